@@ -1,0 +1,1 @@
+"""The `course` command, workspaces, notebooks and the site."""

@@ -1,0 +1,1 @@
+"""Assembling labs, running their checks and mutants, and grading a class."""

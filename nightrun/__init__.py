@@ -1,0 +1,1 @@
+"""The harness that lets a coding agent work all night with nobody watching."""

@@ -1,0 +1,1 @@
+"""The frozen core: the same bytes in every lab."""

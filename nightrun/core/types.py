@@ -1,0 +1,155 @@
+"""The words that every part of the harness shares."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+AskModel = Callable[[str], str]
+"""A model: one string in, one string out. What is not in the string does not exist for it."""
+
+# Markers: the phrases by which a context carries evidence.
+DONE = "DONE"  # "F01 DONE": the feature is finished
+OPEN = "OPEN"  # "F01 OPEN": it is not
+WORK_ON = "Work on"  # "Work on F07": an assignment
+RULE = "RULE:"  # starts a line that states a rule
+TRY_FIRST = "Try the service before you change it."
+SERVICE_UP = "the service is up"
+
+# What a step can claim in place of one feature's id.
+ALL = "all"
+NOTHING = "-"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One entry of the checklist."""
+
+    id: str
+    description: str
+    passes: bool = False
+    check: str = ""  # a shell command, for a product that has no checks of its own
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_VERIFIED = "not verified"  # no check ran, so nobody knows
+
+
+@dataclass(frozen=True)
+class VerifyResult:
+    verdict: Verdict
+    reason: str = ""
+    log_tail: str = ""
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    STALLED = "stalled"
+    BUDGET = "budget"
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class Action:
+    """One tool call in a reply: `@tool argument`, then any fenced blocks."""
+
+    tool: str
+    argument: str = ""
+    blocks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reply of the model, and what came of it."""
+
+    number: int  # counts through the whole run, from 1
+    feature: str  # what the reply says it finished: a feature's id, ALL or NOTHING
+    output: str = ""  # what the tools answered
+    actions: tuple[Action, ...] = ()  # those that were carried out
+
+
+@dataclass(frozen=True)
+class RunState:
+    """The record of progress."""
+
+    task: str
+    features: tuple[Feature, ...]
+    windows: int = 0
+    steps: int = 0
+    green_point: str = ""  # the id of the newest verified commit
+    last_progress: int = 0  # the step of the last pass or intervention
+    edits: Mapping[str, int] = field(default_factory=dict)  # writes to each file since that step
+    failures: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # open id -> reasons, oldest first
+    set_aside: Mapping[str, str] = field(default_factory=dict)  # id -> why it needs a person
+    outcome: Outcome | None = None  # None while a run is going, and after one was killed
+
+
+class Stop(Exception):
+    """The run is over. Raised by an operation, it passes through the loop."""
+
+    def __init__(self, outcome: Outcome, reason: str = "") -> None:
+        super().__init__(outcome, reason)
+        self.outcome = outcome
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason or self.outcome
+
+
+class HarnessError(Exception):
+    """Input that a person has to mend. The message says what, where and how."""
+
+
+class ModelError(Exception):
+    """The model gave no usable reply."""
+
+
+class FatalError(ModelError):
+    """Asking again cannot help: a bad key, no credit."""
+
+
+class TransientError(ModelError):
+    """Asking again may help: a rate limit, an overloaded server, a cut-off reply."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds that the server asked for, or 0
+
+
+class CheckFailed(Exception):
+    """The product is at fault. The message says what was expected and what happened."""
+
+
+class CannotCheck(Exception):
+    """The check could not run, which says nothing about the product."""
+
+
+class Service(Protocol):
+    """The product, as something to start and try."""
+
+    def start(self) -> None:
+        """Start the code now on disk and wait until it answers. Raises CheckFailed or CannotCheck."""
+
+    def check(self, feature: Feature) -> None:
+        """Try one feature end to end. Returns if it works, else raises CheckFailed or CannotCheck."""
+
+    def log_tail(self) -> str:
+        """The last lines that the service wrote. Empty once it is stopped."""
+
+    def stop(self) -> None:
+        """End the service. Safe to call at any time, also after a failed start."""
+
+
+class Product(Service, Protocol):
+    """What the agent is building."""
+
+    def loads(self) -> VerifyResult:
+        """Whether the code can be imported at all."""
+
+    def smoke_test(self) -> VerifyResult:
+        """Whether the service that `init.sh` started answers."""
+
+    def fingerprint(self) -> str:
+        """A digest of the product's code: equal digests mean equal code."""

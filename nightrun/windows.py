@@ -1,0 +1,40 @@
+"""Day 1: the loop over windows and steps."""
+
+from .core.types import DONE, OPEN, Verdict
+from .operations import Operations
+
+
+def run_windows(ops: Operations, windows: int, steps: int) -> None:
+    """Run `windows` windows of `steps` steps each.
+
+    A window begins with one call of `ops.open_window()`, which returns its opening, and with an
+    empty transcript (a list of strings). Each step then makes these calls, once each and in order:
+
+        ops.fit(opening, transcript)            -> (opening, transcript), to use from now on
+        ops.build_context(opening, transcript)  -> context
+        ops.ask(context)                        -> reply
+        ops.apply(reply)                        -> step
+        ops.verify(step)                        -> result
+        ops.record(step, result)                -> observation
+
+    Last, the step appends one entry to the transcript:
+
+        f"[step {step.number}] {step.feature} {marker}\\n{observation}"
+
+    `marker` is DONE if `result.verdict` is `Verdict.PASSED`, and OPEN for any other verdict.
+    A step that did not pass ends nothing: the next one follows.
+
+    Any operation may raise, `Stop` for instance. Let every exception pass through.
+    """
+    for _ in range(windows):
+        opening = ops.open_window()
+        transcript: list[str] = []
+        for _ in range(steps):
+            opening, transcript = ops.fit(opening, transcript)
+            context = ops.build_context(opening, transcript)
+            reply = ops.ask(context)
+            step = ops.apply(reply)
+            result = ops.verify(step)
+            observation = ops.record(step, result)
+            marker = DONE if result.verdict is Verdict.PASSED else OPEN
+            transcript.append(f"[step {step.number}] {step.feature} {marker}\n{observation}")
