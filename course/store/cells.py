@@ -1,0 +1,108 @@
+"""A notebook as a list of cells, and carrying a learner's work into a newer edition of it.
+
+Notebooks are handled as plain JSON here: `course check` reads one, and nbformat is slow to import.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .files import fingerprint
+
+Cell = dict[str, Any]
+ANSWER = "answer"
+
+
+def _text(cell: Cell) -> str:
+    return "".join(cell["source"])
+
+
+def _grading(cell: Cell) -> dict[str, Any]:
+    return dict(cell.get("metadata", {}).get("nbgrader", {}))
+
+
+def _key(cell: Cell) -> str:
+    return str(_grading(cell).get("grade_id") or cell.get("id") or fingerprint(_text(cell)))
+
+
+@dataclass(frozen=True)
+class Notebook:
+    document: dict[str, Any]
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self | None:
+        """The notebook in `data`, or None if it is not one."""
+        try:
+            notebook = cls(json.loads(data))
+            notebook.fingerprints()
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return None
+        return notebook
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self.document["cells"])
+
+    def fingerprints(self) -> dict[str, str]:
+        return {_key(cell): fingerprint(_text(cell)) for cell in self.cells}
+
+    def answer(self) -> str | None:
+        return next((_text(cell) for cell in self.cells if _key(cell) == ANSWER), None)
+
+    def with_answer(self, source: str) -> "Notebook":
+        lines = source.rstrip("\n").splitlines(keepends=True)
+        cells = [cell | {"source": lines} if _key(cell) == ANSWER else cell for cell in self.cells]
+        return Notebook(self.document | {"cells": cells})
+
+    def to_bytes(self) -> bytes:
+        text = json.dumps(self.document, indent=1, sort_keys=True, ensure_ascii=False)
+        return text.encode(errors="replace") + b"\n"
+
+
+def carry_over(old: Notebook, shipped: Mapping[str, str], new: Notebook) -> Notebook:
+    """`new`, with the work that the learner did in `old`, whose cells began as `shipped`.
+
+    Their answers replace the blank ones. Their own cells follow the cell that they followed before. An
+    edit to one of the course's cells stays if that cell is not locked and the new edition left it alone.
+    """
+    cells = new.cells
+    own: dict[int, list[Cell]] = {}
+    position = -1
+    seen: set[str] = set()
+    for cell in old.cells:
+        key = _key(cell)
+        # A pasted copy of a graded cell has its grade id too, and is the learner's own.
+        from_course = key in shipped and key not in seen
+        seen.add(key)
+        edited = fingerprint(_text(cell)) != shipped.get(key)
+        match = _successor(cell, shipped[key], new, position) if from_course else None
+        if match is not None:
+            position = match
+            if edited and not _grading(cell).get("locked"):
+                cells[match] = cells[match] | {"source": cell["source"]}
+        elif not from_course or (edited and _grading(cell).get("solution")):
+            own.setdefault(position, []).append(_as_own(cell, new))
+    merged = own.get(-1, [])
+    for index, cell in enumerate(cells):
+        merged += [cell, *own.get(index, [])]
+    return Notebook(new.document | {"cells": merged})
+
+
+def _successor(cell: Cell, began_as: str, new: Notebook, after: int) -> int | None:
+    """Where `new` has this cell: graded cells go by name, and others by text, as their ids may shift."""
+    if _grading(cell):
+        found = [index for index, other in enumerate(new.cells) if _key(other) == _key(cell)]
+    else:
+        found = [index for index, other in enumerate(new.cells) if fingerprint(_text(other)) == began_as]
+    return next((index for index in found if index > after), found[0] if found else None)
+
+
+def _as_own(cell: Cell, new: Notebook) -> Cell:
+    """The cell, with nothing left that clashes with one of the course's."""
+    metadata = {name: value for name, value in cell.get("metadata", {}).items() if name != "nbgrader"}
+    taken = {other.get("id") for other in new.cells}
+    name = cell.get("id")
+    if name is None or name in taken:
+        name = "own-" + fingerprint(f"{name}{_text(cell)}")
+    return cell | {"metadata": metadata, "id": name}

@@ -1,0 +1,97 @@
+"""The learner's progress: one versioned JSON file, changed under a lock. It holds no absolute path."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .files import WorkspaceError, read_if_present, write_atomically
+
+VERSION = 1
+FOLDER = ".course"
+LOCK_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class DayProgress:
+    saved: str | None = None  # the answer as the notebook last saved it
+    passed: str | None = None  # the last answer that passed every check
+    score: float | None = None  # of the last check
+    max_score: float | None = None
+    hints: int = 0
+    # Fingerprints of what the course itself wrote: they tell a learner's edit from an upgrade.
+    files: dict[str, str] = field(default_factory=dict)
+    notebook: str | None = None
+    cells: dict[str, str] = field(default_factory=dict)
+
+
+Progress = dict[str, DayProgress]  # by the lab's slug
+
+_FIELD_TYPES: dict[str, Any] = {
+    "saved": str | None,
+    "passed": str | None,
+    "score": int | float | None,
+    "max_score": int | float | None,
+    "hints": int,
+    "files": dict,
+    "notebook": str | None,
+    "cells": dict,
+}
+
+
+def progress_file(root: Path) -> Path:
+    return root / FOLDER / "progress.json"
+
+
+def load_progress(root: Path) -> Progress:
+    path = progress_file(root)
+    data = read_if_present(path)
+    if data is None:
+        return {}
+    try:
+        document = json.loads(data)
+        if document["version"] > VERSION:
+            raise WorkspaceError(
+                f"{path} was written by a newer version of the course (format {document['version']}; "
+                f"this one reads {VERSION}). Nothing was changed. Upgrade the course and try again."
+            )
+        return {slug: _read_day(fields) for slug, fields in document["days"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise WorkspaceError(
+            f"{path} is damaged ({error}). Nothing was changed, and your answers are still in labs/. "
+            "Move the file aside, run `course init` on the workspace, then `course check` for each day."
+        ) from error
+
+
+def _read_day(fields: dict[str, Any]) -> DayProgress:
+    for name, value in fields.items():
+        if name not in _FIELD_TYPES or not isinstance(value, _FIELD_TYPES[name]):
+            raise ValueError(f"{name} cannot be {value!r:.40}")
+    return DayProgress(**fields)
+
+
+@contextmanager
+def editing_progress(root: Path) -> Iterator[Progress]:
+    """Hold the workspace's lock, and store whatever the block changes in the progress it is given."""
+    from filelock import FileLock, Timeout  # imports asyncio, which a reader need not wait for
+
+    lock = FileLock(root / FOLDER / "lock", timeout=LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise WorkspaceError(
+            f"Another command or notebook has been changing {root} for {LOCK_SECONDS} seconds. "
+            "Let it finish, or stop it, and try again."
+        ) from error
+    try:
+        before = load_progress(root)
+        progress = dict(before)
+        yield progress
+        if progress != before or not progress_file(root).exists():
+            days = {slug: asdict(day) for slug, day in sorted(progress.items())}
+            text = json.dumps({"version": VERSION, "days": days}, indent=1)
+            write_atomically(progress_file(root), text.encode() + b"\n")
+    finally:
+        lock.release()
