@@ -1,0 +1,1 @@
+"""A small notes service. Each file in features/ adds one feature to it."""
