@@ -25,6 +25,11 @@ class ProcessGroup:
         )
         self._children = [self._keeper]
 
+    @property
+    def id(self) -> int:
+        """What a forked child passes to `os.setpgid` to join the group."""
+        return self._keeper.pid
+
     def spawn(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         """Start a command in the group. Takes the options of `subprocess.Popen`."""
         options.setdefault("stdin", subprocess.DEVNULL)
