@@ -1,0 +1,61 @@
+"""Building a lab's `harness` package: the frozen core, each day so far, and the learner's answers."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from nightrun.core.types import HarnessError
+
+from .labs import Lab, harness_source, labs_up_to
+
+
+def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
+    """Every file of the lab's harness, by its path inside the package ("core/types.py").
+
+    `answers` maps a day to its cell. The reference stands in for a day left out, and later days
+    are ignored. A cell is stored as it is, so the file's line numbers are the cell's.
+    """
+    files = _read("__init__.py") | _read("core")
+    for earlier in labs_up_to(lab):
+        for name in (*earlier.adds, earlier.module):
+            files |= _read(name)
+        if earlier.day in answers:
+            files[earlier.module] = answers[earlier.day].encode()
+    return dict(sorted(files.items()))
+
+
+def assemble(lab: Lab, folder: Path, answers: Mapping[int, str]) -> Path:
+    """Make or refresh `folder/harness/`, and return it. Files that are not the lab's are left alone."""
+    harness = folder / "harness"
+    for name, content in lab_files(lab, answers).items():
+        path = harness / name
+        if path.is_file() and path.read_bytes() == content:
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        draft.write_bytes(content)
+        draft.replace(path)
+        # Bytecode is trusted by size and time to the second, which a quick edit can leave unchanged.
+        shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+    return harness
+
+
+def lab_scripts(lab: Lab) -> dict[str, bytes]:
+    """What runs beside the harness: `checks.py`, `experiment.py` and any module that they import."""
+    never_run_there = ("starter.py", "mutants.py", "views.py")
+    paths = sorted(lab.folder.glob("*.py"))
+    return {path.name: path.read_bytes() for path in paths if path.name not in never_run_there}
+
+
+def _read(name: str) -> dict[str, bytes]:
+    root = harness_source()
+    start = root / name
+    if not start.exists():
+        raise HarnessError(f"A lab needs {start}, which does not exist. Check `adds` in its lab.toml.")
+    paths = start.rglob("*") if start.is_dir() else [start]
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and path.parent.name != "__pycache__" and path.name != ".DS_Store"
+    }

@@ -1,0 +1,71 @@
+"""For writing a lab's `checks.py`. Day 1's is the model to follow.
+
+    from grader.checking import check, expect
+    from harness.doubling import double
+
+    @check(2, "a number comes back doubled")
+    def test_doubles(rng: Random) -> None:
+        number = rng.randint(3, 99)
+        result = double(number)
+        expect(result == 2 * number, f"{2 * number} for {number}", f"got {result!r}", "Did you add 2?")
+
+Checks are pytest tests, so fixtures (`tmp_path`, `monkeypatch`, your own) and `parametrize` work; a
+parametrised check passes if every case does. `checks.py` may import other modules of its lab's folder.
+
+A check that ends in `fail` or `expect` has *failed*. Any other exception means the answer *crashed*,
+and the learner is shown their line. A mutant has to fail its named check, not crash in it, so catch
+whatever a plausible mistake would let out and call `fail`. Make every check need some real work:
+an answer that does nothing should earn nothing.
+"""
+
+from collections.abc import Callable
+from random import Random
+from typing import NoReturn, TypeVar
+
+import pytest
+
+from .problems import shorten
+
+Test = TypeVar("Test", bound=Callable[..., None])
+
+SEED = pytest.StashKey[int]()
+
+
+class Mismatch(AssertionError):
+    """The answer ran, and did something other than its docstring asks."""
+
+
+def check(points: int, name: str) -> Callable[[Test], Test]:
+    """Give a test its points and a name that reads as a sentence.
+
+    Write both as literals. They are read from the file without running it, so that no answer can
+    change them, and so that an answer which never starts still gets the full list.
+    """
+
+    def label(test: Test) -> Test:
+        test.__doc__ = f"{name} ({points} points)"
+        return test
+
+    return label
+
+
+def fail(expected: str, happened: str, question: str) -> NoReturn:
+    """End the check with "Expected <expected>; <happened>." and one question about the likely cause."""
+    raise Mismatch(f"Expected {expected}; {happened}.\n{question}")
+
+
+def expect(condition: object, expected: str, happened: str, question: str) -> None:
+    """`fail`, unless the condition holds."""
+    if not condition:
+        fail(expected, happened, question)
+
+
+def show(value: object, limit: int = 160) -> str:
+    """A value as it should appear in a message: its `repr`, cut to a readable length."""
+    return shorten(repr(value), limit)
+
+
+@pytest.fixture
+def rng(request: pytest.FixtureRequest) -> Random:
+    """Where a check draws its inputs. Needs no import; the same for the same seed and test."""
+    return Random(f"{request.config.stash[SEED]}:{request.node.name}")

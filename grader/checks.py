@@ -1,0 +1,146 @@
+"""Running a day's checks on one answer, and the report that comes of it."""
+
+import ast
+import contextlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from nightrun.core.types import HarnessError
+
+from .answers import require_runnable
+from .jobs import Ending, Job
+from .labs import Lab
+from .problems import AnswerError, Cause
+from .runner import Runner, problem_in
+
+DEFAULT_SEED = 0
+DEFAULT_TIMEOUT = 30.0  # for all of a day's checks; a loop that spins is stopped much sooner
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_RUN = "not_run"
+
+
+@dataclass(frozen=True)
+class Check:
+    test: str  # the function in checks.py
+    name: str
+    points: int
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    name: str
+    points: int  # what the check is worth, earned or not
+    status: Status
+    message: str = ""
+    crashed: bool = False  # it failed because the answer raised or was stopped, not on what the answer did
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    day: int
+    checks: tuple[CheckResult, ...]
+    problem: str | None = None  # why the checks could not all run; those passed before it still count
+    cause: Cause | None = None  # the kind of problem. HOLLOW comes with none: it fails every check
+    output: str = ""  # the start of what the answer printed
+
+    @property
+    def score(self) -> int:
+        return sum(check.points for check in self.checks if check.status is Status.PASSED)
+
+    @property
+    def max_score(self) -> int:
+        return sum(check.points for check in self.checks)
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None and all(check.status is Status.PASSED for check in self.checks)
+
+    @property
+    def hollow(self) -> bool:
+        return self.cause is Cause.HOLLOW
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "day": self.day,
+            "score": self.score,
+            "max_score": self.max_score,
+            "checks": [vars(check) | {"status": check.status.value} for check in self.checks],
+            "problem": self.problem,
+            "output": self.output,
+        }
+
+
+def list_checks(lab: Lab) -> list[Check]:
+    """The day's checks in order, read from `checks.py` without running it."""
+    path = lab.folder / "checks.py"
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (OSError, SyntaxError) as error:
+        raise HarnessError(f"Cannot read the Day {lab.day} checks in {path}: {error}") from error
+    tests = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")]
+    checks = []
+    for test in tests:
+        for decorator in test.decorator_list:
+            match decorator:
+                case ast.Call(ast.Name("check"), [ast.Constant(int(points)), ast.Constant(str(name))]):
+                    checks.append(Check(test.name, name, points))
+                    break
+        else:
+            raise HarnessError(f'{path}, line {test.lineno}: add @check(POINTS, "name"), with two literals.')
+    if not checks or not len({c.name for c in checks}) == len({c.test for c in checks}) == len(checks):
+        raise HarnessError(f"{path} needs at least one check, and a name of its own for each check and test.")
+    return checks
+
+
+def run_checks(
+    lab: Lab,
+    source: str,
+    seed: int = DEFAULT_SEED,
+    timeout: float = DEFAULT_TIMEOUT,
+    runner: Runner | None = None,
+) -> CheckReport:
+    """Check one answer cell, in a process of its own. Nothing that the answer does raises here.
+
+    Earlier days are the reference, so a mark depends on this answer alone. To check many answers,
+    pass the same `runner` each time.
+    """
+    checks = list_checks(lab)
+    try:
+        require_runnable(lab, source)
+    except AnswerError as error:
+        hollow = error.cause is Cause.HOLLOW
+        status = Status.FAILED if hollow else Status.NOT_RUN
+        results = tuple(CheckResult(check.name, check.points, status, str(error)) for check in checks)
+        return CheckReport(lab.day, results, None if hollow else str(error), error.cause)
+
+    job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout, seed)
+    with contextlib.nullcontext(runner) if runner else Runner() as running:
+        ending = running.run(job)
+    problem = problem_in(ending, job)
+    return CheckReport(
+        lab.day,
+        tuple(_result(check, ending, str(problem or "")) for check in checks),
+        str(problem) if problem else None,
+        problem.cause if problem else None,
+        "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
+    )
+
+
+def _result(check: Check, ending: Ending, problem: str) -> CheckResult:
+    planned, started, passed, failed = (
+        [message for message in ending.messages(kind) if message.get("test") == check.test]
+        for kind in ("planned", "started", "passed", "failed")
+    )
+    if failed:
+        message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
+        return CheckResult(check.name, check.points, Status.FAILED, message, crashed)
+    if planned and len(passed) == len(planned):
+        return CheckResult(check.name, check.points, Status.PASSED)
+    if started:
+        return CheckResult(check.name, check.points, Status.FAILED, problem, crashed=True)
+    return CheckResult(check.name, check.points, Status.NOT_RUN, problem)

@@ -1,0 +1,117 @@
+"""Running a day's experiment on a learner's answers."""
+
+import contextlib
+import hashlib
+import json
+import os
+import queue
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from nightrun.core.types import HarnessError
+
+from .answers import is_reference, require_runnable
+from .assembly import lab_files, lab_scripts
+from .jobs import LIST_RUNS, Job
+from .labs import Lab, labs_up_to
+from .problems import AnswerError
+from .runner import Runner, problem_in
+
+__all__ = ["AnswerError", "RunResult", "run_experiment"]
+
+DEFAULT_TIMEOUT = 300.0  # for one run; a loop that spins is stopped much sooner
+CACHE_VERSION = 1  # part of every key, so an entry of another version is never opened
+
+
+@dataclass(frozen=True)
+class RunResult:
+    summary: dict[str, Any]  # the auditor's figures
+    events: list[dict[str, Any]]
+    output: str = ""  # the start of what the answers printed
+
+
+def run_experiment(
+    lab: Lab,
+    answers: Mapping[int, str],
+    names: Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    on_progress: Callable[[str], None] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> dict[str, RunResult]:
+    """Do the named runs (by default all of `RUNS`), each in a process of its own, one for each core.
+
+    The reference stands in for a day that `answers` leaves out. `settings` go to every run as keyword
+    arguments. `on_progress` gets each name as that run ends, in the caller's thread. An answer that
+    is hollow, raises or never ends gives AnswerError.
+    """
+    own = {}
+    for earlier in labs_up_to(lab):
+        if earlier.day in answers and not is_reference(earlier, answers[earlier.day]):
+            require_runnable(earlier, answers[earlier.day])
+            own[earlier.day] = answers[earlier.day]
+    job = Job(str(lab.folder.resolve()), own, timeout, settings=dict(settings or {}))
+    idle: queue.LifoQueue[Runner] = queue.LifoQueue()
+
+    def run(name: str) -> RunResult:
+        runner = idle.get()
+        try:
+            return _cached(lab, replace(job, run=name), runner)
+        finally:
+            idle.put(runner)
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # The runners close first, so after an error or Ctrl-C the pool has no run left to wait for.
+    with ThreadPoolExecutor(cores) as pool, contextlib.ExitStack() as runners:
+        idle.put(runners.enter_context(Runner()))
+        listing = run(LIST_RUNS).summary
+        chosen = list(dict.fromkeys(listing["runs"] if names is None else names))
+        for name in chosen:
+            if name not in (known := listing["runs"] + listing["extra"]):
+                raise HarnessError(f"Day {lab.day} has no run {name!r}. Choose from: {', '.join(known)}.")
+        for _ in range(min(cores, len(chosen)) - 1):
+            idle.put(runners.enter_context(Runner()))
+        futures = {pool.submit(run, name): name for name in chosen}
+        for future in as_completed(futures):
+            future.result()
+            if on_progress:
+                on_progress(futures[future])
+    return {name: future.result() for future, name in futures.items()}
+
+
+def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
+    folder = os.environ.get("NIGHTRUN_CACHE")
+    if not folder:
+        return _fresh(job, runner)
+    from filelock import FileLock, Timeout  # slow to import, and a learner's runs never need it
+
+    path = Path(folder, f"{_key(lab, job)}.json")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    while not runner.closed:
+        with contextlib.suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0.5):
+            with contextlib.suppress(OSError, ValueError, TypeError):  # absent or torn: run it again
+                return RunResult(**json.loads(path.read_bytes()))
+            result = _fresh(job, runner)
+            draft = path.with_suffix(".draft")
+            draft.write_text(json.dumps(vars(result)), encoding="utf-8")
+            draft.replace(path)
+            return result
+    raise HarnessError("The experiment was stopped.")
+
+
+def _key(lab: Lab, job: Job) -> str:
+    scripts = {f"../{name}": content for name, content in lab_scripts(lab).items() if name != "checks.py"}
+    files = lab_files(lab, job.answers) | scripts
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    described = json.dumps([CACHE_VERSION, digests, job.run, job.settings], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()
+
+
+def _fresh(job: Job, runner: Runner) -> RunResult:
+    ending = runner.run(job)
+    if problem := problem_in(ending, job):
+        raise problem if job.answers else HarnessError(str(problem))
+    run = ending.messages("run")[0]
+    return RunResult(run["summary"], run["events"], ending.messages("output")[0]["text"])

@@ -1,0 +1,108 @@
+"""For writing a lab's `mutants.py`. Day 1's is the model to follow.
+
+    MUTANTS = [
+        Mutant(
+            "adds-two",
+            "Adds 2 where it should multiply by 2.",
+            caught_by="a number comes back doubled",
+            change=first_of(
+                replace("* 2", "+ 2"),
+                seam("def double(number): return unmutated(number) // 2 + 2"),
+            ),
+        ),
+    ]
+
+A change takes an answer cell and returns the changed cell, or None where it does not apply.
+`replace` gives the clearest diff but depends on spelling; a `seam` applies to any answer, so end
+the headline mutant with one. For more, write a function that finds nodes with `ast` and calls `rewrite`.
+`mutants.py` is loaded outside the lab, so it cannot import `harness`; the text of a seam can.
+"""
+
+import ast
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+Change = Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """A plausible mistake."""
+
+    name: str  # as typed after --mutant
+    description: str  # one sentence
+    caught_by: str  # the name of the check that must fail, as given to @check
+    change: Change
+
+
+def replace(old: str, new: str) -> Change:
+    """Replace every `old` in the code. Docstrings and comments, which often quote it, stay as they are."""
+
+    def change(source: str) -> str | None:
+        tree = ast.parse(source)
+        prose = [_span(source, node) for node in ast.walk(tree) if _is_docstring(node)]
+        data, found = source.encode(), old.encode()
+        at = len(data)
+        while (at := data.rfind(found, 0, at)) >= 0:
+            in_comment = data[data.rfind(b"\n", 0, at) + 1 : at].lstrip().startswith(b"#")
+            if not in_comment and not any(start <= at < end for start, end in prose):
+                data = data[:at] + new.encode() + data[at + len(found) :]
+        return data.decode() if data != source.encode() else None
+
+    return change
+
+
+def seam(wrapper: str) -> Change:
+    """Append `wrapper`, whose last `def` has the exercise's name and calls the answer as `unmutated`.
+
+    The wrapper should import what it uses, since a learner may have removed an import.
+    """
+    wrapper = textwrap.dedent(wrapper).strip()
+    name = [node.name for node in ast.parse(wrapper).body if isinstance(node, ast.FunctionDef)][-1]
+    return lambda source: f"{source.rstrip()}\n\n\nunmutated = {name}\n\n\n{wrapper}\n"
+
+
+def first_of(*changes: Change) -> Change:
+    """The first of these changes that applies."""
+    return lambda source: next(filter(None, (change(source) for change in changes)), None)
+
+
+def rewrite(source: str, edits: Mapping[ast.stmt | ast.expr, str]) -> str:
+    """Put new text in place of nodes of `ast.parse(source)`, keeping all other comments and layout.
+
+    Later lines of the text are indented to the node's column. "" removes a statement, and leaves
+    `pass` where Python needs something. The nodes must not overlap.
+    """
+    for node in sorted(edits, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        data = source.encode()
+        start, end = _span(source, node)
+        line_start = start - node.col_offset
+        indent = data[line_start:start].decode()
+        rest, _, following = data[end:].partition(b"\n")
+        text = edits[node].replace("\n", "\n" + (indent if indent.isspace() else " " * len(indent)))
+        source = (data[:start] + (text or "pass").encode() + data[end:]).decode()
+        if not text and not indent.strip() and rest.strip()[:1] in (b"", b"#"):
+            without_line = (data[:line_start] + following).decode()
+            source = without_line if parses(without_line) else source
+    return source
+
+
+def parses(source: str) -> bool:
+    try:
+        ast.parse(source)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _span(source: str, node: ast.AST) -> tuple[int, int]:
+    """Where a node starts and ends, in bytes: `ast` counts its columns in UTF-8."""
+    assert isinstance(node, ast.stmt | ast.expr) and node.end_lineno and node.end_col_offset is not None
+    lengths = [len(line) for line in source.encode().splitlines(keepends=True)]
+    start = sum(lengths[: node.lineno - 1]) + node.col_offset
+    return start, sum(lengths[: node.end_lineno - 1]) + node.end_col_offset
