@@ -59,13 +59,7 @@ _SKELETON = Path(__file__).parent / "notekeeper" / "seed"
 _LINE_LIMIT = 150
 # What a check raises when it picks apart an answer that is not built as it should be.
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, EOFError, OSError, csv.Error, zlib.error)
-# The server is compiled but not imported, since importing `http.server` would double the time.
-_LOAD = """\
-from notekeeper import app, store
-store.connect(":memory:")
-app.load_features()
-compile(open("notekeeper/__main__.py", "rb").read(), "notekeeper/__main__.py", "exec")
-"""
+_LOAD = "from notekeeper.__main__ import app, store; store.connect(':memory:'); app.load_features()"
 
 
 def seed(work: Path) -> None:

@@ -17,7 +17,7 @@ def f21_csv(api: Client) -> None:
 
 
 def f24_markdown(api: Client) -> None:
-    answer = api.send(f"GET {api.add('Plan', 'Start early.')}.md")
+    answer = api.send(f"GET {api.add('Plan', 'Start early.')}/markdown")
     expect("the Markdown", answer.text, "# Plan\n\nStart early.\n")
     expect("the download's type", answer.headers.get_content_type(), "text/markdown")
 

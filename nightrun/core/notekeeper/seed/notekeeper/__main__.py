@@ -3,40 +3,56 @@
 import os
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from urllib.parse import parse_qsl, unquote
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+from urllib.parse import parse_qsl
 
 from notekeeper import app, store
+
+MAX_BODY = 10_000_000
 
 one_at_a_time = threading.Lock()  # every connection shares one database connection
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    # Each response leaves at once and in one piece.
+class Handler(StreamRequestHandler):
+    """The little of HTTP/1.1 that notes need. Importing `http.server` would double the time to start."""
+
     disable_nagle_algorithm = True
-    wbufsize = -1
 
-    def respond(self) -> None:
-        length = self.headers.get("Content-Length", "0")
-        if not length.isdecimal():
-            return self.send_error(400, "Content-Length must be a number")
-        path, _, query = self.path.partition("?")
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        body = self.rfile.read(int(length))
-        request = app.Request(self.command, unquote(path), dict(parse_qsl(query)), headers, body)
-        with one_at_a_time:
-            response = app.answer(request)
-            request.log(f"{self.command} {path} {response.status}")
-        self.send_response_only(response.status)
-        for name, value in response.headers.items():
-            self.send_header(name, value)
-        self.send_header("Content-Length", str(len(response.body)))
-        self.end_headers()
-        self.wfile.write(response.body)
+    def handle(self) -> None:
+        try:
+            while request := self.receive():
+                with one_at_a_time:
+                    response = app.answer(request)
+                    request.log(f"{request.method} {request.path} {response.status}")
+                self.send(response)
+                if request.headers.get("connection", "").lower() == "close":
+                    break
+        except ValueError:
+            self.send(app.Response({"error": "not a request that notekeeper can read"}, 400))
+        except ConnectionError:
+            pass  # the client has left
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
+    def receive(self) -> app.Request | None:
+        if not (first := self.line()):
+            return None
+        method, target, version = first.split()
+        headers = {"connection": "close"} if version == "HTTP/1.0" else {}
+        for line in iter(self.line, ""):
+            name, value = line.split(":", 1)
+            headers[name.lower()] = value.strip()
+        length = int(headers.get("content-length", 0))
+        if not 0 <= length <= MAX_BODY or "transfer-encoding" in headers:
+            raise ValueError("a body needs a length within the limit")
+        path, _, query = target.partition("?")
+        return app.Request(method, path, dict(parse_qsl(query)), headers, self.rfile.read(length))
+
+    def line(self) -> str:
+        return self.rfile.readline(65536).decode("latin-1").strip()
+
+    def send(self, response: app.Response) -> None:
+        headers = response.headers | {"Content-Length": len(response.body)}
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        self.wfile.write(f"HTTP/1.1 {response.status} \r\n{head}\r\n".encode() + response.body)
 
 
 def main(database: str) -> None:

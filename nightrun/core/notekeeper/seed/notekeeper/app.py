@@ -2,15 +2,15 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from notekeeper import store
 
 FILTER, SORT, PAGE = range(3)  # the stages that the list of notes goes through
 
-_routes: list[tuple[str, str, Callable]] = []
+_routes: list[tuple[str, list[str], Callable]] = []
 _list_steps: list[tuple[int, Callable]] = []
 _response_hooks: list[Callable] = []
 
@@ -62,11 +62,9 @@ def _require_text(note: dict, old: dict | None) -> None:
 
 def route(method: str, path: str) -> Callable:
     """Register `handler(request)`. In the path, <id> and <other> match numbers and <name> any segment."""
-    pattern = re.sub(r"<(id|other)>", r"(?P<\1>[0-9]{1,18})", re.escape(path))
-    pattern = pattern.replace("<name>", "(?P<name>[^/]+)")
 
     def register(handler: Callable) -> Callable:
-        _routes.append((method, pattern, handler))
+        _routes.append((method, path.split("/"), handler))
         return handler
 
     return register
@@ -112,11 +110,19 @@ def answer(request: Request) -> Response:
 
 
 def _handler(request: Request) -> Callable:
+    segments = request.path.split("/")
     for method, pattern, handler in _routes:
-        if method == request.method and (match := re.fullmatch(pattern, request.path)):
-            request.params = match.groupdict()
+        if method == request.method and len(pattern) == len(segments) and all(map(_fits, pattern, segments)):
+            pairs = zip(pattern, segments, strict=True)
+            request.params = {part[1:-1]: unquote(text) for part, text in pairs if part.startswith("<")}
             return handler
     raise Refusal(404, "no such route")
+
+
+def _fits(part: str, segment: str) -> bool:
+    if part in ("<id>", "<other>"):
+        return segment.isdecimal() and len(segment) < 19  # SQLite's integers end there
+    return segment != "" if part == "<name>" else segment == part
 
 
 def load_features() -> None:
