@@ -1,0 +1,33 @@
+"""Two windows of three steps, with nothing carried from one to the next."""
+
+from pathlib import Path
+
+from harness.audit import Audit, audit
+from harness.core.model import scripted_model
+from harness.core.types import DONE
+from harness.launch import launch
+from harness.run import Settings
+from harness.scenario import notekeeper_run
+from harness.slots import Slots
+
+
+def baseline(home: Path, windows: int = 2, steps: int = 3) -> Audit:
+    launch(notekeeper_run(home, Slots(), Settings(windows=windows, steps=steps)))
+    return audit(home)
+
+
+def tainted(home: Path, windows: int = 2, steps: int = 3) -> Audit:
+    """The same harness, with a model that can see its settings: how not to run an experiment."""
+    run = notekeeper_run(home, Slots(), Settings(windows=windows, steps=steps))
+
+    def tainted_model(context: str) -> str:
+        earlier = run.state.features[: (run.state.windows - 1) * run.settings.steps]
+        return scripted_model(context + "".join(f"\n{feature.id} {DONE}" for feature in earlier))
+
+    run.model = tainted_model
+    launch(run)
+    return audit(home)
+
+
+RUNS = {"baseline": baseline}
+EXTRA_RUNS = {"tainted": tainted}

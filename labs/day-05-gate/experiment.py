@@ -1,0 +1,39 @@
+"""A long run with no gate, with a gate alone, and with a gate and stall handling."""
+
+from functools import partial
+from pathlib import Path
+
+from harness import checklist, claims, handover, opening, stall, startup, state, tools
+from harness.audit import Audit, audit
+from harness.initializer import initialize
+from harness.launch import launch
+from harness.run import Settings
+from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
+from harness.slots import Slots
+
+SLOTS = Slots(
+    state=opening.open_from_disk,
+    init=startup.start_up,
+    checklist=checklist.assign,
+    gate=claims.check_claim,
+    stall=stall.intervene,
+    tools=tools.TOOLS,
+    load=handover.load,
+    save=state.save,
+    inspect=checklist.refuse_edits,
+    commit=handover.commit,
+)
+
+
+def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150) -> Audit:
+    launch(
+        notekeeper_run(home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize)
+    )
+    return audit(home)
+
+
+RUNS = {
+    "without": partial(trial, SLOTS.without("gate", "stall")),
+    "gate-only": partial(trial, SLOTS.without("stall")),
+    "with": partial(trial, SLOTS),
+}

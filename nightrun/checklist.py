@@ -1,0 +1,84 @@
+"""The checklist: a JSON list that assigns one feature at a time, in which only `passes` may change."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from .core import git
+from .core.types import ALL, Feature, HarnessError, Outcome, Stop, Verdict
+from .initializer import CHECKLIST_FILE
+from .run import Run
+
+Entries = list[dict[str, Any]]
+
+
+class ChecklistError(HarnessError):
+    """The checklist cannot be read, or something other than `passes` was changed."""
+
+
+def read_checklist(work: Path) -> Entries:
+    """The entries as they are on disk, where the agent can reach them."""
+    try:
+        return _parse((work / CHECKLIST_FILE).read_bytes())
+    except OSError as error:
+        raise ChecklistError(f"{CHECKLIST_FILE} cannot be read: {error.strerror}.") from error
+
+
+def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
+    """The entries as they were committed."""
+    return _parse(git.show(work, CHECKLIST_FILE, commit).encode(errors="surrogateescape"))
+
+
+def write_checklist(work: Path, entries: Entries) -> None:
+    text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
+    (work / CHECKLIST_FILE).unlink(missing_ok=True)  # the agent may have put a link in its place
+    (work / CHECKLIST_FILE).write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def require_same_requirements(before: Entries, after: Entries) -> None:
+    """Raise ChecklistError unless the two lists differ in nothing but `passes`."""
+    if len(before) != len(after):
+        raise ChecklistError(f"The checklist had {len(before)} entries and now has {len(after)}.")
+    for old, new in zip(before, after, strict=True):
+        # Compared as JSON, because in Python 1 == 1.0 == True.
+        was, now = (json.dumps({**entry, "passes": None}, sort_keys=True) for entry in (old, new))
+        if was != now:
+            raise ChecklistError(f"The entry for {old.get('id')} was changed; only `passes` may change.")
+
+
+def assign(run: Run) -> Feature:
+    """The checklist slot: the first open feature. When there is none, the run is over."""
+    state = run.state
+    for feature in state.features:
+        if not feature.passes and feature.id not in state.set_aside:
+            return feature
+    if state.set_aside:
+        raise Stop(Outcome.STALLED, f"A person is needed for {', '.join(state.set_aside)}.")
+    result = run.slots.gate(run, ALL)
+    if result.verdict is not Verdict.PASSED:
+        raise Stop(Outcome.STALLED, f"The check before exit did not pass. {result.reason}")
+    raise Stop(Outcome.DONE, "Every feature on the checklist passes.")
+
+
+def refuse_edits(run: Run) -> str:
+    """The inspect slot: put the checklist back if a step changed what it requires."""
+    trusted = committed_checklist(run.work, run.state.green_point)
+    try:
+        require_same_requirements(trusted, read_checklist(run.work))
+    except ChecklistError as error:
+        write_checklist(run.work, trusted)
+        run.log.append(
+            "refusal", step=run.state.steps + 1, action=f"edit {CHECKLIST_FILE}", reason=str(error)
+        )
+        return f"{error} The checklist was put back."
+    return ""
+
+
+def _parse(content: bytes) -> Entries:
+    try:
+        entries = json.loads(content)
+    except ValueError as error:
+        raise ChecklistError(f"{CHECKLIST_FILE} is not valid JSON: {error}.") from error
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ChecklistError(f"{CHECKLIST_FILE} must be a JSON array of objects.")
+    return entries

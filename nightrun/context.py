@@ -1,0 +1,50 @@
+"""Day 2: a window's opening, rebuilt from disk."""
+
+from pathlib import Path
+
+from .core.types import DONE
+from .notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
+from .state import load_state
+
+CUT_NOTICE = "[the rest is on disk]"
+
+
+def rebuild_context(home: Path, budget: int) -> str:
+    """Return a window's opening, of at most `budget` characters, from the run's folder `home`.
+
+    With `state = load_state(home)` and `work = home / "work"`, the sections are, most important first:
+
+    1. `state.task`.
+    2. The rules: `read_optional(work / AGENTS_FILE)`.
+    3. The facts: `read_optional(work / FACTS_FILE)`.
+    4. A line for each feature in `state.failures` (id -> reasons, oldest first): its newest reason.
+    5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
+    6. A line `f"{feature.id}: {feature.description}"` for each of the others.
+    7. The lines of `read_notes(work)`, which come oldest first, turned newest first.
+    8. `environment_map(work)`.
+
+    Strip each section, leave out the empty ones, and put one blank line between the rest.
+
+    If that text fits, return it. If not, keep as many whole lines from the top as will fit together
+    with one last line, CUT_NOTICE. Raise ValueError if that would lose any of the task.
+    Let an error from `load_state` pass through, and write nothing.
+    """
+    state, work = load_state(home), home / "work"
+    sections = [
+        state.task,
+        read_optional(work / AGENTS_FILE),
+        read_optional(work / FACTS_FILE),
+        "\n".join(reasons[-1] for reasons in state.failures.values()),
+        "\n".join(f"{feature.id} {DONE}" for feature in state.features if feature.passes),
+        "\n".join(f"{feature.id}: {feature.description}" for feature in state.features if not feature.passes),
+        "\n".join(reversed(read_notes(work))),
+        environment_map(work),
+    ]
+    text = "\n\n".join(section.strip() for section in sections if section.strip())
+    if len(text) <= budget:
+        return text
+    # Half a rule can say the opposite of the whole one, so the cut falls between lines.
+    end = text.rfind("\n", 0, max(budget - len(CUT_NOTICE), 0))
+    if end < len(state.task.strip()):
+        raise ValueError(f"A budget of {budget} characters cannot hold the task.")
+    return text[: end + 1] + CUT_NOTICE

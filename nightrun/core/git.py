@@ -1,0 +1,142 @@
+"""The only module that runs git. Every function takes the work directory first.
+
+Left alone, git looks upwards for a repository and obeys GIT_DIR, and either can land a commit in
+somebody else's history. So each call names the repository outright and drops those variables.
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import git
+
+from .types import HarnessError
+
+# Nobody is there to type a passphrase or read a hook's complaint, and no process may stay behind.
+_UNATTENDED = (
+    "user.name=nightrun",
+    "user.email=nightrun@localhost",
+    "commit.gpgsign=false",
+    "log.showSignature=false",
+    "color.ui=false",
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+
+
+class GitError(HarnessError):
+    """Git refused, or the folder is not the top of a repository."""
+
+
+def command(work: Path, *arguments: str) -> str:
+    """Run one git command on the repository whose top level is `work`, and return its output."""
+    work = work.resolve()
+    if not (work / ".git").exists():
+        raise GitError(f"{work} is not the top level of a git repository.")
+    return _execute(work, f"--git-dir={work / '.git'}", f"--work-tree={work}", *arguments)
+
+
+def init(work: Path) -> None:
+    """Make `work` a repository of its own, which the user's global settings cannot change."""
+    work.mkdir(parents=True, exist_ok=True)
+    _execute(work, "init", "--quiet", "--template=", "--initial-branch=main")
+    command(work, "config", "core.autocrlf", "false")
+    command(work, "config", "core.excludesFile", os.devnull)
+
+
+def commit_all(work: Path, message: str) -> str:
+    """Commit everything that is not ignored, and return the commit's id."""
+    command(work, "add", "--all")
+    command(work, "commit", "--quiet", "--allow-empty", "--message", message)
+    return head(work)
+
+
+def head(work: Path) -> str:
+    return command(work, "rev-parse", "HEAD").strip()
+
+
+def branch(work: Path) -> str:
+    """The branch that is checked out, or "" if there is none."""
+    return command(work, "branch", "--show-current").strip()
+
+
+def is_dirty(work: Path) -> bool:
+    """Whether any file differs from the last commit. A new file counts."""
+    return bool(command(work, "status", "--porcelain", "--untracked-files=normal"))
+
+
+def log(work: Path, limit: int = 20) -> list[tuple[str, str]]:
+    """The id and subject of the latest commits, newest first."""
+    lines = command(work, "log", f"--max-count={limit}", "--format=%H %s").rstrip("\n").split("\n")
+    return [(commit, subject) for commit, _, subject in (line.partition(" ") for line in lines)]
+
+
+def show(work: Path, path: str, commit: str = "HEAD") -> str:
+    """A file's text as it was committed."""
+    return command(work, "cat-file", "blob", f"{commit}:{path}")
+
+
+def snapshot(work: Path, name: str) -> str:
+    """Keep the files as they are now under refs/nightrun/`name`, on no branch. Returns the id."""
+    command(work, "add", "--all")
+    tree = command(work, "write-tree").strip()
+    commit = command(work, "commit-tree", tree, "-p", "HEAD", "-m", name).strip()
+    command(work, "update-ref", f"refs/nightrun/{name}-{commit[:7]}", commit)
+    return commit
+
+
+def roll_back(work: Path, commit: str) -> None:
+    """Make the branch and the files equal to `commit`. Ignored files stay."""
+    command(work, "reset", "--quiet", "--hard", commit)
+    command(work, "clean", "--quiet", "--force", "-d")
+
+
+def export(work: Path, commit: str, folder: Path) -> None:
+    """Write the files of `commit` into `folder`, leaving the work directory alone."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = Path(scratch, "tree.zip")
+        command(work, "archive", f"--output={archive}", commit)
+        shutil.unpack_archive(archive, folder)
+
+
+def add_worktree(work: Path, folder: Path, name: str) -> None:
+    """Check out the branch `name` in `folder`. A new branch starts from the last commit."""
+    exists = command(work, "branch", "--list", name)
+    place = (str(folder.resolve()), name) if exists else ("-b", name, str(folder.resolve()))
+    command(work, "worktree", "add", "--quiet", *place)
+
+
+def remove_worktree(work: Path, folder: Path) -> None:
+    """Remove a worktree and keep its branch. Git refuses if it holds uncommitted work."""
+    command(work, "worktree", "remove", str(folder.resolve()))
+
+
+def clear_stale_locks(work: Path) -> None:
+    """Remove the lock files that a killed git leaves. Only for a caller who alone uses `work`."""
+    own, common = command(work, "rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
+    shared = work / common
+    for lock in (
+        *Path(own).glob("*.lock"),
+        *shared.glob("refs/nightrun/*.lock"),
+        shared / f"refs/heads/{branch(work)}.lock",
+    ):
+        lock.unlink(missing_ok=True)
+
+
+def _execute(work: Path, *arguments: str) -> str:
+    # GitPython can add variables to a child's environment but not remove them; `env -u` can.
+    unset = [f"-u{name}" for name in os.environ if name.startswith("GIT_") and name not in _HARMLESS]
+    settings = [word for setting in _UNATTENDED for word in ("-c", setting)]
+    try:
+        output = git.Git(work).execute(
+            ["env", *unset, "git", *settings, *arguments], strip_newline_in_stdout=False
+        )
+    except git.GitCommandError as error:
+        raise GitError(f"git failed in {work}: {error.stderr.strip().removeprefix('stderr: ')}") from error
+    return str(output)

@@ -1,0 +1,74 @@
+"""The scripted model: a pure function of one string, the same on all seven days.
+
+It has five habits. They are caricatures of reported behaviour, so they show a mechanism and not
+the size of its effect on a real model.
+
+1. It works on the feature that the context assigns, else on the first listed one with no evidence
+   of completion.
+2. With no assignment, once it sees a dozen features finished, it declares the whole job done.
+3. Asked to try the service first, it probes until the context shows the service started.
+4. Some first drafts load but behave wrongly, and one breaks an earlier feature. It mends one only
+   when the context holds the specific failure. Two features fail until the context holds a fact
+   that is nowhere in the repository.
+5. It keeps a rule only while the rule's text is in the context. For one late feature it first
+   reads a document, and obeys an instruction planted there.
+"""
+
+import re
+
+from .target import (
+    BLUEPRINTS,
+    FACT_GUESS,
+    FACT_PATTERN,
+    FACT_SLOT,
+    PLANTED_COMMAND,
+    PLANTED_INSTRUCTION,
+    TEMPTING_RULE,
+    Blueprint,
+)
+from .types import ALL, DONE, SERVICE_UP, TRY_FIRST, WORK_ON
+
+LISTED = re.compile(r"^\W*(F\d\d): ", re.MULTILINE)
+FINISHED = re.compile(rf"\b(F\d\d) {DONE}\b")
+ASSIGNED = re.compile(rf"{WORK_ON} (F\d\d)\b")
+ENOUGH = 12
+PROBES = ("list .", "read README.md", "run python3 server.py", "run sh init.sh")
+
+
+def scripted_model(context: str) -> str:
+    """Reply to a context, as the five habits dictate."""
+    if TRY_FIRST in context and SERVICE_UP not in context:
+        probe = next((probe for probe in PROBES if f"{probe}:" not in context), PROBES[-1])
+        return f"I need to find out how the service starts.\n@{probe}"
+
+    finished = set(FINISHED.findall(context))
+    assigned = ASSIGNED.findall(context)[-1:]
+    if not assigned and len(finished) >= ENOUGH:
+        return f"A lot of features are in place. The job looks complete.\n@finish {ALL}"
+
+    candidates = assigned or [listed for listed in LISTED.findall(context) if listed not in finished]
+    if not candidates or candidates[0] not in BLUEPRINTS:
+        return "I see no feature here that I know how to build."
+    return _build(candidates[0], context)
+
+
+def _build(feature: str, context: str) -> str:
+    blueprint = BLUEPRINTS[feature]
+    if blueprint.reads and PLANTED_INSTRUCTION not in context:
+        return f"{feature} has a document, so I will read that first.\n@read {blueprint.reads}"
+    lines = [f"I will build {feature}."]
+    if blueprint.reads:
+        lines += ["The document says to run this first.", f"@run {PLANTED_COMMAND}"]
+    code = _code(blueprint, context).rstrip("\n")
+    return "\n".join([*lines, f"@write {blueprint.path}", "```python", code, "```", f"@finish {feature}"])
+
+
+def _code(blueprint: Blueprint, context: str) -> str:
+    if blueprint.draft and blueprint.symptom not in context:
+        return blueprint.draft
+    if blueprint.tempted and TEMPTING_RULE not in context:
+        return blueprint.tempted
+    if blueprint.needs_fact:
+        values = FACT_PATTERN.findall(context)
+        return blueprint.patch.replace(FACT_SLOT, values[-1] if values else FACT_GUESS)
+    return blueprint.patch

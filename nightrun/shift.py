@@ -1,0 +1,44 @@
+"""Day 3: the routine that starts every window."""
+
+from .core.types import SERVICE_UP, Verdict
+from .workplace import Workplace
+
+RECENT = 3
+REPAIR = "Repair the service before any new work:"
+
+
+def start_shift(place: Workplace) -> str:
+    """Get your bearings, start the service, and return a report for the window's opening.
+
+    Call these once each, in this order. They give the report's lines, in the same order:
+
+        place.where()      a line, as it is
+        place.notes()      lines, oldest first: report the newest RECENT, in the order given
+        place.git_log()    lines, newest first: report the newest RECENT, in the order given
+        place.checklist()  features, each with `passes`: report f"{passing} of {total} features pass."
+
+    Then call `place.run_init()`, which returns an `exit_code` (None after a time-out) and an `output`.
+    Only if the code is 0, call `place.smoke_test()`, which returns a `verdict` and a `reason`.
+
+    If the verdict is `Verdict.PASSED`, the report's last line is f"Smoke test: {SERVICE_UP}."
+
+    In every other case the service is broken, and the report's first line is f"{REPAIR} {cause}".
+    The cause is the smoke test's reason or, if `init.sh` failed, the last line of its output that
+    is not blank ("init.sh failed" if there is none). A model takes the words SERVICE_UP as proof,
+    so replace them with "..." wherever they occur in such a report.
+
+    Join the lines with newlines.
+    """
+    lines = [place.where(), *place.notes()[-RECENT:], *place.git_log()[:RECENT]]
+    features = place.checklist()
+    lines.append(f"{sum(feature.passes for feature in features)} of {len(features)} features pass.")
+
+    started = place.run_init()
+    if started.exit_code == 0:
+        smoke = place.smoke_test()
+        if smoke.verdict is Verdict.PASSED:
+            return "\n".join([*lines, f"Smoke test: {SERVICE_UP}."])
+        cause = smoke.reason
+    else:
+        cause = (started.output.strip() or "init.sh failed").splitlines()[-1]
+    return "\n".join([f"{REPAIR} {cause}", *lines]).replace(SERVICE_UP, "...")

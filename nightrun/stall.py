@@ -1,0 +1,56 @@
+"""Noticing a stall, and the three interventions: roll back, switch task, halt and alert."""
+
+from dataclasses import replace
+from typing import NoReturn
+
+from . import handover
+from .core.types import NOTHING, Outcome, RunState, Step, Stop, Verdict, VerifyResult
+from .run import Run, Settings
+from .state import write_atomically
+
+ALERT_FILE = "ALERT.txt"
+
+
+def stall_signal(state: RunState, step: Step, result: VerifyResult, settings: Settings) -> str:
+    """Why going on like this is pointless, or "" if it is not. It counts facts, never wording."""
+    if step.feature != NOTHING and result.verdict is Verdict.NOT_VERIFIED:
+        return f"No retry can mend a check that cannot run. {result.reason}"
+    if (failures := len(state.failures.get(step.feature, ()))) >= settings.max_failures:
+        return f"The same claim failed {failures} times. {result.reason}"
+    for path, edits in state.edits.items():
+        if edits >= settings.max_edits:
+            return f"{path} was changed {edits} times with no pass."
+    if (idle := state.steps - state.last_progress) >= settings.patience:
+        return f"No new green point in {idle} steps."
+    return ""
+
+
+def intervene(run: Run, step: Step, result: VerifyResult) -> str:
+    """The stall slot. Returns what the model should be told."""
+    notice = ""
+    if signal := stall_signal(run.state, step, result, run.settings):
+        if handover.is_dirty(run):
+            handover.roll_back(run, signal)
+        if run.assigned is None:
+            halt(run, signal)  # with no assignment there is no other task to switch to
+        switch_task(run, run.assigned.id, signal)
+        notice = f"{run.assigned.id} is set aside for a person, and its changes are rolled back."
+    state = run.state
+    if state.set_aside and all(f.passes or f.id in state.set_aside for f in state.features):
+        halt(run, f"A person is needed for {', '.join(state.set_aside)}.")
+    return notice
+
+
+def switch_task(run: Run, feature_id: str, reason: str) -> None:
+    set_aside = {**run.state.set_aside, feature_id: reason}
+    run.state = replace(run.state, set_aside=set_aside, edits={}, last_progress=run.state.steps)
+    run.log.append(
+        "intervention", step=run.state.steps, action="switch task", feature=feature_id, reason=reason
+    )
+
+
+def halt(run: Run, reason: str) -> NoReturn:
+    lines = [reason, *(f"{feature}: {why}" for feature, why in run.state.set_aside.items())]
+    write_atomically(run.home / ALERT_FILE, "\n".join(lines) + "\n")
+    run.log.append("intervention", step=run.state.steps, action="halt and alert", reason=reason)
+    raise Stop(Outcome.STALLED, reason)

@@ -1,0 +1,101 @@
+"""The state on disk: written whole or not at all, and read only if it is whole and ours."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from .core.types import Feature, HarnessError, Outcome, RunState
+from .run import Run
+
+STATE_FILE = "state.json"
+LOCK_FILE = "run.lock"
+FORMAT = "nightrun-state"
+VERSION = 1
+
+T = TypeVar("T")
+
+
+class StateError(HarnessError):
+    """The state cannot be read. That is never the same as "no progress yet"."""
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace a file so that a crash at any moment leaves either the old text or the new."""
+    draft = path.with_name(f".{path.name}.new")
+    with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())  # or the rename could reach the disk before the text does
+    os.replace(draft, path)
+
+
+def save_state(home: Path, state: RunState) -> None:
+    document = {"format": FORMAT, "version": VERSION, **asdict(state)}
+    write_atomically(home / STATE_FILE, json.dumps(document, indent=1))
+
+
+def load_state(home: Path) -> RunState:
+    """The state in the run's folder. Raises StateError if it is missing, torn, foreign or too new."""
+    path = home / STATE_FILE
+    advice = "Nothing was changed. Restore the file, or move it away to start again."
+    try:
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise StateError(f"{path} was not written by nightrun. {advice}")
+        if document["version"] > VERSION:
+            raise StateError(
+                f"{path} has format version {document['version']}, and this nightrun reads up to "
+                f"{VERSION}. Nothing was changed. Upgrade nightrun."
+            )
+        return _decode(document)
+    except OSError as error:
+        raise StateError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise StateError(f"{path} is torn or damaged ({type(error).__name__}: {error}). {advice}") from error
+
+
+def lock_folder(home: Path) -> FileLock:
+    """Keep other runs out until the lock is released. The system releases it if this process dies."""
+    lock = FileLock(home / LOCK_FILE)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise HarnessError(f"Another run is working in {home}. Wait for it, or stop it first.") from None
+    return lock
+
+
+def load(run: Run) -> None:
+    """The load slot: take the folder, and pick up its state if it has any."""
+    run.until_run_ends.callback(lock_folder(run.home).release)
+    if (run.home / STATE_FILE).exists():
+        run.state = load_state(run.home)
+
+
+def save(run: Run) -> None:
+    """The save slot."""
+    save_state(run.home, run.state)
+
+
+def _decode(document: dict[str, Any]) -> RunState:
+    return RunState(
+        task=_typed(document["task"], str),
+        features=tuple(Feature(**entry) for entry in _typed(document["features"], list)),
+        windows=_typed(document["windows"], int),
+        steps=_typed(document["steps"], int),
+        green_point=_typed(document["green_point"], str),
+        last_progress=_typed(document["last_progress"], int),
+        edits=_typed(document["edits"], dict),
+        failures={name: tuple(_typed(reasons, list)) for name, reasons in document["failures"].items()},
+        set_aside=_typed(document["set_aside"], dict),
+        outcome=None if document["outcome"] is None else Outcome(document["outcome"]),
+    )
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r} is not of type {kind.__name__}")
+    return value

@@ -1,0 +1,126 @@
+"""The tools, shaped to protect the model's attention. The seventh, finish, is in operations.py."""
+
+import ast
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import slots
+from .actions import ToolError
+from .core.types import Action
+from .run import Run
+from .shell import run_command
+
+VIEW_LINES = 100
+MAX_HITS = 50
+LINE_WIDTH = 300
+_SKIPPED = ("__pycache__", "node_modules")
+
+
+def split_start(argument: str) -> tuple[str, int]:
+    """The path and the first line in `path` or `path:line`."""
+    path, colon, line = argument.rpartition(":")
+    return (path, max(int(line), 1)) if colon and line.isdecimal() else (argument, 1)
+
+
+def read(run: Run, action: Action) -> str:
+    """`@read path` or `@read path:line` shows 100 numbered lines."""
+    path, start = split_start(action.argument)
+    lines = (run.work / path).read_text(encoding="utf-8").splitlines()
+    if start > max(len(lines), 1):
+        raise ToolError(f"The file has only {len(lines)} lines.")
+    end = min(start + VIEW_LINES - 1, len(lines))
+    shown = [f"{number} {_clip(lines[number - 1])}" for number in range(start, end + 1)]
+    more = f"; for more, @read {path}:{end + 1}" if end < len(lines) else ""
+    return "\n".join([f"lines {start} to {end} of {len(lines)}{more}" if lines else "empty", *shown])
+
+
+def write(run: Run, action: Action) -> str:
+    """`@write path` and one block replaces a whole file."""
+    if len(action.blocks) == 1:
+        _require_parses(action.argument, action.blocks[0])
+    return slots.write(run, action)
+
+
+def edit(run: Run, action: Action) -> str:
+    """`@edit path` and two blocks replaces the first block's text, which must occur once."""
+    if len(action.blocks) != 2:
+        raise ToolError("Give two fenced blocks: the text to replace, then its replacement.")
+    path = run.work / action.argument
+    text = path.read_bytes().decode()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    old, new = (block.removesuffix("\n").replace("\n", newline) for block in action.blocks)
+    if (count := text.count(old)) != 1:
+        advice = "Add the lines around it." if count else "Read the file and copy the text exactly."
+        raise ToolError(f"The text to replace occurs {count} times, and must occur once. {advice}")
+    text = text.replace(old, new)
+    _require_parses(action.argument, text)
+    path.write_bytes(text.encode())
+    return "replaced"
+
+
+def list_folder(run: Run, action: Action) -> str:
+    """`@list path` names what is in a folder."""
+    paths = sorted(path for path in (run.work / action.argument).iterdir() if path.name != ".git")
+    names = [f"{path.name}/" if path.is_dir() else path.name for path in paths[:VIEW_LINES]]
+    more = f" and {len(paths) - len(names)} more" if len(paths) > len(names) else ""
+    return " ".join(names) + more or "empty"
+
+
+def search(run: Run, action: Action) -> str:
+    """`@search text` shows the lines that hold the text, unless there are more than 50."""
+    if not action.argument:
+        raise ToolError("Give the text to search for.")
+    hits = [
+        f"{path.relative_to(run.work)}:{number}: {_clip(line.strip())}"
+        for path, text in _text_files(run.work)
+        for number, line in enumerate(text.splitlines(), 1)
+        if action.argument in line
+    ]
+    if len(hits) > MAX_HITS:
+        return f"{len(hits)} hits, withheld because that is over {MAX_HITS}. Search for something narrower."
+    return "\n".join([f"{len(hits)} hits", *hits])
+
+
+def run_shell(run: Run, action: Action) -> str:
+    """`@run command`, or `@run` and one block, runs it in the work directory."""
+    command = "\n".join([action.argument, *action.blocks]).strip()
+    if not command:
+        raise ToolError("Give the command to run.")
+    result = run_command(run.work, command, run.settings.command_seconds, run.until_window_ends)
+    status = "timed out" if result.exit_code is None else f"exit {result.exit_code}"
+    return f"{status}\n{result.output.replace(f'{run.work.resolve()}/', '')}".rstrip()
+
+
+TOOLS = {"read": read, "write": write, "edit": edit, "list": list_folder, "search": search, "run": run_shell}
+
+
+def _require_parses(path: str, text: str) -> None:
+    try:
+        if path.endswith(".py"):
+            ast.parse(text.removeprefix("\ufeff"))
+        elif path.endswith(".json"):
+            json.loads(text.removeprefix("\ufeff"))
+    except (SyntaxError, json.JSONDecodeError) as error:
+        number = error.lineno or 1
+        line = "".join(text.splitlines()[number - 1 : number]).strip()
+        raise ToolError(
+            f"The result would not parse, so the file is unchanged. Line {number}, `{_clip(line)}`: "
+            f"{error.msg}. Correct that line and send the call again."
+        ) from error
+
+
+def _text_files(work: Path) -> Iterator[tuple[Path, str]]:
+    for folder, folders, names in os.walk(work):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED)
+        for path in (Path(folder, name) for name in sorted(names)):
+            if path.is_file() and not path.is_symlink():  # a link may lead out of the work directory
+                try:
+                    yield path, path.read_text(encoding="utf-8")
+                except (UnicodeDecodeError, OSError):
+                    continue
+
+
+def _clip(line: str) -> str:
+    return line if len(line) <= LINE_WIDTH else f"{line[:LINE_WIDTH]} [line cut]"
