@@ -1,0 +1,137 @@
+"""One Markdown lesson, three notebooks: the learner's, a solved one, and nbgrader's source."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+from nbformat import NotebookNode
+
+from grader.answers import read_answer, reference_cell, starter_cell
+from grader.checks import list_checks
+from grader.labs import Lab, all_labs
+from nightrun.core.types import HarnessError
+
+LESSONS = Path(__file__).resolve().parent.parent / "lessons"
+PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
+"""Tags of the empty cells that every lesson has once, and that are filled in here."""
+
+_WRITE_HERE = "*Double-click here, and replace this line with your answer.*"
+_SETUP = """\
+# Run this cell first, and again whenever you restart the kernel.
+from course.notebook import open_lab, show
+
+lab = open_lab("{slug}")"""
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+_format: Any = nbformat  # its functions carry no annotations
+
+
+def lesson_path(lab: Lab) -> Path:
+    return LESSONS / f"{lab.slug}.md"
+
+
+def student_notebook(lab: Lab) -> NotebookNode:
+    return _build(lab, starter_cell(lab), _WRITE_HERE)
+
+
+def student_notebook_text(lab: Lab) -> str:
+    """The file under `notebooks/`, the same byte for byte on every call."""
+    return f"{_format.writes(student_notebook(lab))}\n"
+
+
+def solved_notebook(lab: Lab) -> NotebookNode:
+    return _build(lab, reference_cell(lab), _WRITE_HERE)
+
+
+def source_notebook(lab: Lab) -> NotebookNode:
+    """What `nbgrader generate_assignment` reads: the reference's body between solution delimiters."""
+    starter, reference = starter_cell(lab).split("\n"), reference_cell(lab).split("\n")
+    # The starter is the reference with the body replaced by a single line.
+    first = next(at for at, (one, other) in enumerate(zip(starter, reference, strict=False)) if one != other)
+    last = first + 1 + len(reference) - len(starter)
+    body = ["    ### BEGIN SOLUTION", *reference[first:last], "    ### END SOLUTION"]
+    return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]), _WRITE_HERE)
+
+
+def answer_in(path: Path) -> str:
+    """The answer cell of a notebook that is named after its lab. Raises AnswerError if it has none."""
+    for lab in all_labs():
+        if path.name.startswith(lab.slug):
+            return read_answer(lab, path)
+    raise HarnessError(f"{path} is not named after a lab. Use `course check DAY --answer {path}`.")
+
+
+def _build(lab: Lab, answer: str, written: str) -> NotebookNode:
+    cells = []
+    ids: Counter[str] = Counter()
+    for cell in _lesson_cells(lab):
+        tags = list(cell.metadata.get("tags", []))
+        role = next((tag for tag in tags if tag in PLACEHOLDERS), None)
+        if role:
+            built = _filled(lab, role, answer, written)
+        else:
+            make = _format.v4.new_code_cell if cell.cell_type == "code" else _format.v4.new_markdown_cell
+            built = make(cell.source)
+        if cell.cell_type == "code" and "lab.replay(" in cell.source:
+            tags += ["widget", "replay"]
+        if tags:
+            built.metadata["tags"] = list(dict.fromkeys(tags))
+        # An id follows the cell's text, so editing one cell leaves the others' ids alone.
+        name = role or hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+        ids[name] += 1
+        built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
+        cells.append(built)
+    for role in PLACEHOLDERS:
+        if ids[role] != 1:
+            raise HarnessError(
+                f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". Give it one: see docs/lessons.md.'
+            )
+    notebook: NotebookNode = _format.v4.new_notebook(cells=cells, metadata=_format.from_dict(_METADATA))
+    return notebook
+
+
+def _lesson_cells(lab: Lab) -> list[NotebookNode]:
+    path = lesson_path(lab)
+    try:
+        text = path.read_text(encoding="utf-8")
+    except OSError as error:
+        raise HarnessError(f"Cannot read the Day {lab.day} lesson, {path}: {error.strerror}.") from error
+    # jupytext would run a fenced block of shell as a cell. Only Python is run here: the rest is prose.
+    fenced = r"^```(?!python\b)(\w+)\n.*?^```$"
+    text = re.sub(fenced, lambda block: f"~~~{block[0][3:-3]}~~~", text, flags=re.MULTILINE | re.DOTALL)
+    return list(jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells)
+
+
+def _filled(lab: Lab, role: str, answer: str, written: str) -> Any:
+    code, markdown = _format.v4.new_code_cell, _format.v4.new_markdown_cell
+    match role:
+        case "goals":
+            return markdown("**By the end of today you can:**\n\n" + "\n".join(f"- {g}" for g in lab.goals))
+        case "setup":
+            return code(_SETUP.format(slug=lab.slug), metadata=_graded(role))
+        case "answer":
+            return code(answer.rstrip("\n"), metadata=_graded(role, solution=True))
+        case "checks":
+            points = sum(check.points for check in list_checks(lab))
+            return code("lab.check()", metadata=_graded(role, points=points))
+        case "explain":
+            return markdown(written, metadata=_graded(role, solution=True, points=lab.written_points))
+    return code("lab.hints()" if role == "hint" else "lab.quiz()")
+
+
+def _graded(name: str, *, solution: bool = False, points: int | None = None) -> NotebookNode:
+    """nbgrader's metadata. A cell that the learner does not write in is locked, in JupyterLab too."""
+    grading: dict[str, object] = {"grade_id": name, "schema_version": 3, "task": False}
+    grading |= {"grade": points is not None, "solution": solution, "locked": not solution}
+    if points is not None:
+        grading["points"] = points
+    metadata: NotebookNode = _format.from_dict(
+        {"nbgrader": grading, "deletable": False, "editable": solution}
+    )
+    return metadata

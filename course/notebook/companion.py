@@ -1,0 +1,164 @@
+"""The `lab` object of a notebook. docs/lessons.md describes it for those who write lessons."""
+
+import atexit
+import importlib
+import importlib.util
+import os
+import shutil
+import sys
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from IPython.core import getipython
+
+from grader.answers import MARKER, is_hollow, read_answer, starter_cell
+from grader.assembly import lab_files
+from grader.checks import DEFAULT_SEED, run_checks
+from grader.labs import Lab, all_labs
+from nightrun.core.types import HarnessError
+
+from ..workspace import Workspace, WorkspaceError
+from . import listing, quiz, replay, show, trials, widgets
+from .desk import Desk, ScratchDesk, WorkspaceDesk
+from .hooks import CellHooks
+from .marks import Marks
+from .progress import display, progress
+from .results import Runs
+from .trials import Mutation, Trial
+
+_get_shell: Any = getipython.get_ipython
+_opened: list["Companion"] = []  # at most one: a kernel has one `harness`
+
+
+class Companion:
+    explore = staticmethod(widgets.explore)
+    replay = staticmethod(replay.replay)
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self._scratch = Path(tempfile.mkdtemp(prefix="nightrun-notebook-")).resolve()
+        atexit.register(shutil.rmtree, self._scratch, ignore_errors=True)
+        workspace = None if trials.being_graded() else Workspace.find(Path.cwd())
+        self.desk: Desk = (
+            WorkspaceDesk(lab, workspace) if workspace else ScratchDesk(lab, self._scratch / "lab")
+        )
+        self.hooks = CellHooks(self.desk)
+
+    def source(self, file: str, *names: str) -> show.Block:
+        """A file of the harness, or the named definitions in it. Today's exercise appears hollow."""
+        files = lab_files(self.lab, {self.lab.day: starter_cell(self.lab)})
+        if file in files:
+            return listing.excerpt(files[file].decode(), f"harness/{file}", names)
+        if (self.lab.folder / file).is_file():
+            return listing.excerpt((self.lab.folder / file).read_text(encoding="utf-8"), file, names)
+        raise HarnessError(f"Day {self.lab.day} has no file {file}. It has: {', '.join(files)}.")
+
+    def watch(self, *names: str, **settings: object) -> Runs:
+        """The experiment on the reference, which works before the exercise is done."""
+        return Trial(self.lab, names, settings).run("Run on the course's reference code.")
+
+    def run(self, *names: str, **settings: object) -> Runs:
+        """The experiment on the learner's answers. With no names, the runs that `course run` makes."""
+        return Trial(self.lab, names, settings, self.desk.answers()).run(self._whose_code())
+
+    def mutate(self, *names: str, mutant: str = "", reference: bool = False, **settings: object) -> Mutation:
+        """The named runs before and after a mutant, by default the day's headline one."""
+        trial = Trial(self.lab, names, settings, {} if reference else self.desk.answers())
+        note = "Run on the course's reference code." if reference else self._whose_code()
+        return trials.mutate(trial, mutant or self.lab.headline_mutant, note)
+
+    def check(self) -> Marks:
+        """Run the checks on the saved answer, in a process of their own."""
+        seed = os.environ.get("NIGHTRUN_SEED") or str(DEFAULT_SEED)
+        if not seed.removeprefix("-").isdecimal():
+            return Marks(None, (f"NIGHTRUN_SEED is {seed!r}. Set it to a whole number, or unset it.",))
+        try:
+            source, notes = self._answer_to_check()
+            with progress("Checking"):
+                report = run_checks(self.lab, source, int(seed))
+            return Marks(report, (*notes, *self.desk.record(source, report)))
+        except (HarnessError, WorkspaceError) as error:
+            return Marks(None, (str(error),))
+
+    def restore(self) -> show.Block:
+        """Put the saved answer into a new cell below this one."""
+        source = self.desk.answer().rstrip()
+        _get_shell().set_next_input(source if MARKER in source else f"{MARKER}\n{source}")
+        return show.notice("Your saved answer is in a new cell below. It works as the answer cell.")
+
+    def hints(self) -> show.Block:
+        return quiz.hints(self.lab)
+
+    def quiz(self) -> show.Block:
+        return quiz.quiz(self.lab)
+
+    def scratch(self) -> Path:
+        """A new empty folder, removed when the kernel ends."""
+        return Path(tempfile.mkdtemp(prefix="demo-", dir=self._scratch))
+
+    @cached_property
+    def views(self) -> ModuleType:
+        """The day's own figures and widgets: its `views.py`."""
+        spec = importlib.util.spec_from_file_location(f"views_{self.lab.day}", self.lab.folder / "views.py")
+        assert spec and spec.loader  # they are missing only for a file that is not Python
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+
+    def _answer_to_check(self) -> tuple[str, list[str]]:
+        handed_in = Path(f"{self.lab.slug}.ipynb")
+        if trials.being_graded() and handed_in.is_file():
+            # The file has the cells' labels, which nbgrader does not pass to the kernel.
+            return read_answer(self.lab, handed_in), []
+        source, cell = self.desk.answer(), self.hooks.last_answer
+        if is_hollow(self.lab, source) or isinstance(self.desk, ScratchDesk):
+            gone = "If the answer cell is gone, run `lab.restore()` in a new cell."
+            return source, [f"The answer cell has not been run in this kernel. {gone}"] * (cell is None)
+        if cell is not None and cell.strip() == source.strip():
+            return source, []
+        why = "has not been run in this kernel" if cell is None else "held something else when it last ran"
+        advice = "Run `lab.restore()` in a new cell to get that file as a cell."
+        return source, [
+            f"These checks are on the saved `harness/{self.lab.module}`. The answer cell {why}. {advice}"
+        ]
+
+    def _whose_code(self) -> str:
+        days = [str(day) for day in self.desk.stand_ins()]
+        standing_in = f" The reference stands in for Day{'s' * (len(days) > 1)} {', '.join(days)}."
+        return f"Run on your `{self.lab.function}`." + standing_in * bool(days)
+
+
+def open_companion(slug: str, *, quietly: bool = False) -> Companion:
+    labs = {lab.slug: lab for lab in all_labs()}
+    if slug not in labs:
+        raise HarnessError(f"There is no lab named {slug!r}. Choose from: {', '.join(labs)}.")
+    if not _opened or _opened[0].lab.slug != slug:
+        _take_over_kernel(Companion(labs[slug]))
+    companion = _opened[0]
+    notices = [show.notice(message, "warn") for message in companion.desk.prepare()]
+    importlib.invalidate_caches()
+    if isinstance(companion.desk, WorkspaceDesk):
+        where = f"Your lab is in `labs/{slug}/harness/`."
+    else:
+        where = "Your answer lives in this notebook alone. `course start` makes a workspace that keeps it."
+    if not quietly:
+        display(show.stack(*notices, show.caption(f"Day {companion.lab.day} is set up. {where}")))
+    return companion
+
+
+def _take_over_kernel(companion: Companion) -> None:
+    shell, folder = _get_shell(), str(companion.desk.folder)
+    if _opened and shell:
+        _opened[0].hooks.remove(shell)
+    _opened[:] = [companion]
+    for name in [name for name in sys.modules if name.partition(".")[0] == "harness"]:
+        del sys.modules[name]
+    sys.path.insert(0, folder)
+    # The harness starts children that import it too, and bytecode can outlive a quick edit of an answer.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    sys.dont_write_bytecode = True
+    if shell:
+        companion.hooks.install(shell)

@@ -1,0 +1,88 @@
+"""Matplotlib figures in one style, as inline SVG whose colours follow the page's theme."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from . import show
+
+# Draw with these. Each is swapped for the theme's variable of that name when the figure is rendered.
+GOOD, BAD, WARN, INFO, OTHER = "#17804a", "#c53d35", "#b27108", "#2c70d2", "#8b52cc"
+INK, MUTED, LINE, PAPER = "#1f2328", "#66696d", "#d2d3d4", "#fffffe"
+
+_VARIABLES = {
+    **{GOOD: "good", BAD: "bad", WARN: "warn", INFO: "info", OTHER: "other"},
+    **{INK: "ink", MUTED: "muted", LINE: "line", PAPER: "paper"},
+}
+_STYLE: dict[Any, Any] = {
+    "font.size": 10.5,
+    "text.color": INK,
+    "axes.prop_cycle": cycler(color=[INFO, WARN, GOOD, OTHER, BAD, MUTED]),
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": LINE,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "lines.linewidth": 2.2,
+    "patch.edgecolor": INK,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+}
+
+
+class Drawing:
+    """A figure being drawn: `axes` to draw on, and `block` to show once the `with` has ended."""
+
+    block: show.Block
+
+    def __init__(self, figure: Figure, axes: Any) -> None:
+        self.figure = figure
+        self.axes = axes  # one Axes, or an array of them
+
+
+@contextmanager
+def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawing]:
+    """Draw in the course's style. `alt` tells someone who cannot see the figure what it shows."""
+    if not alt.strip():
+        raise ValueError("A figure needs alternative text: say in a sentence what it shows.")
+    # The salt makes the SVG's ids repeatable, and different from those of other figures on the page.
+    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": hashlib.sha256(alt.encode()).hexdigest()}):
+        canvas = Figure(figsize=(7.2, height), layout="constrained")
+        drawing = Drawing(canvas, canvas.subplots(**subplots))
+        yield drawing
+        output = io.StringIO()
+        unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        canvas.savefig(output, format="svg", transparent=True, metadata=unsigned)
+    drawing.block = show.html(
+        '<div class="nr-figure nr-scroll" role="img" aria-label="{}">{}</div>',
+        alt,
+        _themed(output.getvalue()),
+    )
+
+
+def _themed(document: str) -> Markup:
+    svg = document[document.index("<svg") :]
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg)  # figure_1, axes_1 and so on would repeat on a page
+    svg = svg.replace("*{stroke-linejoin", ".nr-figure *{stroke-linejoin")
+    for colour, name in _VARIABLES.items():
+        svg = svg.replace(f": {colour}", f": var(--nr-{name}, {colour})")
+    return Markup(svg)

@@ -1,0 +1,55 @@
+"""A progress bar for slow work, drawn in the cell or, when a widget asked for the work, in that widget."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import IPython.display
+
+from . import show
+
+display: Any = IPython.display.display  # it carries no annotations
+
+Draw = Callable[[show.Block | None], None]
+Report = Callable[[int, int], None]
+
+drawn_by: ContextVar[Draw | None] = ContextVar("drawn_by", default=None)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Still an interruption, so the cells queued after it do not run, but with no traceback to read."""
+
+    def _render_traceback_(self) -> list[str]:
+        return ["Interrupted. Nothing is lost: run this cell again when you are ready."]
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Report]:
+    """Show a bar until the block ends. What this yields takes the parts done and their total, or 0."""
+    draw = drawn_by.get() or _in_cell()
+
+    def report(done: int, total: int) -> None:
+        if done < total:
+            bar = '<progress value="{0}" max="{1}"></progress>{2}: {0} of {1} finished'
+            draw(show.html(bar, done, total, label))
+        elif not total:
+            draw(show.html("<progress></progress>{}: {} finished", label, done))
+
+    draw(show.html('<div class="nr-late"><progress></progress>{}…</div>', label))
+    try:
+        yield report
+    except KeyboardInterrupt:
+        raise Interrupted from None
+    finally:
+        draw(None)
+
+
+def _in_cell() -> Draw:
+    handle = display({}, raw=True, display_id=True)
+
+    def draw(block: show.Block | None) -> None:
+        if handle:  # there is none outside a kernel
+            handle.update({"text/html": block._repr_html_()} if block else {}, raw=True)
+
+    return draw

@@ -1,0 +1,134 @@
+"""Building blocks for a cell's output: plain HTML that needs no kernel. Every string is escaped."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from markupsafe import Markup, escape
+
+Tone = Literal["good", "bad", "warn", "info", "other", "muted"]
+
+
+@cache
+def stylesheet() -> str:
+    css = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+    return " ".join(re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL).split())
+
+
+@dataclass(frozen=True, repr=False)
+class Block:
+    """A piece of HTML that is safe to show. Blocks nest, and the last one in a cell is displayed."""
+
+    html: Markup
+
+    def __html__(self) -> str:
+        return self.html
+
+    def _repr_html_(self) -> str:
+        # The two `ignore` classes keep MathJax from reading a pair of dollar signs as a formula.
+        return (
+            f"<style data-nightrun>{stylesheet()}</style>"
+            f'<div class="nr tex2jax_ignore mathjax_ignore">{self.html}</div>'
+        )
+
+    def __repr__(self) -> str:
+        return Markup(self.html.replace(Markup("><"), Markup("> <"))).striptags()
+
+
+def html(template: str, *values: object) -> Block:
+    """Your own markup, with each `{}` filled by an escaped value or a block."""
+    return Block(Markup(template).format(*values))
+
+
+def join(parts: Iterable[object]) -> Block:
+    return Block(Markup().join(escape(part) for part in parts))
+
+
+def stack(*parts: object) -> Block:
+    """Blocks one above the other. None is left out."""
+    rows = (html("<div>{}</div>", part) for part in parts if part is not None)
+    return html('<div class="nr-stack">{}</div>', join(rows))
+
+
+def columns(*parts: object) -> Block:
+    """Blocks side by side, or one above the other on a narrow screen."""
+    return html('<div class="nr-columns">{}</div>', join(html("<div>{}</div>", part) for part in parts))
+
+
+def prose(words: str) -> Block:
+    """A sentence in which `backticks` mark code."""
+    pieces = re.split(r"`([^`\n]+)`", words)
+    return join(html("<code>{}</code>", piece) if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def notice(words: str, tone: Tone = "info") -> Block:
+    return html('<div class="nr-notice nr-{}">{}</div>', tone, prose(words))
+
+
+def caption(words: str) -> Block:
+    return html('<div class="nr-caption">{}</div>', prose(words))
+
+
+def chip(label: object, tone: Tone = "info") -> Block:
+    return html('<span class="nr-chip nr-{}">{}</span>', tone, label)
+
+
+def fold(summary: str, *parts: object) -> Block:
+    return html("<details><summary>{}</summary>{}</details>", prose(summary), stack(*parts))
+
+
+def panel(body: Block, title: str, aside: str = "", *, height: int | None = None, end: bool = False) -> Block:
+    """A titled box that scrolls beyond `height` lines, starting at its end if `end`."""
+    heading = html('<div class="nr-title"><span>{}</span>{}</div>', aside, title) if title else ""
+    limit = f"max-height:{height * 18 + 17}px" if height else ""
+    return html(
+        '<div class="nr-panel">{}<div class="nr-body{}" style="{}" tabindex="0">{}</div></div>',
+        *(heading, " nr-end" if end else "", limit, body),
+    )
+
+
+def text(content: str, title: str = "", *, mark: str = "", height: int = 18, end: bool = False) -> Block:
+    """Text exactly as it is, with whatever matches the regular expression `mark` highlighted."""
+    parts: list[object] = []
+    done = 0
+    for found in re.finditer(mark, content, re.MULTILINE) if mark else ():
+        parts += [content[done : found.start()], html("<mark>{}</mark>", found[0])]
+        done = found.end()
+    # A browser drops one newline after <pre>: give it one that is not the content's.
+    body = html("<pre>\n{}</pre>", join([*parts, content[done:]]))
+    return panel(body, title, f"{len(content):,} characters", height=height, end=end)
+
+
+def diff(before: str, after: str, title: str = "", *, context: int = 3) -> Block:
+    """The lines that differ, removed ones in red and added ones in green."""
+    tones = {"-": "bad", "+": "good"}
+    changed = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=context, lineterm=""))[3:]
+    lines = (
+        html('<mark class="nr-{}">{}</mark>\n', tones[line[0]], line)
+        if line[0] in tones
+        else html("{}\n", " ⋮" if line.startswith("@@") else line)
+        for line in changed
+    )
+    body = join(lines) if changed else "No line differs."
+    return panel(html('<pre class="nr-code">{}</pre>', body), title, height=24)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Block:
+    """A table whose cells are strings, numbers or blocks. Columns of numbers align right."""
+    body = [list(row) for row in rows]
+    numeric = [all(type(row[at]) in (int, float) for row in body) for at in range(len(header))]
+
+    def line(tag: str, cells: Sequence[object]) -> Block:
+        template = f'<{tag} class="{{}}">{{}}</{tag}>'
+        pairs = zip(numeric, cells, strict=True)
+        return html("<tr>{}</tr>", join(html(template, "nr-number" * right, cell) for right, cell in pairs))
+
+    return html(
+        '<div class="nr-scroll"><table><thead>{}</thead><tbody>{}</tbody></table></div>',
+        line("th", header),
+        join(line("td", row) for row in body),
+    )

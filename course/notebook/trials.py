@@ -1,0 +1,108 @@
+"""Running experiments and mutants for a notebook, where every failure becomes a note and not a traceback."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from grader.answers import is_hollow, reference_cell
+from grader.checks import Status, run_checks
+from grader.experiments import run_experiment
+from grader.labs import Lab
+from grader.mutants import apply_mutant, find_mutant
+from grader.problems import AnswerError
+
+from . import show
+from .progress import progress
+from .results import Runs
+
+_SKIPPED = "Experiments are skipped while nbgrader marks the notebook. They carry no points."
+
+
+def being_graded() -> bool:
+    return bool(os.environ.get("NBGRADER_EXECUTION"))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Which runs to make, and on whose code."""
+
+    lab: Lab
+    names: Sequence[str]
+    settings: Mapping[str, object]
+    answers: Mapping[int, str] = field(default_factory=dict)  # the reference stands in for the rest
+
+    def obstacle(self) -> Runs | None:
+        if being_graded():
+            return Runs(note=_SKIPPED)
+        if self.lab.day in self.answers and is_hollow(self.lab, self.answers[self.lab.day]):
+            advice = "Write it in the answer cell, run that cell, and then run this one again."
+            return Runs(note=f"`{self.lab.function}` is still hollow. {advice}")
+        return None
+
+    def run(self, note: str) -> Runs:
+        if (obstacle := self.obstacle()) is not None:
+            return obstacle
+        finished: list[str] = []
+        with progress("Running the experiment") as report:
+
+            def on_progress(name: str) -> None:
+                finished.append(name)
+                report(len(finished), len(self.names))
+
+            try:
+                results = run_experiment(
+                    self.lab, self.answers, self.names or None, self.settings, on_progress
+                )
+            except AnswerError as error:
+                return Runs(note=str(error), tone="bad")
+        return Runs(results, note)
+
+
+@dataclass(frozen=True, repr=False)
+class Mutation:
+    """The same runs before and after a mutant. It is false when there is nothing to compare."""
+
+    before: Runs
+    after: Runs
+    change: show.Block | None = None
+    caught_by: tuple[str, ...] = ()
+
+    @property
+    def runs(self) -> Runs:
+        """Both sets together, named "NAME, before" and "NAME, after"."""
+        return self.before.renamed("{}, before") | self.after.renamed("{}, after")
+
+    def __bool__(self) -> bool:
+        return bool(self.runs)
+
+    def block(self) -> show.Block:
+        caught = show.stack(*(show.prose(f"✗ {name}") for name in self.caught_by))
+        summary = f"The checks catch it: {len(self.caught_by)} would fail"
+        return show.stack(self.change, self.runs, show.fold(summary, caught) if self.caught_by else None)
+
+    def __html__(self) -> str:
+        return self.block().html
+
+    def _repr_html_(self) -> str:
+        return self.block()._repr_html_()
+
+    def __repr__(self) -> str:
+        return repr(self.block())
+
+
+def mutate(trial: Trial, name: str, note: str) -> Mutation:
+    lab = trial.lab
+    mutant = find_mutant(lab, name)
+    before = trial.run(note)
+    if not before:
+        return Mutation(before, before)
+    source = trial.answers.get(lab.day) or reference_cell(lab)
+    mutated = apply_mutant(lab, name, source)
+    if mutated is None:
+        advice = "That costs no marks. To see it on the reference, add `reference=True` to this call."
+        return Mutation(before, Runs(note=f"`{name}` finds nothing to change in your code. {advice}"))
+    after = Trial(lab, trial.names, trial.settings, {**trial.answers, lab.day: mutated}).run(note)
+    with progress("Checking the mutant"):
+        checks = run_checks(lab, mutated).checks
+    caught_by = tuple(check.name for check in checks if check.status is Status.FAILED)
+    return Mutation(before, after, show.diff(source, mutated, f"{name}: {mutant.description}"), caught_by)

@@ -1,0 +1,82 @@
+"""Controls that redraw a view. The view is a function from the controls' values to blocks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets
+
+from . import show
+from .progress import Interrupted, drawn_by
+
+
+def slider(
+    label: str, low: int, high: int, value: int | None = None, *, step: int = 1, live: bool = False
+) -> Any:
+    """A whole number. The view is redrawn on release, or all through a drag if `live`."""
+    return ipywidgets.IntSlider(
+        low if value is None else value,
+        min=low,
+        max=high,
+        step=step,
+        description=label,
+        continuous_update=live,
+        style={"description_width": "initial"},
+        layout={"width": "340px"},
+    )
+
+
+def choice(label: str, options: Sequence[str], value: str | None = None) -> Any:
+    return ipywidgets.Dropdown(
+        options=list(options),
+        value=value or options[0],
+        description=label,
+        style={"description_width": "initial"},
+    )
+
+
+def switch(label: str, value: bool = True) -> Any:
+    return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto"})
+
+
+def textbox(label: str, value: str = "") -> Any:
+    """A line of text. The view is redrawn on Enter."""
+    return ipywidgets.Text(
+        value,
+        description=label,
+        continuous_update=False,
+        style={"description_width": "initial"},
+        layout={"width": "480px"},
+    )
+
+
+def explore(view: Callable[..., object], **controls: Any) -> Any:
+    """Show the controls above `view(**values)`, and call it again whenever one of them moves."""
+    status, output = ipywidgets.HTML(), ipywidgets.HTML()
+    output.add_class("nr-view")
+
+    def draw_status(block: show.Block | None) -> None:
+        status.value = block._repr_html_() if block else ""
+
+    def redraw(_change: object = None) -> None:
+        token = drawn_by.set(draw_status)
+        try:
+            shown = view(**{name: control.value for name, control in controls.items()})
+            output.value = show.stack(shown)._repr_html_()
+        finally:
+            drawn_by.reset(token)
+
+    def on_change(_change: object) -> None:
+        # An exception in a callback would go to JupyterLab's log, leaving a stale view and no word of why.
+        try:
+            redraw()
+        except (Exception, Interrupted) as error:
+            problem = f"This could not be drawn ({error!r}). Move a control, or run the cell again."
+            output.value = show.notice(problem, "bad")._repr_html_()
+
+    redraw()
+    for control in controls.values():
+        control.observe(on_change, "value")
+    row = ipywidgets.HBox(
+        [*controls.values(), status], layout={"flex_flow": "row wrap", "grid_gap": "0 20px"}
+    )
+    return ipywidgets.VBox([row, output])
