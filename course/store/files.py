@@ -6,8 +6,10 @@ import secrets
 import time
 from pathlib import Path
 
+from nightrun.core.types import HarnessError
 
-class WorkspaceError(Exception):
+
+class WorkspaceError(HarnessError):
     """A workspace cannot be used. The message says what happened, where, and what to do next."""
 
 

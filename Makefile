@@ -1,0 +1,69 @@
+# make start    install what is needed, and open the course in JupyterLab
+# make test     install what is needed, and run every check
+#
+# PYTHON=python3.13 chooses the interpreter of a new environment, and VENV=path its folder.
+# CONSTRAINTS= (empty) takes the newest versions that pyproject.toml allows, not the tested ones.
+# ARGS=... goes to `course start` or to pytest.
+
+PYTHON ?= python3
+VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
+ARGS ?=
+
+BIN := $(VENV)/bin
+PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check \
+	$(if $(CONSTRAINTS),--constraint "$(CONSTRAINTS)",--upgrade --upgrade-strategy eager)
+# An install is done again when these files' contents change. Their times change at every checkout.
+WANTED := $(shell cat pyproject.toml $(CONSTRAINTS) | cksum) $(CURDIR)
+
+# $(call install,STAMP,WHAT)
+define install
+	@if [ "$$(cat "$(VENV)/$(1)" 2>/dev/null)" != "$(WANTED)" ]; then \
+		echo "Installing into $(VENV). The first time takes a minute or two." >&2; \
+		$(PIP) --editable "$(2)" && echo "$(WANTED)" | tee "$(VENV)/.installed" > "$(VENV)/$(1)"; \
+	fi
+endef
+
+.PHONY: start test lint types verify pytest environment install install-dev constraints
+.NOTPARALLEL:
+
+start: install
+	@exec "$(BIN)/python" -m course start $(ARGS)
+
+test: lint types verify pytest
+
+lint: install-dev
+	"$(BIN)/python" -m ruff check .
+	"$(BIN)/python" -m ruff format --check .
+
+# A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
+# lends `nightrun` that name, and each lab is checked by itself.
+types: install-dev
+	"$(BIN)/python" -m mypy
+	@mkdir -p build/types && ln -sfn ../../nightrun build/types/harness
+	@for lab in labs/day-*/; do \
+		echo "mypy $$lab"; MYPYPATH=build/types "$(BIN)/python" -m mypy "$$lab" || exit 1; \
+	done
+
+verify: install-dev
+	"$(BIN)/python" -m course verify
+
+pytest: install-dev
+	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 $(ARGS)
+
+environment:
+	@"$(BIN)/python" -m pip --version >/dev/null 2>&1 || { \
+		"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+			echo "The course needs Python 3.11 or newer. Name one: make PYTHON=python3.12 start" >&2; exit 1; }; \
+		"$(PYTHON)" -m venv "$(VENV)"; }
+
+install: environment
+	$(call install,.installed,.)
+
+install-dev: environment
+	$(call install,.installed-dev,.[dev])
+
+# Pin what is installed now. Run it with the oldest Python supported, after `make test CONSTRAINTS=`.
+constraints:
+	{ echo "# The versions that the tests last passed with. Written by \`make constraints\`."; \
+		"$(BIN)/python" -m pip freeze --exclude-editable; } > constraints.txt

@@ -1,0 +1,5 @@
+"""`python -m course`."""
+
+from .cli import main
+
+main()

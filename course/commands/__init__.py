@@ -1,0 +1,1 @@
+"""One module for each command of `course`, and what they share: arguments and the terminal."""

@@ -1,0 +1,98 @@
+"""`course check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.answers import read_answer, reference_cell
+from grader.checks import CheckReport, CheckResult, Status, list_checks, run_checks
+from grader.labs import Lab, find_lab
+from grader.problems import AnswerError
+from nightrun.core.types import HarnessError
+
+from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .terminal import count, mark, notify, out, print_json, working
+
+EXPLAINED = 3  # one mistake often fails many checks, and the first few say enough
+_GOOD = {Status.PASSED: True, Status.FAILED: False, Status.NOT_RUN: None}
+
+
+def command(
+    day: Day,
+    answer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check this .py or .ipynb file. Needs no workspace.")
+    ] = None,
+    reference: Reference = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run the day's checks on your answer. Exits 0 if it passed, 1 if it failed, 2 if it could not check."""
+    lab = find_lab(day)
+    if answer and reference:
+        raise HarnessError("--answer and --reference each name an answer to check. Give one of them.")
+    if answer:
+        report = _check_file(lab, answer)
+    elif reference:
+        report = _check(lab, reference_cell(lab))
+    else:
+        workspace = current_workspace("Or add --answer FILE or --reference.")
+        source = stored_answer(workspace, lab)
+        workspace.progress(lab)  # if the result cannot be kept, say so before the wait
+        report = _check(lab, source)
+        notify(workspace.record_check(lab, source, report))
+
+    if as_json:
+        print_json(report.to_json())
+    else:
+        _show(report, in_workspace=not (answer or reference))
+    raise typer.Exit(0 if report.passed else 2 if report.problem else 1)
+
+
+def _check(lab: Lab, source: str) -> CheckReport:
+    with working(f"Checking Day {lab.day}"):
+        return run_checks(lab, source)
+
+
+def _check_file(lab: Lab, path: Path) -> CheckReport:
+    try:
+        source = read_answer(lab, path)
+    except AnswerError as error:
+        checks = (
+            CheckResult(check.name, check.points, Status.NOT_RUN, str(error)) for check in list_checks(lab)
+        )
+        return CheckReport(lab.day, tuple(checks), str(error), error.cause)
+    return _check(lab, source)
+
+
+def _show(report: CheckReport, in_workspace: bool) -> None:
+    score = f"Day {report.day}: {report.score} of {report.max_score} points"
+    if report.hollow:
+        out.print(report.checks[0].message)
+        out.print(f"{score}.", style="bold")
+        return
+    said = {report.problem}
+    unexplained = 0
+    for check in report.checks:
+        if check.status is Status.NOT_RUN:
+            continue
+        new = bool(check.message) and check.message not in said
+        explain = new and len(said) <= EXPLAINED
+        unexplained += new and not explain
+        mark(_GOOD[check.status], check.name, check.message if explain else "")
+        if explain:
+            said.add(check.message)
+    if unexplained:
+        out.print(f"\nMend those first. --json explains the other {count(unexplained, 'failure')} too.")
+    if report.output.strip():
+        out.print(f"\nYour answer printed:\n{report.output.rstrip()}", style="dim")
+
+    if report.problem:
+        not_run = sum(check.status is Status.NOT_RUN for check in report.checks)
+        out.print(report.problem, style="red")
+        out.print(f"{score}; {count(not_run, 'check')} could not run.", style="bold")
+    elif report.passed:
+        out.print(f"\n{score}, passed.", style="bold green", end=" " if in_workspace else "\n")
+        if in_workspace:
+            out.print(f"See it work with `course run {report.day}`.")
+    else:
+        out.print(f"\n{score}." + f" Stuck? `course hint {report.day}`" * in_workspace, style="bold")

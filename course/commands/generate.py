@@ -1,0 +1,39 @@
+"""`course generate`."""
+
+from typing import Annotated
+
+import typer
+
+from grader.labs import all_labs, data_root, find_lab
+from nightrun.core.types import HarnessError
+
+from ..frozen import freeze, hashes_file
+from ..generated import generated_files
+from ..store.files import read_if_present, write_atomically
+from ..verify import SOURCE, in_checkout
+from .terminal import count, out, working
+
+
+def command(
+    day: Annotated[int | None, typer.Option("--day", metavar="DAY", help="Only this day's files.")] = None,
+    only_freeze: Annotated[
+        bool, typer.Option("--freeze", help="Instead, record the frozen core's hashes as they are now.")
+    ] = False,
+) -> None:
+    """Write each lab's starter.py and README.md, and each lesson's notebook."""
+    if not in_checkout():
+        raise HarnessError("`course generate` writes the course's own files. Run it in a clone's install.")
+    if only_freeze and day is not None:
+        raise HarnessError("The frozen core is the same on every day. Give --freeze or --day, not both.")
+    root = data_root()
+    if only_freeze:
+        out.print(f"Recorded {count(freeze(SOURCE, root), 'file')} in {hashes_file(root).relative_to(root)}.")
+        return
+    labs = all_labs() if day is None else [find_lab(day)]
+    with working("Generating"):
+        files = {path: text.encode() for lab in labs for path, text in generated_files(lab).items()}
+    stale = [path for path, data in files.items() if read_if_present(path) != data]
+    for path in stale:
+        write_atomically(path, files[path])
+        out.print(f"Wrote {path.relative_to(root)}")
+    out.print(f"{count(len(files), 'generated file')} up to date.")

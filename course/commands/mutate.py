@@ -1,0 +1,52 @@
+"""`course mutate`."""
+
+import typer
+
+from grader.answers import reference_cell
+from grader.labs import find_lab
+from grader.mutants import Fate, MutantReport, list_mutants, run_mutants
+
+from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .terminal import err, mark, out, print_json, working
+
+
+def command(day: Day, reference: Reference = False, as_json: AsJson = False) -> None:
+    """Make one deliberate mistake at a time in a passing answer, and show which check catches it.
+
+    Exits 0 if no mutant survives, 1 if one does, and 2 if the answer does not pass to begin with.
+    """
+    lab = find_lab(day)
+    source = (
+        reference_cell(lab) if reference else stored_answer(current_workspace("Or add --reference."), lab)
+    )
+    mutants = list_mutants(lab)
+    with working(f"Trying the mutants of Day {day}", len(mutants)) as advance:
+        report = run_mutants(lab, source, on_progress=advance)
+    if as_json:
+        print_json(report.to_json())
+    elif report.problem:
+        err.print(report.problem, style="red")
+    else:
+        _show(report, {mutant.name: mutant.caught_by for mutant in mutants})
+        example = f"course run {day} --mutant {lab.headline_mutant or 'NAME'}" + " --reference" * reference
+        out.print(f"See what one does to the experiment: `{example}`")
+    raise typer.Exit(0 if report.passed else 2 if report.problem else 1)
+
+
+def _show(report: MutantReport, named_checks: dict[str, str]) -> None:
+    for mutant in report.mutants:
+        title = f"{mutant.name}: {mutant.description}"
+        if mutant.status is Fate.NOT_APPLICABLE:
+            mark(None, title, "not applicable: it finds nothing to change in this answer")
+        elif mutant.status is Fate.SURVIVED:
+            mark(False, title, f"survived: every check passes with this change\n{mutant.diff}")
+        elif not mutant.caught_by:
+            mark(True, title, "caught: the changed answer cannot run")
+        else:
+            named = named_checks[mutant.name]
+            first = named if named in mutant.caught_by else mutant.caught_by[0]
+            others = len(mutant.caught_by) - 1
+            mark(True, title, f'caught by "{first}"' + f" and {others} more" * bool(others))
+    fates = [mutant.status for mutant in report.mutants]
+    tally = (f"{fates.count(fate)} {fate.replace('_', ' ')}" for fate in Fate)
+    out.print(f"\nDay {report.day}: {', '.join(tally)}.", style="bold")

@@ -1,0 +1,96 @@
+"""`course run`."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import typer
+
+from grader.answers import is_hollow, reference_cell
+from grader.experiments import RunResult, run_experiment
+from grader.labs import Lab, find_lab
+from grader.mutants import apply_mutant, diff, find_mutant
+from grader.problems import AnswerError
+from nightrun.core.types import HarnessError
+
+from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .results import show_diff, show_runs
+from .terminal import notify, out, print_json, working
+
+
+def command(
+    day: Day,
+    reference: Reference = False,
+    mutant: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Make this deliberate mistake first. `course mutate` lists them."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the day's experiment on your answer, and on those of the earlier days that you have passed."""
+    lab = find_lab(day)
+    answers, stand_ins = ({day: reference_cell(lab)}, []) if reference else _own_answers(lab)
+    mutated = None if mutant is None else _mutated(lab, mutant, answers[day])
+    whose = "the reference answer" if reference else "your answer"
+
+    if as_json:
+        notify(_standing_in(stand_ins))
+        runs = _run(lab, answers) if mutated is None else _run_mutant(lab, answers | {day: mutated})
+        summaries = {name: run.summary for name, run in runs.items()}
+        print_json({"day": day, "runs": summaries, "mutant": mutant, "stand_ins": stand_ins})
+        return
+
+    out.print(f"Day {day}: {lab.title}, on {whose}", style="bold")
+    for line in _standing_in(stand_ins):
+        out.print(line, style="yellow")
+    if mutant is None or mutated is None:
+        show_runs(_run(lab, answers))
+        return
+    out.print(f"\nMutant {mutant}: {find_mutant(lab, mutant).description}")
+    show_diff(diff(answers[day], mutated))
+    show_runs(_run(lab, answers), "before")
+    show_runs(_run_mutant(lab, answers | {day: mutated}), "after")
+
+
+def _own_answers(lab: Lab) -> tuple[dict[int, str], list[int]]:
+    workspace = current_workspace("Or add --reference.")
+    if is_hollow(lab, stored_answer(workspace, lab)):
+        raise HarnessError(
+            f"`{lab.function}` is still hollow. Write it in the Day {lab.day} notebook's answer cell, "
+            f"or watch the reference with `course run {lab.day} --reference`."
+        )
+    notify(workspace.refresh(lab))
+    if workspace.changed_files(lab):
+        notify(
+            ["The run uses the course's files, and the lab's copy differs from them. See `course verify`."]
+        )
+    return workspace.answers_for(lab), workspace.stand_ins(lab)
+
+
+def _standing_in(days: list[int]) -> list[str]:
+    if not days:
+        return []
+    *first, last = map(str, days)
+    listed = f"Days {', '.join(first)} and {last}" if first else f"Day {last}"
+    return [f"The reference stands in for {listed}, which you have not passed yet."]
+
+
+def _mutated(lab: Lab, name: str, source: str) -> str:
+    mutated = apply_mutant(lab, name, source)
+    if mutated is None:
+        raise HarnessError(
+            f"The mutant {name} finds nothing to change in this answer. "
+            f"See it on the reference: `course run {lab.day} --mutant {name} --reference`."
+        )
+    return mutated
+
+
+def _run(lab: Lab, answers: Mapping[int, str]) -> dict[str, RunResult]:
+    with working(f"Running Day {lab.day}") as advance:
+        return run_experiment(lab, answers, on_progress=advance)
+
+
+def _run_mutant(lab: Lab, answers: Mapping[int, str]) -> dict[str, RunResult]:
+    try:
+        return _run(lab, answers)
+    except AnswerError as error:
+        raise HarnessError(f"With the mutant's change, the experiment could not finish.\n{error}") from error

@@ -1,0 +1,36 @@
+"""`course status`."""
+
+from grader.answers import is_hollow
+from grader.labs import Lab, all_labs
+
+from ..workspace import Workspace
+from .arguments import current_workspace
+from .terminal import mark, out
+
+
+def command() -> None:
+    """Show each day's state, and what to do next."""
+    workspace = current_workspace()
+    labs = all_labs()
+    width = max(len(lab.title) for lab in labs)
+    for lab in labs:
+        good, state = _state(workspace, lab)
+        mark(good, f"Day {lab.day}  {lab.title:{width}}  {state}")
+    unfinished = [lab for lab in labs if workspace.progress(lab).passed is None]
+    out.print(f"\n{len(labs) - len(unfinished)} of {len(labs)} days passed.", style="bold", end=" ")
+    if unfinished:
+        out.print(f"`course start` opens Day {unfinished[0].day}.")
+    else:
+        out.print(f"`course run {labs[-1].day}` runs on your own answers alone.")
+
+
+def _state(workspace: Workspace, lab: Lab) -> tuple[bool | None, str]:
+    day, answer = workspace.progress(lab), workspace.answer(lab)
+    if day.passed is not None:
+        same = day.passed.strip() == answer.strip()
+        return True, "passed" if same else "passed, and changed since (later days use the one that passed)"
+    if is_hollow(lab, answer):
+        return None, "not begun"
+    if day.score is None:
+        return None, f"begun, not checked: `course check {lab.day}`"
+    return False, f"{day.score:g} of {day.max_score:g} at the last check"

@@ -1,0 +1,122 @@
+"""The rules that hold the course together. Each yields its breaches, with the way to mend them."""
+
+import ast
+import inspect
+import shlex
+import typing
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from grader.labs import Lab, all_labs, data_root
+
+from .frozen import current_hashes, hashes_file, recorded_hashes
+from .generated import generated_files, lesson_file
+from .git_rule import functions_without_work_directory, uses_of_git
+from .store.files import read_if_present
+from .workspace import Workspace
+
+SOURCE = Path(__file__).resolve().parent.parent  # holds the packages, in a checkout and when installed
+GIT_MODULE = "nightrun/core/git.py"
+EACH_DAY = 3  # goals, hints and questions
+
+
+def in_checkout() -> bool:
+    return data_root().resolve() == SOURCE
+
+
+def _mend(in_a_checkout: str) -> str:
+    return in_a_checkout if in_checkout() else "Install the course again."
+
+
+def frozen_core(source: Path, data: Path) -> Iterator[str]:
+    if not hashes_file(data).exists():
+        yield f"labs/frozen.sha256 is missing. {_mend('Run `course generate --freeze`.')}"
+        return
+    now, recorded = current_hashes(source), recorded_hashes(data)
+    for name in sorted(name for name in now | recorded if now.get(name) != recorded.get(name)):
+        if name in recorded:
+            what, undo = "has changed" if name in now else "is missing", f"Restore it: `git restore {name}`."
+        else:
+            what, undo = "is new", "Remove it."
+        yield f"{name} {what}. {_mend(f'{undo} If you meant this, run `course generate --freeze`.')}"
+
+
+def workspace_copies(workspace: Workspace) -> Iterator[str]:
+    restore = f"course init {shlex.quote(str(workspace.root))}"
+    for lab in all_labs():
+        if not workspace.lab_folder(lab).exists():
+            yield f"labs/{lab.slug} is missing. Restore it: `{restore}`."
+            continue
+        for path in workspace.changed_files(lab):
+            what = "differs from the course's" if path.exists() else "is missing"
+            yield f"{path.relative_to(workspace.root)} {what}. Restore it: `{restore}`."
+
+
+def generated_drift(lab: Lab) -> Iterator[str]:
+    advice = _mend(f"Run `course generate --day {lab.day}`.")
+    for path, text in generated_files(lab).items():
+        present = read_if_present(path)
+        if present != text.encode():
+            what = "is missing" if present is None else "is not what its source gives"
+            yield f"{path.relative_to(data_root())} {what}. {advice}"
+
+
+def lab_completeness(lab: Lab) -> Iterator[str]:
+    where = f"labs/{lab.slug}/lab.toml"
+    for name, items in {"goals": lab.goals, "hints": lab.hints, "quiz questions": lab.quiz}.items():
+        if len(items) != EACH_DAY:
+            yield f"{where} has {len(items)} {name}. Give it {EACH_DAY}."
+    for number, question in enumerate(lab.quiz, start=1):
+        options = question.options
+        if len(options) < 2 or sum(option.correct for option in options) != 1:
+            yield f"{where}: question {number} needs two options or more, and exactly one that is correct."
+        if not all(option.why.strip() for option in options):
+            yield f"{where}: question {number} has an option with no `why`. Explain each."
+    if not lab.written_points:
+        yield f"{where} gives the written answer no points. Set `written_points`."
+    if lab.module not in lab.adds:
+        yield f"{where}: `adds` leaves out the exercise, {lab.module}. Add it."
+    needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_file(lab)]
+    needed += [lab.folder / name for name in ("experiment.py", "checks.py", "mutants.py")]
+    for path in needed:
+        if not path.exists():
+            yield f"Day {lab.day} needs {path.relative_to(SOURCE)}, which does not exist."
+    if (lab.folder / "mutants.py").exists():
+        from grader.mutants import list_mutants
+
+        names = [mutant.name for mutant in list_mutants(lab)]
+        if lab.headline_mutant not in names:
+            yield f"{where}: set `headline_mutant` to one of {', '.join(names)}."
+
+
+def single_git_module(source: Path, data: Path) -> Iterator[str]:
+    folders = [source / "nightrun", source / "course", source / "grader", data / "labs"]
+    for path in sorted({path for folder in folders for path in folder.rglob("*.py")}):
+        name = path.relative_to(source).as_posix()
+        try:
+            tree = ast.parse(path.read_bytes())
+        except (SyntaxError, ValueError) as error:
+            yield f"{name} does not parse ({error}), so its use of git is unknown. Mend it."
+            continue
+        if name == GIT_MODULE:
+            for line, function in functions_without_work_directory(tree):
+                yield f"{name}:{line}: {function} must take `work: Path` first, with no default."
+        else:
+            for line, what in uses_of_git(tree):
+                yield f"{name}:{line} {what}. Call {GIT_MODULE} instead."
+
+
+def model_signature(model: Callable[..., object]) -> Iterator[str]:
+    signature = inspect.signature(model)
+    parameters = list(signature.parameters.values())
+    hints = typing.get_type_hints(model)
+    if not (
+        len(parameters) == 1
+        and parameters[0].kind in (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        and parameters[0].default is inspect.Parameter.empty
+        and hints == {parameters[0].name: str, "return": str}
+    ):
+        yield (
+            f"The scripted model's signature is {signature}. Make it `(context: str) -> str`: "
+            "through anything else it could learn which experiment it is in."
+        )
