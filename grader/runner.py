@@ -144,5 +144,5 @@ def problem_in(ending: Ending, job: Job) -> AnswerError | None:
         return AnswerError(never_finished(where, f"{job.timeout:g} s"), Cause.TIMEOUT)
     code = ending.exit_code
     how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-    message = f"{where} ended Python before the work was done ({how}).\nDoes your answer end a process?"
-    return AnswerError(message, Cause.CRASHED)
+    died = f"{where} ended Python before the work was done ({how}).\nDoes your answer end a process?"
+    return AnswerError(died, Cause.CRASHED)

@@ -13,7 +13,7 @@ from .watch import Watch
 
 # These only cost time here, or would take over the output and the signals that the watch needs.
 _UNUSED = (
-    *("cacheprovider", "debugging", "doctest", "faulthandler", "helpconfig", "junitxml", "legacypath"),
+    *("cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "legacypath"),
     *("logging", "pastebin", "setuponly", "setupplan", "stepwise", "terminal", "terminalprogress"),
     *("threadexception", "unittest", "unraisableexception", "warnings"),
 )
@@ -62,6 +62,7 @@ class _Reporter:
             self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed)
         elif call.when == "call":
             self._watch.send("passed", test=_test_name(item))
+        assert call.when != "collect"
         return pytest.TestReport(
             item.nodeid, item.location, {}, "failed" if call.excinfo else "passed", None, call.when
         )

@@ -1,0 +1,276 @@
+"""Day 1's checks. The contract is the docstring of `run_windows`; `spy.py` plays the operations."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from random import Random
+from typing import Any
+
+import pytest
+from spy import Call, Spy
+
+from grader.checking import check, expect, fail, show
+from harness.core.types import DONE, OPEN, Outcome, Stop, TransientError, Verdict
+from harness.windows import run_windows
+
+STEP = ("fit", "build_context", "ask", "apply", "verify", "record")
+
+
+def run(spy: Spy) -> tuple[int, int]:
+    """Run the answer on a drawn size, with more steps than windows so that swapping them shows."""
+    windows, steps = spy.rng.randint(2, 3), spy.rng.randint(4, 6)
+    run_windows(spy, windows, steps)
+    return windows, steps
+
+
+def follow(spy: Spy, first: str, then: str) -> list[tuple[Call, Call]]:
+    """Each call of `then` with the latest call of `first` before it in the same window."""
+    pairs, latest = [], None
+    for call in spy.calls:
+        if call.name == then and latest and latest.window == call.window:
+            pairs.append((latest, call))
+        if call.name == first:
+            latest = call
+    expect(
+        pairs,
+        f"a call of ops.{first}, and later in that window one of ops.{then}",
+        "that never happened",
+        "Does your loop make every call that the docstring lists, in its order?",
+    )
+    return pairs
+
+
+def expect_given(call: Call, position: int, value: object, what: str, question: str) -> None:
+    given = call.given[position]
+    expect(given == value, f"ops.{call.name} to get {what}, {show(value)}", f"it got {show(given)}", question)
+
+
+def entries(spy: Spy) -> Iterator[tuple[Call, Any]]:
+    """Each step's call of `record`, with the transcript's last entry as the next step shows it."""
+    for record, fit in follow(spy, "record", "fit"):
+        transcript = fit.given[1]
+        expect(
+            isinstance(transcript, list) and transcript,
+            "the transcript to be a list that holds the step just taken",
+            f"ops.fit got {show(transcript)}",
+            "Does each step append its entry, and does the list last until the next step?",
+        )
+        yield record, transcript[-1]
+
+
+def expect_markers(spy: Spy, verdicts: set[Verdict], question: str) -> None:
+    run(spy)
+    found = [
+        (verify.returned.verdict, str(fit.given[1][-1]) if fit.given[1] else "")
+        for verify, fit in follow(spy, "verify", "fit")
+        if verify.returned.verdict in verdicts
+    ]
+    expect(found, "another step after one that did not pass", "there was none", "What ended the window?")
+    for verdict, entry in found:
+        right, wrong = (DONE, OPEN) if verdict is Verdict.PASSED else (OPEN, DONE)
+        expected = f"the marker {right} after Verdict.{verdict.name}"
+        expect(right in entry and wrong not in entry, expected, f"the entry was {show(entry)}", question)
+
+
+def expect_to_escape(rng: Random, operation: str, error: BaseException) -> None:
+    spy, escaped = Spy(rng, raises=(operation, 2, error)), None
+    try:
+        run(spy)
+    except BaseException as caught:
+        if len(spy.to(operation)) < 2:
+            raise  # the answer's own crash, before ours was due
+        escaped = caught
+    calls = spy.to(operation)
+    expect(len(calls) > 1, f"ops.{operation} to be called again", "it was not", "Do both loops repeat?")
+    expect(
+        escaped is error,
+        f"the {type(error).__name__} raised by ops.{operation} to come out of run_windows",
+        f"{show(escaped)} came out instead" if escaped else "run_windows returned as if all were well",
+        "Is there an `except` in the way? The caller decides what an exception means.",
+    )
+    expect(
+        spy.calls[-1] is calls[1],
+        f"no more calls after ops.{operation} raised",
+        f"ops.{spy.calls[-1].name} was called",
+        "Does a `finally` or a retry keep the loop going?",
+    )
+
+
+@check(1, "each window is opened exactly once")
+def test_windows_are_counted(rng: Random) -> None:
+    for windows in (1, rng.randint(2, 3), rng.randint(5, 8)):
+        run_windows(spy := Spy(rng), windows, 4)
+        opened = len(spy.to("open_window"))
+        question = "Is that call inside the loop over windows, and outside the loop over steps?"
+        expect(opened == windows, f"{windows} call(s) of ops.open_window", f"there were {opened}", question)
+
+
+@check(1, "each window runs the given number of steps")
+def test_steps_are_counted(rng: Random) -> None:
+    for steps in (1, rng.randint(3, 6), rng.randint(12, 25)):
+        run_windows(spy := Spy(rng), 2, steps)
+        taken = [sum(call.window == window for call in spy.to("ask")) for window in (1, 2)]
+        expect(
+            taken == [steps, steps],
+            f"ops.ask to be called {steps} time(s) in each of two windows",
+            f"the counts were {taken[0]} and {taken[1]}",
+            "What does your inner loop count, and does anything leave it early?",
+        )
+
+
+@check(2, "the operations are called once each and in order")
+def test_order(rng: Random) -> None:
+    windows, steps = run(spy := Spy(rng))
+    expected = ["open_window", *STEP * steps] * windows
+    made = [call.name for call in spy.calls]
+    for at, (wanted, got) in enumerate(zip_longest(expected, made)):
+        if wanted != got:
+            place = f"after ops.{made[at - 1]}" if at else "first"
+            fail(
+                f"{f'ops.{wanted}' if wanted else 'the run to end'} {place}",
+                f"call {at + 1} was ops.{got}" if got else f"the run ended after {at} calls",
+                "Read down the docstring's list beside your loop: where do they part?",
+            )
+
+
+@check(1, "each window works from its own opening")
+def test_opening(rng: Random) -> None:
+    run(spy := Spy(rng))
+    for opened, fit in follow(spy, "open_window", "fit"):
+        question = "Do you keep what ops.open_window returns, each time that you call it?"
+        expect_given(fit, 0, opened.returned, f"the opening of window {opened.window}", question)
+
+
+@check(3, "each window starts with an empty transcript")
+def test_transcript_is_reset(rng: Random) -> None:
+    # Twice, because a list kept between calls of run_windows would leak into a resumed run.
+    for spy in (Spy(rng), Spy(rng, fit_changes=True)):
+        run(spy)
+        firsts = {fit.window: fit.given[1] for _, fit in reversed(follow(spy, "open_window", "fit"))}
+        expect(len(firsts) > 1, "a second window", "only one took a step", "Do you loop over the windows?")
+        for window, transcript in sorted(firsts.items()):
+            expected = f"window {window} to start with the transcript []"
+            question = "Where does your transcript get emptied?"
+            expect(transcript == [], expected, f"it already held {show(transcript)}", question)
+
+
+@check(1, "the context is built from what fit returned")
+def test_context_uses_fit(rng: Random) -> None:
+    run(spy := Spy(rng, fit_changes=True))
+    for fit, build in follow(spy, "fit", "build_context"):
+        question = "Do you assign both values that ops.fit returns?"
+        expect_given(build, 0, fit.returned[0], "the opening that ops.fit returned", question)
+        expect_given(build, 1, fit.returned[1], "the transcript that ops.fit returned", question)
+
+
+@check(2, "what fit returned is still in use at the next step")
+def test_fit_lasts(rng: Random) -> None:
+    run(spy := Spy(rng, fit_changes=True))
+    for before, after in follow(spy, "fit", "fit"):
+        question = "Does the result of ops.fit replace your own two variables, or only last for one step?"
+        opening, transcript = before.returned
+        expect_given(after, 0, opening, "the opening that it returned a step earlier", question)
+        expect(
+            list(after.given[1])[:1] == transcript,
+            f"the transcript to begin with what ops.fit returned a step earlier, {show(transcript)}",
+            f"it was {show(after.given[1])}",
+            question,
+        )
+
+
+@check(1, "the model is asked with the context, and its reply is applied")
+def test_context_and_reply(rng: Random) -> None:
+    run(spy := Spy(rng))
+    for build, ask in follow(spy, "build_context", "ask"):
+        expect_given(ask, 0, build.returned, "this step's context", "Which string does the model see?")
+    for ask, apply in follow(spy, "ask", "apply"):
+        expect_given(apply, 0, ask.returned, "this step's reply", "Do you keep what ops.ask returns?")
+
+
+@check(1, "each step is verified, then recorded with its result")
+def test_verify_and_record(rng: Random) -> None:
+    run(spy := Spy(rng, verdicts=list(Verdict)))
+    for operation in ("verify", "record"):
+        for apply, call in follow(spy, "apply", operation):
+            expect_given(call, 0, apply.returned, "this step", "Do you pass on what ops.apply returns?")
+    for verify, record in follow(spy, "verify", "record"):
+        expect_given(record, 1, verify.returned, "this step's result", "Do you pass the whole result?")
+
+
+@check(2, "each step adds one entry to the end of the transcript")
+def test_transcript_grows(rng: Random) -> None:
+    run(spy := Spy(rng))
+    for before, after in follow(spy, "fit", "fit"):
+        old, new = before.returned[1], after.given[1]
+        expect(
+            isinstance(new, list) and new and new[:-1] == old,
+            f"the {len(old)} earlier entries and then one more",
+            f"the transcript had {len(new)}: {show(new)}",
+            "Do you append one string for each step, to a list that lasts for the whole window?",
+        )
+
+
+@check(2, "an entry holds the step's number, feature, marker and observation")
+def test_entry(rng: Random) -> None:
+    run(spy := Spy(rng))
+    steps = {id(record): apply.returned for apply, record in follow(spy, "apply", "record")}
+    for record, entry in entries(spy):
+        step = steps.get(id(record), record.given[0])
+        wanted = f"[step {step.number}] {step.feature} {DONE}\n{record.returned}"
+        question = "Does each part come from where the docstring's f-string takes it?"
+        expect(entry == wanted, f"the entry {show(wanted)}", f"it was {show(entry)}", question)
+
+
+@check(2, "a passed step is marked DONE and a failed one OPEN")
+def test_marker(rng: Random) -> None:
+    verdicts = [Verdict.PASSED, Verdict.FAILED]
+    question = "Is the marker chosen by comparing `result.verdict` with `Verdict.PASSED`?"
+    for order in (verdicts, verdicts[::-1]):
+        expect_markers(Spy(rng, verdicts=order), set(verdicts), question)
+
+
+@check(2, "a step that was not verified is marked OPEN")
+def test_unverified(rng: Random) -> None:
+    spy = Spy(rng, verdicts=[Verdict.PASSED, Verdict.NOT_VERIFIED])
+    expect_markers(
+        spy, {Verdict.NOT_VERIFIED}, "There are three verdicts: is not failing the same as passing?"
+    )
+
+
+@check(1, "a step that did not pass ends nothing")
+@pytest.mark.parametrize("verdict", [Verdict.FAILED, Verdict.NOT_VERIFIED])
+def test_failure_goes_on(rng: Random, verdict: Verdict) -> None:
+    windows, steps = run(spy := Spy(rng, verdicts=[verdict]))
+    recorded = len(spy.to("record"))
+    expect(
+        recorded == windows * steps,
+        f"{windows * steps} recorded steps when every verdict is Verdict.{verdict.name}",
+        f"there were {recorded}",
+        "Does a `break`, `continue` or `return` depend on the verdict?",
+    )
+
+
+@check(2, "a Stop from any operation passes through the loop")
+def test_stop(rng: Random) -> None:
+    for operation in ("open_window", *STEP):
+        expect_to_escape(rng, operation, Stop(rng.choice(list(Outcome))))
+
+
+@check(1, "any other exception passes through the loop too")
+def test_errors(rng: Random) -> None:
+    for operation in ("open_window", *STEP):
+        for error in (TransientError("rate limited"), OSError("disk full"), KeyboardInterrupt()):
+            expect_to_escape(rng, operation, error)
+
+
+@check(1, "zero windows do nothing, and a window of zero steps only opens")
+def test_zero(rng: Random) -> None:
+    size = rng.randint(2, 4)
+    for windows, steps in ((0, size), (size, 0)):
+        run_windows(spy := Spy(rng), windows, steps)
+        made, wanted = [call.name for call in spy.calls], ["open_window"] * windows
+        expect(
+            made == wanted,
+            f"{wanted or 'no calls'} for {windows} windows of {steps} steps",
+            f"the calls were {show(made)}",
+            "Does a loop run once before it tests its count, or a shortcut skip the windows?",
+        )

@@ -1,0 +1,233 @@
+"""Day 1's mutants: plausible mistakes in `run_windows`, each with the check that must catch it."""
+
+import ast
+import textwrap
+
+from grader.mutating import Change, Mutant, first_of, replace, rewrite, seam
+
+
+def hoist_the_reset(source: str) -> str | None:
+    """Move the line that empties the transcript out of the loop, so that it runs only once."""
+    for function in ast.walk(ast.parse(source)):
+        if not isinstance(function, ast.FunctionDef):
+            continue
+        for loop in (node for node in function.body if isinstance(node, ast.For | ast.While)):
+            # The transcript is whatever this loop hands to `fit`, by any name.
+            names = {
+                ast.unparse(argument)
+                for call in ast.walk(loop)
+                if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(".fit")
+                for argument in [*call.args[1:], *(k.value for k in call.keywords if k.arg == "transcript")]
+            }
+            if len(names) == 1 and (hoisted := _hoist(source, function, loop, names.pop())):
+                return hoisted
+    return None
+
+
+def _hoist(source: str, function: ast.FunctionDef, loop: ast.stmt, name: str) -> str | None:
+    statements = (node for node in ast.walk(loop) if isinstance(node, ast.stmt))
+    edits = {node: rest for node in statements if (rest := _without_reset(node, name)) is not None}
+    if not edits or not name.isidentifier():
+        return None
+    lines = rewrite(source, dict(edits)).split("\n")
+    earlier = [node for before in function.body[: function.body.index(loop)] for node in ast.walk(before)]
+    if not any(isinstance(node, ast.Assign | ast.AnnAssign) and _assigns(node, name) for node in earlier):
+        lines.insert(loop.lineno - 1, f"{lines[loop.lineno - 1][: loop.col_offset]}{name} = []")
+    return "\n".join(lines)
+
+
+def _assigns(node: ast.Assign | ast.AnnAssign, name: str) -> bool:
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    return node.value is not None and name in map(ast.unparse, targets)
+
+
+def _without_reset(node: ast.stmt, name: str) -> str | None:
+    """What is left of a statement that empties `name` once it no longer does; None for any other."""
+
+    def empties(target: ast.expr, value: ast.expr) -> bool:
+        return ast.unparse(target) in (name, f"{name}[:]") and ast.unparse(value) in ("[]", "list()")
+
+    match node:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            kept = [pair for pair in zip(targets, values, strict=True) if not empties(*pair)]
+            if len(kept) < len(targets):
+                return " = ".join(", ".join(map(ast.unparse, side)) for side in zip(*kept, strict=True))
+        case ast.Assign([target], value) if empties(target, value):
+            return ""
+        case ast.AnnAssign(target, _, ast.expr() as value) if empties(target, value):
+            return ""
+        case ast.Expr() | ast.Delete() if ast.unparse(node) in (f"{name}.clear()", f"del {name}[:]"):
+            return ""
+    return None
+
+
+def with_operations(methods: str, size: str = "windows, steps") -> Change:
+    """A seam that hands the answer the real operations, except for these methods."""
+    return seam(
+        "def run_windows(ops, windows, steps):\n"
+        "    class Changed:\n"
+        f"{textwrap.indent(textwrap.dedent(methods).strip(), ' ' * 8)}\n\n"
+        "        def __getattr__(self, name):\n"
+        "            return getattr(ops, name)\n\n"
+        f"    unmutated(Changed(), {size})"
+    )
+
+
+MUTANTS = [
+    Mutant(
+        "no-transcript-reset",
+        "The transcript is never emptied, so a new window still sees the old one's steps.",
+        caught_by="each window starts with an empty transcript",
+        change=first_of(
+            hoist_the_reset,
+            with_operations(
+                """
+                # Your loop runs as one long window, so it empties its transcript only once.
+                taken = 0
+
+                def fit(self, opening, transcript):
+                    if self.taken and self.taken % steps == 0:
+                        opening = ops.open_window()
+                    self.taken += 1
+                    return ops.fit(opening, transcript)
+                """,
+                size="min(windows, 1) if steps else windows, windows * steps",
+            ),
+        ),
+    ),
+    Mutant(
+        "wrong-marker",
+        "A finished feature is marked with a word that the model does not take as evidence.",
+        caught_by="a passed step is marked DONE and a failed one OPEN",
+        change=first_of(
+            replace("marker = DONE", 'marker = "finished"'),
+            with_operations(
+                """
+                def fit(self, opening, transcript):
+                    reworded = [entry.replace(" DONE\\n", " finished\\n") for entry in transcript]
+                    return ops.fit(opening, reworded)
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "unverified-is-done",
+        "Any step that did not fail is marked DONE, even one that nobody checked.",
+        caught_by="a step that was not verified is marked OPEN",
+        change=first_of(
+            replace(
+                "DONE if result.verdict is Verdict.PASSED", "DONE if result.verdict is not Verdict.FAILED"
+            ),
+            with_operations(
+                """
+                def verify(self, step):
+                    from harness.core.types import Verdict, VerifyResult
+
+                    result = ops.verify(step)
+                    return VerifyResult(Verdict.PASSED) if result.verdict is Verdict.NOT_VERIFIED else result
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "fit-ignored",
+        "`fit` is called, but what it returns is thrown away.",
+        caught_by="the context is built from what fit returned",
+        change=first_of(
+            replace("opening, transcript = ops.fit(", "ops.fit("),
+            with_operations(
+                """
+                def fit(self, opening, transcript):
+                    ops.fit(opening, transcript)
+                    return opening, transcript
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "fit-forgotten",
+        "What `fit` returns is used for one context, and the next step goes back to the uncut text.",
+        caught_by="what fit returned is still in use at the next step",
+        change=with_operations(
+            """
+            def fit(self, opening, transcript):
+                self.fitted = ops.fit(opening, transcript)
+                return opening, transcript
+
+            def build_context(self, opening, transcript):
+                return ops.build_context(*self.fitted)
+            """
+        ),
+    ),
+    Mutant(
+        "stale-opening",
+        "Every window is given the first window's opening.",
+        caught_by="each window works from its own opening",
+        change=with_operations(
+            """
+            first = None
+
+            def open_window(self):
+                opening = ops.open_window()
+                self.first = self.first or opening
+                return self.first
+            """
+        ),
+    ),
+    Mutant(
+        "last-entry-only",
+        "Each entry replaces the transcript where it should be added to it.",
+        caught_by="each step adds one entry to the end of the transcript",
+        change=with_operations(
+            """
+            def fit(self, opening, transcript):
+                return ops.fit(opening, transcript[-1:])
+            """
+        ),
+    ),
+    Mutant(
+        "raw-output",
+        "The entry holds the tools' raw output in place of the recorded observation.",
+        caught_by="an entry holds the step's number, feature, marker and observation",
+        change=first_of(
+            replace("{observation}", "{step.output}"),
+            with_operations(
+                """
+                def record(self, step, result):
+                    ops.record(step, result)
+                    return step.output
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "one-step-short",
+        "Each window ends one step early.",
+        caught_by="each window runs the given number of steps",
+        change=first_of(
+            replace("range(steps)", "range(1, steps)"),
+            seam(
+                """
+                def run_windows(ops, windows, steps):
+                    unmutated(ops, windows, max(steps - 1, 0))
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "swallowed-stop",
+        "The loop catches `Stop`, so its caller never learns why the run ended.",
+        caught_by="a Stop from any operation passes through the loop",
+        change=seam(
+            """
+            def run_windows(ops, windows, steps):
+                from harness.core.types import Stop
+
+                try:
+                    unmutated(ops, windows, steps)
+                except Stop:
+                    return
+            """
+        ),
+    ),
+]
