@@ -22,6 +22,7 @@ from .store.progress import FOLDER
 
 START_SECONDS = 120
 STOP_SECONDS = 15
+AUTOSTART = "--ext=course.notebook.autostart"  # so that any cell works after a kernel restart
 NBGRADER_EXTENSIONS = ("formgrader", "validate_assignment", "assignment_list", "course_list")
 
 
@@ -84,7 +85,7 @@ def _write_settings(folder: Path) -> None:
         "labconfig/page_config.json": {"disabledExtensions": disabled, "buildCheck": False},
         # Found before any `python3` kernel of the learner's, which may not have the course installed.
         "kernels/python3/kernel.json": {
-            "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+            "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", AUTOSTART],
             "display_name": "Python 3 (ipykernel)",
             "language": "python",
             "metadata": {"debugger": True},
