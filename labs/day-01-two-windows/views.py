@@ -1,0 +1,97 @@
+"""Day 1's tables, figure and widget."""
+
+from typing import Any
+
+from course.notebook import figures, show, widgets
+from course.notebook.companion import Companion
+from course.notebook.results import Runs, needs_runs
+from harness.core.model import FINISHED, scripted_model
+from harness.core.types import Verdict
+from harness.summary import join_context, summarise
+
+
+@needs_runs
+def openings(runs: Runs) -> show.Block:
+    """The first two windows' openings side by side, and whether they differ."""
+    texts = [window["opening"] for window in runs.events("baseline", "window")][:2]
+    panels = (
+        show.text(text, f"Window {number} opens with", height=8) for number, text in enumerate(texts, 1)
+    )
+    if len(texts) < 2:
+        verdict = show.caption("There was only one window, so there is nothing to compare.")
+    elif texts[0] == texts[1]:
+        verdict = show.notice(f"Identical: all {len(texts[0]):,} characters match.", "warn")
+    else:
+        verdict = show.diff(texts[0], texts[1], "What changed")
+    return show.stack(show.columns(*panels), verdict)
+
+
+@needs_runs
+def who_knew(runs: Runs) -> show.Block:
+    """Before each step: what the log recorded as finished, against what the context showed."""
+    rows = []
+    logged: dict[str, None] = {}
+    for step in runs.events("baseline", "step"):
+        shown = FINISHED.findall(step["context"])
+        built = show.chip(step["feature"], "warn" if step["feature"] in logged else "info")
+        rows.append([step["number"], step["window"], _finished(list(logged)), _finished(shown), built])
+        if step["verdict"] == Verdict.PASSED:
+            logged[step["feature"]] = None
+    header = ["step", "window", "finished, says the log", "finished, says the context", "so the model built"]
+    return show.table(header, rows)
+
+
+@needs_runs
+def four_losses(runs: Runs) -> show.Block:
+    """The first window's last context, lost in each of the four ways, and the model's reply to each."""
+    opening = runs.events("baseline", "window")[0]["opening"]
+    context = [step for step in runs.events("baseline", "step") if step["window"] == 1][-1]["context"]
+    transcript = [f"[step {entry}" for entry in context.split("\n[step ")[1:]]
+    contexts = {
+        ("intact", "everything"): context,
+        ("compacted", "a summary and the newest entry"): join_context(*summarise(opening, transcript)),
+        ("truncated", "all but the oldest entry"): join_context(opening, transcript[1:]),
+        ("reset", "the opening"): opening,
+        ("replaced", "the one-line task"): opening.splitlines()[0],
+    }
+    rows = (
+        [how, left, _finished(FINISHED.findall(text)), scripted_model(text).splitlines()[0]]
+        for (how, left), text in contexts.items()
+    )
+    return show.table(["the window is", "what is left", "marks in it", "the model says"], rows)
+
+
+@needs_runs
+def growth(runs: Runs) -> show.Block:
+    """The size of the context at each step, before and after the mutant."""
+    sizes = {name: [len(step["context"]) for step in runs.events(name, "step")] for name in runs}
+    described = " ".join(
+        f"In {name}, it starts at {each[0]} and peaks at {max(each)}." for name, each in sizes.items() if each
+    )
+    labels = ("before: emptied at each window", "after: never emptied")
+    with figures.figure(
+        f"A line chart of the context's size in characters at each step. {described}"
+    ) as drawing:
+        axes = drawing.axes
+        for label, each in zip(labels, sizes.values(), strict=True):
+            axes.plot(range(1, len(each) + 1), each, marker="o", markersize=4, label=label)
+        axes.set(title="Characters in the context", xlabel="step")
+        axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.legend(loc="upper left")
+    return show.stack(drawing.block, runs.table())
+
+
+def rerun(lab: Companion) -> Any:
+    """Sliders that run the experiment again on the learner's loop."""
+
+    def view(windows: int, steps: int) -> show.Block:
+        runs = lab.run("baseline", windows=windows, steps=steps)
+        return show.stack(runs, openings(runs) if runs else None)
+
+    return lab.explore(
+        view, windows=widgets.slider("windows", 1, 6, 2), steps=widgets.slider("steps in each", 1, 7, 3)
+    )
+
+
+def _finished(features: list[str]) -> show.Block:
+    return show.join(show.chip(feature, "good") for feature in features) if features else show.caption("none")
