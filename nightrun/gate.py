@@ -34,7 +34,7 @@ def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> Ve
                 unchecked = unchecked or f"{name} could not be checked: {error}"
         if unchecked:
             return VerifyResult(Verdict.NOT_VERIFIED, unchecked, service.log_tail())
-        return VerifyResult(Verdict.PASSED, f"{feature.id} and {len(green)} other features pass end to end.")
+        return VerifyResult(Verdict.PASSED, f"{feature.id} passes end to end, with no regression.")
     except CheckFailed as error:
         return VerifyResult(Verdict.FAILED, f"{name} failed: {error}", service.log_tail())
     except CannotCheck as error:

@@ -31,7 +31,7 @@ HARNESS = Slots(
 FAULTS: Mapping[int, ModelError] = {
     9: TransientError("429: too many requests", retry_after=20),
     10: TransientError("503: the server is overloaded"),
-    41: TransientError("The reply was cut off."),
+    50: TransientError("The reply was cut off."),
 }
 
 
