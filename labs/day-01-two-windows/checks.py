@@ -97,21 +97,22 @@ def expect_to_escape(rng: Random, operation: str, error: BaseException) -> None:
 
 @check(1, "each window is opened exactly once")
 def test_windows_are_counted(rng: Random) -> None:
-    for windows in (1, rng.randint(2, 3), rng.randint(5, 8)):
+    for windows in (rng.randint(2, 3), rng.randint(5, 8), 1):
         run_windows(spy := Spy(rng), windows, 4)
         opened = len(spy.to("open_window"))
         question = "Is that call inside the loop over windows, and outside the loop over steps?"
-        expect(opened == windows, f"{windows} call(s) of ops.open_window", f"there were {opened}", question)
+        expected = f"one call of ops.open_window for each window, {windows} in all"
+        expect(opened == windows, expected, f"the count was {opened}", question)
 
 
 @check(1, "each window runs the given number of steps")
 def test_steps_are_counted(rng: Random) -> None:
-    for steps in (1, rng.randint(3, 6), rng.randint(12, 25)):
+    for steps in (rng.randint(3, 6), rng.randint(12, 25), 1):
         run_windows(spy := Spy(rng), 2, steps)
         taken = [sum(call.window == window for call in spy.to("ask")) for window in (1, 2)]
         expect(
             taken == [steps, steps],
-            f"ops.ask to be called {steps} time(s) in each of two windows",
+            f"one call of ops.ask for each step, {steps} in each of two windows",
             f"the counts were {taken[0]} and {taken[1]}",
             "What does your inner loop count, and does anything leave it early?",
         )
@@ -150,7 +151,9 @@ def test_transcript_is_reset(rng: Random) -> None:
         for window, transcript in sorted(firsts.items()):
             expected = f"window {window} to start with the transcript []"
             question = "Where does your transcript get emptied?"
-            expect(transcript == [], expected, f"it already held {show(transcript)}", question)
+            stale = isinstance(transcript, list) and transcript
+            happened = f"it still held {show(stale[0])}" if stale else f"it was {show(transcript)}"
+            expect(transcript == [], expected, happened, question)
 
 
 @check(1, "the context is built from what fit returned")
@@ -203,8 +206,8 @@ def test_transcript_grows(rng: Random) -> None:
         old, new = before.returned[1], after.given[1]
         expect(
             isinstance(new, list) and new and new[:-1] == old,
-            f"the {len(old)} earlier entries and then one more",
-            f"the transcript had {len(new)}: {show(new)}",
+            f"a transcript of {len(old) + 1}: the earlier entries, then this step's",
+            f"it was {show(new)}",
             "Do you append one string for each step, to a list that lasts for the whole window?",
         )
 

@@ -8,7 +8,7 @@ from typing import Any
 from grader.checking import fail
 from harness.core.types import ALL, NOTHING, Step, Verdict, VerifyResult
 
-MAX_CALLS = 2_000
+MAX_CALLS = 600  # twice what the longest check needs
 
 
 @dataclass(frozen=True)

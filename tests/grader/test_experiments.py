@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,8 +30,13 @@ TOY_EXPERIMENT = """
     def broken(home):
         raise OSError("the lab's own")
 
+    def endless(home, note):
+        with open(note, "a") as file:
+            print(os.getpid(), file=file)
+        time.sleep(600)
+
     RUNS = {"b": once, "a": with_a_child}
-    EXTRA_RUNS = {"extra": once, "broken": broken}
+    EXTRA_RUNS = {"extra": once, "broken": broken, "x": endless, "y": endless, "z": endless}
 """
 
 
@@ -69,6 +77,24 @@ def test_the_cache_runs_each_thing_once(toy, reference, tmp_path, monkeypatch):
     for entry in (tmp_path / "cache").glob("*.json"):
         entry.write_text('{"summ')
     assert run_id({}) != first
+
+
+def test_ctrl_c_ends_every_run(toy, tmp_path, eventually, gone):
+    note = tmp_path / "pids"
+    script = (
+        "import pathlib, signal, sys; from grader import experiments, labs\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "lab = labs.load_lab(pathlib.Path(sys.argv[1]))\n"
+        "experiments.run_experiment(lab, {}, ['x', 'y', 'z'], {'note': sys.argv[2]})"
+    )
+    caller = subprocess.Popen([sys.executable, "-c", script, toy.folder, note], stderr=subprocess.DEVNULL)
+    try:
+        eventually(lambda: note.exists() and note.read_text())
+        caller.send_signal(signal.SIGINT)
+        assert caller.wait(60) == -signal.SIGINT
+    finally:
+        caller.kill()
+    eventually(lambda: all(gone(int(pid)) for pid in note.read_text().split()))
 
 
 def test_a_hollow_answer_is_refused(lab):
