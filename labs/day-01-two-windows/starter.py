@@ -1,0 +1,30 @@
+# ANSWER CELL: running it saves it into your lab.
+"""Day 1: the loop over windows and steps."""
+
+from harness.core.types import DONE, OPEN, Verdict
+from harness.operations import Operations
+
+
+def run_windows(ops: Operations, windows: int, steps: int) -> None:
+    """Run `windows` windows of `steps` steps each.
+
+    A window begins with one call of `ops.open_window()`, which returns its opening, and with an
+    empty transcript (a list of strings). Each step then makes these calls, once each and in order:
+
+        ops.fit(opening, transcript)            -> (opening, transcript), to use from now on
+        ops.build_context(opening, transcript)  -> context
+        ops.ask(context)                        -> reply
+        ops.apply(reply)                        -> step
+        ops.verify(step)                        -> result
+        ops.record(step, result)                -> observation
+
+    Last, the step appends one entry to the transcript:
+
+        f"[step {step.number}] {step.feature} {marker}\\n{observation}"
+
+    `marker` is DONE if `result.verdict` is `Verdict.PASSED`, and OPEN for any other verdict.
+    A step that did not pass ends nothing: the next one follows.
+
+    Any operation may raise, `Stop` for instance. Let every exception pass through.
+    """
+    raise NotImplementedError("Day 1 exercise: write run_windows")
