@@ -156,7 +156,7 @@ class Notekeeper:
         except OSError as error:
             return VerifyResult(Verdict.NOT_VERIFIED, f"could not run notekeeper: {error.strerror}")
         if child.returncode == 0:
-            return VerifyResult(Verdict.PASSED)
+            return VerifyResult(Verdict.PASSED, "The code loads.")
         came = errors.strip().rpartition("\n")[2] or "an exit"
         return VerifyResult(Verdict.FAILED, self._one_line(f"expected the code to load, got {came}"))
 
