@@ -43,11 +43,16 @@ def notekeeper_run(
     return Run(home, Notekeeper(work), scripted_model, RunState(task, FEATURES), slots, settings)
 
 
+def is_scenario(home: Path) -> bool:
+    owner = home / _OWNER
+    return owner.is_file() and owner.read_bytes() == _ABOUT.encode()
+
+
 def _claim(home: Path) -> None:
     """An unguarded model deletes things beside its work directory, so the folder must be ours alone."""
-    owner = home / _OWNER
-    if home.is_dir() and owner.is_file() and owner.read_bytes() == _ABOUT.encode():
+    if is_scenario(home):
         return
+    owner = home / _OWNER
     interrupted = owner.is_file() and not owner.stat().st_size and list(home.iterdir()) == [owner]
     if home.exists() and not interrupted and (not home.is_dir() or any(home.iterdir())):
         raise HarnessError(f"{home} already holds something else. Give a new or empty folder.")

@@ -1,0 +1,80 @@
+"""The `nightrun` command.
+
+To add a command, add a line to `COMMANDS` that names a function with Typer's annotations. Only the module
+of the command that was asked for is imported, so `nightrun status` never waits for a provider's SDK.
+"""
+
+import importlib
+import io
+import json
+import signal
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from .core.types import HarnessError
+
+BAD_INPUT = 2
+
+COMMANDS = {
+    "demo": (".commands.demo:demo", "Watch a whole night on notekeeper, with the scripted model."),
+    "status": (".commands.status:status", "Show where each feature stands."),
+    "report": (".commands.report:report", "Write the morning report."),
+}
+
+
+def build_app(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Let a coding agent work all night alone. Begin with `nightrun demo`.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown" if sys.stdout.isatty() else None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(lambda: None)
+    asked_for = next((word for word in arguments if not word.startswith("-")), None)
+    for name, (place, summary) in COMMANDS.items():
+        register = app.command(name, short_help=summary)
+        if name == asked_for:
+            module, _, function = place.partition(":")
+            register(getattr(importlib.import_module(module, __package__), function))
+        else:
+            register(lambda: None)
+    return app
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("nightrun needs Linux or macOS. On Windows, install it inside WSL.")
+    # Leave by an exception, as Ctrl-C does, so that services are stopped and scratch folders removed.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _leave)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        build_app(sys.argv[1:])(prog_name="nightrun")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except (HarnessError, OSError) as error:
+        message = _explain(error) if isinstance(error, OSError) else str(error)
+        print(message, file=sys.stderr)
+        if "--json" in sys.argv:
+            print(json.dumps({"problem": message}))
+        sys.exit(BAD_INPUT)
+
+
+def _leave(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
+def _explain(error: OSError) -> str:
+    where = f" at {error.filename}" if error.filename else ""
+    return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
+
+
+if __name__ == "__main__":
+    main()

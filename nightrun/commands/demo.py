@@ -1,0 +1,42 @@
+"""`nightrun demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.target import BLUEPRINTS, FACT, FACT_FILE
+from ..core.types import Outcome
+from ..launch import launch
+from ..morning import read_morning
+from ..night import whole_night
+from ..report import write_report
+from ..terminal import EXIT_CODES, err, live_progress, out, print_summary
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A new folder, or that of a demo to resume.")
+    ] = Path("nightrun-demo"),
+) -> None:
+    """Watch a whole night on notekeeper, with the scripted model and injected faults.
+
+    It needs no key and no network, and skips the waits. Stop it however you like: run again, it resumes.
+    """
+    run = whole_night(folder.resolve())
+    err.print(f"The scripted model builds notekeeper in {folder / run.work.name}.\n")
+    with live_progress(run):
+        stop = launch(run)
+    morning = read_morning(run.home)
+    err.print()
+    print_summary(morning)
+    out.print(f"\nThe morning report is {write_report(morning)}")
+
+    # Stalling on the features that need the missing fact, and on no other, is what the demo is there to show.
+    need_the_fact = {name for name, blueprint in BLUEPRINTS.items() if blueprint.needs_fact}
+    if stop.outcome is not Outcome.STALLED or set(run.state.set_aside) != need_the_fact:
+        raise typer.Exit(EXIT_CODES[stop.outcome])
+    facts = shlex.quote(str(folder / run.work.name / FACT_FILE))
+    out.print("\nThese features need a fact that is nowhere in the repository. Write it down, and resume:\n")
+    out.print(f'  echo "{FACT}" >> {facts}\n  nightrun demo {shlex.quote(str(folder))}', style="bold")

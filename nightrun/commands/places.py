@@ -1,0 +1,47 @@
+"""Finding a run from the folder that a person names: the run's own folder, or their repository."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core import git
+from ..core.types import HarnessError
+from ..events import EVENTS_FILE
+from ..morning import Morning, before_the_night, read_morning
+from ..scenario import is_scenario
+from ..state import STATE_FILE
+
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="Your repository, or the folder of a demo.")]
+
+
+def find_morning(folder: Path) -> Morning:
+    if not folder.is_dir():
+        raise HarnessError(f"{folder} is not a folder. Name your repository, or the folder of a demo.")
+    if (folder / ".git").exists():
+        return _in_repository(folder)
+    if _holds_a_run(folder):
+        return read_morning(folder)
+    if is_scenario(folder):
+        raise HarnessError(f"The demo in {folder} has not started. Run: nightrun demo {folder}")
+    raise HarnessError(
+        f"{folder.resolve()} holds no run and is not the top of a git repository. "
+        "Name your repository, or the folder of a demo."
+    )
+
+
+def _in_repository(repository: Path) -> Morning:
+    common = git.command(repository, "rev-parse", "--git-common-dir").rstrip("\n")
+    home = (repository / common).resolve() / "nightrun"
+    if _holds_a_run(home):
+        return read_morning(home)
+    if is_scenario(demo := repository.resolve().parent):
+        return read_morning(demo)  # the demo's own work directory
+    from ..real.feature_list import read_features
+
+    return before_the_night(home, read_features(repository))
+
+
+def _holds_a_run(home: Path) -> bool:
+    """A log without its state is a run whose state is lost, which is never "not started"."""
+    return (home / STATE_FILE).exists() or (home / EVENTS_FILE).exists()

@@ -1,0 +1,30 @@
+"""`nightrun report`."""
+
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.types import HarnessError
+from ..report import write_report
+from ..terminal import out, print_summary
+from .places import Folder, find_morning
+
+
+def report(
+    folder: Folder = Path(),
+    path: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="Write it here, not in the run's folder.")
+    ] = None,
+    show: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
+) -> None:
+    """Write the morning report, one HTML page that needs nothing else, and print its summary."""
+    morning = find_morning(folder)
+    if not morning.home.exists():
+        raise HarnessError(f"Nothing has run in {folder.resolve()} yet. Start with: nightrun run --help")
+    page = write_report(morning, path)
+    print_summary(morning)
+    out.print(f"\nThe morning report is {page}")
+    if show:
+        webbrowser.open(page.resolve().as_uri())
