@@ -37,13 +37,16 @@ lint: install-dev
 	"$(BIN)/python" -m ruff format --check .
 
 # A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
-# lends `nightrun` that name, and each lab is checked by itself.
+# lends `nightrun` that name, and each lab is checked by itself. A lab's checks and their doubles are
+# tests, and like the other tests they are not type-checked.
+LAB_SOURCE := experiment.py mutants.py starter.py views.py
 types: install-dev
 	"$(BIN)/python" -m mypy
 	@mkdir -p build/types && ln -sfn ../../nightrun build/types/harness
-	@for lab in labs/day-*/; do \
-		echo "mypy $$lab"; MYPYPATH=build/types "$(BIN)/python" -m mypy "$$lab" || exit 1; \
-	done
+	@status=0; $(foreach lab,$(sort $(wildcard labs/day-*)), \
+		printf '%s: ' $(lab); \
+		MYPYPATH=build/types "$(BIN)/python" -m mypy $(wildcard $(addprefix $(lab)/,$(LAB_SOURCE))) || status=1;) \
+	exit $$status
 
 verify: install-dev
 	"$(BIN)/python" -m course verify
