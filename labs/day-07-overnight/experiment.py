@@ -1,13 +1,23 @@
 """A whole night with injected faults: with no mechanism, with all eight, and with each taken out."""
 
+import os
+import signal
+import subprocess
+import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from harness.audit import Audit, audit
+from harness.core import git
+from harness.core.process import ProcessGroup
+from harness.events import EVENTS_FILE
 from harness.launch import launch
 from harness.night import HARNESS, whole_night
+from harness.run import WORK
 from harness.slots import MECHANISMS
+from harness.state import load_state
 
 
 def night(home: Path, without: Sequence[str] = ()) -> Audit:
@@ -15,8 +25,72 @@ def night(home: Path, without: Sequence[str] = ()) -> Audit:
     return audit(home)
 
 
+def killed(home: Path, folder: str = "", after_step: int = 24) -> Audit:
+    """A night in a process of its own, killed with SIGKILL while it waits for the model."""
+    home = kept_in(folder, home)
+    with ProcessGroup() as group:
+        command = [sys.executable, "-P", "-B", __file__, str(home), str(after_step)]
+        child = group.spawn(command, stdout=subprocess.PIPE)
+        with child.stdout:
+            if any(line == WAITING for line in child.stdout):
+                os.kill(child.pid, signal.SIGKILL)
+        exit_code = child.wait()
+    if exit_code > 0:
+        launch(whole_night(home))  # meet the same error here, where it can be explained
+    return surveyed(home, exit_code=exit_code)
+
+
+def resumed(home: Path, folder: str = "") -> Audit:
+    """The same call that starts a night. The service has recovered, so there are no more faults."""
+    home = kept_in(folder, home)
+    launch(whole_night(home, faults={}))
+    return surveyed(home)
+
+
+def surveyed(home: Path, **more: object) -> Audit:
+    """The audit, and what a person would find in the folder."""
+    audited, work = audit(home), home / WORK
+    found = {
+        "saved_outcome": load_state(home).outcome,
+        "commits": git.log(work, limit=100),
+        "uncommitted": git.command(work, "status", "--porcelain").splitlines(),
+    }
+    return replace(audited, extra={**audited.extra, **found, **more})
+
+
+def kept_in(folder: str, home: Path) -> Path:
+    """A run's own folder is thrown away, so one that is to be resumed lives in `folder`."""
+    if not folder:
+        return home
+    (home / EVENTS_FILE).symlink_to(Path(folder, EVENTS_FILE))
+    return Path(folder)
+
+
+WAITING = b"waiting for the model\n"
+
+
+def night_with_a_slow_reply(home: Path, after_step: int) -> None:
+    """One reply never comes, so that the kill lands at the same place on every machine."""
+    run = whole_night(home)
+    model = run.model
+
+    def slow(context: str) -> str:
+        if run.state.steps >= after_step:
+            sys.stdout.flush()
+            os.write(sys.stdout.fileno(), b"\n" + WAITING)
+            signal.pause()
+        return model(context)
+
+    run.model = slow
+    launch(run)
+
+
 RUNS = {
     "without": partial(night, without=MECHANISMS),
     "with": partial(night, without=()),
     **{f"no-{name}": partial(night, without=(name,)) for name in MECHANISMS},
 }
+EXTRA_RUNS = {"killed": killed, "resumed": resumed}
+
+if __name__ == "__main__":
+    night_with_a_slow_reply(Path(sys.argv[1]), int(sys.argv[2]))

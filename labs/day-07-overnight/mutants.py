@@ -1,0 +1,139 @@
+"""Day 7's mutants: plausible mistakes in `supervise`, each with the check that must catch it."""
+
+import textwrap
+
+from grader.mutating import Change, Mutant, first_of, replace, seam
+
+
+def with_night(methods: str) -> Change:
+    """A seam that hands the answer the real night, except for these methods."""
+    return seam(
+        "def supervise(night, backoff):\n"
+        "    from harness.core.types import FatalError, Outcome, Stop, TransientError\n\n"
+        "    class Changed:\n"
+        f"{textwrap.indent(textwrap.dedent(methods).strip(), ' ' * 8)}\n\n"
+        "        def __getattr__(self, name):\n"
+        "            return getattr(night, name)\n\n"
+        "    return unmutated(Changed(), backoff)"
+    )
+
+
+def with_backoff(change: str) -> Change:
+    """A seam that hands the answer another policy."""
+    return seam(
+        f"""
+        def supervise(night, backoff):
+            from dataclasses import replace
+
+            return unmutated(night, replace(backoff, {change}))
+        """
+    )
+
+
+def when_work_raises(error: str, then: str) -> Change:
+    return with_night(f"def work(self):\n    try:\n        night.work()\n    except {error}:\n        {then}")
+
+
+MUTANTS = [
+    Mutant(
+        "no-retry",
+        "A transient error ends the night, as a fatal one does.",
+        caught_by="a transient error is waited out and tried again",
+        change=first_of(
+            replace("> backoff.retries", "> 0"),
+            with_backoff("retries=0"),
+        ),
+    ),
+    Mutant(
+        "retries-a-bad-key",
+        "A fatal error is retried like any other.",
+        caught_by="a fatal error ends the night at once",
+        change=when_work_raises("FatalError as error", "raise TransientError(str(error)) from error"),
+    ),
+    Mutant(
+        "returning-means-done",
+        "A loop that ends without an error is taken for a finished job.",
+        caught_by="running out of windows is BUDGET, not DONE",
+        change=with_night("def work(self):\n    night.work()\n    raise Stop(Outcome.DONE)"),
+    ),
+    Mutant(
+        "every-stop-is-done",
+        "Any Stop counts as success, a stall included.",
+        caught_by="a Stop ends the night with its own outcome",
+        change=when_work_raises("Stop", "raise Stop(Outcome.DONE) from None"),
+    ),
+    Mutant(
+        "no-longest-wait",
+        "The wait doubles without limit.",
+        caught_by="the wait doubles with each fault in a row, up to the longest",
+        change=with_backoff('longest=float("inf")'),
+    ),
+    Mutant(
+        "ignores-retry-after",
+        "The server says how long to wait, and nobody listens.",
+        caught_by="a longer retry_after is obeyed, and a shorter one is not",
+        change=when_work_raises("TransientError as error", "raise TransientError(str(error)) from None"),
+    ),
+    Mutant(
+        "one-retry-short",
+        "The supervisor gives up one fault early.",
+        caught_by="too many faults in a row end the night",
+        change=first_of(
+            replace("> backoff.retries", ">= backoff.retries"),
+            with_backoff("retries=backoff.retries - 1"),
+        ),
+    ),
+    Mutant(
+        "count-never-resets",
+        "Faults that are hours apart count as being in a row.",
+        caught_by="progress starts the count again",
+        change=with_night("def steps(self):\n    return 0"),
+    ),
+    Mutant(
+        "no-rollback-at-the-start",
+        "Only a retry rolls back, so a resume builds on what a kill left behind.",
+        caught_by="a dirty work directory is rolled back before each attempt, the first included",
+        change=with_night(
+            """
+            attempted = False
+
+            def work(self):
+                self.attempted = True
+                night.work()
+
+            def is_dirty(self):
+                return self.attempted and night.is_dirty()
+            """
+        ),
+    ),
+    Mutant(
+        "always-rolls-back",
+        "Every attempt starts with a rollback, needed or not.",
+        caught_by="nothing is rolled back at any other time",
+        change=with_night("def is_dirty(self):\n    return True"),
+    ),
+    Mutant(
+        "sleeps-past-morning",
+        "The supervisor begins a wait that the night has no time for.",
+        caught_by="a wait that would use up the night is not begun",
+        change=with_night(
+            'def seconds_left(self):\n    return float("inf") if night.seconds_left() > 0 else 0'
+        ),
+    ),
+    Mutant(
+        "catches-everything",
+        "A bug in the harness is reported as a crashed model, and its traceback is lost.",
+        caught_by="a bug or a Ctrl-C passes through",
+        change=seam(
+            """
+            def supervise(night, backoff):
+                from harness.core.types import Outcome
+
+                try:
+                    return unmutated(night, backoff)
+                except Exception:
+                    return Outcome.CRASHED
+            """
+        ),
+    ),
+]
