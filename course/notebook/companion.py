@@ -157,8 +157,7 @@ def _take_over_kernel(companion: Companion) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "harness"]:
         del sys.modules[name]
     sys.path.insert(0, folder)
-    # The harness starts children that import it too, and bytecode can outlive a quick edit of an answer.
+    # The harness starts children that import it too.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
-    sys.dont_write_bytecode = True
     if shell:
         companion.hooks.install(shell)

@@ -5,14 +5,14 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
-from cycler import cycler
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from . import show
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Draw with these. Each is swapped for the theme's variable of that name when the figure is rendered.
 GOOD, BAD, WARN, INFO, OTHER = "#17804a", "#c53d35", "#b27108", "#2c70d2", "#8b52cc"
@@ -25,7 +25,7 @@ _VARIABLES = {
 _STYLE: dict[Any, Any] = {
     "font.size": 10.5,
     "text.color": INK,
-    "axes.prop_cycle": cycler(color=[INFO, WARN, GOOD, OTHER, BAD, MUTED]),
+    "axes.prop_cycle": f"cycler(color={[INFO, WARN, GOOD, OTHER, BAD, MUTED]})",
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
     "axes.spines.top": False,
@@ -43,7 +43,9 @@ _STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 2.2,
     "patch.edgecolor": INK,
-    "legend.frameon": False,
+    "legend.facecolor": PAPER,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.9,
     "svg.fonttype": "none",
     "text.parse_math": False,
 }
@@ -54,7 +56,7 @@ class Drawing:
 
     block: show.Block
 
-    def __init__(self, figure: Figure, axes: Any) -> None:
+    def __init__(self, figure: "Figure", axes: Any) -> None:
         self.figure = figure
         self.axes = axes  # one Axes, or an array of them
 
@@ -64,6 +66,9 @@ def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawin
     """Draw in the course's style. `alt` tells someone who cannot see the figure what it shows."""
     if not alt.strip():
         raise ValueError("A figure needs alternative text: say in a sentence what it shows.")
+    import matplotlib  # a second's work, which a day's views pay only when they draw
+    from matplotlib.figure import Figure
+
     # The salt makes the SVG's ids repeatable, and different from those of other figures on the page.
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": hashlib.sha256(alt.encode()).hexdigest()}):
         canvas = Figure(figsize=(7.2, height), layout="constrained")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from grader.answers import is_hollow, reference_cell
 from grader.checks import Status, run_checks
@@ -77,7 +78,7 @@ class Mutation:
 
     def block(self) -> show.Block:
         caught = show.stack(*(show.prose(f"✗ {name}") for name in self.caught_by))
-        summary = f"The checks catch it: {len(self.caught_by)} would fail"
+        summary = f"Caught by {len(self.caught_by)} of the checks"
         return show.stack(self.change, self.runs, show.fold(summary, caught) if self.caught_by else None)
 
     def __html__(self) -> str:
@@ -102,7 +103,12 @@ def mutate(trial: Trial, name: str, note: str) -> Mutation:
         advice = "That costs no marks. To see it on the reference, add `reference=True` to this call."
         return Mutation(before, Runs(note=f"`{name}` finds nothing to change in your code. {advice}"))
     after = Trial(lab, trial.names, trial.settings, {**trial.answers, lab.day: mutated}).run(note)
+    change = show.diff(source, mutated, f"{name}: {mutant.description}")
+    return Mutation(before, after, change, _failed_checks(lab, mutated))
+
+
+@cache  # a lesson may show one mutant on several runs
+def _failed_checks(lab: Lab, source: str) -> tuple[str, ...]:
     with progress("Checking the mutant"):
-        checks = run_checks(lab, mutated).checks
-    caught_by = tuple(check.name for check in checks if check.status is Status.FAILED)
-    return Mutation(before, after, show.diff(source, mutated, f"{name}: {mutant.description}"), caught_by)
+        checks = run_checks(lab, source).checks
+    return tuple(check.name for check in checks if check.status is Status.FAILED)

@@ -6,7 +6,7 @@ from harness.operations import Operations
 
 
 def run_windows(ops: Operations, windows: int, steps: int) -> None:
-    """Run `windows` windows of `steps` steps each.
+    r"""Run `windows` windows of `steps` steps each.
 
     A window begins with one call of `ops.open_window()`, which returns its opening, and with an
     empty transcript (a list of strings). Each step then makes these calls, once each and in order:
@@ -20,7 +20,7 @@ def run_windows(ops: Operations, windows: int, steps: int) -> None:
 
     Last, the step appends one entry to the transcript:
 
-        f"[step {step.number}] {step.feature} {marker}\\n{observation}"
+        f"[step {step.number}] {step.feature} {marker}\n{observation}"
 
     `marker` is DONE if `result.verdict` is `Verdict.PASSED`, and OPEN for any other verdict.
     A step that did not pass ends nothing: the next one follows.

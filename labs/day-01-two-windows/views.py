@@ -63,19 +63,17 @@ def four_losses(runs: Runs) -> show.Block:
 
 @needs_runs
 def growth(runs: Runs) -> show.Block:
-    """The size of the context at each step, before and after the mutant."""
-    sizes = {name: [len(step["context"]) for step in runs.events(name, "step")] for name in runs}
-    described = " ".join(
-        f"In {name}, it starts at {each[0]} and peaks at {max(each)}." for name, each in sizes.items() if each
-    )
+    """How much the transcript adds to the context at each step, before and after the mutant."""
+    opening = len(runs.events(next(iter(runs)), "window")[0]["opening"])
+    sizes = {name: [len(step["context"]) - opening for step in runs.events(name, "step")] for name in runs}
+    peaks = " and ".join(f"{max(each, default=0):,}" for each in sizes.values())
+    alt = f"A line chart of the transcript's size at each step. The two lines peak at {peaks} characters."
     labels = ("before: emptied at each window", "after: never emptied")
-    with figures.figure(
-        f"A line chart of the context's size in characters at each step. {described}"
-    ) as drawing:
+    with figures.figure(alt) as drawing:
         axes = drawing.axes
-        for label, each in zip(labels, sizes.values(), strict=True):
-            axes.plot(range(1, len(each) + 1), each, marker="o", markersize=4, label=label)
-        axes.set(title="Characters in the context", xlabel="step")
+        for label, line, each in zip(labels, ("o-", "s--"), sizes.values(), strict=True):
+            axes.plot(range(1, len(each) + 1), each, line, markersize=4, label=label)
+        axes.set(title=f"Characters in the context, beyond the opening's {opening:,}", xlabel="step")
         axes.xaxis.get_major_locator().set_params(integer=True)
         axes.legend(loc="upper left")
     return show.stack(drawing.block, runs.table())

@@ -17,7 +17,22 @@ from course.notebook.build import lesson_path
 from course.workspace import Workspace
 from grader.labs import all_labs
 
-PATIENCE = 400_000  # milliseconds: a day's experiments, not yet cached, on a loaded machine
+# In milliseconds: enough for a day's experiments, not yet cached, on a loaded machine.
+PATIENCE = int(os.environ.get("PATIENCE", 400)) * 1000
+
+CLOSE_ALL = """async () => {
+    await jupyterapp.restored;
+    for (const panel of [...jupyterapp.shell.widgets("main")]) {
+        await panel.sessionContext?.ready;
+        await panel.sessionContext?.shutdown();
+        panel.dispose();
+    }
+}"""
+OPEN = """async path => {
+    const panel = await jupyterapp.commands.execute("docmanager:open", {path});
+    await panel.sessionContext.ready;
+    await panel.sessionContext.session.kernel.info;
+}"""
 
 
 def pytest_generate_tests(metafunc):
@@ -36,7 +51,8 @@ class OpenNotebook:
 
     def wait_until_idle(self):
         expect(self.page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0, timeout=PATIENCE)
-        self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+        # The toolbar's indicator says "idle" too early, while JupyterLab still drops cells that are run.
+        self.page.locator("#jp-main-statusbar").get_by_text("(ipykernel) | Idle").wait_for()
 
     def menu(self, name, item):
         self.page.locator(".lm-MenuBar-item", has_text=name).click()
@@ -78,37 +94,49 @@ class OpenNotebook:
             control.select_option(index=control.evaluate("list => (list.selectedIndex + 1) % list.length"))
 
 
-@pytest.fixture
-def jupyterlab(chromium, tmp_path):
-    """Call it to run `course start` on a new workspace and open a day, by default the one that it offers."""
-    workspace = Workspace.create(tmp_path / "workspace")
+class JupyterLab:
+    """The page that `course start` offers. Loading it costs more than a day's test, so a module shares it."""
+
+    def __init__(self, page, workspace):
+        self.page = page
+        self.workspace = workspace
+
+    def offered(self):
+        return OpenNotebook(self.page)
+
+    def open(self, lab, notebook):
+        """Close what is open, with its kernel, and open this notebook as the day's."""
+        self.page.locator(".jp-Notebook").first.wait_for()
+        self.page.evaluate(CLOSE_ALL)
+        nbformat.write(notebook, self.workspace.notebook(lab))
+        self.page.evaluate(OPEN, f"notebooks/{lab.slug}.ipynb")
+        return OpenNotebook(self.page)
+
+
+@pytest.fixture(scope="module")
+def jupyterlab(chromium, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("jupyterlab")
     theme = "JupyterLab Dark" if os.environ.get("THEME") == "dark" else "JupyterLab Light"
-    settings = {
-        "apputils-extension/themes": {"theme": theme},
-        "notebook-extension/tracker": {"windowingMode": "none"},  # every cell is in the page
+    settings = "settings/@jupyterlab/{}.jupyterlab-settings".format
+    files = {
+        settings("apputils-extension/themes"): {"theme": theme},
+        settings("notebook-extension/tracker"): {"windowingMode": "none"},  # every cell is in the page
+        settings("docmanager-extension/plugin"): {"autosave": False},
+        "config/jupyter_lab_config.json": {"LabApp": {"expose_app_in_browser": True}},
     }
-    for name, content in settings.items():
-        path = tmp_path / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
-        path.write_text(json.dumps(content))
-
-    with contextlib.ExitStack() as stack:
-
-        def start(lab=None, notebook=None):
-            if notebook:
-                nbformat.write(notebook, workspace.notebook(lab))
-            url = stack.enter_context(course_start(workspace.root, tmp_path))
-            if lab:
-                url = re.sub(r"/lab\b.*\?", f"/lab/tree/notebooks/{lab.slug}.ipynb?", url)
-            page = stack.enter_context(
-                chromium.new_context(viewport={"width": 1400, "height": 1500})
-            ).new_page()
-            page.set_default_timeout(PATIENCE)
-            page.goto(url)
-            return OpenNotebook(page)
-
-        start.workspace = workspace
-        yield start
+    for name, content in files.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_text(json.dumps(content))
+    viewport = {"width": 1400, "height": 1500 if os.environ.get("SHOTS") else 700}
+    with (
+        course_start(scratch / "workspace", scratch) as url,
+        chromium.new_context(viewport=viewport) as browser,
+    ):
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE)
+        page.goto(url)
+        yield JupyterLab(page, Workspace(scratch / "workspace"))
+        page.screenshot(path=scratch / "last-seen.png")  # for whoever looks into a failure
 
 
 @contextlib.contextmanager
@@ -131,3 +159,8 @@ def course_start(root, scratch):
             yield url
         finally:
             process.send_signal(signal.SIGTERM)
+
+
+@pytest.fixture
+def patience():
+    return PATIENCE

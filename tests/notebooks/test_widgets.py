@@ -10,7 +10,7 @@ from course.notebook.build import solved_notebook
 
 def test_every_widget_answers_its_control(lab, jupyterlab):
     solved = solved_notebook(lab)
-    notebook = jupyterlab(lab, solved)
+    notebook = jupyterlab.open(lab, solved)
     notebook.run_all()
     widgets = [at for at, cell in enumerate(solved.cells) if "widget" in cell.metadata.get("tags", [])]
     assert widgets

@@ -1,0 +1,148 @@
+"""A learner's ordinary mistakes, in a real kernel inside a workspace."""
+
+import html
+import os
+import re
+
+import nbformat
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from course.notebook import build
+from course.workspace import Workspace
+from grader.answers import MARKER, reference_cell, starter_cell
+from grader.labs import all_labs
+
+LAB = all_labs()[0]
+RIGHT = reference_cell(LAB)
+
+
+def with_body(body):
+    return re.sub(r"raise NotImplementedError.*", body, starter_cell(LAB))
+
+
+class Kernel:
+    def __init__(self, root):
+        self.workspace = Workspace.create(root)
+        environment = os.environ | {"IPYTHONDIR": str(root / "ipython")}
+        self.manager, self.client = start_new_kernel(600, cwd=root / "notebooks", env=environment)
+
+    def run(self, source, on_output=None):
+        """Run a cell, and return the words that it shows. Its reply and raw HTML are kept."""
+        shown = []
+
+        def collect(message):
+            content = message["content"]
+            data = content.get("data", {})
+            if message["msg_type"] in ("display_data", "execute_result", "stream", "error"):
+                shown.append(data.get("text/html") or data.get("text/plain") or content.get("text", ""))
+                shown.extend(content.get("traceback", []))
+            if on_output:
+                on_output(message)
+
+        self.reply = self.client.execute_interactive(source, output_hook=collect, timeout=600)["content"]
+        self.html = re.sub(r"<style.*?</style>", "", "\n".join(shown))
+        return html.unescape(re.sub(r"<.*?>", "", self.html))
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    kernel = Kernel(tmp_path_factory.mktemp("companion") / "我的 workspace")
+    yield kernel
+    kernel.client.stop_channels()
+    kernel.manager.shutdown_kernel()
+
+
+@pytest.fixture
+def kernel(running):
+    """Set up again, as a learner may, with the right answer saved."""
+    running.run(next(cell.source for cell in build.student_notebook(LAB).cells if cell.id == "setup"))
+    running.run(f"{RIGHT}# another attempt")
+    assert running.run(RIGHT).count("Saved as") == 1
+    return running
+
+
+def test_a_scratch_cell_does_not_replace_the_answer(kernel):
+    assert "it was not saved" in kernel.run(f"def {LAB.function}(*args): pass")
+    assert kernel.workspace.answer(LAB) == RIGHT
+
+
+def test_an_answer_that_does_not_parse_is_saved_and_its_line_named(kernel):
+    broken = with_body("for in")
+    kernel.run(broken)
+    assert kernel.workspace.answer(LAB) == broken
+    assert f"line {len(broken.splitlines())}" in kernel.run("lab.check()").lower()
+
+
+def test_a_hollow_cell_does_not_undo_saved_work(kernel):
+    assert "holds newer work" in kernel.run(starter_cell(LAB))
+    assert kernel.workspace.answer(LAB) == RIGHT
+
+
+def test_an_edit_in_the_file_outlasts_the_unchanged_cell_and_is_backed_up_before_a_changed_one(kernel):
+    edited = f"{RIGHT}# edited in the file\n"
+    kernel.workspace.answer_file(LAB).write_text(edited)
+    assert "holds newer work" in kernel.run(RIGHT)
+    assert kernel.workspace.answer(LAB) == edited
+    assert "edited outside the notebook" in kernel.run(f"{RIGHT}# edited in the cell")
+    assert edited in [path.read_text() for path in kernel.workspace.root.glob("backups/*/*.py")]
+
+
+def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
+    kernel.workspace.answer_file(LAB).write_text(RIGHT.replace(f"{MARKER}\n", ""))
+    kernel.run("lab.restore()")
+    assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
+
+
+def test_a_cell_run_too_early_says_what_to_run(kernel):
+    assert "Run All Above" in kernel.run("lab.replay(not_made_yet)")
+
+
+@pytest.mark.parametrize("body", ["exit()", "input()", "while True: pass"])
+def test_the_kernel_outlives_a_bad_answer(kernel, body):
+    source = with_body(body)
+    kernel.run(source)
+    assert f"line {len(source.splitlines())}" in kernel.run("lab.check()").lower()
+    assert kernel.run("repr(_) == '0'") == "True"
+
+
+def test_exit_called_in_the_kernel_ends_only_the_cell(kernel):
+    kernel.run("exit()")
+    assert kernel.reply["ename"] == "SystemExit"
+    assert kernel.run("lab.lab.day") == "1"
+
+
+def test_an_error_in_the_answer_is_a_note_and_its_text_stays_text(kernel):
+    kernel.run(with_body("raise ValueError('<img src=x>')"))
+    assert "<img src=x>" in kernel.run("runs = lab.run()\nruns")
+    assert "<img" not in kernel.html
+    assert kernel.reply["status"] == "ok"
+    assert "Nothing to show yet" in kernel.run("lab.replay(runs)")
+
+
+def test_an_interrupted_experiment_says_so(kernel):
+    kernel.run(with_body("import time; time.sleep(500)"))
+    sent = []
+
+    def interrupt(message):
+        if message["msg_type"] == "update_display_data" and not sent:
+            sent.append(kernel.manager.interrupt_kernel())
+
+    assert "Nothing is lost" in kernel.run("lab.run()", interrupt)
+    assert kernel.reply["status"] == "error"
+
+
+def test_the_source_of_the_exercise_is_shown_hollow(kernel):
+    assert "NotImplementedError" in kernel.run(f"lab.source({LAB.module!r}, {LAB.function!r})")
+
+
+def test_under_nbgrader_the_labelled_cell_is_marked_with_the_chosen_seed(kernel):
+    notebook = build.student_notebook(LAB)
+    answer = next(cell for cell in notebook.cells if cell.id == "answer")
+    answer.source = RIGHT.replace(MARKER, "")
+    nbformat.write(notebook, kernel.workspace.notebook(LAB))
+    assert build.answer_in(kernel.workspace.notebook(LAB)) == answer.source
+    kernel.run(with_body("return 1"))
+    patched = "import os, unittest.mock\nwith unittest.mock.patch.dict(os.environ, {}): display(lab.check())"
+    assert "checks passed" in kernel.run(patched.format("NBGRADER_EXECUTION='autograde', NIGHTRUN_SEED='7'"))
+    assert "Set it to a whole number" in kernel.run(patched.format("NIGHTRUN_SEED='seven'"))
