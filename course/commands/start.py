@@ -25,7 +25,7 @@ from .terminal import notify, out, working
 def command(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="Default: the workspace that you are in, or else ./workspace."),
+        typer.Argument(metavar="DIR", help="Default: the workspace that you are in, or else ./workspace."),
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
