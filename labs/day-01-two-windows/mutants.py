@@ -29,7 +29,7 @@ def _hoist(source: str, function: ast.FunctionDef, loop: ast.stmt, name: str) ->
     edits = {node: rest for node in statements if (rest := _without_reset(node, name)) is not None}
     if not edits or not name.isidentifier():
         return None
-    lines = rewrite(source, dict(edits)).split("\n")
+    lines = rewrite(source, dict(edits.items())).split("\n")
     earlier = [node for before in function.body[: function.body.index(loop)] for node in ast.walk(before)]
     if not any(isinstance(node, ast.Assign | ast.AnnAssign) and _assigns(node, name) for node in earlier):
         lines.insert(loop.lineno - 1, f"{lines[loop.lineno - 1][: loop.col_offset]}{name} = []")
