@@ -8,20 +8,28 @@ KEEP = 5
 
 
 def compact(opening: str, transcript: list[str], budget: int, archive: Archive) -> tuple[str, list[str]]:
-    """Return an opening and a transcript whose `context_size(opening, transcript)` is within `budget`.
+    """Return an opening and a transcript whose `context_size(opening, transcript)` is at most `budget`.
 
     If they already fit, return them as they are and archive nothing.
 
-    Otherwise the new transcript is the last KEEP entries, whole. The new opening is made from the
-    lines (split at "\\n") of the opening and then of the older entries, in order, less those you cut:
+    Otherwise the new transcript is the last KEEP entries, whole (all of them, if there are fewer).
+    Split the opening and then the older entries into lines at "\\n". The new opening is those
+    lines, in order and joined with "\\n", less the ones that you cut. Equal lines count separately.
 
-    - A line is pinned if it starts with RULE or holds SERVICE_UP. Never cut a pinned line.
-    - Cut the lines that do not hold DONE first, one at a time, from the last to the first.
-    - Then cut those that do hold DONE, in the same way.
-    - Stop as soon as the result fits.
+    Never cut a pinned line. These are pinned:
+    - the opening's first line, which is the task;
+    - each line of the opening that starts with RULE;
+    - of the lines that hold SERVICE_UP, the last one.
+
+    Always cut a line of an older entry that starts with RULE (it is never pinned, nor counted as
+    holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.
+
+    Then cut one line at a time, and stop as soon as the result fits:
+    1. the lines that do not hold DONE, from the last to the first;
+    2. the lines that do hold DONE, from the last to the first.
 
     Call `archive.save(text, cut)` once: `text` is `join_context(opening, transcript)` as it came in,
-    and `cut` lists the lines that you cut, in their original order.
+    and `cut` is a list of all the lines that you cut, in their original order.
 
     If the pinned lines and the last KEEP entries alone do not fit, raise ValueError and archive
     nothing. Never change the list that you were given.
@@ -30,14 +38,18 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
         return opening, transcript
     recent = transcript[-KEEP:]
     lines = join_context(opening, transcript[:-KEEP]).split("\n")
-    loose = [i for i, line in enumerate(lines) if not (line.startswith(RULE) or SERVICE_UP in line)]
-    loose.sort(key=lambda i: (DONE not in lines[i], i))  # the last of these is the first to go
+    rules = {i for i, line in enumerate(lines) if line.startswith(RULE)}
+    hearsay = rules.difference(range(opening.count("\n") + 1))
+    kept = {i: line for i, line in enumerate(lines) if i not in hearsay}
+    started = [i for i, line in kept.items() if SERVICE_UP in line]
+    pinned = {0, *rules, *started[-1:]}
 
-    kept = dict(enumerate(lines))
-    while context_size("\n".join(kept.values()), recent) > budget:
+    loose = sorted(kept.keys() - pinned, key=lambda i: (DONE not in lines[i], i))  # the last goes first
+    excess = context_size("\n".join(kept.values()), recent) - budget
+    while excess > 0:
         if not loose:
             raise ValueError(f"The pinned lines and the last {KEEP} entries exceed {budget} characters.")
-        del kept[loose.pop()]
+        excess -= len(kept.pop(loose.pop())) + 1  # a line takes its newline with it
 
     archive.save(join_context(opening, transcript), [line for i, line in enumerate(lines) if i not in kept])
     return "\n".join(kept.values()), recent

@@ -18,4 +18,5 @@ def compact_when_full(run: Run, opening: str, transcript: list[str]) -> tuple[st
     try:
         return compact(opening, transcript, room(run), Archive(run.home))
     except ValueError as error:
-        raise Stop(Outcome.STALLED, f"{error} Shorten the rules, or raise the context limit.") from error
+        advice = "Shorten the rules, lower the observation limit or raise the context limit."
+        raise Stop(Outcome.STALLED, f"{error} {advice}") from error
