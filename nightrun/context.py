@@ -17,17 +17,20 @@ def rebuild_context(home: Path, budget: int) -> str:
     1. `state.task`.
     2. The rules: `read_optional(work / AGENTS_FILE)`.
     3. The facts: `read_optional(work / FACTS_FILE)`.
-    4. A line for each feature in `state.failures` (id -> reasons, oldest first): its newest reason.
+    4. For each list of reasons in `state.failures.values()`, a line that is its last (newest) reason.
     5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
     6. A line `f"{feature.id}: {feature.description}"` for each of the others.
-    7. The lines of `read_notes(work)`, which come oldest first, turned newest first.
+    7. The lines in the list `read_notes(work)`, which come oldest first, turned newest first.
     8. `environment_map(work)`.
 
     Strip each section, leave out the empty ones, and put one blank line between the rest.
 
-    If that text fits, return it. If not, keep as many whole lines from the top as will fit together
-    with one last line, CUT_NOTICE. Raise ValueError if that would lose any of the task.
-    Let an error from `load_state` pass through, and write nothing.
+    If that text fits, return it. If not, cut it between two lines: return its first lines and then
+    CUT_NOTICE as the last line, keeping as many as the budget allows. Blank lines count as lines, and
+    newlines and the notice count as characters. Raise ValueError if that would lose any of the task,
+    which may have several lines.
+
+    Read the disk at every call, and write nothing. Let an error from `load_state` pass through.
     """
     state, work = load_state(home), home / "work"
     sections = [

@@ -40,4 +40,5 @@ def environment_map(work: Path) -> str:
 
 def note_progress(run: Run, feature_id: str, result: VerifyResult) -> None:
     """The commit slot, until there are commits: leave a note."""
-    append_note(run.work, f"{feature_id} {DONE}: {result.reason}")
+    description = next(feature.description for feature in run.state.features if feature.id == feature_id)
+    append_note(run.work, f"{feature_id} {DONE}: {description}. {result.reason}")

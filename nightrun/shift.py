@@ -12,22 +12,22 @@ def start_shift(place: Workplace) -> str:
 
     Call these once each, in this order. They give the report's lines, in the same order:
 
-        place.where()      a line, as it is
-        place.notes()      lines, oldest first: report the newest RECENT, in the order given
-        place.git_log()    lines, newest first: report the newest RECENT, in the order given
+        place.where()      one line: report it as it is
+        place.notes()      a list of lines, oldest first: report the newest RECENT, in the order given
+        place.git_log()    a list of lines, newest first: report the newest RECENT, in the order given
         place.checklist()  features, each with `passes`: report f"{passing} of {total} features pass."
 
-    Then call `place.run_init()`, which returns an `exit_code` (None after a time-out) and an `output`.
-    Only if the code is 0, call `place.smoke_test()`, which returns a `verdict` and a `reason`.
+    Then call `place.run_init()` once. Its result has an `exit_code` (None after a time-out) and an
+    `output`. Only if the code is 0, call `place.smoke_test()` once, for a `verdict` and a `reason`.
 
-    If the verdict is `Verdict.PASSED`, the report's last line is f"Smoke test: {SERVICE_UP}."
+    If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
-    In every other case the service is broken, and the report's first line is f"{REPAIR} {cause}".
-    The cause is the smoke test's reason or, if `init.sh` failed, the last line of its output that
-    is not blank ("init.sh failed" if there is none). A model takes the words SERVICE_UP as proof,
-    so replace them with "..." wherever they occur in such a report.
+    In every other case the service is broken. Add a first line instead, above all the others:
+    f"{REPAIR} {cause}". The cause is the smoke test's reason or, if `init.sh` failed, the last line of
+    its output that is not blank, stripped ("init.sh failed" if there is none). A model takes the
+    phrase in SERVICE_UP as proof, so replace it with "..." wherever it occurs in such a report.
 
-    Join the lines with newlines.
+    Join the lines with newlines, with none at the end.
     """
     lines = [place.where(), *place.notes()[-RECENT:], *place.git_log()[:RECENT]]
     features = place.checklist()
@@ -40,5 +40,5 @@ def start_shift(place: Workplace) -> str:
             return "\n".join([*lines, f"Smoke test: {SERVICE_UP}."])
         cause = smoke.reason
     else:
-        cause = (started.output.strip() or "init.sh failed").splitlines()[-1]
+        cause = (started.output.strip() or "init.sh failed").splitlines()[-1].strip()
     return "\n".join([f"{REPAIR} {cause}", *lines]).replace(SERVICE_UP, "...")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import reprlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,11 +27,14 @@ class StateError(HarnessError):
 def write_atomically(path: Path, text: str) -> None:
     """Replace a file so that a crash at any moment leaves either the old text or the new."""
     draft = path.with_name(f".{path.name}.new")
-    with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())  # or the rename could reach the disk before the text does
-    os.replace(draft, path)
+    try:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())  # or the rename could reach the disk before the text does
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def save_state(home: Path, state: RunState) -> None:
@@ -46,16 +50,18 @@ def load_state(home: Path) -> RunState:
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise StateError(f"{path} was not written by nightrun. {advice}")
-        if document["version"] > VERSION:
+        if _typed(document["version"], int) > VERSION:
             raise StateError(
                 f"{path} has format version {document['version']}, and this nightrun reads up to "
                 f"{VERSION}. Nothing was changed. Upgrade nightrun."
             )
         return _decode(document)
     except OSError as error:
-        raise StateError(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise StateError(f"{path} is torn or damaged ({type(error).__name__}: {error}). {advice}") from error
+        raise StateError(f"{path} cannot be read: {error.strerror}. {advice}") from error
+    except KeyError as error:
+        raise StateError(f"{path} is torn or damaged (it has no {error}). {advice}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise StateError(f"{path} is torn or damaged ({error}). {advice}") from error
 
 
 def lock_folder(home: Path) -> FileLock:
@@ -71,7 +77,7 @@ def lock_folder(home: Path) -> FileLock:
 def load(run: Run) -> None:
     """The load slot: take the folder, and pick up its state if it has any."""
     run.until_run_ends.callback(lock_folder(run.home).release)
-    if (run.home / STATE_FILE).exists():
+    if os.path.lexists(run.home / STATE_FILE):  # a link to a missing file is not "no progress yet"
         run.state = load_state(run.home)
 
 
@@ -83,19 +89,38 @@ def save(run: Run) -> None:
 def _decode(document: dict[str, Any]) -> RunState:
     return RunState(
         task=_typed(document["task"], str),
-        features=tuple(Feature(**entry) for entry in _typed(document["features"], list)),
+        features=tuple(_feature(_typed(entry, dict)) for entry in _typed(document["features"], list)),
         windows=_typed(document["windows"], int),
         steps=_typed(document["steps"], int),
         green_point=_typed(document["green_point"], str),
         last_progress=_typed(document["last_progress"], int),
-        edits=_typed(document["edits"], dict),
-        failures={name: tuple(_typed(reasons, list)) for name, reasons in document["failures"].items()},
-        set_aside=_typed(document["set_aside"], dict),
+        edits=_table(document["edits"], int),
+        failures={name: _reasons(reasons) for name, reasons in _table(document["failures"], list).items()},
+        set_aside=_table(document["set_aside"], str),
         outcome=None if document["outcome"] is None else Outcome(document["outcome"]),
     )
 
 
+def _feature(entry: dict[str, Any]) -> Feature:
+    return Feature(
+        id=_typed(entry["id"], str),
+        description=_typed(entry["description"], str),
+        passes=_typed(entry["passes"], bool),  # the string "false" would count as a pass
+        check=_typed(entry["check"], str),
+    )
+
+
+def _reasons(reasons: list[object]) -> tuple[str, ...]:
+    if not reasons:
+        raise ValueError("a failure has no reason")
+    return tuple(_typed(reason, str) for reason in reasons)
+
+
+def _table(value: object, kind: type[T]) -> dict[str, T]:
+    return {name: _typed(entry, kind) for name, entry in _typed(value, dict).items()}
+
+
 def _typed(value: object, kind: type[T]) -> T:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r} is not of type {kind.__name__}")
+    if type(value) is not kind:  # to isinstance, True is an int
+        raise TypeError(f"{reprlib.repr(value)} is not of type {kind.__name__}")
     return value

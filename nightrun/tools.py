@@ -3,6 +3,8 @@
 import ast
 import json
 import os
+import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +29,7 @@ def split_start(argument: str) -> tuple[str, int]:
 def read(run: Run, action: Action) -> str:
     """`@read path` or `@read path:line` shows 100 numbered lines."""
     path, start = split_start(action.argument)
-    lines = (run.work / path).read_text(encoding="utf-8").splitlines()
+    lines = _lines(_text(run.work / path))
     if start > max(len(lines), 1):
         raise ToolError(f"The file has only {len(lines)} lines.")
     end = min(start + VIEW_LINES - 1, len(lines))
@@ -39,7 +41,7 @@ def read(run: Run, action: Action) -> str:
 def write(run: Run, action: Action) -> str:
     """`@write path` and one block replaces a whole file."""
     if len(action.blocks) == 1:
-        _require_parses(action.argument, action.blocks[0])
+        _require_parses(run.work / action.argument, action.blocks[0])
     return slots.write(run, action)
 
 
@@ -48,14 +50,14 @@ def edit(run: Run, action: Action) -> str:
     if len(action.blocks) != 2:
         raise ToolError("Give two fenced blocks: the text to replace, then its replacement.")
     path = run.work / action.argument
-    text = path.read_bytes().decode()
+    text = _text(path)
     newline = "\r\n" if "\r\n" in text else "\n"
     old, new = (block.removesuffix("\n").replace("\n", newline) for block in action.blocks)
     if (count := text.count(old)) != 1:
         advice = "Add the lines around it." if count else "Read the file and copy the text exactly."
         raise ToolError(f"The text to replace occurs {count} times, and must occur once. {advice}")
     text = text.replace(old, new)
-    _require_parses(action.argument, text)
+    _require_parses(path, text)
     path.write_bytes(text.encode())
     return "replaced"
 
@@ -75,7 +77,7 @@ def search(run: Run, action: Action) -> str:
     hits = [
         f"{path.relative_to(run.work)}:{number}: {_clip(line.strip())}"
         for path, text in _text_files(run.work)
-        for number, line in enumerate(text.splitlines(), 1)
+        for number, line in enumerate(_lines(text), 1)
         if action.argument in line
     ]
     if len(hits) > MAX_HITS:
@@ -96,19 +98,43 @@ def run_shell(run: Run, action: Action) -> str:
 TOOLS = {"read": read, "write": write, "edit": edit, "list": list_folder, "search": search, "run": run_shell}
 
 
-def _require_parses(path: str, text: str) -> None:
+def _require_parses(path: Path, text: str) -> None:
+    text.encode()  # if the text cannot be stored, fail before the file is opened and emptied
+    fault = _syntax_fault(path, text)
+    # A file that is broken already may take several edits to mend, or be a dialect such as JSONC.
+    if fault and not (path.is_file() and _syntax_fault(path, path.read_bytes().decode(errors="replace"))):
+        raise ToolError(f"The result would not parse, so the file is unchanged. {fault}")
+
+
+def _syntax_fault(path: Path, text: str) -> str:
     try:
-        if path.endswith(".py"):
-            ast.parse(text.removeprefix("\ufeff"))
-        elif path.endswith(".json"):
+        if path.suffix == ".py":
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(text.removeprefix("\ufeff"))
+        elif path.suffix == ".json":
             json.loads(text.removeprefix("\ufeff"))
     except (SyntaxError, json.JSONDecodeError) as error:
         number = error.lineno or 1
-        line = "".join(text.splitlines()[number - 1 : number]).strip()
-        raise ToolError(
-            f"The result would not parse, so the file is unchanged. Line {number}, `{_clip(line)}`: "
-            f"{error.msg}. Correct that line and send the call again."
-        ) from error
+        line = "".join(_lines(text)[number - 1 : number]).strip()
+        return f"Line {number}, `{_clip(line)}`: {error.msg}. Correct that line and send the call again."
+    except (RecursionError, MemoryError):
+        return "It is nested too deeply. Flatten it and send the call again."
+    return ""
+
+
+def _text(path: Path) -> str:
+    if not path.is_file():  # reading a named pipe, for one, would wait for ever
+        raise ToolError("There is no such file. Use @list or @search to find it.")
+    try:
+        return path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise ToolError("The file is not UTF-8 text. Use @run with a program that can read it.") from None
+
+
+def _lines(text: str) -> list[str]:
+    """Lines as a compiler numbers them. `splitlines` would also break at a form feed."""
+    lines = re.split(r"\r\n|\r|\n", text)
+    return lines if lines[-1] else lines[:-1]
 
 
 def _text_files(work: Path) -> Iterator[tuple[Path, str]]:

@@ -1,0 +1,67 @@
+"""A run's folder with drawn contents, and the opening that the docstring asks for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from harness.core.types import DONE, Feature, RunState
+from harness.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE, NOTES_HEADING, environment_map
+from harness.state import save_state
+
+WORDS = ("amber", "birch", "café", "delta", "ember", "fjord", "grove", "heron", "inlet", "juniper", "kelp")
+
+
+@dataclass(frozen=True)
+class Disk:
+    home: Path
+    state: RunState
+    sections: dict[str, list[str]]  # the lines of each, most important first
+
+    @property
+    def opening(self) -> str:
+        return "\n\n".join("\n".join(lines) for lines in self.sections.values() if lines)
+
+
+def draw(rng: Random, home: Path, *, fresh: bool = False) -> Disk:
+    """Fill `home`. A fresh run has nothing finished, failed or noted, and no rules or facts."""
+
+    def line(start: str) -> str:
+        return f"{start} {' '.join(rng.choices(WORDS, k=rng.randint(1, 5)))} {rng.randint(100, 999)}"
+
+    def lines(start: str) -> list[str]:
+        return [] if fresh else [line(start) for _ in range(rng.randint(3, 4))]
+
+    # Passes are scattered and ids unsorted, so that "the first few" and `sorted` both show.
+    flags = [False, True, False, True, *(rng.random() < 0.5 for _ in range(rng.randint(1, 3)))]
+    numbers = rng.sample(range(1, 41), len(flags))
+    features = tuple(
+        Feature(f"F{number:02}", line("Show"), flag and not fresh)
+        for number, flag in zip(numbers, flags, strict=True)
+    )
+    to_do = [feature for feature in features if not feature.passes]
+    failures = {} if fresh else {f.id: tuple(lines(f"{f.id} gave")) for f in to_do[:2]}
+    task, rules, facts, notes = [line("Build"), line("Mind")], lines("RULE:"), lines("Fact:"), lines("-")
+    state = RunState("\n".join(task) + "\n", features, failures=failures)
+
+    work = home / "work"
+    (work / "docs").mkdir(parents=True, exist_ok=True)
+    (work / f"{rng.choice(WORDS[3:])}.py").touch()
+    if fresh:
+        (work / AGENTS_FILE).write_text(" \n\n", encoding="utf-8")
+    else:
+        rules.insert(1, "")
+        (work / AGENTS_FILE).write_text("\n" + "\n".join(rules) + "\n\n", encoding="utf-8")
+        (work / FACTS_FILE).write_text("\n".join(facts) + "\n", encoding="utf-8")
+        (work / NOTES_FILE).write_text(NOTES_HEADING + "\n".join(notes) + "\n", encoding="utf-8")
+    save_state(home, state)
+    sections = {
+        "task": task,
+        "rules": rules,
+        "facts": facts,
+        "failures": [reasons[-1] for reasons in failures.values()],
+        "finished": [f"{feature.id} {DONE}" for feature in features if feature.passes],
+        "to do": [f"{feature.id}: {feature.description}" for feature in to_do],
+        "notes": notes[::-1],
+        "map": [environment_map(work)],
+    }
+    return Disk(home, state, sections)

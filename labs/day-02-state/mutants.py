@@ -1,0 +1,114 @@
+"""Day 2's mutants: plausible mistakes in `rebuild_context`, each with the check that must catch it."""
+
+import textwrap
+
+from grader.mutating import Change, Mutant, first_of, replace, seam
+
+
+def around(body: str) -> Change:
+    """Put `body` in the place of the answer, which it calls as `unmutated`."""
+    indented = textwrap.indent(textwrap.dedent(body).strip(), "    ")
+    return seam(f"def rebuild_context(home, budget):\n{indented}")
+
+
+MUTANTS = [
+    Mutant(
+        "remembered-opening",
+        "The opening is built once and then served from memory.",
+        caught_by="every call reads the disk again",
+        change=seam(
+            """
+            import functools
+
+
+            @functools.cache
+            def rebuild_context(home, budget):
+                return unmutated(home, budget)
+            """
+        ),
+    ),
+    Mutant(
+        "finished-still-listed",
+        "A finished feature is also listed as work to do.",
+        caught_by="finished features are marked DONE and the others are listed",
+        change=replace(" if not feature.passes", ""),
+    ),
+    Mutant(
+        "oldest-reason",
+        "A failure is shown by its first reason, which may have been mended since.",
+        caught_by="each failure is shown by its newest reason alone",
+        change=replace("[-1]", "[0]"),
+    ),
+    Mutant(
+        "oldest-notes-first",
+        "The notes keep their order, so a cut takes the newest.",
+        caught_by="the notes come newest first",
+        change=first_of(
+            replace("reversed(read_notes(work))", "read_notes(work)"),
+            replace("read_notes(work)", "read_notes(work)[::-1]"),
+        ),
+    ),
+    Mutant(
+        "notice-not-counted",
+        "The lines fill the budget, and the notice goes on top of it.",
+        caught_by="the opening never exceeds its budget",
+        change=first_of(
+            replace("budget - len(CUT_NOTICE)", "budget"),
+            around('return unmutated(home, budget + len("[the rest is on disk]"))'),
+        ),
+    ),
+    Mutant(
+        "cut-mid-line",
+        "The text is sliced at the budget, even in the middle of a rule.",
+        caught_by="a cut keeps as many whole lines as fit, then says so",
+        change=around("return unmutated(home, 10**9)[:budget]"),
+    ),
+    Mutant(
+        "keeps-the-end",
+        "The cut drops the top, as one would with a log, and the task goes first.",
+        caught_by="the opening never exceeds its budget",
+        change=around("return unmutated(home, 10**9)[-budget:]"),
+    ),
+    Mutant(
+        "exact-fit-is-cut",
+        "An opening of exactly the budget's size is treated as too long.",
+        caught_by="an opening that just fits is returned whole",
+        change=first_of(
+            replace("len(text) <= budget", "len(text) < budget"),
+            around(
+                """
+                text = unmutated(home, budget)
+                return unmutated(home, budget - 1) if len(text) == budget else text
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "task-dropped",
+        "When the task does not fit, the window opens without it.",
+        caught_by="a budget that cannot hold the task raises ValueError",
+        change=around(
+            """
+            try:
+                return unmutated(home, budget)
+            except ValueError:
+                return "[the rest is on disk]"[:budget]
+            """
+        ),
+    ),
+    Mutant(
+        "torn-is-fresh",
+        "A state file that cannot be read is taken to mean that no work has been done.",
+        caught_by="a torn state file is an error and not a fresh start",
+        change=around(
+            """
+            from harness.state import StateError
+
+            try:
+                return unmutated(home, budget)
+            except StateError:
+                return "No progress yet."
+            """
+        ),
+    ),
+]
