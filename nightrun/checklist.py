@@ -1,6 +1,7 @@
 """The checklist: a JSON list that assigns one feature at a time, in which only `passes` may change."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,12 @@ def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
 
 def write_checklist(work: Path, entries: Entries) -> None:
     text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
-    (work / CHECKLIST_FILE).unlink(missing_ok=True)  # the agent may have put a link in its place
-    (work / CHECKLIST_FILE).write_text(text, encoding="utf-8", errors="backslashreplace")
+    path = work / CHECKLIST_FILE
+    # The agent may have put a folder or a link in its place.
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def require_same_requirements(before: Entries, after: Entries) -> None:
@@ -77,7 +82,7 @@ def refuse_edits(run: Run) -> str:
 def _parse(content: bytes) -> Entries:
     try:
         entries = json.loads(content)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ChecklistError(f"{CHECKLIST_FILE} is not valid JSON: {error}.") from error
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise ChecklistError(f"{CHECKLIST_FILE} must be a JSON array of objects.")

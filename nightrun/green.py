@@ -32,6 +32,7 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
     - one new note (`append_note(work, text)`): f"{feature_id} {DONE}: {result.reason}".
 
     The message is f"{feature_id}: {description}", with the entry's "description".
+    A feature that already passes is treated like any other.
     """
     if result.verdict is not Verdict.PASSED:
         return None

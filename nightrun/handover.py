@@ -3,17 +3,20 @@
 from dataclasses import replace
 
 from . import state
-from .checklist import committed_checklist
+from .checklist import committed_checklist, write_checklist
 from .core import git
 from .core.types import Verdict, VerifyResult
 from .events import read_events
 from .green import commit_green_point
+from .initializer import CHECKLIST_FILE
 from .progress import after_pass
 from .run import Run
 
 
 def commit(run: Run, feature_id: str, result: VerifyResult) -> None:
     """The commit slot."""
+    if git.head(run.work) != run.state.green_point:
+        _undo_committed_flags(run)
     if green_point := commit_green_point(run.work, feature_id, result):
         _adopt(run, green_point, feature_id)
 
@@ -41,7 +44,7 @@ def reconcile(run: Run) -> None:
     """After a crash between the commit and the state write, the commit wins.
 
     It was made first and holds the work itself. But anyone can commit, so it counts only if the
-    event log, which is written before either, shows that its feature passed.
+    event log, which is written before either, shows that its feature passed, and no other flag moved.
     """
     head = git.head(run.work)
     if not run.state.green_point:
@@ -52,14 +55,27 @@ def reconcile(run: Run) -> None:
         return
     last = steps[-1]
     run.state = replace(run.state, steps=last["number"])
-    if last["verdict"] == Verdict.PASSED and head != run.state.green_point:
+    if last["verdict"] != Verdict.PASSED or head == run.state.green_point:
+        return
+    if _passing(run, head) == _passing(run, run.state.green_point) | {last["feature"]}:
         run.state = after_pass(run.state, last["feature"])
         _adopt(run, head, last["feature"])
 
 
+def _undo_committed_flags(run: Run) -> None:
+    """An agent with a shell can commit too. Its commits stay, but its version of the checklist does not."""
+    write_checklist(run.work, committed_checklist(run.work, run.state.green_point))
+    if git.command(run.work, "status", "--porcelain", "--", CHECKLIST_FILE):
+        git.commit_all(run.work, "Put back the checklist of the last green point")
+
+
+def _passing(run: Run, commit: str) -> set[str]:
+    return {entry["id"] for entry in committed_checklist(run.work, commit) if entry.get("passes")}
+
+
 def _adopt(run: Run, green_point: str, feature_id: str = "") -> None:
     """From here on, what passes is what the committed checklist says."""
-    passing = {entry["id"] for entry in committed_checklist(run.work, green_point) if entry.get("passes")}
+    passing = _passing(run, green_point)
     features = tuple(replace(feature, passes=feature.id in passing) for feature in run.state.features)
     run.state = replace(run.state, features=features, green_point=green_point)
     if feature_id:
