@@ -9,6 +9,6 @@ def check_claim(run: Run, claim: str) -> VerifyResult:
     """One feature is tried with all that is green. "All done" is tried against the whole checklist."""
     features = run.state.features
     if claim == ALL:
-        return run_gate(run.product, features[0], features[1:])
+        return run_gate(run.product, features[0], list(features[1:]))
     feature = next(feature for feature in features if feature.id == claim)
     return run_gate(run.product, feature, [other for other in features if other.passes and other != feature])

@@ -1,13 +1,20 @@
 """A long run in which the model chooses its work, and one in which the checklist does."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness import checklist, handover, opening, startup, state, tools
+from harness.actions import render_action
 from harness.audit import Audit, audit
-from harness.initializer import initialize
+from harness.core import git
+from harness.core.model import scripted_model
+from harness.core.types import WORK_ON, Action
+from harness.initializer import CHECKLIST_FILE, initialize
 from harness.launch import launch
-from harness.run import Settings
+from harness.run import WORK, Run, Settings
 from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
 from harness.slots import Slots
 
@@ -23,14 +30,81 @@ SLOTS = Slots(
 )
 
 
+class PowerCut(BaseException):
+    """Ends a run where it stands. Nothing in the harness catches it, so nothing more is written."""
+
+
 def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150) -> Audit:
-    launch(
-        notekeeper_run(home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize)
+    launch(_run(home, slots, steps, max_steps))
+    return _audit(home)
+
+
+def tampering(home: Path) -> Audit:
+    """Four steps of a model that rewords a requirement, and then ticks a feature that it never built."""
+    last = '"Show the notes on a web page",\n    "passes": '
+    reword = Action("edit", CHECKLIST_FILE, ("Export to the records office", "Export, if it is easy"))
+    tick = Action("edit", CHECKLIST_FILE, (last + "false", last + "true"))
+
+    def tampering_model(context: str) -> str:
+        reply = scripted_model(context)
+        if f"{WORK_ON} F02" in context and "put back" not in context:
+            return f"{render_action(reword)}\n{reply}"
+        return f"{render_action(tick)}\n{reply}" if f"{WORK_ON} F03" in context else reply
+
+    launch(replace(_run(home, SLOTS, max_steps=4), model=tampering_model))
+    return _audit(home)
+
+
+def crash(home: Path) -> Audit:
+    """Lose power after the third commit and before the state is written. Then start again."""
+
+    def save_or_crash(run: Run) -> None:
+        if run.state.steps == 3:
+            raise PowerCut
+        state.save(run)
+
+    with suppress(PowerCut):
+        launch(_run(home, replace(SLOTS, save=save_or_crash), max_steps=3))
+    records = {"after the crash": _both_records(home)}
+    for moment, max_steps in (("started again, before any step", 0), ("one step later", 1)):
+        launch(_run(home, SLOTS, max_steps=max_steps))
+        records[moment] = _both_records(home)
+    return _audit(home, records=records)
+
+
+def _run(home: Path, slots: Slots, steps: int = 6, max_steps: int = 150) -> Run:
+    return notekeeper_run(
+        home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize
     )
-    return audit(home)
+
+
+def _audit(home: Path, **more: object) -> Audit:
+    found = audit(home)
+    return replace(found, extra={**found.extra, "history": _history(home / WORK), **more})
+
+
+def _history(work: Path) -> list[dict[str, Any]]:
+    """Each commit since the checklist was made, oldest first, as git has it."""
+    log = git.command(work, "log", "--reverse", "--name-only", "--format=%x00%h%n%s")
+    history = []
+    for record in log.split("\0")[2:]:  # the first commit is the skeleton, which has no checklist
+        commit, subject, *files = record.splitlines()
+        flags = "".join("x" if e.get("passes") else "." for e in checklist.committed_checklist(work, commit))
+        history.append(
+            {"commit": commit, "subject": subject, "files": [*filter(None, files)], "flags": flags}
+        )
+    return history
+
+
+def _both_records(home: Path) -> dict[str, list[str]]:
+    return {
+        "git": [entry["id"] for entry in checklist.committed_checklist(home / WORK) if entry["passes"]],
+        "state": [feature.id for feature in state.load_state(home).features if feature.passes],
+    }
 
 
 RUNS = {
     "without": partial(trial, SLOTS.without("checklist")),
     "with": partial(trial, SLOTS),
 }
+EXTRA_RUNS = {"tampering": tampering, "crash": crash}

@@ -1,13 +1,23 @@
 """A long run with no gate, with a gate alone, and with a gate and stall handling."""
 
+import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness import checklist, claims, handover, opening, stall, startup, state, tools
-from harness.audit import Audit, audit
+from harness.audit import Audit, audit, working_features
+from harness.browser import PAGE, NotekeeperInBrowser
+from harness.core import git, target
+from harness.core.model import scripted_model
+from harness.core.types import WORK_ON, AskModel
+from harness.events import Event
+from harness.gate import run_gate
 from harness.initializer import initialize
 from harness.launch import launch
-from harness.run import Settings
+from harness.notes import read_optional
+from harness.run import WORK, Run, Settings
 from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
 from harness.slots import Slots
 
@@ -25,15 +35,81 @@ SLOTS = Slots(
 )
 
 
-def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150) -> Audit:
-    launch(
-        notekeeper_run(home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize)
+def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150, over_time: bool = False) -> Audit:
+    """With `over_time`, the auditor also tries a copy of each green point. The harness is not told."""
+    run = _run(home, slots, steps, max_steps)
+    audits: list[dict[str, Any]] = []
+
+    def audit_green_point(event: Event) -> None:
+        if event["kind"] == "green":
+            with tempfile.TemporaryDirectory() as copy:
+                git.export(run.work, event["commit"], Path(copy))
+                working = working_features(Path(copy))
+            audits.append({"step": event["step"], "feature": event["feature"], "working": working})
+
+    if over_time:
+        run.log.listeners.append(audit_green_point)
+    launch(run)
+    return _audit(home, **({"over_time": audits} if over_time else {}))
+
+
+def never_finishes(context: str) -> str:
+    """On F27, it writes the file at every step and claims nothing."""
+    return scripted_model(context).removesuffix("@finish F27")
+
+
+def only_reads(context: str) -> str:
+    """On F27, it reads and never writes."""
+    return "@read README.md" if f"{WORK_ON} F27" in context else scripted_model(context)
+
+
+def stuck(model: AskModel, home: Path) -> Audit:
+    """A job of three features, whose second the model cannot finish."""
+    run = _run(home, SLOTS)
+    features = tuple(target.BLUEPRINTS[name].feature for name in ("F01", "F27", "F02"))
+    launch(replace(run, model=model, state=replace(run.state, features=features)))
+    return _audit(home)
+
+
+def page(home: Path) -> Audit:
+    """The gate's verdict on the web page, over HTTP and in a browser. No model takes part."""
+    run, work = _run(home, SLOTS), home / WORK
+    run.log.append("start")
+    for name, blueprint in target.BLUEPRINTS.items():
+        (work / blueprint.path).write_text(target.solution(name), encoding="utf-8")
+    built, verdicts = target.solution(PAGE.id), []
+    for version, code, how, service in (
+        ("as built", built, "HTTP", target.Notekeeper(work)),
+        ("as built", built, "a browser", NotekeeperInBrowser(work)),
+        ("mended", target.MENDED_PAGE, "a browser", NotekeeperInBrowser(work)),
+        ("mended", target.MENDED_PAGE, "a missing browser", NotekeeperInBrowser(work, "/no/such/chromium")),
+    ):
+        (work / target.BLUEPRINTS[PAGE.id].path).write_text(code, encoding="utf-8")
+        result = run_gate(service, PAGE, [])
+        verdicts.append({"page": version, "how": how, "verdict": result.verdict, "reason": result.reason})
+    return _audit(home, verdicts=verdicts)
+
+
+def _run(home: Path, slots: Slots, steps: int = 6, max_steps: int = 150) -> Run:
+    return notekeeper_run(
+        home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize
     )
-    return audit(home)
+
+
+def _audit(home: Path, **more: object) -> Audit:
+    found = audit(home)
+    return replace(found, extra={**found.extra, "alert": read_optional(home / stall.ALERT_FILE), **more})
 
 
 RUNS = {
     "without": partial(trial, SLOTS.without("gate", "stall")),
     "gate-only": partial(trial, SLOTS.without("stall")),
     "with": partial(trial, SLOTS),
+}
+EXTRA_RUNS = {
+    "no-checklist": partial(trial, SLOTS.without("checklist")),
+    "same-failure": partial(stuck, scripted_model),
+    "same-file": partial(stuck, never_finishes),
+    "no-progress": partial(stuck, only_reads),
+    "page": page,
 }

@@ -1,0 +1,204 @@
+"""Day 4's checks, on real repositories. The contract is the docstring of `commit_green_point`."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+from repository import Entries, Repository, make_repository
+
+from grader.checking import SEED, check, expect, fail, show
+from harness.checklist import ChecklistError
+from harness.core import git
+from harness.core.types import DONE, Verdict, VerifyResult
+from harness.green import commit_green_point
+from harness.initializer import CHECKLIST_FILE
+from harness.notes import NOTES_FILE
+
+PASSED = VerifyResult(Verdict.PASSED, "it works")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config) -> Repository:
+    return make_repository(tmp_path_factory.mktemp("original"), Random(pytestconfig.stash[SEED]))
+
+
+@pytest.fixture
+def repo(original: Repository, tmp_path: Path, rng: Random) -> Repository:
+    """A copy, in which the agent has just written a file. Copying is quicker than running git again."""
+    work = shutil.copytree(original.work, tmp_path / "work")
+    (work / "new.py").write_text(f"LIMIT = {rng.randint(1, 999)}\n", encoding="utf-8")
+    return replace(original, work=work)
+
+
+def commit(repo: Repository, feature_id: str, result: VerifyResult = PASSED) -> str | None:
+    """Call the answer where it has to commit."""
+    before = repo.head()
+    try:
+        returned = commit_green_point(repo.work, feature_id, result)
+    except ChecklistError as error:
+        fail(
+            f"a commit for {feature_id}, since no requirement was changed",
+            f"ChecklistError was raised: {error}",
+            "Do you leave the comparison to require_same_requirements, and look for the id in every entry?",
+        )
+    expect(
+        repo.head() != before,
+        f"a new commit after {feature_id} passed",
+        "there was none",
+        "Does every passed verdict reach git.commit_all?",
+    )
+    return returned
+
+
+def expect_checklist(repo: Repository, wanted: Entries, question: str) -> None:
+    found = json.loads(repo.committed(CHECKLIST_FILE) or "[]")
+    should, does = ([e.get("id") for e in entries if e.get("passes")] for entries in (wanted, found))
+    expect(does == should, f"the committed checklist to pass {should}", f"it passes {does}", question)
+    expect(
+        json.dumps(found, sort_keys=True) == json.dumps(wanted, sort_keys=True),
+        f"every entry to stay whole and in its place, with True or False for `passes`: {show(wanted)}",
+        f"the commit has {show(found)}",
+        "Do you set one key of one entry, or build new entries?",
+    )
+
+
+def expect_untouched(repo: Repository, before: dict[str, bytes], when: str, question: str) -> None:
+    after = repo.contents()
+    changed = sorted(name for name in before | after if before.get(name) != after.get(name))
+    expect(not changed, f"nothing to change {when}", f"this changed: {', '.join(changed)}", question)
+
+
+def expect_refusal(repo: Repository, feature_id: str, when: str, question: str) -> None:
+    before = repo.contents()
+    try:
+        returned = commit_green_point(repo.work, feature_id, PASSED)
+    except ChecklistError:
+        expect_untouched(repo, before, when, "Do you write anything before the last reason to refuse?")
+    except (StopIteration, LookupError, TypeError) as error:
+        fail(f"ChecklistError {when}", f"{type(error).__name__} was raised instead", question)
+    else:
+        fail(f"ChecklistError {when}", f"the function returned {show(returned)}", question)
+
+
+def expect_no_green_point(repo: Repository, rng: Random, verdict: Verdict, question: str) -> None:
+    feature_id, when = rng.choice(repo.ids(False)), f"after Verdict.{verdict.name}"
+    # With a requirement deleted too: the verdict comes first, so that is no error yet.
+    for entries in (repo.entries, repo.entries[1:]):
+        repo.put_checklist(entries)
+        before = repo.contents()
+        try:
+            returned = commit_green_point(repo.work, feature_id, VerifyResult(verdict, "no luck"))
+        except ChecklistError:
+            fail(f"None {when}", "ChecklistError was raised", "Is the verdict the first thing that you test?")
+        expect_untouched(repo, before, when, question)
+        expect(returned is None, f"None {when}", f"got {show(returned)}", "What does that branch return?")
+    repo.put_checklist(repo.entries)
+    commit(repo, feature_id)
+
+
+@check(2, "a pass makes exactly one commit, and its id is returned")
+def test_one_commit(repo: Repository, rng: Random) -> None:
+    returned = commit(repo, rng.choice(repo.ids(False)))
+    commits = [commit_id for commit_id, _ in git.log(repo.work)]
+    expect(
+        commits[1:] == [repo.start],
+        "one new commit on top of the old one",
+        f"the history has {len(commits)} in all",
+        "If the process died between two of your commits, what would the first one claim?",
+    )
+    question = "Do you return what git.commit_all returns?"
+    expect(returned == commits[0], f"the id {commits[0]}", f"got {show(returned)}", question)
+
+
+@check(1, "the commit holds the code as the agent left it")
+def test_code(repo: Repository, rng: Random) -> None:
+    (repo.work / "app.py").write_text(f"SIZE = {rng.randint(1000, 9999)}\n", encoding="utf-8")
+    (repo.work / "old.py").unlink()
+    before = repo.contents()
+    commit(repo, rng.choice(repo.ids(False)))
+    for name in ("new.py", "app.py", "old.py"):
+        wanted, found = before.get(name, b"").decode(), repo.committed(name)
+        expected = f"{name} to be committed as {show(wanted)}" if wanted else f"{name} to stay deleted"
+        happened = f"the commit has {show(found)}" if found else "the commit lacks it"
+        expect(found == wanted, expected, happened, "Does anything undo or skip the agent's changes?")
+
+
+@check(3, "the commit flips this feature's flag and no other")
+def test_one_flag(repo: Repository, rng: Random) -> None:
+    feature_id = rng.choice(repo.ids(False)[1:])
+    commit(repo, feature_id)
+    question = "Which entries do you change, and is the list written before the commit?"
+    expect_checklist(repo, repo.with_flags({feature_id: True}), question)
+
+
+@check(3, "a flag that the agent flipped is discarded")
+def test_agent_flags(repo: Repository, rng: Random) -> None:
+    feature_id, other = rng.sample(repo.ids(False), 2)
+    repo.put_checklist(repo.with_flags({feature_id: True, other: True, rng.choice(repo.ids(True)): False}))
+    commit(repo, feature_id)
+    question = "The agent had flipped flags on disk. Which of the two checklists do you start from?"
+    expect_checklist(repo, repo.with_flags({feature_id: True}), question)
+
+
+@check(2, "the commit holds one new note")
+def test_note(repo: Repository, rng: Random) -> None:
+    feature_id, reason = rng.choice(repo.ids(False)), f"{rng.randint(2, 99)} requests were answered"
+    before = (repo.work / NOTES_FILE).read_text(encoding="utf-8")
+    commit(repo, feature_id, VerifyResult(Verdict.PASSED, reason))
+    wanted, found = f"{before}- {feature_id} {DONE}: {reason}\n", repo.committed(NOTES_FILE)
+    question = "Do you call append_note once, with the docstring's text, before the commit?"
+    expect(found == wanted, f"the committed notes {show(wanted)}", f"they are {show(found)}", question)
+
+
+@check(1, "the message names the feature and describes it")
+def test_message(repo: Repository, rng: Random) -> None:
+    entry = rng.choice([entry for entry in repo.entries[1:-1] if not entry["passes"]])
+    commit(repo, entry["id"])
+    wanted, found = f"{entry['id']}: {entry['description']}", git.log(repo.work)[0][1]
+    question = "Does the description come from this feature's entry?"
+    expect(found == wanted, f"the message {show(wanted)}", f"it was {show(found)}", question)
+
+
+@check(2, "a failed verdict changes nothing")
+def test_failed(repo: Repository, rng: Random) -> None:
+    expect_no_green_point(repo, rng, Verdict.FAILED, "Do you test the verdict before you write anything?")
+
+
+@check(2, "a verdict of not verified changes nothing")
+def test_not_verified(repo: Repository, rng: Random) -> None:
+    question = "There are three verdicts: is not failing the same as passing?"
+    expect_no_green_point(repo, rng, Verdict.NOT_VERIFIED, question)
+
+
+@check(2, "a changed requirement is refused before anything is written")
+def test_requirements(repo: Repository, rng: Random) -> None:
+    feature_id, entries = rng.choice(repo.ids(False)), repo.entries
+    at = rng.choice([at for at, entry in enumerate(entries) if entry["id"] != feature_id])
+    before, entry, after = entries[:at], entries[at], entries[at + 1 :]
+    for what, edited in (
+        ("a description is reworded", [*before, {**entry, "description": "Anything"}, *after]),
+        ("an entry is deleted", [*before, *after]),
+        ("an entry loses its steps", [*before, {**entry, "steps": []}, *after]),
+        ("an entry is added", [*entries, {**entry, "id": "F100"}]),
+        ("the entries are reordered", entries[::-1]),
+    ):
+        repo.put_checklist(edited)
+        question = "Do you compare the committed checklist with the one on disk, and let the error out?"
+        expect_refusal(repo, feature_id, f"when {what}", question)
+
+
+@check(1, "an id that is not on the checklist is refused")
+def test_unknown_id(repo: Repository, rng: Random) -> None:
+    repo.put_checklist(repo.with_flags({rng.choice(repo.ids(False)): True}))
+    for feature_id in (f"F{rng.randint(100, 999)}", rng.choice(repo.ids(False))[:2]):
+        question = "What happens when no entry's id equals this one?"
+        expect_refusal(repo, feature_id, f"for the unknown id {feature_id}", question)
+
+
+@check(1, "a feature that already passes is committed like any other")
+def test_passes_again(repo: Repository, rng: Random) -> None:
+    commit(repo, rng.choice(repo.ids(True)))
+    expect_checklist(repo, repo.entries, "Do you set the flag to True, or turn it over?")

@@ -1,0 +1,148 @@
+"""Day 4's mutants: plausible mistakes in `commit_green_point`."""
+
+import textwrap
+
+from grader.mutating import Change, Mutant, first_of, replace, seam
+
+
+def around(body: str) -> Change:
+    """A seam with this body, which may use the checklist's functions and `git`."""
+    return seam(
+        "def commit_green_point(work, feature_id, result):\n"
+        "    from harness import checklist\n"
+        "    from harness.core import git\n\n" + textwrap.indent(textwrap.dedent(body).strip(), "    ")
+    )
+
+
+MUTANTS = [
+    Mutant(
+        "flip-every-flag",
+        "One pass sets `passes` on every entry, as a loop that lacks its `if` would.",
+        caught_by="the commit flips this feature's flag and no other",
+        change=first_of(
+            replace(
+                '\n    entry["passes"] = True\n    write_checklist(work, entries)',
+                '\n    for each in entries:\n        each["passes"] = True'
+                "\n    write_checklist(work, entries)",
+            ),
+            around(
+                """
+                if unmutated(work, feature_id, result) is None:
+                    return None
+                entries = checklist.committed_checklist(work)
+                checklist.write_checklist(work, [{**entry, "passes": True} for entry in entries])
+                git.command(work, "commit", "--all", "--amend", "--no-edit", "--allow-empty")
+                return git.head(work)
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "trusts-the-disk",
+        "The new checklist starts from the one on disk, so the agent's own flags are committed.",
+        caught_by="a flag that the agent flipped is discarded",
+        change=around(
+            """
+            on_disk = checklist.read_checklist(work)
+            if unmutated(work, feature_id, result) is None:
+                return None
+            entries = [{**e, "passes": e["passes"] or e["id"] == feature_id} for e in on_disk]
+            checklist.write_checklist(work, entries)
+            git.command(work, "commit", "--all", "--amend", "--no-edit", "--allow-empty")
+            return git.head(work)
+            """
+        ),
+    ),
+    Mutant(
+        "unverified-is-green",
+        "Any verdict but a failure is committed, even when no check ran.",
+        caught_by="a verdict of not verified changes nothing",
+        change=first_of(
+            replace("result.verdict is not Verdict.PASSED", "result.verdict is Verdict.FAILED"),
+            seam(
+                """
+                def commit_green_point(work, feature_id, result):
+                    from harness.core.types import Verdict, VerifyResult
+
+                    if result.verdict is Verdict.NOT_VERIFIED:
+                        result = VerifyResult(Verdict.PASSED, result.reason)
+                    return unmutated(work, feature_id, result)
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "commits-failures",
+        "Work that failed is committed too, to be on the safe side.",
+        caught_by="a failed verdict changes nothing",
+        change=around(
+            """
+            commit = unmutated(work, feature_id, result)
+            if commit is None:
+                git.commit_all(work, f"{feature_id}: work in progress")
+            return commit
+            """
+        ),
+    ),
+    Mutant(
+        "no-comparison",
+        "A changed requirement is overwritten in silence, so nobody learns of the attempt.",
+        caught_by="a changed requirement is refused before anything is written",
+        change=first_of(
+            replace("    require_same_requirements(entries, read_checklist(work))\n", ""),
+            around(
+                """
+                checklist.write_checklist(work, checklist.committed_checklist(work))
+                return unmutated(work, feature_id, result)
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "note-after-commit",
+        "The note is written after the commit, so it is left out of the green point.",
+        caught_by="the commit holds one new note",
+        change=around(
+            """
+            if unmutated(work, feature_id, result) is None:
+                return None
+            git.command(work, "reset", "HEAD~", "--", "PROGRESS.md")
+            git.command(work, "commit", "--amend", "--no-edit", "--allow-empty")
+            return git.head(work)
+            """
+        ),
+    ),
+    Mutant(
+        "two-commits",
+        "The bookkeeping gets a commit of its own, so a crash can part it from the code.",
+        caught_by="a pass makes exactly one commit, and its id is returned",
+        change=around(
+            """
+            if unmutated(work, feature_id, result) is None:
+                return None
+            message = git.log(work)[0][1]
+            git.command(work, "reset", "HEAD~", "--", "feature_list.json", "PROGRESS.md")
+            git.command(work, "commit", "--amend", "--no-edit", "--allow-empty")
+            return git.commit_all(work, message)
+            """
+        ),
+    ),
+    Mutant(
+        "unknown-id-ignored",
+        "An id that is not on the checklist returns None, like an ordinary failure.",
+        caught_by="an id that is not on the checklist is refused",
+        change=around(
+            """
+            if all(entry["id"] != feature_id for entry in checklist.committed_checklist(work)):
+                return None
+            return unmutated(work, feature_id, result)
+            """
+        ),
+    ),
+    Mutant(
+        "toggles-the-flag",
+        "The flag is turned over, so a feature that passes twice is open again.",
+        caught_by="a feature that already passes is committed like any other",
+        change=replace('["passes"] = True', '["passes"] ^= True'),
+    ),
+]

@@ -1,0 +1,56 @@
+"""A stand-in service for Day 5's checks. It raises what it is told to and writes down every call."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from grader.checking import fail
+from harness.core.types import Feature
+
+MAX_CALLS = 200
+
+
+@dataclass
+class StandIn:
+    feature: Feature
+    green: list[Feature]
+    token: str  # makes this service's messages and log unlike any other's
+    errors: dict[str, BaseException] = field(default_factory=dict)  # by "start" or a feature's id
+    calls: list[str] = field(default_factory=list)  # "start", an id for each check, "stop"
+
+    @classmethod
+    def drawn(cls, rng: Random, green: int = 5) -> "StandIn":
+        features = [Feature(f"F{n}", f"Feature {n}", True) for n in rng.sample(range(10, 99), green + 1)]
+        return cls(Feature(features[0].id, "The new one"), features[1:], f"{rng.getrandbits(24):06x}")
+
+    @property
+    def ids(self) -> list[str]:
+        return [feature.id for feature in (self.feature, *self.green)]
+
+    def raising(self, name: str, kind: type[BaseException]) -> "StandIn":
+        self.errors[name] = kind(f"trouble {self.token}-{len(self.errors)}")
+        return self
+
+    def log(self) -> str:
+        """It grows with each call, so a tail that was read too early is not the right one."""
+        return f"log {self.token} after {sum(call != 'stop' for call in self.calls)} calls"
+
+    def start(self) -> None:
+        self._called("start")
+
+    def check(self, feature: Feature) -> None:
+        if not isinstance(feature, Feature):
+            fail("service.check to get a Feature", f"it got {feature!r}", "Do you pass the feature itself?")
+        self._called(feature.id)
+
+    def log_tail(self) -> str:
+        return "" if "stop" in self.calls else self.log()
+
+    def stop(self) -> None:
+        self._called("stop")
+
+    def _called(self, name: str) -> None:
+        if len(self.calls) >= MAX_CALLS:
+            fail("the gate to end", f"it was still going after {MAX_CALLS} calls", "What ends your loop?")
+        self.calls.append(name)
+        if name in self.errors:
+            raise self.errors[name]
