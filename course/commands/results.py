@@ -26,6 +26,8 @@ def show_runs(runs: Mapping[str, RunResult], stage: str = "") -> None:
         for line in lines:
             out.print(line)
         out.print(f"  {_counts(run.summary)}")
+        if remark := run.summary.get("extra", {}).get("remark"):
+            out.print(f"  {remark}")
         openings = [event["opening"] for event in run.events if event["kind"] == "window"]
         if len(openings) > 1 and len(set(openings)) == 1:
             out.print(
