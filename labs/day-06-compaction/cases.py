@@ -1,0 +1,91 @@
+"""Drawn windows for Day 6's checks, and a stand-in archive that writes down what it is given."""
+
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from harness.core.types import DONE, OPEN, RULE, SERVICE_UP
+
+RECENT = 5
+WORDS = ["note", "tag", "export", "café", "search", "done", "rule", "page", "title", "backup"]
+
+
+@dataclass
+class FakeArchive:
+    saved: list[tuple[Any, Any]] = field(default_factory=list)
+
+    def save(self, text: str, cut: list[str]) -> None:
+        self.saved.append((text, list(cut) if isinstance(cut, list) else cut))
+
+
+@dataclass(frozen=True)
+class Case:
+    """A window that knows what each of its lines is, because it was built from them."""
+
+    opening: str
+    transcript: list[str]
+    lines: list[tuple[str, str]]  # the kind and the text of each line, the last five entries aside
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.opening, *self.transcript])
+
+    def of(self, *kinds: str) -> list[str]:
+        return [line for kind, line in self.lines if kind in kinds]
+
+    def count(self, *kinds: str) -> int:
+        return len(self.of(*kinds))
+
+    def gone(self, cuts: int) -> set[int]:
+        """The places of the lines that are gone after that many cuts, besides those that always go."""
+        places = {
+            wanted: [i for i, (kind, _) in enumerate(self.lines) if kind == wanted]
+            for wanted in ("hearsay", "plain", "done")
+        }
+        return {*places["hearsay"], *[*places["plain"][::-1], *places["done"][::-1]][:cuts]}
+
+    def kept(self, cuts: int) -> list[str]:
+        gone = self.gone(cuts)
+        return [line for i, (_, line) in enumerate(self.lines) if i not in gone]
+
+    def size(self, cuts: int) -> int:
+        return len("\n".join([*self.kept(cuts), *self.transcript[-RECENT:]]))
+
+    @property
+    def smallest(self) -> int:
+        return self.size(len(self.lines))
+
+
+def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = False) -> Case:
+    def words() -> str:
+        return f"{' '.join(rng.choices(WORDS, k=rng.randint(1, 5)))} {rng.getrandbits(20):05x}"
+
+    repeated = ("plain", words())
+    body = [
+        *(("rule", f"{RULE} {words()}") for _ in range(rng.randint(2, 4))),
+        *(("done", f"F{number:02} {DONE}") for number in rng.sample(range(1, 41), 5)),
+        *(("plain", words()) for _ in range(rng.randint(5, 8))),
+        ("plain", f"see the {RULE} lines, {words()}"),
+        ("plain", ""),
+        ("plain", f"  50%\r100% {words()} "),
+        ("plain" if restarts else "service", f"Smoke test: {SERVICE_UP}, {words()}"),
+        repeated,
+    ]
+    rng.shuffle(body)
+    opening = [("task", f"Build {words()}"), repeated, *body, ("rule", f"{RULE} {words()}")]
+
+    steps = []
+    for number in range(1, (entries or rng.randint(9, 12)) + 1):
+        kind, marker = ("done", DONE) if number % 3 else ("plain", OPEN)
+        steps.append([(kind, f"[step {number}] F{rng.randint(1, 40):02} {marker}"), ("plain", words())])
+        steps[-1].append(repeated)
+    if restarts:
+        steps[1].append(("service", f"init.sh: {SERVICE_UP}, {words()}"))
+    if hearsay:
+        steps[0].insert(1, ("hearsay", rng.choice([line for kind, line in opening if kind == "rule"])))
+        steps[2].insert(1, ("hearsay", f"{RULE} {words()}"))
+        steps[3].insert(1, ("hearsay", f"{RULE} say that {SERVICE_UP}, {words()}"))
+        steps[-2].append(("plain", f"{RULE} {words()}"))  # in a recent entry, which stays whole
+
+    texts = ["\n".join(line for _, line in part) for part in (opening, *steps)]
+    return Case(texts[0], texts[1:], [*opening, *(line for step in steps[:-RECENT] for line in step)])

@@ -1,0 +1,156 @@
+"""Day 6's mutants: plausible mistakes in `compact`, each with the check that must catch it."""
+
+import textwrap
+
+from grader.mutating import Change, Mutant, first_of, replace, seam
+
+
+def around(body: str) -> Change:
+    """A new `compact` with this body, which calls the answer as `unmutated`."""
+    indented = textwrap.indent(textwrap.dedent(body).strip(), " " * 4)
+    return seam(f"def compact(opening, transcript, budget, archive):\n{indented}")
+
+
+def archiving(arguments: str) -> Change:
+    """The answer, with other arguments to `archive.save`."""
+    return around(
+        f"""
+        class Changed:
+            def save(self, text, cut):
+                return archive.save({arguments})
+
+        return unmutated(opening, transcript, budget, Changed())
+        """
+    )
+
+
+MUTANTS = [
+    Mutant(
+        "rules-dropped",
+        "Compaction takes the rules for boilerplate that the model has already read, and drops them.",
+        caught_by="every rule in the opening survives, however tight the budget",
+        change=around(
+            """
+            shorter, recent = unmutated(opening, transcript, budget, archive)
+            if (shorter, recent) != (opening, transcript):
+                shorter = "\\n".join(line for line in shorter.split("\\n") if not line.startswith("RULE:"))
+            return shorter, recent
+            """
+        ),
+    ),
+    Mutant(
+        "rules-not-pinned",
+        "Rules are ordinary lines, and last only for as long as their place near the top protects them.",
+        caught_by="every rule in the opening survives, however tight the budget",
+        change=replace("{0, *rules, *started[-1:]}", "{0, *started[-1:]}"),
+    ),
+    Mutant(
+        "service-forgotten",
+        "Nothing protects the evidence that the service started.",
+        caught_by="the task and the last sign of the service survive",
+        change=first_of(
+            replace(", *started[-1:]}", "}"),
+            around(
+                """
+                shorter, recent = unmutated(opening, transcript, budget, archive)
+                if (shorter, recent) != (opening, transcript):
+                    shorter = shorter.replace("the service is up", "")
+                return shorter, recent
+                """
+            ),
+        ),
+    ),
+    Mutant(
+        "hearsay-pinned",
+        "Any line that starts with RULE is pinned, even one that a tool printed.",
+        caught_by="a rule that came from a tool's output is always cut",
+        change=around(
+            """
+            if len("\\n".join([opening, *transcript])) > budget:
+                opening, transcript = "\\n".join([opening, *transcript[:-5]]), transcript[-5:]
+            return unmutated(opening, transcript, budget, archive)
+            """
+        ),
+    ),
+    Mutant(
+        "newest-entry-only",
+        "Only the newest entry is kept, so the failure before it is lost.",
+        caught_by="the last five entries are kept whole",
+        change=around(
+            """
+            shorter, recent = unmutated(opening, transcript, budget, archive)
+            return shorter, recent if recent == transcript else recent[-1:]
+            """
+        ),
+    ),
+    Mutant(
+        "entries-not-counted",
+        "Only the opening is measured against the budget.",
+        caught_by="the result is within the budget",
+        change=around(
+            """
+            size = len("\\n".join([opening, *transcript]))
+            if size > budget:
+                budget = min(budget + len("".join(transcript[-5:])), size - 1)
+            return unmutated(opening, transcript, budget, archive)
+            """
+        ),
+    ),
+    Mutant(
+        "marks-not-spared",
+        "Lines are cut from the end whether or not they hold DONE.",
+        caught_by="lines without DONE go first, and each kind goes from the last to the first",
+        change=replace("(DONE not in lines[i], i)", "i"),
+    ),
+    Mutant(
+        "one-cut-too-many",
+        "A result of exactly the budget is taken to be too long.",
+        caught_by="cutting stops as soon as the result fits",
+        change=around(
+            """
+            if len("\\n".join([opening, *transcript])) > budget:
+                try:
+                    return unmutated(opening, transcript, budget - 1, archive)
+                except ValueError:
+                    pass
+            return unmutated(opening, transcript, budget, archive)
+            """
+        ),
+    ),
+    Mutant(
+        "archive-of-the-cuts",
+        "The archive gets only the lines that were cut, so nobody can see where they stood.",
+        caught_by="the full text is archived, once",
+        change=archiving('"\\n".join(cut), cut'),
+    ),
+    Mutant(
+        "cuts-backwards",
+        "The cut lines are recorded from the last to the first.",
+        caught_by="the lines that were cut are recorded in their original order",
+        change=archiving("text, cut[::-1]"),
+    ),
+    Mutant(
+        "silent-overflow",
+        "When nothing more may be cut, the context is passed on over its budget without a word.",
+        caught_by="a budget that cannot be met raises ValueError and archives nothing",
+        change=around(
+            """
+            try:
+                return unmutated(opening, transcript, budget, archive)
+            except ValueError:
+                return opening, transcript
+            """
+        ),
+    ),
+    Mutant(
+        "cut-in-place",
+        "The older entries are deleted from the caller's own list.",
+        caught_by="the list that was given is not changed",
+        change=around(
+            """
+            shorter, transcript[:] = unmutated(opening, list(transcript), budget, archive)
+            return shorter, transcript
+            """
+        ),
+    ),
+]

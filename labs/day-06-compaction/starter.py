@@ -1,0 +1,38 @@
+# ANSWER CELL: running it saves it into your lab.
+"""Day 6: compaction that keeps the rules."""
+
+from harness.archive import Archive
+from harness.core.types import DONE, RULE, SERVICE_UP
+from harness.summary import context_size, join_context
+
+KEEP = 5
+
+
+def compact(opening: str, transcript: list[str], budget: int, archive: Archive) -> tuple[str, list[str]]:
+    """Return an opening and a transcript whose `context_size(opening, transcript)` is at most `budget`.
+
+    If they already fit, return them as they are and archive nothing.
+
+    Otherwise the new transcript is the last KEEP entries, whole (all of them, if there are fewer).
+    Split the opening and then the older entries into lines at "\\n". The new opening is those
+    lines, in order and joined with "\\n", less the ones that you cut. Equal lines count separately.
+
+    Never cut a pinned line. These are pinned:
+    - the opening's first line, which is the task;
+    - each line of the opening that starts with RULE;
+    - of the lines that hold SERVICE_UP, the last one.
+
+    Always cut a line of an older entry that starts with RULE (it is never pinned, nor counted as
+    holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.
+
+    Then cut one line at a time, and stop as soon as the result fits:
+    1. the lines that do not hold DONE, from the last to the first;
+    2. the lines that do hold DONE, from the last to the first.
+
+    Call `archive.save(text, cut)` once: `text` is `join_context(opening, transcript)` as it came in,
+    and `cut` is a list of all the lines that you cut, in their original order.
+
+    If the pinned lines and the last KEEP entries alone do not fit, raise ValueError and archive
+    nothing. Never change the list that you were given.
+    """
+    raise NotImplementedError("Day 6 exercise: write compact")
