@@ -37,7 +37,7 @@ def lesson_path(lab: Lab) -> Path:
 
 
 def student_notebook(lab: Lab) -> NotebookNode:
-    return _build(lab, starter_cell(lab), _WRITE_HERE)
+    return _build(lab, starter_cell(lab))
 
 
 def student_notebook_text(lab: Lab) -> str:
@@ -46,7 +46,7 @@ def student_notebook_text(lab: Lab) -> str:
 
 
 def solved_notebook(lab: Lab) -> NotebookNode:
-    return _build(lab, reference_cell(lab), _WRITE_HERE)
+    return _build(lab, reference_cell(lab))
 
 
 def source_notebook(lab: Lab) -> NotebookNode:
@@ -56,7 +56,7 @@ def source_notebook(lab: Lab) -> NotebookNode:
     first = next(at for at, (one, other) in enumerate(zip(starter, reference, strict=False)) if one != other)
     last = first + 1 + len(reference) - len(starter)
     body = ["    ### BEGIN SOLUTION", *reference[first:last], "    ### END SOLUTION"]
-    return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]), _WRITE_HERE)
+    return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]))
 
 
 def answer_in(path: Path) -> str:
@@ -67,14 +67,14 @@ def answer_in(path: Path) -> str:
     raise HarnessError(f"{path} is not named after a lab. Use `course check DAY --answer {path}`.")
 
 
-def _build(lab: Lab, answer: str, written: str) -> NotebookNode:
+def _build(lab: Lab, answer: str) -> NotebookNode:
     cells = []
     ids: Counter[str] = Counter()
     for cell in _lesson_cells(lab):
         tags = list(cell.metadata.get("tags", []))
         role = next((tag for tag in tags if tag in PLACEHOLDERS), None)
         if role:
-            built = _filled(lab, role, answer, written)
+            built = _filled(lab, role, answer)
         else:
             make = _format.v4.new_code_cell if cell.cell_type == "code" else _format.v4.new_markdown_cell
             built = make(cell.source)
@@ -108,7 +108,7 @@ def _lesson_cells(lab: Lab) -> list[NotebookNode]:
     return list(jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells)
 
 
-def _filled(lab: Lab, role: str, answer: str, written: str) -> Any:
+def _filled(lab: Lab, role: str, answer: str) -> Any:
     code, markdown = _format.v4.new_code_cell, _format.v4.new_markdown_cell
     match role:
         case "goals":
@@ -121,7 +121,7 @@ def _filled(lab: Lab, role: str, answer: str, written: str) -> Any:
             points = sum(check.points for check in list_checks(lab))
             return code("lab.check()", metadata=_graded(role, points=points))
         case "explain":
-            return markdown(written, metadata=_graded(role, solution=True, points=lab.written_points))
+            return markdown(_WRITE_HERE, metadata=_graded(role, solution=True, points=lab.written_points))
     return code("lab.hints()" if role == "hint" else "lab.quiz()")
 
 

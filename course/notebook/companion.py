@@ -46,6 +46,7 @@ class Companion:
             WorkspaceDesk(lab, workspace) if workspace else ScratchDesk(lab, self._scratch / "lab")
         )
         self.hooks = CellHooks(self.desk)
+        self._failing: str | None = None  # the answer that was last checked, if it did not pass
 
     def source(self, file: str, *names: str) -> show.Block:
         """A file of the harness, or the named definitions in it. Today's exercise appears hollow."""
@@ -79,6 +80,7 @@ class Companion:
             source, notes = self._answer_to_check()
             with progress("Checking"):
                 report = run_checks(self.lab, source, int(seed))
+            self._failing = None if report.passed else source
             return Marks(report, (*notes, *self.desk.record(source, report)))
         except (HarnessError, WorkspaceError) as error:
             return Marks(None, (str(error),))
@@ -128,7 +130,9 @@ class Companion:
     def _whose_code(self) -> str:
         days = [str(day) for day in self.desk.stand_ins()]
         standing_in = f" The reference stands in for Day{'s' * (len(days) > 1)} {', '.join(days)}."
-        return f"Run on your `{self.lab.function}`." + standing_in * bool(days)
+        caveat = ", which fails some checks, so the result may differ from the lesson's"
+        failing = self._failing == self.desk.answer()
+        return f"Run on your `{self.lab.function}`{caveat * failing}.{standing_in * bool(days)}"
 
 
 def open_companion(slug: str, *, quietly: bool = False) -> Companion:

@@ -120,6 +120,12 @@ def test_an_error_in_the_answer_is_a_note_and_its_text_stays_text(kernel):
     assert "Nothing to show yet" in kernel.run("lab.replay(runs)")
 
 
+def test_a_run_on_a_failing_answer_says_that_it_fails(kernel):
+    kernel.run(with_body("return 1"))
+    assert "checks failed" in kernel.run("lab.check()")
+    assert "fails some checks" in kernel.run("lab.run()")
+
+
 def test_an_interrupted_experiment_says_so(kernel):
     kernel.run(with_body("import time; time.sleep(500)"))
     sent = []
