@@ -1,0 +1,38 @@
+# ANSWER CELL: running it saves it into your lab.
+"""Day 4: a passed feature becomes a green point."""
+
+from pathlib import Path
+
+from harness.checklist import (
+    ChecklistError,
+    committed_checklist,
+    read_checklist,
+    require_same_requirements,
+    write_checklist,
+)
+from harness.core import git
+from harness.core.types import DONE, Verdict, VerifyResult
+from harness.notes import append_note
+
+
+def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str | None:
+    """Commit a feature that passed, and return the commit's id.
+
+    Unless `result.verdict` is `Verdict.PASSED`, change nothing and return None.
+
+    There are two checklists, each a list of dicts with "id", "passes" and other keys:
+    `committed_checklist(work)`, and `read_checklist(work)`, which the agent may have edited.
+    Raise ChecklistError, before changing anything, if they differ in more than `passes`
+    (`require_same_requirements(before, after)` raises it for you) or if no entry has this id.
+
+    Otherwise make exactly one commit, with `git.commit_all(work, message)`, that holds:
+
+    - the code, as it is;
+    - the checklist (`write_checklist(work, entries)`), which differs from the committed one only in
+      this feature's `passes` being True. Any flag that the agent flipped is discarded;
+    - one new note (`append_note(work, text)`): f"{feature_id} {DONE}: {result.reason}".
+
+    The message is f"{feature_id}: {description}", with the entry's "description".
+    A feature that already passes is treated like any other.
+    """
+    raise NotImplementedError("Day 4 exercise: write commit_green_point")
