@@ -50,7 +50,8 @@ def reconcile(run: Run) -> None:
     if not run.state.green_point:
         _adopt(run, head)
         return
-    steps = [event for event in read_events(run.home) if event["kind"] == "step"]
+    events = read_events(run.home)
+    steps = [event for event in events if event["kind"] == "step"]
     if not steps or steps[-1]["number"] <= run.state.steps:
         return
     last = steps[-1]
@@ -59,7 +60,8 @@ def reconcile(run: Run) -> None:
         return
     if _passing(run, head) == _passing(run, run.state.green_point) | {last["feature"]}:
         run.state = after_pass(run.state, last["feature"])
-        _adopt(run, head, last["feature"])
+        logged = any(event["kind"] == "green" and event["commit"] == head for event in events)
+        _adopt(run, head, "" if logged else last["feature"])
 
 
 def _undo_committed_flags(run: Run) -> None:
