@@ -68,7 +68,7 @@ def lock_folder(home: Path) -> FileLock:
     """Keep other runs out until the lock is released. The system releases it if this process dies."""
     lock = FileLock(home / LOCK_FILE)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=0.1)  # `nightrun status` holds it for an instant
     except Timeout:
         raise HarnessError(f"Another run is working in {home}. Wait for it, or stop it first.") from None
     return lock
