@@ -20,16 +20,18 @@ class Night:
         self._run = run
         self._loop = loop
         self.reason = ""  # why the last attempt ended
+        self.fault: ModelError | None = None  # and the error, if it was one
 
     def work(self) -> None:
         """Run the loop from a new window, until it returns or raises."""
+        self.fault = None
         try:
             self._loop()
         except Stop as stop:
             self.reason = stop.reason
             raise
         except ModelError as error:
-            self.reason = str(error)
+            self.reason, self.fault = str(error), error
             self._run.log.append("fault", step=self.steps(), error=type(error).__name__, reason=self.reason)
             raise
         self.reason = "The last window is used up."

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .core.types import Verdict
-from .morning import Morning
+from .morning import Morning, Status
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def progress_chart(morning: Morning) -> Chart | None:
     """Features that pass after each step, with the claims that did not."""
     steps = morning.of_kind("step")
     made_at = [event["step"] for event in morning.of_kind("green")]
-    at_first = max(sum(feature.passes for feature in morning.state.features) - len(made_at), 0)
+    at_first = max(len(morning.having(Status.PASSED)) - len(made_at), 0)
     values = {step["number"]: at_first + sum(n <= step["number"] for n in made_at) for step in steps}
     marks = [(step["number"], "failed") for step in steps if step["verdict"] == Verdict.FAILED]
     return _chart(values, marks, len(morning.standings))

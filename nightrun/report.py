@@ -47,7 +47,7 @@ def render_report(morning: Morning) -> str:
 
 def write_report(morning: Morning, path: Path | None = None) -> Path:
     """Write the page, by default into the run's folder, and return its path."""
-    path = path / REPORT_FILE if path and path.is_dir() else path or morning.home / REPORT_FILE
+    path = path or morning.home / REPORT_FILE
     write_atomically(path, render_report(morning))
     return path
 

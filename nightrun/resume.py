@@ -1,15 +1,16 @@
 """The two ends of a supervised run: leaving a clean handover, and taking up a person's changes."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from . import handover
 from .attempts import Backoff, Night
 from .checklist import committed_checklist, read_checklist, require_same_requirements, write_checklist
 from .core import git
-from .core.types import HarnessError, Stop, Verdict
+from .core.types import HarnessError, Outcome, Stop, TransientError, Verdict
 from .run import Run
-from .stall import ALERT_FILE
+from .stall import ALERT_FILE, halt
 from .supervisor import supervise
 
 
@@ -19,6 +20,16 @@ def supervised(run: Run, loop: Callable[[], None], backoff: Backoff | None = Non
     outcome = supervise(night, backoff or Backoff())
     if night.is_dirty():
         night.roll_back()
+    if outcome is Outcome.STALLED and not (run.home / ALERT_FILE).exists():
+        with suppress(Stop):  # a kill came before the alert, or the check before exit failed
+            halt(run, night.reason)
+    if isinstance(night.fault, TransientError):
+        why = (
+            "No time is left for another attempt."
+            if outcome is Outcome.BUDGET
+            else "The retries are used up."
+        )
+        return Stop(outcome, f"{why} {night.reason}")
     return Stop(outcome, night.reason or "The time is used up.")
 
 

@@ -32,9 +32,11 @@ def describe(event: Event) -> Entry | None:
             return Entry("not verified", _about(feature, event["reason"]), Tone.WARN)
         case {"kind": "green", "feature": feature, "commit": commit}:
             return Entry("green point", f"{feature} is commit {commit[:7]}.", Tone.GOOD)
+        case {"kind": "intervention", "action": action, "feature": feature}:
+            return Entry(action, f"{feature} is set aside. {_about(NOTHING, event['reason'])}", Tone.WARN)
         case {"kind": "intervention", "action": action, "reason": reason}:
             kept = f" The changes are kept as commit {event['kept'][:7]}." if event.get("kept") else ""
-            return Entry(action, _about(event.get("feature", NOTHING), reason) + kept, Tone.WARN)
+            return Entry(action, _about(NOTHING, reason) + kept, Tone.WARN)
         case {"kind": "refusal", "action": action, "reason": reason}:
             return Entry("refused", f"{action}: {reason}", Tone.WARN)
         case {"kind": "fault", "reason": reason}:

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness.audit import Audit, audit
 from harness.core import git
 from harness.core.process import ProcessGroup
+from harness.core.types import FatalError, ModelError, TransientError
 from harness.events import EVENTS_FILE
 from harness.launch import launch
 from harness.night import HARNESS, whole_night
@@ -22,6 +23,12 @@ from harness.state import load_state
 
 def night(home: Path, without: Sequence[str] = ()) -> Audit:
     launch(whole_night(home, HARNESS.without(*without)))
+    return audit(home)
+
+
+def trouble(home: Path, error: ModelError) -> Audit:
+    """Two good replies, and then the same error for as long as anyone asks."""
+    launch(whole_night(home, faults=dict.fromkeys(range(3, 100), error)))
     return audit(home)
 
 
@@ -90,7 +97,14 @@ RUNS = {
     "with": partial(night, without=()),
     **{f"no-{name}": partial(night, without=(name,)) for name in MECHANISMS},
 }
-EXTRA_RUNS = {"killed": killed, "resumed": resumed}
+EXTRA_RUNS = {
+    "bad-key": partial(trouble, error=FatalError("401: the key is not valid")),
+    "outage": partial(trouble, error=TransientError("503: the server is overloaded")),
+    "back-tomorrow": partial(trouble, error=TransientError("429: try in ten hours", retry_after=36_000)),
+    "killed": killed,
+    "resumed": resumed,
+    "resumed-again": resumed,  # a name of its own, because a cache of runs cannot see the folder change
+}
 
 if __name__ == "__main__":
     night_with_a_slow_reply(Path(sys.argv[1]), int(sys.argv[2]))

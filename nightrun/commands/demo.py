@@ -26,8 +26,13 @@ def demo(
     """
     run = whole_night(folder.resolve())
     err.print(f"The scripted model builds notekeeper in {folder / run.work.name}.\n")
-    with live_progress(run):
-        stop = launch(run)
+    again = f"nightrun demo {shlex.quote(str(folder))}"
+    try:
+        with live_progress(run):
+            stop = launch(run)
+    except KeyboardInterrupt:
+        err.print(f"\nInterrupted. The green points are safe. To resume: {again}")
+        raise
     morning = read_morning(run.home)
     err.print()
     print_summary(morning)
@@ -39,4 +44,4 @@ def demo(
         raise typer.Exit(EXIT_CODES[stop.outcome])
     facts = shlex.quote(str(folder / run.work.name / FACT_FILE))
     out.print("\nThese features need a fact that is nowhere in the repository. Write it down, and resume:\n")
-    out.print(f'  echo "{FACT}" >> {facts}\n  nightrun demo {shlex.quote(str(folder))}', style="bold")
+    out.print(f'  echo "{FACT}" >> {facts}\n  {again}', style="bold")

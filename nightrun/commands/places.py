@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ..core import git
 from ..core.types import HarnessError
 from ..events import EVENTS_FILE
 from ..morning import Morning, before_the_night, read_morning
+from ..real.home import home_of
+from ..run import WORK
 from ..scenario import is_scenario
 from ..state import STATE_FILE
 
@@ -19,7 +20,7 @@ def find_morning(folder: Path) -> Morning:
     if not folder.is_dir():
         raise HarnessError(f"{folder} is not a folder. Name your repository, or the folder of a demo.")
     if (folder / ".git").exists():
-        return _in_repository(folder)
+        return _in_repository(folder.resolve())
     if _holds_a_run(folder):
         return read_morning(folder)
     if is_scenario(folder):
@@ -31,13 +32,11 @@ def find_morning(folder: Path) -> Morning:
 
 
 def _in_repository(repository: Path) -> Morning:
-    common = git.command(repository, "rev-parse", "--git-common-dir").rstrip("\n")
-    home = (repository / common).resolve() / "nightrun"
-    if _holds_a_run(home):
+    if repository.name == WORK and _holds_a_run(repository.parent):
+        return read_morning(repository.parent)  # a run's own work directory
+    if _holds_a_run(home := home_of(repository)):
         return read_morning(home)
-    if is_scenario(demo := repository.resolve().parent):
-        return read_morning(demo)  # the demo's own work directory
-    from ..real.feature_list import read_features
+    from ..real.feature_list import read_features  # pydantic is slow to import
 
     return before_the_night(home, read_features(repository))
 

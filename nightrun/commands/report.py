@@ -8,6 +8,7 @@ import typer
 
 from ..core.types import HarnessError
 from ..report import write_report
+from ..state import STATE_FILE
 from ..terminal import out, print_summary
 from .places import Folder, find_morning
 
@@ -20,9 +21,13 @@ def report(
     show: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
 ) -> None:
     """Write the morning report, one HTML page that needs nothing else, and print its summary."""
+    if path and (path.suffix not in (".html", ".htm") or not path.parent.is_dir()):
+        raise HarnessError(
+            f"The report cannot go to {path}. Give --out an .html file in a folder that exists."
+        )
     morning = find_morning(folder)
-    if not morning.home.exists():
-        raise HarnessError(f"Nothing has run in {folder.resolve()} yet. Start with: nightrun run --help")
+    if not (morning.home / STATE_FILE).exists():
+        raise HarnessError(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
     page = write_report(morning, path)
     print_summary(morning)
     out.print(f"\nThe morning report is {page}")
