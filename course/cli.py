@@ -29,6 +29,9 @@ COMMANDS = {
     "doctor": (INSPECT, "Say what this machine lacks."),
     "target": (INSPECT, "Build all of notekeeper and try every feature."),
     "verify": (INSPECT, "Look for changed frozen files and broken rules."),
+    "grade": (TEACH, "Grade a whole class."),
+    "nbgrader": (TEACH, "Write a course for stock nbgrader."),
+    "sample-class": (TEACH, "Generate a class to try grading on."),
     "generate": (MAINTAIN, "Write the starters, the labs' READMEs and the notebooks."),
 }
 
@@ -48,7 +51,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         if name != asked_for:
             app.command(name, short_help=summary, rich_help_panel=panel)(lambda: None)
             continue
-        command = importlib.import_module(f"course.commands.{name}").command
+        command = importlib.import_module(f"course.commands.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, short_help=summary, rich_help_panel=panel)
         else:

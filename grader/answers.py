@@ -1,13 +1,12 @@
 """The answer cell: the reference, the hollow starter, and a learner's own."""
 
 import ast
-import importlib.util
-import json
 import re
 import symtable
 import warnings
 from pathlib import Path
 
+from .documents import read_document
 from .labs import Lab, harness_source
 from .problems import OFF_LIMITS, AnswerError, Cause, Cell, refused_import
 
@@ -76,32 +75,23 @@ def require_runnable(lab: Lab, source: str) -> None:
 
 def read_answer(lab: Lab, path: Path) -> str:
     """The answer cell in a `.py` file or a notebook. Nothing is run."""
+    from .attempts import attempts_in  # which builds on this module
+
     if path.suffix.lower() not in (".py", ".ipynb"):
         raise AnswerError(f"{path} is neither a .py file nor an .ipynb notebook. Name one of those.")
     try:
-        data = path.read_bytes()
-        if path.suffix.lower() == ".py":
-            return importlib.util.decode_source(data)
-        cells = [cell for cell in json.loads(data)["cells"] if cell["cell_type"] == "code"]
-        found = [
-            ("".join(cell["source"]), cell.get("metadata", {}).get("nbgrader", {}).get("grade_id"))
-            for cell in cells
-        ]
+        document = read_document(path.name, path.read_bytes())
     except OSError as error:
         raise AnswerError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (ValueError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise AnswerError(f"{path} is damaged or not UTF-8 ({error}). Save it again.") from error
-
-    # The labelled cell beats a scratch copy of the function, unless only the copy was ever attempted.
-    defines = re.compile(rf"^def {lab.function}\b", re.MULTILINE)
-    ranked = [
-        (bool(defines.search(source)) and not is_hollow(lab, source), label == "answer", MARKER in source, at)
-        for at, (source, label) in enumerate(found)
-        if label == "answer" or MARKER in source or defines.search(source)
-    ]
-    if not ranked:
+    if attempts := attempts_in(lab, document):
+        return attempts[0].source
+    if document.damage:
+        raise AnswerError(f"{path} is damaged: {document.damage}. Save it again.")
+    if document.is_notebook:
         raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the Day {lab.day} notebook?")
-    return found[max(ranked)[-1]][0]
+    if not (source := "".join(cell.source for cell in document.cells)):
+        raise AnswerError(f"{path} is empty. Save your answer in it.")
+    return source  # checking it says what is wrong with it
 
 
 def _parse(lab: Lab, source: str) -> ast.Module:

@@ -1,0 +1,27 @@
+"""`course sample-class`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.classroom.sample import write_sample_class
+
+from .grade import Days, chosen_labs
+from .terminal import count, out
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Gets submitted/ and roster.csv.")],
+    students: Annotated[int, typer.Option(metavar="N", min=1, max=5000, help="How many hand in.")] = 12,
+    days: Days = None,
+) -> None:
+    """Generate a class with right, partly right and blank answers, to try grading on."""
+    write_sample_class(folder, chosen_labs(days), students)
+    grade = ["course", "grade", folder / "submitted", "--roster", folder / "roster.csv"]
+    grade += ["--out", folder / "results", *(f"--day={day}" for day in days or ())]
+    out.print(
+        f"Generated {count(students, 'student')} in {folder}, and one who is absent. Next:", style="bold"
+    )
+    out.print(f"  {shlex.join(map(str, grade))}")

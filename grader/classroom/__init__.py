@@ -1,0 +1,1 @@
+"""Grading a class: reading hand-ins, checking each answer in a sandbox, and writing the results."""

@@ -1,0 +1,190 @@
+"""What one student handed in for each day, and which attempt is graded if there are several."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ..answers import MARKER, is_hollow
+from ..attempts import Attempt, attempts_in, has_reference_body
+from ..documents import Document
+from ..labs import Lab
+from ..problems import shorten
+from .contents import Opened, open_all
+from .files import Entry
+
+MAX_OTHERS = 3  # further attempts that are checked too, so that the note can give their scores
+MAX_KEPT = 40
+MAX_WRITTEN = 20_000
+
+_LEFTOVERS = {".ipynb_checkpoints", "backups", ".virtual_documents", ".trash", ".history"}
+_PLACEHOLDER = re.compile(
+    r"\*?Double-click here, and replace this line with your answer\.\*?|YOUR ANSWER HERE"
+)
+_AFTER_WRITTEN = "## How real products do it"
+
+
+@dataclass(frozen=True)
+class Found:
+    attempt: Attempt
+    where: str
+    rank: tuple[float, ...]
+    leftover: bool  # an autosave, a backup, or the copy that a later lab holds
+
+
+@dataclass(frozen=True)
+class Choice:
+    graded: Found | None = None
+    others: tuple[Found, ...] = ()
+    notes: tuple[str, ...] = ()
+    unreadable: bool = False  # nothing to grade, though something was handed in
+    written: str = ""
+
+
+@dataclass
+class _Day:
+    found: list[Found] = field(default_factory=list)
+    written: list[tuple[tuple[float, ...], str]] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)  # files that may have held the answer
+    useless: list[str] = field(default_factory=list)  # files that do not
+
+
+def choose(files: Iterable[Entry], labs: Sequence[Lab]) -> dict[int, Choice]:
+    """By day. `labs` are all of the course's, since a file of one day must not be taken for another's."""
+    days = {lab.day: _Day() for lab in labs}
+    for opened in open_all(files):
+        named = _day_in(opened.entry.parts, labs)
+        if opened.document is None:
+            for day in [days[named]] if named else days.values():
+                (day.refusals if opened.could_hold_work else day.useless).append(opened.refusal)
+            continue
+        own = _day_of(opened.document, labs) or named
+        held = [lab for lab in labs if _collect(days[lab.day], lab, opened, own, named)]
+        if not held and (complaint := _complaint(opened, own)):
+            for day in [days[own]] if own else days.values():
+                (day.refusals if opened.document.damage else day.useless).append(complaint)
+        elif held and named and named not in [lab.day for lab in held] and opened.document.is_notebook:
+            days[named].useless.append(f"{opened.entry.path} holds Day {held[0].day}, not Day {named}.")
+    return {lab.day: _choose(lab, days[lab.day], days) for lab in labs}
+
+
+def _collect(day: _Day, lab: Lab, opened: Opened, own: int | None, named: int | None) -> bool:
+    entry, document = opened.entry, opened.document
+    assert document
+    folders = [part.lower() for part in entry.parts[:-1]]
+    in_package = folders[-1:] in (["harness"], ["nightrun"]) and not document.is_notebook
+    if in_package and entry.name != lab.module:
+        return False
+    if ("tests", "answers") in pairwise(folders):
+        return False  # a clone of the course has right answers of its own
+    attempts = attempts_in(lab, document, is_that_day=own == lab.day)
+    carried = in_package and named != lab.day
+    if carried and attempts and _is_supplied(lab, attempts[0].source, named):
+        return False
+    leftover = (carried and named is not None) or not _LEFTOVERS.isdisjoint(folders)
+    copy = re.search(r"(?:\((\d{1,3})\)|[a-z]{4}-(\d{1,3}))\.\w+$", entry.name)
+    file_rank = (
+        document.is_notebook,
+        not document.damage,
+        lab.slug in entry.name.lower() or entry.name == lab.module,
+        named == lab.day,
+        int(copy[1] or copy[2]) if copy else 0,  # a second download, or a second upload to Canvas
+        entry.modified,
+    )
+    for attempt in attempts:
+        where = (
+            entry.path
+            + f", cell {attempt.cell}" * (len(attempts) > 1 or not attempt.labelled) * document.is_notebook
+        )
+        claimed = attempt.labelled or attempt.marked or not document.is_notebook
+        rank = (attempt.tried, not leftover, claimed, *file_rank, *attempt.rank)
+        damaged = f" (a damaged notebook: {document.damage})" if document.damage else ""
+        day.found.append(Found(attempt, where + damaged, rank, leftover))
+    day.found[:] = sorted(day.found, key=lambda found: found.rank, reverse=True)[:MAX_KEPT]
+    if (own == lab.day or (attempts and not own)) and (written := _written(document)):
+        day.written.append(((not leftover, *file_rank), written))
+    return bool(attempts)
+
+
+def _choose(lab: Lab, day: _Day, days: dict[int, _Day]) -> Choice:
+    written = max(day.written)[1] if day.written else ""
+    refusals = _some(day.refusals)
+    if not day.found:
+        anything = any(other.found for other in days.values())
+        # A stray file with no day in its name does not make each day that is not done yet unreadable.
+        own = [note for note in day.useless if not all(note in other.useless for other in days.values())]
+        blamed = day.refusals or (own if anything else day.useless)
+        return Choice(notes=(*refusals, *_some(day.useless)), unreadable=bool(blamed), written=written)
+    best, *rest = day.found
+    distinct = {best.attempt.fingerprint(): best} if rest else {}
+    for found in rest:
+        if found.attempt.tried:
+            distinct.setdefault(found.attempt.fingerprint(), found)
+    notes = list(refusals)
+    if best.attempt.tried:
+        notes += _remarks(lab, best)
+    elif not is_hollow(lab, best.attempt.source):
+        notes.append(f"Graded {best.where}.")
+    return Choice(best, tuple(distinct.values())[1:], tuple(notes), written=written)
+
+
+def _remarks(lab: Lab, best: Found) -> list[str]:
+    notes = []
+    attempt = best.attempt
+    if best.leftover:
+        notes.append(f"The only attempt is an autosave, a backup or a later lab's copy: graded {best.where}.")
+    elif attempt.repairs:
+        notes.append(f"Graded {best.where}: {'; '.join(attempt.repairs)}.")
+    elif "damaged" in best.where or (", cell " in best.where and not (attempt.labelled or attempt.marked)):
+        notes.append(f"Graded the attempt in {best.where}.")
+    if has_reference_body(lab, attempt.source):
+        notes.append("The function is identical to the public reference answer.")
+    return notes
+
+
+def _is_supplied(lab: Lab, source: str, named: int | None) -> bool:
+    """Whether this is the course's own file, standing in for a day that was not passed."""
+    is_cell = MARKER in source or "from harness" in source
+    return not is_cell and (named is not None or has_reference_body(lab, source))
+
+
+def _complaint(opened: Opened, day: int | None) -> str:
+    assert opened.document
+    path = opened.entry.path
+    if opened.document.damage:
+        return f"{path} cannot be read: {opened.document.damage}."
+    in_lab = not {"harness", "nightrun", "labs"}.isdisjoint(opened.entry.parts[:-1])
+    if opened.document.is_notebook or (path.lower().endswith(".py") and not in_lab):
+        return f"{path} does not define {f'the Day {day}' if day else 'any day’s'} function."
+    return ""
+
+
+def _day_in(parts: Sequence[str], labs: Sequence[Lab]) -> int | None:
+    """The day that a path names, the innermost name first."""
+    for part in reversed(parts):
+        found = re.search(r"(?<![a-z])day[-_ ]?(\d{1,3})(?!\d)", part, re.IGNORECASE)
+        if found and any(lab.day == int(found[1]) for lab in labs):
+            return int(found[1])
+    return next((lab.day for lab in labs if lab.module == parts[-1]), None) if len(parts) == 1 else None
+
+
+def _day_of(document: Document, labs: Sequence[Lab]) -> int | None:
+    """The day that a lesson sets up, whatever its file is called."""
+    setups = [cell.source for cell in document.cells if "open_lab(" in cell.source]
+    return next((lab.day for source in setups for lab in labs if lab.slug in source), None)
+
+
+def _written(document: Document) -> str:
+    cells = document.cells
+    texts = [cell.source for cell in cells if "explain" in cell.labels]
+    if not texts and not any("quiz" in cell.labels for cell in cells):  # every label was stripped
+        pairs = pairwise(cells)
+        texts = [cell.source for cell, following in pairs if following.source.startswith(_AFTER_WRITTEN)]
+    return shorten(_PLACEHOLDER.sub("", "\n\n".join(texts)).strip(), MAX_WRITTEN)
+
+
+def _some(notes: list[str]) -> list[str]:
+    distinct = [shorten(note, 300) for note in dict.fromkeys(notes)]
+    return (
+        distinct if len(distinct) <= 3 else [*distinct[:3], f"The same for {len(distinct) - 3} more files."]
+    )

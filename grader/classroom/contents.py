@@ -1,0 +1,69 @@
+"""Opening one student's files, archives inside archives included, within limits."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from ..documents import Document, read_document
+from .files import MAX_FILE, MB, Entry, Refused, unpacked
+
+MAX_READ = 512 * MB  # of notebooks and scripts, for one student
+MAX_FILES = 5_000
+MAX_NESTING = 3
+
+_SURELY_WORK = re.compile(r"\.(ipynb|py)\b", re.IGNORECASE)  # also "a.ipynb.txt" and "a.ipynb (1)"
+_MAYBE_WORK = ("", ".txt", ".json")
+_EXPORTS = (".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".png", ".jpg", ".jpeg", ".url", ".lnk")
+_OTHER_ARCHIVES = (".rar", ".7z", ".xz", ".bz2", ".gz")
+
+
+@dataclass(frozen=True)
+class Opened:
+    entry: Entry
+    document: Document | None = None
+    refusal: str = ""  # a sentence, if there is no document
+    could_hold_work: bool = True  # a refused notebook matters even beside a good one; a PDF does not
+
+
+def open_all(files: Iterable[Entry]) -> Iterator[Opened]:
+    """One document at a time, so that a hand-in of any size takes the memory of its largest file."""
+    return _Reader().open(files, nesting=0)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._bytes = self._files = 0
+
+    def open(self, files: Iterable[Entry], nesting: int) -> Iterator[Opened]:
+        # The likeliest first, so that a limit is not spent on other things.
+        for entry in sorted(files, key=lambda entry: not entry.name.lower().endswith(".ipynb")):
+            if self._bytes > MAX_READ or self._files > MAX_FILES:
+                limits = f"{MAX_FILES:,} files or {MAX_READ // MB} MB"
+                yield Opened(Entry(("*",)), refusal=f"Reading stopped at {entry.path}, past {limits}.")
+                return
+            try:
+                yield from self._open(entry, nesting)
+            except Refused as refusal:
+                yield Opened(entry, refusal=f"{entry.path} {refusal}.")
+
+    def _open(self, entry: Entry, nesting: int) -> Iterator[Opened]:
+        suffix = PurePosixPath(entry.name.lower()).suffix
+        if entry.is_archive:
+            if nesting == MAX_NESTING:
+                raise Refused(f"lies inside {MAX_NESTING} other archives, which is the limit")
+            self._files += 1
+            with unpacked(entry) as members:
+                files = (replace(each, parts=entry.parts + each.parts) for each in members if each.opener)
+                yield from self.open(files, nesting + 1)
+            self._bytes += entry.size if nesting else 0
+        elif suffix in _OTHER_ARCHIVES:
+            raise Refused("is a kind of archive that is not read; ask for a .zip")
+        elif suffix in _EXPORTS:
+            refusal = f"{entry.path} is not a notebook or a .py file."
+            yield Opened(entry, refusal=refusal, could_hold_work=False)
+        elif _SURELY_WORK.search(entry.name) or (suffix in _MAYBE_WORK and entry.size <= MAX_FILE):
+            self._files += 1
+            data = entry.read()
+            self._bytes += len(data)
+            yield Opened(entry, read_document(entry.name, data))

@@ -1,0 +1,191 @@
+"""The files in a folder or an archive. Archives are read in place: no name in one is ever written to."""
+
+import contextlib
+import gzip
+import lzma
+import os
+import re
+import stat
+import tarfile
+import tempfile
+import time
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, cast
+
+MB = 1 << 20
+MAX_FILE = 64 * MB  # a notebook with every output is a few MB
+MAX_ARCHIVE = 1024 * MB  # one student's; a workspace zipped with its virtualenv is a few hundred MB
+MAX_MEMBERS = 200_000
+
+ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+_NOT_WORK = {".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+)
+
+
+class Refused(Exception):
+    """A file that is not read. The message finishes a sentence that begins with the file's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    parts: tuple[str, ...]
+    opener: Callable[[], IO[bytes]] | None = None  # None for a folder
+    size: int = 0
+    modified: float = 0
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def path(self) -> str:
+        return "/".join(self.parts)
+
+    @property
+    def is_archive(self) -> bool:
+        return self.opener is not None and self.name.lower().endswith(ARCHIVES)
+
+    def below(self, levels: int = 1) -> "Entry":
+        return replace(self, parts=self.parts[levels:])
+
+    def read(self) -> bytes:
+        assert self.opener
+        _keep_within(self.size, MAX_FILE)
+        with _refusing(), self.opener() as file:
+            return file.read(self.size)
+
+
+def file_entry(path: Path) -> Entry:
+    status = path.stat()
+    return Entry((_tidy(path.name),), partial(path.open, "rb"), status.st_size, status.st_mtime)
+
+
+def walk(folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = ()) -> Iterator[Entry]:
+    """Everything under `folder`. Only the instructor's own links, those directly in it, are followed."""
+    try:
+        with os.scandir(folder) as listing:
+            children = sorted(listing, key=lambda child: child.name)
+    except OSError as error:
+        if not above:
+            raise
+        yield Entry((*above, "*"), partial(_refuse, f"cannot be read ({error.strerror})"))
+        return
+    for child in children:
+        path, parts = Path(child.path), (*above, _tidy(child.name))
+        if _is_clutter(parts) or path in skip:
+            continue
+        if child.is_symlink() and (above or not path.exists()):
+            yield Entry(parts, partial(_refuse, "is a link, and links are not followed"))
+        elif child.is_dir() and len(parts) < 40:
+            yield Entry(parts)
+            yield from walk(path, skip, parts)
+        elif child.is_file():
+            try:
+                yield replace(file_entry(path), parts=parts)
+            except OSError as error:
+                yield Entry(parts, partial(_refuse, f"cannot be read ({error.strerror})"))
+
+
+@contextlib.contextmanager
+def unpacked(archive: Entry, limit: int | None = MAX_ARCHIVE) -> Iterator[list[Entry]]:
+    """An archive's members, which can be read until the block ends. Raises Refused."""
+    assert archive.opener
+    _keep_within(archive.size, limit)
+    with contextlib.ExitStack() as stack:
+        with _refusing():
+            file = stack.enter_context(archive.opener())
+            gzipped = file.read(2) == b"\x1f\x8b"
+            file.seek(0)
+            if gzipped or isinstance(file, zipfile.ZipExtFile):  # seeking in these starts from the top
+                stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
+                file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), limit)
+            if gzipped or archive.name.lower().endswith(".tar"):
+                members = _tar_members(stack.enter_context(tarfile.open(fileobj=file, mode="r:")))
+            else:
+                members = _zip_members(stack.enter_context(zipfile.ZipFile(file)))
+            entries = []
+            for count, member in enumerate(members):
+                if count == MAX_MEMBERS:
+                    raise Refused(f"holds more than {MAX_MEMBERS:,} files")
+                if member.parts and not _is_clutter(member.parts):
+                    entries.append(member)
+        yield entries
+
+
+def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
+    for member in archive.infolist():
+        name = member.filename
+        if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+            with contextlib.suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        opener: Callable[[], IO[bytes]] | None = partial(archive.open, member)
+        if name.endswith(("/", "\\")):
+            opener = None
+        elif member.flag_bits & 1:
+            opener = partial(_refuse, "needs a password")
+        elif stat.S_ISLNK(member.external_attr >> 16):
+            opener = partial(_refuse, "is a link, and links are not followed")
+        elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # zipfile unpacks the other methods without a bound, whatever size the member declares.
+            opener = partial(_refuse, "is compressed by an unusual method; zip it again with the defaults")
+        yield Entry(_split(name), opener, member.file_size, time.mktime((*member.date_time, 0, 0, -1)))
+
+
+def _tar_members(archive: tarfile.TarFile) -> Iterator[Entry]:
+    for member in archive:
+        opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, member))
+        if not member.isfile():
+            opener = partial(_refuse, "is a link or a device, and is not read")
+        yield Entry(_split(member.name), None if member.isdir() else opener, member.size, member.mtime)
+
+
+def _spool(source: IO[bytes], copy: IO[bytes], limit: int | None) -> IO[bytes]:
+    while chunk := source.read(MB):
+        copy.write(chunk)
+        _keep_within(copy.tell(), limit)
+    copy.seek(0)
+    return copy
+
+
+def _split(name: str) -> tuple[str, ...]:
+    return tuple(part for part in re.split(r"[/\\]", _tidy(name)) if part not in ("", ".", ".."))
+
+
+def _tidy(name: str) -> str:
+    """One spelling for a name, whichever system wrote it, and nothing that cannot be printed."""
+    return unicodedata.normalize("NFC", re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "\ufffd", name))
+
+
+def _is_clutter(parts: tuple[str, ...]) -> bool:
+    frozen = ("harness", "core") in pairwise(parts)
+    return frozen or not _NOT_WORK.isdisjoint(parts) or parts[-1] in _LITTER or parts[-1].startswith("._")
+
+
+def _keep_within(size: int, limit: int | None) -> None:
+    if limit is not None and size > limit:
+        raise Refused(f"is over the limit of {limit // MB:,} MB")
+
+
+def _refuse(reason: str) -> IO[bytes]:
+    raise Refused(reason)
+
+
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise Refused(f"cannot be read ({error.strerror})") from error
+    except _DAMAGE as error:
+        raise Refused(f"is damaged ({str(error)[:100] or type(error).__name__})") from error

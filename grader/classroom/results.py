@@ -1,0 +1,137 @@
+"""The output folder: `grades.csv`, the pages, and `grades.json`, which records how they were made."""
+
+import contextlib
+import csv
+import fcntl
+import hashlib
+import io
+import itertools
+import json
+import os
+import re
+import shutil
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from nightrun.core.types import HarnessError
+
+from .batch import Settings
+from .grades import Grade
+from .pages import pages
+
+FORMAT, VERSION = "nightrun-grades", 1
+GRADES, RECORD = "grades.csv", "grades.json"
+COLUMNS = ("student", "day", "score", "max_score", "status", "notes")
+_DRAFT = ".draft"
+_OWN_FILE = re.compile(r"grades\.csv|index\.html|feedback/[^/]+\.html")
+
+
+@contextlib.contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """Make sure, before any grading, that the results can be written here and that no other run will."""
+    out.mkdir(parents=True, exist_ok=True)
+    lock = os.open(out, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise HarnessError(f"Another run is grading into {out}. Wait, or give another --out.") from error
+        except OSError:
+            pass  # some network disks have no locks
+        recorded_files(out)
+        shutil.rmtree(out / _DRAFT, ignore_errors=True)
+        (out / _DRAFT / "feedback").mkdir(parents=True)
+        try:
+            yield
+        finally:
+            shutil.rmtree(out / _DRAFT, ignore_errors=True)
+    finally:
+        os.close(lock)
+
+
+def recorded_files(out: Path) -> dict[str, str]:
+    """The hash of each file that the last run wrote here."""
+    path = out / RECORD
+    advice = "Nothing was changed. Give another --out"
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format"] != FORMAT:
+            raise ValueError(record["format"])
+        if record["version"] > VERSION:
+            raise HarnessError(f"{path} was written by a newer version of the course. {advice}, or upgrade.")
+        return {name: digest for name, digest in record["files"].items() if _OWN_FILE.fullmatch(name)}
+    except FileNotFoundError:
+        return {}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, or remove it.") from error
+
+
+def publish(out: Path, grades: Sequence[Grade], settings: Settings) -> list[str]:
+    """Write everything aside, then move it into a `claimed` folder. Returns notices."""
+    draft, earlier = out / _DRAFT, recorded_files(out)
+    files = {}
+    for name, text in itertools.chain(pages(grades, settings), [(GRADES, spreadsheet(grades))]):
+        files[name] = _write(draft / name, text)
+    record = {"format": FORMAT, "version": VERSION, "columns": COLUMNS, "seed": settings.seed}
+    record |= {"timeout": settings.timeout, "sandbox": settings.sandbox is not None, "files": files}
+    _write(draft / RECORD, json.dumps(record, indent=1) + "\n")
+
+    notices = []
+    (out / "feedback").mkdir(exist_ok=True)
+    with _uninterrupted():
+        for name in [*(name for name in earlier if name not in files), *files]:
+            path = out / name
+            if path.exists() and _digest(path.read_bytes()) not in (earlier.get(name), files.get(name)):
+                notices.append(f"{path} had been edited, and is kept as {_keep(path).name}.")
+            if name in files:
+                (draft / name).replace(path)
+            else:
+                path.unlink(missing_ok=True)
+        (draft / RECORD).replace(out / RECORD)
+    return notices
+
+
+def spreadsheet(grades: Iterable[Grade]) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # without it, Excel reads UTF-8 as the local code page
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for grade in grades:
+        student, notes = _inert(grade.work.student), _inert(" ".join(grade.notes))
+        writer.writerow([student, grade.work.lab.day, grade.score, grade.max_score, grade.status, notes])
+    return text.getvalue()
+
+
+def _inert(text: str) -> str:
+    """Text that no spreadsheet takes for a formula, even one that splits its columns at semicolons."""
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())[:8000]
+    return re.sub(r"(^|;)(?=[ \"]*[-=+@－＝＋＠])", r"\1'", line)
+
+
+def _write(path: Path, text: str) -> str:
+    data = text.encode(errors="replace")
+    with path.open("wb") as file:
+        file.write(data)
+        if path.name in (GRADES, RECORD):
+            file.flush()
+            os.fsync(file.fileno())
+    return _digest(data)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _keep(path: Path) -> Path:
+    names = (path.with_name(f"{path.stem}.edited-{number}{path.suffix}") for number in itertools.count(1))
+    return Path(shutil.copy2(path, next(name for name in names if not name.exists())))
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

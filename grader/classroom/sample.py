@@ -1,0 +1,52 @@
+"""A generated class to try the graders on. Its answers come from the reference and the mutants."""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from nightrun.core.types import HarnessError
+
+from ..answers import reference_cell, starter_cell
+from ..labs import Lab, data_root
+from ..mutants import apply_mutant, list_mutants
+
+KINDS = ("right", "partly", "blank", "partly", "right", "partly")
+ABSENT = "generated-absent"
+
+
+def write_sample_class(folder: Path, labs: Sequence[Lab], students: int) -> None:
+    """Write `submitted/`, as nbgrader lays it out, and `roster.csv`, with one student who is absent."""
+    for path in (folder / "submitted", folder / "roster.csv"):
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise HarnessError(f"{path} already exists, and may be a real class. Name another folder.")
+    kinds = list(itertools.islice(itertools.cycle(KINDS), students))
+    names = [f"generated-{number:03}-{kind}" for number, kind in enumerate(kinds, 1)]
+    for lab in labs:
+        fixed = {"right": reference_cell(lab), "blank": starter_cell(lab)}
+        wrong = itertools.cycle(partly_right(lab))
+        for name, kind in zip(names, kinds, strict=True):
+            answer = next(wrong) if kind == "partly" else fixed[kind]
+            # No two are the same program, so a grader cannot save time by checking one for all.
+            answer = f'{answer.rstrip()}\n\n\nGENERATED_FOR = "{name}"'
+            written = None if kind == "blank" else f"A generated written answer for Day {lab.day}, by {name}."
+            path = folder / "submitted" / name / lab.slug / f"{lab.slug}.ipynb"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(filled_notebook(lab, answer, written), encoding="utf-8")
+    (folder / "roster.csv").write_text("\n".join(["id", *names, ABSENT, ""]), encoding="utf-8")
+
+
+def partly_right(lab: Lab) -> Iterator[str]:
+    """The reference with one mistake, for each of the day's mutants, the headline one first."""
+    for mutant in sorted(list_mutants(lab), key=lambda mutant: mutant.name != lab.headline_mutant):
+        if source := apply_mutant(lab, mutant.name, reference_cell(lab)):
+            yield source
+
+
+def filled_notebook(lab: Lab, answer: str, written: str | None = None) -> str:
+    """The learner's notebook with these in its answer cell and its written one."""
+    notebook = json.loads((data_root() / "notebooks" / f"{lab.slug}.ipynb").read_bytes())
+    for cell in notebook["cells"]:
+        if (text := {"answer": answer, "explain": written}.get(cell["id"])) is not None:
+            cell["source"] = text.splitlines(keepends=True)
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

@@ -1,0 +1,119 @@
+"""Reading a notebook or a script as cells, however it was saved. Nothing is run."""
+
+import codecs
+import contextlib
+import io
+import json
+import re
+import tokenize
+from dataclasses import dataclass
+from typing import Any
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16's, with which it begins
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SCRIPT_CELL = re.compile(r"^# ?(?:%%(?: .*)?|In ?\[[ \d]*\]:)$", re.MULTILINE)
+_JSON = json.JSONDecoder(strict=False)  # an editor may leave a real tab inside a string
+
+
+@dataclass(frozen=True)
+class SavedCell:
+    source: str
+    is_code: bool = True
+    labels: tuple[str, ...] = ()  # its nbgrader id, its own id and its tags: editors drop any of them
+
+
+@dataclass(frozen=True)
+class Document:
+    cells: tuple[SavedCell, ...]
+    is_notebook: bool
+    damage: str = ""  # why it is not a whole notebook; `cells` are then those that could be saved
+
+
+def unicode_text(data: bytes) -> str | None:
+    """The text of a file in any of Unicode's encodings, or None if it is in another."""
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    start = data[:200]
+    if encoding is None and start.count(0) > len(start) / 4:
+        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    if encoding:
+        return data.decode(encoding, errors="replace").lstrip("\ufeff")
+    try:
+        return data.decode().lstrip("\ufeff")
+    except UnicodeDecodeError:
+        return None
+
+
+def read_document(name: str, data: bytes) -> Document:
+    """What the file holds decides what it is, since browsers and students change endings."""
+    text = _decode(data)
+    if text.lstrip().startswith("{") and ('"cells"' in text or '"worksheets"' in text):
+        return _notebook(text)
+    if name.lower().endswith(".ipynb") and not re.search(r"^def \w", text, re.MULTILINE):
+        return _notebook(text)
+    text = _unix_lines(text)
+    # A script's own `# %%` lines divide nothing: only an exported lesson is cut into cells.
+    parts = _SCRIPT_CELL.split(text) if "course.notebook" in text else [text]
+    return Document(tuple(map(SavedCell, parts)), is_notebook=False)
+
+
+def _decode(data: bytes) -> str:
+    if (text := unicode_text(data)) is not None:
+        return text
+    with contextlib.suppress(SyntaxError, ValueError, LookupError):
+        return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
+    return data.decode("cp1252", errors="replace")  # code is ASCII, so a wrong guess spoils only comments
+
+
+def _notebook(text: str) -> Document:
+    try:
+        document = _JSON.decode(text)
+        sheets = [document] if "cells" in document else document["worksheets"]
+        cells = [_cell(cell) for sheet in sheets for cell in sheet["cells"] if isinstance(cell, dict)]
+        return Document(tuple(cells), is_notebook=True)
+    except json.JSONDecodeError as error:
+        damage = f"its JSON breaks at line {error.lineno}" if text.strip() else "it is empty"
+        if text.lstrip()[:20].lower().startswith(("<!doctype", "<html")):
+            damage = "it is a web page, not a notebook"
+    except (ValueError, LookupError, TypeError, RecursionError):
+        damage = "it has no list of cells"
+    return Document(tuple(_salvage(text)), is_notebook=True, damage=damage)
+
+
+def _salvage(text: str) -> list[SavedCell]:
+    """The cells that are still whole in a notebook that was cut short or badly merged."""
+    cells = []
+    starts = [match.start() for match in re.finditer(r'\{\s*"(?:cell_type|attachments)"', text)][:2000]
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+        part = text[start:end]
+        try:
+            cells.append(_cell(_JSON.raw_decode(part)[0]))
+        except (ValueError, RecursionError):
+            # A merge conflict is usually in the outputs or the count, and leaves the source whole.
+            if found := re.search(r'"source"\s*:\s*', part):
+                with contextlib.suppress(ValueError, RecursionError):
+                    kind = "code" if '"code"' in part[:40] else "markdown"
+                    cells.append(_cell({"cell_type": kind, "source": _JSON.raw_decode(part, found.end())[0]}))
+    return cells
+
+
+def _cell(cell: dict[str, Any]) -> SavedCell:
+    source = cell.get("source") or cell.get("input") or ""
+    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+    metadata = _table(cell.get("metadata"))
+    tags = metadata.get("tags")
+    labels = [_table(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id")]
+    labels += tags if isinstance(tags, list) else []
+    is_code = cell.get("cell_type", "code") == "code"
+    return SavedCell(_unix_lines(text), is_code, tuple(label for label in labels if isinstance(label, str)))
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _unix_lines(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,122 @@
+"""Undoing what editors and notebooks do to a cell. No repair changes what the function does."""
+
+import ast
+import re
+import textwrap
+import warnings
+from collections.abc import Callable
+
+MAX_CHARACTERS = 1_000_000  # of a script with a whole lesson in it
+
+_COMPANION = {"lab", "show", "open_lab", "get_ipython"}
+_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u3000": " ", "\u200b": "", "\ufeff": "", "\x1a": ""})
+_QUOTES = str.maketrans("“”‘’", "\"\"''")
+_MENDS: tuple[tuple[str, Callable[[str], str]], ...] = (
+    ("invisible characters were replaced", lambda text: text.translate(_SPACES).replace("\0", "")),
+    ("Markdown fences were left out", lambda text: re.sub(r"(?m)^```\w* *$", "", text)),
+    ("notebook magics were left out", lambda text: re.sub(r"(?m)^(?=%%?[a-z]|![\w ])", "# ", text)),
+    ("the cell's indentation was removed", textwrap.dedent),
+    ("tabs were read as four spaces", lambda text: text.expandtabs(4)),
+    ("curly quotes were straightened", lambda text: text.translate(_QUOTES)),
+)
+
+
+def parse(source: str) -> ast.Module | None:
+    if len(source) > MAX_CHARACTERS:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def mend(source: str) -> tuple[str, list[str]]:
+    """The cell as Python, with what was done to it. A cell that these do not cure comes back unchanged."""
+    # The text is decoded already, and will be stored as UTF-8 whatever it was.
+    source = re.sub(r"\A((?:.*\n)?#.{0,40}?coding[:=] *)[-\w.]+", r"\1utf-8", source)
+    if len(source) > MAX_CHARACTERS or parse(source):
+        return source, []
+    mended, done = source, []
+    for description, change in _MENDS:
+        if (changed := change(mended)) != mended:
+            mended = changed
+            done.append(description)
+            if parse(mended):
+                return mended, done
+    return source, []
+
+
+def without_lesson(source: str, function: str) -> str:
+    """Where the lesson's own cells are mixed in, by a merge or an export, only what `function` needs.
+
+    The rest becomes blank lines, so that line numbers stay true.
+    """
+    tree = parse(source)
+    if tree is None or not (_is_lesson(tree) and any(function in _binds(each) for each in tree.body)):
+        return source
+    kept = _needed(tree.body, {function})
+    numbers = {number for statement in kept for number in _lines(statement)}
+    return "\n".join(line * (number in numbers) for number, line in enumerate(source.split("\n"), 1))
+
+
+def with_preamble(source: str, answer_cell: str) -> str:
+    """A function that was written below the answer cell, with the imports and helpers that it left there."""
+    tree, cell = parse(source), parse(answer_cell)
+    if tree is None or cell is None:
+        return source
+    own = {name for statement in tree.body for name in _binds(statement)}
+    offered = [statement for statement in cell.body if not _binds(statement) <= own]
+    lines = answer_cell.split("\n")
+    numbers = sorted({number for each in _needed(offered, _uses(tree) - own) for number in _lines(each)})
+    return "\n".join([*(lines[number - 1] for number in numbers), source])
+
+
+def _is_lesson(tree: ast.Module) -> bool:
+    for statement in tree.body:
+        if isinstance(statement, ast.ImportFrom) and statement.module == "course.notebook":
+            return True
+    running = [each for each in tree.body if not isinstance(each, ast.FunctionDef | ast.ClassDef)]
+    bound = {name for statement in tree.body for name in _binds(statement)}
+    return any(_uses(statement) & _COMPANION - bound for statement in running)
+
+
+def _needed(statements: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
+    """The statements that define these names, and those that they need in turn."""
+    waiting = [(statement, _binds(statement)) for statement in statements]
+    kept: list[ast.stmt] = []
+    for _ in range(50):  # deeper than any answer, and a bound on the work for a file that is none
+        found = [statement for statement, binds in waiting if binds & (names | {"*"})]
+        if not found:
+            break
+        waiting = [(statement, binds) for statement, binds in waiting if not binds & (names | {"*"})]
+        kept += found
+        names = {name for statement in found for name in _uses(statement)}
+    return kept
+
+
+def _binds(statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return {statement.name}
+        case ast.ImportFrom("__future__"):
+            return {"*"}  # needed by everything, as a star import may be
+        case ast.Import() | ast.ImportFrom():
+            return {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
+    return _names(statement, ast.Store)
+
+
+def _uses(node: ast.AST) -> set[str]:
+    """The names that it takes from outside, near enough: a name that it also assigns is its own."""
+    parameters = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+    return _names(node, ast.Load) - _names(node, ast.Store) - parameters
+
+
+def _names(node: ast.AST, context: type) -> set[str]:
+    found = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return {each.id for each in found if isinstance(each.ctx, context)}
+
+
+def _lines(statement: ast.stmt) -> range:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return range(first, (statement.end_lineno or first) + 1)
