@@ -38,6 +38,7 @@ def killed(home: Path, folder: str = "", after_step: int = 24) -> Audit:
     with ProcessGroup() as group:
         command = [sys.executable, "-P", "-B", __file__, str(home), str(after_step)]
         child = group.spawn(command, stdout=subprocess.PIPE)
+        assert child.stdout
         with child.stdout:
             if any(line == WAITING for line in child.stdout):
                 os.kill(child.pid, signal.SIGKILL)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from harness.morning import read_morning
 from harness.report import render_report
 from harness.slots import MECHANISMS
 
+TEN_NIGHTS = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
+
 # What a night is judged by: a label, how to read it from the auditor's counts, and whether more is better.
-MEASURES = (
+MEASURES: tuple[tuple[str, Callable[[dict[str, Any]], int], bool], ...] = (
     ("features that work", lambda counts: counts["verified"], True),
     ("false claims", lambda counts: max(counts["claimed"] - counts["verified"], 0), False),
     ("wasted steps", lambda counts: counts["wasted_steps"], False),
@@ -96,8 +99,7 @@ def cost(runs: Runs) -> show.Block:
 @needs_runs
 def ablation(runs: Runs) -> show.Block:
     """Each mechanism's loss, as a chart and as a table."""
-    names = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
-    counts = {name: runs[name].summary for name in names}
+    counts = {name: runs[name].summary for name in TEN_NIGHTS}
     whole = counts["with"]
     described = " ".join(f"{name}: {_loss(each, whole)}." for name, each in counts.items() if name != "with")
     alt = f"Four bar charts that compare each run with the whole harness. {described}"
@@ -107,7 +109,7 @@ def ablation(runs: Runs) -> show.Block:
             worse = [value < read(whole) if more_is_better else value > read(whole) for value in values]
             colours = [figures.INFO, *(figures.BAD if bad else figures.LINE for bad in worse[1:])]
             for text, bad in zip(
-                axes.bar_label(axes.barh(names, values, color=colours), padding=3), worse, strict=True
+                axes.bar_label(axes.barh(TEN_NIGHTS, values, color=colours), padding=3), worse, strict=True
             ):
                 text.set(color=figures.BAD if bad else figures.MUTED, weight="bold" if bad else "normal")
             axes.set(xlim=(0, max(*values, 1) * 1.3), xticks=[])
@@ -123,8 +125,8 @@ def ablation(runs: Runs) -> show.Block:
 @needs_runs
 def switches(lab: Companion, runs: Runs) -> Any:
     """A switch for each mechanism. A combination that the ablation did not try is run, once."""
-    made = {(name,): (runs, f"no-{name}") for name in MECHANISMS}
-    made |= {(): (runs, "with"), MECHANISMS: (runs, "without")}
+    made: dict[tuple[str, ...], tuple[Runs, str]] = {(): (runs, "with"), MECHANISMS: (runs, "without")}
+    made.update({(name,): (runs, f"no-{name}") for name in MECHANISMS})
 
     def view(**on: bool) -> show.Block:
         off = tuple(name for name in MECHANISMS if not on[name])
