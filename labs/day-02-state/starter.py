@@ -1,0 +1,36 @@
+# ANSWER CELL: running it saves it into your lab.
+"""Day 2: a window's opening, rebuilt from disk."""
+
+from pathlib import Path
+
+from harness.core.types import DONE
+from harness.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
+from harness.state import load_state
+
+CUT_NOTICE = "[the rest is on disk]"
+
+
+def rebuild_context(home: Path, budget: int) -> str:
+    """Return a window's opening, of at most `budget` characters, from the run's folder `home`.
+
+    With `state = load_state(home)` and `work = home / "work"`, the sections are, most important first:
+
+    1. `state.task`.
+    2. The rules: `read_optional(work / AGENTS_FILE)`.
+    3. The facts: `read_optional(work / FACTS_FILE)`.
+    4. For each list of reasons in `state.failures.values()`, a line that is its last (newest) reason.
+    5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
+    6. A line `f"{feature.id}: {feature.description}"` for each of the others.
+    7. The lines in the list `read_notes(work)`, which come oldest first, turned newest first.
+    8. `environment_map(work)`.
+
+    Strip each section, leave out the empty ones, and put one blank line between the rest.
+
+    If that text fits, return it. If not, cut it between two lines: return its first lines and then
+    CUT_NOTICE as the last line, keeping as many as the budget allows. Blank lines count as lines, and
+    newlines and the notice count as characters. Raise ValueError if that would lose any of the task,
+    which may have several lines.
+
+    Read the disk at every call, and write nothing. Let an error from `load_state` pass through.
+    """
+    raise NotImplementedError("Day 2 exercise: write rebuild_context")
