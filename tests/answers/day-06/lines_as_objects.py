@@ -25,7 +25,8 @@ def compact(opening, transcript, budget, archive):
         if types.SERVICE_UP in line.text and not line.cut:
             line.pinned = True
             break
-    for line in sorted(lines[::-1], key=lambda line: types.DONE in line.text):
+    newest_first = lines[::-1]
+    for line in sorted(newest_first, key=lambda line: types.DONE in line.text):
         if size > budget and not line.pinned and not line.cut:
             line.cut = True
             size -= len(line.text) + 1
