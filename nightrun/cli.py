@@ -19,6 +19,7 @@ BAD_INPUT = 2
 
 COMMANDS = {
     "demo": (".commands.demo:demo", "Watch a whole night on notekeeper, with the scripted model."),
+    "run": (".real.commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
     "report": (".commands.report:report", "Write the morning report."),
 }

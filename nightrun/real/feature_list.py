@@ -30,7 +30,7 @@ def read_features(repo: Path) -> tuple[Feature, ...]:
 
 
 def read_entries(repo: Path, known: Entries | None = None) -> Entries:
-    """The list with every key kept. An entry with no id gets the one that `known` has for it, or a new one."""
+    """The list with every key kept. An entry with no id gets its id from `known`, or a new one."""
     path = repo / CHECKLIST_FILE
     if not path.exists():
         raise HarnessError(f"{repo} has no {CHECKLIST_FILE}. `nightrun init` writes one to start from.")
