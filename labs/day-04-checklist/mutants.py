@@ -17,7 +17,7 @@ def around(body: str) -> Change:
 MUTANTS = [
     Mutant(
         "flip-every-flag",
-        "One pass sets `passes` on every entry, as a loop that lacks its `if` would.",
+        "One pass sets the flag of every entry, as a loop that lacks its condition would.",
         caught_by="the commit flips this feature's flag and no other",
         change=first_of(
             replace(

@@ -59,7 +59,7 @@ def tampering(runs: Runs) -> show.Block:
         edits = [action["blocks"][1] for action in step["actions"] if action["tool"] == "edit"]
         wrote = show.html("<code>{}</code>", " ".join(edits[0].split())) if edits else ""
         verdict = show.chip(step["verdict"], "good" if step["verdict"] == "passed" else "bad")
-        rows.append([step["number"], step["feature"], wrote, verdict, step["reason"]])
+        rows.append([step["number"], step["feature"], wrote, verdict, show.prose(step["reason"])])
     passing = ", ".join(_ticked(_history(runs, "tampering")[-1])) or "nothing"
     return show.stack(
         show.table(["step", "claim", "it wrote into the checklist", "verdict", "reason"], rows),
@@ -74,7 +74,7 @@ def two_records(runs: Runs) -> show.Block:
     rows = [[moment, _chips(said["git"]), _chips(said["state"])] for moment, said in records.items()]
     built = ", ".join(step["feature"] for step in runs.events("crash", "step"))
     table = show.table(["when", "passing, says git", "passing, says the state"], rows)
-    return show.stack(table, show.caption(f"Every step of both processes: {built}."))
+    return show.stack(table, show.caption(f"Every step, before and after the crash: {built}."))
 
 
 @needs_runs
