@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import threading
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -16,6 +17,9 @@ from .runner import Runner, problem_in
 
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 30.0  # for all of a day's checks; a loop that spins is stopped much sooner
+
+# Python 3.11 can fail when two threads build syntax trees at once, and warning filters are shared too.
+_PARSING = threading.Lock()
 
 
 class Status(StrEnum):
@@ -109,9 +113,10 @@ def run_checks(
     Earlier days are the reference, so a mark depends on this answer alone. To check many answers,
     pass the same `runner` each time.
     """
-    checks = list_checks(lab)
     try:
-        require_runnable(lab, source)
+        with _PARSING:
+            checks = list_checks(lab)
+            require_runnable(lab, source)
     except AnswerError as error:
         hollow = error.cause is Cause.HOLLOW
         status = Status.FAILED if hollow else Status.NOT_RUN

@@ -13,35 +13,40 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from .channel import Channel
 from .jobs import LIST_RUNS, Job
-from .problems import Cause, explain
+from .problems import Cause, Cells, explain
+from .seal import Seal, withhold_reference
 from .watch import Watch
 
 STACK_SIGNAL = signal.SIGUSR2  # makes the process write down where it is, and end
 LIMITS = {resource.RLIMIT_DATA: 1 << 30, resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_CORE: 0}
+MAX_PROCESSES = 128  # threads count too
 
 
-def run_job(job: Job, folder: Path, channel: int, stack: int) -> NoReturn:
+def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     """Do a job on the lab assembled in `folder`. Takes over the process, so call it after a fork.
 
-    Results go to the file descriptor `channel`, never to standard output, and a last message says
+    Results go to `channel`, never to standard output, and a last message says
     that the job finished: neither printing nor leaving early can pass for a result.
     """
     cells = job.cells()
-    _move_in(folder, keep=(channel, stack))
+    _move_in(folder, keep=(channel.descriptor, stack))
     # These two work even while the interpreter is stuck inside one call, where Python code cannot run.
     faulthandler.enable(stack)
     faulthandler.register(STACK_SIGNAL, stack, chain=True)
     watch = Watch(cells, channel)
     watch.start()
     try:
-        for file in cells.by_file:
-            importlib.import_module(f"harness.{Path(file).stem}")
         if job.run is None:
             from .session import run_session  # experiments do without pytest
 
-            run_session(folder, job.seed, watch)
+            seal = Seal(folder)
+            withhold_reference(cells.by_file)
+            _import_answers(cells)
+            run_session(folder, job.seed, watch, seal)
         else:
+            _import_answers(cells)
             _run_experiment(job, folder / "run", watch)
     except BaseException as error:
         if cells.raising(error):
@@ -49,6 +54,11 @@ def run_job(job: Job, folder: Path, channel: int, stack: int) -> NoReturn:
         lead = explain(error, cells) if cells.by_file and job.run else "The lab's own code failed."
         watch.halt(f"{lead}\n{''.join(traceback.format_exception(error, limit=-2))}".strip(), Cause.CRASHED)
     watch.finish()
+
+
+def _import_answers(cells: Cells) -> None:
+    for file in cells.by_file:
+        importlib.import_module(f"harness.{Path(file).stem}")
 
 
 def _run_experiment(job: Job, home: Path, watch: Watch) -> None:
@@ -77,7 +87,9 @@ def _move_in(folder: Path, keep: tuple[int, int]) -> None:
     for descriptor in set(range(3, 256)) - set(keep):
         with contextlib.suppress(OSError):
             os.close(descriptor)
-    for limit, value in LIMITS.items():
+    # Outside a sandbox, the count of processes would include all of the user's other programs.
+    processes = {resource.RLIMIT_NPROC: MAX_PROCESSES} if "NIGHTRUN_SANDBOX" in os.environ else {}
+    for limit, value in (LIMITS | processes).items():
         with contextlib.suppress(ValueError, OSError):  # already lower, or not on this system
             resource.setrlimit(limit, (value, value))
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 from .labs import labs_up_to, load_lab
 from .problems import Cell, Cells
 
+CHECKS, EXPERIMENT = b"c", b"e"  # sent before a job: all that the warm process itself learns of it
 LIST_RUNS = "?"  # in place of a run's name: asks which runs the experiment has
 
 
@@ -27,10 +28,11 @@ class Job:
         return Cells({lab.module: Cell(lab.day, self.answers[lab.day]) for lab in labs})
 
     def encode(self) -> bytes:
-        return json.dumps(asdict(self)).encode() + b"\n"
+        return (CHECKS if self.run is None else EXPERIMENT) + json.dumps(asdict(self)).encode() + b"\n"
 
     @classmethod
     def decode(cls, line: bytes) -> Self:
+        """From what `encode` gave, after its first byte."""
         fields = json.loads(line)
         return cls(**fields | {"answers": {int(day): cell for day, cell in fields["answers"].items()}})
 

@@ -34,7 +34,7 @@ class Runner:
     """Runs jobs one at a time, paying for Python's and pytest's start only once. Use one for each thread.
 
     `launcher` is put in front of the warm process's command, to start it in a sandbox. That process
-    talks over standard input and output, and writes only under its TMPDIR, which is `scratch`.
+    talks over standard input and output, and writes only under NIGHTRUN_SCRATCH, which is `scratch`.
     """
 
     def __init__(self, launcher: Sequence[str] = ()) -> None:
@@ -47,6 +47,7 @@ class Runner:
 
     def run(self, job: Job) -> Ending:
         """Whatever the answer does, this returns, and the next job starts clean."""
+        is_warm = self._live is not None
         server = self._server()
         assert server.stdin and server.stdout
         deadline = time.monotonic() + job.timeout + _GRACE_SECONDS
@@ -61,6 +62,8 @@ class Runner:
                 ready = waiting.poll(max(0, deadline - time.monotonic()) * 1000)
                 if not ready or not (chunk := os.read(server.stdout.fileno(), 1 << 20)):
                     self.stop()
+                    if not reply and is_warm:  # it left because it could not clear up after the last job
+                        return self.run(job)
                     if not reply:
                         raise self._failure()
                     return Ending(timed_out=not ready, exit_code=server.returncode or 0)
@@ -116,6 +119,7 @@ class Runner:
             paths = inherited["PYTHONPATH"].split(os.pathsep)
             inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
         return inherited | {
+            "NIGHTRUN_SCRATCH": str(self.scratch),
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
             "PYTHONUSERBASE": site.getuserbase(),  # or the new HOME would hide a `pip install --user`

@@ -9,6 +9,7 @@ from _pytest.config import default_plugins
 
 from . import checking
 from .problems import Cause, explain, shorten, stack_of
+from .seal import TAMPERED, Seal
 from .watch import Watch
 
 # These only cost time here, or would take over the output and the signals that the watch needs.
@@ -23,14 +24,15 @@ for _name in set(default_plugins) - set(_UNUSED):
     importlib.import_module(f"_pytest.{_name}")
 
 
-def run_session(folder: Path, seed: int, watch: Watch) -> None:
+def run_session(folder: Path, seed: int, watch: Watch, seal: Seal) -> None:
     # Imported first so that an error in the file is an ordinary exception, with its traceback.
-    importlib.import_module("checks")
+    if not seal.load_checks():
+        watch.halt(TAMPERED, Cause.CRASHED)
     settings = folder / "pytest.ini"  # naming one ends pytest's search through the folders above
     settings.write_text("[pytest]\n", encoding="utf-8")
     arguments = [str(folder / "checks.py"), "-c", str(settings), f"--basetemp={folder / 'tmp' / 'checks'}"]
     arguments += ["--noconftest", "--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED)]
-    status = pytest.main(arguments, plugins=[checking, _Reporter(seed, watch)])
+    status = pytest.main(arguments, plugins=[checking, _Reporter(seed, watch, seal)])
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         watch.halt(f"pytest could not run the lab's checks: {status!r}.", Cause.CRASHED)
 
@@ -38,9 +40,10 @@ def run_session(folder: Path, seed: int, watch: Watch) -> None:
 class _Reporter:
     """Sends each case's result as soon as it is known, so that a later crash cannot lose it."""
 
-    def __init__(self, seed: int, watch: Watch) -> None:
+    def __init__(self, seed: int, watch: Watch, seal: Seal) -> None:
         self._seed = seed
         self._watch = watch
+        self._seal = seal
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.stash[checking.SEED] = self._seed
@@ -61,6 +64,8 @@ class _Reporter:
             message, crashed = self._describe(call.excinfo.value)
             self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed)
         elif call.when == "call":
+            if not self._seal.intact():
+                self._watch.halt(TAMPERED, Cause.CRASHED)
             self._watch.send("passed", test=_test_name(item))
         assert call.when != "collect"
         return pytest.TestReport(

@@ -5,7 +5,6 @@ checks, and one written to attack them can reach whatever they can.
 """
 
 import io
-import json
 import os
 import signal
 import sys
@@ -14,6 +13,7 @@ from types import FrameType
 from typing import NoReturn
 
 from . import problems
+from .channel import Channel
 from .problems import Cause, Cells, RefusedImport
 
 # Processor time, unlike the clock, does not run faster for an answer because the machine is busy.
@@ -26,7 +26,7 @@ _exit = os._exit
 
 
 class Watch:
-    def __init__(self, cells: Cells, channel: int) -> None:
+    def __init__(self, cells: Cells, channel: Channel) -> None:
         self.cells = cells
         self._channel = channel
         self._pid = os.getpid()
@@ -56,9 +56,10 @@ class Watch:
         signal.setitimer(signal.ITIMER_VIRTUAL, SPIN_SECONDS, SPIN_SECONDS)
 
     def send(self, kind: str, **fields: object) -> None:
-        if os.getpid() == self._pid:  # a fork made by the answer has no say
-            with open(self._channel, "w", encoding="utf-8", closefd=False) as channel:
-                channel.write(json.dumps({"kind": kind, **fields}) + "\n")
+        if os.getpid() != self._pid:  # a fork made by the answer has no say
+            return
+        if kind in ("output", "problem") or not self.cells.running(sys._getframe()):  # nor has its own code
+            self._channel.send({"kind": kind, **fields})
 
     def halt(self, message: str, cause: Cause) -> NoReturn:
         """End the job on the spot. An exception would not do, since the answer could catch it."""

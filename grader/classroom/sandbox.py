@@ -1,6 +1,7 @@
 """The bubblewrap command in which answers run: Python, the checks, one scratch folder, and nothing else."""
 
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -56,6 +57,8 @@ class Sandbox:
         if self.recent:
             command += ["--unshare-user", "--disable-userns", "--size", str(SCRATCH_BYTES)]
         command += ["--tmpfs", scratch]
+        if _counts_processes_apart():
+            command += ["--setenv", "NIGHTRUN_SANDBOX", "1"]
         for variable in ("NIGHTRUN_SCRATCH", "TMPDIR", "HOME"):
             command += ["--setenv", variable, scratch]
         return [
@@ -85,6 +88,11 @@ def find_sandbox(lab: Lab, private: Sequence[Path]) -> tuple[Sandbox | None, str
         except (OSError, subprocess.TimeoutExpired) as error:
             reason = type(error).__name__
     return None, f"bubblewrap does not work here ({reason or 'it gave no reason'})"
+
+
+def _counts_processes_apart() -> bool:
+    """Since Linux 5.14 a limit on processes counts only those in the sandbox."""
+    return [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 14]
 
 
 def _needed() -> Iterator[Path]:
