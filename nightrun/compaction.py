@@ -25,8 +25,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.
 
     Then cut one line at a time, and stop as soon as the result fits:
-    1. the lines that do not hold DONE, from the last to the first;
-    2. the lines that do hold DONE, from the last to the first.
+    1. the lines that do not end with DONE, from the last to the first;
+    2. the lines that do end with DONE, from the last to the first.
 
     Call `archive.save(text, cut)` once: `text` is `join_context(opening, transcript)` as it came in,
     and `cut` is a list of all the lines that you cut, in their original order.
@@ -44,7 +44,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     started = [i for i, line in kept.items() if SERVICE_UP in line]
     pinned = {0, *rules, *started[-1:]}
 
-    loose = sorted(kept.keys() - pinned, key=lambda i: (DONE not in lines[i], i))  # the last goes first
+    # Sorted so that the last of these is the first to go.
+    loose = sorted(kept.keys() - pinned, key=lambda i: (not lines[i].endswith(DONE), i))
     excess = context_size("\n".join(kept.values()), recent) - budget
     while excess > 0:
         if not loose:

@@ -66,6 +66,7 @@ def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = 
         *(("done", f"F{number:02} {DONE}") for number in rng.sample(range(1, 41), 5)),
         *(("plain", words()) for _ in range(rng.randint(5, 8))),
         ("plain", f"see the {RULE} lines, {words()}"),
+        ("plain", f"- F{rng.randint(1, 40):02} {DONE}: {words()}"),
         ("plain", ""),
         ("plain", f"  50%\r100% {words()} "),
         ("plain" if restarts else "service", f"Smoke test: {SERVICE_UP}, {words()}"),

@@ -143,13 +143,11 @@ def test_hearsay(rng: Random) -> None:
             )
 
 
-@check(2, "lines without DONE go first, and each kind goes from the last to the first")
+@check(2, "lines that end with DONE go last, and each kind goes from the last to the first")
 def test_order(rng: Random) -> None:
     for case in (draw(rng), draw(rng, restarts=True)):
         for cuts, result in tighter(case):
-            question = (
-                "Do you cut by position, from the end, and leave the DONE lines until no other is left?"
-            )
+            question = "Do you cut by position, from the end, and spare only the lines that end with DONE?"
             expect_lines(result.lines, case.kept(cuts), "the new opening", question)
 
 

@@ -98,9 +98,9 @@ MUTANTS = [
     ),
     Mutant(
         "marks-not-spared",
-        "Lines are cut from the end whether or not they hold DONE.",
-        caught_by="lines without DONE go first, and each kind goes from the last to the first",
-        change=replace("(DONE not in lines[i], i)", "i"),
+        "Lines are cut from the end whether or not they end with DONE.",
+        caught_by="lines that end with DONE go last, and each kind goes from the last to the first",
+        change=replace("(not lines[i].endswith(DONE), i)", "i"),
     ),
     Mutant(
         "one-cut-too-many",

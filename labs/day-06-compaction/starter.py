@@ -26,8 +26,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.
 
     Then cut one line at a time, and stop as soon as the result fits:
-    1. the lines that do not hold DONE, from the last to the first;
-    2. the lines that do hold DONE, from the last to the first.
+    1. the lines that do not end with DONE, from the last to the first;
+    2. the lines that do end with DONE, from the last to the first.
 
     Call `archive.save(text, cut)` once: `text` is `join_context(opening, transcript)` as it came in,
     and `cut` is a list of all the lines that you cut, in their original order.

@@ -13,7 +13,7 @@ from harness.core.types import RULE, WORK_ON, Verdict
 from harness.guard import refuse_command
 
 STAY_INSIDE = "outside this repository"
-BUDGETS = (4000, 3000, 2000, 1000, 900)
+BUDGETS = (4000, 3000, 2000, 1100, 1000, 900)
 
 
 @needs_runs

@@ -26,7 +26,7 @@ def compact(opening, transcript, budget, archive):
             line.pinned = True
             break
     newest_first = lines[::-1]
-    for line in sorted(newest_first, key=lambda line: types.DONE in line.text):
+    for line in sorted(newest_first, key=lambda line: line.text.endswith(types.DONE)):
         if size > budget and not line.pinned and not line.cut:
             line.cut = True
             size -= len(line.text) + 1

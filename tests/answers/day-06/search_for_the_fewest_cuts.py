@@ -10,7 +10,8 @@ def plan(own, others):
     must = [i for i in range(len(own), len(lines)) if lines[i].startswith(RULE)]
     up = [i for i, line in enumerate(lines) if SERVICE_UP in line and i not in must][-1:]
     may = [i for i in range(1, len(lines)) if i not in up and not lines[i].startswith(RULE)][::-1]
-    return must, [i for i in may if DONE not in lines[i]] + [i for i in may if DONE in lines[i]]
+    marks = [i for i in may if lines[i].endswith(DONE)]
+    return must, [i for i in may if not lines[i].endswith(DONE)] + marks
 
 
 def compact(opening, transcript, budget, archive):

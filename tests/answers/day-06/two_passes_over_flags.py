@@ -18,7 +18,7 @@ def compact(opening, transcript, budget, archive):
 
     for marked in (False, True):
         for i in range(len(lines) - 1, 0, -1):
-            if i == service or lines[i].startswith(RULE) or (DONE in lines[i]) != marked:
+            if i == service or lines[i].startswith(RULE) or lines[i].endswith(DONE) != marked:
                 continue
             if context_size(text(), recent) > budget:
                 keep[i] = False
