@@ -135,12 +135,12 @@ class Companion:
         return f"Run on your `{self.lab.function}`{caveat * failing}.{standing_in * bool(days)}"
 
 
-def open_companion(slug: str, *, quietly: bool = False) -> Companion:
+def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = Companion) -> Companion:
     labs = {lab.slug: lab for lab in all_labs()}
     if slug not in labs:
         raise HarnessError(f"There is no lab named {slug!r}. Choose from: {', '.join(labs)}.")
     if not _opened or _opened[0].lab.slug != slug:
-        _take_over_kernel(Companion(labs[slug]))
+        _take_over_kernel(kind(labs[slug]))
     companion = _opened[0]
     notices = [show.notice(message, "warn") for message in companion.desk.prepare()]
     importlib.invalidate_caches()
