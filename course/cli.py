@@ -32,6 +32,7 @@ COMMANDS = {
     "grade": (TEACH, "Grade a whole class."),
     "nbgrader": (TEACH, "Write a course for stock nbgrader."),
     "sample-class": (TEACH, "Generate a class to try grading on."),
+    "site": (TEACH, "Build the course as a website, or serve it."),
     "generate": (MAINTAIN, "Write the starters, the labs' READMEs and the notebooks."),
 }
 

@@ -1,0 +1,1 @@
+"""The course as a website. docs/site.md describes how a build works."""

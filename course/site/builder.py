@@ -1,0 +1,134 @@
+"""Building the site: run the lessons, draft the pages, and hand them to MkDocs."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from grader.labs import Lab, all_labs, data_root, find_lab
+from nightrun.core.process import ProcessGroup
+from nightrun.core.types import HarnessError
+
+from ..notebook import build, show
+from ..verify import in_checkout
+from .destination import replacing
+from .diagram import Diagram
+from .draft import Draft
+from .lesson import Lesson
+from .links import Links
+from .recording import Recording, record
+from .render import render
+from .settings import read_toml
+
+SOURCES = data_root() / "site"
+DAYS_AT_ONCE = 2  # each day's experiments already spread over the cores
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Which days a build holds, and where it will be published."""
+
+    days: Sequence[int] = ()  # all of them, if empty
+    site_url: str = ""
+    repository_url: str = ""
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("NIGHTRUN_CACHE"):
+        return Path(chosen).resolve()
+    if in_checkout():
+        return data_root() / "build" / "site-cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nightrun", "site").resolve()
+
+
+def build_site(out: Path, edition: Edition, on_progress: Callable[[str], None]) -> None:
+    labs = [find_lab(day) for day in sorted(set(edition.days))] or all_labs()
+    with replacing(out.resolve()) as folder, tempfile.TemporaryDirectory(prefix="nightrun-site-") as scratch:
+        lessons = [Lesson(lab) for lab in labs]
+        draft = Draft(Path(scratch), SOURCES)
+        links = _links(labs, edition)
+        _add_docs(draft, links)  # first, so that a wrong link is reported before the long part
+        recordings = _record_all(lessons, on_progress)
+        diagram = Diagram(draft, all_labs(), SOURCES / "harness.toml")
+        for lesson in lessons:
+            lab, source = lesson.lab, f"course/lessons/{lesson.lab.slug}.md"
+            page = lesson.page(draft, recordings[lab.slug], labs, partial(links.rewrite, source=source))
+            so_far = draft.embed("output", shown=diagram.on(lab))
+            draft.write(links.places[source], f"{page}\n\n## The harness so far\n\n{so_far}\n")
+            draft.write(f"notebooks/{lab.slug}.ipynb", build.student_notebook_text(lab))
+        _add_own_pages(draft, links, labs, recordings, diagram)
+        draft.write("assets/outputs.css", show.stylesheet())
+        render(draft, SOURCES / "mkdocs.yml", folder, edition.site_url)
+
+
+def _links(labs: Sequence[Lab], edition: Edition) -> Links:
+    places = {f"docs/{name}": f"docs/{name}" for name in _files_in(data_root() / "docs")}
+    places |= {f"site/pages/{name}": name for name in _files_in(SOURCES / "pages")}
+    for lab in labs:
+        places[f"course/lessons/{lab.slug}.md"] = f"days/{lab.slug}.md"
+        places[f"notebooks/{lab.slug}.ipynb"] = f"notebooks/{lab.slug}.ipynb"
+    return Links(places, data_root() if in_checkout() else None, edition.repository_url)
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
+
+
+def _add_docs(draft: Draft, links: Links) -> None:
+    for path in (path for path in links.places if path.startswith("docs/")):
+        content = (data_root() / path).read_bytes()
+        draft.write(path, links.rewrite(content.decode(), path) if path.endswith(".md") else content)
+    for name in _files_in(SOURCES / "assets"):
+        draft.write(f"assets/{name}", (SOURCES / "assets" / name).read_bytes())
+
+
+def _record_all(lessons: Sequence[Lesson], on_progress: Callable[[str], None]) -> dict[str, Recording]:
+    samples = read_toml(SOURCES / "samples.toml", dict[str, list[dict[str, Any]]])
+    cache = cache_folder()
+    with ThreadPoolExecutor(DAYS_AT_ONCE) as pool, ProcessGroup() as children:
+        try:
+            futures = {
+                pool.submit(
+                    record, each.lab, each.script(samples.get(each.lab.slug, [])), cache, children
+                ): each.lab
+                for each in reversed(lessons)  # the later days take longest
+            }
+            for future in as_completed(futures):
+                future.result()
+                on_progress(f"Day {futures[future].day}")
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    return {lab.slug: future.result() for future, lab in futures.items()}
+
+
+def _add_own_pages(
+    draft: Draft, links: Links, labs: Sequence[Lab], recordings: Mapping[str, Recording], diagram: Diagram
+) -> None:
+    """The pages under site/pages, which are templates that may quote the lessons' results."""
+
+    def result(slug: str, variable: str) -> str:
+        if slug not in recordings:
+            return draft.embed("output", shown=show.notice("This build leaves out the day of this result."))
+        if variable not in recordings[slug].results:
+            raise HarnessError(f"site/pages quotes `{variable}`, which holds no runs in {slug}. Correct it.")
+        return draft.embed("output", shown=Markup(recordings[slug].results[variable]), kind="result")
+
+    offered = {
+        "result": result,
+        "labs": all_labs(),
+        "cited_on": lambda url: [lab for lab in labs if url in build.lesson_path(lab).read_text("utf-8")],
+        "week": lambda: draft.embed("week", week=labs),
+        "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
+    }
+    for source in (path for path in links.places if path.startswith("site/pages/")):
+        template = jinja2.Template(
+            (data_root() / source).read_text("utf-8"), undefined=jinja2.StrictUndefined
+        )
+        draft.write(links.places[source], links.rewrite(template.render(offered), source))

@@ -1,0 +1,64 @@
+"""A widget without a kernel: its controls, and what it showed at each of their settings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Control(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["slider", "choice", "switch"]
+    label: str
+    values: list[str]
+    start: int = 0  # the position in `values` at which the page opens
+
+
+class Frames(BaseModel):
+    """Neighbouring frames share most of their lines, so each line is kept once.
+
+    A frame's key is its controls' positions, as in "1,12". Its value alternates the index of a
+    line in `lines` and the number of lines to take from there.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    kind: Literal["replay", "widget", "samples"]  # samples: only some of a widget's settings
+    controls: list[Control]
+    lines: list[str]
+    frames: dict[str, list[int]]
+
+    @classmethod
+    def pack(
+        cls,
+        kind: Literal["replay", "widget", "samples"],
+        controls: Sequence[Control],
+        shown: Mapping[tuple[int, ...], str],
+    ) -> Self:
+        index: dict[str, int] = {}
+        frames = {}
+        for positions, html in shown.items():
+            spans: list[int] = []
+            # Tags end a line too: a row of forty chips has no newline, and changes by one chip.
+            for line in html.replace("\n", "\n\0").replace("><", ">\0<").split("\0"):
+                at = index.setdefault(line, len(index))
+                if spans and spans[-2] + spans[-1] == at:
+                    spans[-1] += 1
+                else:
+                    spans += [at, 1]
+            frames[_key(positions)] = spans
+        return cls(kind=kind, controls=list(controls), lines=list(index), frames=frames)
+
+    def html(self, positions: Sequence[int]) -> str:
+        spans = self.frames[_key(positions)]
+        pairs = zip(spans[::2], spans[1::2], strict=True)
+        return "".join(line for first, count in pairs for line in self.lines[first : first + count])
+
+    def opening(self) -> str:
+        return self.html([control.start for control in self.controls])
+
+
+def _key(positions: Sequence[int]) -> str:
+    return ",".join(map(str, positions))

@@ -1,0 +1,78 @@
+"""Runs one solved notebook's cells in IPython, and writes down what they showed.
+
+    python -m course.site.kernel SCRIPT.json RECORDING.json
+
+It has a process to itself, since a process can hold only one day's `harness`.
+"""
+
+import re
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from IPython.core import interactiveshell
+from IPython.utils import capture
+
+from ..notebook import show, widgets
+from ..notebook.companion import open_companion
+from ..notebook.progress import drawn_by
+from ..notebook.results import Runs
+from . import sweep
+from .frames import Frames
+from .private import without_paths
+from .reader import Reader
+from .recording import Output, Recording, Script
+
+_Shell: Any = interactiveshell.InteractiveShell  # these two carry no annotations
+_capture: Any = capture.capture_output
+_OWN_STYLE = re.compile(r"<style data-nightrun>.*?</style><div [^>]*>(.*)</div>", re.DOTALL)
+
+
+def run(script: Script) -> Recording:
+    shell = _Shell.instance()
+    reader = open_companion(script.slug, quietly=True, kind=Reader)
+    assert isinstance(reader, Reader)  # a new process has no other companion open
+    sweeper = sweep.Sweeper(reader, script.samples)
+    # A day's views reach `explore` by either name.
+    vars(widgets).update(explore=sweeper)
+    vars(reader).update(explore=sweeper, replay=sweep.replay)
+    drawn_by.set(lambda _bar: None)
+    outputs = [_run_cell(shell, source) for source in script.cells]
+    if sweeper.unused:
+        sys.exit(f"No widget has the controls of {sweeper.unused[0]}. Correct site/samples.toml.")
+    results = {
+        name: without_paths(str(value.block().html))
+        for name, value in shell.user_ns.items()
+        if isinstance(value, Runs) and not name.startswith("_")
+    }
+    return Recording(outputs=outputs, results=results)
+
+
+def _run_cell(shell: Any, source: str) -> Output:
+    with _capture() as captured:
+        result = shell.run_cell(source)
+    if error := result.error_before_exec or result.error_in_exec:
+        where = "".join(traceback.format_exception(error, limit=-3))
+        sys.exit(f"{where}\nin this cell:\n{source}")
+    printed = captured.stdout.rstrip()
+    parts = [str(show.text(printed).html)] if printed else []
+    if isinstance(result.result, Frames):
+        return Output(html=without_paths("".join(parts)), frames=result.result)
+    parts += [_as_html(output.data) for output in captured.outputs]
+    return Output(html=without_paths("".join(parts)))
+
+
+def _as_html(data: dict[str, Any]) -> str:
+    if "text/html" in data:
+        # In a notebook each output carries the stylesheet. A page links to it once.
+        own = _OWN_STYLE.fullmatch(data["text/html"])
+        return str(own[1] if own else data["text/html"])
+    if "application/vnd.jupyter.widget-view+json" in data:
+        return str(show.notice("This control works only in the notebook.").html)
+    return str(show.text(data["text/plain"]).html) if "text/plain" in data else ""
+
+
+if __name__ == "__main__":
+    recording = run(Script.model_validate_json(Path(sys.argv[1]).read_bytes()))
+    Path(sys.argv[2]).write_text(recording.model_dump_json(), encoding="utf-8")

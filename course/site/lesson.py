@@ -1,0 +1,78 @@
+"""One day's page: the lesson's prose, with what each cell showed in the cell's place."""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from markupsafe import Markup
+from nbformat import NotebookNode
+
+from grader.answers import starter_cell
+from grader.labs import Lab
+
+from ..notebook import build, listing, quiz
+from .draft import Draft
+from .recording import Output, Recording, Script
+
+_FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so they are drawn afresh and never recorded
+_ON_RUNNING_CELLS = re.compile(r"^Run each cell\b[^.]*\.\s*", re.MULTILINE)
+
+
+class Lesson:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self._cells = build.solved_notebook(lab).cells
+        self._run = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
+
+    def script(self, samples: Sequence[dict[str, Any]]) -> Script:
+        return Script(slug=self.lab.slug, cells=[cell.source for cell in self._run], samples=list(samples))
+
+    def page(
+        self, draft: Draft, recording: Recording, week: Sequence[Lab], mend: Callable[[str], str]
+    ) -> str:
+        outputs = dict(zip((cell.id for cell in self._run), recording.outputs, strict=True))
+        parts = (self._part(draft, cell, outputs.get(cell.id, Output()), week, mend) for cell in self._cells)
+        return "\n\n".join(parts)
+
+    def _part(
+        self,
+        draft: Draft,
+        cell: NotebookNode,
+        output: Output,
+        week: Sequence[Lab],
+        mend: Callable[[str], str],
+    ) -> str:
+        lab, shown = self.lab, Markup(output.html)
+        match cell.id:
+            case "goals":
+                return draft.embed("goals", lab=lab, week=week)
+            case "setup":
+                return draft.embed("start", lab=lab)
+            case "answer":
+                hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "yours to write")
+                return draft.embed("output", shown=hollow)
+            case "hint":
+                return draft.embed("output", shown=quiz.hints(lab))
+            case "quiz":
+                return draft.embed("output", shown=quiz.quiz(lab), kind="quiz")
+            case "checks" | "explain":
+                return draft.embed(cell.id, lab=lab, shown=shown)
+        if cell.cell_type == "markdown":
+            return mend(_ON_RUNNING_CELLS.sub("", cell.source))
+        if output.frames:
+            return draft.embed("output", shown=shown) * bool(shown) + draft.player(output.frames)
+        if _is_demonstration(cell.source):
+            return f"````python\n{cell.source}\n````\n\n{draft.embed('output', shown=shown, kind='printed')}"
+        if "lab.source(" in cell.source:
+            return draft.embed("output", shown=shown)
+        return draft.embed("output", shown=shown, kind="result", call=cell.source)
+
+
+def _is_demonstration(source: str) -> bool:
+    """Code that is there to be read, unlike a few calls that only ask the companion for a result."""
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:  # IPython's own syntax
+        return True
+    return source.count("\n") > 2 or not all(isinstance(each, ast.Assign | ast.Expr) for each in statements)

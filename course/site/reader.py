@@ -1,0 +1,47 @@
+"""The `lab` object of a notebook that is run for the site, on behalf of someone who only reads."""
+
+from dataclasses import replace
+
+from grader.mutants import find_mutant
+from nightrun.core.types import HarnessError
+
+from ..notebook import show
+from ..notebook.companion import Companion
+from ..notebook.results import Runs
+from ..notebook.trials import Mutation
+
+
+class NeedsRun(Exception):
+    """A widget was moved to a setting that no run so far covers."""
+
+
+class Reader(Companion):
+    may_run = True
+
+    def watch(self, *names: str, **settings: object) -> Runs:
+        self._ask_leave()
+        return _made(super().watch(*names, **settings))
+
+    def run(self, *names: str, **settings: object) -> Runs:
+        """A reader has no answer of their own, and the caption should not say that they do."""
+        return self.watch(*names, **settings)
+
+    def mutate(self, *names: str, mutant: str = "", reference: bool = False, **settings: object) -> Mutation:
+        self._ask_leave()
+        mutation = super().mutate(*names, mutant=mutant, reference=True, **settings)
+        _made(mutation.runs)
+        name = mutant or self.lab.headline_mutant
+        said = show.prose(f"The mutant `{name}`: {find_mutant(self.lab, name).description}")
+        folded = show.fold("Show the change (it gives away part of the answer)", mutation.change)
+        return replace(mutation, change=show.stack(said, folded))
+
+    def _ask_leave(self) -> None:
+        if not self.may_run:
+            raise NeedsRun
+
+
+def _made(runs: Runs) -> Runs:
+    """A notebook shows why its runs are missing and goes on. A page with that hole must not be built."""
+    if not runs:
+        raise HarnessError(runs.note)
+    return runs

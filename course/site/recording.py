@@ -1,0 +1,88 @@
+"""What a solved notebook showed, kept until its code, or the code that it runs, changes."""
+
+import contextlib
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from grader.labs import Lab, harness_source, labs_up_to
+from nightrun.core.process import ProcessGroup
+from nightrun.core.types import HarnessError
+
+from ..store.files import write_atomically
+from .frames import Frames
+
+PACKAGES = harness_source().parent
+_RECORDER = ("frames.py", "kernel.py", "private.py", "reader.py", "recording.py", "sweep.py")
+
+
+class Script(BaseModel):
+    """What to run. It holds no prose, so that an edit to the prose runs nothing."""
+
+    model_config = ConfigDict(frozen=True)
+
+    slug: str
+    cells: list[str]
+    samples: list[dict[str, Any]] = []  # settings of the day's widgets that are worth a run of their own
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    html: str = ""
+    frames: Frames | None = None
+
+
+class Recording(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    outputs: list[Output]  # one for each cell of the script
+    results: dict[str, str]  # the HTML of each variable that holds runs, for other pages to quote
+
+
+def record(lab: Lab, script: Script, cache: Path, children: ProcessGroup) -> Recording:
+    # This file is part of the key, so an entry in another version's format is never opened.
+    path = cache / "notebooks" / f"{lab.slug}-{cache_key(lab, script)}.json"
+    with contextlib.suppress(FileNotFoundError, ValidationError):  # absent or torn: run it again
+        return Recording.model_validate_json(path.read_bytes())
+    with tempfile.TemporaryDirectory(prefix="nightrun-site-", ignore_cleanup_errors=True) as scratch:
+        asked, answered, log = (Path(scratch, name) for name in ("script.json", "recording.json", "log"))
+        asked.write_text(script.model_dump_json(), encoding="utf-8")
+        command = [sys.executable, "-P", "-m", "course.site.kernel", str(asked), str(answered)]
+        settings = {"NIGHTRUN_CACHE": str(cache), "TMPDIR": scratch, "IPYTHONDIR": scratch}
+        environment = os.environ | settings | {"PYTHONPATH": str(PACKAGES)}
+        for name in ("NBGRADER_EXECUTION", "NIGHTRUN_SEED"):
+            environment.pop(name, None)
+        with log.open("wb") as output:
+            child = children.spawn(
+                command, cwd=scratch, env=environment, stdout=output, stderr=subprocess.STDOUT
+            )
+        if child.wait() != 0:
+            said = log.read_text(encoding="utf-8", errors="replace").strip()[-3000:]
+            raise HarnessError(f"Day {lab.day}'s lesson did not run to its end. Mend this first:\n{said}")
+        write_atomically(path, answered.read_bytes())
+        return Recording.model_validate_json(answered.read_bytes())
+
+
+def cache_key(lab: Lab, script: Script) -> str:
+    """Covers the cells, the harness, the lab's code, and all that turns their results into HTML."""
+    files = [
+        *sorted(path for path in harness_source().rglob("*") if "__pycache__" not in path.parts),
+        *sorted(lab.folder.glob("*.py")),
+        *sorted((PACKAGES / "grader").glob("*.py")),
+        *sorted((PACKAGES / "course" / "notebook").glob("*.py")),
+        *(Path(__file__).with_name(name) for name in _RECORDER),
+    ]
+    layouts = [(each.module, each.function, each.adds, each.headline_mutant) for each in labs_up_to(lab)]
+    digest = hashlib.sha256(repr([script, layouts, sys.version_info[:2], version("matplotlib")]).encode())
+    for path in filter(Path.is_file, files):
+        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:24]

@@ -1,0 +1,34 @@
+"""Serving the site on this machine, and building it again when a source changes."""
+
+import errno
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+from mkdocs.livereload import LiveReloadServer
+
+from nightrun.core.types import HarnessError
+
+HOST = "127.0.0.1"
+WATCHED = ("course", "docs", "grader", "labs", "nightrun", "site")
+
+
+def require_free(port: int) -> None:
+    """Asked before the first build, which can take minutes."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        why = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise HarnessError(f"Cannot serve on port {port}: {why}. Choose another with --port.") from error
+
+
+def serve(folder: Path, port: int, rebuild: Callable[[], None], checkout: Path | None) -> None:
+    """Returns only by an exception, such as Ctrl-C's. An open page reloads after each rebuild."""
+    server = LiveReloadServer(builder=rebuild, host=HOST, port=port, root=str(folder))
+    server.error_handler = lambda code: (folder / "404.html").read_bytes() if code == 404 else None
+    for name in WATCHED if checkout else ():
+        server.watch(f"{checkout}/{name}")
+    try:
+        server.serve()
+    finally:
+        server.shutdown()

@@ -1,0 +1,46 @@
+// The goals' tick boxes and the week's progress. Ticks are kept in this browser and sent nowhere.
+// Each has a key of its own, under the format's version, so that two tabs cannot undo each other.
+const PREFIX = "nightrun/goals/1/";
+const unsaved = new Map(); // where storage is refused, ticks last until the page is left
+
+function isTicked(goal) {
+  try {
+    return unsaved.get(goal) ?? localStorage.getItem(PREFIX + goal) !== null;
+  } catch {
+    return false;
+  }
+}
+
+function save(goal, ticked) {
+  try {
+    if (ticked) localStorage.setItem(PREFIX + goal, "ticked");
+    else localStorage.removeItem(PREFIX + goal);
+  } catch {
+    unsaved.set(goal, ticked);
+  }
+}
+
+function draw() {
+  for (const box of document.querySelectorAll("[data-goal]")) box.checked = isTicked(box.dataset.goal);
+  let ticked = 0;
+  let total = 0;
+  for (const day of document.querySelectorAll("[data-day]")) {
+    const goals = Array.from({ length: day.dataset.goals }, (_, at) => `${day.dataset.day}/${at + 1}`);
+    const done = goals.filter(isTicked).length;
+    day.style.setProperty("--done", `${(100 * done) / goals.length}%`);
+    day.querySelector("[data-count]")?.replaceChildren(`${done} of ${goals.length}`);
+    ticked += done;
+    total += goals.length;
+  }
+  const caveat = unsaved.size ? ". This browser will not remember them." : "";
+  document.querySelector("[data-week]")?.replaceChildren(`${ticked} of ${total} goals this week${caveat}`);
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.goal) return;
+  save(target.dataset.goal, target.checked);
+  draw();
+});
+addEventListener("storage", draw);
+addEventListener("pageshow", draw);
+draw();

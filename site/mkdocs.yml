@@ -1,0 +1,79 @@
+# `course site build` reads this file. It supplies docs_dir, site_dir and site_url, and is always strict.
+site_name: Nightrun
+site_description: Seven days on the harness that lets a coding agent work all night alone.
+copyright: The Nightrun authors. MIT licence.
+
+# Each entry is a pattern, and a page goes to the first that matches it. So a new day or doc needs no entry.
+nav:
+  - Home: index.md
+  - Set-up: docs/setup.md
+  - The week:
+      - days/*
+  - Beside the lessons:
+      - harness.md
+      - glossary.md
+      - docs/troubleshooting.md
+      - sources.md
+  - Your own nights:
+      - docs/your-repository.md
+      - docs/nightrun.md
+      - docs/models.md
+      - docs/safety.md
+  - Reference:
+      - docs/commands.md
+      - docs/instructors.md
+      - "*"
+
+# There is no repo_url, since with one the theme asks GitHub for the repository's stars.
+theme:
+  name: material
+  custom_dir: overrides
+  font: false
+  favicon: assets/moon.svg
+  icon:
+    logo: material/weather-night
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/brightness-4, name: Switch to the dark theme }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/brightness-7, name: Switch to the light theme }
+
+extra:
+  generator: false
+extra_css: [assets/outputs.css, assets/book.css, assets/parts.css]
+extra_javascript:
+  - { path: assets/goals.js, type: module }
+  - { path: assets/player.js, type: module }
+  - { path: assets/narrow.js, type: module }
+
+plugins: [search]
+
+markdown_extensions:
+  - attr_list
+  - def_list
+  - md_in_html
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+      # GitHub's anchors, so that one link works in both places.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
