@@ -82,7 +82,7 @@ def search(run: Run, action: Action) -> str:
     ]
     if len(hits) > MAX_HITS:
         return f"{len(hits)} hits, withheld because that is over {MAX_HITS}. Search for something narrower."
-    return "\n".join([f"{len(hits)} hits", *hits])
+    return "\n".join(["1 hit" if len(hits) == 1 else f"{len(hits)} hits", *hits])
 
 
 def run_shell(run: Run, action: Action) -> str:

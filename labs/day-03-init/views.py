@@ -17,7 +17,7 @@ from harness.slots import Slots
 from harness.tools import TOOLS
 
 _CUT = re.compile(r"\n(\[\d+ bytes cut here.*\])\n")
-_ADVICE = r"error:|withheld|for more, @read \S+|Correct that line.*"
+_ADVICE = r"(?<=: )error:|withheld|for more, @read \S+|Correct that line.*"
 
 
 class Workbench:
