@@ -17,6 +17,7 @@ nav:
   - Your own nights:
       - docs/your-repository.md
       - docs/nightrun.md
+      - docs/overnight.md
       - docs/models.md
       - docs/safety.md
   - Reference:
@@ -64,7 +65,8 @@ markdown_extensions:
   - def_list
   - md_in_html
   - tables
-  - pymdownx.highlight
+  - smarty: { smart_dashes: false }
+  - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.superfences
   - toc:
       permalink: true

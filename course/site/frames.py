@@ -1,9 +1,13 @@
 """A widget without a kernel: its controls, and what it showed at each of their settings."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
+
+# Tags end a line too: a row of forty chips has no newline, and changes by one chip.
+_LINE_END = re.compile(r"(?<=\n)|(?<=>)(?=<)")
 
 
 class Control(BaseModel):
@@ -41,8 +45,7 @@ class Frames(BaseModel):
         frames = {}
         for positions, html in shown.items():
             spans: list[int] = []
-            # Tags end a line too: a row of forty chips has no newline, and changes by one chip.
-            for line in html.replace("\n", "\n\0").replace("><", ">\0<").split("\0"):
+            for line in _LINE_END.split(html):
                 at = index.setdefault(line, len(index))
                 if spans and spans[-2] + spans[-1] == at:
                     spans[-1] += 1

@@ -38,6 +38,11 @@ def run(script: Script) -> Recording:
     vars(widgets).update(explore=sweeper)
     vars(reader).update(explore=sweeper, replay=sweep.replay)
     drawn_by.set(lambda _bar: None)
+    # A cell's last value is displayed as in a notebook, and not printed after "Out[1]:".
+    vars(shell.displayhook).update(
+        write_output_prompt=lambda: None,
+        write_format_data=lambda data, _metadata: shell.display_pub.publish(data),
+    )
     outputs = [_run_cell(shell, source) for source in script.cells]
     if sweeper.unused:
         sys.exit(f"No widget has the controls of {sweeper.unused[0]}. Correct site/samples.toml.")

@@ -61,7 +61,8 @@ class Lesson:
         if cell.cell_type == "markdown":
             return mend(_ON_RUNNING_CELLS.sub("", cell.source))
         if output.frames:
-            return draft.embed("output", shown=shown) * bool(shown) + draft.player(output.frames)
+            printed = [draft.embed("output", shown=shown)] if shown else []
+            return "\n\n".join([*printed, draft.player(output.frames)])
         if _is_demonstration(cell.source):
             return f"````python\n{cell.source}\n````\n\n{draft.embed('output', shown=shown, kind='printed')}"
         if "lab.source(" in cell.source:

@@ -29,6 +29,6 @@ def serve(folder: Path, port: int, rebuild: Callable[[], None], checkout: Path |
     for name in WATCHED if checkout else ():
         server.watch(f"{checkout}/{name}")
     try:
-        server.serve()
+        server.serve()  # type: ignore[no-untyped-call]
     finally:
         server.shutdown()

@@ -19,7 +19,7 @@ function wrapLines(code) {
   if (code.querySelector(".site-line")) return;
   // The highlighter closes its tags at the end of each line.
   const lines = code.innerHTML.replace(/\n$/, "").split("\n");
-  code.innerHTML = lines.map((line) => `<span class="site-line">${line}\n</span>`).join("");
+  code.innerHTML = lines.map((line) => `<span class="site-line">${line}</span>`).join("\n");
   for (const line of code.children) line.style.setProperty("--hang", `${line.textContent.search(/\S|$/) + 2}ch`);
 }
 
@@ -34,7 +34,7 @@ function offerEnlarging(figure) {
 
 export function fit(part) {
   part.querySelectorAll("table").forEach(fitTable);
-  part.querySelectorAll("pre.nr-code").forEach(wrapLines);
+  part.querySelectorAll("pre.nr-code, .language-python code, .language-sh code").forEach(wrapLines);
   part.querySelectorAll(".nr-figure").forEach(offerEnlarging);
 }
 

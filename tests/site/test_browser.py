@@ -1,0 +1,106 @@
+"""The site as a reader uses it. The `page` fixture also watches the console and every request."""
+
+import re
+
+from playwright.sync_api import expect
+
+from course.notebook.build import student_notebook_text
+from grader.labs import all_labs
+
+FIRST, SECOND = all_labs()[:2]
+GOALS = sum(len(lab.goals) for lab in all_labs())
+SOON = {"timeout": 60_000}
+
+BOXES = "html, .nr, .nr-scroll, .nr-body, .site-ring, .md-typeset__scrollwrap"
+# A figure reaches 12 pixels into each of the page's margins.
+TOO_WIDE = """boxes => boxes
+    .filter(box => box.checkVisibility() && box.scrollWidth > box.clientWidth + 12 * box.matches(".nr"))
+    .map(box => box.outerHTML.slice(0, 300))"""
+
+
+def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page):
+    page.goto(f"days/{SECOND.slug}/")
+    goals = page.locator("[data-goal]")
+    goals.nth(1).check()
+    page.reload()
+    expect(goals.nth(1)).to_be_checked(**SOON)
+    expect(goals.nth(0)).not_to_be_checked()
+    page.goto("./")
+    expect(page.locator("[data-week]")).to_have_text(f"1 of {GOALS} goals this week", **SOON)
+    expect(page.locator(f"[data-day={SECOND.slug}] [data-count]")).to_have_text("1 of 3")
+
+
+def test_goals_say_so_when_the_browser_keeps_nothing(page):
+    page.goto(f"days/{FIRST.slug}/")
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+    page.locator("[data-goal]").first.check()
+    expect(page.locator("[data-week]")).to_contain_text("will not remember", **SOON)
+
+
+def test_the_quiz_explains_the_chosen_option_and_the_notebook_downloads(page):
+    page.goto(f"days/{FIRST.slug}/")
+    options = page.locator(".site-quiz fieldset").first.locator(".nr-option")
+    for at, option in enumerate(FIRST.quiz[0].options):
+        said = options.nth(at).locator(".nr-notice")
+        expect(said).to_be_hidden()
+        options.nth(at).locator("input").check()
+        expect(said).to_be_visible()
+        expect(said).to_contain_text("Right." if option.correct else "Not this one.")
+        expect(said).to_contain_text(option.why.replace("`", ""))
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the Day 1 notebook").click()
+    assert download.value.suggested_filename == f"{FIRST.slug}.ipynb"
+    assert download.value.path().read_text(encoding="utf-8") == student_notebook_text(FIRST)
+
+
+def test_a_replay_steps_by_keyboard_and_a_widget_redraws(page):
+    page.goto(f"days/{SECOND.slug}/")
+    replay = page.get_by_role("group", name="Replay")
+    frame = replay.locator(".site-frame")
+    replay.get_by_role("slider").focus()
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    expect(frame).to_contain_text(re.compile(r"Step 4, window 2\s+F01"), **SOON)
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("End")  # the last run, which has the mechanism
+    expect(frame).to_contain_text(re.compile(r"Step 4, window 2\s+F04"), **SOON)
+    replay.get_by_role("button", name="Next step").press("Enter")
+    expect(frame).to_contain_text("Step 5,", **SOON)
+
+    widget = page.get_by_role("group", name="Try it")
+    widget.get_by_role("slider").press("Home")
+    expect(widget).to_contain_text("cannot hold the task", **SOON)
+
+
+def test_a_replay_moves_back_within_a_shorter_run(page):
+    page.goto(f"days/{all_labs()[3].slug}/")
+    replay = page.get_by_role("group", name="Replay")
+    replay.get_by_role("combobox").select_option("with")
+    replay.get_by_role("slider").press("End")
+    expect(replay.locator(".site-frame")).to_contain_text("F40", **SOON)
+    replay.get_by_role("combobox").select_option("without")
+    expect(replay.locator(".site-frame")).to_contain_text("Step 13,", **SOON)
+
+
+def test_search_finds_a_green_point(page):
+    page.goto("./")
+    page.get_by_role("textbox", name="Search").first.press_sequentially("green point")
+    found = page.locator(".md-search-result__link[href*='/days/day-04']").first
+    found.click()
+    expect(page.locator("article")).to_contain_text("green point", **SOON)
+    assert "/days/day-04" in page.url
+
+
+def test_the_theme_switches(page):
+    page.goto("harness/")
+    page.get_by_title("Switch to the dark theme").click()
+    expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate", **SOON)
+
+
+def test_nothing_overflows_on_a_phone(page, site):
+    page.set_viewport_size({"width": 360, "height": 740})
+    for path in sorted(site.rglob("index.html")):
+        page.goto(f"{path.parent.relative_to(site).as_posix()}/")
+        page.evaluate("async () => { for (const _ of 'abc') await new Promise(requestAnimationFrame) }")
+        assert page.locator(BOXES).evaluate_all(TOO_WIDE) == [], path

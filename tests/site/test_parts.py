@@ -1,0 +1,106 @@
+"""The builder's parts that need no build."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from course.site.destination import MANIFEST, replacing
+from course.site.frames import Frames
+from course.site.links import Links
+from course.site.private import without_paths
+from course.site.recording import Recording
+from nightrun.core.types import HarnessError
+
+FORMATS = Path(__file__).parent.parent / "formats"
+
+
+def build_into(out, name="index.html"):
+    with replacing(out) as folder:
+        (folder / name).write_text("built")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_build_replaces_an_empty_folder_and_then_its_own(tmp_path):
+    (tmp_path / "out").mkdir()
+    build_into(tmp_path / "out", "old.html")
+    build_into(tmp_path / "out", "new.html")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [MANIFEST, "new.html", "out"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("CNAME", "mine", "holds CNAME"),
+        (MANIFEST, '{"version": 1, "fi', "damaged"),
+        (MANIFEST, json.dumps({"version": 2}), "Another version"),
+    ],
+)
+def test_an_earlier_build_that_has_changed_is_left_alone(tmp_path, name, content, said):
+    build_into(tmp_path / "out")
+    (tmp_path / "out" / name).write_text(content)
+    before = contents(tmp_path)
+    with pytest.raises(HarnessError, match=said):
+        build_into(tmp_path / "out")
+    assert contents(tmp_path) == before
+
+
+def test_somebody_elses_folder_or_file_is_refused(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    for out, said in ((tmp_path, "not empty"), (tmp_path / "index.html", "is a file")):
+        with pytest.raises(HarnessError, match=said):
+            build_into(out)
+    assert contents(tmp_path) == {tmp_path / "index.html": b"mine"}
+
+
+def test_the_stored_formats_still_open(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/index.html").write_text("old")
+    shutil.copy(FORMATS / "site-manifest-1.json", tmp_path / "out" / MANIFEST)
+    build_into(tmp_path / "out")
+    assert (tmp_path / "out/index.html").read_text() == "built"
+    recording = Recording.model_validate_json((FORMATS / "site-recording-1.json").read_bytes())
+    assert recording.outputs[1].frames.html([1]) == "<pre>same\ntwo</pre>"
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.lists(st.text("ab\n<>\0", max_size=20), min_size=1, max_size=6))
+def test_frames_unpack_to_what_was_packed(texts):
+    frames = Frames.pack("widget", [], {(at,): text for at, text in enumerate(texts)})
+    assert [frames.html([at]) for at in range(len(texts))] == texts
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("[a](b.md#part)", "[a](b.md#part)"),
+        ("[`a [b]`](../course/lessons/day.md)", "[`a [b]`](../days/day.md)"),
+        ("[the\nloop](../loop.py#L3)", "[the\nloop](https://example.org/files/loop.py#L3)"),
+        ("[a](https://example.org/a) [b](#b)", "[a](https://example.org/a) [b](#b)"),
+        ("`x[0](y)`\n\n```\n[a](gone.md)\n```", "`x[0](y)`\n\n```\n[a](gone.md)\n```"),
+        ("| `a \\| b` |\n\n`a \\| b`", "| `a | b` |\n\n`a \\| b`"),
+    ],
+)
+def test_links_are_pointed_at_the_site(written, shown):
+    places = {"docs/a.md": "docs/a.md", "docs/b.md": "docs/b.md", "course/lessons/day.md": "days/day.md"}
+    assert Links(places, None, "https://example.org/files/").rewrite(written, "docs/a.md") == shown
+
+
+def test_a_link_to_a_source_file_is_checked_and_becomes_text(tmp_path):
+    links = Links({"docs/a.md": "docs/a.md"}, tmp_path)
+    with pytest.raises(HarnessError, match=r"docs/a\.md links to \.\./loop\.py"):
+        links.rewrite("[the loop](../loop.py)", "docs/a.md")
+    (tmp_path / "loop.py").touch()
+    assert links.rewrite("[the loop](../loop.py)", "docs/a.md") == "the loop"
+
+
+def test_paths_of_this_machine_are_replaced():
+    text = f"<b>/var/t/nightrun-site-a1_b2c3d/nightrun-0a1b2c3d/home/work</b> {sys.executable} GET /notes/1"
+    assert without_paths(text) == "<b>/scratch/home/work</b> /python/bin/python GET /notes/1"
