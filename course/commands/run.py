@@ -12,6 +12,7 @@ from grader.mutants import apply_mutant, diff, find_mutant
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
+from ..real_model import WARNING, RealModel, run_on_real_model
 from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
 from .results import show_diff, show_runs
 from .terminal import notify, out, print_json, working
@@ -25,12 +26,33 @@ def command(
         typer.Option(metavar="NAME", help="Make this deliberate mistake first. `course mutate` lists them."),
     ] = None,
     as_json: AsJson = False,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="PROVIDER:NAME", help="Use a real model. Optional, and never graded."),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
+    tool_format: Annotated[str | None, typer.Option(help="With --model: native, xml or plain.")] = None,
+    max_steps: Annotated[int, typer.Option(min=1, help="With --model: the most steps in each run.")] = 30,
 ) -> None:
     """Run the day's experiment on your answer, and on those of the earlier days that you have passed."""
     lab = find_lab(day)
     answers, stand_ins = ({day: reference_cell(lab)}, []) if reference else _own_answers(lab)
     mutated = None if mutant is None else _mutated(lab, mutant, answers[day])
     whose = "the reference answer" if reference else "your answer"
+
+    if model is not None:
+        notify([*_standing_in(stand_ins), WARNING])
+        answers |= {} if mutated is None else {day: mutated}
+        runs = run_on_real_model(lab, answers, RealModel(model, base_url, tool_format, max_steps))
+        if as_json:
+            print_json(
+                {"day": day, "runs": {name: run.summary for name, run in runs.items()}, "model": model}
+            )
+        else:
+            show_runs(runs)
+        return
+    if base_url or tool_format:
+        raise HarnessError("--base-url and --tool-format need --model PROVIDER:NAME.")
 
     if as_json:
         notify(_standing_in(stand_ins))

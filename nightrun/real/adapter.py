@@ -2,25 +2,24 @@
 
 from dataclasses import replace
 
-from ..actions import ToolError
-from ..core.types import Action
+from ..actions import ToolError, render_action
 from ..run import Run
 from .backoff import GaveUp
 from .briefing import clip, quote
-from .chat import PromptTooLong, Provider, Turn, split_context
+from .chat import PromptTooLong, Provider
 from .config import SMALLEST_CONTEXT, Config, ToolFormat, context_sizes
-from .formats import Reply, read_reply, show, system_prompt
-from .keys import Keys
+from .formats import Reply, read_reply, system_prompt
 from .meter import Meter
 from .toolbox import TOOLBOX, schemas
+from .turns import to_turns
 
 
 class Adapter:
-    def __init__(self, run: Run, provider: Provider, config: Config, meter: Meter | None = None) -> None:
+    def __init__(self, run: Run, provider: Provider, config: Config, meter: Meter) -> None:
         self._run = run
         self._provider = provider
         self._form = config.tool_format
-        self._meter = meter or Meter(run, config)
+        self._meter = meter
         self._tools = {name: tool for name, tool in TOOLBOX.items() if name in (*run.slots.tools, "finish")}
         self._last, self._problem = Reply(), ""
         self._recalled: set[str] = set()
@@ -29,8 +28,9 @@ class Adapter:
         self._last, self._problem = Reply(), ""
         system = system_prompt(self._form, self._tools)
         tools = schemas(self._tools) if self._form is ToolFormat.NATIVE else []
+        turns = to_turns(context, self._form, self._recalled)
         try:
-            answer = self._meter.send(self._provider, system, self._turns(context), tools)
+            answer = self._meter.send(self._provider, system, turns, tools)
             if answer.unfinished:
                 raise ToolError(f"The reply {answer.unfinished}. Do less in one reply.")
             if not answer.text.strip() and not answer.calls:
@@ -41,32 +41,17 @@ class Adapter:
         except ToolError as error:
             # Asking the same again would end the same way. As a step, it lets the model see what happened.
             self._fault("UnusableReply", f"{error} Nothing in it was applied.")
-        return Keys().redact(str(self._last)) or self._problem
+        return self._meter.keys.redact(str(self._last)) or self._problem
 
     def recall(self, limit: int) -> str:
         """The model's last reply, for the transcript. Without it, each step would begin with no plan."""
         reply = replace(self._last, talk=clip(self._last.talk, limit // 3))
-        if len(quote(text := show(self._form, reply))) > limit:
-            # Calls with their blocks left out would teach a wrong form, so they are told in words.
-            text = clip(
-                f"{reply.talk} (Calls too long to repeat: {_in_words(reply.actions)}.)".strip(), limit
-            )
-        self._recalled.add(text := Keys().redact(text).strip())
+        # A call goes whole or not at all, since a model copies the form of its own turns.
+        while reply.actions and len(quote(str(reply))) > limit:
+            longest = max(reply.actions, key=lambda action: len(render_action(action)))
+            reply = replace(reply, actions=tuple(each for each in reply.actions if each is not longest))
+        self._recalled.add(text := self._meter.keys.redact(str(reply)).strip())
         return "\n".join(filter(None, (quote(text), self._problem)))
-
-    def _turns(self, context: str) -> list[Turn]:
-        """Small models follow a transcript given as turns, and lose their way in one long message."""
-        opening, entries = split_context(context.encode(errors="replace").decode())
-        turns = [Turn("user", opening)]
-        for heading, said, observed in entries:
-            own = bool(said) and said in self._recalled  # a file's text can imitate an entry
-            if own and self._form is not ToolFormat.NATIVE:
-                turns += [Turn("assistant", said), Turn("user", f"{heading}\n{observed}".strip())]
-            else:  # a model that saw native calls as text in its own turns would start to write them so
-                earlier = f"{'Your reply was:' if own else ''}\n{quote(said)}".strip()
-                told = "\n".join(filter(None, (heading, earlier, observed)))
-                turns += [Turn("assistant", "I took a step."), Turn("user", told)]
-        return turns
 
     def _lower_limit(self, size: int, cause: str) -> None:
         """The next step compacts the window down to the new limit."""
@@ -81,7 +66,3 @@ class Adapter:
     def _fault(self, kind: str, reason: str) -> None:
         self._problem = reason
         self._run.log.append("fault", step=self._run.state.steps, error=kind, reason=reason)
-
-
-def _in_words(actions: tuple[Action, ...]) -> str:
-    return ", ".join(f"{action.tool} {clip(action.argument, 80)}".strip() for action in actions)

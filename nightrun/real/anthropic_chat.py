@@ -1,13 +1,14 @@
 """Anthropic's Messages API."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import anthropic
 from anthropic.types import Message
 
 from ..core.types import FatalError, HarnessError, TransientError
-from .chat import Call, Completion, Request, is_local
+from .chat import Call, Completion, Request, Turn, is_local
 from .failures import classify
 
 _UNFINISHED = {
@@ -34,11 +35,7 @@ class AnthropicChat:
         )
 
     def complete(self, request: Request) -> Completion:
-        messages: list[Any] = [{"role": turn.role, "content": turn.text} for turn in request.turns]
-        # The transcript only grows, so all but its last turn can come from the provider's cache next time.
-        for message in messages[-2:-1]:
-            block = {"type": "text", "text": message["content"], "cache_control": {"type": "ephemeral"}}
-            message["content"] = [block]
+        messages = _messages(request.turns)
         options: dict[str, Any] = {"max_tokens": request.reply_tokens, "timeout": request.seconds}
         if request.tools:
             options["tools"] = [
@@ -59,6 +56,22 @@ class AnthropicChat:
             raise FatalError(str(error)) from error
         except (ValueError, TypeError, AttributeError) as error:  # the SDK validates nothing
             raise TransientError("The server's answer is not a message. Check the base URL.") from error
+
+
+def _messages(turns: Sequence[Turn]) -> list[Any]:
+    messages: list[Any] = []
+    results: list[Any] = []
+    for number, turn in enumerate(turns):
+        blocks = [*results, *([{"type": "text", "text": turn.text}] if turn.text else [])]
+        results = []
+        for name, call, result in turn.answered(number):
+            blocks.append({"type": "tool_use", "id": name, "name": call.name, "input": call.arguments})
+            results.append({"type": "tool_result", "tool_use_id": name, "content": result})
+        messages.append({"role": turn.role, "content": blocks})
+    # The transcript only grows, so all but its last turn can come from the provider's cache next time.
+    for message in messages[-2:-1]:
+        message["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    return messages
 
 
 def _read(answer: Message) -> Completion:

@@ -1,30 +1,34 @@
 """What the providers have in common: a chat goes in, and a completion comes out."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
 from ..core.types import HarnessError
-from .briefing import QUOTE
 
 Schema = Mapping[str, Any]
-
-_ENTRY = re.compile(r"^(?=\[step \d+\] .* (?:DONE|OPEN)$)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Turn:
-    role: Literal["user", "assistant"]
-    text: str
 
 
 @dataclass(frozen=True)
 class Call:
     name: str
     arguments: object  # a mapping, unless the model sent something else
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+    calls: tuple[Call, ...] = ()  # native calls, in a turn of the assistant
+    result: str = ""  # what they answered, together
+
+    def answered(self, number: int) -> list[tuple[str, Call, str]]:
+        """An id, the call and a result for each call. Both protocols insist on one result for each."""
+        results = ["See the last result."] * (len(self.calls) - 1) + [self.result or "No output."]
+        # Nine letters and digits is the one form of id that every server accepts.
+        return [(f"c{number:04}n{n:03}", call, results[n]) for n, call in enumerate(self.calls)]
 
 
 @dataclass(frozen=True)
@@ -76,18 +80,6 @@ def connect(model: str, base_url: str = "") -> Provider:
 
 def is_local(base_url: str) -> bool:
     return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
-def split_context(context: str) -> tuple[str, list[tuple[str, str, str]]]:
-    """The opening, then for each entry its first line, the reply that it quotes, and the rest."""
-    opening, *entries = _ENTRY.split(context)
-    parts = []
-    for entry in entries:
-        heading, *lines = entry.split("\n")
-        quoted = next((i for i, line in enumerate(lines) if not line.startswith(QUOTE)), len(lines))
-        reply = "\n".join(line.removeprefix(QUOTE) for line in lines[:quoted])
-        parts.append((heading, reply, "\n".join(lines[quoted:]).strip()))
-    return opening.strip(), parts
 
 
 def _is_address(url: str) -> bool:

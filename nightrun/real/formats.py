@@ -59,11 +59,15 @@ def read_reply(form: ToolFormat, completion: Completion) -> Reply:
         return Reply(as_talk(text), tuple(map(to_action, completion.calls)))
     if form is ToolFormat.XML:
         return _read_xml(text)
-    return Reply(as_talk(re.split(r"(?m)^\s*@[a-z_]+", text)[0]), tuple(parse_reply(text)))
+    return read_plain(text)
+
+
+def read_plain(text: str) -> Reply:
+    return Reply(as_talk(re.split(r"(?m)^[ \t]*@[a-z_]+", text)[0]), tuple(parse_reply(text)))
 
 
 def show(form: ToolFormat, reply: Reply) -> str:
-    """A reply as the model would write it. Native calls are not text, so they get the plain form."""
+    """A reply as the model would write it, in one of the two formats that are text."""
     if form is not ToolFormat.XML:
         return str(reply)
     calls = []

@@ -59,7 +59,7 @@ def repository_run(
     slots = replace(HARNESS, tools=tools | {"run": partial(run_shell, runner)})
     run = Run(home, product, str, RunState(task, features_of(entries)), slots, settings)
 
-    meter = Meter(run, config)
+    meter = Meter(run, config, runner.keys)
     run.model = worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
     intake = Intake(repo, product, tell, entries)
     told = briefing.Briefing(product, entries)

@@ -8,7 +8,6 @@ from ..run import Run
 from .backoff import GaveUp
 from .briefing import clip
 from .chat import PromptTooLong, Provider, Turn
-from .keys import Keys
 from .meter import Meter
 
 SYSTEM = (
@@ -26,14 +25,18 @@ class SecondModel:
         """Its objection, or "" if it has none. It sees the diff, and not the author's account of it."""
         diff = git.command(run.work, "diff", "--cached", "--no-ext-diff", run.state.green_point)
         question = f"Feature: {feature.description}\n\nDiff:\n{diff or '(no change)'}"
-        question = clip(Keys().redact(question), run.settings.context_limit).encode(errors="replace").decode()
+        question = (
+            clip(self.meter.keys.redact(question), run.settings.context_limit)
+            .encode(errors="replace")
+            .decode()
+        )
         try:
             answer = self.meter.send(self.provider, SYSTEM, [Turn("user", question)])
             word, _, reason = " ".join(("" if answer.unfinished else answer.text).split()).partition(" ")
         except (GaveUp, PromptTooLong) as error:  # an opinion is not worth the night
             word, reason = "", str(error)
         verdict = {"PASS": "pass", "FAIL": "fail"}.get(word.strip("*#`:.,").upper(), "nothing usable")
-        reason = clip(Keys().redact(reason), 400)
+        reason = clip(self.meter.keys.redact(reason), 400)
         run.log.append(
             "judgement", step=run.state.steps + 1, feature=feature.id, verdict=verdict, reason=reason
         )

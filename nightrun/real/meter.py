@@ -16,7 +16,8 @@ from .keys import Keys
 class Meter:
     """One serves the model and the judge, since they share the budget."""
 
-    def __init__(self, run: Run, config: Config) -> None:
+    def __init__(self, run: Run, config: Config, keys: Keys) -> None:
+        self.keys = keys
         self._run = run
         self._config = config
         self._patience = Patience(config.retries)
@@ -31,14 +32,14 @@ class Meter:
 
         def attempt() -> Completion:
             seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
-            return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds))
+            return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds), self.keys)
 
         answer = self._patience.attempt(run, attempt)
         self._patience.has_worked = True
         sent, received = answer.input_tokens, answer.output_tokens
         estimated = sent is None or received is None
         if sent is None or received is None:  # a server that counts nothing must not escape the budget
-            sent = (len(system) + len(str(tools)) + sum(len(turn.text) for turn in turns)) // 4
+            sent = (len(system) + len(str(tools)) + sum(len(str(turn)) for turn in turns)) // 4
             received = (len(answer.text) + len(str(answer.calls))) // 4
         self._tokens += sent + received
         run.log.append(
@@ -47,7 +48,7 @@ class Meter:
         return answer
 
 
-def complete(provider: Provider, request: Request) -> Completion:
+def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
     """One request with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
     future: Future[Completion] = Future()
 
@@ -63,5 +64,5 @@ def complete(provider: Provider, request: Request) -> Completion:
     except TimeoutError:
         raise TransientError(f"No whole reply came within {request.seconds:g} s.") from None
     except (ModelError, PromptTooLong) as error:
-        error.args = (clip(Keys().redact(str(error)), 600),)  # a provider may quote the key that it rejects
+        error.args = (clip(keys.redact(str(error)), 600),)  # a provider may quote the key that it rejects
         raise

@@ -9,7 +9,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from ..core.types import FatalError, HarnessError, TransientError
-from .chat import Call, Completion, Request, is_local
+from .chat import Call, Completion, Request, Turn, is_local
 from .failures import classify
 
 _UNFINISHED = {"length": "was cut off at the length limit", "content_filter": "was withheld by the provider"}
@@ -34,7 +34,7 @@ class OpenAIChat:
 
     def complete(self, request: Request) -> Completion:
         messages: list[Any] = [{"role": "system", "content": request.system}]
-        messages += [{"role": turn.role, "content": turn.text} for turn in request.turns]
+        messages += [message for n, turn in enumerate(request.turns) for message in _messages(turn, n)]
         options: dict[str, Any] = {self._length: request.reply_tokens}
         if request.tools:
             options["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
@@ -54,6 +54,16 @@ class OpenAIChat:
             raise TransientError(
                 "The server's answer is not a chat completion. Check the base URL."
             ) from error
+
+
+def _messages(turn: Turn, number: int) -> list[dict[str, Any]]:
+    message: dict[str, Any] = {"role": turn.role, "content": turn.text}
+    results = []
+    for name, call, result in turn.answered(number):
+        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+        message.setdefault("tool_calls", []).append({"id": name, "type": "function", "function": function})
+        results.append({"role": "tool", "tool_call_id": name, "content": result})
+    return [message, *results]
 
 
 def _read(answer: ChatCompletion) -> Completion:

@@ -53,8 +53,8 @@ class Verdicts:
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """Keep the work on a feature with no check, since later ones may build on it. Then go on as usual."""
-        feature = run.assigned
-        if not (feature and not feature.check and step.feature == feature.id and result.reason == _HARMLESS):
+        feature = next((feature for feature in run.state.features if feature.id == step.feature), None)
+        if not (feature and not feature.check and result.reason == _HARMLESS):
             return stall.intervene(run, step, result)
         checklist.write_checklist(run.work, checklist.committed_checklist(run.work))  # drops flipped flags
         reason = NOT_BUILT

@@ -12,6 +12,7 @@ from nightrun.core.types import Action, FatalError, TransientError
 from nightrun.real.chat import Call, Completion, PromptTooLong, Request, Turn, connect
 from nightrun.real.config import ToolFormat
 from nightrun.real.formats import Reply, read_reply, show
+from nightrun.real.keys import Keys
 from nightrun.real.meter import complete
 
 BOTH = pytest.mark.parametrize("name", ["openai", "anthropic"])
@@ -71,7 +72,7 @@ def test_each_error_is_classified_after_exactly_one_request(provider, name):
     for answer, kind in ERRORS:
         provider.script, provider.requests[:] = [answer], []
         with pytest.raises(kind):
-            complete(client, HELLO)
+            complete(client, HELLO, Keys())
         assert len(provider.requests) == 1, answer
 
 
@@ -79,11 +80,11 @@ def test_each_error_is_classified_after_exactly_one_request(provider, name):
 def test_silence_is_transient(provider, name):
     provider.script = ["keep alive"]
     with pytest.raises(TransientError):
-        complete(connect(f"{name}:mock", provider.url), Request("s", HELLO.turns, seconds=0.3))
+        complete(connect(f"{name}:mock", provider.url), Request("s", HELLO.turns, seconds=0.3), Keys())
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
         with pytest.raises(TransientError, match="No answer"):
-            complete(connect(f"{name}:mock", f"http://127.0.0.1:{closed.getsockname()[1]}"), HELLO)
+            complete(connect(f"{name}:mock", f"http://127.0.0.1:{closed.getsockname()[1]}"), HELLO, Keys())
 
 
 @BOTH
@@ -176,7 +177,7 @@ def test_a_judge_can_send_work_back_and_can_pass_nothing(repo, provider):
     result = repo.agent()
     assert repo.statuses() == {"A": "unverified", "B": "failed"}
     assert [(j["feature"], j["verdict"]) for j in repo.events("judgement")] == [("A", "fail"), ("A", "pass")]
-    assert "+ok" in provider.requests[0]["messages"][0]["content"]
+    assert "+ok" in provider.requests[0]["messages"][0]["content"][0]["text"]
     assert "Too short." in repo.events("step")[1]["context"] and "weakest grade" in result.out
 
 
@@ -198,3 +199,25 @@ def test_no_text_in_a_reply_becomes_a_call(talk, content):
 def test_an_unclosed_xml_call_spoils_the_whole_reply():
     with pytest.raises(ToolError, match="be closed"):
         read_reply(ToolFormat.XML, Completion("<finish/><write><path>a</path><content>half"))
+
+
+@BOTH
+def test_native_calls_come_back_as_native_turns(one, provider, name):
+    provider.script = [
+        {"text": "Look.", "calls": [("list", {}), ("read", {"path": "README"})]},
+        provider.builds,
+    ]
+    assert one.run(*provider.options(name)).code == 0
+    messages = provider.requests[1]["messages"]
+    if name == "openai":
+        assert [each["role"] for each in messages] == ["system", "user", "assistant", "tool", "tool", "user"]
+        asked, answered = (
+            [c["id"] for c in messages[2]["tool_calls"]],
+            [m["tool_call_id"] for m in messages[3:5]],
+        )
+        assert "1 one" in messages[4]["content"]
+    else:
+        assert [block["type"] for block in messages[2]["content"]] == ["tool_result", "tool_result", "text"]
+        asked = [block["id"] for block in messages[1]["content"][1:]]
+        answered = [block["tool_use_id"] for block in messages[2]["content"][:2]]
+    assert asked == answered and len(set(asked)) == 2

@@ -1,0 +1,129 @@
+"""A day's experiment with a real model in place of the scripted one. It is never cached or graded.
+
+The experiment's own code runs unchanged, in a process of its own. Only `launch` is wrapped: each run gets
+the real model and the reference guard, on the days before the guard too.
+"""
+
+import importlib
+import json
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from grader.answers import require_runnable
+from grader.assembly import assemble, lab_scripts
+from grader.experiments import RunResult
+from grader.labs import Lab
+from nightrun.core.process import ProcessGroup
+from nightrun.core.types import HarnessError
+
+WARNING = (
+    "A real model's commands, and the code that it writes, run with your rights. The guard is on in every "
+    "run, whatever the day, but it is not a sandbox. Each step is a request that you may be charged for."
+)
+# Other runs may bring a model or a process of their own, and would quietly use the scripted model.
+RUNS = ("baseline", "without", "with")
+_RESULT = "result.json"
+
+
+@dataclass(frozen=True)
+class RealModel:
+    model: str
+    base_url: str | None
+    tool_format: str | None
+    max_steps: int
+
+
+def run_on_real_model(lab: Lab, answers: Mapping[int, str], choice: RealModel) -> dict[str, RunResult]:
+    require_runnable(lab, answers[lab.day])
+    with tempfile.TemporaryDirectory(prefix="nightrun-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch).resolve()
+        assemble(lab, folder, answers)
+        for name, content in lab_scripts(lab).items():
+            (folder / name).write_bytes(content)
+        with ProcessGroup() as group:
+            command = [sys.executable, "-P", "-B", "-m", __name__, str(folder), json.dumps(asdict(choice))]
+            group.spawn(command, stdout=2).wait()  # what an answer prints must stay out of --json
+        if not (folder / _RESULT).exists():
+            raise HarnessError(f"The experiment broke off. Try `course check {lab.day}` on your answer.")
+        result = json.loads((folder / _RESULT).read_bytes())
+    if "problem" in result:
+        raise HarnessError(result["problem"])
+    return {name: RunResult(**run) for name, run in result["runs"].items()}
+
+
+def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
+    from nightrun import guard
+    from nightrun.core.types import Stop
+    from nightrun.events import read_events
+    from nightrun.real.adapter import Adapter
+    from nightrun.real.backoff import GaveUp
+    from nightrun.real.chat import connect
+    from nightrun.real.config import read_config
+    from nightrun.real.keys import Keys
+    from nightrun.real.meter import Meter
+    from nightrun.shell import command_environment
+
+    config = read_config(folder, **asdict(choice))
+    provider, keys = connect(config.model, config.base_url), Keys()
+    for name in set(os.environ) - set(command_environment()):
+        del os.environ[name]  # notekeeper runs the model's code with this process's variables
+    sys.path.insert(0, str(folder))
+    launching: Any = importlib.import_module("harness.launch")
+    types, launch = importlib.import_module("harness.core.types"), launching.launch
+
+    def launch_for_real(run: Any) -> Any:
+        adapter = Adapter(run, provider, config, Meter(run, config, keys))
+
+        def ask(context: str) -> str:
+            try:
+                return adapter(context)
+            except GaveUp as fault:
+                raise HarnessError(fault.reason) from fault
+            except Stop as stop:  # the lab's copy of the harness knows only its own Stop
+                raise types.Stop(types.Outcome(stop.outcome), stop.reason) from stop
+
+        run.model, run.sleep = ask, time.sleep
+        run.slots = replace(run.slots, guard=guard.refuse)
+        run.settings = replace(run.settings, max_steps=min(run.settings.max_steps, config.max_steps))
+        run.log.listeners.append(_tell)
+        return launch(run)
+
+    launching.launch = launch_for_real
+    experiment, runs = importlib.import_module("experiment"), {}
+    for name in (name for name in experiment.RUNS if name in RUNS):
+        print(f"Running {name} on {config.model}", file=sys.stderr)
+        (home := folder / f"run-{name}").mkdir()
+        runs[name] = {"summary": experiment.RUNS[name](home).to_json(), "events": read_events(home)}
+    return runs
+
+
+def _tell(event: dict[str, Any]) -> None:
+    """A real run is slow, so each step gets a line. The process is in the background, and draws no bar."""
+    from nightrun.terminal import one_line
+
+    if event["kind"] == "step":
+        print(
+            one_line(f"step {event['number']}: {event['feature']} {event['observation']}", 110),
+            file=sys.stderr,
+        )
+    elif event["kind"] == "fault":
+        print(one_line(event["reason"]), file=sys.stderr)
+
+
+def _main(folder: Path, choice: RealModel) -> None:
+    result: dict[str, object]
+    try:
+        result = {"runs": _experiment(folder, choice)}
+    except HarnessError as error:
+        result = {"problem": str(error)}
+    (folder / _RESULT).write_text(json.dumps(result), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]), RealModel(**json.loads(sys.argv[2])))

@@ -1,0 +1,60 @@
+"""The same task, several times in each tool format. One run proves little, so each figure has a spread."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.types import NOTHING, CheckFailed, Outcome
+from ..events import read_events
+from ..launch import launch
+from .config import Config, ToolFormat
+from .ending import Interrupted
+from .harness import repository_run
+from .scratch import copy_of, failing_checks
+
+MEASURES = ("steps", "tokens", "idle", "claimed", "accepted", "checked")
+
+
+@dataclass(frozen=True)
+class Trial:
+    format: ToolFormat
+    outcome: Outcome
+    reason: str
+    steps: int
+    tokens: int
+    idle: int  # steps in which no call was carried out and nothing was claimed
+    claimed: int  # features that the model said were finished
+    accepted: int  # features that the harness marked as passing
+    checked: int  # features whose check passes afterwards, in a fresh copy of the result
+
+
+def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
+    with copy_of(repo) as copy:
+        run = repository_run(copy, config.model_copy(update={"tool_format": form}), lambda _: None)
+        stop = launch(run)
+        if isinstance(stop, Interrupted):
+            raise SystemExit(stop.exit_code)
+        events = read_events(run.home)
+        steps = [event for event in events if event["kind"] == "step"]
+        try:
+            checked = sum(bool(f.check) for f in run.state.features) - len(failing_checks(run.work, config))
+        except CheckFailed:
+            checked = 0  # it does not even start
+        return Trial(
+            form,
+            stop.outcome,
+            stop.reason,
+            steps=len(steps),
+            tokens=sum(e["input_tokens"] + e["output_tokens"] for e in events if e["kind"] == "usage"),
+            idle=sum(not step["actions"] and step["feature"] == NOTHING for step in steps),
+            claimed=len({step["feature"] for step in steps} - {NOTHING}),
+            accepted=sum(feature.passes for feature in run.state.features),
+            checked=checked,
+        )
+
+
+def spread(values: Sequence[int]) -> str:
+    """The median and, if the runs differ, the lowest and the highest."""
+    median = f"{statistics.median(values):,.1f}".removesuffix(".0")
+    return median if min(values) == max(values) else f"{median} ({min(values):,}-{max(values):,})"

@@ -1,0 +1,125 @@
+"""The files that `nightrun init` writes: a plain starting point, or a model's draft from a spec."""
+
+import json
+from pathlib import Path
+
+from ..actions import ToolError, parse_reply
+from ..core import git
+from ..core.types import HarnessError, ModelError
+from ..initializer import CHECKLIST_FILE, INIT_FILE
+from ..notes import AGENTS_FILE
+from .briefing import clip
+from .chat import PromptTooLong, Request, Turn, connect
+from .config import CONFIG_FILE, VERSION, Config
+from .feature_list import parse_entries
+from .keys import Keys
+from .meter import complete
+
+_DEFAULTS = Config()
+_EXAMPLE = {
+    "id": "F01",
+    "description": "An example, to be replaced: the file hello.txt says hello.",
+    "check": "grep hello hello.txt",
+    "passes": False,
+}
+
+STARTERS = {
+    CHECKLIST_FILE: json.dumps([_EXAMPLE], indent=2) + "\n",
+    INIT_FILE: """\
+#!/bin/sh
+# Runs before every round of checks, in a checkout that holds only what is committed.
+# Install what is missing, start any service in the background, wait until it answers, and end.
+# nightrun stops the service afterwards. Keep this quick, and safe to run twice.
+set -e
+""",
+    AGENTS_FILE: """\
+# Rules for the agent
+
+Say here, in a few lines, what this project is and where its code lives.
+A line that starts with RULE: survives every compaction.
+
+RULE: Work on one feature at a time, and keep the change small.
+RULE: Never change or delete a test to make a check pass.
+RULE: Never change anything outside this repository.
+""",
+    CONFIG_FILE: f"""\
+# nightrun's settings. Each is optional, and an option on the command line wins.
+version = {VERSION}
+
+# Who does the work: a model, or an agent that reads its prompt on standard input.
+# model = "openai:NAME"
+# base_url = "http://localhost:11434/v1"
+# agent_cmd = "codex exec --sandbox workspace-write -"
+
+max_steps = {_DEFAULTS.max_steps}
+max_hours = {_DEFAULTS.max_hours:g}
+max_tokens = {_DEFAULTS.max_tokens:_}  # for a model; an agent's tokens cannot be seen from here
+
+# A change to these is rolled back. Left out, it is the committed files that look like tests.
+# protected = ["tests/", "package.json"]
+
+# Run every command inside bubblewrap (Linux). Otherwise they run with your rights.
+# confine = true
+
+# Runs when the night stops before it is done, with the reason on standard input.
+# alert = "mail -s nightrun $USER"
+""",
+}
+
+SYSTEM = f"""\
+You plan a software project for a coding agent that will work alone. Write no product code.
+Split the spec into small features that a user could observe, in the order in which to build them.
+Give each a `check`: a shell command, run in the project's top folder, that tries the feature end to end.
+It must exit 0 only when the feature works, so it must fail now. It must need no file that is yet to be
+written except the product itself, and must change nothing outside the folder.
+{INIT_FILE} runs before the checks. It installs what is missing, starts any service in the background,
+and ends.
+Reply in exactly this form:
+
+@write {CHECKLIST_FILE}
+```
+[{{"description": "...", "check": "..."}}]
+```
+@write {INIT_FILE}
+```
+#!/bin/sh
+...
+```"""
+ATTEMPTS = 3
+
+
+def draft(repo: Path, spec: str, config: Config) -> dict[str, str]:
+    """The checklist and `init.sh` as a model proposes them. It is told what was wrong with a bad draft."""
+    provider, keys = connect(config.model, config.base_url), Keys()
+    names = clip(git.command(repo, "ls-files"), 4000).encode(errors="replace").decode()
+    turns = [Turn("user", keys.redact(f"The files so far:\n{names or 'none'}\n\nThe spec:\n{spec}"))]
+    problem = ""
+    for _ in range(ATTEMPTS):
+        try:
+            answer = complete(
+                provider, Request(SYSTEM, turns, (), config.reply_tokens, config.step_timeout), keys
+            )
+        except (ModelError, PromptTooLong) as error:  # the user is there, and can decide whether to wait
+            raise HarnessError(f"The model gave no draft, and nothing was written. {error}") from error
+        try:
+            if answer.unfinished:
+                raise ToolError(f"The reply {answer.unfinished}. Plan fewer features.")
+            return _files_in(keys.redact(answer.text))
+        except (ToolError, HarnessError) as error:
+            problem = str(error)
+            said = answer.text.strip() or "(nothing)"
+            turns = [turns[0], Turn("assistant", said), Turn("user", f"{problem} Send both files again.")]
+    raise HarnessError(
+        f"None of {ATTEMPTS} drafts could be used, and nothing was written. The last: {problem}"
+    )
+
+
+def _files_in(reply: str) -> dict[str, str]:
+    files = {action.argument: action.blocks[0] for action in parse_reply(reply) if action.blocks}
+    if missing := [name for name in (CHECKLIST_FILE, INIT_FILE) if name not in files]:
+        raise ToolError(f"The reply has no `@write {missing[0]}` with a fenced block after it.")
+    entries = [entry | {"passes": False} for entry in parse_entries(files[CHECKLIST_FILE], CHECKLIST_FILE)]
+    return {
+        CHECKLIST_FILE: json.dumps(entries, indent=2, ensure_ascii=False) + "\n",
+        INIT_FILE: files[INIT_FILE],
+    }
