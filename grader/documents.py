@@ -50,7 +50,7 @@ def unicode_text(data: bytes) -> str | None:
 def read_document(name: str, data: bytes) -> Document:
     """What the file holds decides what it is, since browsers and students change endings."""
     text = _decode(data)
-    if text.lstrip().startswith("{") and ('"cells"' in text or '"worksheets"' in text):
+    if text.lstrip().startswith("{") and '"cell_type"' in text:
         return _notebook(text)
     if name.lower().endswith(".ipynb") and not re.search(r"^def \w", text, re.MULTILINE):
         return _notebook(text)

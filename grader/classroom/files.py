@@ -25,7 +25,7 @@ MAX_ARCHIVE = 1024 * MB  # one student's; a workspace zipped with its virtualenv
 MAX_MEMBERS = 200_000
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
-_NOT_WORK = {".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
+_NOT_WORK = {".course", ".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
@@ -68,7 +68,7 @@ class Entry:
 
 def file_entry(path: Path) -> Entry:
     status = path.stat()
-    return Entry((_tidy(path.name),), partial(path.open, "rb"), status.st_size, status.st_mtime)
+    return Entry((_tidy(path.name),), lambda: path.open("rb"), status.st_size, status.st_mtime)
 
 
 def walk(folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = ()) -> Iterator[Entry]:

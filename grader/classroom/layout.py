@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from ..labs import Lab
 from .files import ARCHIVES, Entry, Refused, file_entry, unpacked, walk
 
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
-_CANVAS = re.compile(r"(?P<name>[^_\s]+?)_(?P<late>(?:LATE|late)_)?(?P<id>\d+)_\d{3,}_(?P<file>.+)")
+_CANVAS = re.compile(r"(?P<name>\S+?)_(?:LATE_|late_)?(?P<id>\d+)_\d+_(?P<file>.+)")
 _WRAPPERS = ("submitted", "submissions")
 _WORK = (".ipynb", ".py", ".ipynb.txt", ".ipynb.json", ".py.txt", ".pdf", ".rar", ".7z", *ARCHIVES)
 
@@ -49,6 +49,9 @@ def hand_ins(
             raise HarnessError(f"{submissions} is neither a folder nor a zip of hand-ins. {advice}")
         sorter = _Sorter(labs, archives)
         sorter.sort(_submitted(entries))
+        namesakes = Counter(each.name for each in sorter.found.values())
+        for each in sorter.found.values():
+            each.student = each.student if namesakes[each.name] > 1 else each.name
         yield sorted(sorter.found.values(), key=lambda each: each.student), sorter.notices
 
 
@@ -63,17 +66,18 @@ class _Sorter:
     def sort(self, entries: Iterable[Entry]) -> None:
         groups = _by_first_part(entries)
         numbers = defaultdict(set)
-        for match in filter(None, map(_from_platform, groups)):
-            numbers[match["name"]].add(match["id"])
+        for named in filter(None, map(_from_platform, groups)):
+            numbers[named["name"]].add(named["id"])
         for top, group in groups.items():
             inside = [entry.below() for entry in group if len(entry.parts) > 1]
             is_file = not inside and group[0].opener is not None
             if top.startswith((".", "~$")):
                 continue
-            if match := _from_platform(top):
+            if (match := _from_platform(top)) and (is_file or match.re is _MOODLE):
                 name = match["name"]
                 # Moodle numbers each assignment afresh, so only one download can show that two share a name.
-                student = f"{name} ({match['id']})" if len(numbers[name]) > 1 else name
+                numbered = match.re is _CANVAS or len(numbers[name]) > 1
+                student = f"{name} ({match['id']})" if numbered else name
                 files = [replace(group[0], parts=(match["file"] or top,))] if is_file else inside
                 hand_in = self._add(student, files)
                 hand_in.name, hand_in.number = name, match["id"]
@@ -110,7 +114,7 @@ class _Sorter:
         return moodle or (entry.name.lower().startswith(_WRAPPERS) and bool(members))
 
     def _student_in(self, filename: str) -> str:
-        """ "ada" from "ada.zip", "ada_day1.ipynb" or "day-01-two-windows - ada (1).ipynb"."""
+        """The "ada" in "ada.zip", "ada_day1.ipynb" or "day-01-two-windows - ada (1).ipynb"."""
         ending = max((each for each in _WORK if filename.lower().endswith(each)), key=len)
         stem = filename[: -len(ending)]
         return re.sub(r" ?\(\d+\)$", "", self._day.sub("", stem)).strip(" _-.") or stem or filename

@@ -113,8 +113,7 @@ def _decodings(path: Path) -> Iterator[tuple[str, list[str]]]:
     from charset_normalizer import from_bytes
 
     # Detection is poor on a few accented names, and good on whole words of another script.
-    guess = from_bytes(data).best()
-    detected = [guess.encoding] if guess else []
+    detected = [guess.encoding for guess in from_bytes(data) if "a,\n".encode(guess.encoding) == b"a,\n"][:1]
     western = ["cp1252", "mac_roman", "cp1250", "cp850"]
     order = detected + western if re.search(rb"[\x80-\xff]{4}", data) else western + detected
     for encoding in (*order, "cp1251", "cp932", "gb18030", "cp949"):

@@ -1,0 +1,162 @@
+"""`course grade` from end to end."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from grader.answers import starter_cell
+from grader.checks import list_checks
+from grader.classroom import results
+
+NAME = "day-01-two-windows.ipynb"
+FORMATS = Path(__file__).parent.parent / "formats"
+GRADE = ("grade", "class", "--out", "out", "--day", 1, "--timeout", 120)
+
+
+def doing(line):
+    return f"import os, sys\ndef run_windows(ops, windows, steps):\n    {line}\n"
+
+
+def test_a_messy_class_is_graded_to_the_end(
+    course, tmp_path, write, zipped, notebook, rows, lab, right, wrong
+):
+    full = sum(check.points for check in list_checks(lab))
+    cases = {
+        "clean": ({NAME: notebook()}, full, "graded", ""),
+        "zipped": (
+            {"w.zip": zipped({"w/x.ipynb.txt": notebook().decode().encode("utf-16")})},
+            full,
+            "graded",
+            "",
+        ),
+        "magic": ({NAME: notebook(f"%%time\n{right}")}, full, "graded", "magics"),
+        "partly": ({"windows.py": wrong}, full - 2, "graded", ""),
+        "twice": ({NAME: notebook(wrong), "old.py": right}, full - 2, "graded", f"old.py would score {full}"),
+        "blank": ({NAME: notebook(starter_cell(lab))}, 0, "graded", "hollow"),
+        "torn": ({NAME: notebook()[:300]}, 0, "unreadable", "JSON breaks"),
+        "syntax": ({NAME: notebook(doing("for for"))}, 0, "unreadable", "Line 3"),
+        "renamed": ({NAME: notebook(right.replace("def run_", "def my_"))}, 0, "unreadable", "my_windows"),
+        "imports": ({"a.py": doing("import nightrun.windows")}, 0, "unreadable", "imports `nightrun`"),
+        "borrows": ({"a.py": doing("helper()")}, 0, "crashed", "`helper`"),
+        "spins": ({"a.py": doing("while True: pass")}, 0, "timeout", "still running"),
+        "exits": ({"a.py": doing("os._exit(0)")}, 0, "crashed", "ends the whole program"),
+        "floods": ({"a.py": doing("while True: print('x' * 5000)")}, 0, "crashed", "printed so much"),
+        "absent": ({}, 0, "missing", ""),
+        "stranger": ({NAME: notebook()}, full, "graded", "Not on the roster"),
+    }
+    if sys.platform == "linux":
+        cases["hungry"] = ({"a.py": doing("bytearray(8 << 30)")}, 0, "crashed", "out of memory")
+    for student, (files, *_) in cases.items():
+        write(tmp_path / "class" / student, files)
+    write(tmp_path, {"roster.csv": "\n".join(["ID", *(name for name in cases if name != "stranger")])})
+
+    assert course(*GRADE, "--roster", "roster.csv").code == 0
+    found = rows(tmp_path / "out")
+    assert found.keys() == cases.keys()
+    for student, (_, score, status, note) in cases.items():
+        row = found[student]
+        assert (student, row["score"], row["max_score"], row["status"]) == (
+            student,
+            str(score),
+            str(full),
+            status,
+        )
+        assert note in row["notes"] if note else not row["notes"]
+    assert "Expected the marker OPEN" in (tmp_path / "out/feedback/partly.html").read_text()
+    page = (tmp_path / "out/index.html").read_text()
+    assert "a step that was not verified is marked OPEN" in page and "In my own words." in page
+
+
+def test_students_text_stays_text(course, tmp_path, write, notebook, rows, no_sandbox):
+    markup = "<script>alert(1)</script>"
+    work = notebook(doing(f"print('{markup}'); raise ValueError('`{markup}`;=1+1')"), written=markup)
+    write(tmp_path / "class", {f"=cmd|<img src=x>/{NAME}": work, "a b/x.pdf": "", "A-B/@x.pdf": ""})
+    result = course(*GRADE)
+    assert result.err.count("No sandbox") == 1
+    found = rows(tmp_path / "out")
+    assert ";'=1+1" in found["'=cmd|<img src=x>"]["notes"] and found["A-B"]["notes"].startswith("'@x.pdf")
+    pages = {path.name.lower(): path.read_text() for path in (tmp_path / "out").rglob("*.html")}
+    assert len(pages) == 4 and "&lt;script&gt;" in pages["index.html"]
+    assert not any("<script" in page or "<img" in page for page in pages.values())
+
+
+@pytest.fixture
+def graded(course, tmp_path, write, no_sandbox):
+    """An output folder with earlier results, and a function that reads all of it."""
+    write(tmp_path / "class", {"ada/x.pdf": "", "bo/x.pdf": ""})
+    assert course(*GRADE).code == 0
+    return lambda: {path: path.is_file() and path.read_bytes() for path in (tmp_path / "out").rglob("*")}
+
+
+def test_an_interrupted_run_leaves_earlier_results_whole(course, graded, tmp_path, monkeypatch):
+    def interrupt(grades):
+        raise KeyboardInterrupt
+
+    before = graded()
+    (tmp_path / "class" / "cy").mkdir()
+    monkeypatch.setattr(results, "spreadsheet", interrupt)  # every page is written by then
+    assert course(*GRADE).code == 130
+    assert graded() == before
+
+
+def test_a_new_run_keeps_what_the_instructor_wrote(course, graded, tmp_path, write):
+    out = write(tmp_path / "out", {"grades.csv": "my marks", "feedback/mine.html": "mine"})
+    shutil.rmtree(tmp_path / "class" / "bo")
+    assert "grades.edited-1.csv" in course(*GRADE).err
+    assert (out / "grades.edited-1.csv").read_text() == "my marks"
+    assert sorted(path.name for path in (out / "feedback").iterdir()) == ["ada.html", "mine.html"]
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [('{"format": "nightrun-grades", "version": 2}', "newer"), ('{"format": "ni', "damaged")],
+)
+def test_newer_or_torn_results_are_never_overwritten(course, graded, tmp_path, record, words):
+    (tmp_path / "out" / "grades.json").write_text(record)
+    before = graded()
+    result = course(*GRADE)
+    assert (result.code, graded()) == (2, before) and words in result.err
+
+
+def test_the_first_format_still_opens(course, graded, tmp_path, rows):
+    columns = list(rows(tmp_path / "out")["ada"])
+    shutil.rmtree(tmp_path / "out")
+    out = shutil.copytree(FORMATS / "grades-1", tmp_path / "out")
+    assert list(rows(out)["generated-absent"]) == columns
+    result = course(*GRADE)
+    assert result.code == 0 and "edited" not in result.err
+
+
+def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
+    with results.claimed(tmp_path / "out"):
+        assert "Another run" in course(*GRADE).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("nowhere", "--out", "out"), "does not exist"),
+        (("class/ada", "--out", "out"), "no hand-ins"),
+        (("class", "--out", "class"), "one of their own"),
+        (("class", "--out", "out", "--day", 99), "no Day 99"),
+        (("class", "--out", "out", "--timeout", 0), "above 0"),
+        (("class", "--out", "out", "--roster", "none.csv"), "Cannot read the roster"),
+    ],
+)
+def test_bad_usage_is_explained_and_writes_nothing(course, tmp_path, arguments, words):
+    (tmp_path / "class" / "ada").mkdir(parents=True)
+    result = course("grade", *arguments)
+    assert result.code == 2 and words in result.err and not (tmp_path / "out").exists()
+
+
+def test_the_seed_reaches_the_checks(course, tmp_path, write, right, no_sandbox, monkeypatch):
+    def page(*arguments):
+        course(*GRADE, *arguments)
+        return (tmp_path / "out/feedback/ada.html").read_text()
+
+    write(tmp_path / "class", {"ada/a.py": right.replace("{observation}", "")})
+    chosen, default = page("--seed", 7), page()
+    monkeypatch.setenv("NIGHTRUN_SEED", "7")
+    assert page() == chosen != default
