@@ -22,7 +22,7 @@ _VARIABLES = {
     **{GOOD: "good", BAD: "bad", WARN: "warn", INFO: "info", OTHER: "other"},
     **{INK: "ink", MUTED: "muted", LINE: "line", PAPER: "paper"},
 }
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "font.size": 10.5,
     "text.color": INK,
     "axes.prop_cycle": f"cycler(color={[INFO, WARN, GOOD, OTHER, BAD, MUTED]})",
@@ -70,7 +70,7 @@ def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawin
     from matplotlib.figure import Figure
 
     # The salt makes the SVG's ids repeatable, and different from those of other figures on the page.
-    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": hashlib.sha256(alt.encode()).hexdigest()}):
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": hashlib.sha256(alt.encode()).hexdigest()}):
         canvas = Figure(figsize=(7.2, height), layout="constrained")
         drawing = Drawing(canvas, canvas.subplots(**subplots))
         yield drawing
@@ -80,11 +80,11 @@ def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawin
     drawing.block = show.html(
         '<div class="nr-figure nr-scroll" role="img" aria-label="{}">{}</div>',
         alt,
-        _themed(output.getvalue()),
+        themed(output.getvalue()),
     )
 
 
-def _themed(document: str) -> Markup:
+def themed(document: str) -> Markup:
     svg = document[document.index("<svg") :]
     svg = re.sub(r'<g id="[^"]*"', "<g", svg)  # figure_1, axes_1 and so on would repeat on a page
     svg = svg.replace("*{stroke-linejoin", ".nr-figure *{stroke-linejoin")
