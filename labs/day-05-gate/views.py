@@ -90,7 +90,7 @@ def page_verdicts(runs: Runs) -> show.Block:
         [each["page"], each["how"], _verdict(each["verdict"]), each["reason"]]
         for each in runs["page"].summary["extra"]["verdicts"]
     )
-    return show.table(["the page", "tried with", "verdict", "reason"], rows)
+    return show.table(["page", "tried with", "verdict", "reason"], rows)
 
 
 @needs_runs
@@ -131,7 +131,7 @@ def _at(runs: Runs, name: str, step: int) -> tuple[set[str], set[str]]:
 
 
 def _verdict(verdict: str) -> show.Block:
-    return show.chip(verdict, _TONES[verdict])
+    return show.html("<nobr>{}</nobr>", show.chip(verdict, _TONES[verdict]))
 
 
 def _gist(reason: str) -> str:
