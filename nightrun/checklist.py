@@ -42,6 +42,8 @@ def write_checklist(work: Path, entries: Entries) -> None:
 
 def require_same_requirements(before: Entries, after: Entries) -> None:
     """Raise ChecklistError unless the two lists differ in nothing but `passes`."""
+    if json.dumps(before) == json.dumps(after):  # the usual case, and much quicker on a long list
+        return
     if len(before) != len(after):
         raise ChecklistError(f"The checklist had {len(before)} entries and now has {len(after)}.")
     for old, new in zip(before, after, strict=True):
