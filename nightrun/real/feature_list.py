@@ -45,7 +45,7 @@ def parse_entries(text: str, where: str, known: Sequence[Mapping[str, Any]] = ()
     except json.JSONDecodeError as error:
         raise HarnessError(
             f"{where} is not valid JSON, at line {error.lineno}, column {error.colno}: {error.msg}. "
-            "Mend that place, or restore the file if it was cut short."
+            "JSON allows no comments, and no comma before a closing bracket. If it was cut short, restore it."
         ) from error
     if not isinstance(document, list):
         raise HarnessError(f"{where} does not hold an array. {_SHAPE}")

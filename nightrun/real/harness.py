@@ -24,7 +24,6 @@ from .meter import Meter
 from .product import Repository
 from .protection import Protection
 from .runner import Runner
-from .tree import Changes
 from .verdicts import Verdicts, set_aside_what_is_built
 
 Tool = Callable[[Run, Action], str]
@@ -72,8 +71,8 @@ def repository_run(
 
     def stall(run: Run, step: Step, result: VerifyResult) -> str:
         notice = verdicts.stall(run, step, result)
-        if notice or result.verdict is Verdict.PASSED:  # after a rollback or a commit, nothing differs
-            product.tree.changes = Changes(head=run.state.green_point)
+        if notice or result.verdict is Verdict.PASSED:
+            product.tree.note_clean(run.state.green_point)
         return "\n".join(filter(None, (worker.recall(run.settings.observation_limit // 3), notice)))
 
     run.slots = replace(
@@ -85,6 +84,7 @@ def repository_run(
         compaction=briefing.fit,
         inspect=verdicts.inspect,
         gate=verdicts.gate,
+        commit=verdicts.commit,
         stall=stall,
         supervise=Ending(intake).supervise,
     )

@@ -38,6 +38,7 @@ class Job:
         self._runner = runner
         self._group = group
         self._mark = uuid.uuid4().hex
+        self._older = _process_ids()  # none of these is ours, which spares reading them
 
     def run(
         self, command: str, seconds: float, given: str = "", variables: Mapping[str, str] | None = None
@@ -67,7 +68,7 @@ class Job:
         self._group.close()
         # Agents start their commands in new sessions, outside the group. Those still carry our mark.
         mark = f"{MARK}={self._mark}".encode()
-        while sum(_end_if_marked(name, mark) for name in _process_ids()):
+        while sum(_end_if_marked(name, mark) for name in _process_ids() - self._older):
             pass  # one may have forked in the meantime
 
     def _read(self, output: int) -> str:
@@ -81,8 +82,8 @@ class Job:
         return text if len(text) <= len(cut) else cut
 
 
-def _process_ids() -> list[str]:
-    return [name for name in os.listdir("/proc") if name.isdecimal()] if os.path.isdir("/proc") else []
+def _process_ids() -> set[str]:
+    return set(filter(str.isdecimal, os.listdir("/proc"))) if os.path.isdir("/proc") else set()
 
 
 def _end_if_marked(process: str, mark: bytes) -> bool:

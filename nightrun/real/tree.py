@@ -37,6 +37,7 @@ class Tree:
         self._keys = keys
         self._reflog_read = len(self._reflog())
         self.changes = Changes()  # as `settle` last found them
+        self._clean_index: bytes | None = None
 
     def look(self) -> Changes:
         options = ("--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind")
@@ -63,8 +64,9 @@ class Tree:
     def settle(self, green_point: str) -> list[str]:
         """Turn all that a step did into uncommitted changes. Returns the files that held a key."""
         self.reattach()
+        untouched = self._index() == self._clean_index
         changes = self.look()
-        flags = git.command(self.work, "ls-files", "-v", "-z")
+        flags = "" if untouched else git.command(self.work, "ls-files", "-v", "-z")
         if re.search(r"(^|\0)[a-zS] ", flags):  # git was told to overlook a file
             (self._own / "index").unlink()
             changes = Changes()
@@ -75,6 +77,10 @@ class Tree:
             git.command(self.work, "reset", "--quiet", "--mixed", green_point)
             return self._settled(self.look())
         return self._settled(changes)
+
+    def note_clean(self, green_point: str) -> None:
+        """After a commit or a rollback, nothing differs. Saying so spares two calls of git."""
+        self.changes, self._clean_index = Changes(head=green_point), self._index()
 
     def restore(self, names: list[str], green_point: str) -> None:
         """Make these paths what they were at the green point, which for a new one is nothing."""
@@ -103,6 +109,10 @@ class Tree:
             if path.is_dir() or (path.is_symlink() and path.name in changes.paths):
                 remove(path)  # the harness writes to these, and a link could lead it anywhere
         return [name for name in changes.paths if self._keys.scrub(self.work / name)]
+
+    def _index(self) -> bytes:
+        path = self._own / "index"
+        return hashlib.sha256(path.read_bytes()).digest() if path.exists() else b""
 
     def _reflog(self) -> list[str]:
         path = self._own / "logs" / "HEAD"

@@ -1,4 +1,4 @@
-"""The inspect, gate and stall slots for a real repository, wrapped around those of the course."""
+"""The inspect, gate, commit and stall slots for a real repository, wrapped around those of the course."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from .. import checklist, claims, stall
 from ..core import git
 from ..core.types import Feature, Step, Verdict, VerifyResult
 from ..gate import run_gate
+from ..green import commit_green_point
 from ..initializer import CHECKLIST_FILE
 from ..notes import append_note
 from ..run import Run
@@ -50,6 +51,12 @@ class Verdicts:
                 Verdict.FAILED, f"Running the checks changed {touched[0]}, which is protected."
             )
         return result
+
+    def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
+        """`inspect` has undone the agent's commits, so the checklist need not be read back from git."""
+        if green_point := commit_green_point(run.work, feature_id, result):
+            run.state = replace(run.state, green_point=green_point)
+            run.log.append("green", step=run.state.steps, feature=feature_id, commit=green_point)
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """Keep the work on a feature with no check, since later ones may build on it. Then go on as usual."""
