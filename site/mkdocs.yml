@@ -38,6 +38,7 @@ theme:
     - navigation.footer
     - navigation.sections
     - search.highlight
+    - toc.integrate
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default

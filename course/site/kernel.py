@@ -14,12 +14,13 @@ from typing import Any
 from IPython.core import interactiveshell
 from IPython.utils import capture
 
-from ..notebook import show, widgets
+from ..notebook import figures, show, widgets
 from ..notebook.companion import open_companion
 from ..notebook.progress import drawn_by
 from ..notebook.results import Runs
 from . import sweep
 from .frames import Frames
+from .phone import figure_in_two_widths
 from .private import without_paths
 from .reader import Reader
 from .recording import Output, Recording, Script
@@ -37,6 +38,7 @@ def run(script: Script) -> Recording:
     # A day's views reach `explore` by either name.
     vars(widgets).update(explore=sweeper)
     vars(reader).update(explore=sweeper, replay=sweep.replay)
+    vars(figures).update(figure=figure_in_two_widths)
     drawn_by.set(lambda _bar: None)
     # A cell's last value is displayed as in a notebook, and not printed after "Out[1]:".
     vars(shell.displayhook).update(

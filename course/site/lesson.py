@@ -51,7 +51,7 @@ class Lesson:
                 return draft.embed("start", lab=lab)
             case "answer":
                 hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "yours to write")
-                return draft.embed("output", shown=hollow)
+                return draft.embed("output", shown=hollow, kind="source")
             case "hint":
                 return draft.embed("output", shown=quiz.hints(lab))
             case "quiz":
@@ -59,14 +59,15 @@ class Lesson:
             case "checks" | "explain":
                 return draft.embed(cell.id, lab=lab, shown=shown)
         if cell.cell_type == "markdown":
-            return mend(_ON_RUNNING_CELLS.sub("", cell.source))
+            # JupyterLab needs a dollar sign escaped, and Python-Markdown would show the backslash.
+            return mend(_ON_RUNNING_CELLS.sub("", cell.source).replace("\\$", "$"))
         if output.frames:
             printed = [draft.embed("output", shown=shown)] if shown else []
             return "\n\n".join([*printed, draft.player(output.frames)])
         if _is_demonstration(cell.source):
             return f"````python\n{cell.source}\n````\n\n{draft.embed('output', shown=shown, kind='printed')}"
         if "lab.source(" in cell.source:
-            return draft.embed("output", shown=shown)
+            return draft.embed("output", shown=shown, kind="source")
         return draft.embed("output", shown=shown, kind="result", call=cell.source)
 
 

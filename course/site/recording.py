@@ -20,7 +20,7 @@ from ..store.files import write_atomically
 from .frames import Frames
 
 PACKAGES = harness_source().parent
-_RECORDER = ("frames.py", "kernel.py", "private.py", "reader.py", "recording.py", "sweep.py")
+_RECORDER = ("frames.py", "kernel.py", "phone.py", "private.py", "reader.py", "recording.py", "sweep.py")
 
 
 class Script(BaseModel):

@@ -1,5 +1,6 @@
-// Fitting wide things to the page: tables become cards, code wraps under its indent, figures can be enlarged.
-const CRAMPED = 125; // pixels: a sentence in a narrower column is hard to read
+// Fitting wide things to the page: tables become cards, and code wraps under its indent.
+const CRAMPED = 150; // pixels: a sentence in a narrower column is hard to read
+const WIDE = 880; // pixels: a window that holds a whole line of source
 
 function fitTable(table) {
   delete table.dataset.stacked;
@@ -9,33 +10,40 @@ function fitTable(table) {
   const headings = [...table.querySelectorAll("th")].map((heading) => heading.textContent);
   for (const cell of cells) {
     cell.dataset.label = headings[cell.cellIndex] ?? "";
+    cell.toggleAttribute("data-blank", !cell.textContent.trim() && !cell.querySelector("[style], svg"));
     // A bare number says nothing without its column's heading.
     cell.toggleAttribute("data-heading", cell.cellIndex === 0 && /\p{L}/u.test(cell.textContent));
   }
   table.dataset.stacked = "";
 }
 
+// Whether a line of a docstring only carries on a sentence that had filled the line before.
+function continues(before, line) {
+  const isProse = (each) => each.lastElementChild?.matches(".sd") && !/\S {2}/.test(each.textContent);
+  const [word] = line.textContent.trim().split(" ");
+  const filled = before.textContent.length + word.length > 94;
+  return filled && isProse(before) && isProse(line) && !/^(|-|\d+\.|""")$/.test(word);
+}
+
 function wrapLines(code) {
   if (code.querySelector(".site-line")) return;
   // The highlighter closes its tags at the end of each line.
-  const lines = code.innerHTML.replace(/\n$/, "").split("\n");
-  code.innerHTML = lines.map((line) => `<span class="site-line">${line}</span>`).join("\n");
-  for (const line of code.children) line.style.setProperty("--hang", `${line.textContent.search(/\S|$/) + 2}ch`);
-}
-
-function offerEnlarging(figure) {
-  if (figure.nextElementSibling?.matches(".site-enlarge")) return;
-  const button = Object.assign(document.createElement("button"), { className: "site-enlarge", textContent: "Enlarge" });
-  button.addEventListener("click", () => {
-    button.textContent = figure.classList.toggle("site-enlarged") ? "Fit to the page" : "Enlarge";
-  });
-  figure.after(button);
+  const texts = code.innerHTML.replace(/\n$/, "").split("\n");
+  code.innerHTML = texts.map((text) => `<span class="site-line">${text}</span>`).join("\n");
+  const lines = [...code.children];
+  for (const line of lines) line.style.setProperty("--hang", `${line.textContent.search(/\S|$/) + 2}ch`);
+  if (innerWidth >= WIDE) return;
+  // Text that is wrapped twice is ragged, so a docstring's paragraphs are joined and wrapped once.
+  for (const line of lines.filter((line, at) => at && continues(lines[at - 1], line))) {
+    line.previousElementSibling.lastElementChild.append(` ${line.textContent.trim()}`);
+    line.previousSibling.remove();
+    line.remove();
+  }
 }
 
 export function fit(part) {
   part.querySelectorAll("table").forEach(fitTable);
   part.querySelectorAll("pre.nr-code, .language-python code, .language-sh code").forEach(wrapLines);
-  part.querySelectorAll(".nr-figure").forEach(offerEnlarging);
 }
 
 const page = document.querySelector(".md-content__inner");

@@ -12,9 +12,8 @@ GOALS = sum(len(lab.goals) for lab in all_labs())
 SOON = {"timeout": 60_000}
 
 BOXES = "html, .nr, .nr-scroll, .nr-body, .site-ring, .md-typeset__scrollwrap"
-# A figure reaches 12 pixels into each of the page's margins.
 TOO_WIDE = """boxes => boxes
-    .filter(box => box.checkVisibility() && box.scrollWidth > box.clientWidth + 12 * box.matches(".nr"))
+    .filter(box => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1)
     .map(box => box.outerHTML.slice(0, 300))"""
 
 
