@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from grader.labs import data_root
+from grader.labs import data_root, find_lab
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
@@ -47,6 +47,8 @@ def build(
     if source:
         addresses = [f"--site-url={site_url}", f"--repository-url={repository_url}"]
         raise typer.Exit(_build_apart(folder, days, _checked(source), addresses))
+    for day in days or ():
+        find_lab(day)  # said before the slow imports
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # Material's notice about a version that is not used
     with working("Building the site") as advance:
         from ..site.builder import Edition, build_site

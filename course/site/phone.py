@@ -12,7 +12,8 @@ import matplotlib
 from ..notebook import show
 from ..notebook.figures import STYLE, Drawing, figure, themed
 
-INCHES = 5.2
+INCHES = 5.0
+LEGEND_CHARACTERS = 52
 
 
 @contextmanager
@@ -25,6 +26,8 @@ def figure_in_two_widths(alt: str, **options: Any) -> Iterator[Drawing]:
         if len(drawing.figure.axes) > 2:  # their titles would run into each other
             for axes in drawing.figure.axes:
                 axes.set_title(textwrap.fill(axes.get_title("left"), 10), loc="left", fontsize=10)
+        for legend in list(drawing.figure.legends):
+            _refold(legend)
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         # A tight box grows to hold a legend that is wider than the figure.
         drawing.figure.savefig(output, format="svg", transparent=True, metadata=unsigned, bbox_inches="tight")
@@ -33,3 +36,12 @@ def figure_in_two_widths(alt: str, **options: Any) -> Iterator[Drawing]:
         '<div class="nr-figure site-phone" role="img" aria-label="{}">{}</div>',
         *(drawing.block, alt, themed(output.getvalue())),
     )
+
+
+def _refold(legend: Any) -> None:
+    """Put a legend that runs along the bottom into as many rows as it needs."""
+    canvas, labels = legend.figure, [text.get_text() for text in legend.get_texts()]
+    columns = max(1, LEGEND_CHARACTERS // (max(map(len, labels)) + 2))
+    legend.remove()
+    canvas.legend(legend.legend_handles, labels, loc="outside lower center", ncols=columns, handlelength=1)
+    canvas.set_figheight(canvas.get_figheight() + 0.22 * ((len(labels) - 1) // columns))

@@ -21,7 +21,8 @@ class _Fragments(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
     def __init__(self, draft: Draft) -> None:
         self._fragments = draft.fragments
 
-    def on_page_content(self, html: str, /, *, page: Any, **_: Any) -> str:
+    def on_post_page(self, html: str, /, *, page: Any, **_: Any) -> str:
+        """This comes after the search has read the page. Its excerpts would unfold hints and answers."""
         # Pages lie at several depths and the site may lie under a sub-path, so every address is relative.
         root = "../" * page.url.count("/") or "./"
         return re.sub(r"<!--fragment \d+-->", lambda at: self._fragments[at[0]].replace("@root/", root), html)

@@ -1,7 +1,6 @@
 """`course site` on a small copy of the course, which the tests edit."""
 
 import os
-import re
 import shutil
 import signal
 import socket
@@ -9,6 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from functools import partial
 
 import pytest
 from bs4 import BeautifulSoup
@@ -51,9 +51,7 @@ def tally(copy, tmp_path):
     return path
 
 
-def test_code_changes_the_figure_prose_runs_nothing_and_a_failure_changes_nothing(
-    course, copy, tally, tmp_path
-):
+def test_a_setting_changes_the_figure_and_a_failure_changes_nothing(course, copy, tally, tmp_path):
     out, lesson = tmp_path / "out", copy / f"course/lessons/{SLUG}.md"
 
     def build(code=0):
@@ -72,21 +70,15 @@ def test_code_changes_the_figure_prose_runs_nothing_and_a_failure_changes_nothin
     assert figures[0].svg != figures[1].svg
     assert tally.read_text() == "ran ran "
 
-    edit(lesson, "Some prose.", "Other prose.")
-    edit(copy / "labs" / SLUG / "lab.toml", 'goals = [\n    "', 'goals = [\n    "Reworded. ')
-    reworded, _ = build()
-    assert "Other prose." in reworded.text and "Reworded. " in reworded.text
-    assert tally.read_text() == "ran ran "
-
-    edit(lesson, "Other prose.", "[Lost](../../docs/setup.md#nowhere)")
+    edit(lesson, "Some prose.", "[Lost](../../docs/setup.md#nowhere)")
     kept, done = build(code=2)
     assert "#nowhere" in done.stderr
-    assert kept == reworded
+    assert kept == after
 
     edit(lesson, 'runs = lab.watch("baseline")', "runs = 1 / 0")
     kept, done = build(code=2)
     assert "Day 1" in done.stderr and "ZeroDivisionError" in done.stderr
-    assert kept == reworded
+    assert kept == after
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "out", "tally"]
 
 
@@ -107,15 +99,16 @@ def test_an_installed_package_builds_a_day_and_a_doc_that_are_new(copy, tally, t
     assert "new on Day 8" in home.select_one(".site-new").text
 
 
-def test_serve_shows_an_edit_and_stops_on_ctrl_c(copy, tally):
+def test_serve_shows_an_edit_to_the_prose_without_running_anything(copy, tally):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-    def wait_for(words):
+    def wait_for(*words):
         for _ in range(900):
             try:
-                if words in direct.open(f"http://127.0.0.1:{port}/docs/setup/").read().decode():
+                page = direct.open(f"http://127.0.0.1:{port}/days/{SLUG}/").read().decode()
+                if all(each in page for each in words):
                     return
             except OSError:
                 assert server.poll() is None
@@ -123,15 +116,18 @@ def test_serve_shows_an_edit_and_stops_on_ctrl_c(copy, tally):
         pytest.fail(f"the page never said {words!r}")
 
     command = [sys.executable, "-P", "-m", "course", "site", "serve", f"--port={port}", f"--source={copy}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as server:
         try:
-            wait_for("Set-up")
-            (copy / "docs/setup.md").write_text("# Set-up\n\nA new sentence.\n")
-            wait_for("A new sentence.")
+            wait_for("Some prose.")
+            edit(copy / f"course/lessons/{SLUG}.md", "Some prose.", "Other prose.")
+            edit(copy / "labs" / SLUG / "lab.toml", 'goals = [\n    "', 'goals = [\n    "Reworded. ')
+            wait_for("Other prose.", "Reworded. ")
         finally:
             server.send_signal(signal.SIGINT)
         assert f"http://127.0.0.1:{port}/" in server.stdout.read()
     assert server.returncode == 0
+    assert tally.read_text() == "ran "
 
 
 def test_serve_names_a_port_that_is_taken(course):
@@ -146,5 +142,5 @@ def test_serve_names_a_port_that_is_taken(course):
 )
 def test_bad_flags_are_explained(course, tmp_path, flags, said):
     done = course("site", "build", flags, cwd=tmp_path)
-    assert done.returncode == 2 and re.search(said, done.stderr)
+    assert done.returncode == 2 and said in done.stderr
     assert list(tmp_path.iterdir()) == []
