@@ -40,7 +40,9 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
 
     Every day's answer cell has the same label, so a label alone counts only if `is_that_day`.
     """
-    defines = re.compile(rf"^[^\w\n#]{{0,80}}(?:async )?def[^\w\n]+{lab.function}\b", re.MULTILINE)
+    assigns = re.compile(rf"^{lab.function} *=", re.MULTILINE)
+    by_def = rf"^[^\w\n#]{{0,80}}(?:async )?def[^\w\n]+{lab.function}\b"
+    defines = re.compile(f"{by_def}|{assigns.pattern}", re.MULTILINE)
     candidates = [
         (number, cell)
         for number, cell in enumerate(document.cells, 1)
@@ -53,7 +55,7 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
     for number, cell in candidates[:MAX_CANDIDATES]:
         source, repairs = mend(cell.source)
         tree = parse(source)
-        defined = bool(_definition(lab, tree) if tree else defines.search(source))
+        defined = bool((_definition(lab, tree) or assigns.search(source)) if tree else defines.search(source))
         if not (_is_answer_cell(cell) and is_that_day) and not (defined and (cell.is_code or tree)):
             continue  # prose that quotes the function, or a method of the same name
         if (trimmed := without_lesson(source, lab.function)) != source:

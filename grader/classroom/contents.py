@@ -46,6 +46,8 @@ class _Reader:
                 yield from self._open(entry, nesting)
             except Refused as refusal:
                 yield Opened(entry, refusal=f"{entry.path} {refusal}.")
+            except MemoryError:
+                yield Opened(entry, refusal=f"{entry.path} takes too much memory to read.")
 
     def _open(self, entry: Entry, nesting: int) -> Iterator[Opened]:
         suffix = PurePosixPath(entry.name.lower()).suffix

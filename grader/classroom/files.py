@@ -6,6 +6,7 @@ import lzma
 import os
 import re
 import stat
+import struct
 import tarfile
 import tempfile
 import time
@@ -29,7 +30,7 @@ _NOT_WORK = {".course", ".git", ".venv", "venv", "site-packages", "node_modules"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
-    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
 )
 
 

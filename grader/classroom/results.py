@@ -23,7 +23,7 @@ from .pages import pages
 FORMAT, VERSION = "nightrun-grades", 1
 GRADES, RECORD = "grades.csv", "grades.json"
 COLUMNS = ("student", "day", "score", "max_score", "status", "notes")
-_DRAFT = ".draft"
+_DRAFT = ".nightrun-draft"
 _OWN_FILE = re.compile(r"grades\.csv|index\.html|feedback/[^/]+\.html")
 
 

@@ -161,7 +161,7 @@ def _rows(path: Path, text: str, separator: str) -> list[list[str]]:
         rows = [[_cell(cell) for cell in row] for row in reader]
     except csv.Error as error:
         raise HarnessError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
-    return [row for row in rows if any(row)]
+    return [row for row in rows if any(map(_key, row))]
 
 
 def _cell(text: str) -> str:

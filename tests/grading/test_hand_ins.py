@@ -167,6 +167,11 @@ def test_which_of_several_attempts_is_graded(chosen, notebook, right, wrong, lab
     assert "(1)" in chosen({NAME.replace(".", " (1)."): notebook()})[1].graded.where
 
 
+def test_a_function_given_its_name_by_assignment_is_found(chosen, right):
+    source = right.replace("def run_windows", "def mine") + "run_windows = mine\n"
+    assert chosen({"a.py": source})[1].graded.attempt.tried
+
+
 def test_the_reference_is_noted_even_with_other_comments(chosen, lab):
     assert "identical" in chosen({"a.py": reference_cell(lab).replace("Run `windows`", "Mine")})[1].notes[0]
 
