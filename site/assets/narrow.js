@@ -43,7 +43,7 @@ function wrapLines(code) {
 
 export function fit(part) {
   part.querySelectorAll("table").forEach(fitTable);
-  part.querySelectorAll("pre.nr-code, .language-python code, .language-sh code").forEach(wrapLines);
+  part.querySelectorAll("pre.nr-code, .highlight code").forEach(wrapLines);
 }
 
 const page = document.querySelector(".md-content__inner");

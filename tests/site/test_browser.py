@@ -11,7 +11,7 @@ FIRST, SECOND = all_labs()[:2]
 GOALS = sum(len(lab.goals) for lab in all_labs())
 SOON = {"timeout": 60_000}
 
-BOXES = "html, .nr, .nr-scroll, .nr-body, .site-ring, .md-typeset__scrollwrap"
+BOXES = "html, .highlight code, .nr, .nr-scroll, .nr-body, .site-ring, .md-typeset__scrollwrap"
 TOO_WIDE = """boxes => boxes
     .filter(box => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1)
     .map(box => box.outerHTML.slice(0, 300))"""
