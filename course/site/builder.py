@@ -83,8 +83,10 @@ def _files_in(folder: Path) -> list[str]:
 
 def _add_docs(draft: Draft, links: Links) -> None:
     for path in (path for path in links.places if path.startswith("docs/")):
-        content = (data_root() / path).read_bytes()
-        draft.write(path, links.rewrite(content.decode(), path) if path.endswith(".md") else content)
+        if path.endswith(".md"):
+            draft.write(path, links.rewrite(_text(path), path))
+        else:
+            draft.write(path, (data_root() / path).read_bytes())
     for name in _files_in(SOURCES / "assets"):
         draft.write(f"assets/{name}", (SOURCES / "assets" / name).read_bytes())
 
@@ -128,7 +130,17 @@ def _add_own_pages(
         "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
     }
     for source in (path for path in links.places if path.startswith("site/pages/")):
-        template = jinja2.Template(
-            (data_root() / source).read_text("utf-8"), undefined=jinja2.StrictUndefined
-        )
-        draft.write(links.places[source], links.rewrite(template.render(offered), source))
+        try:
+            page = jinja2.Template(_text(source), undefined=jinja2.StrictUndefined).render(offered)
+        except jinja2.TemplateError as error:
+            raise HarnessError(
+                f"{source} is a Jinja template, and it failed: {error}. Correct it."
+            ) from error
+        draft.write(links.places[source], links.rewrite(page, source))
+
+
+def _text(path: str) -> str:
+    try:
+        return (data_root() / path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise HarnessError(f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8.") from error
