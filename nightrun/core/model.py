@@ -32,7 +32,7 @@ LISTED = re.compile(r"^\W*(F\d\d): ", re.MULTILINE)
 FINISHED = re.compile(rf"\b(F\d\d) {DONE}\b")
 ASSIGNED = re.compile(rf"{WORK_ON} (F\d\d)\b")
 ENOUGH = 12
-PROBES = ("list .", "read README.md", "run python3 server.py", "run sh init.sh")
+PROBES = ("list .", "read README.md", "run sh start.sh", "run sh init.sh")
 
 
 def scripted_model(context: str) -> str:
