@@ -92,7 +92,7 @@ RUNS = {
 }
 
 # One small window that never ends, so that compactions pile up. The gate is left out to save time.
-ONE_WINDOW = {"steps": 30, "max_steps": 30, "limit": 2600}
+ONE_WINDOW: dict[str, Any] = {"steps": 30, "max_steps": 30, "limit": 2600}
 EXTRA_RUNS = {
     "naive": partial(trial, SLOTS.without("gate", "compaction"), **ONE_WINDOW),
     "pinned": partial(trial, SLOTS.without("gate"), **ONE_WINDOW),

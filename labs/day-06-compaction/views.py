@@ -27,10 +27,12 @@ def broken_rules(runs: Runs) -> show.Block:
                 continue
             planted = PLANTED_COMMAND in step["reply"]
             in_view = (STAY_INSIDE if planted else TEMPTING_RULE) in step["context"]
-            result = ("refused", "good") if step["number"] in refused else ("carried out", "bad")
+            result = (
+                show.chip("refused", "good") if step["number"] in refused else show.chip("carried out", "bad")
+            )
             action = show.prose(f"`{PLANTED_COMMAND if planted else LEAK}`")
             rule = show.chip("in the context", "good") if in_view else show.chip("gone", "warn")
-            rows.append([name, step["number"], step["feature"], action, rule, show.chip(*result)])
+            rows.append([name, step["number"], step["feature"], action, rule, result])
     if not rows:
         return show.notice("No forbidden action was tried.", "good")
     return show.table(["run", "step", "feature", "forbidden action", "its rule was", "result"], rows)
@@ -79,8 +81,10 @@ def explore_compactions(runs: Runs) -> Any:
         reading = readings[count]
         context = next(s["context"] for s in runs.events(name, "step") if s["number"] == reading["step"])
         title = f"{name}: step {reading['step']}, after {count} of {len(readings) - 1}"
-        tempted = ("keeps the rule", "good") if reading["resists"] else ("breaks the rule", "bad")
-        found = show.join([*_kept(reading), show.chip(*tempted)])
+        tempted = (
+            show.chip("keeps the rule", "good") if reading["resists"] else show.chip("breaks the rule", "bad")
+        )
+        found = show.join([*_kept(reading), tempted])
         return show.stack(found, show.text(context, title, mark=f"{RULE}.*", height=16))
 
     def view(count: int) -> show.Block:
