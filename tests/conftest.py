@@ -6,7 +6,9 @@ import tempfile
 
 import pytest
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+from nightrun.browser import find_browser
+from nightrun.core.types import CannotCheck
+
 QUIET_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -40,9 +42,10 @@ def chromium():
     Playwright keeps an event loop running in this thread while it is open, which upsets code that
     starts its own. So the browser closes with each module and not with the whole run.
     """
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        reason = "Chromium is not on PATH; install it to run the browser tests"
+    try:
+        path = find_browser()
+    except CannotCheck as error:
+        reason = f"The browser tests cannot run: {error}"
         if os.environ.get("CI"):
             pytest.fail(reason)
         pytest.skip(reason)

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import typer
 
+from nightrun.core.types import CannotCheck
+
 from ..store.progress import load_progress
 from ..workspace import Workspace, WorkspaceError
 from .terminal import count, mark, out
@@ -29,8 +31,8 @@ class Need:
     optional: bool = False
 
 
-def _program(*names: str, advice: str) -> str:
-    path = next(filter(None, map(shutil.which, names)), None)
+def _program(name: str, advice: str) -> str:
+    path = shutil.which(name)
     if path is None:
         raise Lacking(f"not on PATH. {advice}")
     return path
@@ -84,8 +86,12 @@ def _workspace() -> str:
 
 
 def _browser() -> str:
-    advice = "Without it, a check in a real browser says 'not verified'."
-    return _program("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", advice=advice)
+    try:
+        from nightrun.browser import find_browser  # needs SQLite, which this machine may lack
+
+        return find_browser()
+    except (CannotCheck, ImportError) as error:
+        raise Lacking(f"{error}. Without it, a check in a real browser says 'not verified'.") from error
 
 
 NEEDS = (

@@ -186,9 +186,17 @@ def test_target_passes_all_and_notices_a_missing_patch(course, monkeypatch):
 def test_doctor_names_what_is_lacking(course, monkeypatch, tmp_path):
     assert course("doctor").code == 0
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("NIGHTRUN_BROWSER", raising=False)
     result = course("doctor")
     assert result.code == 1
     assert "✗ git" in result.out and "- Chromium (optional)" in result.out
+
+
+def test_doctor_finds_the_browser_that_the_gate_would_use(course, monkeypatch):
+    monkeypatch.setenv("NIGHTRUN_BROWSER", sys.executable)
+    assert f"✓ Chromium: {sys.executable}" in course("doctor").out
+    monkeypatch.setenv("NIGHTRUN_BROWSER", "/no/such/browser")
+    assert "- Chromium (optional): there is no browser at /no/such/browser" in course("doctor").out
 
 
 def test_slow_work_shows_progress_on_standard_error(capsys, monkeypatch):
