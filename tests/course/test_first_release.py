@@ -1,0 +1,28 @@
+"""A workspace as the first release left it opens, and comes up to date with the work kept."""
+
+import shutil
+from pathlib import Path
+
+from course.store.cells import Notebook
+from course.workspace import Workspace
+
+SAMPLE = Path(__file__).parents[1] / "formats" / "workspace-1"
+
+
+def test_a_workspace_of_the_first_format_is_upgraded_and_loses_nothing(tmp_path, lab):
+    root = shutil.copytree(SAMPLE, tmp_path / "work")
+    (backup,) = root.glob("backups/*/*")
+    workspace = Workspace.find(root / "notebooks")
+    assert workspace.changed_files(lab)
+
+    workspace.update()
+
+    assert workspace.changed_files(lab) == []
+    assert workspace.answer(lab) == "attempt = 2\n"
+    assert workspace.progress(lab).passed == "attempt = 1\n"
+    assert backup.read_text() == "attempt = 0\n"
+    notebook = Notebook.parse(workspace.notebook(lab).read_bytes())
+    assert notebook.answer() == "attempt = 2"
+    texts = ["".join(cell["source"]) for cell in notebook.cells]
+    assert {"My written answer.", "A note of my own."} <= set(texts)
+    assert "# Day 1, in an early edition" not in texts

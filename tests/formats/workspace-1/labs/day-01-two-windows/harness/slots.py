@@ -1,0 +1,1 @@
+"""A supplied file, in an early edition."""

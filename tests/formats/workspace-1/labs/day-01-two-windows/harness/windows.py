@@ -1,0 +1,1 @@
+attempt = 2
