@@ -10,9 +10,9 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
-from grader.answers import read_answer, reference_cell, starter_cell
+from grader.answers import reference_cell, starter_cell
 from grader.checks import list_checks
-from grader.labs import Lab, all_labs
+from grader.labs import Lab
 from nightrun.core.types import HarnessError
 
 LESSONS = Path(__file__).resolve().parent.parent / "lessons"
@@ -57,14 +57,6 @@ def source_notebook(lab: Lab) -> NotebookNode:
     last = first + 1 + len(reference) - len(starter)
     body = ["    ### BEGIN SOLUTION", *reference[first:last], "    ### END SOLUTION"]
     return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]))
-
-
-def answer_in(path: Path) -> str:
-    """The answer cell of a notebook that is named after its lab. Raises AnswerError if it has none."""
-    for lab in all_labs():
-        if path.name.startswith(lab.slug):
-            return read_answer(lab, path)
-    raise HarnessError(f"{path} is not named after a lab. Use `course check DAY --answer {path}`.")
 
 
 def _build(lab: Lab, answer: str) -> NotebookNode:

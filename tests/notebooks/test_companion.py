@@ -10,7 +10,7 @@ from jupyter_client.manager import start_new_kernel
 
 from course.notebook import build
 from course.workspace import Workspace
-from grader.answers import MARKER, reference_cell, starter_cell
+from grader.answers import MARKER, read_answer, reference_cell, starter_cell
 from grader.labs import all_labs
 
 LAB = all_labs()[0]
@@ -147,7 +147,7 @@ def test_under_nbgrader_the_labelled_cell_is_marked_with_the_chosen_seed(kernel)
     answer = next(cell for cell in notebook.cells if cell.id == "answer")
     answer.source = RIGHT.replace(MARKER, "")
     nbformat.write(notebook, kernel.workspace.notebook(LAB))
-    assert build.answer_in(kernel.workspace.notebook(LAB)) == answer.source
+    assert read_answer(LAB, kernel.workspace.notebook(LAB)) == answer.source
     kernel.run(with_body("return 1"))
     patched = "import os, unittest.mock\nwith unittest.mock.patch.dict(os.environ, {}): display(lab.check())"
     assert "checks passed" in kernel.run(patched.format("NBGRADER_EXECUTION='autograde', NIGHTRUN_SEED='7'"))
