@@ -8,7 +8,7 @@ import pytest
 
 from grader.answers import is_reference, read_answer, reference_cell
 from grader.experiments import run_experiment
-from grader.labs import all_labs, find_lab
+from grader.labs import find_lab, labs_up_to
 from grader.mutants import apply_mutant
 from nightrun.core.target import FACT, FACT_FILE
 from nightrun.slots import MECHANISMS
@@ -112,7 +112,7 @@ def test_kills_inside_a_commit_and_a_state_write_change_nothing():
 
 def test_a_night_on_seven_other_answers_is_the_references_night(ablation):
     answers = {}
-    for lab in all_labs():
+    for lab in labs_up_to(LAB):
         answers[lab.day] = read_answer(lab, min((ROOT / f"tests/answers/day-{lab.day:02}").glob("*.py")))
         assert not is_reference(lab, answers[lab.day])
     assert len(answers) == 7
