@@ -3,6 +3,7 @@
 To add a command, add a line to `COMMANDS` and a module of that name in `course/commands/`. The module
 offers `command`: a function with Typer's annotations, or a `typer.Typer` if it has subcommands. Only the
 module of the command that was asked for is imported, so `course --help` waits for none of them.
+For the same reason this file shares no code with `nightrun/cli.py`, which has the same shape.
 """
 
 import importlib
