@@ -112,7 +112,7 @@ def _tell(event: dict[str, Any]) -> None:
             one_line(f"step {event['number']}: {event['feature']} {event['observation']}", 110),
             file=sys.stderr,
         )
-    elif event["kind"] == "fault":
+    elif event["kind"] == "fault" and event["error"] != "FatalError":  # that one ends the command
         print(one_line(event["reason"]), file=sys.stderr)
 
 
