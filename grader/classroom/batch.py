@@ -1,5 +1,6 @@
 """Checking many answers at once: a warm runner for each thread, kept while the day stays the same."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -41,19 +42,15 @@ def check_all(
     def check(answer: Answer) -> CheckReport:
         return run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runners.of(answer.lab))
 
-    pool = ThreadPoolExecutor(settings.jobs)
-    try:
+    # The runners close first, so after an error or Ctrl-C the pool has no check left to wait for.
+    # The threads must outlive them too: a sandbox dies with the thread that started it.
+    with ThreadPoolExecutor(settings.jobs) as pool, contextlib.closing(runners):
         futures = {pool.submit(check, each): each for each in sorted(answers, key=lambda each: each.lab.day)}
         reports = {}
         for future in as_completed(futures):
             reports[futures[future]] = future.result()
             on_progress(futures[future])
         return reports
-    finally:
-        # The runners close first, so after an error or Ctrl-C the pool has no check left to wait for.
-        pool.shutdown(wait=False, cancel_futures=True)
-        runners.close()
-        pool.shutdown()
 
 
 class _Runners:
