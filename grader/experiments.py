@@ -83,7 +83,8 @@ def run_experiment(
 
 def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
     folder = os.environ.get("NIGHTRUN_CACHE")
-    if not folder:
+    # A run that is handed a folder depends on what is in it, which no key can see.
+    if not folder or job.settings.get("folder"):
         return _fresh(job, runner)
     from filelock import FileLock, Timeout  # slow to import, and a learner's runs never need it
 

@@ -104,7 +104,7 @@ EXTRA_RUNS = {
     "back-tomorrow": partial(trouble, error=TransientError("429: try in ten hours", retry_after=36_000)),
     "killed": killed,
     "resumed": resumed,
-    "resumed-again": resumed,  # a name of its own, because a cache of runs cannot see the folder change
+    "resumed-again": resumed,  # a name of its own, to tell the two apart in a table
 }
 
 if __name__ == "__main__":

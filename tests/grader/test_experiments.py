@@ -27,6 +27,9 @@ TOY_EXPERIMENT = """
         subprocess.run([sys.executable, "-P", "-c", "import harness"], cwd=home, check=True)
         return once(home)
 
+    def in_a_folder(home, folder):
+        return once(home, size=len(os.listdir(folder)))
+
     def broken(home):
         raise OSError("the lab's own")
 
@@ -37,6 +40,7 @@ TOY_EXPERIMENT = """
 
     RUNS = {"b": once, "a": with_a_child}
     EXTRA_RUNS = {"extra": once, "broken": broken, "x": endless, "y": endless, "z": endless}
+    EXTRA_RUNS["in-a-folder"] = in_a_folder
 """
 
 
@@ -77,6 +81,15 @@ def test_the_cache_runs_each_thing_once(toy, reference, tmp_path, monkeypatch):
     for entry in (tmp_path / "cache").glob("*.json"):
         entry.write_text('{"summ')
     assert run_id({}) != first
+
+
+def test_a_run_in_a_folder_sees_a_change_despite_the_cache(toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("NIGHTRUN_CACHE", str(tmp_path / "cache"))
+    (folder := tmp_path / "night").mkdir()
+    for files in (1, 2):
+        (folder / f"fact-{files}").touch()
+        runs = run_experiment(toy, {}, ["in-a-folder"], {"folder": str(folder)})
+        assert runs["in-a-folder"].summary["size"] == files
 
 
 def test_ctrl_c_ends_every_run(toy, tmp_path, eventually, gone):
