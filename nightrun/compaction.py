@@ -10,6 +10,7 @@ KEEP = 5
 def compact(opening: str, transcript: list[str], budget: int, archive: Archive) -> tuple[str, list[str]]:
     """Return an opening and a transcript whose `context_size(opening, transcript)` is at most `budget`.
 
+    That size is the length of `join_context(opening, transcript)`: all the parts, joined with "\\n".
     If they already fit, return them as they are and archive nothing.
 
     Otherwise the new transcript is the last KEEP entries, whole (all of them, if there are fewer).
@@ -18,8 +19,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
 
     Never cut a pinned line. These are pinned:
     - the opening's first line, which is the task;
-    - each line of the opening that starts with RULE;
-    - of the lines that hold SERVICE_UP, the last one.
+    - each line of the opening that starts with RULE, which is "RULE:";
+    - of the lines that hold SERVICE_UP anywhere, the last one (do not look in the last KEEP entries).
 
     Always cut a line of an older entry that starts with RULE (it is never pinned, nor counted as
     holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.

@@ -40,6 +40,9 @@ def expect_verdict(service: StandIn, verdict: Verdict, question: str) -> VerifyR
 def expect_reason(service: StandIn, result: VerifyResult, name: str, question: str) -> None:
     error = service.errors[name]
     wanted = f"{name} {'failed' if isinstance(error, CheckFailed) else 'could not be checked'}: {error}"
+    if name != "start" and str(result.reason).endswith(wanted.removeprefix(name)):
+        # The error is the right one, so the caller's question would point at code that works.
+        question = "Is the name that of the feature being checked?"
     expect(result.reason == wanted, f"the reason {show(wanted)}", f"it was {show(result.reason)}", question)
 
 

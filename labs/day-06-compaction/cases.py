@@ -82,6 +82,7 @@ def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = 
         steps[-1].append(repeated)
     if restarts:
         steps[1].append(("service", f"init.sh: {SERVICE_UP}, {words()}"))
+        steps[-1].append(("plain", f"init.sh: {SERVICE_UP}"))  # in a recent entry, so it takes no pin
     if hearsay:
         steps[0].insert(1, ("hearsay", rng.choice([line for kind, line in opening if kind == "rule"])))
         steps[2].insert(1, ("hearsay", f"{RULE} {words()}"))

@@ -46,13 +46,26 @@ def run(case: Case, budget: int) -> Result:
         "Do you return the new opening and the new transcript?",
     )
     result = Result(*pair, archive.saved, given)
+    expect_whole_lines(case, result)
     expect(
         budget >= len(case.text) or result.size < len(case.text),
         f"a context of {len(case.text)} characters to shrink for a budget of {budget}",
         f"it came back with {result.size}",
-        "Do you compare `context_size` with the budget, and return what is left after the cuts?",
+        "Do you measure with `context_size`, which counts the newlines too, and return what is left?",
     )
     return result
+
+
+def expect_whole_lines(case: Case, result: Result) -> None:
+    """`splitlines` also splits at a carriage return, which would otherwise look like a wrong cut."""
+    for line in case.text.split("\n"):
+        for piece in line.split("\r") if "\r" in line else ():
+            expect(
+                piece not in result.lines,
+                f"the line {show(line)} to be kept or cut whole",
+                f"{show(piece)} became a line of its own",
+                'Do you split at "\\n" only? `splitlines` splits at other characters too.',
+            )
 
 
 def tighter(case: Case) -> Iterator[tuple[int, Result]]:
@@ -124,7 +137,7 @@ def test_rules(rng: Random) -> None:
 def test_other_pins(rng: Random) -> None:
     expect_kept(draw(rng), "task", "the task", "Is the opening's first line pinned?")
     for restarts in (False, True):
-        question = "Do you pin the last line that holds SERVICE_UP, in the opening or in an older entry?"
+        question = "Do you pin the last line with SERVICE_UP anywhere in it, the last five entries aside?"
         expect_kept(draw(rng, restarts=restarts), "service", "the last sign of the service", question)
 
 

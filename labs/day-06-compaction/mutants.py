@@ -61,6 +61,12 @@ MUTANTS = [
         ),
     ),
     Mutant(
+        "recent-sign-takes-the-pin",
+        "A sign of the service in a recent entry leaves the one in the opening unpinned.",
+        caught_by="the task and the last sign of the service survive",
+        change=replace("*started[-1:]}", '*([] if SERVICE_UP in "".join(recent) else started[-1:])}'),
+    ),
+    Mutant(
         "hearsay-pinned",
         "Any line that starts with RULE is pinned, even one that a tool printed.",
         caught_by="a rule that came from a tool's output is always cut",

@@ -170,7 +170,7 @@ def test_no_time(rng: Random, backoff: Backoff) -> None:
 
 @check(1, "a wait that would use up the night is not begun")
 def test_no_time_to_wait(rng: Random, backoff: Backoff) -> None:
-    question = "Do you compare the final wait with the seconds that are left after the attempt?"
+    question = "Do you compare the final wait with the seconds left after the attempt, and is equal too long?"
     spent, asked = rng.randint(100, 900), rng.randint(40, 90)
     for retry_after, left in ((0, backoff.first), (0, 0.25), (asked, asked - 1)):
         night = Rehearsal(fault(retry_after, seconds=spent), DONE, seconds=spent + left)

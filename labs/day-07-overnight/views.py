@@ -76,10 +76,11 @@ def survivors(killed: Runs, resumed: Runs) -> show.Block:
 def report(runs: Runs, folder: Path) -> show.Block:
     """The morning report of the run in `folder`, in a frame where no script can run."""
     page = render_report(read_morning(folder)).replace(str(folder), "your-night")
-    style = "width:100%;height:640px;border:1px solid var(--nr-line);border-radius:5px"
-    return show.html(
+    style = "width:100%;height:720px;border:1px solid var(--nr-line);border-radius:5px"
+    frame = show.html(
         '<iframe title="The morning report" sandbox="" style="{}" srcdoc="{}"></iframe>', style, page
     )
+    return show.stack(frame, show.caption("Scroll the report for more. `your-night` stands for `folder`."))
 
 
 @needs_runs
