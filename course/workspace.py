@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Self
 from grader.answers import starter_cell
 from grader.labs import Lab, all_labs, data_root
 
+from .store.cells import Notebook
 from .store.files import WorkspaceError, back_up, fingerprint, read_if_present, write_atomically
 from .store.lab_copy import lab_folder, module_name, remove_retired, supplied_files, sync_files
 from .store.notebook_copy import notebook_path, sync_notebook
@@ -78,6 +79,19 @@ class Workspace:
             raise WorkspaceError(
                 f"{self.answer_file(lab)} is not UTF-8 text. Save it as UTF-8 and try again."
             ) from error
+
+    def unrun_edit(self, lab: Lab) -> bool:
+        """Whether the notebook was saved, after the answer was stored, with something else in its cell."""
+        notebook, file = self.notebook(lab), self.answer_file(lab)
+        try:
+            # An older notebook says nothing: JupyterLab saves it only now and then.
+            if notebook.stat().st_mtime_ns <= file.stat().st_mtime_ns:
+                return False
+            saved = Notebook.parse(notebook.read_bytes())
+        except OSError:
+            return False
+        cell = saved.answer() if saved else None
+        return cell is not None and cell.strip() != self.answer(lab).strip()
 
     def answers_for(self, lab: Lab) -> dict[int, str]:
         """By day: the passed answers of earlier days, and today's answer, passed or not."""
@@ -193,6 +207,12 @@ class Workspace:
         )
         files, notices = sync_files(self.root, lab, wanted, day.files)
         files = {name: files[name] for name in wanted} | {module_name(lab): fingerprint(starter.strip())}
+        began_as = day.files.get(module_name(lab))
+        if work is not None and began_as not in (None, files[module_name(lab)]):
+            notices.append(
+                f"Day {lab.day}'s exercise has changed, and your answer still has the old docstring. "
+                f'`lab.source("{lab.module}")` in its notebook shows the new one. Then run the checks again.'
+            )
         text = None if work is None else work.decode("utf-8-sig", errors="replace")
         progress[lab.slug], more = sync_notebook(self.root, lab, replace(day, files=files), text)
         return notices + more

@@ -119,13 +119,24 @@ class Companion:
         if is_hollow(self.lab, source) or isinstance(self.desk, ScratchDesk):
             gone = "If the answer cell is gone, run `lab.restore()` in a new cell."
             return source, [f"The answer cell has not been run in this kernel. {gone}"] * (cell is None)
-        if cell is not None and cell.strip() == source.strip():
-            return source, []
-        why = "has not been run in this kernel" if cell is None else "held something else when it last ran"
-        advice = "Run `lab.restore()` in a new cell to get that file as a cell."
-        return source, [
-            f"These checks are on the saved `harness/{self.lab.module}`. The answer cell {why}. {advice}"
-        ]
+        return source, self._doubts(source, cell)
+
+    def _doubts(self, source: str, cell: str | None) -> list[str]:
+        """Why the checked answer may not be the one on the screen, which a kernel cannot see."""
+        saved = f"These checks are on the saved `harness/{self.lab.module}`."
+        restore = "`lab.restore()` in a new cell brings back the saved answer."
+        if cell is not None and cell.strip() != source.strip():
+            return [f"{saved} The answer cell held something else when it last ran. {restore}"]
+        if self.desk.unrun_edit():
+            return [f"{saved} The answer cell now holds something else: run it to save that. {restore}"]
+        if cell is None:
+            why = "The answer cell has not been run in this kernel: run it if you have edited it."
+            return [f"{saved} {why} {restore}"]
+        if source == self._failing:
+            return [
+                "This is the same answer as at the last check. If you have edited its cell, run that first."
+            ]
+        return []
 
     def _whose_code(self) -> str:
         days = [str(day) for day in self.desk.stand_ins()]

@@ -25,6 +25,9 @@ class ScratchDesk:
     def answer(self) -> str:
         return self._answer
 
+    def unrun_edit(self) -> bool:
+        return False
+
     def answers(self) -> dict[int, str]:
         return {self.lab.day: self._answer}
 
@@ -55,6 +58,9 @@ class WorkspaceDesk:
 
     def answer(self) -> str:
         return self._workspace.answer(self.lab)
+
+    def unrun_edit(self) -> bool:
+        return self._workspace.unrun_edit(self.lab)
 
     def answers(self) -> dict[int, str]:
         return self._workspace.answers_for(self.lab)

@@ -31,7 +31,10 @@ class CellHooks:
     def before(self, info: Any) -> None:
         """Saving comes before running, so that a cell which fails or never ends is saved all the same."""
         source, lab = info.raw_cell or "", self._desk.lab
-        if _is_answer_cell(info):
+        if _is_answer_cell(info) and not _has_code(source):
+            advice = "Run `lab.restore()` in a new cell to get back what was saved before."
+            display(show.notice(f"The answer cell holds no code, so it was not saved. {advice}", "warn"))
+        elif _is_answer_cell(info):
             self.last_answer = source
             self._save(source)
         elif re.search(rf"^def {lab.function}\b", source, re.MULTILINE):
@@ -53,12 +56,16 @@ class CellHooks:
         try:
             message = self._desk.save(source)
         except (HarnessError, WorkspaceError, OSError) as error:
-            advice = "It is still in this cell. Mend that, or restart the kernel if the workspace has moved."
+            advice = "It is still in this cell. Mend that, and run the cell again."
             display(show.notice(f"Your answer was not saved: {error}\n{advice}", "bad"))
             return
         sys.modules.pop(f"harness.{self._desk.lab.module.removesuffix('.py')}", None)
         saved = show.caption(f"Saved as `harness/{self._desk.lab.module}`.")
         display(show.notice(message, "warn") if message else saved)
+
+
+def _has_code(source: str) -> bool:
+    return any(line.strip() and not line.lstrip().startswith("#") for line in source.splitlines())
 
 
 def _is_answer_cell(info: Any) -> bool:

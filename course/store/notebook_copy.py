@@ -36,7 +36,7 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: str | None) -> t
         return synced, [f"Put back {name}, which was missing."] if day.notebook else []
     old = Notebook.parse(data)
     if old is None:
-        advice = "Move it aside and run `course init` again for a fresh one that holds your stored answer."
+        advice = "Move it aside and run `course start` again for a fresh one that holds your stored answer."
         return day, [f"{name} is not a readable notebook, and was left as it is. {advice}"]
     upgraded = day.notebook not in (None, synced.notebook)
     answer_lost = old.answer() is None and new.answer() is not None

@@ -45,7 +45,17 @@ def progress_file(root: Path) -> Path:
     return root / FOLDER / "progress.json"
 
 
+def _require_present(root: Path) -> None:
+    """A kernel remembers its workspace's path, and must not start an empty one there after a move."""
+    if not (root / FOLDER).is_dir():
+        raise WorkspaceError(
+            f"The workspace is no longer at {root}. If you moved it, copy any edits from this page, "
+            "stop JupyterLab, and run `course start` inside the folder at its new place."
+        )
+
+
 def load_progress(root: Path) -> Progress:
+    _require_present(root)
     path = progress_file(root)
     data = read_if_present(path)
     if data is None:
@@ -77,6 +87,7 @@ def editing_progress(root: Path) -> Iterator[Progress]:
     """Hold the workspace's lock, and store whatever the block changes in the progress it is given."""
     from filelock import FileLock, Timeout  # imports asyncio, which a reader need not wait for
 
+    _require_present(root)  # taking the lock would make the folder
     lock = FileLock(root / FOLDER / "lock", timeout=LOCK_SECONDS)
     try:
         lock.acquire()

@@ -199,3 +199,20 @@ def test_the_first_format_still_opens(tmp_path, lab):
     assert workspace.answer(lab) == "attempt = 2\n"
     assert workspace.answers_for(find_lab(2))[1] == "attempt = 1\n"
     assert workspace.progress(lab).hints == 2
+
+
+def test_an_upgrade_says_once_that_a_begun_exercise_has_changed(workspace, lab, monkeypatch):
+    workspace.save_answer(lab, "mine = 1")
+    monkeypatch.setattr("course.workspace.starter_cell", lambda lab: "newer_starter = 1\n")
+    (notice,) = workspace.update()
+    assert f"Day {lab.day}'s exercise has changed" in notice
+    assert workspace.update() == []
+
+
+def test_a_workspace_moved_while_in_use_is_not_made_again_at_its_old_place(tmp_path, lab):
+    workspace = Workspace.create(tmp_path / "old")
+    workspace.root.rename(tmp_path / "new")
+    for use in (lambda: workspace.save_answer(lab, "mine = 1"), lambda: workspace.answer(lab)):
+        with pytest.raises(WorkspaceError, match="no longer at"):
+            use()
+    assert not workspace.root.exists()

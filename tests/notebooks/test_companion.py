@@ -94,6 +94,27 @@ def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
     assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
 
 
+def test_an_emptied_answer_cell_does_not_replace_the_answer(kernel):
+    assert "lab.restore()" in kernel.run(f"{MARKER}\n\n# to do\n")
+    assert kernel.workspace.answer(LAB) == RIGHT
+
+
+def test_checking_a_failing_answer_twice_asks_whether_its_cell_was_run(kernel):
+    kernel.run(with_body("return 2"))
+    assert "same answer" not in kernel.run("lab.check()")
+    assert "same answer" in kernel.run("lab.check()")
+
+
+@pytest.mark.parametrize("saved_later", [True, False])
+def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel, saved_later):
+    path, notebook = kernel.workspace.notebook(LAB), build.student_notebook(LAB)
+    next(cell for cell in notebook.cells if cell.id == "answer").source = with_body("return 3")
+    nbformat.write(notebook, path)
+    when = kernel.workspace.answer_file(LAB).stat().st_mtime + (1 if saved_later else -1)
+    os.utime(path, (when, when))
+    assert ("now holds something else" in kernel.run("lab.check()")) == saved_later
+
+
 def test_a_cell_run_too_early_says_what_to_run(kernel):
     assert "Run All Above" in kernel.run("lab.replay(not_made_yet)")
 
