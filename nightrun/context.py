@@ -18,6 +18,7 @@ def rebuild_context(home: Path, budget: int) -> str:
     2. The rules: `read_optional(work / AGENTS_FILE)`.
     3. The facts: `read_optional(work / FACTS_FILE)`.
     4. For each list of reasons in `state.failures.values()`, a line that is its last (newest) reason.
+       No list is empty.
     5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
     6. A line `f"{feature.id}: {feature.description}"` for each of the others.
     7. The lines in the list `read_notes(work)`, which come oldest first, turned newest first.

@@ -16,7 +16,7 @@ def start_shift(place: Workplace) -> str:
         place.where()      one line: report it as it is
         place.notes()      a list of lines, oldest first: report the newest RECENT, in the order given
         place.git_log()    a list of lines, newest first: report the newest RECENT, in the order given
-        place.checklist()  features, each with `passes`: report f"{passing} of {total} features pass."
+        place.checklist()  Feature objects, with `.passes`: report f"{passing} of {total} features pass."
 
     Then call `place.run_init()` once. Its result has an `exit_code` (None after a time-out) and an
     `output`. Only if the code is 0, call `place.smoke_test()` once, for a `verdict` and a `reason`.

@@ -25,7 +25,7 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
     Raise ChecklistError, before changing anything, if they differ in more than `passes`
     (`require_same_requirements(before, after)` raises it for you) or if no entry has this id.
 
-    Otherwise make exactly one commit, with `git.commit_all(work, message)`, that holds:
+    Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that holds:
 
     - the code, as it is;
     - the checklist (`write_checklist(work, entries)`), which differs from the committed one only in
