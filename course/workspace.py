@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING, Self
 
 from grader.answers import starter_cell
 from grader.labs import Lab, all_labs, data_root
+from grader.writing import write_atomically
 
 from .store.cells import Notebook
-from .store.files import WorkspaceError, back_up, fingerprint, read_if_present, write_atomically
+from .store.files import WorkspaceError, back_up, fingerprint, read_if_present
 from .store.lab_copy import lab_folder, module_name, remove_retired, supplied_files, sync_files
 from .store.notebook_copy import notebook_path, sync_notebook
 from .store.progress import FOLDER, DayProgress, Progress, editing_progress, load_progress

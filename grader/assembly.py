@@ -1,13 +1,12 @@
 """Building a lab's `harness` package: the frozen core, each day so far, and the learner's answers."""
 
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
 from .labs import Lab, harness_source, labs_up_to
+from .writing import write_atomically
 
 
 def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
@@ -30,14 +29,8 @@ def assemble(lab: Lab, folder: Path, answers: Mapping[int, str]) -> Path:
     harness = folder / "harness"
     for name, content in lab_files(lab, answers).items():
         path = harness / name
-        if path.is_file() and path.read_bytes() == content:
-            continue
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        draft.write_bytes(content)
-        draft.replace(path)
-        # Bytecode is trusted by size and time to the second, which a quick edit can leave unchanged.
-        shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+        if not path.is_file() or path.read_bytes() != content:
+            write_atomically(path, content)
     return harness
 
 

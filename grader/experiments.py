@@ -19,6 +19,7 @@ from .jobs import LIST_RUNS, Job
 from .labs import Lab, labs_up_to
 from .problems import AnswerError
 from .runner import Runner, problem_in
+from .writing import write_atomically
 
 __all__ = ["AnswerError", "RunResult", "run_experiment"]
 
@@ -95,9 +96,7 @@ def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
             with contextlib.suppress(OSError, ValueError, TypeError):  # absent or torn: run it again
                 return RunResult(**json.loads(path.read_bytes()))
             result = _fresh(job, runner)
-            draft = path.with_suffix(".draft")
-            draft.write_text(json.dumps(vars(result)), encoding="utf-8")
-            draft.replace(path)
+            write_atomically(path, json.dumps(vars(result)).encode())
             return result
     raise HarnessError("The experiment was stopped.")
 

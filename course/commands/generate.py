@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from grader.labs import all_labs, data_root, find_lab
+from grader.writing import write_atomically
 from nightrun.core.types import HarnessError
 
 from ..frozen import freeze, hashes_file
 from ..generated import generated_files
-from ..store.files import read_if_present, write_atomically
+from ..store.files import read_if_present
 from ..verify import SOURCE, in_checkout
 from .terminal import count, out, working
 

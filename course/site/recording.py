@@ -13,10 +13,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from grader.labs import Lab, harness_source, labs_up_to
+from grader.writing import write_atomically
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
-from ..store.files import write_atomically
 from .frames import Frames
 
 PACKAGES = harness_source().parent

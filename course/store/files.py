@@ -1,11 +1,10 @@
-"""Writing a workspace's files so that nothing is torn and nothing is lost."""
+"""A workspace's files: reading them, telling them apart, and backing them up."""
 
 import hashlib
-import os
-import secrets
 import time
 from pathlib import Path
 
+from grader.writing import write_atomically
 from nightrun.core.types import HarnessError
 
 
@@ -23,25 +22,6 @@ def read_if_present(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace `path` so that a reader, or a crash, sees the whole old file or the whole new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            if path.exists():  # a new file has nothing to lose, and a workspace has hundreds
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    if path.suffix == ".py":
-        # Python trusts bytecode whose source has the same size and the same time, to the second.
-        for stale in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
-            stale.unlink(missing_ok=True)
 
 
 def back_up(root: Path, slug: str, name: str, data: bytes) -> str:

@@ -5,8 +5,9 @@ from pathlib import Path, PurePosixPath
 
 from grader.assembly import lab_files
 from grader.labs import Lab
+from grader.writing import write_atomically
 
-from .files import back_up, fingerprint, read_if_present, write_atomically
+from .files import back_up, fingerprint, read_if_present
 
 READING = ("README.md", "experiment.py")
 

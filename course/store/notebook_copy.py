@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.labs import Lab, data_root
+from grader.writing import write_atomically
 
 from .cells import Notebook, carry_over
-from .files import back_up, fingerprint, read_if_present, write_atomically
+from .files import back_up, fingerprint, read_if_present
 from .progress import DayProgress
 
 

@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .files import WorkspaceError, read_if_present, write_atomically
+from grader.writing import write_atomically
+
+from .files import WorkspaceError, read_if_present
 
 VERSION = 1
 FOLDER = ".course"

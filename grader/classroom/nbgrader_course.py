@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..checks import DEFAULT_TIMEOUT
 from ..labs import Lab
+from ..writing import write_atomically
 
 CONFIG = '''\
 """nbgrader's settings for Nightrun. Run nbgrader from this folder."""
@@ -40,10 +41,7 @@ def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int) -> list[
     kept = []
     for path, text in files.items():
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.draft")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
+            write_atomically(path, text.encode())
         elif path.read_bytes() != text.encode():
             kept.append(path)
     for name in ("submitted", "exchange"):
