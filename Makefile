@@ -51,8 +51,9 @@ types: install-dev
 verify: install-dev
 	"$(BIN)/python" -m course verify
 
+# Three workers keep two cores busy, since some tests wait for a server or a time limit.
 pytest: install-dev
-	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 $(ARGS)
+	"$(BIN)/python" -m pytest -n 3 --dist worksteal $(ARGS)
 
 environment:
 	@"$(BIN)/python" -m pip --version >/dev/null 2>&1 || { \

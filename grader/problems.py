@@ -96,7 +96,9 @@ def explain(error: BaseException, cells: Cells) -> str:
         return f"{where} ran out of memory.\nDoes a list or a string there grow without end?"
     if isinstance(error, RecursionError):
         return f"{where} went too many calls deep.\nDoes a function call itself without end?"
-    return f"{where} raised {summary}\nWhat values does that line work on? What you print is shown to you."
+    return (
+        f"{where} raised {summary}\nWhat values does that line work on? Add a `print` above it to see them."
+    )
 
 
 def refused_import(where: str, package: str) -> str:

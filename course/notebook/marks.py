@@ -45,8 +45,10 @@ def _report(report: CheckReport) -> show.Block:
         verdict = show.notice(
             f"{len(failed)} of {len(report.checks)} checks failed: {points}. {advice}", "bad"
         )
+    messages = [check.message for check in failed]
+    distinct = [check for at, check in enumerate(failed) if check.message not in messages[:at]]
     rows = (
-        _row(check.name, check.points, check.status, _message(check, check in failed[:_OPEN_MESSAGES]))
+        _row(check.name, check.points, check.status, _message(check, check in distinct[:_OPEN_MESSAGES]))
         if check.message != report.problem
         else _row(check.name, check.points, check.status)
         for check in report.checks

@@ -36,8 +36,8 @@ def progress(label: str) -> Iterator[Report]:
         elif not total:
             draw(show.html("<progress></progress>{}: {} finished", label, done))
 
-    draw(show.html('<div class="nr-late"><progress></progress>{}…</div>', label))
     try:
+        draw(show.html('<div class="nr-late"><progress></progress>{}…</div>', label))
         yield report
     except KeyboardInterrupt:
         raise Interrupted from None

@@ -11,8 +11,12 @@ CONFIG = '''\
 """nbgrader's settings for Nightrun. Run nbgrader from this folder."""
 
 import os
+import sysconfig
 
 c = get_config()  # noqa: F821
+
+# nbgrader runs `alembic` by name, which fails unless its environment is activated.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 
 c.CourseDirectory.course_id = "nightrun"
 c.CourseDirectory.root = os.path.dirname(os.path.abspath(__file__))
