@@ -9,6 +9,8 @@ PYTHON ?= python3
 VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 ARGS ?=
+# To init.sh and the checks, PYTHON means the environment's interpreter and not the one that made it.
+unexport PYTHON
 
 BIN := $(VENV)/bin
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check \
