@@ -1,4 +1,4 @@
-"""Wall time and peak memory of `course --help`, and of each day's `check` and `run` on the reference.
+"""Wall time and peak memory of `course --help`, a whole night, and each day's `check` and `run`.
 
     python benchmarks/commands.py [--day DAY]... [--repeat N]
 
@@ -32,6 +32,7 @@ class Target:
 
 
 HELP = Target(0.4, 150)
+NIGHT = Target(15, 300)
 # By day, for `check` and for `run`, on two cores. Day 7's run is the whole ablation.
 TARGETS = {
     1: (Target(2, 150), Target(None, None)),
@@ -54,18 +55,18 @@ def run_once(arguments: list[str], watch_memory: bool = False) -> tuple[float, i
     """Seconds, and peak bytes if they were watched."""
     unwanted = ("NIGHTRUN_CACHE", "PYTHONDONTWRITEBYTECODE")  # a learner's machine has neither
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-    command = [sys.executable, "-P", "-m", "course", *arguments]
+    command = [sys.executable, "-P", "-m", *arguments]
     peak = 0
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
-        with psutil.Popen(command, env=environment, stdout=log, stderr=log) as process:
+        with psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as process:
             while watch_memory and process.poll() is None:
                 peak = max(peak, memory(process))
                 time.sleep(SAMPLE_SECONDS)
         seconds = time.perf_counter() - began
         if process.returncode != 0:
             log.seek(0)
-            sys.exit(f"`course {' '.join(arguments)}` exited with {process.returncode}:\n{log.read()}")
+            sys.exit(f"`{' '.join(arguments)}` exited with {process.returncode}:\n{log.read()}")
     return seconds, peak
 
 
@@ -76,7 +77,7 @@ def report(arguments: list[str], target: Target, repeat: int) -> bool:
     within = seconds <= (target.seconds or seconds) and megabytes <= (target.megabytes or megabytes)
     verdict = "MISSED" if not within else "met" if target.seconds or target.megabytes else "-"
     cells = [
-        f"`course {' '.join(arguments)}`",
+        f"`{' '.join(arguments)}`",
         f"{seconds:.2f}",
         target.seconds,
         round(megabytes),
@@ -99,11 +100,14 @@ def main() -> None:
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {load:.1f}", end=", ")
     print(f"Python {platform.python_version()}, median of {options.repeat}\n")
     print("| Command | Seconds | Target | Peak MB | Target | Result |\n|---|---|---|---|---|---|")
-    results = [report(["--help"], HELP, options.repeat)]
+    results = [
+        report(["course", "--help"], HELP, options.repeat),
+        report(["nightrun", "demo"], NIGHT, options.repeat),
+    ]
     for day in options.day or days:
         targets = TARGETS.get(day, (Target(None, None),) * 2)
         for name, target in zip(("check", "run"), targets, strict=True):
-            results.append(report([name, str(day), "--reference"], target, options.repeat))
+            results.append(report(["course", name, str(day), "--reference"], target, options.repeat))
     sys.exit(0 if all(results) else 1)
 
 

@@ -1,0 +1,5 @@
+"""`python -m nightrun`."""
+
+from .cli import main
+
+main()
