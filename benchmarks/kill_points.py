@@ -80,7 +80,7 @@ def kill_at(home: Path, point: Point) -> set[str]:
 
 def finish(home: Path, survivors: set[str]) -> dict[str, object]:
     """Run the night to its end, see that it is in order, and return its result."""
-    child = start(home, "-m", "nightrun.cli", "demo", home)
+    child = start(home, "-m", "nightrun", "demo", home)
     require(child.returncode == 0, f"the demo exited with {child.returncode}: {child.stderr[-300:]}")
     require_no_process(home)
     require(not locks(home), f"locks are left: {locks(home)}")

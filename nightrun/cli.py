@@ -77,7 +77,3 @@ def _leave(number: int, _frame: object) -> None:
 def _explain(error: OSError) -> str:
     where = f" at {error.filename}" if error.filename else ""
     return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
-
-
-if __name__ == "__main__":
-    main()

@@ -51,7 +51,7 @@ def wreckage(killed: Runs, folder: Path) -> show.Block:
         ["newest commit", found["commits"][0][1]],
         ["not committed", ", ".join(line[3:] for line in found["uncommitted"]) or "nothing"],
     ]
-    command = [sys.executable, "-P", "-m", "nightrun.cli", "status", str(folder)]
+    command = [sys.executable, "-P", "-m", "nightrun", "status", str(folder)]
     plain = {name: value for name, value in os.environ.items() if "COLOR" not in name}
     status = subprocess.run(command, capture_output=True, text=True, env=plain)
     said = show.text((status.stdout + status.stderr).rstrip(), "nightrun status", height=8, end=True)

@@ -13,7 +13,7 @@ from nightrun.core.types import Feature, Outcome, RunState
 from nightrun.real.home import make_home
 from nightrun.state import save_state
 
-COMMAND = [sys.executable, "-P", "-m", "nightrun.cli"]
+COMMAND = [sys.executable, "-P", "-m", "nightrun"]
 
 
 @pytest.fixture
