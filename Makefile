@@ -11,6 +11,8 @@ CONSTRAINTS ?= constraints.txt
 ARGS ?=
 # To init.sh and the checks, PYTHON means the environment's interpreter and not the one that made it.
 unexport PYTHON
+# Test with bytecode on, as on a learner's machine. The tests start hundreds of processes, so it is faster too.
+unexport PYTHONDONTWRITEBYTECODE
 
 BIN := $(VENV)/bin
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check \
