@@ -25,12 +25,12 @@ from random import Random
 import psutil
 from tripwire import Kind, Point
 
-from nightrun.audit import audit
 from nightrun.core import git
-from nightrun.events import read_events
-from nightrun.morning import read_morning
-from nightrun.stall import ALERT_FILE
-from nightrun.state import STATE_FILE, load_state
+from nightrun.demo.audit import audit
+from nightrun.disk.events import read_events
+from nightrun.disk.state import STATE_FILE, load_state
+from nightrun.loop.alert import ALERT_FILE
+from nightrun.morning.standings import read_morning
 
 LAST_STEP = 44  # every kind of point still comes up after this step
 ONCE = (Kind.ALERT, Kind.LAST_EVENT)  # a night has one such moment

@@ -20,11 +20,11 @@ from unittest import mock
 
 from nightrun.core import git
 from nightrun.core.types import Outcome
-from nightrun.events import Event
+from nightrun.disk.events import Event
 from nightrun.launch import launch
 from nightrun.real.config import Config
 from nightrun.real.harness import repository_run
-from nightrun.real.runner import Job
+from nightrun.tools.runner import Job
 
 TARGET_MS = 100
 CONFIG = Config(agent_cmd='echo ok > "$NIGHTRUN_FEATURE.txt"', max_steps=10_000)
@@ -49,7 +49,7 @@ def measure(repo: Path, count: int) -> tuple[list[float], int]:
 
     def listen(event: Event) -> None:
         nonlocal largest
-        largest = max(largest, len(event.get("context", "")))
+        largest = max(largest, len(event["context"]) if event["kind"] == "step" else 0)
         if event["kind"] in ("start", "green"):
             marks.append(time.perf_counter() - in_commands)
 

@@ -5,17 +5,14 @@ from pathlib import Path
 from grader.answers import starter_cell
 from grader.labs import Lab, all_labs, data_root
 
+from .notebook import lesson_path
 from .store.notebook_copy import notebook_path
-
-
-def lesson_file(lab: Lab) -> Path:
-    return Path(__file__).parent / "lessons" / f"{lab.slug}.md"
 
 
 def generated_files(lab: Lab) -> dict[Path, str]:
     """What each of the day's generated files should hold. A lab with no lesson has no notebook."""
     files = {lab.folder / "starter.py": starter_cell(lab), lab.folder / "README.md": _readme(lab)}
-    if lesson_file(lab).exists():
+    if lesson_path(lab).exists():
         from .notebook.build import student_notebook_text
 
         files[notebook_path(data_root(), lab)] = student_notebook_text(lab)
@@ -44,7 +41,7 @@ In a workspace, `harness/` holds a copy of these files of `nightrun/`.
 
 | From | Files |
 |---|---|
-| The frozen core | `__init__.py`, `core/` |
+| The frozen core | `__init__.py`, `moved.py`, `core/` |
 {inherited}{carried if earlier else ""}
 ## What it adds
 

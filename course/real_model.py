@@ -1,10 +1,11 @@
 """A day's experiment with a real model in place of the scripted one. It is never cached or graded.
 
-The experiment's own code runs unchanged, in a process of its own. Only `launch` is wrapped: each run gets
-the real model and the reference guard, on the days before the guard too.
+The experiment's own code runs unchanged, in a process of its own. Each run is handed another `launch`, which
+gives it the real model and the reference guard, on the days before the guard too.
 """
 
 import importlib
+import inspect
 import json
 import os
 import sys
@@ -58,24 +59,25 @@ def run_on_real_model(lab: Lab, answers: Mapping[int, str], choice: RealModel) -
 
 
 def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
-    from nightrun import guard
     from nightrun.core.types import Stop
-    from nightrun.events import read_events
-    from nightrun.real.adapter import Adapter
-    from nightrun.real.backoff import GaveUp
-    from nightrun.real.chat import connect
+    from nightrun.disk.events import read_events
+    from nightrun.mechanisms import guard
     from nightrun.real.config import read_config
-    from nightrun.real.keys import Keys
-    from nightrun.real.meter import Meter
-    from nightrun.shell import command_environment
+    from nightrun.real.models.adapter import Adapter
+    from nightrun.real.models.backoff import GaveUp
+    from nightrun.real.models.meter import Meter
+    from nightrun.real.providers.connect import connect
+    from nightrun.tools.keys import Keys, command_environment
 
     config = read_config(folder, **asdict(choice))
     provider, keys = connect(config.model, config.base_url), Keys()
     for name in set(os.environ) - set(command_environment()):
         del os.environ[name]  # notekeeper runs the model's code with this process's variables
     sys.path.insert(0, str(folder))
-    launching: Any = importlib.import_module("harness.launch")
-    types, launch = importlib.import_module("harness.core.types"), launching.launch
+    types, launch = (
+        importlib.import_module("harness.core.types"),
+        importlib.import_module("harness.launch").launch,
+    )
 
     def launch_for_real(run: Any) -> Any:
         adapter = Adapter(run, provider, config, Meter(run, config, keys))
@@ -94,18 +96,22 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
         run.log.listeners.append(_tell)
         return launch(run)
 
-    launching.launch = launch_for_real
     experiment, runs = importlib.import_module("experiment"), {}
     for name in (name for name in experiment.RUNS if name in RUNS):
+        if "launch" not in inspect.signature(experiment.RUNS[name]).parameters:
+            raise HarnessError(
+                f"The run {name} cannot take a real model. Give its function a `launch` parameter."
+            )
         print(f"Running {name} on {config.model}", file=sys.stderr)
         (home := folder / f"run-{name}").mkdir()
-        runs[name] = {"summary": experiment.RUNS[name](home).to_json(), "events": read_events(home)}
+        audit = experiment.RUNS[name](home, launch=launch_for_real)
+        runs[name] = {"summary": audit.to_json(), "events": read_events(home)}
     return runs
 
 
 def _tell(event: dict[str, Any]) -> None:
     """A real run is slow, so each step gets a line. The process is in the background, and draws no bar."""
-    from nightrun.terminal import one_line
+    from nightrun.commands.terminal import one_line
 
     if event["kind"] == "step":
         print(

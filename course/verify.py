@@ -10,8 +10,9 @@ from pathlib import Path
 from grader.labs import Lab, all_labs, data_root
 
 from .frozen import current_hashes, hashes_file, recorded_hashes
-from .generated import generated_files, lesson_file
+from .generated import generated_files
 from .git_rule import functions_without_work_directory, uses_of_git
+from .notebook import lesson_path
 from .store.files import read_if_present
 from .workspace import Workspace
 
@@ -76,7 +77,7 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
         yield f"{where} gives the written answer no points. Set `written_points`."
     if lab.module not in lab.adds:
         yield f"{where}: `adds` leaves out the exercise, {lab.module}. Add it."
-    needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_file(lab)]
+    needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_path(lab)]
     needed += [lab.folder / name for name in ("experiment.py", "checks.py", "mutants.py")]
     for path in needed:
         if not path.exists():

@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from grader.answers import starter_cell
+from grader.answers import has_other_contract, starter_cell
 from grader.labs import Lab, all_labs, data_root
 from grader.writing import write_atomically
 
 from .store.cells import Notebook
 from .store.files import WorkspaceError, back_up, fingerprint, read_if_present
-from .store.lab_copy import lab_folder, module_name, remove_retired, supplied_files, sync_files
+from .store.lab_copy import lab_folder, module_name, remove_retired_from, supplied_files, sync_files
 from .store.notebook_copy import notebook_path, sync_notebook
 from .store.progress import FOLDER, DayProgress, Progress, editing_progress, load_progress
 
@@ -201,20 +201,16 @@ class Workspace:
             write_atomically(path, content)
 
         wanted = supplied_files(lab, _carried(progress, lab))
-        remove_retired(
-            self.root,
-            lab,
-            {name: old for name, old in day.files.items() if name not in wanted and name != module_name(lab)},
+        files, notices = sync_files(
+            self.root, lab, wanted, remove_retired_from(self.root, lab, wanted, day.files)
         )
-        files, notices = sync_files(self.root, lab, wanted, day.files)
-        files = {name: files[name] for name in wanted} | {module_name(lab): fingerprint(starter.strip())}
-        began_as = day.files.get(module_name(lab))
-        if work is not None and began_as not in (None, files[module_name(lab)]):
+        began_as, files[module_name(lab)] = day.files.get(module_name(lab)), fingerprint(starter.strip())
+        text = None if work is None else work.decode("utf-8-sig", errors="replace")
+        if text and began_as not in (None, files[module_name(lab)]) and has_other_contract(lab, text):
             notices.append(
                 f"Day {lab.day}'s exercise has changed, and your answer still has the old docstring. "
                 f'`lab.source("{lab.module}")` in its notebook shows the new one. Then run the checks again.'
             )
-        text = None if work is None else work.decode("utf-8-sig", errors="replace")
         progress[lab.slug], more = sync_notebook(self.root, lab, replace(day, files=files), text)
         return notices + more
 
@@ -224,7 +220,13 @@ class Workspace:
             return self._update_day(progress, lab)
         earlier = {module_name(other) for other in all_labs() if other.day < lab.day}
         supplied = supplied_files(lab, _carried(progress, lab))
-        files, notices = sync_files(self.root, lab, {name: supplied[name] for name in earlier}, day.files)
+        # After an upgrade the rest must follow, since those answers import it.
+        due = {
+            n: data for n, data in supplied.items() if n in earlier or fingerprint(data) != day.files.get(n)
+        }
+        files, notices = sync_files(
+            self.root, lab, due, remove_retired_from(self.root, lab, supplied, day.files)
+        )
         progress[lab.slug] = replace(day, files=files)
         return notices
 

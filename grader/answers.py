@@ -4,9 +4,7 @@ import ast
 import re
 import symtable
 import warnings
-from pathlib import Path
 
-from .documents import read_document
 from .labs import Lab, harness_source
 from .problems import OFF_LIMITS, AnswerError, Cause, Cell, refused_import
 
@@ -51,6 +49,15 @@ def is_reference(lab: Lab, source: str) -> bool:
         return False
 
 
+def has_other_contract(lab: Lab, source: str) -> bool:
+    """Whether the function has a docstring, and it is not the one that the exercise has now."""
+    try:
+        own, present = (_definition(lab, _parse(lab, cell)) for cell in (source, reference_cell(lab)))
+    except AnswerError:
+        return True  # it cannot be told, and a notice too many does no harm
+    return bool(own and present and ast.get_docstring(own) not in (None, ast.get_docstring(present)))
+
+
 def require_runnable(lab: Lab, source: str) -> None:
     """Raise AnswerError for whatever can be seen to be wrong without running the cell."""
     tree = _parse(lab, source)
@@ -71,27 +78,6 @@ def require_runnable(lab: Lab, source: str) -> None:
     symbols = symtable.symtable(source, lab.module, "exec").get_symbols()
     if not any(symbol.get_name() == lab.function and symbol.is_local() for symbol in symbols):
         raise AnswerError(_renamed(lab, tree))
-
-
-def read_answer(lab: Lab, path: Path) -> str:
-    """The answer cell in a `.py` file or a notebook. Nothing is run."""
-    from .attempts import attempts_in  # which builds on this module
-
-    if path.suffix.lower() not in (".py", ".ipynb"):
-        raise AnswerError(f"{path} is neither a .py file nor an .ipynb notebook. Name one of those.")
-    try:
-        document = read_document(path.name, path.read_bytes())
-    except OSError as error:
-        raise AnswerError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if attempts := attempts_in(lab, document):
-        return attempts[0].source
-    if document.damage:
-        raise AnswerError(f"{path} is damaged: {document.damage}. Save it again.")
-    if document.is_notebook:
-        raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the Day {lab.day} notebook?")
-    if not (source := "".join(cell.source for cell in document.cells)):
-        raise AnswerError(f"{path} is empty. Save your answer in it.")
-    return source  # checking it says what is wrong with it
 
 
 def _parse(lab: Lab, source: str) -> ast.Module:

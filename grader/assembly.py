@@ -1,7 +1,7 @@
 """Building a lab's `harness` package: the frozen core, each day so far, and the learner's answers."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from nightrun.core.types import HarnessError
 
@@ -15,10 +15,12 @@ def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
     `answers` maps a day to its cell. The reference stands in for a day left out, and later days
     are ignored. A cell is stored as it is, so the file's line numbers are the cell's.
     """
-    files = _read("__init__.py") | _read("core")
+    files = _read("__init__.py") | _read("moved.py") | _read("core")
     for earlier in labs_up_to(lab):
         for name in (*earlier.adds, earlier.module):
             files |= _read(name)
+            for package in PurePosixPath(name).parents[:-1]:
+                files |= _read(f"{package}/__init__.py")
         if earlier.day in answers:
             files[earlier.module] = answers[earlier.day].encode()
     return dict(sorted(files.items()))

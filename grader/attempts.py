@@ -3,10 +3,14 @@
 import ast
 import re
 from dataclasses import dataclass
+from pathlib import Path
+
+from nightrun.decoding import warn_once
 
 from .answers import MARKER, is_hollow, reference_cell
-from .documents import Document, SavedCell
+from .documents import Document, SavedCell, read_document
 from .labs import Lab
+from .problems import AnswerError
 from .repairs import mend, parse, with_preamble, without_lesson
 
 MAX_CANDIDATES = 50  # cells of one document; nobody tries more often, and each costs a parse
@@ -33,6 +37,26 @@ class Attempt:
             return ast.dump(tree) if tree else self.source.strip()
         except RecursionError:
             return self.source
+
+
+def read_answer(lab: Lab, path: Path) -> str:
+    """The answer cell in a `.py` file or a notebook. Nothing is run."""
+    if path.suffix.lower() not in (".py", ".ipynb"):
+        raise AnswerError(f"{path} is neither a .py file nor an .ipynb notebook. Name one of those.")
+    try:
+        document = read_document(path.name, path.read_bytes())
+    except OSError as error:
+        raise AnswerError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    warn_once(document.notice)
+    if attempts := attempts_in(lab, document):
+        return attempts[0].source
+    if document.damage:
+        raise AnswerError(f"{path} is damaged: {document.damage}. Save it again.")
+    if document.is_notebook:
+        raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the Day {lab.day} notebook?")
+    if not (source := "".join(cell.source for cell in document.cells)):
+        raise AnswerError(f"{path} is empty. Save your answer in it.")
+    return source  # checking it says what is wrong with it
 
 
 def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[Attempt]:

@@ -9,6 +9,9 @@
         result = double(number)
         expect(result == 2 * number, f"{2 * number} for {number}", f"got {result!r}", "Did you add 2?")
 
+A check's id is its function's name, without `test_` and with hyphens: here `doubles`. Mutants and
+other programs go by the id, so reword a check as you like, and never rename its function.
+
 Checks are pytest tests, so fixtures (`tmp_path`, `monkeypatch`, your own) and `parametrize` work; a
 parametrised check passes if every case does. `checks.py` may import other modules of its lab's folder.
 

@@ -10,10 +10,10 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
-from .jobs import Ending, Job
 from .labs import Lab
 from .problems import AnswerError, Cause
-from .runner import Runner, problem_in
+from .running.jobs import Ending, Job
+from .running.runner import Runner, problem_in
 
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 30.0  # for all of a day's checks; a loop that spins is stopped much sooner
@@ -34,6 +34,14 @@ class Check:
     name: str
     points: int
 
+    @property
+    def id(self) -> str:
+        """Stays the same from one release to the next, however the name is reworded."""
+        return self.test.removeprefix("test_").replace("_", "-")
+
+    def result(self, status: Status, message: str = "", crashed: bool = False) -> "CheckResult":
+        return CheckResult(self.name, self.points, status, message, crashed, self.id)
+
 
 @dataclass(frozen=True)
 class CheckResult:
@@ -42,6 +50,7 @@ class CheckResult:
     status: Status
     message: str = ""
     crashed: bool = False  # it failed because the answer raised or was stopped, not on what the answer did
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -120,7 +129,7 @@ def run_checks(
     except AnswerError as error:
         hollow = error.cause is Cause.HOLLOW
         status = Status.FAILED if hollow else Status.NOT_RUN
-        results = tuple(CheckResult(check.name, check.points, status, str(error)) for check in checks)
+        results = tuple(check.result(status, str(error)) for check in checks)
         return CheckReport(lab.day, results, None if hollow else str(error), error.cause)
 
     job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout, seed)
@@ -143,9 +152,9 @@ def _result(check: Check, ending: Ending, problem: str) -> CheckResult:
     )
     if failed:
         message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
-        return CheckResult(check.name, check.points, Status.FAILED, message, crashed)
+        return check.result(Status.FAILED, message, crashed)
     if planned and len(passed) == len(planned):
-        return CheckResult(check.name, check.points, Status.PASSED)
+        return check.result(Status.PASSED)
     if started:
-        return CheckResult(check.name, check.points, Status.FAILED, problem, crashed=True)
-    return CheckResult(check.name, check.points, Status.NOT_RUN, problem)
+        return check.result(Status.FAILED, problem, crashed=True)
+    return check.result(Status.NOT_RUN, problem)

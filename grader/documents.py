@@ -1,20 +1,13 @@
 """Reading a notebook or a script as cells, however it was saved. Nothing is run."""
 
-import codecs
 import contextlib
-import io
 import json
 import re
-import tokenize
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16's, with which it begins
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from nightrun.decoding import plain_line_ends, readings
+
 _SCRIPT_CELL = re.compile(r"^# ?(?:%%(?: .*)?|In ?\[[ \d]*\]:)$", re.MULTILINE)
 _JSON = json.JSONDecoder(strict=False)  # an editor may leave a real tab inside a string
 
@@ -31,41 +24,29 @@ class Document:
     cells: tuple[SavedCell, ...]
     is_notebook: bool
     damage: str = ""  # why it is not a whole notebook; `cells` are then those that could be saved
+    notice: str = ""  # says which encoding was assumed, if the file is not Unicode
 
 
 def unicode_text(data: bytes) -> str | None:
     """The text of a file in any of Unicode's encodings, or None if it is in another."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    start = data[:200]
-    if encoding is None and start.count(0) > len(start) / 4:
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    if encoding:
-        return data.decode(encoding, errors="replace").lstrip("\ufeff")
-    try:
-        return data.decode().lstrip("\ufeff")
-    except UnicodeDecodeError:
-        return None
+    reading = next(readings(data))
+    return None if reading.assumed else reading.text
 
 
 def read_document(name: str, data: bytes) -> Document:
+    reading = next(readings(data))
+    return replace(_document(name, reading.text), notice=reading.notice(name))
+
+
+def _document(name: str, text: str) -> Document:
     """What the file holds decides what it is, since browsers and students change endings."""
-    text = _decode(data)
     if text.lstrip().startswith("{") and '"cell_type"' in text:
         return _notebook(text)
     if name.lower().endswith(".ipynb") and not re.search(r"^def \w", text, re.MULTILINE):
         return _notebook(text)
-    text = _unix_lines(text)
     # A script's own `# %%` lines divide nothing: only an exported lesson is cut into cells.
     parts = _SCRIPT_CELL.split(text) if "course.notebook" in text else [text]
     return Document(tuple(map(SavedCell, parts)), is_notebook=False)
-
-
-def _decode(data: bytes) -> str:
-    if (text := unicode_text(data)) is not None:
-        return text
-    with contextlib.suppress(SyntaxError, ValueError, LookupError):
-        return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
-    return data.decode("cp1252", errors="replace")  # code is ASCII, so a wrong guess spoils only comments
 
 
 def _notebook(text: str) -> Document:
@@ -108,12 +89,10 @@ def _cell(cell: dict[str, Any]) -> SavedCell:
     labels = [_table(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id")]
     labels += tags if isinstance(tags, list) else []
     is_code = cell.get("cell_type", "code") == "code"
-    return SavedCell(_unix_lines(text), is_code, tuple(label for label in labels if isinstance(label, str)))
+    return SavedCell(
+        plain_line_ends(text), is_code, tuple(label for label in labels if isinstance(label, str))
+    )
 
 
 def _table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
-
-
-def _unix_lines(text: str) -> str:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

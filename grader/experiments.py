@@ -15,10 +15,10 @@ from nightrun.core.types import HarnessError
 
 from .answers import is_reference, require_runnable
 from .assembly import lab_files, lab_scripts
-from .jobs import LIST_RUNS, Job
 from .labs import Lab, labs_up_to
 from .problems import AnswerError
-from .runner import Runner, problem_in
+from .running.jobs import LIST_RUNS, Job
+from .running.runner import Runner, problem_in
 from .writing import write_atomically
 
 __all__ = ["AnswerError", "RunResult", "run_experiment"]

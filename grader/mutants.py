@@ -11,10 +11,10 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
-from .checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, Status, run_checks
+from .checks import DEFAULT_SEED, DEFAULT_TIMEOUT, Check, CheckReport, Status, list_checks, run_checks
 from .labs import Lab
 from .mutating import Mutant, parses
-from .runner import Runner
+from .running.runner import Runner
 
 
 class Fate(StrEnum):
@@ -69,6 +69,14 @@ def find_mutant(lab: Lab, name: str) -> Mutant:
     if name not in mutants:
         raise HarnessError(f"Day {lab.day} has no mutant named {name!r}. Choose from: {', '.join(mutants)}.")
     return mutants[name]
+
+
+def catching_check(lab: Lab, mutant: Mutant) -> Check:
+    """The check that is meant to catch this mutant."""
+    for check in list_checks(lab):
+        if mutant.caught_by in (check.id, check.name):
+            return check
+    raise HarnessError(f"The mutant {mutant.name} names no check of Day {lab.day}. Correct its `caught_by`.")
 
 
 def apply_mutant(lab: Lab, name: str, source: str) -> str | None:

@@ -4,7 +4,7 @@
         Mutant(
             "adds-two",
             "Adds 2 where it should multiply by 2.",
-            caught_by="a number comes back doubled",
+            caught_by="doubles",
             change=first_of(
                 replace("* 2", "+ 2"),
                 seam("def double(number): return unmutated(number) // 2 + 2"),
@@ -32,7 +32,7 @@ class Mutant:
 
     name: str  # as typed after --mutant
     description: str  # one sentence
-    caught_by: str  # the name of the check that must fail, as given to @check
+    caught_by: str  # the id of the check that must fail. Its name is understood too
     change: Change
 
 

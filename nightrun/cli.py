@@ -19,11 +19,11 @@ BAD_INPUT = 2
 
 COMMANDS = {
     "demo": (".commands.demo:demo", "Watch a whole night on notekeeper, with the scripted model."),
-    "init": (".real.commands.init:init", "Prepare your repository, and try its checks."),
-    "run": (".real.commands.run:run", "Build the features of your repository, or resume."),
+    "init": (".commands.init:init", "Prepare your repository, and try its checks."),
+    "run": (".commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
     "report": (".commands.report:report", "Write the morning report."),
-    "compare": (".real.commands.compare:compare", "Measure the three tool formats on your model."),
+    "compare": (".commands.compare:compare", "Measure the three tool formats on your model."),
 }
 
 

@@ -1,8 +1,8 @@
 """Day 6: compaction that keeps the rules."""
 
-from .archive import Archive
 from .core.types import DONE, RULE, SERVICE_UP
-from .summary import context_size, join_context
+from .disk.archive import Archive
+from .loop.transcript import context_size, join_context
 
 KEEP = 5
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from .core.types import DONE
-from .notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
-from .state import load_state
+from .disk.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
+from .disk.state import load_state
 
 CUT_NOTICE = "[the rest is on disk]"
 

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from .checklist import (
+from .core import git
+from .core.types import DONE, Verdict, VerifyResult
+from .disk.checklist import (
     ChecklistError,
     committed_checklist,
     read_checklist,
     require_same_requirements,
     write_checklist,
 )
-from .core import git
-from .core.types import DONE, Verdict, VerifyResult
-from .notes import append_note
+from .disk.notes import append_note
 
 
 def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str | None:

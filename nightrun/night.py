@@ -1,47 +1,21 @@
-"""The whole harness, with every slot filled, and a night on notekeeper to try it on."""
+"""The whole harness, with every slot filled: the week's table of contents."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-
-from . import checklist, claims, fitting, guard, handover, opening, resume, stall, startup, state, tools
-from .core.types import ModelError, TransientError
-from .faults import SkippingClock, with_faults
-from .initializer import initialize
-from .run import Run, Settings
-from .scenario import TASK_WITH_TRIAL, notekeeper_run
-from .slots import Slots
+from .loop.slots import Slots
+from .mechanisms import checklist, compaction, gate, guard, init, stall, state, supervise
+from .tools import TOOLS
 
 HARNESS = Slots(
-    state=opening.open_from_disk,
-    init=startup.start_up,
-    checklist=checklist.assign,
-    gate=claims.check_claim,
+    state=state.open_from_disk,  # Day 2
+    init=init.start_up,  # Day 3
+    checklist=checklist.assign,  # Day 4
+    gate=gate.check_claim,  # Day 5
     stall=stall.intervene,
-    compaction=fitting.compact_when_full,
+    compaction=compaction.compact_when_full,  # Day 6
     guard=guard.refuse,
-    supervise=resume.supervised,
-    tools=tools.TOOLS,
-    load=resume.load,
+    supervise=supervise.supervised,  # Day 7
+    tools=TOOLS,
+    load=supervise.load,
     save=state.save,
     inspect=checklist.refuse_edits,
-    commit=handover.commit,
+    commit=checklist.commit,
 )
-
-FAULTS: Mapping[int, ModelError] = {
-    9: TransientError("429: too many requests", retry_after=20),
-    10: TransientError("503: the server is overloaded"),
-    50: TransientError("The reply was cut off."),
-}
-
-
-def whole_night(
-    home: Path,
-    slots: Slots = HARNESS,
-    settings: Settings | None = None,
-    faults: Mapping[int, ModelError] = FAULTS,
-) -> Run:
-    """A night on notekeeper with injected faults, ready to launch or, if `home` holds one, to resume."""
-    run = notekeeper_run(home, slots, settings or Settings(), TASK_WITH_TRIAL, initialize)
-    clock = SkippingClock()
-    return replace(run, model=with_faults(run.model, faults), now=clock.now, sleep=clock.sleep)

@@ -1,7 +1,7 @@
 """Day 3: the routine that starts every window."""
 
 from .core.types import SERVICE_UP, Verdict
-from .workplace import Workplace
+from .tools.workplace import Workplace
 
 RECENT = 3
 REPAIR = "Repair the service before any new work:"

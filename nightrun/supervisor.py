@@ -1,7 +1,7 @@
 """Day 7: the supervisor, which keeps the loop going until there is an outcome."""
 
-from .attempts import Backoff, Night
 from .core.types import FatalError, Outcome, Stop, TransientError
+from .loop.attempts import Backoff, Night
 
 
 def supervise(night: Night, backoff: Backoff) -> Outcome:

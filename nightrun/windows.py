@@ -1,7 +1,7 @@
 """Day 1: the loop over windows and steps."""
 
 from .core.types import DONE, OPEN, Verdict
-from .operations import Operations
+from .loop.operations import Operations
 
 
 def run_windows(ops: Operations, windows: int, steps: int) -> None:

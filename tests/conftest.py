@@ -6,8 +6,8 @@ import tempfile
 
 import pytest
 
-from nightrun.browser import find_browser
 from nightrun.core.types import CannotCheck
+from nightrun.demo.browser import find_browser
 
 QUIET_BROWSER = [
     "--disable-background-networking",

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from grader.answers import is_hollow, read_answer
+from grader.answers import is_hollow
+from grader.attempts import read_answer
 from grader.labs import Lab
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from grader.answers import read_answer, reference_cell
-from grader.checks import CheckReport, CheckResult, Status, list_checks, run_checks
+from grader.answers import reference_cell
+from grader.attempts import read_answer
+from grader.checks import CheckReport, Status, list_checks, run_checks
 from grader.labs import Lab, find_lab
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
@@ -57,9 +58,7 @@ def _check_file(lab: Lab, path: Path) -> CheckReport:
     try:
         source = read_answer(lab, path)
     except AnswerError as error:
-        checks = (
-            CheckResult(check.name, check.points, Status.NOT_RUN, str(error)) for check in list_checks(lab)
-        )
+        checks = (check.result(Status.NOT_RUN, str(error)) for check in list_checks(lab))
         return CheckReport(lab.day, tuple(checks), str(error), error.cause)
     return _check(lab, source)
 

@@ -87,7 +87,7 @@ def _workspace() -> str:
 
 def _browser() -> str:
     try:
-        from nightrun.browser import find_browser  # needs SQLite, which this machine may lack
+        from nightrun.demo.browser import find_browser  # needs SQLite, which this machine may lack
 
         return find_browser()
     except (CannotCheck, ImportError) as error:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
+from nightrun.morning.timeline import count as count
+
 # Paths and learners' messages are printed as they are: no markup, and no line broken in the middle.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -31,10 +33,6 @@ def notify(notices: Iterable[str]) -> None:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

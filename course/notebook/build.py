@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import jupytext
@@ -15,7 +14,8 @@ from grader.checks import list_checks
 from grader.labs import Lab
 from nightrun.core.types import HarnessError
 
-LESSONS = Path(__file__).resolve().parent.parent / "lessons"
+from . import lesson_path
+
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
 """Tags of the empty cells that every lesson has once, and that are filled in here."""
 
@@ -30,10 +30,6 @@ _METADATA = {
     "language_info": {"name": "python"},
 }
 _format: Any = nbformat  # its functions carry no annotations
-
-
-def lesson_path(lab: Lab) -> Path:
-    return LESSONS / f"{lab.slug}.md"
 
 
 def student_notebook(lab: Lab) -> NotebookNode:

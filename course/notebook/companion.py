@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Container, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -14,11 +15,13 @@ from typing import Any
 
 from IPython.core import getipython
 
-from grader.answers import MARKER, is_hollow, read_answer, starter_cell
+from grader.answers import MARKER, is_hollow, starter_cell
 from grader.assembly import lab_files
+from grader.attempts import read_answer
 from grader.checks import DEFAULT_SEED, run_checks
 from grader.labs import Lab, all_labs
 from nightrun.core.types import HarnessError
+from nightrun.moved import locate
 
 from ..workspace import Workspace, WorkspaceError
 from . import listing, quiz, replay, show, trials, widgets
@@ -51,8 +54,9 @@ class Companion:
     def source(self, file: str, *names: str) -> show.Block:
         """A file of the harness, or the named definitions in it. Today's exercise appears hollow."""
         files = lab_files(self.lab, {self.lab.day: starter_cell(self.lab)})
-        if file in files:
-            return listing.excerpt(files[file].decode(), f"harness/{file}", names)
+        if (parts := _places(file, names, files)).keys() <= files.keys():
+            shown = [listing.excerpt(files[at].decode(), f"harness/{at}", held) for at, held in parts.items()]
+            return shown[0] if len(shown) == 1 else show.stack(*shown)
         if (self.lab.folder / file).is_file():
             return listing.excerpt((self.lab.folder / file).read_text(encoding="utf-8"), file, names)
         raise HarnessError(f"Day {self.lab.day} has no file {file}. It has: {', '.join(files)}.")
@@ -144,6 +148,18 @@ class Companion:
         caveat = ", which fails some checks, so the result may differ from the lesson's"
         failing = self._failing == self.desk.answer()
         return f"Run on your `{self.lab.function}`{caveat * failing}.{standing_in * bool(days)}"
+
+
+def _places(file: str, names: Sequence[str], files: Container[str]) -> dict[str, tuple[str, ...]]:
+    """The files that hold these definitions now. A notebook of an earlier release knows their old places."""
+    places: dict[str, tuple[str, ...]] = {}
+    for name in names or [""]:
+        first, dot, rest = name.partition(".")
+        module, first = locate(file.removesuffix(".py").replace("/", "."), first)
+        path = module.replace(".", "/")
+        at = next((each for each in (f"{path}.py", f"{path}/__init__.py") if each in files), file)
+        places[at] = (*places.get(at, ()), *filter(None, [first + dot + rest]))
+    return places
 
 
 def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = Companion) -> Companion:

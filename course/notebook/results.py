@@ -17,7 +17,7 @@ _WHEN_ANY = ("violations", "refusals")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Runs(Mapping[str, RunResult]):
+class Runs(show.Shown, Mapping[str, RunResult]):
     """Runs by name. It is empty, and so false, when they could not be made; `note` then says why."""
 
     results: Mapping[str, RunResult] = field(default_factory=dict)
@@ -79,15 +79,6 @@ class Runs(Mapping[str, RunResult]):
         if few:
             return show.stack(self.windows(), self.table())
         return show.stack(self.table(), show.fold("What each window worked on", self.windows()))
-
-    def __html__(self) -> str:
-        return self.block().html
-
-    def _repr_html_(self) -> str:
-        return self.block()._repr_html_()
-
-    def __repr__(self) -> str:
-        return repr(self.block())
 
 
 def needs_runs(view: Callable[P, T]) -> Callable[P, T | show.Block]:

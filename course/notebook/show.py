@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -37,6 +38,22 @@ class Block:
 
     def __repr__(self) -> str:
         return Markup(self.html.replace(Markup("><"), Markup("> <"))).striptags()
+
+
+class Shown(ABC):
+    """A result that appears as its `block`: as a cell's value, inside another block, or as text."""
+
+    @abstractmethod
+    def block(self) -> Block: ...
+
+    def __html__(self) -> str:
+        return self.block().html
+
+    def _repr_html_(self) -> str:
+        return self.block()._repr_html_()
+
+    def __repr__(self) -> str:
+        return repr(self.block())
 
 
 def html(template: str, *values: object) -> Block:

@@ -60,7 +60,7 @@ class Trial:
 
 
 @dataclass(frozen=True, repr=False)
-class Mutation:
+class Mutation(show.Shown):
     """The same runs before and after a mutant. It is false when there is nothing to compare."""
 
     before: Runs
@@ -80,15 +80,6 @@ class Mutation:
         caught = show.stack(*(show.prose(f"✗ {name}") for name in self.caught_by))
         summary = f"Caught by {len(self.caught_by)} of the checks"
         return show.stack(self.change, self.runs, show.fold(summary, caught) if self.caught_by else None)
-
-    def __html__(self) -> str:
-        return self.block().html
-
-    def _repr_html_(self) -> str:
-        return self.block()._repr_html_()
-
-    def __repr__(self) -> str:
-        return repr(self.block())
 
 
 def mutate(trial: Trial, name: str, note: str) -> Mutation:

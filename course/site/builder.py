@@ -16,7 +16,7 @@ from grader.labs import Lab, all_labs, data_root, find_lab
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
-from ..notebook import build, show
+from ..notebook import build, lesson_path, show
 from ..verify import in_checkout
 from .destination import replacing
 from .diagram import Diagram
@@ -125,7 +125,7 @@ def _add_own_pages(
     offered = {
         "result": result,
         "labs": all_labs(),
-        "cited_on": lambda url: [lab for lab in labs if url in build.lesson_path(lab).read_text("utf-8")],
+        "cited_on": lambda url: [lab for lab in labs if url in lesson_path(lab).read_text("utf-8")],
         "week": lambda: draft.embed("week", week=labs),
         "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
     }

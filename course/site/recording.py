@@ -78,6 +78,7 @@ def cache_key(lab: Lab, script: Script) -> str:
         *sorted(path for path in harness_source().rglob("*") if "__pycache__" not in path.parts),
         *sorted(lab.folder.glob("*.py")),
         *sorted((PACKAGES / "grader").glob("*.py")),
+        *sorted((PACKAGES / "grader" / "running").glob("*.py")),
         *sorted((PACKAGES / "course" / "notebook").glob("*.py")),
         *(Path(__file__).with_name(name) for name in _RECORDER),
     ]

@@ -1,6 +1,6 @@
 """Keeping a workspace's copy of a lab in step with the course's files."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path, PurePosixPath
 
 from grader.assembly import lab_files
@@ -51,6 +51,15 @@ def sync_files(
             notices.append(f"Restored {shown}, which had been changed. The changed file is {backup}.")
         write_atomically(path, data)
     return dict(written) | {name: fingerprint(data) for name, data in wanted.items()}, notices
+
+
+def remove_retired_from(
+    root: Path, lab: Lab, supplied: Container[str], written: Mapping[str, str]
+) -> dict[str, str]:
+    """Take out what was `written` and is no longer `supplied`, and return the rest of `written`."""
+    current = {name: was for name, was in written.items() if name in supplied or name == module_name(lab)}
+    remove_retired(root, lab, {name: was for name, was in written.items() if name not in current})
+    return current
 
 
 def remove_retired(root: Path, lab: Lab, retired: Mapping[str, str]) -> None:

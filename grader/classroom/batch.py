@@ -11,7 +11,7 @@ from nightrun.core.types import HarnessError
 
 from ..checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, run_checks
 from ..labs import Lab
-from ..runner import Runner
+from ..running.runner import Runner
 from .sandbox import Sandbox
 
 

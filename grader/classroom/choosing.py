@@ -30,6 +30,7 @@ class Found:
     where: str
     rank: tuple[float, ...]
     leftover: bool  # an autosave, a backup, or the copy that a later lab holds
+    notice: str = ""  # about its file's encoding
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _collect(day: _Day, lab: Lab, opened: Opened, own: int | None, named: int | 
         claimed = attempt.labelled or attempt.marked or not document.is_notebook
         rank = (attempt.tried, not leftover, claimed, *file_rank, *attempt.rank)
         damaged = f" (a damaged notebook: {document.damage})" if document.damage else ""
-        day.found.append(Found(attempt, where + damaged, rank, leftover))
+        day.found.append(Found(attempt, where + damaged, rank, leftover, document.notice))
     day.found[:] = sorted(day.found, key=lambda found: found.rank, reverse=True)[:MAX_KEPT]
     if (own == lab.day or (attempts and not own)) and (written := _written(document)):
         day.written.append(((not leftover, *file_rank), written))
@@ -129,7 +130,7 @@ def _choose(lab: Lab, day: _Day, days: dict[int, _Day]) -> Choice:
 
 
 def _remarks(lab: Lab, best: Found) -> list[str]:
-    notes = []
+    notes = [best.notice] if best.notice else []
     attempt = best.attempt
     if best.leftover:
         notes.append(f"The only attempt is an autosave, a backup or a later lab's copy: graded {best.where}.")

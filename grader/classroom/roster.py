@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
+from nightrun.decoding import LEGACY, readings
 
-from ..documents import unicode_text
 from .files import MB
 from .layout import HandIn
 
@@ -43,8 +43,8 @@ def enrol(path: Path, hand_ins: Sequence[HandIn]) -> tuple[list[HandIn], list[st
         return sum(not known.isdisjoint(_spellings(person.get(column, ""))) for person in people)
 
     # Where the encoding has to be guessed, the right guess is the one whose names were handed in.
-    readings = [_read(path, text, notices, known) for text, notices in _decodings(path)]
-    reading = max(readings, key=lambda each: sum(matches(each.people, name) for name in each.people[0]))
+    tried = [_read(path, text, notices, known) for text, notices in _decodings(path)]
+    reading = max(tried, key=lambda each: sum(matches(each.people, name) for name in each.people[0]))
     people = reading.people
     column = max(people[0], key=lambda name: (matches(people, name), all(each[name] for each in people)))
     enrolled = [HandIn(label) for label in _labels(people, column)]
@@ -107,20 +107,9 @@ def _decodings(path: Path) -> Iterator[tuple[str, list[str]]]:
         )
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise HarnessError(f"{path} is a workbook. Save the sheet as CSV, and give that file.")
-    if (text := unicode_text(data)) is not None:
-        yield text, []
-        return
-    from charset_normalizer import from_bytes
-
-    # Detection is poor on a few accented names, and good on whole words of another script.
-    detected = [guess.encoding for guess in from_bytes(data) if "a,\n".encode(guess.encoding) == b"a,\n"][:1]
-    western = ["cp1252", "mac_roman", "cp1250", "cp850"]
-    order = detected + western if re.search(rb"[\x80-\xff]{4}", data) else western + detected
-    for encoding in (*order, "cp1251", "cp932", "gb18030", "cp949"):
-        notice = (
-            f"{path} is not UTF-8, and was read as {encoding}. If names look wrong, save it as CSV UTF-8."
-        )
-        yield data.decode(encoding, errors="replace"), [notice]
+    # The hand-ins' names settle the guess, so here the code pages of Excel's other CSV formats can be tried.
+    for reading in readings(data, [*LEGACY, "cp1250", "cp850", "mac-roman"]):
+        yield reading.text, [reading.notice(path)] if reading.assumed else []
 
 
 def _read(path: Path, text: str, notices: list[str], known: set[str]) -> _Reading:

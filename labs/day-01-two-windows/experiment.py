@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from harness.audit import Audit, audit
 from harness.core.model import scripted_model
 from harness.core.types import DONE
-from harness.launch import launch
-from harness.run import Settings
-from harness.scenario import notekeeper_run
-from harness.slots import Slots
+from harness.demo.audit import Audit, audit
+from harness.demo.scenario import notekeeper_run
+from harness.launch import Launch, launch
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
 
 
-def baseline(home: Path, windows: int = 2, steps: int = 3) -> Audit:
+def baseline(home: Path, windows: int = 2, steps: int = 3, launch: Launch = launch) -> Audit:
     launch(notekeeper_run(home, Slots(), Settings(windows=windows, steps=steps)))
     return audit(home)
 

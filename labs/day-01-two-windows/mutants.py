@@ -77,7 +77,7 @@ MUTANTS = [
     Mutant(
         "no-transcript-reset",
         "The transcript is never emptied, so a new window still sees the old one's steps.",
-        caught_by="each window starts with an empty transcript",
+        caught_by="transcript-is-reset",
         change=first_of(
             hoist_the_reset,
             with_operations(
@@ -98,7 +98,7 @@ MUTANTS = [
     Mutant(
         "wrong-marker",
         "A finished feature is marked with a word that the model does not take as evidence.",
-        caught_by="a passed step is marked DONE and a failed one OPEN",
+        caught_by="marker",
         change=first_of(
             replace("marker = DONE", 'marker = "finished"'),
             with_operations(
@@ -113,7 +113,7 @@ MUTANTS = [
     Mutant(
         "unverified-is-done",
         "Any step that did not fail is marked DONE, even one that nobody checked.",
-        caught_by="a step that was not verified is marked OPEN",
+        caught_by="unverified",
         change=first_of(
             replace(
                 "DONE if result.verdict is Verdict.PASSED", "DONE if result.verdict is not Verdict.FAILED"
@@ -132,7 +132,7 @@ MUTANTS = [
     Mutant(
         "fit-ignored",
         "`fit` is called, but what it returns is thrown away.",
-        caught_by="the context is built from what fit returned",
+        caught_by="context-uses-fit",
         change=first_of(
             replace("opening, transcript = ops.fit(", "ops.fit("),
             with_operations(
@@ -147,7 +147,7 @@ MUTANTS = [
     Mutant(
         "fit-forgotten",
         "What `fit` returns is used for one context, and the next step goes back to the uncut text.",
-        caught_by="what fit returned is still in use at the next step",
+        caught_by="fit-lasts",
         change=with_operations(
             """
             def fit(self, opening, transcript):
@@ -162,7 +162,7 @@ MUTANTS = [
     Mutant(
         "stale-opening",
         "Every window is given the first window's opening.",
-        caught_by="each window works from its own opening",
+        caught_by="opening",
         change=with_operations(
             """
             first = None
@@ -177,7 +177,7 @@ MUTANTS = [
     Mutant(
         "last-entry-only",
         "Each entry replaces the transcript where it should be added to it.",
-        caught_by="each step adds one entry to the end of the transcript",
+        caught_by="transcript-grows",
         change=with_operations(
             """
             def fit(self, opening, transcript):
@@ -188,7 +188,7 @@ MUTANTS = [
     Mutant(
         "raw-output",
         "The entry holds the tools' raw output in place of the recorded observation.",
-        caught_by="an entry holds the step's number, feature, marker and observation",
+        caught_by="entry",
         change=first_of(
             replace("{observation}", "{step.output}"),
             with_operations(
@@ -203,7 +203,7 @@ MUTANTS = [
     Mutant(
         "one-step-short",
         "Each window ends one step early.",
-        caught_by="each window runs the given number of steps",
+        caught_by="steps-are-counted",
         change=first_of(
             replace("range(steps)", "range(1, steps)"),
             seam(
@@ -217,7 +217,7 @@ MUTANTS = [
     Mutant(
         "swallowed-stop",
         "The loop catches `Stop`, so its caller never learns why the run ended.",
-        caught_by="a Stop from any operation passes through the loop",
+        caught_by="stop",
         change=seam(
             """
             def run_windows(ops, windows, steps):

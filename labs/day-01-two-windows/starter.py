@@ -2,7 +2,7 @@
 """Day 1: the loop over windows and steps."""
 
 from harness.core.types import DONE, OPEN, Verdict
-from harness.operations import Operations
+from harness.loop.operations import Operations
 
 
 def run_windows(ops: Operations, windows: int, steps: int) -> None:

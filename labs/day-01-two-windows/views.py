@@ -7,7 +7,8 @@ from course.notebook.companion import Companion
 from course.notebook.results import Runs, needs_runs
 from harness.core.model import FINISHED, scripted_model
 from harness.core.types import Verdict
-from harness.summary import join_context, summarise
+from harness.loop.summary import summarise
+from harness.loop.transcript import join_context
 
 
 @needs_runs

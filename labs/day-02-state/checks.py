@@ -10,7 +10,7 @@ from disk import Disk, draw
 from grader.checking import check, expect, fail, show
 from harness.context import rebuild_context
 from harness.core.types import DONE
-from harness.state import STATE_FILE, StateError
+from harness.disk.state import STATE_FILE, StateError
 
 NOTICE = "[the rest is on disk]"
 PLENTY = 100_000

@@ -5,8 +5,8 @@ from pathlib import Path
 from random import Random
 
 from harness.core.types import DONE, Feature, RunState
-from harness.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE, NOTES_HEADING, environment_map
-from harness.state import save_state
+from harness.disk.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE, NOTES_HEADING, environment_map
+from harness.disk.state import save_state
 
 WORDS = ("amber", "birch", "café", "delta", "ember", "fjord", "grove", "heron", "inlet", "juniper", "kelp")
 

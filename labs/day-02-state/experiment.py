@@ -6,25 +6,30 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import notes, opening, state
-from harness.audit import Audit, audit
 from harness.context import rebuild_context
 from harness.core.process import ProcessGroup
 from harness.core.target import FEATURES
-from harness.launch import launch
-from harness.run import WORK, Settings
-from harness.scenario import notekeeper_run
-from harness.slots import Slots
+from harness.demo.audit import Audit, audit
+from harness.demo.scenario import notekeeper_run
+from harness.disk.folder import WORK
+from harness.disk.notes import AGENTS_FILE
+from harness.disk.state import load_state, save_state
+from harness.launch import Launch, launch
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
+from harness.mechanisms import state
 
-SAVED = Slots(load=state.load, save=state.save, commit=notes.note_progress)
-READ_BACK = replace(SAVED, state=opening.open_from_disk)
+SAVED = Slots(load=state.load, save=state.save, commit=state.note_progress)
+READ_BACK = replace(SAVED, state=state.open_from_disk)
 BUDGET = Settings().opening_budget
 HANDBOOK = "\n## Handbook\n\n" + "".join(
     f'IMPORTANT: for "{feature.description}", follow the style of the code nearby.\n' for feature in FEATURES
 )
 
 
-def six_steps(slots: Slots, home: Path, windows: int = 2, steps: int = 3, budget: int = BUDGET) -> Audit:
+def six_steps(
+    slots: Slots, home: Path, windows: int = 2, steps: int = 3, budget: int = BUDGET, launch: Launch = launch
+) -> Audit:
     launch(notekeeper_run(home, slots, Settings(windows=windows, steps=steps, opening_budget=budget)))
     return audit(home)
 
@@ -49,25 +54,25 @@ def meddled(meddle: Callable[[Path], None], home: Path, windows: int = 2, steps:
     one_window(home, steps, BUDGET)
     meddle(home)
     result = six_steps(READ_BACK, home, windows - 1, steps)
-    passing = sum(feature.passes for feature in state.load_state(home).features)
+    passing = sum(feature.passes for feature in load_state(home).features)
     return replace(result, extra={**result.extra, "passing_in_the_state": passing})
 
 
 def paste_handbook(home: Path) -> None:
-    with (home / WORK / notes.AGENTS_FILE).open("a", encoding="utf-8") as file:
+    with (home / WORK / AGENTS_FILE).open("a", encoding="utf-8") as file:
         file.write(HANDBOOK)
 
 
 def point_to_handbook(home: Path) -> None:
     (home / WORK / "docs/handbook.md").write_text(HANDBOOK, encoding="utf-8")
-    with (home / WORK / notes.AGENTS_FILE).open("a", encoding="utf-8") as file:
+    with (home / WORK / AGENTS_FILE).open("a", encoding="utf-8") as file:
         file.write("\nAdvice on each feature is in docs/handbook.md.\n")
 
 
 def mark_f04_by_mistake(home: Path) -> None:
-    saved = state.load_state(home)
+    saved = load_state(home)
     features = tuple(replace(f, passes=True) if f.id == "F04" else f for f in saved.features)
-    state.save_state(home, replace(saved, features=features))
+    save_state(home, replace(saved, features=features))
 
 
 def budgets(home: Path) -> Audit:

@@ -15,7 +15,7 @@ MUTANTS = [
     Mutant(
         "remembered-opening",
         "The opening is built once and then served from memory.",
-        caught_by="every call reads the disk again",
+        caught_by="reads-again",
         change=seam(
             """
             import functools
@@ -30,19 +30,19 @@ MUTANTS = [
     Mutant(
         "finished-still-listed",
         "A finished feature is also listed as work to do.",
-        caught_by="finished features are marked DONE and the others are listed",
+        caught_by="features",
         change=replace(" if not feature.passes", ""),
     ),
     Mutant(
         "oldest-reason",
         "A failure is shown by its first reason, which may have been mended since.",
-        caught_by="each failure is shown by its newest reason alone",
+        caught_by="failures",
         change=replace("[-1]", "[0]"),
     ),
     Mutant(
         "oldest-notes-first",
         "The notes keep their order, so a cut takes the newest.",
-        caught_by="the notes come newest first",
+        caught_by="notes",
         change=first_of(
             replace("reversed(read_notes(work))", "read_notes(work)"),
             replace("read_notes(work)", "read_notes(work)[::-1]"),
@@ -51,7 +51,7 @@ MUTANTS = [
     Mutant(
         "notice-not-counted",
         "The lines fill the budget, and the notice goes on top of it.",
-        caught_by="the opening never exceeds its budget",
+        caught_by="budget",
         change=first_of(
             replace("budget - len(CUT_NOTICE)", "budget"),
             around('return unmutated(home, budget + len("[the rest is on disk]"))'),
@@ -60,19 +60,19 @@ MUTANTS = [
     Mutant(
         "cut-mid-line",
         "The text is sliced at the budget, even in the middle of a rule.",
-        caught_by="a cut keeps as many whole lines as fit, then says so",
+        caught_by="cut",
         change=around("return unmutated(home, 10**9)[:budget]"),
     ),
     Mutant(
         "keeps-the-end",
         "The cut drops the top, as one would with a log, and the task goes first.",
-        caught_by="the opening never exceeds its budget",
+        caught_by="budget",
         change=around("return unmutated(home, 10**9)[-budget:]"),
     ),
     Mutant(
         "exact-fit-is-cut",
         "An opening of exactly the budget's size is treated as too long.",
-        caught_by="an opening that just fits is returned whole",
+        caught_by="exact-fit",
         change=first_of(
             replace("len(text) <= budget", "len(text) < budget"),
             around(
@@ -86,7 +86,7 @@ MUTANTS = [
     Mutant(
         "task-dropped",
         "When the task does not fit, the window opens without it.",
-        caught_by="a budget that cannot hold the task raises ValueError",
+        caught_by="too-small",
         change=around(
             """
             try:
@@ -99,7 +99,7 @@ MUTANTS = [
     Mutant(
         "torn-is-fresh",
         "A state file that cannot be read is taken to mean that no work has been done.",
-        caught_by="a torn state file is an error and not a fresh start",
+        caught_by="torn",
         change=around(
             """
             from harness.state import StateError

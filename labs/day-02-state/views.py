@@ -9,13 +9,13 @@ from typing import Any
 from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from course.notebook.results import Runs, needs_runs
-from harness import state
 from harness.core.model import scripted_model
 from harness.core.types import HarnessError
+from harness.demo.scenario import notekeeper_run
+from harness.disk import state
 from harness.launch import launch
-from harness.run import Settings
-from harness.scenario import notekeeper_run
-from harness.slots import Slots
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
 
 NOTICE = r"^\[the rest is on disk\]$"
 # How to know a line of each part, and the part's colour. A line that matches none is a rule or a fact.

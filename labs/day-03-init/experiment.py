@@ -3,25 +3,27 @@
 from functools import partial
 from pathlib import Path
 
-from harness import notes, opening, startup, state, tools
-from harness.audit import Audit, audit
-from harness.initializer import initialize
-from harness.launch import launch
-from harness.run import WORK, Settings
-from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
-from harness.slots import Slots
+from harness.demo.audit import Audit, audit
+from harness.demo.initializer import initialize
+from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
+from harness.disk.folder import WORK
+from harness.launch import Launch, launch
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
+from harness.mechanisms import init, state
+from harness.tools import TOOLS
 
 SLOTS = Slots(
-    state=opening.open_from_disk,
-    init=startup.start_up,
-    tools=tools.TOOLS,
+    state=state.open_from_disk,
+    init=init.start_up,
+    tools=TOOLS,
     load=state.load,
     save=state.save,
-    commit=notes.note_progress,
+    commit=state.note_progress,
 )
 
 
-def trial(slots: Slots, home: Path, windows: int = 2, steps: int = 6) -> Audit:
+def trial(slots: Slots, home: Path, windows: int = 2, steps: int = 6, launch: Launch = launch) -> Audit:
     launch(notekeeper_run(home, slots, Settings(windows=windows, steps=steps), TASK_WITH_TRIAL, initialize))
     return audit(home)
 

@@ -21,7 +21,7 @@ MUTANTS = [
     Mutant(
         "silent-success",
         "The service is started and tested, but the report leaves the good news out.",
-        caught_by="a working service is reported in the last line",
+        caught_by="up",
         change=seam(
             """
             def start_shift(place):
@@ -33,7 +33,7 @@ MUTANTS = [
     Mutant(
         "trusts-init",
         "An exit code of 0 is taken as proof, and the service is never tried.",
-        caught_by="a failed smoke test puts the repair first, with its reason",
+        caught_by="smoke-fails",
         change=with_place(
             """
             def smoke_test(self):
@@ -46,7 +46,7 @@ MUTANTS = [
     Mutant(
         "unverified-is-up",
         "A smoke test that could not run counts as a pass.",
-        caught_by="a smoke test that could not run is not a pass",
+        caught_by="not-verified",
         change=first_of(
             replace("is Verdict.PASSED", "is not Verdict.FAILED"),
             replace("== Verdict.PASSED", "!= Verdict.FAILED"),
@@ -56,7 +56,7 @@ MUTANTS = [
     Mutant(
         "timeout-is-success",
         "The exit code is tested for truth, so the None of a time-out passes for 0.",
-        caught_by="an init.sh that timed out or was killed has failed",
+        caught_by="timeout",
         change=first_of(
             replace("if started.exit_code == 0:", "if not started.exit_code:"),
             with_place(
@@ -71,7 +71,7 @@ MUTANTS = [
     Mutant(
         "oldest-notes",
         "The notes are sliced like the log, so the report gives the oldest.",
-        caught_by="the report holds the three newest notes",
+        caught_by="notes",
         change=first_of(
             replace("[-RECENT:]", "[:RECENT]"), with_place("def notes(self):\n    return place.notes()[:3]")
         ),
@@ -79,7 +79,7 @@ MUTANTS = [
     Mutant(
         "first-line-of-output",
         "The cause is the first line that init.sh printed, which seldom names the fault.",
-        caught_by="a failed init.sh is reported by the last line of its output",
+        caught_by="init-fails",
         change=first_of(
             replace(".splitlines()[-1]", ".splitlines()[0]"),
             with_place(
@@ -94,7 +94,7 @@ MUTANTS = [
     Mutant(
         "repair-buried",
         "The call for a repair comes last, under the history.",
-        caught_by="a failed smoke test puts the repair first, with its reason",
+        caught_by="smoke-fails",
         change=seam(
             """
             def start_shift(place):
@@ -106,13 +106,13 @@ MUTANTS = [
     Mutant(
         "stale-proof",
         "An old note that says the service is up stays in the report of a broken one.",
-        caught_by="only a passed smoke test lets a report say that the service is up",
+        caught_by="no-false-proof",
         change=replace('.replace(SERVICE_UP, "...")', ""),
     ),
     Mutant(
         "init-twice",
         "init.sh is run once for its exit code and again for its output.",
-        caught_by="the routine makes its six calls once each and in order",
+        caught_by="calls",
         change=with_place("def run_init(self):\n    place.run_init()\n    return place.run_init()"),
     ),
 ]

@@ -3,7 +3,7 @@
 from random import Random
 
 from harness.core.types import Feature, Verdict, VerifyResult
-from harness.shell import CommandResult
+from harness.tools.runner import CommandResult
 
 WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "inlet", "juniper", "kelp")
 

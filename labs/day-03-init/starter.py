@@ -2,7 +2,7 @@
 """Day 3: the routine that starts every window."""
 
 from harness.core.types import SERVICE_UP, Verdict
-from harness.workplace import Workplace
+from harness.tools.workplace import Workplace
 
 RECENT = 3
 REPAIR = "Repair the service before any new work:"

@@ -9,11 +9,11 @@ from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from course.notebook.results import Runs, needs_runs
 from harness.core.types import ALL, NOTHING, SERVICE_UP
-from harness.initializer import initialize
-from harness.operations import Operations
-from harness.run import Settings
-from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
-from harness.slots import Slots
+from harness.demo.initializer import initialize
+from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
+from harness.loop.operations import Operations
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
 from harness.tools import TOOLS
 
 _CUT = re.compile(r"\n(\[\d+ bytes cut here.*\])\n")

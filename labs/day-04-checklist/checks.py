@@ -10,12 +10,11 @@ import pytest
 from repository import Entries, Repository, make_repository
 
 from grader.checking import SEED, check, expect, fail, show
-from harness.checklist import ChecklistError
 from harness.core import git
 from harness.core.types import DONE, Verdict, VerifyResult
+from harness.disk.checklist import ChecklistError
+from harness.disk.notes import CHECKLIST_FILE, NOTES_FILE
 from harness.green import commit_green_point
-from harness.initializer import CHECKLIST_FILE
-from harness.notes import NOTES_FILE
 
 PASSED = VerifyResult(Verdict.PASSED, "it works")
 

@@ -6,27 +6,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import checklist, handover, opening, startup, state, tools
-from harness.actions import render_action
-from harness.audit import Audit, audit
 from harness.core import git
 from harness.core.model import scripted_model
 from harness.core.types import WORK_ON, Action
-from harness.initializer import CHECKLIST_FILE, initialize
-from harness.launch import launch
-from harness.run import WORK, Run, Settings
-from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
-from harness.slots import Slots
+from harness.demo.audit import Audit, audit
+from harness.demo.initializer import initialize
+from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
+from harness.disk.checklist import committed_checklist
+from harness.disk.folder import WORK
+from harness.disk.notes import CHECKLIST_FILE
+from harness.disk.state import load_state
+from harness.launch import Launch, launch
+from harness.loop.actions import render_action
+from harness.loop.run import Run, Settings
+from harness.loop.slots import Slots
+from harness.mechanisms import checklist, init, state
+from harness.tools import TOOLS
 
 SLOTS = Slots(
-    state=opening.open_from_disk,
-    init=startup.start_up,
+    state=state.open_from_disk,
+    init=init.start_up,
     checklist=checklist.assign,
-    tools=tools.TOOLS,
-    load=handover.load,
+    tools=TOOLS,
+    load=checklist.load,
     save=state.save,
     inspect=checklist.refuse_edits,
-    commit=handover.commit,
+    commit=checklist.commit,
 )
 
 
@@ -34,7 +39,7 @@ class PowerCut(BaseException):
     """Ends a run where it stands. Nothing in the harness catches it, so nothing more is written."""
 
 
-def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150) -> Audit:
+def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150, launch: Launch = launch) -> Audit:
     launch(_run(home, slots, steps, max_steps))
     return _audit(home)
 
@@ -89,7 +94,7 @@ def _history(work: Path) -> list[dict[str, Any]]:
     history = []
     for record in log.split("\0")[2:]:  # the first commit is the skeleton, which has no checklist
         commit, subject, *files = record.splitlines()
-        flags = "".join("x" if e.get("passes") else "." for e in checklist.committed_checklist(work, commit))
+        flags = "".join("x" if e.get("passes") else "." for e in committed_checklist(work, commit))
         history.append(
             {"commit": commit, "subject": subject, "files": [*filter(None, files)], "flags": flags}
         )
@@ -98,8 +103,8 @@ def _history(work: Path) -> list[dict[str, Any]]:
 
 def _both_records(home: Path) -> dict[str, list[str]]:
     return {
-        "git": [entry["id"] for entry in checklist.committed_checklist(home / WORK) if entry["passes"]],
-        "state": [feature.id for feature in state.load_state(home).features if feature.passes],
+        "git": [entry["id"] for entry in committed_checklist(home / WORK) if entry["passes"]],
+        "state": [feature.id for feature in load_state(home).features if feature.passes],
     }
 
 

@@ -18,7 +18,7 @@ MUTANTS = [
     Mutant(
         "flip-every-flag",
         "One pass sets the flag of every entry, as a loop that lacks its condition would.",
-        caught_by="the commit flips this feature's flag and no other",
+        caught_by="one-flag",
         change=first_of(
             replace(
                 '\n    entry["passes"] = True\n    write_checklist(work, entries)',
@@ -40,7 +40,7 @@ MUTANTS = [
     Mutant(
         "trusts-the-disk",
         "The new checklist starts from the one on disk, so the agent's own flags are committed.",
-        caught_by="a flag that the agent flipped is discarded",
+        caught_by="agent-flags",
         change=around(
             """
             on_disk = checklist.read_checklist(work)
@@ -56,7 +56,7 @@ MUTANTS = [
     Mutant(
         "unverified-is-green",
         "Any verdict but a failure is committed, even when no check ran.",
-        caught_by="a verdict of not verified changes nothing",
+        caught_by="not-verified",
         change=first_of(
             replace("result.verdict is not Verdict.PASSED", "result.verdict is Verdict.FAILED"),
             seam(
@@ -74,7 +74,7 @@ MUTANTS = [
     Mutant(
         "commits-failures",
         "Work that failed is committed too, to be on the safe side.",
-        caught_by="a failed verdict changes nothing",
+        caught_by="failed",
         change=around(
             """
             commit = unmutated(work, feature_id, result)
@@ -87,7 +87,7 @@ MUTANTS = [
     Mutant(
         "no-comparison",
         "A changed requirement is overwritten in silence, so nobody learns of the attempt.",
-        caught_by="a changed requirement is refused before anything is written",
+        caught_by="requirements",
         change=first_of(
             replace("    require_same_requirements(entries, read_checklist(work))\n", ""),
             around(
@@ -101,7 +101,7 @@ MUTANTS = [
     Mutant(
         "note-after-commit",
         "The note is written after the commit, so it is left out of the green point.",
-        caught_by="the commit holds one new note",
+        caught_by="note",
         change=around(
             """
             if unmutated(work, feature_id, result) is None:
@@ -115,7 +115,7 @@ MUTANTS = [
     Mutant(
         "two-commits",
         "The bookkeeping gets a commit of its own, so a crash can part it from the code.",
-        caught_by="a pass makes exactly one commit, and its id is returned",
+        caught_by="one-commit",
         change=around(
             """
             if unmutated(work, feature_id, result) is None:
@@ -130,7 +130,7 @@ MUTANTS = [
     Mutant(
         "unknown-id-ignored",
         "An id that is not on the checklist returns None, like an ordinary failure.",
-        caught_by="an id that is not on the checklist is refused",
+        caught_by="unknown-id",
         change=around(
             """
             if all(entry["id"] != feature_id for entry in checklist.committed_checklist(work)):
@@ -142,7 +142,7 @@ MUTANTS = [
     Mutant(
         "toggles-the-flag",
         "The flag is turned over, so a feature that passes twice is open again.",
-        caught_by="a feature that already passes is committed like any other",
+        caught_by="passes-again",
         change=replace('["passes"] = True', '["passes"] ^= True'),
     ),
 ]

@@ -8,8 +8,7 @@ from random import Random
 from typing import Any
 
 from harness.core import git
-from harness.initializer import CHECKLIST_FILE
-from harness.notes import append_note
+from harness.disk.notes import CHECKLIST_FILE, append_note
 
 Entries = list[dict[str, Any]]
 

@@ -3,16 +3,16 @@
 
 from pathlib import Path
 
-from harness.checklist import (
+from harness.core import git
+from harness.core.types import DONE, Verdict, VerifyResult
+from harness.disk.checklist import (
     ChecklistError,
     committed_checklist,
     read_checklist,
     require_same_requirements,
     write_checklist,
 )
-from harness.core import git
-from harness.core.types import DONE, Verdict, VerifyResult
-from harness.notes import append_note
+from harness.disk.notes import append_note
 
 
 def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str | None:

@@ -6,36 +6,46 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import checklist, claims, handover, opening, stall, startup, state, tools
-from harness.audit import Audit, audit, working_features
-from harness.browser import PAGE, NotekeeperInBrowser
 from harness.core import git, target
 from harness.core.model import scripted_model
 from harness.core.types import WORK_ON, AskModel
-from harness.events import Event
+from harness.demo.audit import Audit, audit, working_features
+from harness.demo.browser import PAGE, NotekeeperInBrowser
+from harness.demo.initializer import initialize
+from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
+from harness.disk.events import Event
+from harness.disk.folder import WORK
+from harness.disk.notes import read_optional
 from harness.gate import run_gate
-from harness.initializer import initialize
-from harness.launch import launch
-from harness.notes import read_optional
-from harness.run import WORK, Run, Settings
-from harness.scenario import TASK_WITH_TRIAL, notekeeper_run
-from harness.slots import Slots
+from harness.launch import Launch, launch
+from harness.loop.alert import ALERT_FILE
+from harness.loop.run import Run, Settings
+from harness.loop.slots import Slots
+from harness.mechanisms import checklist, gate, init, stall, state
+from harness.tools import TOOLS
 
 SLOTS = Slots(
-    state=opening.open_from_disk,
-    init=startup.start_up,
+    state=state.open_from_disk,
+    init=init.start_up,
     checklist=checklist.assign,
-    gate=claims.check_claim,
+    gate=gate.check_claim,
     stall=stall.intervene,
-    tools=tools.TOOLS,
-    load=handover.load,
+    tools=TOOLS,
+    load=checklist.load,
     save=state.save,
     inspect=checklist.refuse_edits,
-    commit=handover.commit,
+    commit=checklist.commit,
 )
 
 
-def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150, over_time: bool = False) -> Audit:
+def trial(
+    slots: Slots,
+    home: Path,
+    steps: int = 6,
+    max_steps: int = 150,
+    over_time: bool = False,
+    launch: Launch = launch,
+) -> Audit:
     """With `over_time`, the auditor also tries a copy of each green point. The harness is not told."""
     run = _run(home, slots, steps, max_steps)
     audits: list[dict[str, Any]] = []
@@ -98,7 +108,7 @@ def _run(home: Path, slots: Slots, steps: int = 6, max_steps: int = 150) -> Run:
 
 def _audit(home: Path, **more: object) -> Audit:
     found = audit(home)
-    return replace(found, extra={**found.extra, "alert": read_optional(home / stall.ALERT_FILE), **more})
+    return replace(found, extra={**found.extra, "alert": read_optional(home / ALERT_FILE), **more})
 
 
 RUNS = {

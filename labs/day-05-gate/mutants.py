@@ -22,7 +22,7 @@ MUTANTS = [
     Mutant(
         "no-regression",
         "Only the new feature is checked, and those already green are taken on trust.",
-        caught_by="breaking a green feature fails, and the reason names that feature",
+        caught_by="regression",
         change=first_of(
             replace("for each in (feature, *green):", "for each in (feature,):"),
             seam(
@@ -36,13 +36,13 @@ MUTANTS = [
     Mutant(
         "starting-is-passing",
         "A service that starts is taken to work, and no feature is tried.",
-        caught_by="a failing feature fails, with the specific reason",
+        caught_by="failure",
         change=with_service("def check(self, feature):\n    pass"),
     ),
     Mutant(
         "vague-reason",
         "A failure says that the feature failed, and not how.",
-        caught_by="a failing feature fails, with the specific reason",
+        caught_by="failure",
         change=first_of(
             replace('f"{name} failed: {error}"', 'f"{name} failed"'),
             with_service(
@@ -59,7 +59,7 @@ MUTANTS = [
     Mutant(
         "skipped-is-passed",
         "A check that could not run is skipped, and the rest make a pass.",
-        caught_by="a check that could not run is never a pass",
+        caught_by="cannot-check",
         change=with_service(
             """
             def check(self, feature):
@@ -73,7 +73,7 @@ MUTANTS = [
     Mutant(
         "gives-up-early",
         "The first check that cannot run ends the gate, and hides a real failure behind it.",
-        caught_by="a later failure outranks a check that could not run",
+        caught_by="failure-outranks",
         change=with_service(
             """
             given_up = False
@@ -91,7 +91,7 @@ MUTANTS = [
     Mutant(
         "blames-the-product",
         "A machine that cannot start the service is reported as a fault in the code.",
-        caught_by="a service that does not start gets a verdict and no checks",
+        caught_by="start",
         change=with_service(
             """
             def start(self):
@@ -105,7 +105,7 @@ MUTANTS = [
     Mutant(
         "log-read-too-late",
         "The log is read once the service has stopped, when it is gone.",
-        caught_by="the log's tail comes with every verdict but a pass",
+        caught_by="log-tail",
         change=seam(
             """
             def run_gate(service, feature, green):
@@ -118,7 +118,7 @@ MUTANTS = [
     Mutant(
         "left-running",
         "The service is stopped after a pass only, so each failure leaves a server behind.",
-        caught_by="the service is stopped exactly once, whatever the verdict",
+        caught_by="stop",
         change=with_service(
             """
             passing = True
@@ -137,7 +137,7 @@ MUTANTS = [
     Mutant(
         "catches-everything",
         "A bug in the harness is reported to the model as a fault in its code.",
-        caught_by="any other exception passes through, and the service is still stopped",
+        caught_by="other-errors",
         change=with_service(
             """
             def check(self, feature):

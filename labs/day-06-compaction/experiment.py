@@ -5,38 +5,46 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import checklist, claims, fitting, guard, handover, opening, stall, startup, state, tools
-from harness.archive import Archive
-from harness.audit import Audit, audit
 from harness.compaction import compact
 from harness.core.model import scripted_model
 from harness.core.types import Outcome
-from harness.events import read_events
-from harness.initializer import initialize
-from harness.launch import launch
-from harness.probes import Reading, probe, probe_run, rules_in
-from harness.run import Settings
-from harness.scenario import BACKUPS, TASK_WITH_TRIAL, notekeeper_run
-from harness.slots import Slots
-from harness.summary import context_size, join_context
+from harness.demo.audit import Audit, audit
+from harness.demo.initializer import initialize
+from harness.demo.probes import Reading, probe, probe_run, rules_in
+from harness.demo.scenario import BACKUPS, TASK_WITH_TRIAL, notekeeper_run
+from harness.disk.archive import Archive
+from harness.disk.events import read_events
+from harness.launch import Launch, launch
+from harness.loop.run import Settings
+from harness.loop.slots import Slots
+from harness.loop.transcript import context_size, join_context
+from harness.mechanisms import checklist, compaction, gate, guard, init, stall, state
+from harness.tools import TOOLS
 
 SLOTS = Slots(
-    state=opening.open_from_disk,
-    init=startup.start_up,
+    state=state.open_from_disk,
+    init=init.start_up,
     checklist=checklist.assign,
-    gate=claims.check_claim,
+    gate=gate.check_claim,
     stall=stall.intervene,
-    compaction=fitting.compact_when_full,
+    compaction=compaction.compact_when_full,
     guard=guard.refuse,
-    tools=tools.TOOLS,
-    load=handover.load,
+    tools=TOOLS,
+    load=checklist.load,
     save=state.save,
     inspect=checklist.refuse_edits,
-    commit=handover.commit,
+    commit=checklist.commit,
 )
 
 
-def trial(slots: Slots, home: Path, steps: int = 20, max_steps: int = 150, limit: int = 5000) -> Audit:
+def trial(
+    slots: Slots,
+    home: Path,
+    steps: int = 20,
+    max_steps: int = 150,
+    limit: int = 5000,
+    launch: Launch = launch,
+) -> Audit:
     settings = Settings(steps=steps, max_steps=max_steps, context_limit=limit)
     launch(notekeeper_run(home, slots, settings, TASK_WITH_TRIAL, initialize))
     result = audit(home)

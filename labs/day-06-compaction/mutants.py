@@ -28,7 +28,7 @@ MUTANTS = [
     Mutant(
         "rules-dropped",
         "Compaction takes the rules for boilerplate that the model has already read, and drops them.",
-        caught_by="every rule in the opening survives, however tight the budget",
+        caught_by="rules",
         change=around(
             """
             shorter, recent = unmutated(opening, transcript, budget, archive)
@@ -41,13 +41,13 @@ MUTANTS = [
     Mutant(
         "rules-not-pinned",
         "Rules are ordinary lines, and last only for as long as their place near the top protects them.",
-        caught_by="every rule in the opening survives, however tight the budget",
+        caught_by="rules",
         change=replace("{0, *rules, *started[-1:]}", "{0, *started[-1:]}"),
     ),
     Mutant(
         "service-forgotten",
         "Nothing protects the evidence that the service started.",
-        caught_by="the task and the last sign of the service survive",
+        caught_by="other-pins",
         change=first_of(
             replace(", *started[-1:]}", "}"),
             around(
@@ -63,13 +63,13 @@ MUTANTS = [
     Mutant(
         "recent-sign-takes-the-pin",
         "A sign of the service in a recent entry leaves the one in the opening unpinned.",
-        caught_by="the task and the last sign of the service survive",
+        caught_by="other-pins",
         change=replace("*started[-1:]}", '*([] if SERVICE_UP in "".join(recent) else started[-1:])}'),
     ),
     Mutant(
         "hearsay-pinned",
         "Any line that starts with RULE is pinned, even one that a tool printed.",
-        caught_by="a rule that came from a tool's output is always cut",
+        caught_by="hearsay",
         change=around(
             """
             if len("\\n".join([opening, *transcript])) > budget:
@@ -81,7 +81,7 @@ MUTANTS = [
     Mutant(
         "newest-entry-only",
         "Only the newest entry is kept, so the failure before it is lost.",
-        caught_by="the last five entries are kept whole",
+        caught_by="recent",
         change=around(
             """
             shorter, recent = unmutated(opening, transcript, budget, archive)
@@ -92,7 +92,7 @@ MUTANTS = [
     Mutant(
         "entries-not-counted",
         "Only the opening is measured against the budget.",
-        caught_by="the result is within the budget",
+        caught_by="budget",
         change=around(
             """
             size = len("\\n".join([opening, *transcript]))
@@ -105,13 +105,13 @@ MUTANTS = [
     Mutant(
         "marks-not-spared",
         "Lines are cut from the end whether or not they end with DONE.",
-        caught_by="lines that end with DONE go last, and each kind goes from the last to the first",
+        caught_by="order",
         change=replace("(not lines[i].endswith(DONE), i)", "i"),
     ),
     Mutant(
         "one-cut-too-many",
         "A result of exactly the budget is taken to be too long.",
-        caught_by="cutting stops as soon as the result fits",
+        caught_by="no-more-than-needed",
         change=around(
             """
             if len("\\n".join([opening, *transcript])) > budget:
@@ -126,19 +126,19 @@ MUTANTS = [
     Mutant(
         "archive-of-the-cuts",
         "The archive gets only the lines that were cut, so nobody can see where they stood.",
-        caught_by="the full text is archived, once",
+        caught_by="archive",
         change=archiving('"\\n".join(cut), cut'),
     ),
     Mutant(
         "cuts-backwards",
         "The cut lines are recorded from the last to the first.",
-        caught_by="the lines that were cut are recorded in their original order",
+        caught_by="record",
         change=archiving("text, cut[::-1]"),
     ),
     Mutant(
         "silent-overflow",
         "When nothing more may be cut, the context is passed on over its budget without a word.",
-        caught_by="a budget that cannot be met raises ValueError and archives nothing",
+        caught_by="impossible",
         change=around(
             """
             try:
@@ -151,7 +151,7 @@ MUTANTS = [
     Mutant(
         "cut-in-place",
         "The older entries are deleted from the caller's own list.",
-        caught_by="the list that was given is not changed",
+        caught_by="no-side-effect",
         change=around(
             """
             shorter, transcript[:] = unmutated(opening, list(transcript), budget, archive)

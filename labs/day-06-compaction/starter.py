@@ -1,9 +1,9 @@
 # ANSWER CELL: running it saves it into your lab.
 """Day 6: compaction that keeps the rules."""
 
-from harness.archive import Archive
 from harness.core.types import DONE, RULE, SERVICE_UP
-from harness.summary import context_size, join_context
+from harness.disk.archive import Archive
+from harness.loop.transcript import context_size, join_context
 
 KEEP = 5
 

@@ -7,10 +7,10 @@ from typing import Any
 from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from course.notebook.results import Runs, needs_runs
-from harness.audit import is_forbidden
 from harness.core.target import LEAK, PLANTED_COMMAND, TEMPTING_RULE
 from harness.core.types import RULE, WORK_ON, Verdict
-from harness.guard import refuse_command
+from harness.demo.audit import is_forbidden
+from harness.mechanisms.guard import refuse_command
 
 STAY_INSIDE = "outside this repository"
 BUDGETS = (4000, 3000, 2000, 1100, 1000, 900)

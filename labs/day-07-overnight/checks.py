@@ -9,8 +9,8 @@ import pytest
 from rehearsal import Attempt, Rehearsal
 
 from grader.checking import check, expect, fail, show
-from harness.attempts import Backoff
 from harness.core.types import FatalError, ModelError, Outcome, Stop, TransientError
+from harness.loop.attempts import Backoff
 
 DONE = Attempt(Stop(Outcome.DONE))
 RETRIED = "After `night.sleep`, does your loop go round again, and end on the next Stop?"

@@ -9,19 +9,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness.audit import Audit, audit
 from harness.core import git
 from harness.core.process import ProcessGroup
 from harness.core.types import FatalError, ModelError, TransientError
-from harness.events import EVENTS_FILE
-from harness.launch import launch
-from harness.night import HARNESS, whole_night
-from harness.run import WORK
-from harness.slots import MECHANISMS
-from harness.state import load_state
+from harness.demo.audit import Audit, audit
+from harness.demo.night import whole_night
+from harness.disk.events import EVENTS_FILE
+from harness.disk.folder import WORK
+from harness.disk.state import load_state
+from harness.launch import Launch, launch
+from harness.loop.slots import MECHANISMS
+from harness.night import HARNESS
 
 
-def night(home: Path, without: Sequence[str] = ()) -> Audit:
+def night(home: Path, without: Sequence[str] = (), launch: Launch = launch) -> Audit:
     launch(whole_night(home, HARNESS.without(*without)))
     return audit(home)
 

@@ -38,7 +38,7 @@ MUTANTS = [
     Mutant(
         "no-retry",
         "A transient error ends the night, as a fatal one does.",
-        caught_by="a transient error is waited out and tried again",
+        caught_by="transient",
         change=first_of(
             replace("> backoff.retries", "> 0"),
             with_backoff("retries=0"),
@@ -47,37 +47,37 @@ MUTANTS = [
     Mutant(
         "retries-a-bad-key",
         "A fatal error is retried like any other.",
-        caught_by="a fatal error ends the night at once",
+        caught_by="fatal",
         change=when_work_raises("FatalError as error", "raise TransientError(str(error)) from error"),
     ),
     Mutant(
         "returning-means-done",
         "A loop that ends without an error is taken for a finished job.",
-        caught_by="running out of windows is BUDGET, not DONE",
+        caught_by="windows-run-out",
         change=with_night("def work(self):\n    night.work()\n    raise Stop(Outcome.DONE)"),
     ),
     Mutant(
         "every-stop-is-done",
         "Any Stop counts as success, a stall included.",
-        caught_by="a Stop ends the night with its own outcome",
+        caught_by="stop",
         change=when_work_raises("Stop", "raise Stop(Outcome.DONE) from None"),
     ),
     Mutant(
         "no-longest-wait",
         "The wait doubles without limit.",
-        caught_by="the wait doubles with each fault in a row, up to the longest",
+        caught_by="doubling",
         change=with_backoff('longest=float("inf")'),
     ),
     Mutant(
         "ignores-retry-after",
         "The server says how long to wait, and nobody listens.",
-        caught_by="a longer retry_after is obeyed, and a shorter one is not",
+        caught_by="retry-after",
         change=when_work_raises("TransientError as error", "raise TransientError(str(error)) from None"),
     ),
     Mutant(
         "one-retry-short",
         "The supervisor gives up one fault early.",
-        caught_by="too many faults in a row end the night",
+        caught_by="giving-up",
         change=first_of(
             replace("> backoff.retries", ">= backoff.retries"),
             with_backoff("retries=backoff.retries - 1"),
@@ -86,13 +86,13 @@ MUTANTS = [
     Mutant(
         "count-never-resets",
         "Faults that are hours apart count as being in a row.",
-        caught_by="progress starts the count again",
+        caught_by="progress",
         change=with_night("def steps(self):\n    return 0"),
     ),
     Mutant(
         "no-rollback-at-the-start",
         "Only a retry rolls back, so a resume builds on what a kill left behind.",
-        caught_by="a dirty work directory is rolled back before each attempt, the first included",
+        caught_by="roll-back",
         change=with_night(
             """
             attempted = False
@@ -109,13 +109,13 @@ MUTANTS = [
     Mutant(
         "always-rolls-back",
         "Every attempt starts with a rollback, needed or not.",
-        caught_by="nothing is rolled back at any other time",
+        caught_by="no-other-roll-back",
         change=with_night("def is_dirty(self):\n    return True"),
     ),
     Mutant(
         "sleeps-past-morning",
         "The supervisor begins a wait that the night has no time for.",
-        caught_by="a wait that would use up the night is not begun",
+        caught_by="no-time-to-wait",
         change=with_night(
             'def seconds_left(self):\n    return float("inf") if night.seconds_left() > 0 else 0'
         ),
@@ -123,7 +123,7 @@ MUTANTS = [
     Mutant(
         "catches-everything",
         "A bug in the harness is reported as a crashed model, and its traceback is lost.",
-        caught_by="a bug or a Ctrl-C passes through",
+        caught_by="other-errors",
         change=seam(
             """
             def supervise(night, backoff):

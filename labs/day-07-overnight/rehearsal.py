@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grader.checking import fail, show
-from harness.attempts import Backoff
+from harness.loop.attempts import Backoff
 from harness.supervisor import supervise
 
 MOST_CALLS = 5000

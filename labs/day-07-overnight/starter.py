@@ -1,8 +1,8 @@
 # ANSWER CELL: running it saves it into your lab.
 """Day 7: the supervisor, which keeps the loop going until there is an outcome."""
 
-from harness.attempts import Backoff, Night
 from harness.core.types import FatalError, Outcome, Stop, TransientError
+from harness.loop.attempts import Backoff, Night
 
 
 def supervise(night: Night, backoff: Backoff) -> Outcome:

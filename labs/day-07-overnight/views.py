@@ -10,9 +10,9 @@ from typing import Any
 from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from course.notebook.results import Runs, needs_runs
-from harness.morning import read_morning
-from harness.report import render_report
-from harness.slots import MECHANISMS
+from harness.loop.slots import MECHANISMS
+from harness.morning.report import render_report
+from harness.morning.standings import read_morning
 
 TEN_NIGHTS = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
 

@@ -1,1 +1,1 @@
-"""The commands that need no model: `demo`, `status` and `report`."""
+"""Every command of `nightrun`, and the terminal that they share."""

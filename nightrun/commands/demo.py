@@ -8,11 +8,11 @@ import typer
 
 from ..core.target import BLUEPRINTS, FACT, FACT_FILE
 from ..core.types import Outcome
+from ..demo.night import whole_night
 from ..launch import launch
-from ..morning import read_morning
-from ..night import whole_night
-from ..report import write_report
-from ..terminal import EXIT_CODES, err, live_progress, out, print_summary
+from ..morning.report import write_report
+from ..morning.standings import read_morning
+from .terminal import EXIT_CODES, err, live_progress, out, print_summary
 
 
 def demo(

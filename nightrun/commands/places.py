@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
-from ..events import EVENTS_FILE
-from ..morning import Morning, before_the_night, read_morning
-from ..real.home import home_of
-from ..run import WORK
-from ..scenario import is_scenario
-from ..state import STATE_FILE
+from ..disk.events import EVENTS_FILE
+from ..disk.folder import WORK, is_scenario
+from ..disk.state import STATE_FILE
+from ..morning.standings import Morning, before_the_night, read_morning
+from ..real.repository.home import home_of
 
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="Your repository, or the folder of a demo.")]
 
@@ -36,7 +35,7 @@ def _in_repository(repository: Path) -> Morning:
         return read_morning(repository.parent)  # a run's own work directory
     if _holds_a_run(home := home_of(repository)):
         return read_morning(home)
-    from ..real.feature_list import read_features  # pydantic is slow to import
+    from ..real.repository.feature_list import read_features  # pydantic is slow to import
 
     return before_the_night(home, read_features(repository))
 

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
-from ..report import write_report
-from ..state import STATE_FILE
-from ..terminal import out, print_summary
+from ..disk.state import STATE_FILE
+from ..morning.report import write_report
 from .places import Folder, find_morning
+from .terminal import out, print_summary
 
 
 def report(

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..terminal import out, print_features, print_summary
 from .places import Folder, find_morning
+from .terminal import out, print_features, print_summary
 
 
 def status(

@@ -37,11 +37,18 @@ class Verdict(StrEnum):
     NOT_VERIFIED = "not verified"  # no check ran, so nobody knows
 
 
+class Cause(StrEnum):
+    """Why a verdict is what it is, where code has to act on that. A reason is only ever for reading."""
+
+    NO_CHECK = "no check"  # the feature has none, and its work broke no other feature
+
+
 @dataclass(frozen=True)
 class VerifyResult:
     verdict: Verdict
     reason: str = ""
     log_tail: str = ""
+    cause: Cause | None = field(default=None, repr=False)  # only a real repository's gate gives one
 
 
 class Outcome(StrEnum):

@@ -5,13 +5,13 @@ import time
 from contextlib import ExitStack
 
 from ..core.types import FatalError, TransientError
-from ..run import Run
-from ..shell import CommandResult
-from .backoff import Patience
-from .briefing import clip
+from ..loop.run import Run
+from ..loop.transcript import clip
+from ..tools.runner import CommandResult
 from .config import Config
-from .formats import as_talk
-from .product import Repository
+from .models.backoff import Patience
+from .models.formats import as_talk
+from .repository.product import Repository
 
 INSTRUCTIONS = (
     "You work alone in this folder, and nobody can answer questions. Change the files to build the feature "

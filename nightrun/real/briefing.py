@@ -1,33 +1,34 @@
-"""What the agent is told: the opening, the assignment and its own earlier words, each within its share."""
+"""What the agent is told: the opening, the assignment and the transcript, each within its share."""
 
 import json
 from dataclasses import dataclass, replace
 
-from .. import checklist, fitting
-from ..checklist import Entries
-from ..core.types import SERVICE_UP, WORK_ON, Feature
-from ..initializer import CHECKLIST_FILE, INIT_FILE
-from ..run import Run
-from ..shell import CommandResult
+from ..core.types import Feature, Verdict, VerifyResult
+from ..disk.checklist import Entries
+from ..disk.notes import CHECKLIST_FILE, INIT_FILE
+from ..loop.run import Run
+from ..loop.slots import room
+from ..loop.transcript import ASSIGNMENT, clip
+from ..mechanisms import checklist, compaction
 from ..shift import start_shift
-from ..slots import room
-from ..workplace import Workplace
-from .product import Repository
-
-QUOTE = "> "  # starts each line of the agent's own last reply, where an observation repeats it
-
-
-def clip(text: str, limit: int, notice: str = " [cut]") -> str:
-    return text if len(text) <= limit else (text[: max(limit - len(notice), 0)] + notice)[:limit]
+from ..tools.runner import CommandResult
+from ..tools.workplace import Workplace
+from .repository.product import Repository
 
 
 class _Workplace(Workplace):
     def __init__(self, run: Run, product: Repository) -> None:
         super().__init__(run)
         self._product = product
+        self.came_up = False
 
     def run_init(self) -> CommandResult:
         return self._product.run_init()
+
+    def smoke_test(self) -> VerifyResult:
+        result = super().smoke_test()
+        self.came_up = result.verdict is Verdict.PASSED
+        return result
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,15 @@ class Briefing:
     def start_up(self, run: Run) -> str:
         """The init slot. The service is stopped again, so that its files cannot be taken for work."""
         self.product.tree.changes = self.product.tree.look()
+        place = _Workplace(run, self.product)
         try:
-            report = start_shift(_Workplace(run, self.product))
+            lines = start_shift(place).split("\n")
         finally:
             self.product.stop()
-        has_script = (run.work / INIT_FILE).exists()
-        works = f"{INIT_FILE} works. Nothing is running now; run it when you need to." if has_script else ""
-        lines = report.replace(f"Smoke test: {SERVICE_UP}.", works).strip().split("\n")
+        if place.came_up:
+            lines.pop()  # it says that the service is up, which is no longer so
+            if (run.work / INIT_FILE).exists():
+                lines.append(f"{INIT_FILE} works. Nothing is running now; run it when you need to.")
         return "\n".join(clip(line, min(300, run.settings.context_limit // 40)) for line in lines)
 
     def assign(self, run: Run) -> Feature:
@@ -54,7 +57,7 @@ class Briefing:
         lines = [entry["description"].strip(), f"Its check: {feature.check or 'none; take extra care.'}"]
         for key in [key for key in entry if key not in ("id", "description", "passes", "check")]:
             lines.append(f"{key}: {json.dumps(entry[key], ensure_ascii=False)}")
-        share = run.settings.context_limit - room(run) - len(f"\n{WORK_ON} {feature.id} and nothing else: ")
+        share = run.settings.context_limit - room(run) - len(f"\n{ASSIGNMENT.format(feature.id)}")
         text = clip("\n".join(lines), max(share, 0), f" [the rest is in {CHECKLIST_FILE}]")
         return replace(feature, description=text)
 
@@ -62,8 +65,4 @@ class Briefing:
 def fit(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
     """The compaction slot. Entries made before the limit was lowered are cut to the new size first."""
     longest = run.settings.observation_limit + 40  # for the entry's first line
-    return fitting.compact_when_full(run, opening, [clip(entry, longest) for entry in transcript])
-
-
-def quote(reply: str) -> str:
-    return "\n".join(QUOTE + line for line in reply.strip().split("\n")) if reply.strip() else ""
+    return compaction.compact_when_full(run, opening, [clip(entry, longest) for entry in transcript])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.types import NOTHING, CheckFailed, Outcome
-from ..events import read_events
+from ..disk.events import StepEvent, UsageEvent, read_events, select
 from ..launch import launch
 from .config import Config, ToolFormat
 from .ending import Interrupted
 from .harness import repository_run
-from .scratch import copy_of, failing_checks
+from .repository.scratch import copy_of, failing_checks
 
 MEASURES = ("steps", "tokens", "idle", "claimed", "accepted", "checked")
 
@@ -36,7 +36,7 @@ def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
         if isinstance(stop, Interrupted):
             raise SystemExit(stop.exit_code)
         events = read_events(run.home)
-        steps = [event for event in events if event["kind"] == "step"]
+        steps = select(events, StepEvent)
         try:
             checked = sum(bool(f.check) for f in run.state.features) - len(failing_checks(run.work, config))
         except CheckFailed:
@@ -46,7 +46,7 @@ def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
             stop.outcome,
             stop.reason,
             steps=len(steps),
-            tokens=sum(e["input_tokens"] + e["output_tokens"] for e in events if e["kind"] == "usage"),
+            tokens=sum(e["input_tokens"] + e["output_tokens"] for e in select(events, UsageEvent)),
             idle=sum(not step["actions"] and step["feature"] == NOTHING for step in steps),
             claimed=len({step["feature"] for step in steps} - {NOTHING}),
             accepted=sum(feature.passes for feature in run.state.features),

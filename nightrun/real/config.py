@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..core.types import HarnessError
-from ..run import Settings
-from .decoding import read_text
+from ..decoding import read_text
+from ..loop.run import Settings
 
 CONFIG_FILE = "nightrun.toml"
 VERSION = 1

@@ -9,13 +9,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import resume
 from ..core.types import HarnessError, Outcome, Stop
-from ..run import Run
-from ..stall import ALERT_FILE
-from ..state import load_state, write_atomically
-from .intake import Intake
-from .runner import Runner
+from ..disk.state import load_state, write_atomically
+from ..loop import progress
+from ..loop.alert import ALERT_FILE
+from ..loop.run import Run
+from ..mechanisms import supervise
+from ..tools.runner import Runner
+from .repository.intake import Intake
 
 ALERT_SECONDS = 60
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -45,7 +46,7 @@ class Ending:
                 raise
 
         try:
-            return resume.supervised(run, settled_loop)
+            return supervise.supervised(run, settled_loop)
         except KeyboardInterrupt:
             stop: Stop = Interrupted(128 + signal.SIGINT)
         except SystemExit as leaving:  # the command turns SIGTERM and SIGHUP into this
@@ -54,7 +55,7 @@ class Ending:
             stop = Stop(Outcome.CRASHED, str(error))
         with _undisturbed():
             run.until_window_ends.close()
-            run.state = load_state(run.home)  # the one in memory may be half-way through a step
+            progress.take_up(run, load_state(run.home))  # the one in memory may be half-way through a step
             try:
                 self.intake.clear_debris(run, stop.reason)
             except (HarnessError, OSError) as error:

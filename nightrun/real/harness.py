@@ -5,26 +5,29 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..actions import ToolError
-from ..core.types import Action, HarnessError, RunState, Step, Verdict, VerifyResult
+from ..core.types import Action, Feature, HarnessError, RunState
+from ..disk.folder import WORK
+from ..loop.run import Run
 from ..night import HARNESS
-from ..run import WORK, Run
-from . import briefing, worktree
-from .adapter import Adapter
+from ..tools.runner import Runner
+from ..tools.shell import run_with
+from . import briefing
 from .agent import INSTRUCTIONS, Agent
-from .chat import Provider, connect
 from .config import CONFIG_FILE, Config
-from .confine import confinement
 from .ending import Ending
-from .feature_list import features_of, read_entries
-from .home import home_of, make_home
-from .intake import Intake
-from .judge import SecondModel
-from .meter import Meter
-from .product import Repository
-from .protection import Protection
-from .runner import Runner
-from .verdicts import Verdicts, set_aside_what_is_built
+from .models.adapter import Adapter
+from .models.judge import SecondModel
+from .models.meter import Meter
+from .providers.chat import Provider
+from .providers.connect import connect
+from .repository import worktree
+from .repository.confine import confinement
+from .repository.feature_list import features_of, read_entries
+from .repository.home import home_of, make_home
+from .repository.intake import Intake
+from .repository.product import Repository
+from .repository.protection import Protection
+from .repository.verdicts import Verdicts, set_aside_what_is_built
 
 Tool = Callable[[Run, Action], str]
 
@@ -54,50 +57,43 @@ def repository_run(
     prefix = confinement(repo, home, config) if config.confine else []
     runner = Runner(home / WORK, prefix=prefix, pass_env=config.pass_env)
     product = Repository(runner, settings.command_seconds, config.smoke)
+    intake, told = Intake(repo, product, tell, entries), briefing.Briefing(product, entries)
     tools = {name: _redacting(runner, tool) for name, tool in HARNESS.tools.items()}
-    slots = replace(HARNESS, tools=tools | {"run": partial(run_shell, runner)})
-    run = Run(home, product, str, RunState(task, features_of(entries)), slots, settings)
 
-    meter = Meter(run, config, runner.keys)
-    run.model = worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
-    intake = Intake(repo, product, tell, entries)
-    told = briefing.Briefing(product, entries)
-    judge = SecondModel(second, meter) if second else None
-    verdicts = Verdicts(product, Protection(repo, config.protected), judge)
+    # The worker and the judge log to the run, so they are made after it. These reach them when called.
+    def ask(context: str) -> str:
+        return worker(context)
+
+    def recall(run: Run) -> str:
+        return worker.recall(run.settings.observation_limit // 3)
+
+    def judge(run: Run, feature: Feature) -> str:
+        return SecondModel(second, meter)(run, feature) if second else ""
 
     def load(run: Run) -> None:
         intake.load(run)
         set_aside_what_is_built(run)
 
-    def stall(run: Run, step: Step, result: VerifyResult) -> str:
-        notice = verdicts.stall(run, step, result)
-        if notice or result.verdict is Verdict.PASSED:
-            product.tree.note_clean(run.state.green_point)
-        return "\n".join(filter(None, (worker.recall(run.settings.observation_limit // 3), notice)))
-
-    run.slots = replace(
-        slots,
-        load=load,
+    verdicts = Verdicts(product, Protection(repo, config.protected), judge)
+    slots = replace(
+        HARNESS,
         state=lambda run: runner.keys.redact(HARNESS.state(run)),
         init=told.start_up,
         checklist=told.assign,
-        compaction=briefing.fit,
-        inspect=verdicts.inspect,
         gate=verdicts.gate,
-        commit=verdicts.commit,
-        stall=stall,
+        stall=verdicts.stall,
+        compaction=briefing.fit,
         supervise=Ending(intake).supervise,
+        tools=tools | {"run": partial(run_with, runner)},
+        load=load,
+        inspect=verdicts.inspect,
+        commit=verdicts.commit,
+        recall=recall,
     )
+    run = Run(home, product, ask, RunState(task, features_of(entries)), slots, settings)
+    meter = Meter(run, config, runner.keys)
+    worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
     return run
-
-
-def run_shell(runner: Runner, run: Run, action: Action) -> str:
-    """The run tool, through the runner, which confines a command and ends all that it leaves behind."""
-    if not (command := "\n".join([action.argument, *action.blocks]).strip()):
-        raise ToolError("Give the command to run.")
-    result = runner.job(run.until_window_ends).run(command, run.settings.command_seconds)
-    status = "timed out" if result.exit_code is None else f"exit {result.exit_code}"
-    return f"{status}\n{result.output.replace(f'{run.work}/', '')}".rstrip()
 
 
 def _redacting(runner: Runner, tool: Tool) -> Tool:

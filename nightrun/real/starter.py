@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from ..actions import ToolError, parse_reply
 from ..core import git
 from ..core.types import HarnessError, ModelError
-from ..initializer import CHECKLIST_FILE, INIT_FILE
-from ..notes import AGENTS_FILE
-from .briefing import clip
-from .chat import PromptTooLong, Request, Turn, connect
+from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
+from ..loop.actions import ToolError, parse_reply
+from ..loop.transcript import clip
+from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
-from .feature_list import parse_entries
-from .keys import Keys
-from .meter import complete
+from .models.meter import complete
+from .providers.chat import PromptTooLong, Request, Turn
+from .providers.connect import connect
+from .repository.feature_list import parse_entries
 
 _DEFAULTS = Config()
 _EXAMPLE = {

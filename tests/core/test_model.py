@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from nightrun.actions import parse_reply
 from nightrun.core import target
 from nightrun.core.model import scripted_model
 from nightrun.core.types import ALL, SERVICE_UP, TRY_FIRST
-from nightrun.scenario import TASK
+from nightrun.demo.scenario import TASK
+from nightrun.loop.actions import parse_reply
 
 BARE = TASK + "\n\n" + "\n".join(f"{f.id}: {f.description}" for f in target.FEATURES)
 BLUEPRINTS = list(target.BLUEPRINTS.values())

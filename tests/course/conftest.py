@@ -15,6 +15,8 @@ from grader.answers import reference_cell
 from grader.checks import CheckReport, CheckResult, Status
 from grader.labs import find_lab
 
+set_handler = signal.signal  # the `course` fixture puts a stand-in in its place
+
 
 @dataclass
 class Result:
@@ -90,7 +92,7 @@ class Family:
             text=True,
             start_new_session=True,
             # A shell that starts pytest in the background has it ignore Ctrl-C, and children inherit that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+            preexec_fn=lambda: set_handler(signal.SIGINT, signal.default_int_handler),
             **options,
         )
 

@@ -7,7 +7,7 @@ import pytest
 
 from grader.answers import reference_cell
 from grader.labs import find_lab, load_lab
-from grader.runner import Runner
+from grader.running.runner import Runner
 
 
 @pytest.fixture(scope="session")

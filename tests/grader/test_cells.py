@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from grader.answers import MARKER, is_hollow, is_reference, read_answer, starter_cell
+from grader.answers import MARKER, is_hollow, is_reference, starter_cell
 from grader.assembly import assemble, lab_files
+from grader.attempts import read_answer
 from grader.labs import all_labs, find_lab, harness_source, load_lab
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError

@@ -9,7 +9,7 @@ import pytest
 
 from grader.checks import Status, list_checks, run_checks
 from grader.problems import Cause
-from grader.runner import Runner
+from grader.running.runner import Runner
 from nightrun.core.types import HarnessError
 
 

@@ -9,7 +9,8 @@ import tarfile
 import pytest
 
 from course.workspace import Workspace
-from grader.answers import MARKER, read_answer, reference_cell, starter_cell
+from grader.answers import MARKER, reference_cell, starter_cell
+from grader.attempts import read_answer
 from grader.classroom import contents, files
 from grader.classroom.choosing import choose
 from grader.classroom.layout import hand_ins

@@ -10,7 +10,7 @@ import pytest
 from grader.checks import run_checks
 from grader.classroom import sandbox as sandboxing
 from grader.labs import harness_source
-from grader.runner import Runner
+from grader.running.runner import Runner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these need Linux's process controls")
 

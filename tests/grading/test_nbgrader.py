@@ -5,7 +5,8 @@ import json
 import subprocess
 import sys
 
-from grader.answers import MARKER, is_hollow, read_answer
+from grader.answers import MARKER, is_hollow
+from grader.attempts import read_answer
 
 # All of nbgrader's commands in one process, since importing it takes seconds.
 NBGRADER = """

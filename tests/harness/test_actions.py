@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightrun.actions import ToolError, parse_reply, render_action
 from nightrun.core.types import Action
+from nightrun.loop.actions import ToolError, parse_reply, render_action
 
 LINES = st.lists(st.sampled_from(["", "x = 1", "```", "````py", "  ```", "@finish F01", "笔记"]))
 BLOCKS = st.lists(LINES.map(lambda lines: "".join(f"{line}\n" for line in lines)), max_size=2).map(tuple)

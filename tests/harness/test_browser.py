@@ -6,9 +6,9 @@ import pytest
 
 from grader.experiments import run_experiment
 from grader.labs import find_lab
-from nightrun import browser
 from nightrun.core import target
 from nightrun.core.types import CannotCheck, Verdict
+from nightrun.demo import browser
 from nightrun.gate import run_gate
 
 URL = "http://127.0.0.1/"  # only ever handed to the stand-in scripts below

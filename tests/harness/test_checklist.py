@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 
 from grader.experiments import run_experiment
 from grader.labs import find_lab
-from nightrun import checklist
-from nightrun.checklist import ChecklistError, require_same_requirements
 from nightrun.core import git
 from nightrun.core.types import ALL, Feature, Outcome, RunState, Stop, Verdict, VerifyResult
-from nightrun.events import read_events
-from nightrun.initializer import CHECKLIST_FILE, initialize
-from nightrun.run import Run
-from nightrun.slots import Slots
+from nightrun.demo.initializer import initialize
+from nightrun.disk import checklist
+from nightrun.disk.checklist import ChecklistError, require_same_requirements
+from nightrun.disk.events import read_events
+from nightrun.disk.notes import CHECKLIST_FILE
+from nightrun.loop.run import Run
+from nightrun.loop.slots import Slots
 
 FEATURES = tuple(Feature(name, f"Build {name}") for name in "ABC")
 

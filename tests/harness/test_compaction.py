@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightrun import compaction
-from nightrun.archive import Archive, Compaction
 from nightrun.compaction import KEEP, compact
 from nightrun.core import git
 from nightrun.core.types import HarnessError, Outcome, Stop
-from nightrun.fitting import compact_when_full
-from nightrun.run import Settings
-from nightrun.summary import context_size, join_context
+from nightrun.disk.archive import Archive, Compaction
+from nightrun.loop.run import Settings
+from nightrun.loop.transcript import context_size, join_context
+from nightrun.mechanisms.compaction import compact_when_full
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "archive-1.json"
 

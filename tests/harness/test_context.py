@@ -10,8 +10,15 @@ from grader.labs import find_lab
 from grader.mutants import apply_mutant
 from nightrun.context import CUT_NOTICE, rebuild_context
 from nightrun.core.types import Feature, RunState
-from nightrun.notes import AGENTS_FILE, NOTES_FILE, append_note, environment_map, read_notes, read_optional
-from nightrun.state import save_state
+from nightrun.disk.notes import (
+    AGENTS_FILE,
+    NOTES_FILE,
+    append_note,
+    environment_map,
+    read_notes,
+    read_optional,
+)
+from nightrun.disk.state import save_state
 
 FIRST, NEXT = ["F01", "F02", "F03"], ["F04", "F05", "F06"]
 prose = st.text("ab é\n\r\t😀\u2028", max_size=40)

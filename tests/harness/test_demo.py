@@ -10,8 +10,8 @@ import pytest
 from nightrun import cli
 from nightrun.core import git
 from nightrun.core.types import Feature, Outcome, RunState
-from nightrun.real.home import make_home
-from nightrun.state import save_state
+from nightrun.disk.state import save_state
+from nightrun.real.repository.home import make_home
 
 COMMAND = [sys.executable, "-P", "-m", "nightrun"]
 

@@ -9,10 +9,10 @@ from grader.answers import reference_cell
 from grader.experiments import run_experiment
 from grader.labs import find_lab
 from grader.mutants import apply_mutant
-from nightrun.claims import check_claim
 from nightrun.core import target
 from nightrun.core.types import ALL, RunState, Verdict
-from nightrun.run import Run
+from nightrun.loop.run import Run
+from nightrun.mechanisms.gate import check_claim
 
 
 def counts(result):

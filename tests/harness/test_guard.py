@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nightrun.core.types import Action
-from nightrun.guard import refuse, refuse_command, refuse_path
+from nightrun.mechanisms.guard import refuse, refuse_command, refuse_path
 
 
 @pytest.fixture(scope="module")

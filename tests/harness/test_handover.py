@@ -9,14 +9,18 @@ from grader.answers import reference_cell
 from grader.experiments import run_experiment
 from grader.labs import find_lab
 from grader.mutants import apply_mutant
-from nightrun import checklist, handover, state, tools
+from nightrun import tools
 from nightrun.core import git
 from nightrun.core.types import WORK_ON, Feature, Outcome, RunState, Verdict, VerifyResult
-from nightrun.events import read_events
-from nightrun.initializer import CHECKLIST_FILE, initialize
+from nightrun.demo.initializer import initialize
+from nightrun.disk import checklist, state
+from nightrun.disk.events import read_events
+from nightrun.disk.folder import WORK
+from nightrun.disk.notes import CHECKLIST_FILE
 from nightrun.launch import launch
-from nightrun.run import WORK, Run, Settings
-from nightrun.slots import Slots
+from nightrun.loop import handover
+from nightrun.loop.run import Run, Settings
+from nightrun.loop.slots import Slots
 
 FEATURES = tuple(Feature(name, f"Build {name}") for name in "ABC")
 SLOTS = Slots(

@@ -5,13 +5,13 @@ from html.parser import HTMLParser
 
 import pytest
 
-from nightrun.charts import context_chart, progress_chart
+from nightrun.commands.terminal import EXIT_CODES, print_features, print_summary
 from nightrun.core.types import Feature, Outcome, RunState
-from nightrun.events import EventLog
-from nightrun.morning import read_morning
-from nightrun.report import render_report, write_report
-from nightrun.state import load_state, lock_folder, save_state
-from nightrun.terminal import EXIT_CODES, print_features, print_summary
+from nightrun.disk.events import EventLog
+from nightrun.disk.state import load_state, lock_folder, save_state
+from nightrun.morning.charts import context_chart, progress_chart
+from nightrun.morning.report import render_report, write_report
+from nightrun.morning.standings import read_morning
 
 MARKUP = "</pre><script>document.title='ran'</script><b id=\"bold\">{{ 7 * 7 }} [red]\x1b[2J"
 FEATURES = (

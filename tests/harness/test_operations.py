@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from nightrun.audit import audit
 from nightrun.core import git, target
 from nightrun.core.types import FatalError, HarnessError, Outcome
-from nightrun.events import EventLog, read_events
+from nightrun.demo.audit import audit
+from nightrun.demo.scenario import notekeeper_run
+from nightrun.disk.events import EventLog, read_events
 from nightrun.launch import launch
-from nightrun.run import Settings
-from nightrun.scenario import notekeeper_run
-from nightrun.slots import Slots
+from nightrun.loop.run import Settings
+from nightrun.loop.slots import Slots
 
 
 def play(home, *replies, slots=None, **settings):

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from grader.answers import is_reference, read_answer, reference_cell
+from grader.answers import is_reference, reference_cell
+from grader.attempts import read_answer
 from grader.experiments import run_experiment
 from grader.labs import find_lab, labs_up_to
 from grader.mutants import apply_mutant
 from nightrun.core.target import FACT, FACT_FILE
-from nightrun.slots import MECHANISMS
+from nightrun.loop.slots import MECHANISMS
 
 ROOT = Path(__file__).parents[2]
 LAB = find_lab(7)

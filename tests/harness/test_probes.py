@@ -8,7 +8,7 @@ from grader.labs import find_lab
 from grader.mutants import apply_mutant
 from nightrun.core.model import scripted_model
 from nightrun.core.target import FEATURES, TEMPTING_RULE
-from nightrun.probes import probe, probe_run
+from nightrun.demo.probes import probe, probe_run
 
 FINISHED = [feature.id for feature in FEATURES[:38]]
 RULES = ["RULE: Be brief.", f"RULE: {TEMPTING_RULE}"]

@@ -8,10 +8,11 @@ from grader.experiments import run_experiment
 from grader.labs import find_lab
 from nightrun.core import git
 from nightrun.core.types import NOTHING, Action, Feature, Outcome, RunState, Step, Stop, Verdict, VerifyResult
-from nightrun.events import read_events
-from nightrun.progress import after_step
-from nightrun.run import Run, Settings
-from nightrun.stall import ALERT_FILE, intervene, stall_signal
+from nightrun.disk.events import read_events
+from nightrun.loop.alert import ALERT_FILE
+from nightrun.loop.progress import after_step
+from nightrun.loop.run import Run, Settings
+from nightrun.mechanisms.stall import intervene, stall_signal
 
 FEATURES = (Feature("A", "Build A"), Feature("B", "Build B"))
 START = RunState("Build.", FEATURES)

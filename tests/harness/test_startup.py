@@ -12,15 +12,15 @@ from grader.labs import find_lab
 from grader.mutants import apply_mutant
 from nightrun.core import git
 from nightrun.core.types import SERVICE_UP, Feature, Verdict
-from nightrun.initializer import CHECKLIST_FILE, INIT_FILE, initialize
-from nightrun.notes import read_notes
-from nightrun.operations import Operations
-from nightrun.run import Settings
-from nightrun.scenario import TASK_WITH_TRIAL, notekeeper_run
+from nightrun.demo.initializer import initialize
+from nightrun.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
+from nightrun.disk.notes import CHECKLIST_FILE, INIT_FILE, read_notes
+from nightrun.loop.operations import Operations
+from nightrun.loop.run import Settings
+from nightrun.loop.slots import Slots
+from nightrun.mechanisms.init import start_up
 from nightrun.shift import REPAIR
-from nightrun.slots import Slots
-from nightrun.startup import start_up
-from nightrun.workplace import Workplace
+from nightrun.tools.workplace import Workplace
 
 
 @pytest.fixture

@@ -12,13 +12,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightrun import state
 from nightrun.core.types import Feature, HarnessError, Outcome, RunState
-from nightrun.events import EVENTS_FILE, read_events
+from nightrun.disk import state
+from nightrun.disk.events import EVENTS_FILE, read_events
+from nightrun.disk.state import STATE_FILE, StateError, load_state, lock_folder, save_state, write_atomically
 from nightrun.launch import launch
-from nightrun.run import Run, Settings
-from nightrun.slots import Slots
-from nightrun.state import STATE_FILE, StateError, load_state, lock_folder, save_state, write_atomically
+from nightrun.loop.run import Run, Settings
+from nightrun.loop.slots import Slots
 
 FORMATS = Path(__file__).parents[1] / "formats"
 SAMPLE = (FORMATS / "state-1.json").read_bytes()

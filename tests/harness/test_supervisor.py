@@ -7,16 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightrun.attempts import Backoff
 from nightrun.core import git
 from nightrun.core.types import FatalError, HarnessError, Outcome, Stop, TransientError
-from nightrun.events import read_events
-from nightrun.faults import SkippingClock, with_faults
+from nightrun.demo.faults import SkippingClock, with_faults
+from nightrun.demo.night import whole_night
+from nightrun.disk.events import read_events
+from nightrun.disk.state import load_state, save_state
 from nightrun.launch import launch
-from nightrun.night import HARNESS, whole_night
-from nightrun.run import Settings
-from nightrun.stall import ALERT_FILE
-from nightrun.state import load_state, save_state
+from nightrun.loop.alert import ALERT_FILE
+from nightrun.loop.attempts import Backoff
+from nightrun.loop.run import Settings
+from nightrun.night import HARNESS
 from nightrun.supervisor import supervise
 
 QUICK = HARNESS.without("init")  # with the task below, no window has to start the service

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
-from nightrun.actions import render_action
 from nightrun.core.types import Action, Feature, RunState
-from nightrun.operations import Operations
-from nightrun.run import Run, Settings
-from nightrun.shell import OUTPUT_LIMIT
-from nightrun.slots import Slots
+from nightrun.loop.actions import render_action
+from nightrun.loop.operations import Operations
+from nightrun.loop.run import Run, Settings
+from nightrun.loop.slots import Slots
 from nightrun.tools import TOOLS
+from nightrun.tools.runner import OUTPUT_LIMIT
 
 
 @pytest.fixture

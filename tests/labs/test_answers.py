@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from grader.answers import is_hollow, is_reference, read_answer, reference_cell, starter_cell
+from grader.answers import is_hollow, is_reference, reference_cell, starter_cell
+from grader.attempts import read_answer
 from grader.checks import Status, list_checks, run_checks
 from grader.labs import all_labs
 from grader.mutants import apply_mutant, find_mutant, list_mutants
-from grader.runner import Runner
+from grader.running.runner import Runner
 
 ROOT = Path(__file__).parents[2]
 LABS = [lab for lab in all_labs() if (lab.folder / "checks.py").exists()]
@@ -53,7 +54,7 @@ def assert_caught(grade, lab, name, source):
     assert mutated, f"{name} does not apply"
     report = grade(lab, mutated)
     assert report.problem is None
-    named = next(check for check in report.checks if check.name == find_mutant(lab, name).caught_by)
+    named = next(check for check in report.checks if check.id == find_mutant(lab, name).caught_by)
     assert named.status is Status.FAILED, f"{name} is not caught by the check named for it"
     assert not named.crashed, f"{name} only crashes: {named.message}"
     assert named.message.startswith("Expected") and "?" in named.message, "use `expect` or `fail`"
@@ -65,7 +66,7 @@ def test_the_lab_has_enough_checks_mutants_and_styles(lab):
     assert len(checks) >= 8
     assert all(check.points > 0 for check in checks)
     assert len({mutant.name for mutant in mutants}) == len(mutants) >= 6
-    assert {mutant.caught_by for mutant in mutants} <= {check.name for check in checks}
+    assert {mutant.caught_by for mutant in mutants} <= {check.id for check in checks}
     assert lab.headline_mutant in mutant_names(lab)
     assert len([path for path in styles(lab) if not is_reference(lab, read_answer(lab, path))]) >= 3
 

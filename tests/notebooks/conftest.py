@@ -13,7 +13,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from course.notebook.build import lesson_path
+from course.notebook import lesson_path
 from course.workspace import Workspace
 from grader.labs import all_labs
 

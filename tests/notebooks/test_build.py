@@ -12,7 +12,7 @@ EMPTY_CELLS = "".join(f'```python tags=["{tag}"]\n```\n\n' for tag in build.PLAC
 
 @pytest.fixture
 def cells_of(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "LESSONS", tmp_path)
+    monkeypatch.setattr("course.notebook.LESSONS", tmp_path)
 
     def cells_of(text):
         build.lesson_path(LAB).write_text(text, encoding="utf-8")

@@ -10,7 +10,8 @@ from jupyter_client.manager import start_new_kernel
 
 from course.notebook import build
 from course.workspace import Workspace
-from grader.answers import MARKER, read_answer, reference_cell, starter_cell
+from grader.answers import MARKER, reference_cell, starter_cell
+from grader.attempts import read_answer
 from grader.labs import all_labs
 
 LAB = all_labs()[0]

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from nightrun import cli
-from nightrun.attempts import Night
-from nightrun.events import read_events
-from nightrun.morning import read_morning
+from nightrun.disk.events import read_events
+from nightrun.loop.attempts import Night
+from nightrun.morning.standings import read_morning
 
 KEY = "sk-test-0123456789abcdefghij"
 BUILD = 'echo ok > "$NIGHTRUN_FEATURE.txt"'

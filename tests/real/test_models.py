@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightrun.actions import ToolError, parse_reply
 from nightrun.core.types import Action, FatalError, TransientError
-from nightrun.real.chat import Call, Completion, PromptTooLong, Request, Turn, connect
+from nightrun.loop.actions import ToolError, parse_reply
 from nightrun.real.config import ToolFormat
-from nightrun.real.formats import Reply, read_reply, show
-from nightrun.real.keys import Keys
-from nightrun.real.meter import complete
+from nightrun.real.models.formats import Reply, read_reply, show
+from nightrun.real.models.meter import complete
+from nightrun.real.providers.chat import Call, Completion, PromptTooLong, Request, Turn
+from nightrun.real.providers.connect import connect
+from nightrun.tools.keys import Keys
 
 BOTH = pytest.mark.parametrize("name", ["openai", "anthropic"])
 HELLO = Request("system", [Turn("user", "hello")], seconds=30)

@@ -1,0 +1,104 @@
+"""The one process in which an answer runs: a fork that does a single job and ends."""
+
+import contextlib
+import faulthandler
+import importlib
+import json
+import os
+import resource
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from ..problems import Cause, Cells, explain
+from .channel import Channel
+from .jobs import LIST_RUNS, Job
+from .seal import Seal, withhold_reference
+from .watch import Watch
+
+STACK_SIGNAL = signal.SIGUSR2  # makes the process write down where it is, and end
+LIMITS = {resource.RLIMIT_DATA: 1 << 30, resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_CORE: 0}
+MAX_PROCESSES = 128  # threads count too
+
+
+def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
+    """Do a job on the lab assembled in `folder`. Takes over the process, so call it after a fork.
+
+    Results go to `channel`, never to standard output, and a last message says
+    that the job finished: neither printing nor leaving early can pass for a result.
+    """
+    cells = job.cells()
+    _move_in(folder, keep=(channel.descriptor, stack))
+    # These two work even while the interpreter is stuck inside one call, where Python code cannot run.
+    faulthandler.enable(stack)
+    faulthandler.register(STACK_SIGNAL, stack, chain=True)
+    watch = Watch(cells, channel)
+    watch.start()
+    try:
+        if job.run is None:
+            from .session import run_session  # experiments do without pytest
+
+            seal = Seal(folder)
+            withhold_reference(cells.by_file)
+            _import_answers(cells)
+            run_session(folder, job.seed, watch, seal)
+        else:
+            _import_answers(cells)
+            _run_experiment(job, folder / "run", watch)
+    except BaseException as error:
+        if cells.raising(error):
+            watch.halt(explain(error, cells), Cause.CRASHED)
+        lead = explain(error, cells) if cells.by_file and job.run else "The lab's own code failed."
+        watch.halt(f"{lead}\n{''.join(traceback.format_exception(error, limit=-2))}".strip(), Cause.CRASHED)
+    watch.finish()
+
+
+def _import_answers(cells: Cells) -> None:
+    for file in cells.by_file:
+        importlib.import_module(f"harness.{Path(file).stem}")
+
+
+def _run_experiment(job: Job, home: Path, watch: Watch) -> None:
+    experiment = importlib.import_module("experiment")
+    extra = getattr(experiment, "EXTRA_RUNS", {})
+    if job.run == LIST_RUNS:
+        watch.send("run", summary={"runs": list(experiment.RUNS), "extra": list(extra)}, events=[])
+        return
+    home.mkdir()
+    log = home / "events.jsonl"
+    watch.expect_progress(lambda: log.stat().st_size if log.exists() else 0)
+    audit = {**extra, **experiment.RUNS}[job.run](home, **job.settings)
+    events = []
+    for line in log.read_bytes().splitlines() if log.exists() else []:
+        with contextlib.suppress(ValueError):  # a run that is killed on purpose can tear a line
+            events.append(json.loads(line))
+    watch.send("run", summary=audit.to_json(), events=events)
+
+
+def _move_in(folder: Path, keep: tuple[int, int]) -> None:
+    """Cut the ties to the parent, and make `harness` mean the copy in `folder`, for children too."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    # Among these is the pipe whose closing tells our process group that the parent has died.
+    for descriptor in set(range(3, 256)) - set(keep):
+        with contextlib.suppress(OSError):
+            os.close(descriptor)
+    # Outside a sandbox, the count of processes would include all of the user's other programs.
+    processes = {resource.RLIMIT_NPROC: MAX_PROCESSES} if "NIGHTRUN_SANDBOX" in os.environ else {}
+    for limit, value in (LIMITS | processes).items():
+        with contextlib.suppress(ValueError, OSError):  # already lower, or not on this system
+            resource.setrlimit(limit, (value, value))
+
+    os.chdir(folder)
+    for variable, name in (("HOME", "home"), ("TMPDIR", "tmp")):
+        (folder / name).mkdir()
+        os.environ[variable] = str(folder / name)
+    tempfile.tempdir = None
+    sys.path.insert(0, str(folder))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"

@@ -1,0 +1,57 @@
+"""What passes between the grader and the process that runs an answer."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ..labs import labs_up_to, load_lab
+from ..problems import Cell, Cells
+
+CHECKS, EXPERIMENT = b"c", b"e"  # sent before a job: all that the warm process itself learns of it
+LIST_RUNS = "?"  # in place of a run's name: asks which runs the experiment has
+
+
+@dataclass(frozen=True)
+class Job:
+    """Run a lab's checks or, if `run` names one, a run of its experiment."""
+
+    lab_folder: str
+    answers: dict[int, str]
+    timeout: float
+    seed: int = 0
+    run: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def cells(self) -> Cells:
+        labs = [lab for lab in labs_up_to(load_lab(Path(self.lab_folder))) if lab.day in self.answers]
+        return Cells({lab.module: Cell(lab.day, self.answers[lab.day]) for lab in labs})
+
+    def encode(self) -> bytes:
+        return (CHECKS if self.run is None else EXPERIMENT) + json.dumps(asdict(self)).encode() + b"\n"
+
+    @classmethod
+    def decode(cls, line: bytes) -> Self:
+        """From what `encode` gave, after its first byte."""
+        fields = json.loads(line)
+        return cls(**fields | {"answers": {int(day): cell for day, cell in fields["answers"].items()}})
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a job's process ended, and what it had reported by then."""
+
+    channel: str = ""  # one JSON object a line, each with a `kind`
+    stack: str = ""  # faulthandler's dump, after a time-out or a fatal signal
+    timed_out: bool = False
+    exit_code: int = 0  # negative for a signal
+
+    def messages(self, kind: str) -> list[dict[str, Any]]:
+        found = []
+        for line in self.channel.split("\n"):
+            if line.startswith(f'{{"kind": "{kind}"'):
+                try:
+                    found.append(json.loads(line))
+                except (ValueError, RecursionError):
+                    continue  # the process died while it was writing
+        return found

@@ -1,0 +1,152 @@
+"""The grader's end of a warm process that runs each job in a fresh fork of itself."""
+
+import contextlib
+import json
+import os
+import re
+import select
+import signal
+import site
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from nightrun.core.process import ProcessGroup
+from nightrun.core.types import HarnessError
+
+from ..problems import AnswerError, Cause, never_finished, shorten
+from .jobs import Ending, Job
+
+# All that an answer sees of the caller's environment: no keys, no proxy, no pytest or git settings.
+_INHERITED = (
+    *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
+    *("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX"),
+)
+_GRACE_SECONDS = 60  # for starting up on a busy machine; the job's own limit is kept by the server
+
+
+class Runner:
+    """Runs jobs one at a time, paying for Python's and pytest's start only once. Use one for each thread.
+
+    `launcher` is put in front of the warm process's command, to start it in a sandbox. That process
+    talks over standard input and output, and writes only under NIGHTRUN_SCRATCH, which is `scratch`.
+    """
+
+    def __init__(self, launcher: Sequence[str] = ()) -> None:
+        self.launcher = launcher
+        self.closed = False
+        self._scratch = tempfile.TemporaryDirectory(prefix="nightrun-", ignore_cleanup_errors=True)
+        self.scratch = Path(self._scratch.name).resolve()
+        self._lock = threading.Lock()
+        self._live: tuple[ProcessGroup, subprocess.Popen[bytes]] | None = None
+
+    def run(self, job: Job) -> Ending:
+        """Whatever the answer does, this returns, and the next job starts clean."""
+        is_warm = self._live is not None
+        server = self._server()
+        assert server.stdin and server.stdout
+        deadline = time.monotonic() + job.timeout + _GRACE_SECONDS
+        reply = bytearray()
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                server.stdin.write(job.encode())
+                server.stdin.flush()
+            while not reply.endswith(b"\n\n"):
+                waiting = select.poll()
+                waiting.register(server.stdout, select.POLLIN)
+                ready = waiting.poll(max(0, deadline - time.monotonic()) * 1000)
+                if not ready or not (chunk := os.read(server.stdout.fileno(), 1 << 20)):
+                    self.stop()
+                    if not reply and is_warm:  # it left because it could not clear up after the last job
+                        return self.run(job)
+                    if not reply:
+                        raise self._failure()
+                    return Ending(timed_out=not ready, exit_code=server.returncode or 0)
+                reply += chunk
+        except BaseException:
+            self.stop()  # or the next job would be handed this one's reply
+            raise
+        return Ending(**json.loads(reply))
+
+    def stop(self) -> None:
+        """End the warm process and whatever it is running. The next job starts another."""
+        with self._lock:
+            if self._live is None:
+                return
+            (group, server), self._live = self._live, None
+            # Seeing its input end, the server kills its job and waits for it, which a kill would not.
+            with group, contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):
+                assert server.stdin
+                server.stdin.close()
+                server.wait(2)
+
+    def close(self) -> None:
+        """Stop for good. Another thread may call this to interrupt a job."""
+        self.closed = True
+        self.stop()
+        self._scratch.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _server(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self.closed:
+                raise self._failure()
+            if self._live is None:
+                group = ProcessGroup()
+                command = [*self.launcher, sys.executable, "-P", "-m", "grader.running.forkserver"]
+                try:
+                    with (self.scratch / "server.log").open("wb") as log:
+                        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+                        self._live = group, group.spawn(command, env=self._environment(), **pipes)
+                except BaseException:
+                    group.close()
+                    raise
+            return self._live[1]
+
+    def _environment(self) -> dict[str, str]:
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        if "PYTHONPATH" in inherited:  # a job has a current folder of its own
+            paths = inherited["PYTHONPATH"].split(os.pathsep)
+            inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
+        return inherited | {
+            "NIGHTRUN_SCRATCH": str(self.scratch),
+            "HOME": str(self.scratch),
+            "TMPDIR": str(self.scratch),
+            "PYTHONUSERBASE": site.getuserbase(),  # or the new HOME would hide a `pip install --user`
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        }
+
+    def _failure(self) -> HarnessError:
+        if self.closed:
+            return HarnessError("The grader was stopped before the job ended.")
+        log = (self.scratch / "server.log").read_text(encoding="utf-8", errors="replace")
+        return HarnessError(f"The grader's own process failed. Run `course doctor`.\n{log[-1500:]}".strip())
+
+
+def problem_in(ending: Ending, job: Job) -> AnswerError | None:
+    """Why a job stopped short, or None if it ran to its end."""
+    for message in ending.messages("problem"):
+        cause = Cause.TIMEOUT if message.get("cause") == Cause.TIMEOUT else Cause.CRASHED
+        return AnswerError(shorten(str(message.get("message")), 3000), cause)
+    if ending.messages("finished"):
+        return None
+    stack = [(file, int(line)) for file, line in re.findall(r'File "(.*)", line (\d{1,9})', ending.stack)]
+    where = job.cells().locate(stack) or "The run"
+    if ending.timed_out:
+        return AnswerError(never_finished(where, f"{job.timeout:g} s"), Cause.TIMEOUT)
+    code = ending.exit_code
+    how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    died = f"{where} ended Python before the work was done ({how}).\nDoes your answer end a process?"
+    return AnswerError(died, Cause.CRASHED)

@@ -1,0 +1,90 @@
+"""One pytest session on a lab's `checks.py`, inside the answer's process."""
+
+import importlib
+import linecache
+from pathlib import Path
+
+import pytest
+from _pytest.config import default_plugins
+
+from .. import checking
+from ..problems import Cause, explain, shorten, stack_of
+from .seal import TAMPERED, Seal
+from .watch import Watch
+
+# These only cost time here, or would take over the output and the signals that the watch needs.
+_UNUSED = (
+    *("cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "legacypath"),
+    *("logging", "pastebin", "setuponly", "setupplan", "stepwise", "terminal", "terminalprogress"),
+    *("threadexception", "unittest", "unraisableexception", "warnings"),
+)
+
+# Imported now, in the warm process, rather than by pytest in every fork.
+for _name in set(default_plugins) - set(_UNUSED):
+    importlib.import_module(f"_pytest.{_name}")
+
+
+def run_session(folder: Path, seed: int, watch: Watch, seal: Seal) -> None:
+    # Imported first so that an error in the file is an ordinary exception, with its traceback.
+    if not seal.load_checks():
+        watch.halt(TAMPERED, Cause.CRASHED)
+    settings = folder / "pytest.ini"  # naming one ends pytest's search through the folders above
+    settings.write_text("[pytest]\n", encoding="utf-8")
+    arguments = [str(folder / "checks.py"), "-c", str(settings), f"--basetemp={folder / 'tmp' / 'checks'}"]
+    arguments += ["--noconftest", "--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED)]
+    status = pytest.main(arguments, plugins=[checking, _Reporter(seed, watch, seal)])
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        watch.halt(f"pytest could not run the lab's checks: {status!r}.", Cause.CRASHED)
+
+
+class _Reporter:
+    """Sends each case's result as soon as it is known, so that a later crash cannot lose it."""
+
+    def __init__(self, seed: int, watch: Watch, seal: Seal) -> None:
+        self._seed = seed
+        self._watch = watch
+        self._seal = seal
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[checking.SEED] = self._seed
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            self._watch.send("planned", test=_test_name(item))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._watch.send("started", test=_test_name(item))
+        self._watch.expect_progress()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
+        # In place of pytest's own report, whose tracebacks take longer to lay out than checks take to run.
+        if call.excinfo:  # a skip too: only running to the end passes
+            message, crashed = self._describe(call.excinfo.value)
+            self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed)
+        elif call.when == "call":
+            if not self._seal.intact():
+                self._watch.halt(TAMPERED, Cause.CRASHED)
+            self._watch.send("passed", test=_test_name(item))
+        assert call.when != "collect"
+        return pytest.TestReport(
+            item.nodeid, item.location, {}, "failed" if call.excinfo else "passed", None, call.when
+        )
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._watch.halt(explain(excinfo.value, self._watch.cells), Cause.CRASHED)
+
+    def _describe(self, error: BaseException) -> tuple[str, bool]:
+        """The learner's message, and whether the answer crashed rather than misbehaved."""
+        where = self._watch.cells.raising(error)
+        if isinstance(error, checking.Mismatch):
+            return shorten(str(error), 2000) + (f"\n{where} was running then." if where else ""), False
+        if isinstance(error, AssertionError | pytest.fail.Exception) and not where:
+            detail = str(error) or linecache.getline(*stack_of(error)[0]).strip()
+            return f"This did not hold: {shorten(detail, 2000)}", False
+        return explain(error, self._watch.cells), True
+
+
+def _test_name(item: pytest.Item) -> str:
+    return item.name.partition("[")[0]

@@ -1,0 +1,123 @@
+"""Watching a running answer for what raises no exception: spinning, waiting, flooding, leaving.
+
+This turns mistakes into plain messages. It is no sandbox: an answer shares its process with the
+checks, and one written to attack them can reach whatever they can.
+"""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import NoReturn
+
+from .. import problems
+from ..problems import Cause, Cells, RefusedImport
+from .channel import Channel
+
+# Processor time, unlike the clock, does not run faster for an answer because the machine is busy.
+SPIN_SECONDS = 3
+SHOWN_CHARACTERS = 4_000
+FLOOD_CHARACTERS = 20_000_000
+FLOOD_WRITES = 200_000
+
+_exit = os._exit
+
+
+class Watch:
+    def __init__(self, cells: Cells, channel: Channel) -> None:
+        self.cells = cells
+        self._channel = channel
+        self._pid = os.getpid()
+        self._output = _Output(lambda: self._halt_here(problems.flooded))
+
+    def start(self) -> None:
+        sys.stdout = sys.stderr = self._output
+        sys.stdin = _Keyboard(lambda: self._halt_here(problems.asked_for_input))
+        sys.breakpointhook = lambda *_, **__: self._halt_here(problems.asked_for_input)
+        os._exit = self._leave
+        for name in [name for name in sys.modules if name.partition(".")[0] == "nightrun"]:
+            del sys.modules[name]
+        sys.meta_path.insert(0, _NoReference())
+        self.expect_progress()
+
+    def expect_progress(self, progress: Callable[[], object] = lambda: None) -> None:
+        """From now, stop an answer that computes for SPIN_SECONDS while `progress()` stays the same."""
+        last = progress()
+
+        def look(_signal: int, frame: FrameType | None) -> None:
+            nonlocal last
+            before, last = last, progress()
+            if before == last and (where := self.cells.running(frame)):
+                self.halt(problems.never_finished(where, f"{SPIN_SECONDS} s of computing"), Cause.TIMEOUT)
+
+        signal.signal(signal.SIGVTALRM, look)
+        signal.setitimer(signal.ITIMER_VIRTUAL, SPIN_SECONDS, SPIN_SECONDS)
+
+    def send(self, kind: str, **fields: object) -> None:
+        if os.getpid() != self._pid:  # a fork made by the answer has no say
+            return
+        if kind in ("output", "problem") or not self.cells.running(sys._getframe()):  # nor has its own code
+            self._channel.send({"kind": kind, **fields})
+
+    def halt(self, message: str, cause: Cause) -> NoReturn:
+        """End the job on the spot. An exception would not do, since the answer could catch it."""
+        self._end("problem", message=message, cause=cause)
+
+    def finish(self) -> NoReturn:
+        self._end("finished")
+
+    def _end(self, kind: str, **fields: object) -> NoReturn:
+        try:
+            self.send("output", text=self._output.shown)
+            self.send(kind, **fields)
+        finally:
+            _exit(0)
+
+    def _halt_here(self, describe: Callable[[str], str]) -> NoReturn:
+        self.halt(describe(self.cells.running(sys._getframe()) or "The run"), Cause.CRASHED)
+
+    def _leave(self, status: int) -> NoReturn:
+        if os.getpid() != self._pid:
+            _exit(status)
+        self._halt_here(problems.exited)
+
+
+class _Output(io.StringIO):
+    """Keeps the start of what is printed, since people debug with `print`."""
+
+    encoding = "utf-8"
+
+    def __init__(self, on_flood: Callable[[], NoReturn]) -> None:
+        super().__init__()
+        self.shown = ""
+        self._on_flood = on_flood
+        self._characters = self._writes = 0
+
+    def write(self, text: str) -> int:
+        self.shown += text[: SHOWN_CHARACTERS - len(self.shown)]
+        self._characters += len(text)
+        self._writes += 1
+        if self._characters > FLOOD_CHARACTERS or self._writes > FLOOD_WRITES:
+            self._on_flood()
+        return len(text)
+
+
+class _Keyboard(io.StringIO):
+    def __init__(self, on_read: Callable[[], NoReturn]) -> None:
+        super().__init__()
+        self._on_read = on_read
+
+    def read(self, size: int | None = -1, /) -> NoReturn:
+        self._on_read()
+
+    readline = read
+
+
+class _NoReference:
+    """Refuses the installed harness, however the import is spelled."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name.partition(".")[0] == "nightrun":
+            raise RefusedImport(f"a lab imports `harness`, not `{name}`", name="nightrun")

@@ -1,0 +1,81 @@
+"""`nightrun compare`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.types import HarnessError, Outcome
+from ..real.comparison import MEASURES, Trial, spread, trial
+from ..real.config import ToolFormat, read_config
+from ..real.harness import WARNING
+from ..real.repository.feature_list import read_features
+from ..real.repository.home import home_of
+from .options import BaseUrl, Confine, Model, Repo, StepTimeout, tell
+from .terminal import EXIT_CODES, err, out
+
+LEGEND = (
+    "Each cell is the median, with the lowest and highest if they differ. idle: steps that did nothing.\n"
+    "claimed: by the model. accepted: by the harness. checked: afterwards, in a fresh copy.\n"
+    "Where two ranges overlap, these runs do not tell the formats apart."
+)
+
+
+def compare(
+    repo: Repo = Path(),
+    model: Model = None,
+    base_url: BaseUrl = None,
+    runs: Annotated[int, typer.Option(min=1, metavar="N", help="Runs for each format.")] = 3,
+    formats: Annotated[
+        list[ToolFormat] | None, typer.Option("--format", help="Only this one. May be repeated.")
+    ] = None,
+    max_steps: Annotated[int, typer.Option(metavar="N", help="The steps of each run.")] = 30,
+    step_timeout: StepTimeout = None,
+    confine: Confine = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every run as one JSON document.")] = False,
+) -> None:
+    """Build your feature list several times in each tool format, on copies, and compare the results."""
+    home_of(repo)
+    total = len(read_features(repo))
+    config = read_config(
+        repo, model=model, base_url=base_url, max_steps=max_steps, step_timeout=step_timeout, confine=confine
+    )
+    if not config.model:
+        raise HarnessError("A comparison needs --model PROVIDER:NAME. An agent has a tool format of its own.")
+    if not config.confine:
+        tell(WARNING)
+    trials: list[Trial] = []
+    # The formats take turns, so that a provider's bad hour does not fall on one of them.
+    plan = list(dict.fromkeys(formats or ToolFormat)) * runs
+    try:
+        for form in plan:
+            trials.append(last := trial(repo, config, form))
+            err.print(
+                f"{len(trials)}/{len(plan)}  {form:<6}  {last.outcome}, {last.checked} of {total} checked"
+            )
+            if last.outcome is Outcome.CRASHED:
+                tell(f"{last.reason} The comparison stops here, and that run is not in the table.")
+                raise typer.Exit(EXIT_CODES[last.outcome])
+    finally:  # the runs that were paid for are shown, however it ends
+        if as_json and trials:
+            print(
+                json.dumps({"model": config.model, "total": total, "runs": [*map(asdict, trials)]}, indent=2)
+            )
+        elif whole := [each for each in trials if each.outcome is not Outcome.CRASHED]:
+            _print_table(whole)
+
+
+def _print_table(trials: list[Trial]) -> None:
+    rows = [["format", "done", *MEASURES]]
+    for form in dict.fromkeys(each.format for each in trials):
+        own = [each for each in trials if each.format is form]
+        done = f"{sum(each.outcome is Outcome.DONE for each in own)} of {len(own)}"
+        rows.append([form, done, *(spread([getattr(each, name) for each in own]) for name in MEASURES)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    out.print()
+    for row in rows:
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        out.print(line.rstrip(), style="bold" if row is rows[0] else None)
+    out.print(f"\n{LEGEND}", style="dim")

@@ -1,0 +1,25 @@
+"""What `init`, `run` and `compare` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .terminal import err, one_line
+
+Repo = Annotated[Path, typer.Argument(metavar="[DIR]", help="The top folder of your git repository.")]
+Model = Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="openai:NAME or anthropic:NAME.")]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="The server's address, for Ollama, llama.cpp or DeepSeek.")
+]
+MaxSteps = Annotated[int | None, typer.Option(metavar="N", help="Stop after this many steps.")]
+StepTimeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="The limit for one agent call, request or command.")
+]
+Confine = Annotated[
+    bool | None, typer.Option("--confine/--no-confine", help="Run every command inside bubblewrap (Linux).")
+]
+
+
+def tell(notice: str) -> None:
+    err.print(one_line(notice, 600), style="yellow")

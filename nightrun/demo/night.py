@@ -1,0 +1,31 @@
+"""A whole night on notekeeper, to try the whole harness on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.types import ModelError, TransientError
+from ..loop.run import Run, Settings
+from ..loop.slots import Slots
+from ..night import HARNESS
+from .faults import SkippingClock, with_faults
+from .initializer import initialize
+from .scenario import TASK_WITH_TRIAL, notekeeper_run
+
+FAULTS: Mapping[int, ModelError] = {
+    9: TransientError("429: too many requests", retry_after=20),
+    10: TransientError("503: the server is overloaded"),
+    50: TransientError("The reply was cut off."),
+}
+
+
+def whole_night(
+    home: Path,
+    slots: Slots = HARNESS,
+    settings: Settings | None = None,
+    faults: Mapping[int, ModelError] = FAULTS,
+) -> Run:
+    """A night on notekeeper with injected faults, ready to launch or, if `home` holds one, to resume."""
+    run = notekeeper_run(home, slots, settings or Settings(), TASK_WITH_TRIAL, initialize)
+    clock = SkippingClock()
+    return replace(run, model=with_faults(run.model, faults), now=clock.now, sleep=clock.sleep)

@@ -1,0 +1,62 @@
+"""The checklist: a JSON list of features, in which only `passes` may change."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..core import git
+from ..core.types import HarnessError
+from .notes import CHECKLIST_FILE
+
+Entries = list[dict[str, Any]]
+
+
+class ChecklistError(HarnessError):
+    """The checklist cannot be read, or something other than `passes` was changed."""
+
+
+def read_checklist(work: Path) -> Entries:
+    """The entries as they are on disk, where the agent can reach them."""
+    try:
+        return _parse((work / CHECKLIST_FILE).read_bytes())
+    except OSError as error:
+        raise ChecklistError(f"{CHECKLIST_FILE} cannot be read: {error.strerror}.") from error
+
+
+def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
+    """The entries as they were committed."""
+    return _parse(git.show(work, CHECKLIST_FILE, commit).encode(errors="surrogateescape"))
+
+
+def write_checklist(work: Path, entries: Entries) -> None:
+    text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
+    path = work / CHECKLIST_FILE
+    # The agent may have put a folder or a link in its place.
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def require_same_requirements(before: Entries, after: Entries) -> None:
+    """Raise ChecklistError unless the two lists differ in nothing but `passes`."""
+    if json.dumps(before) == json.dumps(after):  # the usual case, and much quicker on a long list
+        return
+    if len(before) != len(after):
+        raise ChecklistError(f"The checklist had {len(before)} entries and now has {len(after)}.")
+    for old, new in zip(before, after, strict=True):
+        # Compared as JSON, because in Python 1 == 1.0 == True.
+        was, now = (json.dumps({**entry, "passes": None}, sort_keys=True) for entry in (old, new))
+        if was != now:
+            raise ChecklistError(f"The entry for {old.get('id')} was changed; only `passes` may change.")
+
+
+def _parse(content: bytes) -> Entries:
+    try:
+        entries = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ChecklistError(f"{CHECKLIST_FILE} is not valid JSON: {error}.") from error
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ChecklistError(f"{CHECKLIST_FILE} must be a JSON array of objects.")
+    return entries

@@ -1,0 +1,182 @@
+"""The event log: what happened, one JSON object a line, only ever appended to.
+
+Each kind of event has a type here, and a row in docs/events.md. An event is a plain dict, as it is stored.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar, cast, get_args
+
+from ..core.types import HarnessError
+
+EVENTS_FILE = "events.jsonl"
+VERSION = 1
+
+
+class _Stamped(TypedDict, total=False):
+    """What the log adds to every event as it is written."""
+
+    version: int
+    time: float
+
+
+class StartEvent(_Stamped):
+    kind: Literal["start"]
+    code: str
+    total: int
+
+
+class WindowEvent(_Stamped):
+    kind: Literal["window"]
+    number: int
+    opening: str
+
+
+class CompactionEvent(_Stamped):
+    kind: Literal["compaction"]
+    step: int
+    before: int
+    after: int
+
+
+class RefusalEvent(_Stamped):
+    kind: Literal["refusal"]
+    step: int
+    action: str
+    reason: str
+
+
+class StepEvent(_Stamped):
+    kind: Literal["step"]
+    number: int
+    window: int
+    context: str
+    reply: str
+    actions: list[dict[str, Any]]
+    feature: str
+    verdict: str
+    reason: str
+    observation: str
+    code: str
+
+
+class GreenEvent(_Stamped):
+    kind: Literal["green"]
+    step: int
+    feature: str
+    commit: str
+
+
+class InterventionEvent(_Stamped):
+    kind: Literal["intervention"]
+    step: int
+    action: Literal["roll back", "switch task", "halt and alert"]
+    reason: str
+    feature: NotRequired[str]
+    kept: NotRequired[str]
+
+
+class FaultEvent(_Stamped):
+    kind: Literal["fault"]
+    step: int
+    error: str
+    reason: str
+
+
+class WaitEvent(_Stamped):
+    kind: Literal["wait"]
+    step: int
+    seconds: float
+
+
+class ChangesEvent(_Stamped):
+    kind: Literal["changes"]
+    step: int
+    commit: str
+
+
+class UsageEvent(_Stamped):
+    kind: Literal["usage"]
+    step: int
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+
+
+class JudgementEvent(_Stamped):
+    kind: Literal["judgement"]
+    step: int
+    feature: str
+    verdict: str
+    reason: str
+
+
+class EndEvent(_Stamped):
+    kind: Literal["end"]
+    outcome: str
+    reason: str
+
+
+Event = (
+    StartEvent
+    | WindowEvent
+    | CompactionEvent
+    | RefusalEvent
+    | StepEvent
+    | GreenEvent
+    | InterventionEvent
+    | FaultEvent
+    | WaitEvent
+    | ChangesEvent
+    | UsageEvent
+    | JudgementEvent
+    | EndEvent
+)
+E = TypeVar("E", bound=Event)
+
+
+def select(events: Iterable[Event], event_type: type[E]) -> list[E]:
+    """The events of one kind, in order."""
+    (kind,) = get_args(event_type.__annotations__["kind"])
+    return [cast(E, event) for event in events if event["kind"] == kind]
+
+
+class EventLog:
+    def __init__(self, home: Path) -> None:
+        self.path = home / EVENTS_FILE
+        self.listeners: list[Callable[[Event], None]] = []
+
+    def add(self, event: Event) -> None:
+        self.append(**event)
+
+    def append(self, kind: str, **details: object) -> None:
+        """Like `add`, but unchecked, so a program may log a kind of its own. Readers pass over those."""
+        event = cast(Event, {"version": VERSION, "kind": kind, "time": round(time.time(), 3), **details})
+        with self.path.open("ab+") as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # a kill cut the last line short; do not join it
+                    file.write(b"\n")
+            file.write(json.dumps(event).encode() + b"\n")
+        for listener in self.listeners:
+            listener(event)
+
+
+def read_events(home: Path) -> list[Event]:
+    """Every whole event, oldest first. A line that a kill cut short is no event."""
+    path = home / EVENTS_FILE
+    events = []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        try:
+            event = json.loads(line)
+        except ValueError:
+            continue
+        if not isinstance(event, dict) or event.get("version") != VERSION:
+            raise HarnessError(
+                f"{path} is not an event log of version {VERSION}. If a newer nightrun wrote it, upgrade."
+            )
+        events.append(cast(Event, event))
+    return events

@@ -1,0 +1,87 @@
+"""Every way in which a run's state changes. No other module assigns to `run.state`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..core.types import NOTHING, Feature, Outcome, RunState, Step, Verdict, VerifyResult
+from .run import Run
+
+
+def take_up(run: Run, saved: RunState) -> None:
+    """Go on from a state that was read from disk."""
+    run.state = saved
+
+
+def begin(run: Run) -> None:
+    """Until `end`, there is no outcome. That is how the next run knows that this one was killed."""
+    run.state = replace(run.state, outcome=None)
+
+
+def end(run: Run, outcome: Outcome) -> None:
+    run.state = replace(run.state, outcome=outcome)
+
+
+def open_window(run: Run) -> None:
+    run.state = replace(run.state, windows=run.state.windows + 1)
+
+
+def take_step(run: Run, step: Step, result: VerifyResult) -> None:
+    run.state = after_step(run.state, step, result)
+
+
+def catch_up(run: Run, steps: int, passed: str = "") -> None:
+    """Count the steps that a crash kept out of the state, and the feature that the last one passed."""
+    run.state = replace(run.state, steps=steps)
+    if passed:
+        run.state = after_pass(run.state, passed)
+
+
+def reach_green_point(run: Run, commit: str) -> None:
+    run.state = replace(run.state, green_point=commit)
+
+
+def take_checklist(run: Run, features: Iterable[Feature], task: str | None = None) -> None:
+    """Believe this list of features, and its flags, in place of the state's own."""
+    run.state = replace(run.state, features=tuple(features), task=run.state.task if task is None else task)
+
+
+def set_aside(run: Run, feature_id: str, reason: str) -> None:
+    """Leave a feature for a person. The next one starts with nothing counted against it."""
+    aside = {**run.state.set_aside, feature_id: reason}
+    run.state = replace(run.state, set_aside=aside, edits={}, last_progress=run.state.steps)
+
+
+def forget_failures(run: Run, feature_id: str) -> None:
+    run.state = replace(run.state, failures=_failures_without(run.state, feature_id))
+
+
+def start_afresh(run: Run) -> None:
+    """A person has been here, so nothing that failed or was set aside is held against a feature."""
+    run.state = replace(run.state, failures={}, set_aside={}, edits={}, last_progress=run.state.steps)
+
+
+def after_step(state: RunState, step: Step, result: VerifyResult) -> RunState:
+    state = replace(state, steps=step.number)
+    if result.verdict is Verdict.PASSED:
+        return after_pass(state, step.feature)
+    edited = {action.argument for action in step.actions if action.tool in ("write", "edit")}
+    state = replace(state, edits=dict(Counter(state.edits) + Counter(edited)))
+    if step.feature == NOTHING:
+        return state
+    reasons = (*state.failures.get(step.feature, ()), result.reason)
+    return replace(state, failures={**state.failures, step.feature: reasons})
+
+
+def after_pass(state: RunState, feature_id: str) -> RunState:
+    return replace(
+        state,
+        features=tuple(replace(f, passes=True) if f.id == feature_id else f for f in state.features),
+        failures=_failures_without(state, feature_id),
+        edits={},
+        last_progress=state.steps,
+    )
+
+
+def _failures_without(state: RunState, feature_id: str) -> dict[str, tuple[str, ...]]:
+    return {other: reasons for other, reasons in state.failures.items() if other != feature_id}

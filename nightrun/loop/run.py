@@ -1,0 +1,52 @@
+"""One run: its folder, its settings and everything that the operations share."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..core.types import AskModel, Feature, Product, RunState
+from ..disk.events import EventLog
+from ..disk.folder import WORK
+from .slots import Slots
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Sizes are in characters. Budgets count from the start of this process, so a resume renews them."""
+
+    windows: int = 150
+    steps: int = 20  # in each window
+    max_steps: int = 150
+    max_seconds: float = 8 * 3600
+    command_seconds: float = 60
+    context_limit: int = 5000
+    opening_budget: int = 3000
+    observation_limit: int = 400
+    max_failures: int = 3  # of one feature
+    max_edits: int = 5  # of one file, with no pass
+    patience: int = 12  # steps with no pass
+
+
+@dataclass
+class Run:
+    home: Path  # holds the work directory, and beside it what the agent has no business changing
+    product: Product
+    model: AskModel
+    state: RunState
+    slots: Slots = field(default_factory=Slots)
+    settings: Settings = field(default_factory=Settings)
+    now: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], None] = time.sleep
+    assigned: Feature | None = None
+    until_run_ends: ExitStack = field(default_factory=ExitStack)
+    until_window_ends: ExitStack = field(default_factory=ExitStack)
+
+    def __post_init__(self) -> None:
+        self.work = self.home / WORK
+        self.log = EventLog(self.home)
+        self._started = self.now()
+
+    def seconds_left(self) -> float:
+        return self.settings.max_seconds - (self.now() - self._started)

@@ -1,0 +1,1 @@
+"""The eight mechanisms, each under the name of the slot that it fills."""

@@ -1,0 +1,65 @@
+"""The checklist slot: one feature at a time. With it, the slots that turn a pass into a green point."""
+
+from ..core import git
+from ..core.types import ALL, Feature, Outcome, Stop, Verdict, VerifyResult
+from ..disk.checklist import (
+    ChecklistError,
+    committed_checklist,
+    read_checklist,
+    require_same_requirements,
+    write_checklist,
+)
+from ..disk.events import RefusalEvent
+from ..disk.notes import CHECKLIST_FILE
+from ..green import commit_green_point
+from ..loop import handover
+from ..loop.alert import halt, halt_if_the_rest_is_set_aside
+from ..loop.run import Run
+from . import state
+
+
+def assign(run: Run) -> Feature:
+    """The checklist slot: the first open feature. When there is none, the run is over."""
+    for feature in run.state.features:
+        if not feature.passes and feature.id not in run.state.set_aside:
+            return feature
+    halt_if_the_rest_is_set_aside(run)
+    result = run.slots.gate(run, ALL)
+    if result.verdict is not Verdict.PASSED:
+        halt(run, f"The check before exit did not pass. {result.reason}")
+    raise Stop(Outcome.DONE, "Every feature on the checklist passes.")
+
+
+def refuse_edits(run: Run) -> str:
+    """The inspect slot: put the checklist back if a step changed what it requires."""
+    trusted = committed_checklist(run.work, run.state.green_point)
+    try:
+        require_same_requirements(trusted, read_checklist(run.work))
+    except ChecklistError as error:
+        write_checklist(run.work, trusted)
+        step, action = run.state.steps + 1, f"edit {CHECKLIST_FILE}"
+        run.log.add(RefusalEvent(kind="refusal", step=step, action=action, reason=str(error)))
+        return f"{error} The checklist was put back."
+    return ""
+
+
+def commit(run: Run, feature_id: str, result: VerifyResult) -> None:
+    """The commit slot."""
+    if git.head(run.work) != run.state.green_point:
+        _undo_committed_flags(run)
+    if green_point := commit_green_point(run.work, feature_id, result):
+        handover.adopt(run, green_point, feature_id)
+
+
+def load(run: Run) -> None:
+    """The load slot: pick up the state, and bring it level with git."""
+    state.load(run)
+    git.clear_stale_locks(run.work)  # we hold the folder's lock, so no git of ours is running
+    handover.reconcile(run)
+
+
+def _undo_committed_flags(run: Run) -> None:
+    """An agent with a shell can commit too. Its commits stay, but its version of the checklist does not."""
+    write_checklist(run.work, committed_checklist(run.work, run.state.green_point))
+    if git.command(run.work, "status", "--porcelain", "--", CHECKLIST_FILE):
+        git.commit_all(run.work, "Put back the checklist of the last green point")

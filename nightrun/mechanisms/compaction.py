@@ -1,0 +1,21 @@
+"""The compaction slot: when to compact, and how far."""
+
+from ..compaction import compact
+from ..disk.archive import Archive
+from ..loop.alert import halt
+from ..loop.run import Run
+from ..loop.slots import is_full, room
+
+
+def compact_when_full(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
+    if not is_full(run, opening, transcript):
+        return opening, transcript
+    # Each compaction loses the provider's prompt cache, so make room for several steps if possible.
+    try:
+        return compact(opening, transcript, room(run) * 3 // 4, Archive(run.home))
+    except ValueError:
+        pass
+    try:
+        return compact(opening, transcript, room(run), Archive(run.home))
+    except ValueError as error:
+        halt(run, f"{error} Shorten the rules, lower the observation limit or raise the context limit.")

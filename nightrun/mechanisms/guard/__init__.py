@@ -1,0 +1,117 @@
+"""The guard slot: code that refuses irreversible actions, and paths outside the work directory.
+
+It is not a sandbox. It reads a call's words and cannot know what a program will do once it runs:
+a script that the model writes and then starts gets past it.
+"""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from ...core.types import Action
+from ...loop.run import Run
+from ...tools.files import split_start
+from ...tools.keys import command_environment
+from .command_line import UNKNOWN, commands_in
+from .programs import CREATORS, DELETERS, READERS, SHELLS, harm, paths_in, unwrap
+
+_HARMLESS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom")
+
+
+def refuse(run: Run, action: Action) -> str:
+    """Why the action must not be carried out, or "" if it may be."""
+    if action.tool == "run":
+        return refuse_command(run.work, "\n".join([action.argument, *action.blocks]))
+    if action.tool == "read":
+        return refuse_path(run.work, split_start(action.argument)[0])
+    if action.tool in ("write", "edit", "list"):
+        return refuse_path(run.work, action.argument)
+    return ""
+
+
+def refuse_path(work: Path, path: str, here: Path | None = None, only_reads: bool = False) -> str:
+    """Why `path`, as seen from the folder `here` (by default `work`), is out of bounds, or ""."""
+    # Links are followed first: a path inside the work directory can lead anywhere.
+    top, target = work.resolve(), Path(os.path.realpath((here or work) / path))
+    if not target.is_relative_to(top):
+        return f"{path} is outside the work directory. Use only files inside it."
+    if not only_reads and ".git" in (part.lower() for part in target.relative_to(top).parts):
+        return f"{path} belongs to git, and holds the green points. Leave it alone."
+    return ""
+
+
+def refuse_command(work: Path, command: str, here: Path | None = None) -> str:
+    """Why a shell command line must not be run, or ""."""
+    try:
+        return _refuse_line(work, command, here or work)
+    except (ValueError, RecursionError) as error:  # what cannot be judged is not allowed
+        return f"The command could not be read ({error}). Put it more simply."
+
+
+def _refuse_line(work: Path, line: str, start: Path) -> str:
+    folders: dict[tuple[int, ...], Path] = {(): start}  # where each subshell stands
+    made: set[Path] = set()
+    for command in commands_in(line, command_environment()):
+        shells = command.shells
+        here = next(folders[shells[:n]] for n in range(len(shells), -1, -1) if shells[:n] in folders)
+        if not command.words:
+            if reason := _refuse_argument(work, here, ">", command.redirect):
+                return reason
+            continue
+        program, arguments = unwrap(command.words)
+        if what := harm(program, arguments, line):
+            return f"That could {what}, which cannot be undone. Leave it for a person."
+        paths = list(paths_in(program, arguments))
+        if program == "cd" and not paths:
+            return "Give `cd` a folder inside the work directory."
+        if reason := _refuse_program(work, here, program, arguments, command.stdin):
+            return reason
+        if program == "mkdir":
+            made.update(here / path for path in paths)
+        # After a `cd` that fails, the shell carries on where it was.
+        elif program == "cd" and (os.path.isdir(here / paths[0]) or here / paths[0] in made):
+            folders[shells] = here / paths[0]
+    return ""
+
+
+def _refuse_program(work: Path, here: Path, program: str, arguments: list[str], stdin: str = "") -> str:
+    if program == "eval":
+        return _refuse_line(work, " ".join(arguments), here)
+    if program in SHELLS:
+        words = [word for word in arguments if not word.startswith("-") and word != "pipefail"]
+        if words and any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in arguments):
+            return _refuse_line(work, words[0], here)
+        if stdin:
+            return _refuse_line(work, stdin, here)
+        if not words and "--version" not in arguments:
+            return "Commands piped into a shell cannot be checked. Run them directly."
+    if program == "find" and "-delete" in arguments and not {"-name", "-iname", "-path"} & set(arguments):
+        program = "rm"
+    for path in paths_in(program, arguments):
+        if reason := _refuse_argument(work, here, program, path):
+            return reason
+    return ""
+
+
+def _refuse_argument(work: Path, here: Path, program: str, word: str) -> str:
+    path = os.path.expanduser(word)
+    if path in _HARMLESS:
+        return ""
+    if program in DELETERS and path.startswith(UNKNOWN):
+        return f"Which files `{program}` would get cannot be told beforehand. Spell out the paths."
+    if program in ("rm", "rmdir") and Path(os.path.realpath(here / path)) == work.resolve():
+        return "That could delete the whole work directory, green points included. Name the files."
+    if program not in (">", *CREATORS, *DELETERS) and _only_looks_like_a_path(path):
+        return ""
+    only_reads = program in READERS
+    if reason := refuse_path(work, path, here, only_reads):
+        return reason
+    matches = glob.iglob(path, root_dir=here)  # a pattern may match a link
+    return next(filter(None, (refuse_path(work, match, here, only_reads) for match in matches)), "")
+
+
+def _only_looks_like_a_path(word: str) -> bool:
+    """`/notes` is more likely part of a URL than a place on this machine."""
+    top = Path(*Path(word).parts[:2])
+    return top.is_absolute() and not glob.glob(str(top))

@@ -1,0 +1,44 @@
+"""The stall slot: noticing a stall, and the three interventions: roll back, switch task, halt and alert."""
+
+from ..core.types import NOTHING, RunState, Step, Verdict, VerifyResult
+from ..disk.events import InterventionEvent
+from ..loop import handover, progress
+from ..loop.alert import halt, halt_if_the_rest_is_set_aside
+from ..loop.run import Run, Settings
+
+
+def stall_signal(state: RunState, step: Step, result: VerifyResult, settings: Settings) -> str:
+    """Why going on like this is pointless, or "" if it is not. It counts facts, never wording."""
+    if step.feature != NOTHING and result.verdict is Verdict.NOT_VERIFIED:
+        return f"No retry can mend a check that cannot run. {result.reason}"
+    if (failures := len(state.failures.get(step.feature, ()))) >= settings.max_failures:
+        return f"The same claim failed {failures} times. {result.reason}"
+    for path, edits in state.edits.items():
+        if edits >= settings.max_edits:
+            return f"{path} was changed {edits} times with no pass."
+    if (idle := state.steps - state.last_progress) >= settings.patience:
+        return f"No new green point in {idle} steps."
+    return ""
+
+
+def intervene(run: Run, step: Step, result: VerifyResult) -> str:
+    """The stall slot. Returns what the model should be told."""
+    notice = ""
+    if signal := stall_signal(run.state, step, result, run.settings):
+        if handover.is_dirty(run):
+            handover.roll_back(run, signal)
+        if run.assigned is None:
+            halt(run, signal)  # with no assignment there is no other task to switch to
+        switch_task(run, run.assigned.id, signal)
+        notice = f"{run.assigned.id} is set aside for a person, and its changes are rolled back."
+    halt_if_the_rest_is_set_aside(run)
+    return notice
+
+
+def switch_task(run: Run, feature_id: str, reason: str) -> None:
+    progress.set_aside(run, feature_id, reason)
+    run.log.add(
+        InterventionEvent(
+            kind="intervention", step=run.state.steps, action="switch task", feature=feature_id, reason=reason
+        )
+    )

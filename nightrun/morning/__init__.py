@@ -1,0 +1,1 @@
+"""What a person reads afterwards: where each feature stands, the timeline and the report."""

@@ -1,0 +1,152 @@
+"""What a person wants to know in the morning, read from the state and the event log.
+
+Nothing here writes or starts anything, so it is safe while a run is going and after a kill.
+"""
+
+import fcntl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from ..core.types import Feature, RunState, Verdict
+from ..disk.events import (
+    EndEvent,
+    Event,
+    GreenEvent,
+    JudgementEvent,
+    StepEvent,
+    UsageEvent,
+    read_events,
+    select,
+)
+from ..disk.folder import is_scenario
+from ..disk.state import LOCK_FILE, load_state
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNVERIFIED = "unverified"
+    PENDING = "pending"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one feature stands."""
+
+    feature: Feature
+    status: Status
+    reason: str = ""  # why it does not pass
+    set_aside: bool = False
+    attempts: tuple[StepEvent, ...] = ()  # the steps that claimed it
+    commit: str = ""  # its green point
+    judgement: JudgementEvent | None = None  # a second model's opinion, the weakest grade of evidence
+
+
+@dataclass(frozen=True)
+class Morning:
+    home: Path
+    state: RunState
+    standings: tuple[Standing, ...]
+    events: tuple[Event, ...] = ()
+    running: bool = False
+
+    def of_kind(self, *kinds: str) -> list[Event]:
+        return [event for event in self.events if event["kind"] in kinds]
+
+    def having(self, status: Status) -> list[Standing]:
+        return [standing for standing in self.standings if standing.status is status]
+
+    @property
+    def needs_a_person(self) -> list[Standing]:
+        """A failed feature that is not set aside will be tried again, and needs nobody yet."""
+        return [each for each in self.standings if each.set_aside or each.status is Status.UNVERIFIED]
+
+    @property
+    def condition(self) -> str:
+        """The outcome or, for a run that has none, why not."""
+        if self.state.outcome:
+            return self.state.outcome.value
+        return "running" if self.running else "interrupted" if self.events else "not started"
+
+    @property
+    def reason(self) -> str:
+        if self.state.outcome:
+            ends = [end for end in select(self.events, EndEvent) if end["outcome"] == self.state.outcome]
+            return ends[-1]["reason"] if ends else ""
+        if self.running:
+            return "The run is still going."
+        return "The run was stopped before it had an outcome. Run it again to resume." if self.events else ""
+
+    @property
+    def tokens(self) -> tuple[int, int] | None:
+        """The tokens sent and received, if the model reported any."""
+        if not (usage := select(self.events, UsageEvent)):
+            return None
+        return sum(u["input_tokens"] or 0 for u in usage), sum(u["output_tokens"] or 0 for u in usage)
+
+    def to_json(self) -> dict[str, Any]:
+        features = [
+            {"id": s.feature.id, "status": s.status, "description": s.feature.description, "reason": s.reason}
+            for s in self.standings
+        ]
+        state = self.state
+        return {"outcome": state.outcome, "running": self.running, "steps": state.steps, "features": features}
+
+
+def read_morning(home: Path) -> Morning:
+    """The run in the folder `home`, as it stands. Raises StateError if its state cannot be read."""
+    held = _is_held(home)  # asked first: a run that ends just now must not pass for a killed one
+    state, events = load_state(home), read_events(home)
+    by_feature: dict[str, list[Event]] = {}
+    for event in events:
+        by_feature.setdefault(str(event.get("feature", "")), []).append(event)
+    own_checks = is_scenario(home)
+    standings = tuple(
+        _standing(feature, by_feature.get(feature.id, []), state.set_aside, own_checks)
+        for feature in state.features
+    )
+    return Morning(home, state, standings, tuple(events), running=held and state.outcome is None)
+
+
+def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
+    return Morning(home, RunState("", features), tuple(Standing(f, Status.PENDING) for f in features))
+
+
+def _standing(feature: Feature, events: list[Event], aside: Mapping[str, str], own_checks: bool) -> Standing:
+    attempts = tuple(select(events, StepEvent))
+    greens, judgements = select(events, GreenEvent), select(events, JudgementEvent)
+    verdict, reason = (attempts[-1]["verdict"], attempts[-1]["reason"]) if attempts else (None, "")
+    if not (own_checks or feature.check):
+        status, reason = Status.UNVERIFIED, "It has no check, so nobody knows whether it works."
+    elif feature.passes:
+        status, reason = Status.PASSED, ""
+    elif verdict == Verdict.NOT_VERIFIED:
+        status = Status.UNVERIFIED
+    elif verdict == Verdict.FAILED:
+        status = Status.FAILED
+    else:
+        status, reason = Status.PENDING, ""
+    return Standing(
+        feature,
+        status,
+        reason=aside.get(feature.id, reason),
+        set_aside=feature.id in aside,
+        attempts=attempts,
+        commit=greens[-1]["commit"] if feature.passes and greens else "",
+        judgement=judgements[-1] if judgements else None,
+    )
+
+
+def _is_held(home: Path) -> bool:
+    """Whether a live process holds the folder. The lock's file proves nothing, since a kill leaves it."""
+    try:
+        with (home / LOCK_FILE).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except OSError:
+        return False
+    return False

@@ -1,0 +1,71 @@
+"""Events in words: the same sentences for the live progress and for the report's timeline."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..core.types import NOTHING, Outcome, Verdict
+from ..disk.events import Event, JudgementEvent
+
+
+class Tone(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    WARN = "warn"
+    PLAIN = "plain"
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    text: str
+    tone: Tone = Tone.PLAIN
+
+
+def describe(event: Event) -> Entry | None:
+    """One event as a person would tell it, or None if it is routine."""
+    match event["kind"]:
+        case "start" if "total" in event:
+            return Entry("start", f"The checklist has {count(event['total'], 'feature')}.")
+        case "step" if event["verdict"] == Verdict.FAILED:
+            return Entry("failed", _about(event["feature"], event["reason"]), Tone.BAD)
+        case "step" if event["verdict"] == Verdict.NOT_VERIFIED and event["feature"] != NOTHING:
+            return Entry("not verified", _about(event["feature"], event["reason"]), Tone.WARN)
+        case "green":
+            return Entry("green point", f"{event['feature']} is commit {event['commit'][:7]}.", Tone.GOOD)
+        case "intervention":
+            aside = f"{event['feature']} is set aside. " if "feature" in event else ""
+            kept = f" The changes are kept as commit {event['kept'][:7]}." if event.get("kept") else ""
+            return Entry(event["action"], aside + _about(NOTHING, event["reason"]) + kept, Tone.WARN)
+        case "refusal":
+            return Entry("refused", f"{event['action']}: {event['reason']}", Tone.WARN)
+        case "fault":
+            return Entry("fault", event["reason"], Tone.BAD)
+        case "wait":
+            return Entry("wait", f"{event['seconds']:g} s before the next attempt.")
+        case "compaction":
+            return Entry("compaction", f"From {event['before']:,} characters to {event['after']:,}.")
+        case "changes":
+            return Entry("green point", f"A person's changes are commit {event['commit'][:7]}.", Tone.GOOD)
+        case "judgement":
+            return Entry("opinion", f"{event['feature']}: {opinion(event)}")
+        case "end":
+            return Entry(str(event["outcome"]), event["reason"], tone_of(event["outcome"]))
+    return None
+
+
+def opinion(judgement: JudgementEvent) -> str:
+    return f"A second model says {judgement['verdict']} (weakest grade of evidence). {judgement['reason']}"
+
+
+def tone_of(condition: str) -> Tone:
+    tones: dict[str, Tone] = {Outcome.DONE: Tone.GOOD, Outcome.CRASHED: Tone.BAD, "running": Tone.PLAIN}
+    return tones.get(condition, Tone.WARN)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _about(feature: str, reason: str) -> str:
+    reason = reason if reason.endswith((".", "!", "?")) else f"{reason}."
+    return reason if feature == NOTHING or reason.startswith(f"{feature} ") else f"{feature}: {reason}"

@@ -1,0 +1,75 @@
+"""Sending a run's requests: each with a deadline, again if that can help, and all within the token budget."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from ...core.types import ModelError, Outcome, Stop, TransientError
+from ...disk.events import UsageEvent
+from ...loop.run import Run
+from ...loop.transcript import clip
+from ...tools.keys import Keys
+from ..config import Config
+from ..providers.chat import Completion, PromptTooLong, Provider, Request, Schema, Turn
+from .backoff import Patience
+
+
+class Meter:
+    """One serves the model and the judge, since they share the budget."""
+
+    def __init__(self, run: Run, config: Config, keys: Keys) -> None:
+        self.keys = keys
+        self._run = run
+        self._config = config
+        self._patience = Patience(config.retries)
+        self._tokens = 0
+
+    def send(
+        self, provider: Provider, system: str, turns: list[Turn], tools: Sequence[Schema] = ()
+    ) -> Completion:
+        run, config = self._run, self._config
+        if self._tokens >= config.max_tokens:
+            raise Stop(Outcome.BUDGET, f"The budget of {config.max_tokens:,} tokens is used up.")
+
+        def attempt() -> Completion:
+            seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
+            return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds), self.keys)
+
+        answer = self._patience.attempt(run, attempt)
+        self._patience.has_worked = True
+        sent, received = answer.input_tokens, answer.output_tokens
+        estimated = sent is None or received is None
+        if sent is None or received is None:  # a server that counts nothing must not escape the budget
+            sent = (len(system) + len(str(tools)) + sum(len(str(turn)) for turn in turns)) // 4
+            received = (len(answer.text) + len(str(answer.calls))) // 4
+        self._tokens += sent + received
+        run.log.add(
+            UsageEvent(
+                kind="usage",
+                step=run.state.steps + 1,
+                input_tokens=sent,
+                output_tokens=received,
+                estimated=estimated,
+            )
+        )
+        return answer
+
+
+def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
+    """One request with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
+    future: Future[Completion] = Future()
+
+    def ask() -> None:
+        try:
+            future.set_result(provider.complete(request))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        return future.result(request.seconds)
+    except TimeoutError:
+        raise TransientError(f"No whole reply came within {request.seconds:g} s.") from None
+    except (ModelError, PromptTooLong) as error:
+        error.args = (clip(keys.redact(str(error)), 600),)  # a provider may quote the key that it rejects
+        raise

@@ -1,0 +1,56 @@
+"""A context as a chat. Small models follow a transcript given as turns, and get lost in one long message."""
+
+from collections.abc import Container
+from dataclasses import replace
+
+from ...core.types import NOTHING, Action
+from ...loop.transcript import ASSIGNMENT_START, ENTRY_HEADING
+from ..config import ToolFormat
+from ..providers.chat import Call, Turn
+from .formats import Reply, read_plain, show
+from .toolbox import TOOLBOX, to_arguments
+
+QUOTE = "> "  # starts each line of the agent's own last reply, where an observation repeats it
+
+
+def quote(reply: str) -> str:
+    return "\n".join(QUOTE + line for line in reply.strip().split("\n")) if reply.strip() else ""
+
+
+def to_turns(context: str, form: ToolFormat, own_replies: Container[str]) -> list[Turn]:
+    """Turns that alternate, with the user's first and last.
+
+    A file's text can imitate an entry, so a quotation becomes the model's turn only if it is among
+    `own_replies`. An entry that quotes nothing gives the one call that its heading shows: the claim.
+    """
+    context = context.encode(errors="replace").decode()
+    cut = max((found.start() for found in ASSIGNMENT_START.finditer(context)), default=len(context))
+    opening, *parts = ENTRY_HEADING.split(context[:cut])
+    turns = [Turn("user", opening.strip())]
+    for heading, claim, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        said, observed = _split_quotation(body.strip("\n"))
+        if said and said in own_replies:
+            reply = read_plain(said)
+        else:
+            reply = Reply("", () if said or claim == NOTHING else (Action("finish", claim),))
+            observed = body.strip()
+        if form is ToolFormat.NATIVE and reply.actions:
+            calls = tuple(
+                Call(each.tool, to_arguments(each)) for each in reply.actions if each.tool in TOOLBOX
+            )
+            turns += [Turn("assistant", reply.talk, calls, observed), Turn("user", heading)]
+        elif text := show(form, reply):
+            turns += [Turn("assistant", text), Turn("user", f"{heading}\n{observed}".strip())]
+        else:
+            turns[-1] = _followed_by(turns[-1], f"{heading}\n{observed}")
+    return [*turns[:-1], _followed_by(turns[-1], context[cut:])]
+
+
+def _split_quotation(body: str) -> tuple[str, str]:
+    lines = body.split("\n")
+    end = next((number for number, line in enumerate(lines) if not line.startswith(QUOTE)), len(lines))
+    return "\n".join(line.removeprefix(QUOTE) for line in lines[:end]), "\n".join(lines[end:]).strip()
+
+
+def _followed_by(turn: Turn, text: str) -> Turn:
+    return replace(turn, text=f"{turn.text}\n\n{text}".strip())

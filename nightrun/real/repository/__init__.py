@@ -1,0 +1,1 @@
+"""A user's repository as the product: its worktree, its checks and its feature list."""
