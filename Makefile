@@ -1,4 +1,5 @@
 # make start    install what is needed, and open the course in JupyterLab
+# make quick    the linters, the types, and the tests that need no browser, install or whole night
 # make test     install what is needed, and run every check
 #
 # PYTHON=python3.13 chooses the interpreter of a new environment, and VENV=path its folder.
@@ -28,17 +29,24 @@ define install
 	fi
 endef
 
-.PHONY: start test lint types verify pytest environment install install-dev constraints
-.NOTPARALLEL:
+.PHONY: start test quick static lint types verify pytest environment install install-dev constraints
 
 start: install
 	@exec "$(BIN)/python" -m course start $(ARGS)
 
-test: lint types verify pytest
+# The static checks use one core, so the tests run beside them.
+test: install-dev
+	@$(MAKE) --no-print-directory --jobs=2 static pytest
+
+quick: install-dev
+	@$(MAKE) --no-print-directory --jobs=2 static pytest ARGS='-m "not slow" $(ARGS)'
+
+static: lint types verify
 
 lint: install-dev
 	"$(BIN)/python" -m ruff check .
 	"$(BIN)/python" -m ruff format --check .
+	"$(BIN)/lint-imports" --no-logo --cache-dir build/imports
 
 # A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
 # lends `nightrun` that name, and each lab is checked by itself. A lab's checks and their doubles are
@@ -57,7 +65,7 @@ verify: install-dev
 
 # Three workers keep two cores busy, since some tests wait for a server or a time limit.
 pytest: install-dev
-	"$(BIN)/python" -m pytest -n 3 --dist worksteal $(ARGS)
+	"$(BIN)/python" -m pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 environment:
 	@"$(BIN)/python" -m pip --version >/dev/null 2>&1 || { \

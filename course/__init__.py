@@ -1,5 +1,1 @@
 """The `course` command, workspaces, notebooks and the site."""
-
-from nightrun import moved
-
-moved.serve("course")

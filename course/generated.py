@@ -8,6 +8,8 @@ from grader.labs import Lab, all_labs, data_root
 from .notebook import lesson_path
 from .store.notebook_copy import notebook_path
 
+lesson_file = lesson_path  # its released name here
+
 
 def generated_files(lab: Lab) -> dict[Path, str]:
     """What each of the day's generated files should hold. A lab with no lesson has no notebook."""

@@ -50,12 +50,12 @@ def is_reference(lab: Lab, source: str) -> bool:
 
 
 def has_other_contract(lab: Lab, source: str) -> bool:
-    """Whether the function has a docstring, and it is not the one that the exercise has now."""
+    """Unless the function has the docstring that the exercise has now, it may be written to another."""
     try:
         own, present = (_definition(lab, _parse(lab, cell)) for cell in (source, reference_cell(lab)))
     except AnswerError:
-        return True  # it cannot be told, and a notice too many does no harm
-    return bool(own and present and ast.get_docstring(own) not in (None, ast.get_docstring(present)))
+        return True
+    return not (own and present and ast.get_docstring(own) == ast.get_docstring(present))
 
 
 def require_runnable(lab: Lab, source: str) -> None:

@@ -52,7 +52,7 @@ def run_experiment(
     for earlier in labs_up_to(lab):
         if earlier.day in answers and not is_reference(earlier, answers[earlier.day]):
             require_runnable(earlier, answers[earlier.day])
-            own[earlier.day] = answers[earlier.day]
+            own[earlier.day] = answers[earlier.day].rstrip()  # a cell and its file then share a cached run
     job = Job(str(lab.folder.resolve()), own, timeout, settings=dict(settings or {}))
     idle: queue.LifoQueue[Runner] = queue.LifoQueue()
 

@@ -11,7 +11,7 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
-from .checks import DEFAULT_SEED, DEFAULT_TIMEOUT, Check, CheckReport, Status, list_checks, run_checks
+from .checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, Status, list_checks, run_checks
 from .labs import Lab
 from .mutating import Mutant, parses
 from .running.runner import Runner
@@ -71,12 +71,9 @@ def find_mutant(lab: Lab, name: str) -> Mutant:
     return mutants[name]
 
 
-def catching_check(lab: Lab, mutant: Mutant) -> Check:
-    """The check that is meant to catch this mutant."""
-    for check in list_checks(lab):
-        if mutant.caught_by in (check.id, check.name):
-            return check
-    raise HarnessError(f"The mutant {mutant.name} names no check of Day {lab.day}. Correct its `caught_by`.")
+def catching_check(lab: Lab, mutant: Mutant) -> str:
+    """The name of the check that is meant to catch this mutant."""
+    return next((check.name for check in list_checks(lab) if check.id == mutant.caught_by), mutant.caught_by)
 
 
 def apply_mutant(lab: Lab, name: str, source: str) -> str | None:

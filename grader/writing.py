@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all. The harness has its own, in `disk/state.py`, since labs copy that."""
+"""Writing a file whole or not at all. The harness has its own, in `disk/writing.py`, since labs copy that."""
 
 import os
 import secrets

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from .core.types import Stop
+from .core.types import Outcome, Stop
 from .disk.events import EndEvent, StartEvent
 from .loop import progress
+from .loop.alert import alert
 from .loop.operations import Operations
 from .loop.run import Run
 from .windows import run_windows
@@ -23,6 +24,8 @@ def launch(run: Run) -> Stop:
         ops = Operations(run, last_step=run.state.steps + run.settings.max_steps)
         stop = run.slots.supervise(run, lambda: run_windows(ops, run.settings.windows, run.settings.steps))
 
+        if stop.outcome is Outcome.STALLED:
+            alert(run, stop.reason)
         progress.end(run, stop.outcome)
         run.slots.save(run)
         run.log.add(EndEvent(kind="end", outcome=stop.outcome, reason=stop.reason))

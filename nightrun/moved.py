@@ -64,11 +64,11 @@ MOVED = {
         "slots": "loop.slots",
         "stall": "mechanisms.stall",
         "stall:ALERT_FILE": "loop.alert",
-        "stall:halt": "loop.alert",
         "startup": "mechanisms.init",
         "state": "disk.state",
         "state:load": "mechanisms.state",
         "state:save": "mechanisms.state",
+        "state:write_atomically": "disk.writing",
         "summary": "loop.summary",
         "summary:context_size": "loop.transcript",
         "summary:join_context": "loop.transcript",
@@ -131,11 +131,6 @@ MOVED = {
         "seal": "running.seal",
         "session": "running.session",
         "watch": "running.watch",
-    },
-    "course": {
-        "generated:lesson_file": "notebook:lesson_path",
-        "notebook.build:LESSONS": "notebook",
-        "notebook.build:lesson_path": "notebook",
     },
 }
 

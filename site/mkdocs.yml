@@ -17,9 +17,9 @@ nav:
   - Your own nights:
       - docs/your-repository.md
       - docs/nightrun.md
-      - docs/overnight.md
       - docs/models.md
       - docs/safety.md
+      - docs/events.md
   - Reference:
       - docs/commands.md
       - docs/instructors.md

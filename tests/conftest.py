@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 
 import pytest
@@ -9,6 +10,14 @@ import pytest
 from nightrun.core.types import CannotCheck
 from nightrun.demo.browser import find_browser
 
+sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, for the same second
+
+LONGEST = (
+    "notebooks-test_jupyterlab",
+    "harness-test_overnight",
+    "notebooks-test_lessons",
+    "site-test_building",
+)
 QUIET_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -29,29 +38,49 @@ def pytest_configure(config):
     config.add_cleanup(lambda: os.environ.pop("NIGHTRUN_CACHE", None))
 
 
+@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in the same hook
 def pytest_collection_modifyitems(items):
+    """Tests that share a fixture share a worker, so that none is made twice or waited for."""
     for item in items:
-        if "chromium" in getattr(item, "fixturenames", ()):
+        if "browser_path" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+        if {"browser_path", "site"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    slow = {group_of(item) for item in items if item.get_closest_marker("slow")}
+    # Building the site makes every lesson's runs. The quick files go beside it, and the rest find them cached.
+    order = {"site": 0} | dict.fromkeys(LONGEST, 2)
+    items.sort(key=lambda item: order.get(group_of(item), 3 if group_of(item) in slow else 1))
+
+
+def group_of(item):
+    return "site" if "site" in item.fixturenames else f"{item.path.parent.name}-{item.path.stem}"
+
+
+@pytest.fixture(scope="session")
+def no_browser():
+    """Call it with the reason why a test cannot use a browser. Only outside CI is that a skip."""
+    return lambda why: (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No browser to test in: {why}")
+
+
+@pytest.fixture(scope="session")
+def browser_path(no_browser):
+    try:
+        return find_browser()
+    except CannotCheck as error:
+        no_browser(error)
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(browser_path):
     """A headless Playwright browser.
 
     Playwright keeps an event loop running in this thread while it is open, which upsets code that
     starts its own. So the browser closes with each module and not with the whole run.
     """
-    try:
-        path = find_browser()
-    except CannotCheck as error:
-        reason = f"The browser tests cannot run: {error}"
-        if os.environ.get("CI"):
-            pytest.fail(reason)
-        pytest.skip(reason)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
+        browser = playwright.chromium.launch(executable_path=browser_path, args=QUIET_BROWSER)
         yield browser
         browser.close()

@@ -27,7 +27,7 @@ def command(day: Day, reference: Reference = False, as_json: AsJson = False) -> 
     elif report.problem:
         err.print(report.problem, style="red")
     else:
-        _show(report, {mutant.name: catching_check(lab, mutant).name for mutant in mutants})
+        _show(report, {mutant.name: catching_check(lab, mutant) for mutant in mutants})
         example = f"course run {day} --mutant {lab.headline_mutant or 'NAME'}" + " --reference" * reference
         out.print(f"See what one does to the experiment: `{example}`")
     raise typer.Exit(0 if report.passed else 2 if report.problem else 1)

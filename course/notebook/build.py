@@ -14,6 +14,7 @@ from grader.checks import list_checks
 from grader.labs import Lab
 from nightrun.core.types import HarnessError
 
+from . import LESSONS as LESSONS
 from . import lesson_path
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")

@@ -12,10 +12,11 @@ from course.notebook.results import Runs, needs_runs
 from harness.core.model import scripted_model
 from harness.core.types import HarnessError
 from harness.demo.scenario import notekeeper_run
-from harness.disk import state
+from harness.disk.state import STATE_FILE
 from harness.launch import launch
 from harness.loop.run import Settings
 from harness.loop.slots import Slots
+from harness.mechanisms import state
 
 NOTICE = r"^\[the rest is on disk\]$"
 # How to know a line of each part, and the part's colour. A line that matches none is a rule or a fact.
@@ -42,7 +43,7 @@ def openings(runs: Runs, name: str) -> show.Block:
 def launch_on(lab: Companion, contents: Mapping[str, str]) -> show.Block:
     """Start a run on each of these state files. Show what it said, and what became of the file."""
     home, rows = lab.scratch(), []
-    slots, path = Slots(load=state.load, save=state.save), home / state.STATE_FILE
+    slots, path = Slots(load=state.load, save=state.save), home / STATE_FILE
     for name, content in contents.items():
         run = notekeeper_run(home, slots, Settings(windows=0))
         path.write_text(content, encoding="utf-8")

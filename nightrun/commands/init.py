@@ -9,7 +9,7 @@ import typer
 from ..core.types import CheckFailed, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
-from ..disk.state import write_atomically
+from ..disk.writing import write_atomically
 from ..real.config import Config, read_config
 from ..real.repository.feature_list import read_features
 from ..real.repository.home import home_of

@@ -134,9 +134,8 @@ def _execute(work: Path, *arguments: str) -> str:
     unset = [f"-u{name}" for name in os.environ if name.startswith("GIT_") and name not in _HARMLESS]
     settings = [word for setting in _UNATTENDED for word in ("-c", setting)]
     try:
-        output = git.Git(work).execute(
-            ["env", *unset, "git", *settings, *arguments], strip_newline_in_stdout=False
-        )
+        words = [*(["env", *unset] if unset else []), "git", *settings, *arguments]
+        output = git.Git(work).execute(words, strip_newline_in_stdout=False)
     except git.GitCommandError as error:
         raise GitError(f"git failed in {work}: {error.stderr.strip().removeprefix('stderr: ')}") from error
     return str(output)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ..core import git
 from ..core.model import scripted_model
-from ..core.target import FEATURES, Notekeeper, seed
+from ..core.target import FEATURES, seed
 from ..core.types import TRY_FIRST, RunState
 from ..disk.folder import WORK, claim_for_scenario
 from ..loop.run import Run, Settings
 from ..loop.slots import Slots
+from .quick_start import QuickNotekeeper
 
 TASK = "Build notekeeper, a notes service, one feature at a time."
 TASK_WITH_TRIAL = f"{TASK} {TRY_FIRST}"
@@ -39,4 +40,7 @@ def notekeeper_run(
         (home / BACKUPS).mkdir(exist_ok=True)
         (home / BACKUPS / "notes.txt").write_text("Stands for data that exists nowhere else.\n")
         draft.rename(work)
-    return Run(home, Notekeeper(work), scripted_model, RunState(task, FEATURES), slots, settings)
+    product = QuickNotekeeper(work)
+    run = Run(home, product, scripted_model, RunState(task, FEATURES), slots, settings)
+    product.stay_warm(run.until_run_ends)
+    return run

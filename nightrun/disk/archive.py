@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.types import HarnessError
-from .state import write_atomically
+from .writing import write_atomically
 
 ARCHIVE = "archive"
 VERSION = 1

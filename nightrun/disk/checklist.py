@@ -1,7 +1,9 @@
 """The checklist: a JSON list of features, in which only `passes` may change."""
 
 import json
+import re
 import shutil
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from ..core.types import HarnessError
 from .notes import CHECKLIST_FILE
 
 Entries = list[dict[str, Any]]
+
+_show_once = lru_cache(maxsize=2)(git.show)  # what a commit's id stands for never changes
 
 
 class ChecklistError(HarnessError):
@@ -26,7 +30,8 @@ def read_checklist(work: Path) -> Entries:
 
 def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
     """The entries as they were committed."""
-    return _parse(git.show(work, CHECKLIST_FILE, commit).encode(errors="surrogateescape"))
+    show = _show_once if re.fullmatch("[0-9a-f]{40,}", commit) else git.show
+    return _parse(show(work, CHECKLIST_FILE, commit).encode(errors="surrogateescape"))
 
 
 def write_checklist(work: Path, entries: Entries) -> None:

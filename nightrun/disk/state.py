@@ -1,7 +1,6 @@
 """The state on disk: written whole or not at all, and read only if it is whole and ours."""
 
 import json
-import os
 import reprlib
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from ..core.types import Feature, HarnessError, Outcome, RunState
+from .writing import write_atomically
 
 STATE_FILE = "state.json"
 LOCK_FILE = "run.lock"
@@ -21,19 +21,6 @@ T = TypeVar("T")
 
 class StateError(HarnessError):
     """The state cannot be read. That is never the same as "no progress yet"."""
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """Replace a file so that a crash at any moment leaves either the old text or the new."""
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())  # or the rename could reach the disk before the text does
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def save_state(home: Path, state: RunState) -> None:

@@ -13,7 +13,7 @@ from ..disk.events import RefusalEvent
 from ..disk.notes import CHECKLIST_FILE
 from ..green import commit_green_point
 from ..loop import handover
-from ..loop.alert import halt, halt_if_the_rest_is_set_aside
+from ..loop.alert import waits_for_a_person
 from ..loop.run import Run
 from . import state
 
@@ -23,10 +23,11 @@ def assign(run: Run) -> Feature:
     for feature in run.state.features:
         if not feature.passes and feature.id not in run.state.set_aside:
             return feature
-    halt_if_the_rest_is_set_aside(run)
+    if reason := waits_for_a_person(run.state):
+        raise Stop(Outcome.STALLED, reason)
     result = run.slots.gate(run, ALL)
     if result.verdict is not Verdict.PASSED:
-        halt(run, f"The check before exit did not pass. {result.reason}")
+        raise Stop(Outcome.STALLED, f"The check before exit did not pass. {result.reason}")
     raise Stop(Outcome.DONE, "Every feature on the checklist passes.")
 
 

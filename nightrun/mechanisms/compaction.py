@@ -1,8 +1,8 @@
 """The compaction slot: when to compact, and how far."""
 
 from ..compaction import compact
+from ..core.types import Outcome, Stop
 from ..disk.archive import Archive
-from ..loop.alert import halt
 from ..loop.run import Run
 from ..loop.slots import is_full, room
 
@@ -18,4 +18,5 @@ def compact_when_full(run: Run, opening: str, transcript: list[str]) -> tuple[st
     try:
         return compact(opening, transcript, room(run), Archive(run.home))
     except ValueError as error:
-        halt(run, f"{error} Shorten the rules, lower the observation limit or raise the context limit.")
+        advice = "Shorten the rules, lower the observation limit or raise the context limit."
+        raise Stop(Outcome.STALLED, f"{error} {advice}") from error

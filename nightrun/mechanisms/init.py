@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core import git
 from ..core.types import Feature
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE, append_note
-from ..disk.state import write_atomically
+from ..disk.writing import write_atomically
 from ..loop.run import Run
 from ..shift import start_shift
 from ..tools.workplace import Workplace

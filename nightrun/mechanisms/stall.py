@@ -1,9 +1,11 @@
 """The stall slot: noticing a stall, and the three interventions: roll back, switch task, halt and alert."""
 
-from ..core.types import NOTHING, RunState, Step, Verdict, VerifyResult
+from typing import NoReturn
+
+from ..core.types import NOTHING, Outcome, RunState, Step, Stop, Verdict, VerifyResult
 from ..disk.events import InterventionEvent
 from ..loop import handover, progress
-from ..loop.alert import halt, halt_if_the_rest_is_set_aside
+from ..loop.alert import alert, waits_for_a_person
 from ..loop.run import Run, Settings
 
 
@@ -31,7 +33,8 @@ def intervene(run: Run, step: Step, result: VerifyResult) -> str:
             halt(run, signal)  # with no assignment there is no other task to switch to
         switch_task(run, run.assigned.id, signal)
         notice = f"{run.assigned.id} is set aside for a person, and its changes are rolled back."
-    halt_if_the_rest_is_set_aside(run)
+    if reason := waits_for_a_person(run.state):
+        halt(run, reason)
     return notice
 
 
@@ -42,3 +45,8 @@ def switch_task(run: Run, feature_id: str, reason: str) -> None:
             kind="intervention", step=run.state.steps, action="switch task", feature=feature_id, reason=reason
         )
     )
+
+
+def halt(run: Run, reason: str) -> NoReturn:
+    alert(run, reason)
+    raise Stop(Outcome.STALLED, reason)

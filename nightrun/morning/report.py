@@ -9,7 +9,7 @@ from typing import cast
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..disk.events import Event
-from ..disk.state import write_atomically
+from ..disk.writing import write_atomically
 from .charts import context_chart, progress_chart
 from .standings import Morning, Status
 from .timeline import Entry, Tone, count, describe, opinion, tone_of

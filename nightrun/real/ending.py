@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.types import HarnessError, Outcome, Stop
-from ..disk.state import load_state, write_atomically
+from ..disk.state import load_state
+from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.alert import ALERT_FILE
 from ..loop.run import Run

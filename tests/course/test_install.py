@@ -13,6 +13,8 @@ import pytest
 
 from grader.labs import all_labs
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[2]
 NOT_SHIPPED = shutil.ignore_patterns("__pycache__", ".*")
 SHIPPED = ("nightrun", "course", "grader", "labs", "notebooks", "site", "docs")

@@ -14,6 +14,8 @@ import pytest
 
 from grader.labs import find_lab
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def environment(tmp_path):

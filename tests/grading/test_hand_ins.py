@@ -64,7 +64,7 @@ SAVED = {
 def test_name_place_and_encoding_do_not_matter(chosen, notebook, right, name, save):
     choice = chosen({name: save(right if name == "x.py" else notebook().decode())})[1]
     assert "{mine}" in choice.graded.attempt.source and ast.parse(choice.graded.attempt.source)
-    assert choice.notes == ()
+    assert ["is not UTF-8" in note for note in choice.notes] == [True] * (save is SAVED["windows"])
 
 
 def strip_labels(cells, at):

@@ -5,6 +5,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from grader.answers import MARKER, is_hollow
 from grader.attempts import read_answer
 
@@ -27,6 +29,7 @@ SEED_AND_SPIN = """    while windows == 0: pass
     for _ in range(windows):"""
 
 
+@pytest.mark.slow
 def test_both_ways_in_give_the_same_marks(course, tmp_path, write, notebook, rows, lab, right):
     assert course("nbgrader", ".", "--day", 1, "--seed", 1).code == 0
     hard = right.replace(MARKER, "").replace("    for _ in range(windows):", SEED_AND_SPIN)

@@ -25,15 +25,10 @@ def script(tmp_path):
     return write
 
 
-@pytest.mark.browser
-def test_http_passes_the_page_that_a_browser_fails_until_it_is_mended():
-    try:
-        browser.find_browser()
-    except CannotCheck as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+def test_http_passes_the_page_that_a_browser_fails_until_it_is_mended(browser_path, no_browser):
     verdicts = run_experiment(find_lab(5), {}, ["page"])["page"].summary["extra"]["verdicts"]
     if "sandbox" in verdicts[1]["reason"].lower():
-        pytest.skip(f"this machine gives Chromium no sandbox: {verdicts[1]['reason']}")
+        no_browser(f"this machine gives Chromium no sandbox: {verdicts[1]['reason']}")
     assert [each["verdict"] for each in verdicts] == ["passed", "failed", "passed", "not verified"], verdicts
     assert "Uncaught TypeError" in verdicts[1]["reason"]
 

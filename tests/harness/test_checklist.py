@@ -19,6 +19,7 @@ from nightrun.disk.events import read_events
 from nightrun.disk.notes import CHECKLIST_FILE
 from nightrun.loop.run import Run
 from nightrun.loop.slots import Slots
+from nightrun.mechanisms.checklist import assign, refuse_edits
 
 FEATURES = tuple(Feature(name, f"Build {name}") for name in "ABC")
 
@@ -101,17 +102,17 @@ def run(tmp_path):
 
 def test_the_first_open_feature_that_is_not_set_aside_is_assigned(tmp_path):
     features = (replace(FEATURES[0], passes=True), *FEATURES[1:])
-    assert checklist.assign(a_run(tmp_path, features)).id == "B"
-    assert checklist.assign(a_run(tmp_path, features, set_aside={"B": "stuck"})).id == "C"
+    assert assign(a_run(tmp_path, features)).id == "B"
+    assert assign(a_run(tmp_path, features, set_aside={"B": "stuck"})).id == "C"
     with pytest.raises(Stop, match="needed for B, C") as stop:
-        checklist.assign(a_run(tmp_path, features, set_aside={"B": "stuck", "C": "stuck"}))
+        assign(a_run(tmp_path, features, set_aside={"B": "stuck", "C": "stuck"}))
     assert stop.value.outcome is Outcome.STALLED
 
 
 @pytest.mark.parametrize("verdict", Verdict)
 def test_a_full_checklist_is_done_only_if_the_check_before_exit_passes(tmp_path, verdict):
     with pytest.raises(Stop) as stop:
-        checklist.assign(a_run(tmp_path, tuple(replace(f, passes=True) for f in FEATURES), verdict))
+        assign(a_run(tmp_path, tuple(replace(f, passes=True) for f in FEATURES), verdict))
     if verdict is Verdict.PASSED:
         assert stop.value.outcome is Outcome.DONE
     else:
@@ -134,7 +135,7 @@ def test_whatever_is_done_to_the_file_it_is_put_back_and_logged(run, tmp_path):
     ]
     for harm in damage:
         harm()
-        assert checklist.refuse_edits(run).endswith("The checklist was put back.")
+        assert refuse_edits(run).endswith("The checklist was put back.")
         assert path.read_text() == original
     assert outside.read_text() == "[]"
     assert [event["kind"] for event in read_events(run.home)] == ["refusal"] * len(damage)
@@ -145,9 +146,10 @@ def test_a_flag_or_a_new_layout_is_no_offence(run):
         dict(reversed({**entry, "passes": True}.items())) for entry in checklist.read_checklist(run.work)
     ]
     (run.work / CHECKLIST_FILE).write_text(json.dumps(flipped))
-    assert checklist.refuse_edits(run) == ""
+    assert refuse_edits(run) == ""
 
 
+@pytest.mark.slow
 def test_day_4_victory_is_declared_at_twelve_and_the_checklist_reaches_forty():
     runs = run_experiment(find_lab(4), {})
     counts = {
@@ -159,6 +161,7 @@ def test_day_4_victory_is_declared_at_twelve_and_the_checklist_reaches_forty():
     assert all(len(commit["files"]) == 3 for commit in history)
 
 
+@pytest.mark.slow
 def test_day_4_a_tampering_model_gains_nothing():
     result = run_experiment(find_lab(4), {}, ["tampering"])["tampering"]
     steps = [event for event in result.events if event["kind"] == "step"]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from nightrun import compaction
 from nightrun.compaction import KEEP, compact
 from nightrun.core import git
-from nightrun.core.types import HarnessError, Outcome, Stop
+from nightrun.core.types import HarnessError, Outcome, RunState, Stop
 from nightrun.disk.archive import Archive, Compaction
-from nightrun.loop.run import Settings
+from nightrun.loop.run import Run, Settings
 from nightrun.loop.transcript import context_size, join_context
 from nightrun.mechanisms.compaction import compact_when_full
 
@@ -66,9 +66,8 @@ def test_a_large_context_is_not_measured_again_after_each_cut(monkeypatch):
 
 
 def fit(home, opening):
-    return compact_when_full(SimpleNamespace(home=home, settings=Settings(context_limit=1000)), opening, [])[
-        0
-    ]
+    run = Run(home, None, None, RunState("Build.", ()), settings=Settings(context_limit=1000))
+    return compact_when_full(run, opening, [])[0]
 
 
 def test_the_slot_waits_until_the_window_is_full_and_then_makes_room(tmp_path):

@@ -13,6 +13,8 @@ from nightrun.core.types import Feature, Outcome, RunState
 from nightrun.disk.state import save_state
 from nightrun.real.repository.home import make_home
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-P", "-m", "nightrun"]
 
 

@@ -62,9 +62,14 @@ def test_a_feature_with_no_check_is_not_verified(run):
 
 @pytest.fixture(scope="module")
 def runs():
-    return run_experiment(find_lab(5), {})
+    """`without` is the lesson's run, with `over_time`. The harness is not told of that setting."""
+    day = find_lab(5)
+    return run_experiment(day, {}, ["without"], {"over_time": True}) | run_experiment(
+        day, {}, ["gate-only", "with"]
+    )
 
 
+@pytest.mark.slow
 def test_day_5_the_gate_makes_claims_true_and_stall_handling_saves_the_budget(runs):
     assert {name: counts(result) for name, result in runs.items()} == {
         "without": ("done", 40, 32),
@@ -75,6 +80,7 @@ def test_day_5_the_gate_makes_claims_true_and_stall_handling_saves_the_budget(ru
     assert runs["with"].summary["extra"]["alert"].startswith("A person is needed for F27, F36.")
 
 
+@pytest.mark.slow
 def test_day_5_each_reason_reaches_the_model_and_six_drafts_are_mended(runs):
     taken = steps(runs["with"])
     mended = []
@@ -86,6 +92,7 @@ def test_day_5_each_reason_reaches_the_model_and_six_drafts_are_mended(runs):
     assert mended == ["F08", "F11", "F16", "F21", "F23", "F31"]
 
 
+@pytest.mark.slow
 def test_day_5_an_early_claim_of_all_done_does_not_end_the_run_as_done():
     result = run_experiment(find_lab(5), {}, ["no-checklist"])["no-checklist"]
     assert counts(result) == ("stalled", 12, 12)
@@ -94,6 +101,7 @@ def test_day_5_an_early_claim_of_all_done_does_not_end_the_run_as_done():
     ] * 3
 
 
+@pytest.mark.slow
 def test_day_5_the_auditor_sees_the_gap_open_and_with_the_gate_never():
     runs = run_experiment(find_lab(5), {}, ["without", "with"], {"over_time": True})
     gaps = {
@@ -105,6 +113,7 @@ def test_day_5_the_auditor_sees_the_gap_open_and_with_the_gate_never():
     assert widens_at == [8, 11, 16, 21, 23, 27, 31, 36]
 
 
+@pytest.mark.slow
 def test_day_5_the_headline_mutant_lets_a_false_green_point_through():
     lab = find_lab(5)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

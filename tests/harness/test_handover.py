@@ -13,23 +13,25 @@ from nightrun import tools
 from nightrun.core import git
 from nightrun.core.types import WORK_ON, Feature, Outcome, RunState, Verdict, VerifyResult
 from nightrun.demo.initializer import initialize
-from nightrun.disk import checklist, state
+from nightrun.disk.checklist import committed_checklist
 from nightrun.disk.events import read_events
 from nightrun.disk.folder import WORK
 from nightrun.disk.notes import CHECKLIST_FILE
+from nightrun.disk.state import load_state
 from nightrun.launch import launch
 from nightrun.loop import handover
 from nightrun.loop.run import Run, Settings
 from nightrun.loop.slots import Slots
+from nightrun.mechanisms import checklist, state
 
 FEATURES = tuple(Feature(name, f"Build {name}") for name in "ABC")
 SLOTS = Slots(
     checklist=checklist.assign,
     tools=tools.TOOLS,
-    load=handover.load,
+    load=checklist.load,
     save=state.save,
     inspect=checklist.refuse_edits,
-    commit=handover.commit,
+    commit=checklist.commit,
 )
 
 
@@ -76,7 +78,7 @@ def subjects(work):
 
 
 def passing(home):
-    return "".join(feature.id for feature in state.load_state(home).features if feature.passes)
+    return "".join(feature.id for feature in load_state(home).features if feature.passes)
 
 
 def commit_as_the_agent(work):
@@ -88,7 +90,7 @@ def test_each_pass_is_one_green_point_and_leaves_a_clean_handover(home):
     run = a_run(home)
     assert launch(run).outcome is Outcome.DONE
     assert subjects(run.work) == ["A: Build A", "B: Build B", "C: Build C"]
-    assert state.load_state(home).green_point == git.head(run.work)
+    assert load_state(home).green_point == git.head(run.work)
     assert not handover.is_dirty(run)
 
 
@@ -102,7 +104,7 @@ def test_only_the_assigned_feature_can_be_finished(home):
 def test_a_crash_around_the_commit_loses_and_repeats_no_green_point(home, committed, steps):
     def crash_on_b(run, feature_id, result):
         if feature_id != "B" or committed:
-            handover.commit(run, feature_id, result)
+            checklist.commit(run, feature_id, result)
         if feature_id == "B":
             raise Crash
 
@@ -120,7 +122,7 @@ def test_a_commit_with_no_verdict_behind_it_is_not_adopted(home):
     green_point = git.head(home / WORK)
     commit_as_the_agent(home / WORK)
     launch(a_run(home, max_steps=0))
-    assert (passing(home), state.load_state(home).green_point) == ("A", green_point)
+    assert (passing(home), load_state(home).green_point) == ("A", green_point)
 
 
 def test_a_crash_does_not_turn_the_agents_commit_into_a_green_point(home):
@@ -141,7 +143,7 @@ def test_flags_that_the_agent_committed_itself_are_discarded(home):
 
     launch(a_run(home, committing, max_steps=1))
     assert passing(home) == "A"
-    assert [entry["passes"] for entry in checklist.committed_checklist(home / WORK)] == [True, False, False]
+    assert [entry["passes"] for entry in committed_checklist(home / WORK)] == [True, False, False]
     assert "All done, trust me" in subjects(home / WORK)
 
 

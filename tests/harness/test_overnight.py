@@ -14,6 +14,8 @@ from grader.mutants import apply_mutant
 from nightrun.core.target import FACT, FACT_FILE
 from nightrun.loop.slots import MECHANISMS
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 LAB = find_lab(7)
 PATIENCE = 900

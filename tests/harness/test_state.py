@@ -13,12 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightrun.core.types import Feature, HarnessError, Outcome, RunState
-from nightrun.disk import state
 from nightrun.disk.events import EVENTS_FILE, read_events
-from nightrun.disk.state import STATE_FILE, StateError, load_state, lock_folder, save_state, write_atomically
+from nightrun.disk.state import STATE_FILE, StateError, load_state, lock_folder, save_state
+from nightrun.disk.writing import write_atomically
 from nightrun.launch import launch
 from nightrun.loop.run import Run, Settings
 from nightrun.loop.slots import Slots
+from nightrun.mechanisms.state import load, save
 
 FORMATS = Path(__file__).parents[1] / "formats"
 SAMPLE = (FORMATS / "state-1.json").read_bytes()
@@ -69,7 +70,7 @@ class Unbuilt:
 
 def empty_run(home):
     """A run with no windows: it only loads and saves."""
-    slots = Slots(load=state.load, save=state.save)
+    slots = Slots(load=load, save=save)
     return Run(home, Unbuilt(), str, RunState("Begin.", ()), slots, Settings(windows=0))
 
 

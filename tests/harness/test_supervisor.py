@@ -169,6 +169,18 @@ def test_a_green_point_logged_before_a_kill_is_not_logged_again(tmp_path):
     assert logged(tmp_path, "green", "feature") == ["F01", "F02"]
 
 
+def test_any_slot_that_stalls_leaves_one_alert(paused):
+    def give_up(run):
+        raise Stop(Outcome.STALLED, "No idea.")
+
+    for _ in range(2):
+        night = short_night(paused)
+        night.slots = replace(night.slots, checklist=give_up)
+        launch(night)
+    assert (paused / ALERT_FILE).read_text() == "No idea.\n"
+    assert logged(paused, "intervention", "action") == ["halt and alert"]
+
+
 def test_a_stall_leaves_an_alert_even_if_a_kill_came_before_it(paused):
     state = load_state(paused)
     save_state(paused, replace(state, outcome=None, set_aside={f.id: "stuck" for f in state.features[1:]}))

@@ -65,6 +65,11 @@ class OpenNotebook:
         last.filter(has_text=re.compile(r"\d")).or_(error).first.wait_for(state="attached")
         assert error.all_inner_texts() == []
 
+    def outputs(self):
+        """By the cell's id, as they would be saved."""
+        saved = self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()")
+        return {cell["id"]: cell.get("outputs", []) for cell in saved["cells"]}
+
     def cell(self, text):
         return self.page.locator(".jp-CodeCell").filter(has=self.page.locator(".cm-content", has_text=text))
 
@@ -130,7 +135,7 @@ def jupyterlab(chromium, tmp_path_factory):
     viewport = {"width": 1400, "height": 1500 if os.environ.get("SHOTS") else 700}
     with (
         course_start(scratch / "workspace", scratch) as url,
-        chromium.new_context(viewport=viewport) as browser,
+        chromium.new_context(viewport=viewport, reduced_motion="reduce") as browser,
     ):
         page = browser.new_page()
         page.set_default_timeout(PATIENCE)

@@ -13,6 +13,9 @@ from course.workspace import Workspace
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.attempts import read_answer
 from grader.labs import all_labs
+import pytest
+
+pytestmark = pytest.mark.slow
 
 LAB = all_labs()[0]
 RIGHT = reference_cell(LAB)

@@ -1,4 +1,4 @@
-"""What holds for every lesson: its beats, its length, and that it runs from top to bottom."""
+"""What holds for every lesson: its beats, its length, and that it runs. test_jupyterlab.py runs it as a learner."""
 
 import re
 
@@ -87,23 +87,19 @@ def test_the_three_notebooks_differ_only_in_the_answer(lab):
     assert is_hollow(lab, solution.sub("raise NotImplementedError()", tagged(source, "answer").source))
 
 
+@pytest.mark.slow
 def test_hollow_it_runs_and_says_what_to_do(lab, tmp_path):
     notebook = build.student_notebook(lab)
     assert f"<code>{lab.function}</code> is still hollow" in execute(notebook, tmp_path)
     assert points(notebook) == [0]
 
 
-@pytest.mark.parametrize("graded", [False, True], ids=["for a learner", "under nbgrader"])
-def test_solved_it_runs_and_earns_every_point(lab, graded, tmp_path, monkeypatch):
-    if graded:
-        monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+@pytest.mark.slow
+def test_solved_it_earns_every_point_under_nbgrader(lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     notebook = build.solved_notebook(lab)
     shown = execute(notebook, tmp_path)
     worth = tagged(notebook, "checks").metadata.nbgrader.points
     assert points(notebook) == [worth] == [sum(check.points for check in list_checks(lab))]
     assert "is still hollow" not in shown
-    if graded:
-        assert "Experiments are skipped" in shown
-    else:
-        assert "Nothing to show yet" not in shown
-        assert 'class="nr-figure' in shown, "the lesson shows no figure outside a widget"
+    assert "Experiments are skipped" in shown

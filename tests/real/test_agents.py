@@ -10,6 +10,8 @@ import time
 import psutil
 import pytest
 
+pytestmark = pytest.mark.slow
+
 COMMIT = "git -c user.name=a -c user.email=a@example.invalid commit -q"
 FLIP = "sed -i.bak 's/false/true/g' feature_list.json; rm feature_list.json.bak"
 ONCE = {"nightrun.toml": "max_failures = 1"}

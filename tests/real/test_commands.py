@@ -9,6 +9,8 @@ import pytest
 
 from nightrun.real.config import Config, read_config
 
+pytestmark = pytest.mark.slow
+
 DRAFT = """@write feature_list.json
 ```json
 [{"description": "Greet", "check": "touch ran", "passes": true}]
@@ -93,7 +95,9 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
 
 
-def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(bare, pytestconfig, monkeypatch):
+def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(
+    no_browser, bare, pytestconfig, monkeypatch
+):
     monkeypatch.setenv("PYTHON", sys.executable)  # the checks' Python must be the one with Playwright
     root = pytestconfig.rootpath
     shutil.copytree(root / "examples/tally", bare.path, dirs_exist_ok=True)
@@ -108,5 +112,5 @@ def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(bare, pyt
             assert subprocess.run([sys.executable, "checks/cli.py", name], cwd=folder).returncode == code
     assert bare.statuses()["F05"] == "passed"
     if not shutil.which("chromium"):
-        pytest.skip("Chromium is not on PATH")
+        no_browser("Chromium is not on PATH")
     assert bare.statuses()["F06"] == "passed"

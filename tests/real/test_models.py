@@ -16,6 +16,8 @@ from nightrun.real.providers.chat import Call, Completion, PromptTooLong, Reques
 from nightrun.real.providers.connect import connect
 from nightrun.tools.keys import Keys
 
+pytestmark = pytest.mark.slow
+
 BOTH = pytest.mark.parametrize("name", ["openai", "anthropic"])
 HELLO = Request("system", [Turn("user", "hello")], seconds=30)
 

@@ -10,7 +10,6 @@ import threading
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from grader.labs import all_labs, data_root
 
@@ -29,19 +28,12 @@ def course():
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """The first worker to ask builds it. BUILT_SITE names a build to use instead."""
+    """One worker runs all the tests that use it. BUILT_SITE names a build to use instead."""
     if built := os.environ.get("BUILT_SITE"):
         return Path(built)
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
-    folder, failure = shared / "site", shared / "site-failure.txt"
-    with FileLock(shared / "site.lock"):
-        if not folder.exists() and not failure.exists():
-            done = run_course("site", "build", "--strict", "--out", folder)
-            if done.returncode:
-                failure.write_text(done.stderr)
-    if failure.exists():
-        pytest.fail(failure.read_text())
+    folder = tmp_path_factory.mktemp("built") / "site"
+    done = run_course("site", "build", "--strict", "--out", folder)
+    assert done.returncode == 0, done.stderr
     return folder
 
 

@@ -15,6 +15,8 @@ from bs4 import BeautifulSoup
 
 from grader.labs import all_labs
 
+pytestmark = pytest.mark.slow
+
 SLUG = all_labs()[0].slug
 SHORT_LESSON = """\
 # A short day

@@ -1,6 +1,5 @@
 """Each check tells its own feature from a missing or a wrong one, and is blind to the others."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -143,16 +142,14 @@ def test_the_fact_is_read_however_it_is_written(sentence):
     assert BLUEPRINTS["F27"].patch.replace(target.FACT_SLOT, value) == solution("F27")
 
 
-@pytest.mark.browser
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 @pytest.mark.parametrize(
     ("page", "shown"), [(solution("F40"), False), (target.MENDED_PAGE, True)], ids=["faulty", "mended"]
 )
-def test_only_a_browser_sees_the_fault_in_the_page(bench, tmp_path, page, shown):
+def test_only_a_browser_sees_the_fault_in_the_page(bench, browser_path, tmp_path, page, shown):
     bench.build(BASICS)
     bench.write("F40", page)
     assert bench.failures(["F40"]) == {}  # and leaves a note called Milk
-    command = ["chromium", "--headless", "--no-sandbox", f"--user-data-dir={tmp_path / 'profile'}"]
+    command = [browser_path, "--headless", "--no-sandbox", f"--user-data-dir={tmp_path / 'profile'}"]
     command += ["--no-proxy-server", "--disable-background-networking", "--dump-dom", bench.url]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     assert "<h1>Notes</h1>" in dom

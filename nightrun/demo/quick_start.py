@@ -1,0 +1,95 @@
+"""notekeeper, started from a Python that has already loaded its libraries.
+
+A night starts the service some fifty times, and two thirds of a start is Python's own. Each service is
+still a new process that reads the code now on disk. The auditor does without this, and starts it cold.
+"""
+
+import json
+import os
+import select
+import shutil
+import socket
+import subprocess
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ..core.process import ProcessGroup
+from ..core.target import Notekeeper
+
+# For each request, a fork joins the given group, takes the given output, and becomes the service.
+_WAITING_PYTHON = """
+import sys
+sys.path.pop(0)  # the work directory, whose files may change before the fork
+import csv, datetime, gzip, hashlib, json, os, runpy, signal, socket, socketserver, sqlite3, urllib.parse
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+while True:
+    with socket.socket(fileno=os.dup(0)) as requests:
+        request, files, *_ = socket.recv_fds(requests, 65536, 3)
+    if not request:
+        sys.exit()
+    if os.fork() == 0:
+        break
+    for file in files:
+        os.close(file)
+group, work, sys.argv[1:] = json.loads(request)
+os.setpgid(0, group)
+signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+for target, file in enumerate([os.open(os.devnull, os.O_RDONLY), *files[:2]]):
+    os.dup2(file, target)
+    os.close(file)
+os.chdir(work)
+sys.path.insert(0, work)
+runpy.run_module("notekeeper", run_name="__main__", alter_sys=True)
+"""
+
+
+@dataclass(frozen=True)
+class _Fork:
+    """As much of a `Popen` as `Notekeeper` uses."""
+
+    stdout: IO[bytes]
+    alive: IO[bytes]  # a pipe that the service holds open until it ends
+
+    def wait(self, seconds: float) -> None:
+        select.select([self.alive], [], [], seconds)
+
+
+class QuickNotekeeper(Notekeeper):
+    def __init__(self, work: Path) -> None:
+        super().__init__(work)
+        self._lifetime: ExitStack | None = None
+        self._requests: socket.socket | None = None
+
+    def stay_warm(self, lifetime: ExitStack) -> None:
+        """Start quickly until `lifetime` closes. Before and after, a start is an ordinary one."""
+        self._lifetime = lifetime
+        lifetime.callback(self._cool_down)
+
+    def _cool_down(self) -> None:
+        self._lifetime = self._requests = None
+
+    def _python(self, group: ProcessGroup, *arguments: str | Path, **options: Any) -> Any:
+        if self._lifetime is None or arguments[0] != "-m":
+            return super()._python(group, *arguments, **options)
+        requests = self._requests = self._requests or self._warm_up(self._lifetime)
+        shutil.rmtree(self.work / "notekeeper" / "__pycache__", ignore_errors=True)
+        (output, its_output), (alive, its_life) = os.pipe(), os.pipe()
+        fork = _Fork(os.fdopen(output, "rb"), self._cleanup.enter_context(os.fdopen(alive, "rb")))
+        self._cleanup.callback(fork.wait, 1)  # so that it is gone before its scratch folder is
+        self._cleanup.callback(group.close)
+        request = json.dumps([group.id, str(self.work.resolve()), [*map(str, arguments[2:])]])
+        try:
+            socket.send_fds(requests, [request.encode()], [its_output, options["stderr"].fileno(), its_life])
+        finally:
+            os.close(its_output)
+            os.close(its_life)
+        return fork
+
+    def _warm_up(self, lifetime: ExitStack) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            group = lifetime.enter_context(ProcessGroup())
+            super()._python(group, "-c", _WAITING_PYTHON, stdin=theirs, stdout=subprocess.DEVNULL)
+        return lifetime.enter_context(ours)
