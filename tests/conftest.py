@@ -48,7 +48,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     slow = {group_of(item) for item in items if item.get_closest_marker("slow")}
-    # Building the site makes every lesson's runs. The quick files go beside it, and the rest find them cached.
+    # The site's build makes every lesson's runs. The quick files go beside it; the rest find them cached.
     order = {"site": 0} | dict.fromkeys(LONGEST, 2)
     items.sort(key=lambda item: order.get(group_of(item), 3 if group_of(item) in slow else 1))
 

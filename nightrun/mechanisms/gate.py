@@ -1,4 +1,4 @@
-"""The gate slot: what has to be tried before a claim is believed."""
+"""The gate slot: what has to be tried before a claim is believed. Day 5's `run_gate` tries it."""
 
 from ..core.types import ALL, VerifyResult
 from ..gate import run_gate

@@ -13,6 +13,7 @@ from grader.attempts import read_answer
 # All of nbgrader's commands in one process, since importing it takes seconds.
 NBGRADER = """
 import contextlib, sys
+sys.modules["rfc3987_syntax"] = None
 from jupyter_core.application import NoStart
 from nbgrader.apps.nbgraderapp import NbGraderApp
 for command in sys.argv[1:]:

@@ -56,7 +56,7 @@ def address(site):
 
 
 @pytest.fixture
-def page(chromium, address):
+def page(chromium, address, request):
     """Fails its test on any console error, and on any request that would leave the site."""
     troubles = []
 
@@ -67,6 +67,9 @@ def page(chromium, address):
     with chromium.new_context(base_url=address, reduced_motion="reduce") as browser:
         browser.set_default_timeout(90_000)
         browser.route(lambda url: not url.startswith(address), refuse)
+        if "search" not in request.node.name:  # every page would index the whole site as it loads
+            empty = {"config": {"lang": ["en"], "separator": " ", "pipeline": [], "fields": {}}, "docs": []}
+            browser.route("**/search_index.json", lambda route: route.fulfill(json=empty))
         page = browser.new_page()
         page.on(
             "console", lambda said: said.type == "error" and troubles.append(f"{said.text} {said.location}")
