@@ -82,6 +82,7 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
     assert workspace.answer(lab) == starter_cell(lab)
 
 
+@pytest.mark.slow
 def test_run_names_the_stand_ins_and_uses_passed_answers(course, workspace, lab, passed):
     workspace.save_answer(find_lab(2), reference_cell(find_lab(2)))
     standing_in = course("run", 2).out

@@ -90,6 +90,7 @@ def test_only_state_that_is_read_back_saves_the_three_steps():
         assert evidence in second
 
 
+@pytest.mark.slow
 def test_the_headline_mutant_brings_the_repeats_back_unless_the_process_is_new():
     lab = find_lab(2)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))
@@ -97,6 +98,7 @@ def test_the_headline_mutant_brings_the_repeats_back_unless_the_process_is_new()
     assert [run.summary["windows"] for run in runs.values()] == [[FIRST, FIRST], [FIRST, NEXT]]
 
 
+@pytest.mark.slow
 def test_a_huge_agents_file_crowds_out_the_work_and_a_pointer_does_not():
     runs = run_experiment(find_lab(2), {}, ["huge-agents-file", "pointer"])
     assert [run.summary["windows"] for run in runs.values()] == [[FIRST, []], [FIRST, NEXT]]

@@ -184,11 +184,13 @@ def test_a_run_in_a_worktree_leaves_the_owners_checkout_alone(tmp_path):
     assert git.show(yours, "C.txt", "night") == "C\n" and not (yours / "C.txt").exists()
 
 
+@pytest.mark.slow
 def test_day_4_the_crash_experiment_shows_the_commit_winning():
     records = run_experiment(find_lab(4), {}, ["crash"])["crash"].summary["extra"]["records"]
     assert [(len(said["git"]), len(said["state"])) for said in records.values()] == [(3, 2), (3, 3), (4, 4)]
 
 
+@pytest.mark.slow
 def test_day_4_the_headline_mutant_brings_early_victory_back():
     lab = find_lab(4)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

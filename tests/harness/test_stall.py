@@ -112,6 +112,7 @@ def test_unfinished_work_is_left_alone_while_there_is_no_signal(run):
     assert (run.work / "a.py").exists() and read_events(run.home) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "signal", "taken"),
     [

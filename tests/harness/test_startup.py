@@ -86,6 +86,7 @@ def test_a_script_that_starts_nothing_is_reported_for_repair(run, script, second
     assert SERVICE_UP not in report
 
 
+@pytest.mark.slow
 def test_every_window_probes_without_the_routine_and_none_with_it():
     runs = run_experiment(find_lab(3), {})
     without, with_routine = runs["without"].summary, runs["with"].summary
@@ -93,6 +94,7 @@ def test_every_window_probes_without_the_routine_and_none_with_it():
     assert [with_routine[key] for key in ("steps", "wasted_steps", "claimed", "verified")] == [12, 0, 12, 10]
 
 
+@pytest.mark.slow
 def test_the_headline_mutant_brings_the_probes_back():
     lab = find_lab(3)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))
