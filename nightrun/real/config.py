@@ -46,7 +46,7 @@ class Config(BaseModel):
     retries: Annotated[int, Field(ge=0)] = 10
 
     context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 64_000
-    reply_tokens: Count = 8000
+    reply_tokens: Count = 32_000  # thinking counts against it
     window_steps: Count = 40
     max_failures: Count = 3
     max_edits: Count = 15
