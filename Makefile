@@ -58,6 +58,12 @@ types: install-dev
 	@status=0; $(foreach lab,$(sort $(wildcard labs/day-*)), \
 		printf '%s: ' $(lab); \
 		MYPYPATH=build/types "$(BIN)/python" -m mypy $(wildcard $(addprefix $(lab)/,$(LAB_SOURCE))) || status=1;) \
+	$(foreach lab,$(sort $(wildcard labs/challenges/*)), \
+		printf '%s: ' $(lab); \
+		rm -rf build/types/$(lab) && mkdir -p build/types/$(lab) && cp -R $(lab)/harness build/types/$(lab) && \
+		ln -s "$(CURDIR)/nightrun/core" build/types/$(lab)/harness/core && touch build/types/$(lab)/harness/__init__.py && \
+		MYPYPATH=build/types/$(lab) "$(BIN)/python" -m mypy build/types/$(lab)/harness/*.py \
+			$(wildcard $(addprefix $(lab)/,$(LAB_SOURCE) naive/*.py)) || status=1;) \
 	exit $$status
 
 verify: install-dev

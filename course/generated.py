@@ -13,7 +13,8 @@ lesson_file = lesson_path  # its released name here
 
 def generated_files(lab: Lab) -> dict[Path, str]:
     """What each of the day's generated files should hold. A lab with no lesson has no notebook."""
-    files = {lab.folder / "starter.py": starter_cell(lab), lab.folder / "README.md": _readme(lab)}
+    readme = _challenge_readme if lab.is_challenge else _readme
+    files = {lab.folder / "starter.py": starter_cell(lab), lab.folder / "README.md": readme(lab)}
     if lesson_path(lab).exists():
         from .notebook.build import student_notebook_text
 
@@ -58,6 +59,30 @@ In a workspace, `harness/` holds a copy of these files of `nightrun/`.
 | `course run {lab.day} --mutant {lab.headline_mutant or "NAME"}` | Runs it again with one deliberate change |
 | `course mutate {lab.day}` | Shows which check catches each such change |
 | `course hint {lab.day}` | Gives the next hint |
+"""
+
+
+def _challenge_readme(lab: Lab) -> str:
+    functions = " and ".join(f"`{name}`" for name in lab.functions)
+    goals = "".join(f"- {goal}\n" for goal in lab.goals)
+    return f"""\
+<!-- Written by `course generate` from lab.toml. Edit that file, not this one. -->
+
+# Challenge: {lab.title}
+
+After Day {lab.day}, you design {functions} in `harness/{lab.module}`. Begin with the notebook
+`notebooks/{lab.slug}.ipynb`: running its answer cell saves that file.
+
+## Goals
+
+{goals}
+## Commands
+
+| Command | Does |
+|---|---|
+| `course check {lab.key}` | Plays the scenarios on your answer. `NIGHTRUN_SEED=7` draws others |
+| `course mutate {lab.key}` | Shows which check catches each naive design |
+| `course hint {lab.key}` | Gives the next hint |
 """
 
 

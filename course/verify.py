@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grader.labs import Lab, all_labs, data_root
+from grader.labs import Lab, all_challenges, data_root, every_lab
 
 from .frozen import current_hashes, hashes_file, recorded_hashes
 from .generated import generated_files
@@ -44,7 +44,7 @@ def frozen_core(source: Path, data: Path) -> Iterator[str]:
 
 def workspace_copies(workspace: Workspace) -> Iterator[str]:
     restore = f"course init {shlex.quote(str(workspace.root))}"
-    for lab in all_labs():
+    for lab in every_lab():
         if not workspace.lab_folder(lab).exists():
             yield f"labs/{lab.slug} is missing. Restore it: `{restore}`."
             continue
@@ -54,7 +54,7 @@ def workspace_copies(workspace: Workspace) -> Iterator[str]:
 
 
 def generated_drift(lab: Lab) -> Iterator[str]:
-    advice = _mend(f"Run `course generate --day {lab.day}`.")
+    advice = _mend(f"Run `course generate --day {lab.key}`.")
     for path, text in generated_files(lab).items():
         present = read_if_present(path)
         if present != text.encode():
@@ -64,7 +64,10 @@ def generated_drift(lab: Lab) -> Iterator[str]:
 
 def lab_completeness(lab: Lab) -> Iterator[str]:
     where = f"labs/{lab.slug}/lab.toml"
-    for name, items in {"goals": lab.goals, "hints": lab.hints, "quiz questions": lab.quiz}.items():
+    if lab.is_challenge and not (lab.goals and lab.hours):
+        yield f"{where} needs at least one goal, and an estimate in `hours`."
+    counted = {"goals": lab.goals, "hints": lab.hints, "quiz questions": lab.quiz}
+    for name, items in ({"hints": lab.hints} if lab.is_challenge else counted).items():
         if len(items) != EACH_DAY:
             yield f"{where} has {len(items)} {name}. Give it {EACH_DAY}."
     for number, question in enumerate(lab.quiz, start=1):
@@ -73,15 +76,16 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
             yield f"{where}: question {number} needs two options or more, and exactly one that is correct."
         if not all(option.why.strip() for option in options):
             yield f"{where}: question {number} has an option with no `why`. Explain each."
-    if not lab.written_points:
+    if not lab.written_points and not lab.is_challenge:
         yield f"{where} gives the written answer no points. Set `written_points`."
-    if lab.module not in lab.adds:
+    if lab.module not in lab.adds and not lab.is_challenge:
         yield f"{where}: `adds` leaves out the exercise, {lab.module}. Add it."
     needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_path(lab)]
-    needed += [lab.folder / name for name in ("experiment.py", "checks.py", "mutants.py")]
+    needed += [lab.source / "scenarios.py" if lab.is_challenge else lab.folder / "experiment.py"]
+    needed += [lab.folder / "checks.py", lab.folder / "mutants.py"]
     for path in needed:
         if not path.exists():
-            yield f"Day {lab.day} needs {path.relative_to(SOURCE)}, which does not exist."
+            yield f"{lab.label} needs {path.relative_to(SOURCE)}, which does not exist."
     if (lab.folder / "mutants.py").exists():
         from grader.mutants import list_mutants
 
@@ -92,7 +96,10 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
 
 def single_git_module(source: Path, data: Path) -> Iterator[str]:
     folders = [source / "nightrun", source / "course", source / "grader", data / "labs"]
-    for path in sorted({path for folder in folders for path in folder.rglob("*.py")}):
+    # These answers are whole programs, which import nothing from the course.
+    programs = [lab for lab in all_challenges(data / "labs") if lab.needs_processes]
+    exempt = {path for lab in programs for path in (lab.source / lab.module, *lab.folder.glob("naive/*.py"))}
+    for path in sorted({path for folder in folders for path in folder.rglob("*.py")} - exempt):
         name = path.relative_to(source).as_posix()
         try:
             tree = ast.parse(path.read_bytes())

@@ -1,4 +1,4 @@
-"""A learner's workspace: a notebook and a copy of the lab for each day, and their progress.
+"""A learner's workspace: a notebook and a copy of the lab for each day and challenge, and their progress.
 
     notebooks/day-NN-name.ipynb
     labs/day-NN-name/harness/     the day's module file in here is the stored answer
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grader.answers import has_other_contract, starter_cell
-from grader.labs import Lab, all_labs, data_root
+from grader.labs import Lab, all_labs, data_root, every_lab, labs_up_to
 from grader.writing import write_atomically
 
 from .store.cells import Notebook
@@ -101,7 +101,7 @@ class Workspace:
     def stand_ins(self, lab: Lab) -> list[int]:
         """The earlier days that are not passed, for which the reference stands in."""
         carried = _carried(load_progress(self.root), lab)
-        return [other.day for other in all_labs() if other.day < lab.day and other.day not in carried]
+        return [other.day for other in labs_up_to(lab)[:-1] if other.day not in carried]
 
     def save_answer(self, lab: Lab, source: str) -> str | None:
         """Store the notebook's answer cell. Returns a notice if that replaced an edit made in the file."""
@@ -157,7 +157,7 @@ class Workspace:
             raise WorkspaceError(f"{self.root} is a file. Name a folder, or a place for a new one.")
         (self.root / FOLDER).mkdir(parents=True, exist_ok=True)
         with editing_progress(self.root) as progress:
-            return [notice for lab in all_labs() for notice in self._update_day(progress, lab)]
+            return [notice for lab in every_lab() for notice in self._update_day(progress, lab)]
 
     def reset(self, lab: Lab) -> list[str]:
         """Start the day over, with a hollow answer and a fresh notebook."""
@@ -208,7 +208,7 @@ class Workspace:
         text = None if work is None else work.decode("utf-8-sig", errors="replace")
         if text and began_as not in (None, files[module_name(lab)]) and has_other_contract(lab, text):
             notices.append(
-                f"Day {lab.day}'s exercise has changed, and your answer still has the old docstring. "
+                f"{lab.label}'s exercise has changed, and your answer still has the old docstring. "
                 f'`lab.source("{lab.module}")` in its notebook shows the new one. Then run the checks again.'
             )
         progress[lab.slug], more = sync_notebook(self.root, lab, replace(day, files=files), text)
@@ -218,7 +218,7 @@ class Workspace:
         day = _day(progress, lab)
         if not day.files:  # a day that an upgrade added
             return self._update_day(progress, lab)
-        earlier = {module_name(other) for other in all_labs() if other.day < lab.day}
+        earlier = {module_name(other) for other in labs_up_to(lab)[:-1]}
         supplied = supplied_files(lab, _carried(progress, lab))
         # After an upgrade the rest must follow, since those answers import it.
         due = {
@@ -231,7 +231,7 @@ class Workspace:
         return notices
 
     def _carry_past(self, progress: Progress, lab: Lab) -> list[str]:
-        later = [other for other in all_labs() if other.day > lab.day]
+        later = [other for other in all_labs() if other.day > lab.day and not lab.is_challenge]
         return [notice for other in later for notice in self._carry_into(progress, other)]
 
 
@@ -240,7 +240,7 @@ def _day(progress: Progress, lab: Lab) -> DayProgress:
 
 
 def _carried(progress: Progress, lab: Lab) -> dict[int, str]:
-    earlier = {other.day: _day(progress, other).passed for other in all_labs() if other.day < lab.day}
+    earlier = {other.day: _day(progress, other).passed for other in labs_up_to(lab)[:-1]}
     return {day: source for day, source in earlier.items() if source is not None}
 
 

@@ -4,8 +4,9 @@ import ast
 import re
 import symtable
 import warnings
+from collections.abc import Mapping
 
-from .labs import Lab, harness_source
+from .labs import Lab
 from .problems import OFF_LIMITS, AnswerError, Cause, Cell, refused_import
 
 MARKER = "# ANSWER CELL: running it saves it into your lab."
@@ -14,21 +15,47 @@ MAX_CHARACTERS = 200_000
 
 def reference_cell(lab: Lab) -> str:
     """The day's finished module as a cell. Relative imports fail in a kernel, so they are spelled out."""
-    source = (harness_source() / lab.module).read_text(encoding="utf-8")
+    source = (lab.source / lab.module).read_text(encoding="utf-8")
     source = re.sub(r"^(\s*from )\.(?= import)", r"\1harness", source, flags=re.MULTILINE)
     source = re.sub(r"^(\s*from )\.(?=\w[\w.]* import)", r"\1harness.", source, flags=re.MULTILINE)
     return f"{MARKER}\n{source}"
 
 
 def starter_cell(lab: Lab) -> str:
-    """The reference cell with the function's body taken out. Everything else stays."""
+    """The reference cell with the exercise's body taken out. A challenge loses its helpers too."""
     source = reference_cell(lab)
-    function = _definition(lab, ast.parse(source))
-    if function is None or not ast.get_docstring(function):
-        raise AnswerError(f"{lab.module} must define `{lab.function}` with a docstring: it is the exercise.")
-    lines = source.split("\n")
-    body = f'    raise NotImplementedError("Day {lab.day} exercise: write {lab.function}")'
-    return "\n".join([*lines[: function.body[0].end_lineno], body, *lines[function.end_lineno :]])
+    tree, lines = ast.parse(source), source.split("\n")
+    hollow: dict[ast.stmt, list[str]] = {}
+    for name in lab.functions:
+        function = _definition(name, tree)
+        if function is None or not ast.get_docstring(function):
+            raise AnswerError(f"{lab.module} must define `{name}` with a docstring: it is the exercise.")
+        body = f'    raise NotImplementedError("{lab.label} exercise: write {name}")'
+        hollow[function] = [*lines[function.lineno - 1 : function.body[0].end_lineno], body]
+    if lab.is_challenge:
+        return _bare_starter(source, tree, hollow)
+    for statement in sorted(hollow, key=lambda statement: -statement.lineno):
+        lines[statement.lineno - 1 : statement.end_lineno] = hollow[statement]
+    return "\n".join(lines)
+
+
+def _bare_starter(source: str, tree: ast.Module, hollow: Mapping[ast.stmt, list[str]]) -> str:
+    """Only what states the task. A helper, a constant or even an import would give the design away."""
+    kept = [each for each in tree.body if each in hollow or isinstance(each, ast.If)]
+    parts = [
+        "\n".join(hollow[each]) if each in hollow else ast.get_source_segment(source, each) for each in kept
+    ]
+    body = "\n\n\n".join(map(str, parts))
+    used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
+    standard, supplied = list[str](), list[str]()
+    for each in tree.body:
+        if isinstance(each, ast.Import | ast.ImportFrom):
+            each.names = [alias for alias in each.names if (alias.asname or alias.name.split(".")[0]) in used]
+            if each.names:
+                (supplied if "harness" in _packages(each) else standard).append(ast.unparse(each))
+    docstring = ast.get_source_segment(source, tree.body[0]) if ast.get_docstring(tree) else ""
+    head = "\n\n".join(filter(None, [docstring, "\n".join(standard), "\n".join(supplied)]))
+    return f"{MARKER}\n{head}\n\n\n{body}\n"
 
 
 def is_hollow(lab: Lab, source: str) -> bool:
@@ -37,8 +64,9 @@ def is_hollow(lab: Lab, source: str) -> bool:
         tree = _parse(lab, source)
     except AnswerError:
         return False
-    function = _definition(lab, tree)
-    return all(_is_placeholder(statement) for statement in (function or tree).body)
+    functions = [function for name in lab.functions if (function := _definition(name, tree))]
+    bodies = [function.body for function in functions] or [tree.body]
+    return all(_is_placeholder(statement) for body in bodies for statement in body)
 
 
 def is_reference(lab: Lab, source: str) -> bool:
@@ -52,7 +80,9 @@ def is_reference(lab: Lab, source: str) -> bool:
 def has_other_contract(lab: Lab, source: str) -> bool:
     """Unless the function has the docstring that the exercise has now, it may be written to another."""
     try:
-        own, present = (_definition(lab, _parse(lab, cell)) for cell in (source, reference_cell(lab)))
+        own, present = (
+            _definition(lab.function, _parse(lab, cell)) for cell in (source, reference_cell(lab))
+        )
     except AnswerError:
         return True
     return not (own and present and ast.get_docstring(own) == ast.get_docstring(present))
@@ -61,9 +91,9 @@ def has_other_contract(lab: Lab, source: str) -> bool:
 def require_runnable(lab: Lab, source: str) -> None:
     """Raise AnswerError for whatever can be seen to be wrong without running the cell."""
     tree = _parse(lab, source)
-    cell = Cell(lab.day, source)
+    cell = Cell(lab.key, source)
     if is_hollow(lab, source):
-        message = f"`{lab.function}` is still hollow.\nWrite its body in the Day {lab.day} answer cell."
+        message = f"`{lab.function}` is still hollow.\nWrite its body in the {_name(lab)} cell."
         raise AnswerError(message, Cause.HOLLOW)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -71,18 +101,23 @@ def require_runnable(lab: Lab, source: str) -> None:
                 if package in OFF_LIMITS:
                     raise AnswerError(refused_import(cell.line(node.lineno), package))
     for node in tree.body:
-        if isinstance(node, ast.AsyncFunctionDef) and node.name == lab.function:
+        if isinstance(node, ast.AsyncFunctionDef) and node.name in lab.functions:
             raise AnswerError(
                 f"{cell.line(node.lineno)} is async, but nothing awaits it.\nUse a plain `def`."
             )
     symbols = symtable.symtable(source, lab.module, "exec").get_symbols()
-    if not any(symbol.get_name() == lab.function and symbol.is_local() for symbol in symbols):
-        raise AnswerError(_renamed(lab, tree))
+    for name in lab.functions:
+        if not any(symbol.get_name() == name and symbol.is_local() for symbol in symbols):
+            raise AnswerError(_renamed(lab, name, tree))
+
+
+def _name(lab: Lab) -> str:
+    return Cell(lab.key, "").name
 
 
 def _parse(lab: Lab, source: str) -> ast.Module:
     if len(source) > MAX_CHARACTERS:
-        raise AnswerError(f"Your Day {lab.day} answer is over {MAX_CHARACTERS:,} characters. Shorten it.")
+        raise AnswerError(f"Your {_name(lab)} is over {MAX_CHARACTERS:,} characters. Shorten it.")
     try:
         with warnings.catch_warnings(action="ignore"):
             # Only compiling finds a `return` or `break` that has slipped out of its block.
@@ -91,14 +126,14 @@ def _parse(lab: Lab, source: str) -> ast.Module:
     except SyntaxError as error:
         magic = (error.text or "").lstrip().startswith(("%", "!"))
         advice = "Move notebook magics to another cell." if magic else "Look at it and the line before it."
-        where = Cell(lab.day, source).line(error.lineno or 1)
+        where = Cell(lab.key, source).line(error.lineno or 1)
         raise AnswerError(f"{where} is not valid Python: {error.msg}.\n{advice}") from error
     except (ValueError, RecursionError, MemoryError) as error:
-        raise AnswerError(f"Python cannot read your Day {lab.day} answer: {error}. Type it again.") from error
+        raise AnswerError(f"Python cannot read your {_name(lab)}: {error}. Type it again.") from error
 
 
-def _definition(lab: Lab, tree: ast.Module) -> ast.FunctionDef | None:
-    found = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == lab.function]
+def _definition(name: str, tree: ast.Module) -> ast.FunctionDef | None:
+    found = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == name]
     return found[-1] if found else None
 
 
@@ -117,12 +152,12 @@ def _packages(node: ast.Import | ast.ImportFrom) -> list[str]:
     return [node.module.partition(".")[0]] if node.module and not node.level else []
 
 
-def _renamed(lab: Lab, tree: ast.Module) -> str:
+def _renamed(lab: Lab, name: str, tree: ast.Module) -> str:
     others = [
         f"`{node.name}` on line {node.lineno}" for node in tree.body if isinstance(node, ast.FunctionDef)
     ]
     instead = f" It defines {', '.join(others[:5])}." if others else ""
     return (
-        f"Your Day {lab.day} answer has no function named `{lab.function}`.{instead}\n"
+        f"Your {_name(lab)} has no function named `{name}`.{instead}\n"
         "The harness calls it by that name: keep the `def` line as it was given, not indented."
     )

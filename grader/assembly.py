@@ -8,6 +8,9 @@ from nightrun.core.types import HarnessError
 from .labs import Lab, harness_source, labs_up_to
 from .writing import write_atomically
 
+# A challenge has no use for notekeeper or the scripted model.
+_PLAIN_CORE = ("core/__init__.py", "core/git.py", "core/process.py", "core/types.py")
+
 
 def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
     """Every file of the lab's harness, by its path inside the package ("core/types.py").
@@ -15,9 +18,15 @@ def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
     `answers` maps a day to its cell. The reference stands in for a day left out, and later days
     are ignored. A cell is stored as it is, so the file's line numbers are the cell's.
     """
-    files = _read("__init__.py") | _read("moved.py") | _read("core")
+    if lab.is_challenge:
+        files = {"__init__.py": b'"""What this challenge supplies, and your answer."""\n'} | _read(
+            ".", lab.source
+        )
+        files |= {name: data for each in _PLAIN_CORE for name, data in _read(each).items()}
+    else:
+        files = _read("__init__.py") | _read("moved.py") | _read("core")
     for earlier in labs_up_to(lab):
-        for name in (*earlier.adds, earlier.module):
+        for name in earlier.adds if lab.is_challenge else (*earlier.adds, earlier.module):
             files |= _read(name)
             for package in PurePosixPath(name).parents[:-1]:
                 files |= _read(f"{package}/__init__.py")
@@ -43,8 +52,8 @@ def lab_scripts(lab: Lab) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in paths if path.name not in never_run_there}
 
 
-def _read(name: str) -> dict[str, bytes]:
-    root = harness_source()
+def _read(name: str, root: Path | None = None) -> dict[str, bytes]:
+    root = root or harness_source()
     start = root / name
     if not start.exists():
         raise HarnessError(f"A lab needs {start}, which does not exist. Check `adds` in its lab.toml.")

@@ -53,7 +53,7 @@ def read_answer(lab: Lab, path: Path) -> str:
     if document.damage:
         raise AnswerError(f"{path} is damaged: {document.damage}. Save it again.")
     if document.is_notebook:
-        raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the Day {lab.day} notebook?")
+        raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the {lab.label} notebook?")
     if not (source := "".join(cell.source for cell in document.cells)):
         raise AnswerError(f"{path} is empty. Save your answer in it.")
     return source  # checking it says what is wrong with it

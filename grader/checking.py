@@ -21,9 +21,12 @@ whatever a plausible mistake would let out and call `fail`. Make every check nee
 an answer that does nothing should earn nothing.
 """
 
+import os
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 from random import Random
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import pytest
 
@@ -32,6 +35,8 @@ from .problems import shorten
 Test = TypeVar("Test", bound=Callable[..., None])
 
 SEED = pytest.StashKey[int]()
+ANSWER_MODULE = "NIGHTRUN_ANSWER"  # the variable that names it, in the answer's process
+PLAYED: list[tuple[Any, Any]] = []  # each scenario with its result or its exception, until that is reported
 
 
 class Mismatch(AssertionError):
@@ -66,6 +71,41 @@ def expect(condition: object, expected: str, happened: str, question: str) -> No
 def show(value: object, limit: int = 160) -> str:
     """A value as it should appear in a message: its `repr`, cut to a readable length."""
     return shorten(repr(value), limit)
+
+
+def win(check_id: str, seed: int, share: float = 1.0) -> None:
+    """A challenge's check: play each of its scenarios, and fail unless the answer wins this share of them."""
+    scenarios, answer = import_module("harness.scenarios"), import_module(os.environ[ANSWER_MODULE])
+    drawn = [scenario for scenario in _drawn(seed) if scenario.check == check_id]
+    if not drawn:
+        raise LookupError(f"No scenario counts to the check {check_id}.")
+    lost = []
+    for scenario in drawn:
+        try:
+            played = scenarios.play(scenario, answer)
+        except Exception as error:
+            played = error
+        PLAYED.append((scenario, played))
+        if isinstance(played, Exception) or not played.won:
+            lost.append((scenario, played))
+    if len(drawn) - len(lost) < share * len(drawn) - 1e-9:
+        scenario, played = lost[0]
+        if isinstance(played, Exception):
+            raise played
+        allowed = int(len(drawn) * (1 - share) + 1e-9)
+        tally = f"You lost {len(lost)} of {len(drawn)}" + f", and may lose {allowed}" * bool(allowed)
+        raise Mismatch(f'{played.verdict}\n{tally}. To replay this one: `lab.play("{scenario.name}")`')
+
+
+@cache
+def _drawn(seed: int) -> list[Any]:
+    return list(import_module("harness.scenarios").draw(seed))
+
+
+@pytest.fixture
+def seed(request: pytest.FixtureRequest) -> int:
+    """What a challenge's scenarios are drawn from. Needs no import."""
+    return request.config.stash[SEED]
 
 
 @pytest.fixture

@@ -2,7 +2,9 @@
 
 import ast
 import contextlib
+import os
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -10,13 +12,14 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
+from .labs import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
 from .labs import Lab
 from .problems import AnswerError, Cause
 from .running.jobs import Ending, Job
 from .running.runner import Runner, problem_in
+from .scenarios import ScenarioResult
 
 DEFAULT_SEED = 0
-DEFAULT_TIMEOUT = 30.0  # for all of a day's checks; a loop that spins is stopped much sooner
 
 # Python 3.11 can fail when two threads build syntax trees at once, and warning filters are shared too.
 _PARSING = threading.Lock()
@@ -55,11 +58,12 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class CheckReport:
-    day: int
+    day: int | str  # or a challenge's name
     checks: tuple[CheckResult, ...]
     problem: str | None = None  # why the checks could not all run; those passed before it still count
     cause: Cause | None = None  # the kind of problem. HOLLOW comes with none: it fails every check
     output: str = ""  # the start of what the answer printed
+    scenarios: tuple[ScenarioResult, ...] = ()  # a challenge's, as far as they were played
 
     @property
     def score(self) -> int:
@@ -88,13 +92,21 @@ class CheckReport:
         }
 
 
+def chosen_seed() -> int:
+    """The seed that the user has set, or the usual one."""
+    seed = os.environ.get("NIGHTRUN_SEED", "").strip() or str(DEFAULT_SEED)
+    if not seed.removeprefix("-").isdecimal():
+        raise HarnessError(f"NIGHTRUN_SEED is {seed!r}. Set it to a whole number, or unset it.")
+    return int(seed)
+
+
 def list_checks(lab: Lab) -> list[Check]:
     """The day's checks in order, read from `checks.py` without running it."""
     path = lab.folder / "checks.py"
     try:
         tree = ast.parse(path.read_bytes())
     except (OSError, SyntaxError) as error:
-        raise HarnessError(f"Cannot read the Day {lab.day} checks in {path}: {error}") from error
+        raise HarnessError(f"Cannot read the {lab.label} checks in {path}: {error}") from error
     tests = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")]
     checks = []
     for test in tests:
@@ -114,13 +126,14 @@ def run_checks(
     lab: Lab,
     source: str,
     seed: int = DEFAULT_SEED,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     runner: Runner | None = None,
+    on_progress: Callable[[str], None] | None = None,
 ) -> CheckReport:
     """Check one answer cell, in a process of its own. Nothing that the answer does raises here.
 
     Earlier days are the reference, so a mark depends on this answer alone. To check many answers,
-    pass the same `runner` each time.
+    pass the same `runner` each time. `on_progress` gets each check's name as it ends.
     """
     try:
         with _PARSING:
@@ -130,18 +143,20 @@ def run_checks(
         hollow = error.cause is Cause.HOLLOW
         status = Status.FAILED if hollow else Status.NOT_RUN
         results = tuple(check.result(status, str(error)) for check in checks)
-        return CheckReport(lab.day, results, None if hollow else str(error), error.cause)
+        return CheckReport(lab.key, results, None if hollow else str(error), error.cause)
 
-    job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout, seed)
+    job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout or lab.timeout, seed)
+    names = iter(check.name for check in checks)
     with contextlib.nullcontext(runner) if runner else Runner() as running:
-        ending = running.run(job)
+        ending = running.run(job, on_progress and (lambda: on_progress(next(names, ""))))
     problem = problem_in(ending, job)
     return CheckReport(
-        lab.day,
+        lab.key,
         tuple(_result(check, ending, str(problem or "")) for check in checks),
         str(problem) if problem else None,
         problem.cause if problem else None,
         "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
+        tuple(ScenarioResult(**message["result"]) for message in ending.messages("scenario")),
     )
 
 

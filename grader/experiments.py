@@ -1,25 +1,22 @@
 """Running a day's experiment on a learner's answers."""
 
 import contextlib
-import hashlib
-import json
 import os
 import queue
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from nightrun.core.types import HarnessError
 
 from .answers import is_reference, require_runnable
 from .assembly import lab_files, lab_scripts
+from .cache import remembered
 from .labs import Lab, labs_up_to
 from .problems import AnswerError
 from .running.jobs import LIST_RUNS, Job
 from .running.runner import Runner, problem_in
-from .writing import write_atomically
 
 __all__ = ["AnswerError", "RunResult", "run_experiment"]
 
@@ -48,6 +45,8 @@ def run_experiment(
     arguments. `on_progress` gets each name as that run ends, in the caller's thread. An answer that
     is hollow, raises or never ends gives AnswerError.
     """
+    if lab.is_challenge:
+        raise HarnessError(f"A challenge has no experiment. `course check {lab.key}` plays its scenarios.")
     own = {}
     for earlier in labs_up_to(lab):
         if earlier.day in answers and not is_reference(earlier, answers[earlier.day]):
@@ -83,30 +82,14 @@ def run_experiment(
 
 
 def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
-    folder = os.environ.get("NIGHTRUN_CACHE")
-    # A run that is handed a folder depends on what is in it, which no key can see.
-    if not folder or job.settings.get("folder"):
+    def files() -> dict[str, bytes]:
+        scripts = {f"../{name}": content for name, content in lab_scripts(lab).items() if name != "checks.py"}
+        return lab_files(lab, job.answers) | scripts
+
+    if job.settings.get("folder"):  # the run depends on what is in it, which no key can see
         return _fresh(job, runner)
-    from filelock import FileLock, Timeout  # slow to import, and a learner's runs never need it
-
-    path = Path(folder, f"{_key(lab, job)}.json")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    while not runner.closed:
-        with contextlib.suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0.5):
-            with contextlib.suppress(OSError, ValueError, TypeError):  # absent or torn: run it again
-                return RunResult(**json.loads(path.read_bytes()))
-            result = _fresh(job, runner)
-            write_atomically(path, json.dumps(vars(result)).encode())
-            return result
-    raise HarnessError("The experiment was stopped.")
-
-
-def _key(lab: Lab, job: Job) -> str:
-    scripts = {f"../{name}": content for name, content in lab_scripts(lab).items() if name != "checks.py"}
-    files = lab_files(lab, job.answers) | scripts
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    described = json.dumps([CACHE_VERSION, digests, job.run, job.settings], sort_keys=True)
-    return hashlib.sha256(described.encode()).hexdigest()
+    settings = [CACHE_VERSION, job.run, job.settings]
+    return RunResult(**remembered(files, settings, lambda: vars(_fresh(job, runner)), lambda: runner.closed))
 
 
 def _fresh(job: Job, runner: Runner) -> RunResult:

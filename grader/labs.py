@@ -1,4 +1,4 @@
-"""What the course knows about each day: the folders under `labs/` and their `lab.toml`."""
+"""What the course knows about each day and each challenge: the folders under `labs/` and their `lab.toml`."""
 
 import re
 import tomllib
@@ -11,6 +11,8 @@ from nightrun.core.types import HarnessError
 T = TypeVar("T")
 
 _PACKAGES = Path(__file__).resolve().parent.parent
+CHALLENGES = "challenges"  # their folder under labs/, notebooks/ and the lessons alike
+DEFAULT_TIMEOUT = 30.0  # for all of a lab's checks; a loop that spins is stopped much sooner
 _FOLDER_NAME = re.compile(r"day-(\d+)-[\w-]+")
 
 
@@ -29,8 +31,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Lab:
-    day: int
-    slug: str  # the folder's name, "day-01-two-windows"
+    day: int  # for a challenge, the day that it follows
+    slug: str  # its path under labs/: "day-01-two-windows", or "challenges/NAME"
     folder: Path
     title: str
     module: str  # the exercise's file in the harness, "windows.py"
@@ -41,6 +43,40 @@ class Lab:
     hints: tuple[str, ...] = ()
     quiz: tuple[Question, ...] = ()
     written_points: int = 0
+    also: tuple[str, ...] = ()  # further hollow functions
+    hours: str = ""  # an estimate, such as "1 to 2"
+    timeout: float = DEFAULT_TIMEOUT
+    needs_processes: bool = False
+
+    @property
+    def is_challenge(self) -> bool:
+        return self.slug.startswith(f"{CHALLENGES}/")
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def key(self) -> int | str:
+        """What a command calls it: a day's number, or a challenge's name."""
+        return self.name if self.is_challenge else self.day
+
+    @property
+    def label(self) -> str:
+        return label_of(self.key)
+
+    @property
+    def functions(self) -> tuple[str, ...]:
+        return (self.function, *self.also)
+
+    @property
+    def source(self) -> Path:
+        """The folder that holds the reference answer, and the modules around it."""
+        return self.folder / "harness" if self.is_challenge else harness_source()
+
+
+def label_of(key: int | str) -> str:
+    return f"Day {key}" if isinstance(key, int) else f"Challenge {key}"
 
 
 def data_root() -> Path:
@@ -55,34 +91,49 @@ def harness_source() -> Path:
 
 
 def all_labs(root: Path | None = None) -> list[Lab]:
-    """Every lab in `root` (by default the course's own), in order of day."""
+    """Every day's lab in `root` (by default the course's own), in order of day."""
     files = (root or data_root() / "labs").glob("day-*/lab.toml")
     return sorted((load_lab(file.parent) for file in files), key=lambda lab: lab.day)
 
 
+def all_challenges(root: Path | None = None) -> list[Lab]:
+    """In the order of the days that they follow."""
+    files = (root or data_root() / "labs").glob(f"{CHALLENGES}/*/lab.toml")
+    return sorted((load_lab(file.parent) for file in files), key=lambda lab: (lab.day, lab.name))
+
+
+def every_lab() -> list[Lab]:
+    return [*all_labs(), *all_challenges()]
+
+
 def labs_up_to(lab: Lab) -> list[Lab]:
-    """The days that make up this lab's harness: the earlier ones, then itself."""
+    """The days that make up this lab's harness: the earlier ones, then itself. A challenge stands alone."""
+    if lab.is_challenge:
+        return [lab]
     return [*(other for other in all_labs(lab.folder.parent) if other.day < lab.day), lab]
 
 
-def find_lab(day: int) -> Lab:
-    labs = all_labs()
+def find_lab(day: int | str) -> Lab:
+    """By a day's number, or by a challenge's name."""
+    key = int(day) if re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", str(day)) else str(day).strip().lower()
+    labs = every_lab()
     for lab in labs:
-        if lab.day == day:
+        if lab.key == key:
             return lab
-    raise HarnessError(f"There is no Day {day}. Choose one of: {', '.join(str(lab.day) for lab in labs)}.")
+    wanted = f"Day {key}" if isinstance(key, int) else f"day or challenge called {day!r}"
+    raise HarnessError(f"There is no {wanted}. Choose one of: {', '.join(str(lab.key) for lab in labs)}.")
 
 
 def load_lab(folder: Path) -> Lab:
     name = _FOLDER_NAME.fullmatch(folder.name)
-    if not name:
+    if not name and folder.parent.name != CHALLENGES:
         raise HarnessError(f"{folder} is not named like a lab. Rename it to the form day-01-two-windows.")
     path = folder / "lab.toml"
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8"))
         return Lab(
-            day=int(name[1]),
-            slug=folder.name,
+            day=int(name[1]) if name else _value(table, "day", int),
+            slug=folder.name if name else f"{CHALLENGES}/{folder.name}",
             folder=folder,
             title=_value(table, "title", str),
             module=_value(table, "module", str),
@@ -93,8 +144,12 @@ def load_lab(folder: Path) -> Lab:
             hints=_values(table, "hints", str),
             quiz=tuple(_question(entry) for entry in _values(table, "quiz", dict)),
             written_points=_value(table, "written_points", int, 0),
+            also=_values(table, "also", str),
+            hours=_value(table, "hours", str, ""),
+            timeout=float(table.get("timeout", DEFAULT_TIMEOUT)),
+            needs_processes=_value(table, "needs_processes", bool, False),
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise HarnessError(f"Cannot read {path}: {error}. Mend it, or install the course again.") from error
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
-from .checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, Status, list_checks, run_checks
+from .checks import DEFAULT_SEED, CheckReport, Status, list_checks, run_checks
 from .labs import Lab
 from .mutating import Mutant, parses
 from .running.runner import Runner
@@ -35,7 +35,7 @@ class MutantResult:
 
 @dataclass(frozen=True)
 class MutantReport:
-    day: int
+    day: int | str  # or a challenge's name
     mutants: tuple[MutantResult, ...]
     problem: str | None = None  # why no mutant was tried
 
@@ -60,14 +60,14 @@ class MutantReport:
 def list_mutants(lab: Lab) -> list[Mutant]:
     path = lab.folder / "mutants.py"
     if not path.is_file():
-        raise HarnessError(f"Day {lab.day} has no mutants: {path} is missing. Install the course again.")
+        raise HarnessError(f"{lab.label} has no mutants: {path} is missing. Install the course again.")
     return list(runpy.run_path(str(path))["MUTANTS"])
 
 
 def find_mutant(lab: Lab, name: str) -> Mutant:
     mutants = {mutant.name: mutant for mutant in list_mutants(lab)}
     if name not in mutants:
-        raise HarnessError(f"Day {lab.day} has no mutant named {name!r}. Choose from: {', '.join(mutants)}.")
+        raise HarnessError(f"{lab.label} has no mutant named {name!r}. Choose from: {', '.join(mutants)}.")
     return mutants[name]
 
 
@@ -96,7 +96,7 @@ def run_mutants(
     lab: Lab,
     source: str,
     seed: int = DEFAULT_SEED,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     names: list[str] | None = None,
     on_progress: Callable[[str], None] | None = None,
     runner: Runner | None = None,
@@ -110,7 +110,7 @@ def run_mutants(
             untried = tuple(
                 MutantResult(each.name, each.description, Fate.NOT_APPLICABLE) for each in mutants
             )
-            return MutantReport(lab.day, untried, _not_ready(unchanged))
+            return MutantReport(lab.key, untried, _not_ready(unchanged))
         for mutant in mutants:
             mutated = _apply(mutant, source)
             if mutated is None:
@@ -123,7 +123,7 @@ def run_mutants(
                 results.append(MutantResult(mutant.name, mutant.description, fate, failed, change, report))
             if on_progress:
                 on_progress(mutant.name)
-    return MutantReport(lab.day, tuple(results))
+    return MutantReport(lab.key, tuple(results))
 
 
 def _apply(mutant: Mutant, source: str) -> str | None:

@@ -22,6 +22,7 @@ import ast
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 Change = Callable[[str], str | None]
 
@@ -61,6 +62,13 @@ def seam(wrapper: str) -> Change:
     wrapper = textwrap.dedent(wrapper).strip()
     name = [node.name for node in ast.parse(wrapper).body if isinstance(node, ast.FunctionDef)][-1]
     return lambda source: f"{source.rstrip()}\n\n\nunmutated = {name}\n\n\n{wrapper}\n"
+
+
+def design(beside: str, name: str, description: str, caught_by: str) -> Mutant:
+    """A challenge's naive design, `naive/NAME.py` beside that file. It replaces the whole answer."""
+    folder = Path(beside).with_name("naive")
+    path = next(folder.glob(f"{name.replace('-', '[-_]')}.py"), folder / f"{name}.py")
+    return Mutant(name, description, caught_by, lambda _: path.read_text(encoding="utf-8"))
 
 
 def first_of(*changes: Change) -> Change:

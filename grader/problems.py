@@ -34,14 +34,18 @@ class RefusedImport(ImportError):
 
 @dataclass(frozen=True)
 class Cell:
-    day: int
+    day: int | str  # or a challenge's name
     source: str
+
+    @property
+    def name(self) -> str:
+        return f"Day {self.day} answer" if isinstance(self.day, int) else f"{self.day} answer"
 
     def line(self, number: int) -> str:
         """The start of a sentence about one line: "Line 4 of your Day 1 answer, `x = y`,"."""
         lines = self.source.split("\n")
         code = shorten(lines[number - 1].strip(), 80) if 0 < number <= len(lines) else ""
-        return f"Line {number} of your Day {self.day} answer" + (f", `{code}`," if code else "")
+        return f"Line {number} of your {self.name}" + (f", `{code}`," if code else "")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ nav:
   - Set-up: docs/setup.md
   - The week:
       - days/*
+  - The challenges:
+      - challenges/*
   - Beside the lessons:
       - harness.md
       - glossary.md

@@ -16,6 +16,9 @@ from ..workspace import Workspace
 from .terminal import notify
 
 Day = Annotated[int, typer.Argument(metavar="DAY", help="The day's number.", show_default=False)]
+DayOrChallenge = Annotated[
+    str, typer.Argument(metavar="DAY", help="A day's number, or a challenge's name.", show_default=False)
+]
 Reference = Annotated[bool, typer.Option("--reference", help="Use the reference answer. Needs no workspace.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 

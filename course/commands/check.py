@@ -7,12 +7,12 @@ import typer
 
 from grader.answers import reference_cell
 from grader.attempts import read_answer
-from grader.checks import CheckReport, Status, list_checks, run_checks
-from grader.labs import Lab, find_lab
+from grader.checks import CheckReport, Status, chosen_seed, list_checks, run_checks
+from grader.labs import Lab, find_lab, label_of
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
-from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .terminal import count, mark, notify, out, print_json, working
 
 EXPLAINED = 3  # one mistake often fails many checks, and the first few say enough
@@ -20,7 +20,7 @@ _GOOD = {Status.PASSED: True, Status.FAILED: False, Status.NOT_RUN: None}
 
 
 def command(
-    day: Day,
+    day: DayOrChallenge,
     answer: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check this .py or .ipynb file. Needs no workspace.")
     ] = None,
@@ -50,8 +50,8 @@ def command(
 
 
 def _check(lab: Lab, source: str) -> CheckReport:
-    with working(f"Checking Day {lab.day}"):
-        return run_checks(lab, source)
+    with working(f"Checking {lab.label}", len(list_checks(lab))) as advance:
+        return run_checks(lab, source, chosen_seed(), on_progress=advance)
 
 
 def _check_file(lab: Lab, path: Path) -> CheckReport:
@@ -59,12 +59,12 @@ def _check_file(lab: Lab, path: Path) -> CheckReport:
         source = read_answer(lab, path)
     except AnswerError as error:
         checks = (check.result(Status.NOT_RUN, str(error)) for check in list_checks(lab))
-        return CheckReport(lab.day, tuple(checks), str(error), error.cause)
+        return CheckReport(lab.key, tuple(checks), str(error), error.cause)
     return _check(lab, source)
 
 
 def _show(report: CheckReport, in_workspace: bool) -> None:
-    score = f"Day {report.day}: {report.score} of {report.max_score} points"
+    score = f"{label_of(report.day)}: {report.score} of {report.max_score} points"
     if report.hollow:
         out.print(report.checks[0].message)
         out.print(f"{score}.", style="bold")
@@ -91,7 +91,9 @@ def _show(report: CheckReport, in_workspace: bool) -> None:
         out.print(f"{score}; {count(not_run, 'check')} could not run.", style="bold")
     elif report.passed:
         out.print(f"\n{score}, passed.", style="bold green", end=" " if in_workspace else "\n")
-        if in_workspace:
+        if in_workspace and isinstance(report.day, str):
+            out.print(f"See what the naive designs lose with `course mutate {report.day}`.")
+        elif in_workspace:
             out.print(f"See it work with `course run {report.day}`.")
     else:
         out.print(f"\n{score}." + f" Stuck? `course hint {report.day}`" * in_workspace, style="bold")

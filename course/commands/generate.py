@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grader.labs import all_labs, data_root, find_lab
+from grader.labs import data_root, every_lab, find_lab
 from grader.writing import write_atomically
 from nightrun.core.types import HarnessError
 
@@ -16,7 +16,9 @@ from .terminal import count, out, working
 
 
 def command(
-    day: Annotated[int | None, typer.Option("--day", metavar="DAY", help="Only this day's files.")] = None,
+    day: Annotated[
+        str | None, typer.Option("--day", metavar="DAY", help="Only this day's or challenge's.")
+    ] = None,
     only_freeze: Annotated[
         bool, typer.Option("--freeze", help="Instead, record the frozen core's hashes as they are now.")
     ] = False,
@@ -30,7 +32,7 @@ def command(
     if only_freeze:
         out.print(f"Recorded {count(freeze(SOURCE, root), 'file')} in {hashes_file(root).relative_to(root)}.")
         return
-    labs = all_labs() if day is None else [find_lab(day)]
+    labs = every_lab() if day is None else [find_lab(day)]
     with working("Generating"):
         files = {path: text.encode() for lab in labs for path, text in generated_files(lab).items()}
     stale = [path for path, data in files.items() if read_if_present(path) != data]

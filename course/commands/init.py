@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grader.labs import all_labs
+from grader.labs import all_challenges, all_labs
 
 from ..store.progress import FOLDER
 from ..workspace import Workspace
@@ -25,5 +25,6 @@ def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The work
     if existed:
         out.print(f"{workspace.root} is up to date, and your work is kept.")
     else:
-        out.print(f"Made a workspace of {count(len(all_labs()), 'day')} in {workspace.root}.")
+        days, challenges = count(len(all_labs()), "day"), count(len(all_challenges()), "challenge")
+        out.print(f"Made a workspace of {days} in {workspace.root}, with {challenges}.")
     out.print(f"Open it with: course start {shlex.quote(str(folder))}")

@@ -3,14 +3,15 @@
 import typer
 
 from grader.answers import reference_cell
-from grader.labs import find_lab
+from grader.checks import chosen_seed
+from grader.labs import find_lab, label_of
 from grader.mutants import Fate, MutantReport, catching_check, list_mutants, run_mutants
 
-from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .terminal import err, mark, out, print_json, working
 
 
-def command(day: Day, reference: Reference = False, as_json: AsJson = False) -> None:
+def command(day: DayOrChallenge, reference: Reference = False, as_json: AsJson = False) -> None:
     """Make one deliberate mistake at a time in a passing answer, and show which check catches it.
 
     Exits 0 if no mutant survives, 1 if one does, and 2 if the answer does not pass to begin with.
@@ -20,8 +21,8 @@ def command(day: Day, reference: Reference = False, as_json: AsJson = False) -> 
         reference_cell(lab) if reference else stored_answer(current_workspace("Or add --reference."), lab)
     )
     mutants = list_mutants(lab)
-    with working(f"Trying the mutants of Day {day}", len(mutants)) as advance:
-        report = run_mutants(lab, source, on_progress=advance)
+    with working(f"Trying the mutants of {lab.label}", len(mutants)) as advance:
+        report = run_mutants(lab, source, chosen_seed(), on_progress=advance)
     if as_json:
         print_json(report.to_json())
     elif report.problem:
@@ -29,7 +30,8 @@ def command(day: Day, reference: Reference = False, as_json: AsJson = False) -> 
     else:
         _show(report, {mutant.name: catching_check(lab, mutant) for mutant in mutants})
         example = f"course run {day} --mutant {lab.headline_mutant or 'NAME'}" + " --reference" * reference
-        out.print(f"See what one does to the experiment: `{example}`")
+        if not lab.is_challenge:
+            out.print(f"See what one does to the experiment: `{example}`")
     raise typer.Exit(0 if report.passed else 2 if report.problem else 1)
 
 
@@ -49,4 +51,4 @@ def _show(report: MutantReport, named_checks: dict[str, str]) -> None:
             mark(True, title, f'caught by "{first}"' + f" and {others} more" * bool(others))
     fates = [mutant.status for mutant in report.mutants]
     tally = (f"{fates.count(fate)} {fate.replace('_', ' ')}" for fate in Fate)
-    out.print(f"\nDay {report.day}: {', '.join(tally)}.", style="bold")
+    out.print(f"\n{label_of(report.day)}: {', '.join(tally)}.", style="bold")

@@ -2,13 +2,13 @@
 
 from grader.labs import find_lab
 
-from .arguments import Day, current_workspace
+from .arguments import DayOrChallenge, current_workspace
 from .terminal import out
 
 
-def command(day: Day) -> None:
+def command(day: DayOrChallenge) -> None:
     """Start a day over with a hollow answer and a fresh notebook. What you wrote goes to backups/."""
     lab = find_lab(day)
     for notice in current_workspace().reset(lab):
         out.print(notice)
-    out.print(f"Day {day} starts over. If its notebook is open, choose File > Reload Notebook from Disk.")
+    out.print(f"{lab.label} starts over. If its notebook is open, choose File > Reload Notebook from Disk.")

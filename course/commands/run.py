@@ -13,13 +13,13 @@ from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
 from ..real_model import WARNING, RealModel, run_on_real_model
-from .arguments import AsJson, Day, Reference, current_workspace, stored_answer
+from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .results import show_diff, show_runs
 from .terminal import notify, out, print_json, working
 
 
 def command(
-    day: Day,
+    day: DayOrChallenge,
     reference: Reference = False,
     mutant: Annotated[
         str | None,
@@ -36,17 +36,19 @@ def command(
 ) -> None:
     """Run the day's experiment on your answer, and on those of the earlier days that you have passed."""
     lab = find_lab(day)
-    answers, stand_ins = ({day: reference_cell(lab)}, []) if reference else _own_answers(lab)
-    mutated = None if mutant is None else _mutated(lab, mutant, answers[day])
+    if lab.is_challenge:
+        raise HarnessError(f"A challenge has no experiment. `course check {lab.key}` plays its scenarios.")
+    answers, stand_ins = ({lab.day: reference_cell(lab)}, []) if reference else _own_answers(lab)
+    mutated = None if mutant is None else _mutated(lab, mutant, answers[lab.day])
     whose = "the reference answer" if reference else "your answer"
 
     if model is not None:
         notify([*_standing_in(stand_ins), WARNING])
-        answers |= {} if mutated is None else {day: mutated}
+        answers |= {} if mutated is None else {lab.day: mutated}
         runs = run_on_real_model(lab, answers, RealModel(model, base_url, tool_format, max_steps))
         if as_json:
             print_json(
-                {"day": day, "runs": {name: run.summary for name, run in runs.items()}, "model": model}
+                {"day": lab.day, "runs": {name: run.summary for name, run in runs.items()}, "model": model}
             )
         else:
             show_runs(runs)
@@ -56,28 +58,28 @@ def command(
 
     if as_json:
         notify(_standing_in(stand_ins))
-        runs = _run(lab, answers) if mutated is None else _run_mutant(lab, answers | {day: mutated})
+        runs = _run(lab, answers) if mutated is None else _run_mutant(lab, answers | {lab.day: mutated})
         summaries = {name: run.summary for name, run in runs.items()}
-        print_json({"day": day, "runs": summaries, "mutant": mutant, "stand_ins": stand_ins})
+        print_json({"day": lab.day, "runs": summaries, "mutant": mutant, "stand_ins": stand_ins})
         return
 
-    out.print(f"Day {day}: {lab.title}, on {whose}", style="bold")
+    out.print(f"{lab.label}: {lab.title}, on {whose}", style="bold")
     for line in _standing_in(stand_ins):
         out.print(line, style="yellow")
     if mutant is None or mutated is None:
         show_runs(_run(lab, answers))
         return
     out.print(f"\nMutant {mutant}: {find_mutant(lab, mutant).description}")
-    show_diff(diff(answers[day], mutated))
+    show_diff(diff(answers[lab.day], mutated))
     show_runs(_run(lab, answers), "before")
-    show_runs(_run_mutant(lab, answers | {day: mutated}), "after")
+    show_runs(_run_mutant(lab, answers | {lab.day: mutated}), "after")
 
 
 def _own_answers(lab: Lab) -> tuple[dict[int, str], list[int]]:
     workspace = current_workspace("Or add --reference.")
     if is_hollow(lab, stored_answer(workspace, lab)):
         raise HarnessError(
-            f"`{lab.function}` is still hollow. Write it in the Day {lab.day} notebook's answer cell, "
+            f"`{lab.function}` is still hollow. Write it in the {lab.label} notebook's answer cell, "
             f"or watch the reference with `course run {lab.day} --reference`."
         )
     notify(workspace.refresh(lab))
@@ -107,7 +109,7 @@ def _mutated(lab: Lab, name: str, source: str) -> str:
 
 
 def _run(lab: Lab, answers: Mapping[int, str]) -> dict[str, RunResult]:
-    with working(f"Running Day {lab.day}") as advance:
+    with working(f"Running {lab.label}") as advance:
         return run_experiment(lab, answers, on_progress=advance)
 
 

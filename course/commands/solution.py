@@ -10,17 +10,19 @@ from grader.answers import reference_cell
 from grader.labs import find_lab
 
 from ..workspace import Workspace
-from .arguments import Day
+from .arguments import DayOrChallenge
 from .terminal import err
 
 
-def command(day: Day, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+def command(
+    day: DayOrChallenge, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
+) -> None:
     """Print the reference answer cell, ready to paste. Asks first if you have not passed the day."""
     lab = find_lab(day)
     workspace = None if yes else Workspace.find(Path.cwd())
     if not yes and (workspace is None or workspace.progress(lab).passed is None):
         # The question goes to standard error, so that `course solution 1 > answer.py` holds only code.
-        err.print(f"You have not passed Day {day} yet. Show the reference answer? [y/N] ", end="")
+        err.print(f"You have not passed {lab.label} yet. Show the reference answer? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             err.print(f"\nNot shown. Try `course hint {day}`, or add --yes.")
             raise typer.Exit(1)

@@ -1,7 +1,7 @@
 """`course status`."""
 
 from grader.answers import is_hollow
-from grader.labs import Lab, all_labs
+from grader.labs import Lab, all_challenges, all_labs
 
 from ..workspace import Workspace
 from .arguments import current_workspace
@@ -9,13 +9,18 @@ from .terminal import mark, out
 
 
 def command() -> None:
-    """Show each day's state, and what to do next."""
+    """Show the state of each day and challenge, and what to do next."""
     workspace = current_workspace()
     labs = all_labs()
     width = max(len(lab.title) for lab in labs)
     for lab in labs:
         good, state = _state(workspace, lab)
         mark(good, f"Day {lab.day}  {lab.title:{width}}  {state}")
+    if challenges := all_challenges():
+        out.print("\nChallenges, in notebooks/challenges/. None holds up a later day.", style="bold")
+    for lab in challenges:
+        good, state = _state(workspace, lab)
+        mark(good, f"{lab.name:{max(len(each.name) for each in challenges)}}  after Day {lab.day}  {state}")
     unfinished = [lab for lab in labs if workspace.progress(lab).passed is None]
     out.print(f"\n{len(labs) - len(unfinished)} of {len(labs)} days passed.", style="bold", end=" ")
     if unfinished:
@@ -27,10 +32,13 @@ def command() -> None:
 def _state(workspace: Workspace, lab: Lab) -> tuple[bool | None, str]:
     day, answer = workspace.progress(lab), workspace.answer(lab)
     if day.passed is not None:
-        same = day.passed.strip() == answer.strip()
-        return True, "passed" if same else "passed, and changed since (later days use the one that passed)"
+        if day.passed.strip() == answer.strip():
+            return True, "passed"
+        return True, "passed, and changed since" + " (later days use the one that passed)" * (
+            not lab.is_challenge
+        )
     if is_hollow(lab, answer):
         return None, "not begun"
     if day.score is None:
-        return None, f"begun, not checked: `course check {lab.day}`"
+        return None, f"begun, not checked: `course check {lab.key}`"
     return False, f"{day.score:g} of {day.max_score:g} at the last check"

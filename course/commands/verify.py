@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from grader.labs import all_labs, data_root
+from grader.labs import data_root, every_lab
 
 from .. import verify
 from ..workspace import Workspace
@@ -14,7 +14,7 @@ from .terminal import mark, working
 
 def command() -> None:
     """Check the course's own rules and, in a workspace, its frozen copies. Exits 1 on any breach."""
-    labs, data = all_labs(), data_root()
+    labs, data = every_lab(), data_root()
     rules = {
         "The frozen core matches its hashes": verify.frozen_core(verify.SOURCE, data),
         "Every lab is complete": (breach for lab in labs for breach in verify.lab_completeness(lab)),

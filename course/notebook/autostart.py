@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from grader.labs import all_labs
+from grader.labs import every_lab
 
 
 def load_ipython_extension(shell: Any) -> None:
     notebook = Path(os.environ.get("JPY_SESSION_NAME", "")).stem  # Jupyter names the notebook here
-    if notebook in {lab.slug for lab in all_labs()}:
+    if notebook in {lab.name for lab in every_lab()}:
         from . import show
         from .companion import open_companion
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import jupytext
@@ -11,7 +12,7 @@ from nbformat import NotebookNode
 
 from grader.answers import reference_cell, starter_cell
 from grader.checks import list_checks
-from grader.labs import Lab
+from grader.labs import Lab, all_challenges
 from nightrun.core.types import HarnessError
 
 from . import LESSONS as LESSONS
@@ -19,6 +20,7 @@ from . import lesson_path
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
 """Tags of the empty cells that every lesson has once, and that are filled in here."""
+_DAYS_ONLY = ("quiz", "explain")
 
 _WRITE_HERE = "*Double-click here, and replace this line with your answer.*"
 _SETUP = """\
@@ -26,6 +28,12 @@ _SETUP = """\
 from course.notebook import open_lab, show
 
 lab = open_lab("{slug}")"""
+_CHALLENGE = """\
+## The challenge
+
+Today's docstring told you what to write. In [{lab.title}]({lab.slug}.ipynb) you get only a goal,
+and the design is yours. We estimate {lab.hours} hours. Nothing else in the course waits for it.
+"""
 _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -49,6 +57,11 @@ def solved_notebook(lab: Lab) -> NotebookNode:
 def source_notebook(lab: Lab) -> NotebookNode:
     """What `nbgrader generate_assignment` reads: the reference's body between solution delimiters."""
     starter, reference = starter_cell(lab).split("\n"), reference_cell(lab).split("\n")
+    if lab.is_challenge:  # its solution is more than the bodies, so the region holds none
+        hollow = re.compile(r"^    raise NotImplementedError.*", re.MULTILINE)
+        return _build(
+            lab, hollow.sub(r"    ### BEGIN SOLUTION\n\g<0>\n    ### END SOLUTION", starter_cell(lab))
+        )
     # The starter is the reference with the body replaced by a single line.
     first = next(at for at, (one, other) in enumerate(zip(starter, reference, strict=False)) if one != other)
     last = first + 1 + len(reference) - len(starter)
@@ -77,7 +90,7 @@ def _build(lab: Lab, answer: str) -> NotebookNode:
         built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
         cells.append(built)
     for role in PLACEHOLDERS:
-        if ids[role] != 1:
+        if ids[role] != 1 and not (lab.is_challenge and role in _DAYS_ONLY):
             raise HarnessError(
                 f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". Give it one: see docs/lessons.md.'
             )
@@ -88,22 +101,35 @@ def _build(lab: Lab, answer: str) -> NotebookNode:
 def _lesson_cells(lab: Lab) -> list[NotebookNode]:
     path = lesson_path(lab)
     try:
-        text = path.read_text(encoding="utf-8")
+        text = "\n".join([path.read_text(encoding="utf-8"), *_closing(lab)])
     except OSError as error:
-        raise HarnessError(f"Cannot read the Day {lab.day} lesson, {path}: {error.strerror}.") from error
+        raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error.strerror}.") from error
     # jupytext would run a fenced block of shell as a cell. Only Python is run here: the rest is prose.
     fenced = r"^```(?!python\b)(\w+)\n.*?^```$"
     text = re.sub(fenced, lambda block: f"~~~{block[0][3:-3]}~~~", text, flags=re.MULTILINE | re.DOTALL)
     return list(jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells)
 
 
+def _closing(lab: Lab) -> Iterator[str]:
+    """What follows a day's own text: its mystery night, and the way to its challenge."""
+    if lab.is_challenge:
+        return
+    if (mystery := lesson_path(lab).parent / "mysteries" / lesson_path(lab).name).exists():
+        yield mystery.read_text(encoding="utf-8")
+    for challenge in (each for each in all_challenges() if each.day == lab.day):
+        yield _CHALLENGE.format(lab=challenge)
+
+
 def _filled(lab: Lab, role: str, answer: str) -> Any:
     code, markdown = _format.v4.new_code_cell, _format.v4.new_markdown_cell
     match role:
         case "goals":
-            return markdown("**By the end of today you can:**\n\n" + "\n".join(f"- {g}" for g in lab.goals))
+            return markdown(
+                f"**By the end {'' if lab.is_challenge else 'of today '}you can:**\n\n"
+                + "\n".join(f"- {g}" for g in lab.goals)
+            )
         case "setup":
-            return code(_SETUP.format(slug=lab.slug), metadata=_graded(role))
+            return code(_SETUP.format(slug=lab.name), metadata=_graded(role))
         case "answer":
             return code(answer.rstrip("\n"), metadata=_graded(role, solution=True))
         case "checks":

@@ -18,17 +18,17 @@ from IPython.core import getipython
 from grader.answers import MARKER, is_hollow, starter_cell
 from grader.assembly import lab_files
 from grader.attempts import read_answer
-from grader.checks import DEFAULT_SEED, run_checks
-from grader.labs import Lab, all_labs
+from grader.checks import CheckReport, chosen_seed
+from grader.labs import Lab, every_lab
 from nightrun.core.types import HarnessError
 from nightrun.moved import locate
 
 from ..workspace import Workspace, WorkspaceError
-from . import listing, quiz, replay, show, trials, widgets
+from . import challenge, listing, quiz, replay, show, trials, widgets
 from .desk import Desk, ScratchDesk, WorkspaceDesk
 from .hooks import CellHooks
 from .marks import Marks
-from .progress import display, progress
+from .progress import display
 from .results import Runs
 from .trials import Mutation, Trial
 
@@ -50,16 +50,18 @@ class Companion:
         )
         self.hooks = CellHooks(self.desk)
         self._failing: str | None = None  # the answer that was last checked, if it did not pass
+        self._checked: dict[tuple[str, int], CheckReport] = {}
 
     def source(self, file: str, *names: str) -> show.Block:
         """A file of the harness, or the named definitions in it. Today's exercise appears hollow."""
         files = lab_files(self.lab, {self.lab.day: starter_cell(self.lab)})
-        if (parts := _places(file, names, files)).keys() <= files.keys():
+        parts = {file: names} if self.lab.is_challenge else _places(file, names, files)
+        if parts.keys() <= files.keys():
             shown = [listing.excerpt(files[at].decode(), f"harness/{at}", held) for at, held in parts.items()]
             return shown[0] if len(shown) == 1 else show.stack(*shown)
         if (self.lab.folder / file).is_file():
             return listing.excerpt((self.lab.folder / file).read_text(encoding="utf-8"), file, names)
-        raise HarnessError(f"Day {self.lab.day} has no file {file}. It has: {', '.join(files)}.")
+        raise HarnessError(f"{self.lab.label} has no file {file}. It has: {', '.join(files)}.")
 
     def watch(self, *names: str, **settings: object) -> Runs:
         """The experiment on the reference, which works before the exercise is done."""
@@ -77,17 +79,44 @@ class Companion:
 
     def check(self) -> Marks:
         """Run the checks on the saved answer, in a process of their own."""
-        seed = os.environ.get("NIGHTRUN_SEED") or str(DEFAULT_SEED)
-        if not seed.removeprefix("-").isdecimal():
-            return Marks(None, (f"NIGHTRUN_SEED is {seed!r}. Set it to a whole number, or unset it.",))
         try:
+            seed = chosen_seed()
             source, notes = self._answer_to_check()
-            with progress("Checking"):
-                report = run_checks(self.lab, source, int(seed))
+            report = trials.check(self.lab, source, seed)
+            self._checked = {(source, seed): report}
             self._failing = None if report.passed else source
             return Marks(report, (*notes, *self.desk.record(source, report)))
         except (HarnessError, WorkspaceError) as error:
             return Marks(None, (str(error),))
+
+    def mystery(self, seed: int | None = None) -> show.Block:
+        """The day's mystery night. Another seed draws another."""
+        shown: show.Block = importlib.import_module(f"{__package__}.mystery").mystery(self.lab, seed)
+        return shown
+
+    def scoreboard(self) -> show.Block:
+        """A challenge's checks on the learner's answer, beside its naive designs and its reference."""
+        return challenge.scoreboard(self.lab, self._own_report)
+
+    def lost(self, design: str = "") -> show.Block:
+        """The scenarios that the learner's answer loses, or a naive design does, each with its replay."""
+        return challenge.lost(self.lab, self._own_report, design)
+
+    def scenario(self, name: str = "") -> Any:
+        """One of a challenge's scenarios, to look into or to call your function on."""
+        return challenge.scenario(self.lab, name)
+
+    def play(self, name: str = "", design: str = "") -> show.Block:
+        """Play a scenario here in the kernel, where `print` and `%debug` work."""
+        return challenge.play(self.lab, name, design, self.desk.answer())
+
+    def _own_report(self) -> CheckReport | None:
+        asked = self.desk.answer(), chosen_seed()
+        if is_hollow(self.lab, asked[0]):
+            return None
+        if asked not in self._checked:
+            self._checked = {asked: trials.check(self.lab, *asked)}
+        return self._checked[asked]
 
     def restore(self) -> show.Block:
         """Put the saved answer into a new cell below this one."""
@@ -108,14 +137,14 @@ class Companion:
     @cached_property
     def views(self) -> ModuleType:
         """The day's own figures and widgets: its `views.py`."""
-        spec = importlib.util.spec_from_file_location(f"views_{self.lab.day}", self.lab.folder / "views.py")
+        spec = importlib.util.spec_from_file_location(f"views_{self.lab.key}", self.lab.folder / "views.py")
         assert spec and spec.loader  # they are missing only for a file that is not Python
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
 
     def _answer_to_check(self) -> tuple[str, list[str]]:
-        handed_in = Path(f"{self.lab.slug}.ipynb")
+        handed_in = Path(f"{self.lab.name}.ipynb")
         if trials.being_graded() and handed_in.is_file():
             # The file has the cells' labels, which nbgrader does not pass to the kernel.
             return read_answer(self.lab, handed_in), []
@@ -163,20 +192,21 @@ def _places(file: str, names: Sequence[str], files: Container[str]) -> dict[str,
 
 
 def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = Companion) -> Companion:
-    labs = {lab.slug: lab for lab in all_labs()}
+    slug = slug.rpartition("/")[2]
+    labs = {lab.name: lab for lab in every_lab()}
     if slug not in labs:
         raise HarnessError(f"There is no lab named {slug!r}. Choose from: {', '.join(labs)}.")
-    if not _opened or _opened[0].lab.slug != slug:
+    if not _opened or _opened[0].lab.name != slug:
         _take_over_kernel(kind(labs[slug]))
     companion = _opened[0]
     notices = [show.notice(message, "warn") for message in companion.desk.prepare()]
     importlib.invalidate_caches()
     if isinstance(companion.desk, WorkspaceDesk):
-        where = f"Your lab is in `labs/{slug}/harness/`."
+        where = f"Your lab is in `labs/{companion.lab.slug}/harness/`."
     else:
         where = "Your answer lives in this notebook alone. `course start` makes a workspace that keeps it."
     if not quietly:
-        display(show.stack(*notices, show.caption(f"Day {companion.lab.day} is set up. {where}")))
+        display(show.stack(*notices, show.caption(f"{companion.lab.label} is set up. {where}")))
     return companion
 
 

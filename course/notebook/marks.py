@@ -6,7 +6,7 @@ from grader.checks import CheckReport, CheckResult, Status
 
 from . import show
 
-_SIGNS: dict[Status, tuple[str, show.Tone]] = {
+SIGNS: dict[Status, tuple[str, show.Tone]] = {
     Status.PASSED: ("✓", "good"),
     Status.FAILED: ("✗", "bad"),
     Status.NOT_RUN: ("–", "muted"),
@@ -65,7 +65,7 @@ def _message(check: CheckResult, opened: bool) -> object:
 
 
 def _row(name: str, points: int, status: Status, message: object = "") -> show.Block:
-    sign, tone = _SIGNS[status]
+    sign, tone = SIGNS[status]
     return show.html(
         '<div class="nr-check nr-{}"><b role="img" aria-label="{}">{}</b><span>{}</span>'
         '<span class="nr-caption">{} / {}</span>{}</div>',

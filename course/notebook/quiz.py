@@ -12,7 +12,7 @@ def hints(lab: Lab) -> show.Block:
     inner = None
     for number, hint in reversed(list(enumerate(lab.hints, 1))):
         inner = show.fold(f"Hint {number} of {len(lab.hints)}", show.prose(hint), inner)
-    return inner or show.caption("This day has no hints.")
+    return inner or show.caption("This lab has no hints.")
 
 
 def quiz(lab: Lab) -> show.Block:

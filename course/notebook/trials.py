@@ -1,12 +1,13 @@
 """Running experiments and mutants for a notebook, where every failure becomes a note and not a traceback."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from grader.answers import is_hollow, reference_cell
-from grader.checks import Status, run_checks
+from grader.checks import CheckReport, Status, list_checks, run_checks
 from grader.experiments import run_experiment
 from grader.labs import Lab
 from grader.mutants import apply_mutant, find_mutant
@@ -80,6 +81,12 @@ class Mutation(show.Shown):
         caught = show.stack(*(show.prose(f"✗ {name}") for name in self.caught_by))
         summary = f"Caught by {len(self.caught_by)} of the checks"
         return show.stack(self.change, self.runs, show.fold(summary, caught) if self.caught_by else None)
+
+
+def check(lab: Lab, source: str, seed: int) -> CheckReport:
+    ended, total = itertools.count(1), len(list_checks(lab))
+    with progress("Checking") as report:
+        return run_checks(lab, source, seed, on_progress=lambda _: report(next(ended), total))
 
 
 def mutate(trial: Trial, name: str, note: str) -> Mutation:

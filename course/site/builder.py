@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from grader.labs import Lab, all_labs, data_root, find_lab
+from grader.labs import Lab, all_challenges, all_labs, data_root, find_lab
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
@@ -51,28 +51,33 @@ def cache_folder() -> Path:
 def build_site(out: Path, edition: Edition, on_progress: Callable[[str], None]) -> None:
     labs = [find_lab(day) for day in sorted(set(edition.days))] or all_labs()
     with replacing(out.resolve()) as folder, tempfile.TemporaryDirectory(prefix="nightrun-site-") as scratch:
-        lessons = [Lesson(lab) for lab in labs]
+        challenges = [each for each in all_challenges() if each.day in {lab.day for lab in labs}]
+        lessons = [Lesson(lab) for lab in (*labs, *challenges)]
         draft = Draft(Path(scratch), SOURCES)
-        links = _links(labs, edition)
+        links = _links([*labs, *challenges], edition)
         _add_docs(draft, links)  # first, so that a wrong link is reported before the long part
         recordings = _record_all(lessons, on_progress)
         diagram = Diagram(draft, all_labs(), SOURCES / "harness.toml")
         for lesson in lessons:
             lab, source = lesson.lab, f"course/lessons/{lesson.lab.slug}.md"
             page = lesson.page(draft, recordings[lab.slug], labs, partial(links.rewrite, source=source))
-            so_far = draft.embed("output", shown=diagram.on(lab))
-            draft.write(links.places[source], f"{page}\n\n## The harness so far\n\n{so_far}\n")
+            if not lab.is_challenge:
+                page += f"\n\n## The harness so far\n\n{draft.embed('output', shown=diagram.on(lab))}"
+            draft.write(links.places[source], f"{page}\n")
             draft.write(f"notebooks/{lab.slug}.ipynb", build.student_notebook_text(lab))
         _add_own_pages(draft, links, labs, recordings, diagram)
         draft.write("assets/outputs.css", show.stylesheet())
-        render(draft, SOURCES / "mkdocs.yml", folder, edition.site_url)
+        order = [links.places[f"course/lessons/{lesson.lab.slug}.md"] for lesson in lessons]
+        render(draft, SOURCES / "mkdocs.yml", folder, edition.site_url, order)
 
 
 def _links(labs: Sequence[Lab], edition: Edition) -> Links:
     places = {f"docs/{name}": f"docs/{name}" for name in _files_in(data_root() / "docs")}
     places |= {f"site/pages/{name}": name for name in _files_in(SOURCES / "pages")}
     for lab in labs:
-        places[f"course/lessons/{lab.slug}.md"] = f"days/{lab.slug}.md"
+        page = f"{lab.slug}.md" if lab.is_challenge else f"days/{lab.slug}.md"
+        # A lesson links to another's notebook, since that is what opens in JupyterLab.
+        places |= {f"course/lessons/{lab.slug}.{ending}": page for ending in ("md", "ipynb")}
         places[f"notebooks/{lab.slug}.ipynb"] = f"notebooks/{lab.slug}.ipynb"
     return Links(places, data_root() if in_checkout() else None, edition.repository_url)
 
@@ -100,11 +105,11 @@ def _record_all(lessons: Sequence[Lesson], on_progress: Callable[[str], None]) -
                 pool.submit(
                     record, each.lab, each.script(samples.get(each.lab.slug, [])), cache, children
                 ): each.lab
-                for each in reversed(lessons)  # the later days take longest
+                for each in sorted(lessons, key=lambda each: -each.lab.day)  # the later days take longest
             }
             for future in as_completed(futures):
                 future.result()
-                on_progress(f"Day {futures[future].day}")
+                on_progress(futures[future].label)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
     return {lab.slug: future.result() for future, lab in futures.items()}
@@ -127,6 +132,7 @@ def _add_own_pages(
         "labs": all_labs(),
         "cited_on": lambda url: [lab for lab in labs if url in lesson_path(lab).read_text("utf-8")],
         "week": lambda: draft.embed("week", week=labs),
+        "challenges": [each for each in all_challenges() if each.slug in recordings],
         "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
     }
     for source in (path for path in links.places if path.startswith("site/pages/")):

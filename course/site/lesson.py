@@ -46,7 +46,7 @@ class Lesson:
         lab, shown = self.lab, Markup(output.html)
         match cell.id:
             case "goals":
-                return draft.embed("goals", lab=lab, week=week)
+                return draft.embed("goals", lab=lab, week=[] if lab.is_challenge else week)
             case "setup":
                 return draft.embed("start", lab=lab)
             case "answer":

@@ -5,7 +5,7 @@ from dataclasses import replace
 from grader.mutants import find_mutant
 from nightrun.core.types import HarnessError
 
-from ..notebook import show
+from ..notebook import challenge, show
 from ..notebook.companion import Companion
 from ..notebook.results import Runs
 from ..notebook.trials import Mutation
@@ -34,6 +34,16 @@ class Reader(Companion):
         said = show.prose(f"The mutant `{name}`: {find_mutant(self.lab, name).description}")
         folded = show.fold("Show the change (it gives away part of the answer)", mutation.change)
         return replace(mutation, change=show.stack(said, folded))
+
+    def scoreboard(self) -> show.Block:
+        return challenge.scoreboard(self.lab, None)
+
+    def lost(self, design: str = "") -> show.Block:
+        return super().lost(design or self.lab.headline_mutant)
+
+    def play(self, name: str = "", design: str = "") -> show.Block:
+        """The reference's replay would give its design away."""
+        return super().play(name, design or self.lab.headline_mutant)
 
     def _ask_leave(self) -> None:
         if not self.may_run:

@@ -50,7 +50,7 @@ class Recording(BaseModel):
 
 def record(lab: Lab, script: Script, cache: Path, children: ProcessGroup) -> Recording:
     # This file is part of the key, so an entry in another version's format is never opened.
-    path = cache / "notebooks" / f"{lab.slug}-{cache_key(lab, script)}.json"
+    path = cache / "notebooks" / f"{lab.name}-{cache_key(lab, script)}.json"
     with contextlib.suppress(FileNotFoundError, ValidationError):  # absent or torn: run it again
         return Recording.model_validate_json(path.read_bytes())
     with tempfile.TemporaryDirectory(prefix="nightrun-site-", ignore_cleanup_errors=True) as scratch:
@@ -67,7 +67,7 @@ def record(lab: Lab, script: Script, cache: Path, children: ProcessGroup) -> Rec
             )
         if child.wait() != 0:
             said = log.read_text(encoding="utf-8", errors="replace").strip()[-3000:]
-            raise HarnessError(f"Day {lab.day}'s lesson did not run to its end. Mend this first:\n{said}")
+            raise HarnessError(f"{lab.label}'s lesson did not run to its end. Mend this first:\n{said}")
         write_atomically(path, answered.read_bytes())
         return Recording.model_validate_json(answered.read_bytes())
 
@@ -76,7 +76,7 @@ def cache_key(lab: Lab, script: Script) -> str:
     """Covers the cells, the harness, the lab's code, and all that turns their results into HTML."""
     files = [
         *sorted(path for path in harness_source().rglob("*") if "__pycache__" not in path.parts),
-        *sorted(lab.folder.glob("*.py")),
+        *sorted(lab.folder.rglob("*.py")),
         *sorted((PACKAGES / "grader").glob("*.py")),
         *sorted((PACKAGES / "grader" / "running").glob("*.py")),
         *sorted((PACKAGES / "course" / "notebook").glob("*.py")),

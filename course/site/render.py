@@ -37,7 +37,8 @@ class _Complaints(logging.Handler):
         self.messages.append(record.getMessage())
 
 
-def render(draft: Draft, settings: Path, out: Path, site_url: str) -> None:
+def render(draft: Draft, settings: Path, out: Path, site_url: str, order: Sequence[str] = ()) -> None:
+    """The pages in `order` are listed in that order, and the others by name."""
     log, complaints = logging.getLogger("mkdocs"), _Complaints()
     log.addHandler(complaints)
     try:
@@ -49,7 +50,7 @@ def render(draft: Draft, settings: Path, out: Path, site_url: str) -> None:
             strict=True,
         )
         pages = sorted(path.relative_to(draft.folder).as_posix() for path in draft.folder.rglob("*.md"))
-        config.nav = navigation(config.nav or [], pages)
+        config.nav = navigation(config.nav or [], list(dict.fromkeys([*order, *pages])))
         config.plugins["fragments"] = _Fragments(draft)
         config.plugins.on_startup(command="build", dirty=False)
         build(config)

@@ -13,6 +13,7 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from ..labs import load_lab
 from ..problems import Cause, Cells, explain
 from .channel import Channel
 from .jobs import LIST_RUNS, Job
@@ -39,10 +40,12 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     watch.start()
     try:
         if job.run is None:
+            from ..checking import ANSWER_MODULE
             from .session import run_session  # experiments do without pytest
 
-            seal = Seal(folder)
-            withhold_reference(cells.by_file)
+            lab, seal = load_lab(Path(job.lab_folder)), Seal(folder)
+            os.environ[ANSWER_MODULE] = f"harness.{Path(lab.module).stem}"
+            withhold_reference(cells.by_file, lab.source)
             _import_answers(cells)
             run_session(folder, job.seed, watch, seal)
         else:

@@ -9,12 +9,14 @@ import gc
 import importlib
 import json
 import os
+import re
 import select
 import signal
 import sys
 import tempfile
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, NoReturn
@@ -26,7 +28,7 @@ from ..labs import load_lab
 from . import leftovers
 from .channel import Channel
 from .child import STACK_SIGNAL, run_job
-from .jobs import CHECKS, Ending, Job
+from .jobs import CHECK_ENDED, CHECKS, Ending, Job
 
 MAX_REPORT_BYTES = 32 << 20
 
@@ -102,7 +104,7 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
                 os._exit(1)  # never unwind into the server's own code
         exit_code = None
         try:
-            exit_code = _wait(pid, job.timeout)
+            exit_code = _wait(pid, job.timeout, _Progress(results).tell if job.run is None else None)
             timed_out = exit_code is None
             if timed_out:
                 os.kill(pid, STACK_SIGNAL)
@@ -119,11 +121,30 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
         )
 
 
-def _wait(pid: int, seconds: float) -> int | None:
+class _Progress:
+    """Tells the runner when a check has ended. It is for show, so the lines' signatures are not read."""
+
+    def __init__(self, results: IO[bytes]) -> None:
+        self._results = results.fileno()
+        self._read = 0
+        self._ended: set[bytes] = set()
+
+    def tell(self) -> None:
+        lines = os.pread(self._results, 1 << 20, self._read).rpartition(b"\n")[0]
+        self._read += len(lines)
+        for test in re.findall(rb'{"kind": "(?:passed|failed)", "test": "(\w+)', lines):
+            if test not in self._ended and len(self._ended) < 1000:
+                self._ended.add(test)
+                os.write(1, CHECK_ENDED)
+
+
+def _wait(pid: int, seconds: float, meanwhile: Callable[[], None] | None = None) -> int | None:
     """The fork's exit code, or None if it is still running after this long."""
     started = time.monotonic()
     while (waited := time.monotonic() - started) < seconds:
         ended, status = os.waitpid(pid, os.WNOHANG)
+        if meanwhile:
+            meanwhile()
         if ended:
             return os.waitstatus_to_exitcode(status)
         if select.select([sys.stdin], [], [], min(0.05, 0.002 + waited / 50))[0]:

@@ -9,6 +9,7 @@ from ..labs import labs_up_to, load_lab
 from ..problems import Cell, Cells
 
 CHECKS, EXPERIMENT = b"c", b"e"  # sent before a job: all that the warm process itself learns of it
+CHECK_ENDED = b"\t"  # sent ahead of the reply, as progress. To JSON it is only space
 LIST_RUNS = "?"  # in place of a run's name: asks which runs the experiment has
 
 
@@ -25,7 +26,7 @@ class Job:
 
     def cells(self) -> Cells:
         labs = [lab for lab in labs_up_to(load_lab(Path(self.lab_folder))) if lab.day in self.answers]
-        return Cells({lab.module: Cell(lab.day, self.answers[lab.day]) for lab in labs})
+        return Cells({lab.module: Cell(lab.key, self.answers[lab.day]) for lab in labs})
 
     def encode(self) -> bytes:
         return (CHECKS if self.run is None else EXPERIMENT) + json.dumps(asdict(self)).encode() + b"\n"

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -20,7 +20,7 @@ from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
 from ..problems import AnswerError, Cause, never_finished, shorten
-from .jobs import Ending, Job
+from .jobs import CHECK_ENDED, Ending, Job
 
 # All that an answer sees of the caller's environment: no keys, no proxy, no pytest or git settings.
 _INHERITED = (
@@ -45,7 +45,7 @@ class Runner:
         self._lock = threading.Lock()
         self._live: tuple[ProcessGroup, subprocess.Popen[bytes]] | None = None
 
-    def run(self, job: Job) -> Ending:
+    def run(self, job: Job, on_check: Callable[[], None] | None = None) -> Ending:
         """Whatever the answer does, this returns, and the next job starts clean."""
         is_warm = self._live is not None
         server = self._server()
@@ -63,11 +63,14 @@ class Runner:
                 if not ready or not (chunk := os.read(server.stdout.fileno(), 1 << 20)):
                     self.stop()
                     if not reply and is_warm:  # it left because it could not clear up after the last job
-                        return self.run(job)
+                        return self.run(job, on_check)
                     if not reply:
                         raise self._failure()
                     return Ending(timed_out=not ready, exit_code=server.returncode or 0)
                 reply += chunk
+                for _ in range(chunk.count(CHECK_ENDED)):
+                    if on_check:
+                        on_check()
         except BaseException:
             self.stop()  # or the next job would be handed this one's reply
             raise

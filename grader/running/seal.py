@@ -23,9 +23,9 @@ _GRADER = (
 _PYTEST = ("_pytest.python", "_pytest.runner", "pluggy._callers", "pluggy._hooks")
 
 
-def withhold_reference(modules: Iterable[str]) -> None:
+def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None:
     """From now on, this process cannot open these files of the installed harness, by any name."""
-    root = harness_source()
+    root = root or harness_source()
     paths = [root / module for module in modules]
     paths += [Path(importlib.util.cache_from_source(str(path))) for path in paths]
     files = {_identity(path) for path in paths} - {None}

@@ -3,12 +3,14 @@
 import importlib
 import linecache
 from pathlib import Path
+from typing import Any
 
 import pytest
 from _pytest.config import default_plugins
 
 from .. import checking
 from ..problems import Cause, explain, shorten, stack_of
+from ..scenarios import ScenarioResult, excerpt
 from .seal import TAMPERED, Seal
 from .watch import Watch
 
@@ -60,6 +62,8 @@ class _Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
         # In place of pytest's own report, whose tracebacks take longer to lay out than checks take to run.
+        while checking.PLAYED:
+            self._report_scenario(*checking.PLAYED.pop(0))
         if call.excinfo:  # a skip too: only running to the end passes
             message, crashed = self._describe(call.excinfo.value)
             self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed)
@@ -74,6 +78,15 @@ class _Reporter:
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._watch.halt(explain(excinfo.value, self._watch.cells), Cause.CRASHED)
+
+    def _report_scenario(self, scenario: Any, played: Any) -> None:
+        if isinstance(played, Exception):
+            result = ScenarioResult(scenario.name, scenario.check, False, explain(played, self._watch.cells))
+        else:
+            trace = () if played.won else excerpt(played.trace)
+            counts = dict(getattr(played, "counts", {}))
+            result = ScenarioResult(scenario.name, scenario.check, played.won, played.verdict, trace, counts)
+        self._watch.send("scenario", result=vars(result))
 
     def _describe(self, error: BaseException) -> tuple[str, bool]:
         """The learner's message, and whether the answer crashed rather than misbehaved."""

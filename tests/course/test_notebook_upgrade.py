@@ -28,7 +28,7 @@ SECOND = notebook(
 
 @pytest.fixture
 def ship(monkeypatch, lab):
-    monkeypatch.setattr("course.workspace.all_labs", lambda: [lab])
+    monkeypatch.setattr("course.workspace.every_lab", lambda: [lab])
     return lambda edition: monkeypatch.setattr(notebook_copy, "course_notebook", lambda _: edition)
 
 

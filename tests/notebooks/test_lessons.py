@@ -58,6 +58,7 @@ def test_the_prose_is_within_the_word_range(lab):
     prose = " ".join(
         cell.source for cell in build.student_notebook(lab).cells if cell.cell_type == "markdown"
     )
+    prose = re.split("## Mystery night|## The challenge", prose)[0]
     words = [word for word in re.sub(r"\]\(\S+\)", "", prose).split() if re.search(r"\w", word)]
     assert 1800 <= len(words) <= 2800
 

@@ -1,0 +1,44 @@
+"""A challenge's own designs, played on the same scenarios as the learner's answer."""
+
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from nightrun.core.types import HarnessError
+
+from .answers import reference_cell
+from .assembly import lab_files, lab_scripts
+from .cache import remembered
+from .checks import CheckReport, CheckResult, Status, run_checks
+from .labs import Lab
+from .mutants import apply_mutant, list_mutants
+from .scenarios import ScenarioResult
+
+REFERENCE = "reference"
+
+
+def designs(lab: Lab) -> dict[str, str]:
+    """By name: each naive design's cell, and then the reference's."""
+    reference = reference_cell(lab)
+    naive = {each.name: apply_mutant(lab, each.name, reference) for each in list_mutants(lab)}
+    return {name: source for name, source in naive.items() if source} | {REFERENCE: reference}
+
+
+@cache
+def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
+    source = designs(lab)[design]
+
+    def files() -> dict[str, bytes]:
+        checking = {"checking": Path(__file__).with_name("checking.py").read_bytes()}
+        return lab_files(lab, {lab.day: source}) | lab_scripts(lab) | checking
+
+    def make() -> dict[str, Any]:
+        report = run_checks(lab, source, seed)
+        if report.problem:
+            raise HarnessError(f"The design {design} could not be played to its end. {report.problem}")
+        return asdict(report)
+
+    kept = remembered(files, ["checks", seed], make)
+    checks = tuple(CheckResult(**each | {"status": Status(each["status"])}) for each in kept["checks"])
+    return CheckReport(lab.key, checks, scenarios=tuple(ScenarioResult(**each) for each in kept["scenarios"]))

@@ -1,0 +1,78 @@
+"""What holds for every challenge, on one seed. benchmarks/challenges.py does twenty."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from course.notebook import build, lesson_path
+from grader.answers import is_hollow, reference_cell, starter_cell
+from grader.attempts import read_answer
+from grader.checks import Status, list_checks, run_checks
+from grader.labs import all_challenges
+from grader.mutants import list_mutants
+from grader.scoreboard import REFERENCE, report_on
+
+ANSWERS = Path(__file__).parents[1] / "answers"
+PATIENCE = 600
+each = pytest.mark.parametrize("lab", all_challenges(), ids=lambda lab: lab.name)
+
+
+@each
+def test_the_starter_states_the_task_and_no_more(lab):
+    starter = starter_cell(lab)
+    assert is_hollow(lab, starter) and run_checks(lab, starter).score == 0
+    defined = [
+        node.name for node in ast.parse(starter).body if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    ]
+    assert sorted(defined) == sorted(lab.functions)
+    assert "scenarios" not in [
+        node.module.rpartition(".")[2]
+        for node in ast.walk(ast.parse(reference_cell(lab)))
+        if isinstance(node, ast.ImportFrom)
+    ]
+
+
+@each
+def test_the_lesson_has_its_parts_and_its_length(lab):
+    cells = build.student_notebook(lab).cells
+    code = "".join(cell.source for cell in cells if cell.cell_type == "code")
+    prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    words = [word for word in re.sub(r"\]\(\S+\)", "", prose).split() if re.search(r"\w", word)]
+    assert 500 <= len(words) <= (1400 if lab.needs_processes else 900)
+    assert "lab.scoreboard()" in code and "lab.lost()" in code
+    assert "## How nightrun does it" in lesson_path(lab).read_text()
+    released = re.sub(
+        "### BEGIN SOLUTION.*?### END SOLUTION",
+        "pass",
+        build.source_notebook(lab).cells[[cell.id for cell in cells].index("answer")].source,
+        flags=re.DOTALL,
+    )
+    assert is_hollow(lab, released) and "NotImplementedError" not in released
+
+
+@pytest.mark.slow
+@each
+def test_the_reference_and_a_second_design_get_full_marks(lab):
+    assert report_on(lab, REFERENCE, 0).passed
+    others = sorted((ANSWERS / lab.name).glob("*.py"))
+    assert others
+    for path in others[: 1 if lab.needs_processes else None]:
+        ended = []
+        report = run_checks(lab, read_answer(lab, path), 1, PATIENCE, on_progress=ended.append)
+        assert report.passed, [check.message for check in report.checks]
+        assert ended == [check.name for check in list_checks(lab)]
+
+
+@pytest.mark.slow
+@each
+def test_each_naive_design_earns_a_part_and_is_told_why(lab):
+    assert len(list_mutants(lab)) >= 3
+    for mutant in list_mutants(lab):
+        report = report_on(lab, mutant.name, 0)
+        assert report.max_score / 5 <= report.score <= report.max_score * 3 / 4, mutant.name
+        (named,) = [check for check in report.checks if check.id == mutant.caught_by]
+        assert named.status is Status.FAILED and not named.crashed, mutant.name
+        assert named.message.startswith("Expected") and "?" in named.message
+        assert any(each.trace for each in report.scenarios if each.check == named.id and not each.won)
