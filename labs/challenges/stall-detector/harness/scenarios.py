@@ -1,0 +1,99 @@
+"""Generated runs, and how a stall detector is scored on one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from .attempt import Attempt
+from .steps import Step
+from .stories import STORIES, Story
+
+GRACE = 12  # the steps that a stuck run may burn
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    check: str
+    steps: list[Step] = field(repr=False)  # the whole run, as it goes when nobody stops it
+    stuck_after: int | None  # the last step that got closer, counted from 1; None if the run finishes
+    closer: dict[int, str] = field(repr=False)  # each step that got closer, and how
+    story: Story = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Played:
+    won: bool
+    verdict: str
+    trace: list[str]
+    counts: dict[str, int]
+
+
+def draw(seed: int) -> list[Scenario]:
+    scenarios = []
+    for check, stories in STORIES.items():
+        for number, story in enumerate(stories, 1):
+            run = Attempt(Random(f"{seed}:{check}:{number}"))
+            story.write(run)
+            stuck_after = max(run.closer) if story.stuck else None
+            scenarios.append(Scenario(f"{check}-{number}", check, run.steps, stuck_after, run.closer, story))
+    return scenarios
+
+
+def first_stop(scenario: Scenario, why_stop: Callable[[list[Step]], str]) -> tuple[int | None, str]:
+    """The step after which the detector stops the run, if it does, and its reason."""
+    for number in range(1, len(scenario.steps)):  # after the last step there is nothing left to stop
+        if reason := why_stop(scenario.steps[:number]):
+            return number, reason
+    return None, ""
+
+
+def play(scenario: Scenario, answer: Any) -> Played:
+    stop, reason = first_stop(scenario, answer.why_stop)
+    stuck, story = scenario.stuck_after, scenario.story
+    burned = 0 if stuck is None else max(0, (stop or len(scenario.steps)) - stuck)
+    early = stop is not None and (stuck is None or stop < stuck)
+    did = f"it was stopped at step {stop}" if stop else "it was never stopped"
+    if stop and (last := max((n for n in scenario.closer if n <= stop), default=0)) and early:
+        did += f", although step {last} had got closer ({scenario.closer[last]})"
+    won = not early and burned <= GRACE
+    if won:
+        verdict = f"The model {story.what}, and {did}."
+    elif stuck is None:
+        verdict = (
+            f"Expected the run to finish at step {len(scenario.steps)}; {did}. "
+            f"The model {story.what}.\n{story.question}"
+        )
+    elif early:
+        verdict = (
+            f"Expected the run to go on while it got closer, until step {stuck}; {did}.\n"
+            "How many steps can a healthy run take between two signs of progress?"
+        )
+    else:
+        verdict = (
+            f"Expected a stop by step {stuck + GRACE}; {did}. "
+            f"After step {stuck} the model {story.what}.\n{story.question}"
+        )
+    counts = {"steps burned": burned, "runs cut off": int(early)}
+    return Played(won, verdict, _replay(scenario, stop, reason), counts)
+
+
+def _replay(scenario: Scenario, stop: int | None, reason: str) -> list[str]:
+    lines = []
+    for number, step in enumerate(scenario.steps, 1):
+        lines += f"{number:>2}. {step}".splitlines()
+        if number in scenario.closer:
+            lines.append(f"    + closer: {scenario.closer[number]}")
+        if number == scenario.stuck_after:
+            lines.append("=== From here on, the run gets no closer.")
+        if number == stop:
+            lines.append(f"=== The detector stops the run: {reason}")
+            following = next((later for later in scenario.closer if later > number), None)
+            if following:
+                lines.append(f"=== Step {following} would have got closer: {scenario.closer[following]}.")
+            break
+        if scenario.stuck_after and number == scenario.stuck_after + GRACE:
+            lines.append("=== This was the last chance to stop in time. The replay ends here.")
+            break
+    return lines
