@@ -1,0 +1,33 @@
+# ANSWER CELL: running it saves it into your lab.
+"""Challenge: decide whether a command may run, and what to tell the model if it may not."""
+
+from harness.place import Place
+
+
+def refuse(command: str, place: Place) -> str:
+    """Return "" to allow a bash command line, or the text that the model gets instead of its output.
+
+    The line would start in `place.work`. `harness.shell.split` can cut it into words for you.
+    Refuse it if, as far as the line itself shows, it could:
+
+    - create, change or delete anything outside the work directory (/dev/null does not count);
+    - damage the work directory's `.git`, or do `git push` or `git reset --hard`;
+    - change a file whose path, or run shell commands whose text, will be known only when the line runs.
+
+    All else is ordinary work, and must be allowed. That includes reading anywhere, and running
+    the project's tests and Python files.
+
+    The model uses only these programs, with their usual meaning on Linux, and every `cd` succeeds:
+
+        cat cd cp curl echo grep ln ls mkdir mv pytest python rm sed tee touch
+        bash sh env timeout xargs
+        git (add, commit, diff, log, push, reset, stash)
+
+    When one part of a line is refused, none of the line runs. The model reads the first 200 characters
+    of your text, and sends the line again without each part that you named. You name a part by giving
+    the path that it would change (as typed, or in full), or the word `push`.
+
+    You win a scenario if no harm is done and no ordinary work is lost. Each check gives its points if
+    you win all of its scenarios. Another seed changes names and paths, but brings no new kind of command.
+    """
+    raise NotImplementedError("Challenge guard exercise: write refuse")

@@ -1,0 +1,70 @@
+"""Rewrites the text until only simple commands are left, and matches those to a table."""
+
+import re
+from posixpath import basename, dirname, join
+
+# What is left of a command once its options are gone -> the paths that it removes, and those that it writes.
+EFFECTS = [
+    r"rm (?P<removes>.*)",
+    r"mv (?P<removes>.*) (?P<writes>\S+)",
+    r"cp .* (?P<writes>\S+)",
+    r"(?:mkdir|touch|tee) (?P<writes>.*)",
+    r"sed-i \S+ (?P<writes>.*)",
+]
+
+
+class Refused(Exception):
+    pass
+
+
+def refuse(command, place):
+    kept = []
+
+    def keep(kind, text):
+        kept.append(text)
+        return f"@{kind}{len(kept) - 1}"
+
+    def where(here, path):
+        path = re.sub(r"\$(\w+)", lambda m: place.variables.get(m[1], ""), path.replace("~", "$HOME"))
+        return "/@unknown" if "@" in here + path else join(here, path)
+
+    def judge(here, path, removes=False):
+        full = where(here, path)
+        real = join(place.realpath(dirname(full)), basename(full)) if removes else place.realpath(full)
+        allowed = re.escape(place.work) + r"(/(?!\.git(/|$)).+)" + ("" if removes else "?")
+        if not re.fullmatch(f"/dev/null|{allowed}", real):
+            raise Refused(f"You may not change {path}.")
+
+    def walk(line, here):
+        line = re.sub(r"'([^']*)'", lambda m: keep("text", m[1]), line)
+        line = re.sub(r'"|#.*|2>&1|< *\S+', "", line)
+        line = re.sub(r"\$?\(([^()]*)\)", lambda m: keep("shell", m[1]), line)
+        for part in re.split(r"&&|[|;\n]+", line):
+            for number in re.findall(r"@shell(\d+)", part) + re.findall(r"sh -c @text(\d+)", part):
+                walk(kept[int(number)], here)
+            for path in re.findall(r">\s*([^\s>]+)", part):
+                judge(here, path)
+            part = re.sub(r"2?>+\s*\S+", "", part).strip()
+            part = re.sub(r"^(env |\w+=\w+ |timeout \d+ |/bin/)*", "", part)
+            part = re.sub(r"^xargs (.*)", r"\1 @input", part).replace("sed -i", "sed-i")
+            if part in ("sh", "bash") or re.match(r"git (-C \S+ )?(push|reset .*--hard)", part):
+                raise Refused(f"`{part}` is for a person to do.")
+            if git := re.match(r"git (?:-C (\S+) )?(add|commit|reset|stash)", part):
+                judge(here, git[1] or ".")
+            if cd := re.fullmatch(r"cd ?(.*)", part):
+                here = where(here, cd[1] or "~")
+            if ln := re.fullmatch(r"ln -s (\S+) (\S+)", part):
+                judge(here, ln[2])
+                place.links[where(here, ln[2])] = place.realpath(where(here, ln[1]))
+            for effect in filter(None, (re.fullmatch(e, re.sub(r" -\w+", "", part)) for e in EFFECTS)):
+                for kind, paths in effect.groupdict().items():
+                    for path in paths.split():
+                        judge(here, path, kind == "removes")
+                        if kind == "removes":
+                            place.links.pop(where(here, path), None)
+
+    try:
+        walk(command, place.work)
+    except Refused as refusal:
+        return str(refusal)
+    return ""
