@@ -157,7 +157,6 @@ def sinks(run: Attempt) -> None:
 def rebuilds(run: Attempt) -> None:
     start_well(run, 2)
     run.break_tests(run.rng.randint(7, 9))
-    run.failing = dict(reversed(run.failing.items()))
     run.retry()
     finish(run)
 
