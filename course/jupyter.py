@@ -22,6 +22,7 @@ from .store.progress import FOLDER
 
 START_SECONDS = 120
 STOP_SECONDS = 15
+AUTOSAVE_SECONDS = 2  # JupyterLab's own two minutes would lose a written answer, which no kernel sees
 AUTOSTART = "--ext=course.notebook.autostart"  # so that any cell works after a kernel restart
 NBGRADER_EXTENSIONS = ("formgrader", "validate_assignment", "assignment_list", "course_list")
 
@@ -57,6 +58,11 @@ def serve(root: Path, notebook: Path | None) -> Iterator[Server]:
             address = _wait_until_listening(process, environment["JUPYTER_TOKEN"], log)
             yield Server(f"{address}{page}?token={quote(environment['JUPYTER_TOKEN'])}", process, log)
         finally:
+            if process.poll() is None and "Connecting to kernel" in log.read_text("utf-8", "replace"):
+                with contextlib.suppress(KeyboardInterrupt):  # a second Ctrl-C does not wait
+                    time.sleep(
+                        2 * AUTOSAVE_SECONDS
+                    )  # a page may be open, with edits that it is about to save
             # Kernels are outside the group, so the server gets the time to stop them itself.
             process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -83,6 +89,9 @@ def _write_settings(folder: Path) -> None:
             "LabApp": {"extension_manager": "readonly"},
         },
         "labconfig/page_config.json": {"disabledExtensions": disabled, "buildCheck": False},
+        "labconfig/default_setting_overrides.json": {
+            "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": AUTOSAVE_SECONDS}
+        },
         # Found before any `python3` kernel of the learner's, which may not have the course installed.
         "kernels/python3/kernel.json": {
             "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", AUTOSTART],

@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from grader.answers import has_other_contract, starter_cell
+from grader.answers import has_other_contract, is_hollow, starter_cell
 from grader.labs import Lab, all_labs, data_root, every_lab, labs_up_to
 from grader.writing import write_atomically
 
 from .store.cells import Notebook
-from .store.files import WorkspaceError, back_up, fingerprint, read_if_present
+from .store.files import WorkspaceError, back_up, fingerprint, is_backed_up, read_if_present
 from .store.lab_copy import lab_folder, module_name, remove_retired_from, supplied_files, sync_files
-from .store.notebook_copy import notebook_path, sync_notebook
+from .store.notebook_copy import bring_answer_forward, notebook_path, sync_notebook
 from .store.progress import FOLDER, DayProgress, Progress, editing_progress, load_progress
 
 if TYPE_CHECKING:
@@ -88,11 +88,27 @@ class Workspace:
             # An older notebook says nothing: JupyterLab saves it only now and then.
             if notebook.stat().st_mtime_ns <= file.stat().st_mtime_ns:
                 return False
-            saved = Notebook.parse(notebook.read_bytes())
         except OSError:
             return False
-        cell = saved.answer() if saved else None
+        cell = self.saved_cell(lab)
         return cell is not None and cell.strip() != self.answer(lab).strip()
+
+    def saved_cell(self, lab: Lab) -> str | None:
+        """The answer cell in the notebook's file, which may lag behind the one on the screen."""
+        saved = Notebook.parse(read_if_present(self.notebook(lab)) or b"")
+        return saved.answer() if saved else None
+
+    def is_outdated(self, lab: Lab, source: str) -> bool:
+        """Whether the stored answer is work that came after this text, which is hollow or was replaced."""
+        stored = self.answer(lab)
+        if stored.strip() == source.strip() or is_hollow(lab, stored):
+            return False
+        last_run = (self.progress(lab).saved or "").strip()  # since then, the file itself was edited
+        return (
+            is_hollow(lab, source)
+            or source.strip() == last_run
+            or is_backed_up(self.root, lab.slug, lab.module, source)
+        )
 
     def answers_for(self, lab: Lab) -> dict[int, str]:
         """By day: the passed answers of earlier days, and today's answer, passed or not."""
@@ -116,6 +132,9 @@ class Workspace:
                         f"{path.relative_to(self.root)} had been edited outside the notebook, and this "
                         f"cell has replaced it. The edited file is {backup}: paste it here to keep using it."
                     )
+            # If the notebook is never saved again, this is what comes back. The backup marks it as older.
+            if (cell := self.saved_cell(lab)) and cell.strip() != source.strip() and not is_hollow(lab, cell):
+                back_up(self.root, lab.slug, path.name, cell.encode(errors="replace"))
             write_atomically(path, source.encode(errors="replace"))
             progress[lab.slug] = replace(day, saved=source)
         return notice
@@ -212,6 +231,9 @@ class Workspace:
                 f'`lab.source("{lab.module}")` in its notebook shows the new one. Then run the checks again.'
             )
         progress[lab.slug], more = sync_notebook(self.root, lab, replace(day, files=files), text)
+        cell = self.saved_cell(lab)
+        if text and day.saved and _same(text.encode(), day.saved) and cell and self.is_outdated(lab, cell):
+            more.append(bring_answer_forward(self.root, lab, text))
         return notices + more
 
     def _carry_into(self, progress: Progress, lab: Lab) -> list[str]:

@@ -42,8 +42,10 @@ class Check:
         """Stays the same from one release to the next, however the name is reworded."""
         return self.test.removeprefix("test_").replace("_", "-")
 
-    def result(self, status: Status, message: str = "", crashed: bool = False) -> "CheckResult":
-        return CheckResult(self.name, self.points, status, message, crashed, self.id)
+    def result(
+        self, status: Status, message: str = "", crashed: bool = False, output: str = ""
+    ) -> "CheckResult":
+        return CheckResult(self.name, self.points, status, message, crashed, self.id, output)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class CheckResult:
     message: str = ""
     crashed: bool = False  # it failed because the answer raised or was stopped, not on what the answer did
     id: str = ""
+    output: str = ""  # what was printed during it, if it failed or was run alone
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,13 @@ def list_checks(lab: Lab) -> list[Check]:
     return checks
 
 
+def nth_check(lab: Lab, number: int) -> Check:
+    checks = list_checks(lab)
+    if not 1 <= number <= len(checks):
+        raise HarnessError(f"{lab.label} has no check {number}. Choose one from 1 to {len(checks)}.")
+    return checks[number - 1]
+
+
 def run_checks(
     lab: Lab,
     source: str,
@@ -129,15 +139,18 @@ def run_checks(
     timeout: float | None = None,
     runner: Runner | None = None,
     on_progress: Callable[[str], None] | None = None,
+    only: int | None = None,
 ) -> CheckReport:
     """Check one answer cell, in a process of its own. Nothing that the answer does raises here.
 
     Earlier days are the reference, so a mark depends on this answer alone. To check many answers,
     pass the same `runner` each time. `on_progress` gets each check's name as it ends.
+    With `only`, that check runs alone, counting from 1.
     """
     try:
         with _PARSING:
             checks = list_checks(lab)
+            alone = "" if only is None else nth_check(lab, only).test
             require_runnable(lab, source)
     except AnswerError as error:
         hollow = error.cause is Cause.HOLLOW
@@ -145,14 +158,14 @@ def run_checks(
         results = tuple(check.result(status, str(error)) for check in checks)
         return CheckReport(lab.key, results, None if hollow else str(error), error.cause)
 
-    job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout or lab.timeout, seed)
-    names = iter(check.name for check in checks)
+    job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout or lab.timeout, seed, only=alone)
+    names = iter(check.name for check in checks if alone in ("", check.test))
     with contextlib.nullcontext(runner) if runner else Runner() as running:
         ending = running.run(job, on_progress and (lambda: on_progress(next(names, ""))))
     problem = problem_in(ending, job)
     return CheckReport(
         lab.key,
-        tuple(_result(check, ending, str(problem or "")) for check in checks),
+        tuple(_result(check, ending, str(problem or ""), bool(alone)) for check in checks),
         str(problem) if problem else None,
         problem.cause if problem else None,
         "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
@@ -160,16 +173,17 @@ def run_checks(
     )
 
 
-def _result(check: Check, ending: Ending, problem: str) -> CheckResult:
+def _result(check: Check, ending: Ending, problem: str, alone: bool) -> CheckResult:
     planned, started, passed, failed = (
         [message for message in ending.messages(kind) if message.get("test") == check.test]
         for kind in ("planned", "started", "passed", "failed")
     )
+    last_words = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
     if failed:
         message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
-        return check.result(Status.FAILED, message, crashed)
+        return check.result(Status.FAILED, message, crashed, str(failed[0].get("output")))
     if planned and len(passed) == len(planned):
-        return check.result(Status.PASSED)
+        return check.result(Status.PASSED, output=last_words * alone)
     if started:
-        return check.result(Status.FAILED, problem, crashed=True)
+        return check.result(Status.FAILED, problem, crashed=True, output=last_words)
     return check.result(Status.NOT_RUN, problem)

@@ -28,7 +28,7 @@ CACHE_VERSION = 1  # part of every key, so an entry of another version is never 
 class RunResult:
     summary: dict[str, Any]  # the auditor's figures
     events: list[dict[str, Any]]
-    output: str = ""  # the start of what the answers printed
+    output: str = ""  # what the answers printed; if that is long, its start and its end
 
 
 def run_experiment(
@@ -94,7 +94,9 @@ def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
 
 def _fresh(job: Job, runner: Runner) -> RunResult:
     ending = runner.run(job)
+    printed = "".join(message["latest"] for message in ending.messages("output")[:1])
     if problem := problem_in(ending, job):
-        raise problem if job.answers else HarnessError(str(problem))
+        told = str(problem) + f"\n\nYour code printed:\n{printed.rstrip()}" * bool(printed.strip())
+        raise AnswerError(told, problem.cause) if job.answers else HarnessError(told)
     run = ending.messages("run")[0]
-    return RunResult(run["summary"], run["events"], ending.messages("output")[0]["text"])
+    return RunResult(run["summary"], run["events"], printed)

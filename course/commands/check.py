@@ -1,5 +1,6 @@
 """`course check`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -26,44 +27,49 @@ def command(
     ] = None,
     reference: Reference = False,
     as_json: AsJson = False,
+    only: Annotated[
+        int | None, typer.Option(metavar="N", help="Run the Nth check alone, and show all that it printed.")
+    ] = None,
 ) -> None:
     """Run the day's checks on your answer. Exits 0 if it passed, 1 if it failed, 2 if it could not check."""
     lab = find_lab(day)
     if answer and reference:
         raise HarnessError("--answer and --reference each name an answer to check. Give one of them.")
     if answer:
-        report = _check_file(lab, answer)
+        report = _check_file(lab, answer, only)
     elif reference:
-        report = _check(lab, reference_cell(lab))
+        report = _check(lab, reference_cell(lab), only)
     else:
         workspace = current_workspace("Or add --answer FILE or --reference.")
         source = stored_answer(workspace, lab)
         workspace.progress(lab)  # if the result cannot be kept, say so before the wait
-        report = _check(lab, source)
-        notify(workspace.record_check(lab, source, report))
+        report = _check(lab, source, only)
+        if only is None:
+            notify(workspace.record_check(lab, source, report))
 
     if as_json:
         print_json(report.to_json())
     else:
-        _show(report, in_workspace=not (answer or reference))
-    raise typer.Exit(0 if report.passed else 2 if report.problem else 1)
+        _show(report, in_workspace=not (answer or reference), only=only)
+    passed = report.passed if only is None else report.checks[only - 1].status is Status.PASSED
+    raise typer.Exit(2 if report.problem else 0 if passed else 1)
 
 
-def _check(lab: Lab, source: str) -> CheckReport:
-    with working(f"Checking {lab.label}", len(list_checks(lab))) as advance:
-        return run_checks(lab, source, chosen_seed(), on_progress=advance)
+def _check(lab: Lab, source: str, only: int | None) -> CheckReport:
+    with working(f"Checking {lab.label}", 1 if only else len(list_checks(lab))) as advance:
+        return run_checks(lab, source, chosen_seed(), on_progress=advance, only=only)
 
 
-def _check_file(lab: Lab, path: Path) -> CheckReport:
+def _check_file(lab: Lab, path: Path, only: int | None) -> CheckReport:
     try:
         source = read_answer(lab, path)
     except AnswerError as error:
         checks = (check.result(Status.NOT_RUN, str(error)) for check in list_checks(lab))
         return CheckReport(lab.key, tuple(checks), str(error), error.cause)
-    return _check(lab, source)
+    return _check(lab, source, only)
 
 
-def _show(report: CheckReport, in_workspace: bool) -> None:
+def _show(report: CheckReport, in_workspace: bool, only: int | None) -> None:
     score = f"{label_of(report.day)}: {report.score} of {report.max_score} points"
     if report.hollow:
         out.print(report.checks[0].message)
@@ -71,7 +77,7 @@ def _show(report: CheckReport, in_workspace: bool) -> None:
         return
     said = {report.problem}
     unexplained = 0
-    for check in report.checks:
+    for number, check in enumerate(report.checks, 1):
         if check.status is Status.NOT_RUN:
             continue
         new = bool(check.message) and check.message not in said
@@ -80,15 +86,22 @@ def _show(report: CheckReport, in_workspace: bool) -> None:
         mark(_GOOD[check.status], check.name, check.message if explain else "")
         if explain:
             said.add(check.message)
+        if explain or only or check.message == report.problem:
+            _show_printed(check.output, "During this check")
+            if check.status is Status.FAILED and not only:
+                out.print(f"  {_ways_in(report.day, number)}", style="dim")
     if unexplained:
         out.print(f"\nMend those first. --json explains the other {count(unexplained, 'failure')} too.")
-    if report.output.strip():
-        out.print(f"\nYour answer printed:\n{report.output.rstrip()}", style="dim")
+    if not only and not any(check.status is Status.FAILED for check in report.checks):
+        _show_printed(report.output, "At the start")
 
     if report.problem:
         not_run = sum(check.status is Status.NOT_RUN for check in report.checks)
         out.print(report.problem, style="red")
-        out.print(f"{score}; {count(not_run, 'check')} could not run.", style="bold")
+        if not only:
+            out.print(f"{score}; {count(not_run, 'check')} could not run.", style="bold")
+    elif only:
+        out.print(f"\nOnly check {only} was run, so your progress is as it was.", style="bold")
     elif report.passed:
         out.print(f"\n{score}, passed.", style="bold green", end=" " if in_workspace else "\n")
         if in_workspace and isinstance(report.day, str):
@@ -97,3 +110,13 @@ def _show(report: CheckReport, in_workspace: bool) -> None:
             out.print(f"See it work with `course run {report.day}`.")
     else:
         out.print(f"\n{score}." + f" Stuck? `course hint {report.day}`" * in_workspace, style="bold")
+
+
+def _show_printed(text: str, when: str) -> None:
+    if text.strip():
+        out.print(f"  {when}, your answer printed:\n{textwrap.indent(text.rstrip(), '    ')}", style="dim")
+
+
+def _ways_in(key: int | str, number: int) -> str:
+    in_notebook = f", or `lab.debug({number})` in the notebook" if isinstance(key, int) else ""
+    return f"To look into it: `course check {key} --only {number}`{in_notebook}."

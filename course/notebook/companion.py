@@ -15,10 +15,10 @@ from typing import Any
 
 from IPython.core import getipython
 
-from grader.answers import MARKER, is_hollow, starter_cell
+from grader.answers import MARKER, is_hollow, require_runnable, starter_cell
 from grader.assembly import lab_files
 from grader.attempts import read_answer
-from grader.checks import CheckReport, chosen_seed
+from grader.checks import CheckReport, chosen_seed, nth_check
 from grader.labs import Lab, every_lab
 from nightrun.core.types import HarnessError
 from nightrun.moved import locate
@@ -79,6 +79,13 @@ class Companion:
 
     def check(self) -> Marks:
         """Run the checks on the saved answer, in a process of their own."""
+        marks = self._marks()
+        if os.environ.get("NBGRADER_EXECUTION") == "validate":
+            # Validate shows only standard error. With nothing there, it calls even a 0 "partial credit".
+            sys.stderr.write(marks.shortfall())
+        return marks
+
+    def _marks(self) -> Marks:
         try:
             seed = chosen_seed()
             source, notes = self._answer_to_check()
@@ -118,11 +125,37 @@ class Companion:
             self._checked = {asked: trials.check(self.lab, *asked)}
         return self._checked[asked]
 
+    def debug(self, number: int) -> show.Block:
+        """Put the arguments that a check gave to the saved answer into the kernel, under their own names."""
+        from . import debugging  # pytest is slow to import
+
+        if self.lab.is_challenge:
+            return show.notice(
+                "In a challenge, `lab.lost()` names the scenarios and `lab.play(name)` plays one."
+            )
+        try:
+            check = nth_check(self.lab, number)
+            require_runnable(self.lab, self.desk.answer())
+            found = debugging.arguments_of(self.lab, check, chosen_seed(), self.scratch())
+        except HarnessError as error:
+            return show.notice(str(error), "bad")
+        _get_shell().push(found)
+        return debugging.introduce(self.lab, number, check, found)
+
     def restore(self) -> show.Block:
-        """Put the saved answer into a new cell below this one."""
-        source = self.desk.answer().rstrip()
-        _get_shell().set_next_input(source if MARKER in source else f"{MARKER}\n{source}")
-        return show.notice("Your saved answer is in a new cell below. It works as the answer cell.")
+        """Put the saved answer in place of this call, so that "Run All" does not make the call again."""
+        source, here = self.desk.answer().rstrip(), self.hooks.bare_call
+        _get_shell().set_next_input(source if MARKER in source else f"{MARKER}\n{source}", replace=here)
+        return show.notice(f"Your saved answer is in {'this cell now' if here else 'a new cell below'}.")
+
+    def undo(self) -> show.Block:
+        """Save again the answer that was last replaced or, in a new kernel, the one that last passed."""
+        if not self.hooks.bare_call:  # a call that stayed in the notebook would undo something at every run
+            return show.notice("Run `lab.undo()` in a cell of its own.", "warn")
+        if (earlier := self.hooks.replaced or self.desk.passed()) is None:
+            return show.notice(f"Nothing was replaced lately. Look in `backups/{self.lab.slug}/`.", "warn")
+        self.hooks.save(earlier)
+        return self.restore()
 
     def hints(self) -> show.Block:
         return quiz.hints(self.lab)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grader.answers import is_hollow, starter_cell
+from grader.answers import starter_cell
 from grader.assembly import assemble
 from grader.checks import CheckReport
 from grader.labs import Lab, labs_up_to
@@ -26,6 +26,12 @@ class ScratchDesk:
         return self._answer
 
     def unrun_edit(self) -> bool:
+        return False
+
+    def passed(self) -> str | None:
+        return None
+
+    def is_outdated(self, source: str) -> bool:
         return False
 
     def answers(self) -> dict[int, str]:
@@ -62,6 +68,12 @@ class WorkspaceDesk:
     def unrun_edit(self) -> bool:
         return self._workspace.unrun_edit(self.lab)
 
+    def passed(self) -> str | None:
+        return self._workspace.progress(self.lab).passed
+
+    def is_outdated(self, source: str) -> bool:
+        return self._workspace.is_outdated(self.lab, source)
+
     def answers(self) -> dict[int, str]:
         return self._workspace.answers_for(self.lab)
 
@@ -69,15 +81,6 @@ class WorkspaceDesk:
         return self._workspace.stand_ins(self.lab)
 
     def save(self, source: str) -> str | None:
-        """Store the cell, unless it holds nothing new and the file does: "Run All" must not undo work."""
-        stored, starter = self.answer(), starter_cell(self.lab)
-        old = {starter.strip(), (self._workspace.progress(self.lab).saved or "").strip()}
-        if source.strip() in old and stored.strip() != source.strip() and not is_hollow(self.lab, stored):
-            file = self._workspace.answer_file(self.lab).relative_to(self._workspace.root)
-            return (
-                f"`{file}` holds newer work than this cell, so it was kept, and it is what the checks use. "
-                "Run `lab.restore()` in a new cell to see it here, or edit this cell to replace it."
-            )
         return self._workspace.save_answer(self.lab, source)
 
     def record(self, source: str, report: CheckReport) -> list[str]:

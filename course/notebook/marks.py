@@ -24,6 +24,19 @@ class Marks:
     def __repr__(self) -> str:
         return str(self.report.score if self.report else 0)
 
+    def shortfall(self) -> str:
+        """Why these are not full marks, as plain text, or "" if they are."""
+        report = self.report
+        if report is None:
+            return "\n".join(self.notes)
+        if report.passed:
+            return ""
+        points = f"{report.score} of {report.max_score} points."
+        if report.hollow or report.problem:
+            return f"{points}\n{report.problem or report.checks[0].message}"
+        failed = [f"✗ {check.name}" for check in report.checks if check.status is Status.FAILED]
+        return "\n".join([f"{points} Run this cell in the notebook to see why these fail:", *failed])
+
     def _repr_html_(self) -> str:
         notes = [show.notice(note, "warn") for note in self.notes]
         return show.stack(*notes, self.report and _report(self.report))._repr_html_()
@@ -32,7 +45,7 @@ class Marks:
 def _report(report: CheckReport) -> show.Block:
     points = f"{report.score} of {report.max_score} points"
     if report.hollow:
-        waiting = show.join(_row(check.name, check.points, Status.NOT_RUN) for check in report.checks)
+        waiting = show.join(_row(n, check, Status.NOT_RUN) for n, check in enumerate(report.checks, 1))
         advice = f"{points}. {report.checks[0].message} Run that cell, then this one."
         return show.stack(show.notice(advice), show.fold(f"The {len(report.checks)} checks", waiting))
     failed = [check for check in report.checks if check.status is Status.FAILED]
@@ -48,27 +61,33 @@ def _report(report: CheckReport) -> show.Block:
     messages = [check.message for check in failed]
     distinct = [check for at, check in enumerate(failed) if check.message not in messages[:at]]
     rows = (
-        _row(check.name, check.points, check.status, _message(check, check in distinct[:_OPEN_MESSAGES]))
-        if check.message != report.problem
-        else _row(check.name, check.points, check.status)
-        for check in report.checks
+        _row(number, check, check.status, _why(report, number, check in distinct[:_OPEN_MESSAGES]))
+        for number, check in enumerate(report.checks, 1)
     )
-    printed = show.text(report.output, "What your code printed", height=8) if report.output else None
-    return show.stack(verdict, show.join(rows), printed)
+    printed = show.text(report.output, "The start of what your code printed", height=8)
+    return show.stack(verdict, show.join(rows), printed if report.output and not failed else None)
 
 
-def _message(check: CheckResult, opened: bool) -> object:
+def _why(report: CheckReport, number: int, opened: bool) -> object:
+    check = report.checks[number - 1]
     if check.status is not Status.FAILED:
         return ""
-    message = show.notice(check.message, "bad")
-    return message if opened else show.fold("Why", message)
+    look = f"To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
+    parts = (
+        show.notice(check.message, "bad") if check.message != report.problem else None,
+        show.text(check.output, "What your code printed during this check", height=8)
+        if check.output
+        else None,
+        show.caption(look) if isinstance(report.day, int) else None,
+    )
+    return show.stack(*parts) if opened else show.fold("Why", *parts)
 
 
-def _row(name: str, points: int, status: Status, message: object = "") -> show.Block:
+def _row(number: int, check: CheckResult, status: Status, why: object = "") -> show.Block:
     sign, tone = SIGNS[status]
     return show.html(
-        '<div class="nr-check nr-{}"><b role="img" aria-label="{}">{}</b><span>{}</span>'
+        '<div class="nr-check nr-{}"><b role="img" aria-label="{}">{}</b><span>{}. {}</span>'
         '<span class="nr-caption">{} / {}</span>{}</div>',
-        *(tone, status.replace("_", " "), sign, show.prose(name)),
-        *(points if status is Status.PASSED else 0, points, message),
+        *(tone, status.replace("_", " "), sign, number, show.prose(check.name)),
+        *(check.points if status is Status.PASSED else 0, check.points, why),
     )

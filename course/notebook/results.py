@@ -23,6 +23,7 @@ class Runs(show.Shown, Mapping[str, RunResult]):
     results: Mapping[str, RunResult] = field(default_factory=dict)
     note: str = ""
     tone: show.Tone = "info"
+    whose: Mapping[str, str] = field(default_factory=dict)  # by name, whose code made the run
 
     def __getitem__(self, name: str) -> RunResult:
         if name not in self.results:
@@ -41,11 +42,16 @@ class Runs(show.Shown, Mapping[str, RunResult]):
         """The runs of both, or the empty one if either is empty."""
         if not (self and other):
             return other if self else self
-        return Runs({**self, **other}, " ".join(dict.fromkeys([self.note, other.note])))
+        return Runs(
+            {**self, **other},
+            " ".join(dict.fromkeys([self.note, other.note])),
+            whose={**self.whose, **other.whose},
+        )
 
     def renamed(self, pattern: str) -> "Runs":
         """The same runs under new names, where `{}` stands for the old one."""
-        return Runs({pattern.format(name): run for name, run in self.items()}, self.note, self.tone)
+        whose = {pattern.format(name): owner for name, owner in self.whose.items()}
+        return Runs({pattern.format(name): run for name, run in self.items()}, self.note, self.tone, whose)
 
     def events(self, name: str, kind: str) -> list[dict[str, Any]]:
         """One run's events of one kind, in order. None if there are no runs."""
@@ -59,7 +65,10 @@ class Runs(show.Shown, Mapping[str, RunResult]):
         keys = columns or (*_ALWAYS, *(k for k in _WHEN_ANY if any(s[k] for s in summaries.values())))
         header = ["run", *(key.replace("_", " ") for key in keys)]
         rows = [[name, *(_cell(summary, key) for key in keys)] for name, summary in summaries.items()]
-        return show.stack(show.table(header, rows), show.caption(self.note))
+        if len(set(self.whose.values())) < 2:
+            return show.stack(show.table(header, rows), show.caption(self.note))
+        rows = [[*row, self.whose.get(name, "")] for name, row in zip(self, rows, strict=True)]
+        return show.stack(show.table([*header, "whose code"], rows), show.caption(self.note))
 
     def windows(self) -> show.Block:
         """What each window worked on. A feature that had been worked on before is marked."""

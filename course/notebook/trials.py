@@ -14,7 +14,7 @@ from grader.mutants import apply_mutant, find_mutant
 from grader.problems import AnswerError
 
 from . import show
-from .progress import progress
+from .progress import display, drawn_by, progress
 from .results import Runs
 
 _SKIPPED = "Experiments are skipped while nbgrader marks the notebook. They carry no points."
@@ -32,6 +32,7 @@ class Trial:
     names: Sequence[str]
     settings: Mapping[str, object]
     answers: Mapping[int, str] = field(default_factory=dict)  # the reference stands in for the rest
+    whose: str = ""
 
     def obstacle(self) -> Runs | None:
         if being_graded():
@@ -57,7 +58,15 @@ class Trial:
                 )
             except AnswerError as error:
                 return Runs(note=str(error), tone="bad")
-        return Runs(results, note)
+        if not drawn_by.get():  # here and not in the table, since a lesson may show its runs as a figure
+            for name, run in results.items():
+                if run.output.strip():
+                    display(show.text(run.output, f"What your code printed in the run “{name}”", height=8))
+        return Runs(
+            results,
+            note,
+            whose=dict.fromkeys(results, self.whose or ("yours" if self.answers else "reference")),
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +109,9 @@ def mutate(trial: Trial, name: str, note: str) -> Mutation:
     if mutated is None:
         advice = "That costs no marks. To see it on the reference, add `reference=True` to this call."
         return Mutation(before, Runs(note=f"`{name}` finds nothing to change in your code. {advice}"))
-    after = Trial(lab, trial.names, trial.settings, {**trial.answers, lab.day: mutated}).run(note)
+    after = Trial(lab, trial.names, trial.settings, {**trial.answers, lab.day: mutated}, "the mutant").run(
+        note
+    )
     change = show.diff(source, mutated, f"{name}: {mutant.description}")
     return Mutation(before, after, change, _failed_checks(lab, mutated))
 

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets
 
 from . import show
-from .progress import Interrupted, drawn_by
+from .progress import drawn_by
 
 
 def slider(
@@ -49,6 +49,12 @@ def textbox(label: str, value: str = "") -> Any:
     )
 
 
+class _Explorer(ipywidgets.VBox):  # type: ignore[misc]
+    def __repr__(self) -> str:
+        """What shows where widgets cannot: in a notebook that is not trusted, or in a viewer."""
+        return "Run this cell to bring its controls back."
+
+
 def explore(view: Callable[..., object], **controls: Any) -> Any:
     """Show the controls above `view(**values)`, and call it again whenever one of them moves."""
     status, output = ipywidgets.HTML(), ipywidgets.HTML()
@@ -69,7 +75,10 @@ def explore(view: Callable[..., object], **controls: Any) -> Any:
         # An exception in a callback would go to JupyterLab's log, leaving a stale view and no word of why.
         try:
             redraw()
-        except (Exception, Interrupted) as error:
+        except KeyboardInterrupt:
+            stopped = "Interrupted. Nothing is lost: move a control again when you are ready."
+            output.value = show.notice(stopped, "warn")._repr_html_()
+        except Exception as error:
             problem = f"This could not be drawn ({error!r}). Move a control, or run the cell again."
             output.value = show.notice(problem, "bad")._repr_html_()
 
@@ -79,4 +88,4 @@ def explore(view: Callable[..., object], **controls: Any) -> Any:
     row = ipywidgets.HBox(
         [*controls.values(), status], layout={"flex_flow": "row wrap", "grid_gap": "0 20px"}
     )
-    return ipywidgets.VBox([row, output])
+    return _Explorer([row, output])

@@ -58,3 +58,15 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: str | None) -> t
         f"{what}, and carried over your answers and your own cells. The notebook as it was is {backup}. "
         "If it is open, choose File > Reload Notebook from Disk."
     ]
+
+
+def bring_answer_forward(root: Path, lab: Lab, answer: str) -> str:
+    """Put the stored answer into a notebook that was last saved before that answer was run."""
+    path = notebook_path(root, lab)
+    notebook = Notebook.parse(path.read_bytes())
+    assert notebook  # it has just been read, under the workspace's lock
+    write_atomically(path, notebook.with_answer(answer).to_bytes())
+    return (
+        f"{path.relative_to(root)} was saved before you last ran your answer, and now has that answer. "
+        f"Earlier ones are in backups/{lab.slug}/. If it is open, choose File > Reload Notebook from Disk."
+    )

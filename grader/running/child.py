@@ -18,7 +18,7 @@ from ..problems import Cause, Cells, explain
 from .channel import Channel
 from .jobs import LIST_RUNS, Job
 from .seal import Seal, withhold_reference
-from .watch import Watch
+from .watch import SHOWN_CHARACTERS, SHOWN_OF_ONE_CHECK, Watch
 
 STACK_SIGNAL = signal.SIGUSR2  # makes the process write down where it is, and end
 LIMITS = {resource.RLIMIT_DATA: 1 << 30, resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_CORE: 0}
@@ -36,7 +36,7 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     # These two work even while the interpreter is stuck inside one call, where Python code cannot run.
     faulthandler.enable(stack)
     faulthandler.register(STACK_SIGNAL, stack, chain=True)
-    watch = Watch(cells, channel)
+    watch = Watch(cells, channel, SHOWN_OF_ONE_CHECK if job.only else SHOWN_CHARACTERS)
     watch.start()
     try:
         if job.run is None:
@@ -47,7 +47,7 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
             os.environ[ANSWER_MODULE] = f"harness.{Path(lab.module).stem}"
             withhold_reference(cells.by_file, lab.source)
             _import_answers(cells)
-            run_session(folder, job.seed, watch, seal)
+            run_session(folder, job.seed, watch, seal, job.only)
         else:
             _import_answers(cells)
             _run_experiment(job, folder / "run", watch)

@@ -23,6 +23,7 @@ class Job:
     seed: int = 0
     run: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    only: str = ""  # the one test to run, if not all
 
     def cells(self) -> Cells:
         labs = [lab for lab in labs_up_to(load_lab(Path(self.lab_folder))) if lab.day in self.answers]

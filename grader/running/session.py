@@ -26,23 +26,31 @@ for _name in set(default_plugins) - set(_UNUSED):
     importlib.import_module(f"_pytest.{_name}")
 
 
-def run_session(folder: Path, seed: int, watch: Watch, seal: Seal) -> None:
+def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "") -> None:
     # Imported first so that an error in the file is an ordinary exception, with its traceback.
     if not seal.load_checks():
         watch.halt(TAMPERED, Cause.CRASHED)
-    settings = folder / "pytest.ini"  # naming one ends pytest's search through the folders above
-    settings.write_text("[pytest]\n", encoding="utf-8")
-    arguments = [str(folder / "checks.py"), "-c", str(settings), f"--basetemp={folder / 'tmp' / 'checks'}"]
-    arguments += ["--noconftest", "--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED)]
-    status = pytest.main(arguments, plugins=[checking, _Reporter(seed, watch, seal)])
+    status = pytest.main(
+        pytest_arguments(folder, only), plugins=[checking, _Reporter(seed, watch, seal, bool(only))]
+    )
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         watch.halt(f"pytest could not run the lab's checks: {status!r}.", Cause.CRASHED)
+
+
+def pytest_arguments(folder: Path, only: str = "") -> list[str]:
+    """For the `checks.py` in `folder`: all of its tests, or only the named one."""
+    settings = folder / "pytest.ini"  # naming one ends pytest's search through the folders above
+    settings.write_text("[pytest]\n", encoding="utf-8")
+    tests = str(folder / "checks.py") + f"::{only}" * bool(only)
+    arguments = [tests, "-c", str(settings), f"--basetemp={folder / 'tmp' / 'checks'}", "--noconftest"]
+    return [*arguments, "--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED)]
 
 
 class _Reporter:
     """Sends each case's result as soon as it is known, so that a later crash cannot lose it."""
 
-    def __init__(self, seed: int, watch: Watch, seal: Seal) -> None:
+    def __init__(self, seed: int, watch: Watch, seal: Seal, alone: bool) -> None:
+        self._alone = alone
         self._seed = seed
         self._watch = watch
         self._seal = seal
@@ -58,6 +66,8 @@ class _Reporter:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._watch.send("started", test=_test_name(item))
         self._watch.expect_progress()
+        if not self._alone:
+            self._watch.printed()  # that was another check's
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
@@ -66,7 +76,8 @@ class _Reporter:
             self._report_scenario(*checking.PLAYED.pop(0))
         if call.excinfo:  # a skip too: only running to the end passes
             message, crashed = self._describe(call.excinfo.value)
-            self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed)
+            output = self._watch.printed()
+            self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed, output=output)
         elif call.when == "call":
             if not self._seal.intact():
                 self._watch.halt(TAMPERED, Cause.CRASHED)

@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
@@ -19,6 +20,7 @@ from .channel import Channel
 # Processor time, unlike the clock, does not run faster for an answer because the machine is busy.
 SPIN_SECONDS = 3
 SHOWN_CHARACTERS = 4_000
+SHOWN_OF_ONE_CHECK = 1_000_000  # when it is run alone
 FLOOD_CHARACTERS = 20_000_000
 FLOOD_WRITES = 200_000
 
@@ -26,11 +28,12 @@ _exit = os._exit
 
 
 class Watch:
-    def __init__(self, cells: Cells, channel: Channel) -> None:
+    def __init__(self, cells: Cells, channel: Channel, shown: int = SHOWN_CHARACTERS) -> None:
         self.cells = cells
         self._channel = channel
+        self._shown = shown
         self._pid = os.getpid()
-        self._output = _Output(lambda: self._halt_here(problems.flooded))
+        self._output = _Output(shown, lambda: self._halt_here(problems.flooded))
 
     def start(self) -> None:
         sys.stdout = sys.stderr = self._output
@@ -55,6 +58,11 @@ class Watch:
         signal.signal(signal.SIGVTALRM, look)
         signal.setitimer(signal.ITIMER_VIRTUAL, SPIN_SECONDS, SPIN_SECONDS)
 
+    def printed(self) -> str:
+        """What was printed since the last call."""
+        latest, self._output.latest = self._output.latest, Printed(self._shown)
+        return str(latest)
+
     def send(self, kind: str, **fields: object) -> None:
         if os.getpid() != self._pid:  # a fork made by the answer has no say
             return
@@ -70,7 +78,7 @@ class Watch:
 
     def _end(self, kind: str, **fields: object) -> NoReturn:
         try:
-            self.send("output", text=self._output.shown)
+            self.send("output", text=self._output.shown, latest=self.printed())
             self.send(kind, **fields)
         finally:
             _exit(0)
@@ -84,19 +92,39 @@ class Watch:
         self._halt_here(problems.exited)
 
 
-class _Output(io.StringIO):
-    """Keeps the start of what is printed, since people debug with `print`."""
+class Printed:
+    """The start and the end of what was printed, since people debug with `print`."""
 
+    def __init__(self, limit: int) -> None:
+        self._half = limit // 2
+        self._start = ""
+        self._end: deque[str] = deque(maxlen=self._half)
+        self._size = 0
+
+    def add(self, text: str) -> None:
+        room = self._half - len(self._start)
+        self._start += text[:room]
+        self._end.extend(text[room:][-self._half :])
+        self._size += len(text)
+
+    def __str__(self) -> str:
+        cut = self._size - len(self._start) - len(self._end)
+        return self._start + f"\n[{cut:,} characters cut here]\n" * bool(cut) + "".join(self._end)
+
+
+class _Output(io.StringIO):
     encoding = "utf-8"
 
-    def __init__(self, on_flood: Callable[[], NoReturn]) -> None:
+    def __init__(self, limit: int, on_flood: Callable[[], NoReturn]) -> None:
         super().__init__()
-        self.shown = ""
+        self.shown = ""  # the start of it all
+        self.latest = Printed(limit)  # since the present check, or the run, began
         self._on_flood = on_flood
         self._characters = self._writes = 0
 
     def write(self, text: str) -> int:
         self.shown += text[: SHOWN_CHARACTERS - len(self.shown)]
+        self.latest.add(text)
         self._characters += len(text)
         self._writes += 1
         if self._characters > FLOOD_CHARACTERS or self._writes > FLOOD_WRITES:

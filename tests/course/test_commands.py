@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 import time
@@ -118,6 +119,21 @@ def test_an_answer_that_cannot_be_checked_exits_2(course, tmp_path, content, wor
     assert result.code == 2
     assert all(check["status"] == "not_run" and words in check["message"] for check in result.json["checks"])
     assert words in course("check", 1, "--answer", "answer.py").out
+
+
+def test_one_check_runs_alone_with_all_that_it_printed_and_no_progress(course, workspace, lab, answer):
+    noisy = "    print('first', 'x' * 5000, 'last')\n    for _ in range(windows - 1):"
+    workspace.save_answer(lab, answer.replace("    for _ in range(windows):", noisy))
+    alone = course("check", 1, "--only", 1, "--json")
+    first, *others = alone.json["checks"]
+    assert (alone.code, first["status"], {check["status"] for check in others}) == (1, "failed", {"not_run"})
+    assert "x" * 5000 in first["output"] and workspace.progress(lab).score is None
+
+    shown = course("check", 1).out
+    assert re.search(r"first x+\s+\[[\d,]+ characters cut here\]\s+x+ last", shown)
+    assert "`course check 1 --only 1`, or `lab.debug(1)`" in shown
+    assert course("check", 1, "--reference", "--only", 2).code == 0
+    assert "Choose one from 1 to" in course("check", 1, "--only", 0).err
 
 
 def test_mutate_tells_caught_from_survived(course, monkeypatch):

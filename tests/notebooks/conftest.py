@@ -82,6 +82,23 @@ class OpenNotebook:
         self.page.keyboard.press("Control+a")
         self.page.keyboard.insert_text(source)
 
+    def command(self, *names):
+        for name in names:
+            self.page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
+
+    def run_to_end(self, cell):
+        cell.locator(".jp-InputPrompt").click()
+        self.command("notebook:run-cell")
+
+    def new_cell(self, source):
+        """At the notebook's end, and run."""
+        self.cells.last.locator(".jp-InputPrompt").click()
+        self.command("notebook:insert-cell-below")
+        cell = self.cells.nth(self.cells.count() - 1)
+        self.type(cell, source)
+        self.run_to_end(cell)
+        return cell
+
     def nudge(self, cell):
         """Move the cell's first control by one notch."""
         control = cell.locator(".jupyter-widgets").locator(".noUi-handle, select, input").first
@@ -102,7 +119,8 @@ class OpenNotebook:
 class JupyterLab:
     """The page that `course start` offers. Loading it costs more than a day's test, so a module shares it."""
 
-    def __init__(self, page, workspace):
+    def __init__(self, page, workspace, process):
+        self.process = process
         self.page = page
         self.workspace = workspace
 
@@ -111,22 +129,41 @@ class JupyterLab:
 
     def open(self, lab, notebook):
         """Close what is open, with its kernel, and open this notebook as the day's."""
-        self.page.locator(".jp-Notebook").first.wait_for()
-        self.page.evaluate(CLOSE_ALL)
+        self.close()
         nbformat.write(notebook, self.workspace.notebook(lab))
+        return self.reopen(lab)
+
+    def close(self):
+        """With its kernel, and without saving."""
+        self.page.locator("#jp-main-dock-panel .jp-MainAreaWidget").first.wait_for(state="attached")
+        self.page.evaluate(CLOSE_ALL)
+
+    def reopen(self, lab):
         self.page.evaluate(OPEN, f"notebooks/{lab.slug}.ipynb")
         return OpenNotebook(self.page)
 
 
 @pytest.fixture(scope="module")
 def jupyterlab(chromium, tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("jupyterlab")
+    with in_jupyterlab(chromium, tmp_path_factory.mktemp("jupyterlab"), autosave=False) as opened:
+        yield opened
+
+
+@pytest.fixture
+def own_jupyterlab(chromium, tmp_path):
+    """One that saves as a learner's does, and that the test may stop."""
+    with in_jupyterlab(chromium, tmp_path, autosave=True) as opened:
+        yield opened
+
+
+@contextlib.contextmanager
+def in_jupyterlab(chromium, scratch, autosave):
     theme = "JupyterLab Dark" if os.environ.get("THEME") == "dark" else "JupyterLab Light"
     settings = "settings/@jupyterlab/{}.jupyterlab-settings".format
     files = {
         settings("apputils-extension/themes"): {"theme": theme},
         settings("notebook-extension/tracker"): {"windowingMode": "none"},  # every cell is in the page
-        settings("docmanager-extension/plugin"): {"autosave": False},
+        settings("docmanager-extension/plugin"): {"autosave": autosave},
         "config/jupyter_lab_config.json": {"LabApp": {"expose_app_in_browser": True}},
     }
     for name, content in files.items():
@@ -134,13 +171,13 @@ def jupyterlab(chromium, tmp_path_factory):
         (scratch / name).write_text(json.dumps(content))
     viewport = {"width": 1400, "height": 1500 if os.environ.get("SHOTS") else 700}
     with (
-        course_start(scratch / "workspace", scratch) as url,
+        course_start(scratch / "workspace", scratch) as (url, process),
         chromium.new_context(viewport=viewport, reduced_motion="reduce") as browser,
     ):
         page = browser.new_page()
         page.set_default_timeout(PATIENCE)
         page.goto(url)
-        yield JupyterLab(page, Workspace(scratch / "workspace"))
+        yield JupyterLab(page, Workspace(scratch / "workspace"), process)
         page.screenshot(path=scratch / "last-seen.png")  # for whoever looks into a failure
 
 
@@ -161,7 +198,7 @@ def course_start(root, scratch):
         try:
             url = next((line.strip() for line in process.stdout if "http://" in line), None)
             assert url, "`course start` ended without printing an address"
-            yield url
+            yield url, process
         finally:
             process.send_signal(signal.SIGTERM)
 

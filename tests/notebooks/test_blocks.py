@@ -8,6 +8,8 @@ from course.notebook import figures, listing, show
 from course.notebook.replay import replay, step_view
 from course.notebook.results import Runs
 from grader.experiments import RunResult
+from course.notebook import widgets
+from course.notebook.progress import Interrupted
 
 MARKUP = '"><img src=x> {0}'
 STEP = dict.fromkeys(["feature", "verdict", "reason", "context", "reply", "observation"], MARKUP)
@@ -66,3 +68,15 @@ def test_the_replay_stays_within_a_shorter_run():
     assert "Step 2" in output.value
     chooser.value = "none"
     assert "made no steps" in output.value
+
+
+def test_an_interrupted_widget_says_so_in_words():
+    def view(size):
+        if size == 2:
+            raise Interrupted
+        return show.caption("drawn")
+
+    size = widgets.slider("size", 1, 3)
+    shown = widgets.explore(view, size=size).children[1]
+    size.value = 2
+    assert "Nothing is lost" in shown.value and "Interrupted()" not in shown.value

@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import uuid
 
 import nbformat
 import pytest
@@ -61,7 +62,7 @@ def running(tmp_path_factory):
 def kernel(running):
     """Set up again, as a learner may, with the right answer saved."""
     running.run(next(cell.source for cell in build.student_notebook(LAB).cells if cell.id == "setup"))
-    running.run(f"{RIGHT}# another attempt")
+    running.run(f"{RIGHT}# attempt {uuid.uuid4()}")
     assert running.run(RIGHT).count("Saved as") == 1
     return running
 
@@ -96,6 +97,33 @@ def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
     kernel.workspace.answer_file(LAB).write_text(RIGHT.replace(f"{MARKER}\n", ""))
     kernel.run("lab.restore()")
     assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
+
+
+def test_going_back_in_the_cell_is_announced_and_undone_in_one_step(kernel):
+    newer = f"{RIGHT}# newer {uuid.uuid4()}"
+    assert "lab.undo()" not in kernel.run(newer) or kernel.workspace.progress(LAB).passed
+    assert "lab.undo()" in kernel.run(RIGHT)
+    assert kernel.workspace.answer(LAB) == RIGHT
+    kernel.run("lab.undo()")
+    assert kernel.workspace.answer(LAB) == newer
+    assert "holds newer work" in kernel.run(RIGHT), "the cell still shows the older text"
+
+
+def test_a_failed_check_shows_its_own_prints_and_an_experiment_its_runs(kernel):
+    kernel.run(RIGHT.replace("    for _ in range(windows):", "    print('asked for', windows)\n    for _ in range(windows - 1):"))
+    shown = kernel.run("lab.check()")
+    assert "printed during this check" in shown and "asked for" in shown and "lab.debug(1)" in shown
+    assert "asked for 2" in kernel.run("runs = lab.run()")
+    table = kernel.run("lab.watch().renamed('theirs') | runs")
+    assert re.search("whose code.*theirs.*reference.*baseline.*yours", table, re.DOTALL)
+
+
+@pytest.mark.parametrize("body", ["return 1 / 0", "while True: pass"])
+def test_debug_hands_over_the_arguments_of_a_call_that_never_returned(kernel, body):
+    kernel.run(with_body(body))
+    assert "They are now in the kernel" in kernel.run("lab.debug(1)")
+    assert kernel.run("type(windows), callable(ops.open_window)") == "(int, True)"
+    assert "Choose one from 1 to" in kernel.run("lab.debug(99)")
 
 
 def test_an_emptied_answer_cell_does_not_replace_the_answer(kernel):

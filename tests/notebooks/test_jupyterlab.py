@@ -9,6 +9,11 @@ from course.notebook.build import solved_notebook
 from grader.checks import list_checks
 from grader.answers import reference_cell
 from grader.labs import all_labs
+import re
+import shutil
+import signal
+import pytest
+from course.notebook.build import student_notebook
 
 
 def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patience):
@@ -88,3 +93,115 @@ def photograph(page, folder, name):
     for number, top in enumerate(range(0, total, height - 60), 1):
         scroller.evaluate("(box, top) => box.scrollTo(0, top)", top)
         scroller.screenshot(path=folder / f"{name}-{number:02}.png")
+
+
+FIRST = all_labs()[0]
+RIGHT = reference_cell(FIRST).rstrip()
+WRONG = RIGHT.replace("range(windows)", "range(windows - 1)")
+
+
+@pytest.fixture
+def short_day(jupyterlab):
+    """Day 1, begun afresh, with only its set-up, its answer and its checks."""
+    jupyterlab.close()
+    jupyterlab.workspace.reset(FIRST)
+    shutil.rmtree(jupyterlab.workspace.root / "backups", ignore_errors=True)
+    day = student_notebook(FIRST)
+    day.cells = [cell for cell in day.cells if cell.id in ("setup", "answer", "checks")]
+    return jupyterlab.open(FIRST, day)
+
+
+def answer_with(notebook, source, at=1):
+    notebook.type(notebook.cells.nth(at), source)
+    notebook.run_to_end(notebook.cells.nth(at))
+
+
+def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyterlab, short_day):
+    short_day.type(short_day.cells.nth(1), WRONG)  # and never run, so only the notebook's file has it
+    short_day.command("docmanager:save")
+    answer_with(short_day, RIGHT)
+    jupyterlab.close()
+
+    notebook = jupyterlab.reopen(FIRST)
+    notebook.command("notebook:run-all-cells")
+    expect(notebook.cells.nth(1)).to_contain_text("holds newer work")
+    expect(notebook.cells.nth(2)).to_contain_text("checks passed")
+    answer_with(notebook, "lab.restore()")
+    expect(notebook.cells.nth(1).locator(".cm-content")).to_contain_text("range(windows):")
+    assert notebook.cells.count() == 3
+    jupyterlab.close()
+
+    assert "now has that answer" in " ".join(jupyterlab.workspace.update())  # as `course start` does
+    assert jupyterlab.workspace.saved_cell(FIRST) == jupyterlab.workspace.answer(FIRST) == RIGHT
+
+
+def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day):
+    answer_with(short_day, WRONG)
+    restored = short_day.new_cell("lab.restore()")
+    expect(restored.locator(".cm-content")).to_contain_text("ANSWER CELL")
+    answer_with(short_day, RIGHT)
+    for _ in range(2):
+        short_day.command("notebook:run-all-cells")
+        assert jupyterlab.workspace.answer(FIRST) == RIGHT
+    expect(restored).to_contain_text("This cell is a copy")
+    assert short_day.cells.count() == 4
+
+
+def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, short_day):
+    answer_with(short_day, RIGHT)
+    short_day.run_to_end(short_day.cells.nth(2))
+    short_day.cells.nth(1).locator(".jp-InputPrompt").click()
+    short_day.command("notebook:copy-cell", "notebook:paste-cell-below")
+    for source, said in (("x = 1", "does not define"), (WRONG, "your passed answer was kept")):
+        answer_with(short_day, source, at=2)
+        expect(short_day.cells.nth(2)).to_contain_text(said)
+        assert jupyterlab.workspace.answer(FIRST) == RIGHT
+
+
+def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, patience):
+    answer_with(short_day, RIGHT.replace("{step.number}", "{step.count}"))
+    checks = short_day.cells.nth(2)
+    short_day.run_to_end(checks)
+    call = re.search(r"lab\.debug\(\d+\)", checks.inner_text())[0]
+    handed = short_day.new_cell(call)
+    expect(short_day.new_cell(re.search(r"run_windows\(.*?\)", handed.inner_text())[0])).to_contain_text("count")
+    if folder := os.environ.get("SHOTS"):
+        photograph(short_day.page, Path(folder), f"debugging-{os.environ.get('THEME', 'light')}")
+
+    short_day.command("notebook:insert-cell-below")
+    debugger = short_day.cells.last
+    short_day.type(debugger, "%debug")
+    short_day.run(debugger)
+    prompt = debugger.locator(".jp-Stdin-input")
+    prompt.fill("p 'number' in vars(step)")
+    prompt.press("Enter")
+    expect(debugger).to_contain_text("True", timeout=patience)
+    expect(prompt).to_have_count(1, timeout=patience)
+    prompt.fill("q")
+    prompt.press("Enter")
+
+    answer_with(short_day, RIGHT)
+    short_day.run_to_end(checks)
+    expect(checks).to_contain_text("checks passed")
+
+
+def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, patience):
+    short_day.run_to_end(short_day.cells.first)
+    short_day.new_cell("lab.replay(lab.watch())").locator(".nr-view").wait_for()
+    short_day.command("docmanager:save")
+    jupyterlab.close()
+    place = jupyterlab.reopen(FIRST).cells.last.locator(".jp-OutputArea-output").last
+    shown = """place => getComputedStyle(place).fontSize === "0px"
+        ? getComputedStyle(place, "::after").content : place.textContent"""
+    expect(place).to_contain_text(re.compile("model not found|Run this cell"), timeout=patience)
+    assert "Run this cell to bring its controls back" in place.evaluate(shown)
+
+
+def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):
+    notebook = own_jupyterlab.offered()
+    written = notebook.page.locator(".jp-MarkdownCell", has_text="Double-click here")
+    written.dblclick()
+    notebook.type(notebook.page.locator(".jp-MarkdownCell.jp-mod-active"), "Because nothing was on disk.")
+    own_jupyterlab.process.send_signal(signal.SIGTERM)
+    own_jupyterlab.process.wait()
+    assert "Because nothing was on disk." in own_jupyterlab.workspace.notebook(FIRST).read_text()
