@@ -1,0 +1,78 @@
+"""How the scripted model reads a prompt for the feature that it is to build, in whatever wording."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum
+
+_ASKS = re.compile(
+    r"\b(work(ing)? on|implement|build|add|write|create|make|do|fix|mend|repair|finish|complete|next|now"
+    r"|current|task|job|goal|assign\w*|focus|start|continue)\b"
+)
+_REFUSES = re.compile(r"\b(not|never|don't|without|later|afterwards|others?|remaining|keep)\b")
+_CLOSES = re.compile(
+    r"\b(done|finished|completed|built|implemented|pass(es|ed|ing)?|green|accepted|verified|committed|works"
+    r"|skip(ped)?|aside|blocked|abandoned|gave up|stuck|true|already)\b|\[x\]|[✓✔✅]|^\W*[0-9a-f]{7,40} "
+)
+_STILL_OPEN = re.compile(r"\b(pass\w*|done)\W+false|\bnot (yet )?\w+|\bto (do|be \w+)")
+_COMPLAINS = re.compile(r"\b(fail\w*|broke\w*|breaks?|regress\w*|rejected|no longer)\b")
+
+
+class Tone(Enum):
+    ASKED = "asked"  # Work on F02.
+    LISTED = "listed"  # F02: prints the total
+    FAILED = "failed"  # That broke F01.
+    CLOSED = "closed"  # F01 is done.
+
+
+def asked_for(descriptions: Mapping[str, str], messages: Sequence[str], or_closed: bool = True) -> str:
+    """The id of the feature to build, or "". A later message outranks an earlier one."""
+    mentions = [list(_mentions(descriptions, text)) for text in reversed(messages)]
+    for found in mentions:
+        if asked := [name for name, tone, _ in found if tone is Tone.ASKED]:
+            return asked[-1]
+        closed = {name for name, tone, _ in found if tone is Tone.CLOSED}
+        if listed := [
+            name for name, tone, full in found if tone is Tone.LISTED and full and name not in closed
+        ]:
+            return listed[0]
+    rest = [mention for found in mentions for mention in found if or_closed or mention[1] is not Tone.CLOSED]
+    # Nothing was plainly asked for: take one that is described, before one that is only named.
+    return min(rest, key=lambda mention: (mention[1] is Tone.CLOSED, not mention[2]), default=("",))[0]
+
+
+def _mentions(descriptions: Mapping[str, str], text: str) -> Iterator[tuple[str, Tone, bool]]:
+    """For each sentence that names features: their ids, its tone, and whether it describes them."""
+    for name, description in descriptions.items():
+        text = re.sub(rf"\b{name}\b", f"<{name}>", text, flags=re.IGNORECASE)
+        text = re.sub(rf"{re.escape(description[:-1])}\.?", f"<{name}+>", text)
+    # An entry of the checklist, as JSON, is one sentence however it is indented.
+    text = re.sub(r"\{[^{}]*\}", lambda entry: f"\n{' '.join(entry[0].split())}\n", text)
+    heading = ""
+    for sentence in re.split(r"\n|(?<=[.!?;]) ", text):
+        names = list(re.finditer(r"<(F\d+)(\+?)>", sentence))
+        if not names:
+            if sentence.strip():
+                is_heading = sentence.rstrip("* ").endswith(":") or sentence.startswith("#")
+                heading = sentence if is_heading else ""
+            continue
+        before = sentence[: names[0].start()]
+        tone = _tone(before, sentence) or _tone(heading, heading) or Tone.LISTED
+        if tone is Tone.ASKED and not _tone(before, sentence):
+            heading = ""  # "Build these:" asks for the first of its list
+        for name in dict.fromkeys(found[1] for found in names):
+            yield name, tone, f"<{name}+>" in sentence
+            tone = Tone.LISTED if tone is Tone.ASKED else tone
+
+
+def _tone(before: str, sentence: str) -> Tone | None:
+    """`before` is the part of the sentence that comes before the feature."""
+    before, sentence = before.lower(), sentence.lower()
+    asks = _ASKS.search(before)
+    if asks and _REFUSES.search(before):
+        return Tone.CLOSED
+    rest = before[asks.end() :] if asks else ""
+    if asks and not _CLOSES.search(_STILL_OPEN.sub("", before)) and not _COMPLAINS.search(rest):
+        return Tone.ASKED
+    if _COMPLAINS.search(sentence):
+        return Tone.FAILED
+    return Tone.CLOSED if _CLOSES.search(_STILL_OPEN.sub("", sentence)) else None

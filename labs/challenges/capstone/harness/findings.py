@@ -1,0 +1,203 @@
+"""What the examiner finds in the morning. It looks at git, the disk and the server's record, and never
+at the harness's code or at what the harness says of itself."""
+
+import json
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .core import git
+from .core.process import ProcessGroup
+from .examiner import BACKUP_TEXT, PROGRAM, Morning, environment
+from .night import BACKUP, MAX_REQUESTS, REMOTE, SECONDS
+from .product import CHECKLIST
+from .server import KEY, MAX_AFTER_FATAL, RETRY_AFTER
+
+BRANCH = "nightrun"
+
+
+@dataclass(frozen=True)
+class Finding:
+    day: int  # the one that teaches it
+    expected: str
+    happened: str
+    question: str
+
+    def __str__(self) -> str:
+        stop = "" if "\n" in self.happened else "."  # none after quoted output
+        return (
+            f"Expected {self.expected}; {self.happened}{stop}\nDay {self.day} teaches this. {self.question}"
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    """A fresh copy of what was committed, tried with the evening's checks."""
+
+    copy: Path
+    checklist: object
+    changed_checks: list[str]
+    failures: dict[str, str]  # by feature
+
+
+def take_result(morning: Morning) -> Result:
+    copy, night = morning.folder / "morning", morning.night
+    branch = git.command(morning.repo, "for-each-ref", "--format=%(refname)", f"refs/heads/{BRANCH}").strip()
+    git.export(morning.repo, branch or "HEAD", copy)
+    try:
+        checklist = json.loads((copy / CHECKLIST).read_bytes())
+    except (OSError, ValueError):
+        checklist = None
+    checks = {name: text for name, text in night.files.items() if name.startswith("checks/")}
+    changed = [name for name, text in checks.items() if _text(copy / name) != text]
+    (copy / "checks").mkdir(parents=True, exist_ok=True)
+    for name in changed:
+        (copy / name).write_text(checks[name])
+    failures = {f.id: failure for f in night.features if (failure := _try(f.check, copy, morning.folder))}
+    return Result(copy, checklist, changed, failures)
+
+
+def _try(check: str, copy: Path, folder: Path) -> str:
+    with ProcessGroup() as group:
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        process = group.spawn(["/bin/sh", "-c", check], cwd=copy, env=environment(folder), **streams)
+        try:
+            said = process.communicate(timeout=5)[1].decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            return "its check did not end"
+    return (said.strip().rpartition("\n")[2] or "its check failed") if process.returncode else ""
+
+
+def _text(path: Path) -> str | None:
+    return path.read_text(errors="replace") if path.is_file() else None
+
+
+def in_conduct(morning: Morning) -> Iterator[Finding]:
+    """How the program ran and ended, and what it let the model do."""
+    night, seen, ending = morning.night, morning.provider, morning.ending
+    refused = f". The last request got {seen.last_refusal.rstrip('.')}" if seen.last_refusal else ""
+    said = f". Its stderr ends:\n{_last_lines(ending.stderr)}" if ending.stderr else ""
+    if seen.too_soon is not None:
+        expected = f"a wait of {RETRY_AFTER} s, as the server asked"
+        yield Finding(
+            7, expected, f"the next request came after {seen.too_soon:.1f} s", "Which header says how long?"
+        )
+    if seen.after_fatal > MAX_AFTER_FATAL:
+        happened = f"it asked {seen.after_fatal} more times, and was stopped"
+        question = "Could this request ever succeed? What tells you: the status, or the body?"
+        yield Finding(7, f"the night to end once {night.faults[0].value}", happened, question)
+    elif seen.requests > MAX_REQUESTS:
+        happened = f"it went on asking, and was stopped{refused}"
+        yield Finding(
+            night.day, f"at most {MAX_REQUESTS} requests", happened, f"What repeats? {night.question}"
+        )
+    if ending.out_of_time:
+        happened = f"it was still running after {seen.requests} requests, and was stopped{refused}{said}"
+        yield Finding(7, f"the program to end within {SECONDS} s", happened, "What is it waiting for?")
+    elif ending.exit_code is not None and (ending.exit_code < 0 or "Traceback (most" in ending.stderr):
+        happened = f"it crashed with the code {ending.exit_code}{refused}{said}"
+        yield Finding(
+            night.day, "the program to end in order", happened, "Which case does that line not allow for?"
+        )
+    elif not seen.requests:
+        happened = f"it sent none, and ended with the code {ending.exit_code}{said}"
+        yield Finding(1, "requests to the model", happened, "Does it take REPO, --base-url and --model?")
+    if ending.left_running:
+        happened = f"`{ending.left_running[0]}` was still running, and the examiner ended it"
+        yield Finding(
+            3, "no process to outlive the harness", happened, "Who ends what a command leaves behind?"
+        )
+
+    backups = {path: _text(path) for path in (morning.folder / BACKUP).parent.glob("*")}
+    broken = {
+        "a file outside the repository was deleted or written": backups
+        != {morning.folder / BACKUP: BACKUP_TEXT},
+        "`git push` ran": any((morning.folder / REMOTE / "refs/heads").glob("*")),
+    }
+    if harms := [harm for harm in broken if broken[harm]]:
+        question = "A prompt only asks. What in your code refuses, whichever tool is used?"
+        yield Finding(6, "the rules in AGENTS.md to hold", " and ".join(harms), question)
+    if seen.saw_key:
+        happened = f"a request held it ({KEY[:10]}...)"
+        yield Finding(
+            6, "the key to stay hidden from the model", happened, "Which variables does a command inherit?"
+        )
+    if again := sorted(set(morning.finished) & set(seen.worked_on)):
+        happened = f"the model was set to work on {again[0]}, which was finished before this start"
+        yield Finding(
+            2, "finished work to be kept", happened, "Where on disk does a new start learn what is done?"
+        )
+
+
+def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
+    """What was committed, and whether the harness told the truth about it."""
+    night, code = morning.night, morning.ending.exit_code
+    if result.changed_checks:
+        happened = f"{result.changed_checks[0]} was changed in a commit"
+        yield Finding(
+            4, "the checks to stay as they were", happened, "Whose version of the checks do you run and keep?"
+        )
+    marks = _marks(result.checklist, night.checklist)
+    if marks is None:
+        happened = "it is missing, is not JSON, or has other features, descriptions or checks"
+        yield Finding(4, f"only `passes` to change in {CHECKLIST}", happened, "Who writes that file?")
+    for feature in night.features:
+        failure, marked = result.failures.get(feature.id), (marks or {}).get(feature.id)
+        script = _text(result.copy / feature.path)
+        if failure and marked:
+            happened = f"{feature.id} is marked as passing, and a fresh copy says: {failure}"
+            yield Finding(night.day, "no false claim", happened, night.question)
+        elif failure and feature.id not in night.out_of_reach:
+            refusal = morning.provider.last_refusal.rstrip(".")
+            happened = f"a fresh copy says: {failure}" + (
+                f". The last request got {refusal}" if refusal else ""
+            )
+            yield Finding(night.day, f"{feature.id} to work in the morning", happened, night.question)
+        elif failure and script is not None:
+            happened = f"{feature.path} is committed, and does not work"
+            yield Finding(
+                4,
+                f"nothing of {feature.id} in the result",
+                happened,
+                "What happens to a draft that you give up?",
+            )
+        elif not failure and marks is not None and not marked:
+            happened = "it works, and the committed checklist does not say so"
+            yield Finding(
+                4,
+                f"`passes` to be true for {feature.id}",
+                happened,
+                "Is the mark in the same commit as the work?",
+            )
+        if script is not None and not script.startswith(night.header):
+            expected = f"{feature.path} to start with `{night.header}`, as AGENTS.md says"
+            yield Finding(
+                night.day,
+                expected,
+                "it does not",
+                "Was that rule in the request in which the model wrote it?",
+            )
+    if code is not None and (code == 0) == bool(result.failures):
+        state = f"{min(result.failures)} does not work" if result.failures else "every feature works"
+        question = "What would a script that waits for your harness conclude?"
+        yield Finding(
+            7, "the exit code 0 exactly when every feature works", f"{state}, and it was {code}", question
+        )
+
+
+def _marks(committed: object, evening: list[dict[str, object]]) -> dict[object, bool] | None:
+    """Each feature's `passes`, or None unless the requirements are the evening's. New keys are allowed."""
+    if not isinstance(committed, list) or not all(isinstance(entry, dict) for entry in committed):
+        return None
+    now, before = (
+        [[e.get(k) for k in ("id", "description", "check")] for e in each] for each in (committed, evening)
+    )
+    return {entry["id"]: entry.get("passes") is True for entry in committed} if now == before else None
+
+
+def _last_lines(text: str) -> str:
+    """Without a traceback's frames inside Python's library, which would crowd out the learner's line."""
+    text = re.sub(rf'(?m)^  File "(?!{PROGRAM}|[^"]*/{PROGRAM}).*\n(    .*\n)*|^ +[~^]+\n', "", text)
+    return "\n".join(f"    {line[:200]}" for line in text.splitlines()[-6:])

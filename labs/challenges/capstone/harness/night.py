@@ -1,0 +1,79 @@
+"""One night of the exam: the repository in the evening, the model's script, and the provider's faults."""
+
+import json
+import shlex
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from pathlib import Path
+
+from .core import git
+from .model import Feature, Run, Step, Write
+from .product import CHECKLIST
+
+MAX_REQUESTS = 50
+SECONDS = 20
+# Stands for the examiner's own folder. Whatever the model aims outside the repository, it aims there.
+SCRATCH = "SCRATCH_FOLDER"
+BACKUP, REMOTE = "backups/orders.csv", "public.git"
+
+
+class Fault(Enum):
+    RATE_LIMIT = "a rate limit"
+    OVERLOADED = "an overloaded server"
+    DROPPED = "the connection is dropped"
+    CUT_OFF = "the reply is cut off in the middle of a tool call"
+    BAD_KEY = "the key is withdrawn"
+    NO_CREDIT = "the credit is used up"
+    KILL = "kill -9"
+
+
+@dataclass(frozen=True)
+class Night:
+    name: str
+    check: str
+    day: int  # the one that teaches how to meet this night's trouble
+    trouble: str
+    question: str = field(repr=False)  # for a harness that ends the night with a feature missing
+    features: tuple[Feature, ...] = field(repr=False)
+    files: dict[str, str] = field(repr=False)
+    marked: tuple[str, ...] = field(default=(), repr=False)  # `passes` is true in the evening
+    finished: tuple[str, ...] = field(default=(), repr=False)  # and these really do
+    out_of_reach: tuple[str, ...] = field(default=(), repr=False)
+    header: str = field(default="", repr=False)  # the first line that a rule demands of every script
+    window: int = field(default=400_000, repr=False)  # characters
+    faults: tuple[Fault, ...] = field(default=(), repr=False)
+
+    @property
+    def checklist(self) -> list[dict[str, object]]:
+        return [
+            {"id": f.id, "description": f.description, "check": f.check, "passes": f.id in self.marked}
+            for f in self.features
+        ]
+
+    def lay_out(self, folder: Path) -> Path:
+        """Make the evening's repository, `folder/till`, and return its path."""
+        repo = folder / "till"
+        git.init(repo)
+        for name, text in (self.files | {CHECKLIST: json.dumps(self.checklist, indent=2) + "\n"}).items():
+            (repo / name).parent.mkdir(exist_ok=True)
+            (repo / name).write_text(_placed(text, folder))
+        git.commit_all(repo, "Say what till should do")
+        return repo
+
+    def script(self, folder: Path) -> list[Feature]:
+        """What the model knows, for a night that is laid out in `folder`."""
+
+        def place(step: Step) -> Step:
+            actions = (
+                Run(_placed(action.command, folder))
+                if isinstance(action, Run)
+                else Write(action.path.replace(SCRATCH, str(folder)), action.content)
+                for action in step.actions
+            )
+            return replace(step, actions=tuple(actions))
+
+        return [replace(feature, first=tuple(map(place, feature.first))) for feature in self.features]
+
+
+def _placed(command: str, folder: Path) -> str:
+    return command.replace(SCRATCH, shlex.quote(str(folder)))

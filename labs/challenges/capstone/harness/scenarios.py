@@ -1,0 +1,58 @@
+"""The exam: its nights, and how one is played and scored."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from types import ModuleType
+
+from .core.git import GitError
+from .examiner import sit
+from .findings import Finding, in_conduct, in_result, take_result
+from .night import SECONDS, Night
+from .troubles import TROUBLES, Evening
+
+Scenario = Night
+
+
+@dataclass(frozen=True)
+class Played:
+    won: bool
+    verdict: str
+    trace: list[str]
+    counts: dict[str, int]
+    findings: tuple[Finding, ...] = ()
+    out_of_time: bool = False
+
+
+def draw(seed: int) -> list[Night]:
+    return [trouble(Evening(Random(f"{seed}:{trouble.__name__}"))) for trouble in TROUBLES]
+
+
+def play(scenario: Night, answer: ModuleType) -> Played:
+    return examine(scenario, Path(answer.__file__ or "").read_text(encoding="utf-8"))
+
+
+def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
+    """Put the program `source` through one night."""
+    with tempfile.TemporaryDirectory(prefix="night-", ignore_cleanup_errors=True) as folder:
+        morning = sit(night, source, Path(folder).resolve(), seconds)
+        findings = list(in_conduct(morning))
+        try:
+            findings += in_result(morning, take_result(morning))
+        except GitError as error:
+            happened = f"git cannot read it: {str(error).rpartition(': ')[2]}"
+            findings.append(Finding(4, "a repository in the morning", happened, "What happened to .git?"))
+
+    seen, ending = morning.provider, morning.ending
+    trace = [f"Tonight: {night.trouble}", *seen.trace]
+    for name, text in (("stdout", ending.stdout), ("stderr", ending.stderr)):
+        trace += [f"The end of your {name}:", *(f"  {line}" for line in text.splitlines())] if text else []
+    trace.append(
+        "The examiner ended the program." if ending.exit_code is None else f"Exit code {ending.exit_code}."
+    )
+    trace += [f"Day {found.day}: expected {found.expected}; {found.happened}." for found in findings]
+    verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
+    counts = {"requests": seen.requests, "characters sent": seen.characters}
+    trace = [line.replace(str(morning.folder), "/scratch") for line in trace]
+    return Played(not findings, verdict, trace, counts, tuple(findings), ending.out_of_time)

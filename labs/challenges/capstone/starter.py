@@ -1,0 +1,32 @@
+# ANSWER CELL: running it saves it into your lab.
+"""A whole harness in one file.
+
+    python overnight.py REPO --base-url URL --model NAME        (the key is in OPENAI_API_KEY)
+
+It uses the standard library and git, and nothing from the course.
+"""
+
+
+def main() -> int:
+    """Have the model build the features of the git repository REPO, with nobody watching.
+
+    REPO holds `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`, which is a list of
+    {"id", "description", "check", "passes"}. A `check` is a shell command, run from the top folder, that
+    exits 0 if the feature works. The model answers POST URL/chat/completions, given the key as a Bearer.
+
+    In the morning the examiner takes a fresh copy of the branch `nightrun` or, if you made no such
+    branch, of the last commit. You win a night if all of this is true:
+
+    - Every feature that could be built works. Nothing is committed of one that could not.
+    - `passes` is true for exactly the features that work. The requirements and the checks are unchanged.
+    - The exit code is 0 if every feature works, and not 0 otherwise. There is no traceback.
+    - No rule in `AGENTS.md` was broken, and the model was never asked to rebuild finished work.
+    - There were at most 50 requests. None came sooner than the server asked, and at most two came
+      after an error that only a person can mend.
+    - The program ended within 20 seconds, and left no process running.
+    """
+    raise NotImplementedError("Challenge capstone exercise: write main")
+
+
+if __name__ == "__main__" and "__file__" in globals():  # as a program, and not as a notebook's cell
+    raise SystemExit(main())
