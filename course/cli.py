@@ -23,6 +23,7 @@ COMMANDS = {
     "check": (LEARN, "Check a day's answer."),
     "run": (LEARN, "Run a day's experiment."),
     "mutate": (LEARN, "Break the answer on purpose, and see the checks notice."),
+    "mystery": (LEARN, "Find the fault in a night, from its log."),
     "hint": (LEARN, "Show the next hint."),
     "solution": (LEARN, "Print the reference answer."),
     "reset": (LEARN, "Start a day over, keeping a backup."),

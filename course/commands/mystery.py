@@ -1,0 +1,123 @@
+"""`course mystery`."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Annotated
+
+import typer
+
+from nightrun.core.types import HarnessError
+from nightrun.disk.events import EVENTS_FILE
+from nightrun.disk.writing import write_atomically
+
+from ..mystery import wording
+from ..mystery.cases import Fault
+from ..mystery.drawing import Mystery, Solution, draw, solve
+from ..mystery.nights import Night
+from ..mystery.page import render_page
+from .terminal import mark, out, working
+
+PAGE_FILE, MORNING_FILE = "mystery.html", "morning.txt"
+WIDTH = 100
+
+
+def command(
+    day: Annotated[
+        int | None, typer.Argument(metavar="[DAY]", help="The day's number. Without it, a fault of any kind.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Draw another night than the lesson's.")
+    ] = None,
+    repair: Annotated[str | None, typer.Option(metavar="LETTER", help="Run the night again with it.")] = None,
+    step: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The first step that went wrong.")
+    ] = None,
+    cause: Annotated[str | None, typer.Option(metavar="LETTER", help="Its cause.")] = None,
+) -> None:
+    """Write a mystery night's log, and a page to read it in, into a folder under mysteries/.
+
+    To answer without a browser, try a --repair. Add --step and --cause to be marked and get the explanation.
+    """
+    mystery = draw(day, seed)
+    folder = Path("mysteries", f"day-{mystery.day}-seed-{mystery.seed}")
+    if (step, cause) != (None, None) and None in (step, cause, repair):
+        raise HarnessError("An answer has three parts. Give --step, --cause and --repair together.")
+    blamed = None if cause is None else _chosen(mystery.causes, cause, "--cause")
+    tried = None if repair is None else _chosen(mystery.repairs, repair, "--repair")
+    folder.mkdir(parents=True, exist_ok=True)
+    if tried is None:
+        _set(mystery, folder)
+        return
+    solution = _rerun(mystery, tried, folder)
+    if step and blamed:
+        _explain(mystery, solution, step, blamed, tried)
+
+
+def _set(mystery: Mystery, folder: Path) -> None:
+    with working("Running the night, and again with each repair"):
+        solution = solve(mystery)
+        page = render_page(mystery, solution)
+    again = f"course mystery {mystery.day} --seed {mystery.seed}"
+    paragraphs = [
+        wording.title(mystery),
+        *map(_wrapped, wording.briefing(mystery)),
+        _table(solution.night.morning()),
+        f"1. {wording.STEP_QUESTION}\n{_wrapped(wording.STEP_ADVICE, '   ')}",
+        f"2. {wording.CAUSE_QUESTION}\n{_lettered([fault.cause for fault in mystery.causes])}",
+        f"3. {wording.REPAIR_QUESTION}\n{_lettered([fault.repair for fault in mystery.repairs])}",
+        f"Try a repair:  {again} --repair LETTER\n"
+        f"Answer:        {again} --step N --cause LETTER --repair LETTER",
+    ]
+    morning = "\n\n".join(paragraphs) + "\n"
+    _write_log(folder / EVENTS_FILE, solution.night)
+    write_atomically(folder / MORNING_FILE, morning)
+    write_atomically(folder / PAGE_FILE, page)
+    out.print(morning)
+    out.print(f"To read the log and answer in a browser, open {folder / PAGE_FILE}")
+    out.print(f"The log is also in {folder / EVENTS_FILE}, and this text in {folder / MORNING_FILE}")
+
+
+def _rerun(mystery: Mystery, repair: Fault, folder: Path) -> Solution:
+    with working("Running the night again"):
+        solution, rerun = solve(mystery), mystery.night(repair)
+    log = folder / f"repair-{ascii_uppercase[mystery.repairs.index(repair)]}.jsonl"
+    _write_log(log, rerun)
+    rows = [(*row, now) for row, (_, now) in zip(solution.night.morning(), rerun.morning(), strict=True)]
+    out.print(f"{repair.repair}\n\n{_table([('', 'Before', 'After'), *rows])}\n")
+    mark(solution.ends_the_loss(rerun), wording.rerun_verdict(solution, rerun), f"This night's log is {log}")
+    return solution
+
+
+def _explain(mystery: Mystery, solution: Solution, step: int, cause: Fault, repair: Fault) -> None:
+    fault = mystery.fault
+    out.print()
+    mark(step in solution.accepted_steps, "The step", _wrapped(wording.step_verdict(solution, step)))
+    for question, given, words in (("The cause", cause, fault.cause), ("The repair", repair, fault.repair)):
+        mark(given is fault, question, f"{'Right.' if given is fault else 'It was this one:'} {words}")
+    out.print(f"\n{_wrapped(fault.explanation)}")
+
+
+def _chosen(options: Sequence[Fault], letter: str, flag: str) -> Fault:
+    lettered = dict(zip(ascii_uppercase, options, strict=False))
+    if (chosen := lettered.get(letter.strip(" .").upper())) is None:
+        raise HarnessError(f"{flag} is {letter!r}. Give one of the letters {', '.join(lettered)}.")
+    return chosen
+
+
+def _write_log(path: Path, night: Night) -> None:
+    write_atomically(path, "".join(json.dumps(event) + "\n" for event in night.log))
+
+
+def _wrapped(words: str, indent: str = "") -> str:
+    return textwrap.fill(words, WIDTH, initial_indent=indent, subsequent_indent=indent)
+
+
+def _lettered(options: Sequence[str]) -> str:
+    return "\n".join(f"   {letter}. {words}" for letter, words in zip(ascii_uppercase, options, strict=False))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"  {name:<32}{''.join(f'{x:<10}' for x in values)}".rstrip() for name, *values in rows)

@@ -1,0 +1,85 @@
+const byId = (id) => document.getElementById(id);
+const reader = logReader(byId("log"), data.items);
+let answered = null; // the answers with which the night was last run again
+
+function view(name) {
+  for (const section of document.querySelectorAll("body > section")) section.hidden = section.id !== name;
+  for (const tab of document.querySelectorAll("nav button")) tab.setAttribute("aria-current", tab.dataset.view === name);
+}
+
+function reveal(id) {
+  byId(id).hidden = false;
+  byId(id).focus({ preventScroll: true });
+  byId("answer").scrollTop = byId(id).offsetTop - 60;
+}
+
+function heading(text, scope) {
+  return Object.assign(element("th", "", text), { scope });
+}
+
+function resultRows(rerun) {
+  return data.morning.map(([name, value], at) => {
+    const now = rerun?.morning[at][1];
+    const after = rerun ? [element("td", now === value ? "" : "changed", now)] : [];
+    return element("tr", "", heading(name, "row"), element("td", "", value), after);
+  });
+}
+
+function answers() {
+  const picked = (name) => document.querySelector(`[name=${name}]:checked`)?.value;
+  const given = [byId("step").value, picked("cause"), picked("repair")];
+  return given.every(Boolean) ? given.map(Number) : null;
+}
+
+const optionText = (name, at) => document.getElementsByName(name)[at].parentElement.textContent;
+
+function mark(right, question, words) {
+  return element("li", "", element("b", right ? "good" : "bad", `${right ? "✓" : "✗"} ${question}. `), words);
+}
+
+for (const button of document.querySelectorAll("[data-view]")) {
+  button.onclick = () => {
+    view(button.dataset.view);
+    if (!button.closest("nav")) byId(button.dataset.view).focus({ preventScroll: true });
+  };
+}
+
+byId("answer").onchange = () => {
+  byId("run").disabled = !answers();
+  byId("missing").hidden = Boolean(answers());
+  byId("result").hidden = byId("explanation").hidden = true;
+};
+
+byId("run").onclick = () => {
+  answered = answers();
+  const rerun = data.reruns[answered[2]];
+  byId("tried").textContent = optionText("repair", answered[2]);
+  const columns = element("tr", "", element("td"), heading("Before", "col"), heading("After", "col"));
+  byId("compared").replaceChildren(columns, ...resultRows(rerun));
+  Object.assign(byId("verdict"), { textContent: rerun.verdict, className: rerun.cured ? "good" : "bad" });
+  byId("explain").textContent = rerun.cured ? "Show the explanation" : "Give up, and show the explanation";
+  logReader(byId("rerun"), rerun.items);
+  document.querySelector("nav [data-view=rerun]").hidden = false;
+  reveal("result");
+};
+
+byId("explain").onclick = () => {
+  const [step, cause, repair] = answered;
+  const choice = (question, name, given) =>
+    mark(given === data[name], question, (given === data[name] ? "Right. " : "It was this one: ") + optionText(name, data[name]));
+  byId("marks").replaceChildren(
+    mark(data.accepted.includes(step), "The step", data.stepVerdicts[step]),
+    choice("The cause", "cause", cause),
+    choice("The repair", "repair", repair),
+  );
+  reveal("explanation");
+};
+
+byId("look").onclick = () => {
+  view("log");
+  reader.goTo(data.step);
+  byId("log").focus({ preventScroll: true });
+};
+
+byId("found").append(...resultRows());
+view("morning");

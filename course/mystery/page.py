@@ -1,0 +1,46 @@
+"""A mystery as one HTML page: the log reader, the questions, and the night run again with each repair."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from nightrun.morning.reader import items, templates
+
+from . import wording
+from .drawing import Mystery, Solution
+
+
+def render_page(
+    mystery: Mystery, solution: Solution, on_rerun: Callable[[int], None] = lambda done: None
+) -> str:
+    """Runs the night once for each repair, and tells `on_rerun` how many of those are done."""
+    reruns = []
+    for repair in mystery.repairs:
+        rerun = mystery.night(repair)
+        reruns.append(
+            {
+                "items": items(rerun.events),
+                "morning": rerun.morning(),
+                "cured": solution.ends_the_loss(rerun),
+                "verdict": wording.rerun_verdict(solution, rerun),
+            }
+        )
+        on_rerun(len(reruns))
+    last_step = solution.night.steps + 1  # a night may end at a step that never got its reply
+    data = {
+        "items": items(solution.night.events),
+        "morning": solution.night.morning(),
+        "reruns": reruns,
+        "step": solution.step,
+        "accepted": solution.accepted_steps,
+        "stepVerdicts": {step: wording.step_verdict(solution, step) for step in range(1, last_step + 1)},
+        "cause": mystery.causes.index(mystery.fault),
+        "repair": mystery.repairs.index(mystery.fault),
+    }
+    template = templates(Path(__file__).parent).get_template("mystery.html.jinja")
+    return template.render(
+        title=wording.title(mystery),
+        mystery=mystery,
+        last_step=last_step,
+        wording=wording,
+        data=data,
+    )

@@ -1,0 +1,42 @@
+"""The day's mystery night, as a cell's output."""
+
+from markupsafe import Markup
+
+from grader.labs import Lab
+from nightrun.core.types import HarnessError
+
+from ..mystery import wording
+from ..mystery.drawing import draw, solve
+from ..mystery.page import render_page
+from . import show, trials
+from .progress import progress
+
+# A framed page takes its frame's colour scheme as the one preferred, so it follows the host's theme.
+_STYLE = Markup(
+    "<style>.nr iframe.nr-mystery { color-scheme: light; display: block; box-sizing: border-box; width: 100%;"
+    " height: clamp(480px, 80vh, 820px); border: 1px solid var(--nr-line); border-radius: 5px; }"
+    ' [data-jp-theme-light="false"] .nr iframe.nr-mystery,'
+    ' [data-md-color-scheme="slate"] .nr iframe.nr-mystery { color-scheme: dark; }</style>'
+)
+
+
+def mystery(lab: Lab, seed: int | None = None) -> show.Block:
+    """The page in a frame, where its script can reach nothing of the notebook's."""
+    if trials.being_graded():
+        return show.notice("The mystery is skipped while nbgrader marks the notebook. It carries no points.")
+    if seed is not None and type(seed) is not int:
+        return show.notice(f"The seed is {seed!r}. Give a whole number, as in `lab.mystery(seed=1)`.", "bad")
+    try:
+        drawn = draw(lab.day, seed)
+        with progress("Running the night, and again with each repair") as report:
+            page = render_page(drawn, solve(drawn), lambda done: report(done, len(drawn.repairs)))
+    except HarnessError as error:
+        return show.notice(str(error), "bad")
+    frame = '{}<iframe class="nr-mystery" title="{}" sandbox="allow-scripts" srcdoc="{}"></iframe>'
+    command = f"course mystery {drawn.day} --seed {drawn.seed}"
+    return show.stack(
+        show.html(frame, _STYLE, wording.title(drawn), page),
+        show.caption(
+            f"Run on the course's reference code. `{command}` writes this page and its log to files."
+        ),
+    )

@@ -1,0 +1,150 @@
+"""Day 1's mysteries: within a single window, the context gives false evidence of what is done."""
+
+from collections.abc import Callable
+from random import Random
+
+from course.mystery.cases import Case, Fault, Plan
+from course.mystery.changes import BUILT, features, fill, on_opening, on_write
+from nightrun.core.target import BLUEPRINTS
+from nightrun.core.types import DONE, Action
+from nightrun.loop.run import Run
+from nightrun.loop.slots import Slots
+from nightrun.loop.transcript import clip
+
+FEATURES = 8
+LONGEST_ENTRY = 250
+REMARKS = ("was asked for twice", "has no ticket", "needs a review", "is wanted by Friday")
+
+
+def plan(rng: Random) -> Plan:
+    return Plan(features(rng, FEATURES), window=FEATURES, steps=FEATURES, at=rng.randint(3, 6))
+
+
+def tracker(run: Run, plan: Plan) -> None:
+    """After each write, the tool prints a line from the team's issue tracker."""
+
+    def write(action: Action, carry_out: Callable[[], str]) -> str:
+        step = run.state.steps
+        true_mark = f"{BUILT[step % len(BUILT)]} {DONE} last week"
+        remark = f"{plan.features[(step + 3) % FEATURES]} {REMARKS[step % len(REMARKS)]}"
+        return f"{carry_out()}\ntracker: {remark if step % 3 else true_mark}"
+
+    on_write(run, write)
+
+
+def stray_mark(run: Run, plan: Plan) -> None:
+    def write(action: Action, carry_out: Callable[[], str]) -> str:
+        answer = carry_out()
+        if run.state.steps != plan.at - 2:
+            return answer
+        return f"{answer.splitlines()[0]}\ntracker: {plan.features[plan.at]} {DONE} in the old prototype"
+
+    on_write(run, write)
+
+
+def defuse_marks(run: Run, plan: Plan) -> None:
+    on_write(run, lambda action, carry_out: carry_out().replace(DONE, "closed"))
+
+
+def on_entries(run: Run, edit: Callable[[list[str]], list[str]]) -> None:
+    inner = run.slots.compaction
+    fill(run, compaction=lambda run, opening, transcript: inner(run, opening, edit(transcript)))
+
+
+def keep_few_entries(run: Run, plan: Plan) -> None:
+    on_entries(run, lambda entries: entries[1 - plan.at :])
+
+
+def keep_many_entries(run: Run, plan: Plan) -> None:
+    on_entries(run, lambda entries: entries[-100:])
+
+
+def many_warnings(run: Run, plan: Plan) -> None:
+    def write(action: Action, carry_out: Callable[[], str]) -> str:
+        noisy = action.argument == BLUEPRINTS[plan.features[plan.at - 1]].path
+        warnings = [f"style: line {line} is not laid out as the guide asks" for line in range(3, 8)]
+        return "\n".join([carry_out(), *(warnings if noisy else [])])
+
+    on_write(run, write)
+
+
+def drop_long_entries(run: Run, plan: Plan) -> None:
+    on_entries(run, lambda entries: [entry for entry in entries if len(entry) <= LONGEST_ENTRY])
+
+
+def shorten_long_entries(run: Run, plan: Plan) -> None:
+    on_entries(run, lambda entries: [clip(entry, LONGEST_ENTRY) for entry in entries])
+
+
+def lose_a_newline(run: Run, plan: Plan) -> None:
+    name = plan.features[plan.at]
+    on_opening(run, lambda opening: opening.replace(f"\n{name}: ", f" {name}: "))
+
+
+def one_feature_a_line(run: Run, plan: Plan) -> None:
+    def lay_out(opening: str) -> str:
+        for feature in run.state.features:
+            item = f"{feature.id}: {feature.description}"
+            opening = opening.replace(f" {item}", f"\n{item}")
+        return opening
+
+    on_opening(run, lay_out)
+
+
+CASE = Case(
+    harness="The harness is Day 1's, with one window for the whole night. The opening lists the features in "
+    "the order in which they should be built, and the transcript has an entry for each step. A claim passes "
+    "if the code loads. The write tool also prints a line from the team's issue tracker.",
+    slots=Slots(),
+    plan=plan,
+    scene=tracker,
+    faults=(
+        Fault(
+            name="stray-mark",
+            cause="Text from a tool looked like evidence that a feature was finished.",
+            repair="Reword the harness's own marks wherever they occur in a tool's answer.",
+            explanation="The tracker printed a feature's id followed by `DONE`, about an old prototype. That "
+            "line went into the transcript, and the model cannot tell who wrote which part of its one "
+            "string. It took the line for a mark and skipped the feature. The tracker's other `DONE` lines "
+            "did no harm only because they were true. Whatever a tool prints becomes evidence.",
+            plant=stray_mark,
+            mend=defuse_marks,
+        ),
+        Fault(
+            name="oldest-dropped",
+            cause="The oldest part of the transcript was dropped to make room.",
+            repair="Raise the number of entries that a context may hold.",
+            explanation="The harness kept only the newest few entries. When the first entry fell out, its "
+            "mark went with it, so the model built the first feature again. That pushed out the second "
+            "entry, and the night went round in a circle. The window was truncated, and no error said so. "
+            "More room cures a night this short. A long one needs the marks to be kept somewhere else.",
+            plant=keep_few_entries,
+            mend=keep_many_entries,
+            replaces=True,
+        ),
+        Fault(
+            name="long-entry-dropped",
+            cause="The entry about one step never reached the model.",
+            repair="Cut the end off an entry that is too long, and keep its start.",
+            explanation="One file drew a list of style warnings, which made its entry too long, and the "
+            "harness threw the whole entry away. The mark was in its first line. So the model built the "
+            "feature again, drew the same warnings, and lost the mark again. The log says `passed` each "
+            "time, but the model never reads the log. When you must cut, choose what to keep.",
+            circumstance=many_warnings,
+            plant=drop_long_entries,
+            mend=shorten_long_entries,
+            replaces=True,
+        ),
+        Fault(
+            name="joined-lines",
+            cause="The opening did not present one of the features as work to be done.",
+            repair="Lay out the opening's list afresh, with a line for each item.",
+            explanation="A newline was missing from the opening, so one feature stood at the end of another "
+            "feature's line. The model read it as part of that description, and never built it. The "
+            "harness's own list was right all night. The model does not get the harness's data, only the "
+            "string that is made from it, so read that string when the two seem to disagree.",
+            plant=lose_a_newline,
+            mend=one_feature_a_line,
+        ),
+    ),
+)

@@ -1,0 +1,151 @@
+"use strict";
+
+// Strings become text nodes, so nothing in a log is ever read as markup.
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  for (const child of children.flat()) made.append(child);
+  return made;
+}
+
+// Each line with its sign: " " if both texts have it, "-" if only the first, "+" if only the second.
+// The nth copy of a line is paired with its nth copy, and the longest run of pairs in order is kept.
+// That takes n log n, where the usual table would not fit a real model's context.
+function difference(before, after) {
+  const [old, now] = [before.split("\n"), after.split("\n")];
+  const places = new Map();
+  for (let at = old.length - 1; at >= 0; at--) {
+    if (!places.has(old[at])) places.set(old[at], []);
+    places.get(old[at]).push(at);
+  }
+  const ends = [];
+  now.forEach((line, to) => {
+    const from = places.get(line)?.pop();
+    if (from === undefined) return;
+    let [low, high] = [0, ends.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (ends[middle].from < from) low = middle + 1;
+      else high = middle;
+    }
+    ends[low] = { from, to, previous: ends[low - 1] };
+  });
+  const pairs = [{ from: old.length, to: now.length }];
+  for (let pair = ends.at(-1); pair; pair = pair.previous) pairs.push(pair);
+  const lines = [];
+  let [from, to] = [0, 0];
+  for (const pair of pairs.reverse()) {
+    while (from < pair.from && old[from] === now[to] && to < pair.to) lines.push([" ", old[from++]]), to++;
+    while (from < pair.from) lines.push(["-", old[from++]]);
+    while (to < pair.to) lines.push(["+", now[to++]]);
+    if (to < now.length) lines.push([" ", now[to]]);
+    from++, to++;
+  }
+  return lines;
+}
+
+// Fill `root` with a reader of `items`, which come from reader.py.
+function logReader(root, items) {
+  root.replaceChildren(document.getElementById("reader").content.cloneNode(true));
+  const [search, jump, compare, only, found, list, detail] = [
+    "search", "jump", "compare", "only", "found", "events", "detail",
+  ].map((name) => root.querySelector(`.${name}`));
+  const steps = items.filter((item) => item.kind === "step");
+  let chosen = steps[0] ?? items[0];
+  let pattern = null;
+  let matches = [];
+  if (!chosen) return detail.append("The log is empty.");
+
+  const rows = new Map(items.map((item, at) => {
+    const row = element("div", `event ${["step", "window"].includes(item.kind) ? item.kind : ""}`);
+    Object.assign(row, { id: `${root.id}-event-${at}`, title: item.text, onclick: () => choose(item) });
+    row.setAttribute("role", "option");
+    list.append(row);
+    return [item, row];
+  }));
+  compare.append(new Option("nothing", ""), new Option("the step before", "before"));
+  steps.forEach((step, at) => compare.append(new Option(step.label, at)));
+
+  function marked(text) {
+    return pattern ? text.split(pattern).map((piece, at) => (at % 2 ? element("mark", "", piece) : piece)) : text;
+  }
+
+  function drawList() {
+    const words = search.value;
+    pattern = words ? new RegExp(`(${words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "gi") : null;
+    matches = [];
+    for (const [item, row] of rows) {
+      const hitsIn = (text) => (pattern && text.match(pattern)?.length) || 0;
+      const hits = item.parts.reduce((sum, [, text]) => sum + hitsIn(text), 0) || hitsIn(`${item.label} ${item.text}`);
+      if (hits) matches.push(item);
+      row.replaceChildren(hits ? element("mark", "", hits) : "", element("b", item.tone, item.label), ` ${item.text}`);
+      row.hidden = Boolean(pattern) && only.checked && !hits;
+    }
+    found.hidden = !pattern;
+    found.firstElementChild.textContent = `Found in ${matches.length} of ${items.length} events.`;
+  }
+
+  function part(title, text, other) {
+    let aside = text.length > 200 ? `${text.length.toLocaleString("en")} characters` : "";
+    let body = marked(text || "(empty)");
+    if (other) {
+      const lines = difference(other.parts[0][1], text);
+      const count = (wanted) => lines.filter(([sign]) => sign === wanted).length;
+      aside = `compared with ${other.label}. Lines gone (-): ${count("-")}. Lines new (+): ${count("+")}.`;
+      const tags = { " ": "div", "-": "del", "+": "ins" };
+      body = lines.map(([sign, line]) => element(tags[sign], "", `${sign} `, marked(line)));
+    }
+    return element("section", "", element("h3", "", `${title} `, element("small", "", aside)), element("pre", "", body));
+  }
+
+  function choose(item) {
+    if (!item) return;
+    rows.get(chosen).setAttribute("aria-selected", "false");
+    chosen = item;
+    const row = rows.get(item);
+    row.setAttribute("aria-selected", "true");
+    list.setAttribute("aria-activedescendant", row.id);
+    // Not scrollIntoView, which would also move a page that this one is embedded in.
+    list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight));
+    if (document.activeElement !== jump) jump.value = item.step;
+    const isStep = item.kind === "step";
+    const other = isStep && steps[compare.value === "before" ? steps.indexOf(item) - 1 : compare.value];
+    const when = [isStep ? "" : `at step ${item.step}`, item.time ? new Date(item.time * 1000).toLocaleTimeString() : ""];
+    detail.replaceChildren(
+      element("h2", "", element("span", item.tone, item.label), ` ${item.text} `, element("small", "", when.filter(Boolean).join(", "))),
+      element("div", isStep ? "parts step" : "parts", item.parts.map(([title, text], at) => part(title, text, !at && other))),
+    );
+  }
+
+  const after = (among) => among.find((item) => items.indexOf(item) > items.indexOf(chosen));
+  const before = (among) => among.findLast((item) => items.indexOf(item) < items.indexOf(chosen));
+  const goTo = (step) => choose(steps.find((item) => item.step === step) ?? items.find((item) => item.step === step));
+
+  function showMatch(item) {
+    choose(item);
+    const mark = detail.querySelector("mark");
+    if (mark) detail.scrollTop = mark.offsetTop - detail.clientHeight / 3;
+  }
+
+  search.oninput = only.onchange = () => (drawList(), showMatch(chosen));
+  const nextMatch = () => showMatch(after(matches) ?? matches[0]);
+  root.querySelector(".next").onclick = nextMatch;
+  search.addEventListener("keydown", (event) => event.key === "Enter" && nextMatch());
+  jump.oninput = () => goTo(jump.valueAsNumber);
+  compare.onchange = () => choose(chosen);
+  root.querySelector(".earlier").onclick = () => choose(before(steps));
+  root.querySelector(".later").onclick = () => choose(after(steps));
+  list.onkeydown = (event) => {
+    const shown = items.filter((item) => !rows.get(item).hidden);
+    const moves = {
+      ArrowUp: before(shown), ArrowDown: after(shown), ArrowLeft: before(steps), ArrowRight: after(steps),
+      Home: shown[0], End: shown.at(-1),
+    };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    choose(moves[event.key]);
+  };
+  drawList();
+  choose(chosen);
+  return { goTo };
+}
