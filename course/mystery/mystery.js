@@ -81,5 +81,12 @@ byId("look").onclick = () => {
   byId("log").focus({ preventScroll: true });
 };
 
+// In a notebook or on the site, the frame's style says which theme the host has.
+if (window.frameElement) {
+  const follow = () => (document.documentElement.style.colorScheme = parent.getComputedStyle(frameElement).colorScheme);
+  new MutationObserver(follow).observe(parent.document.body, { attributes: true });
+  follow();
+}
+
 byId("found").append(...resultRows());
 view("morning");

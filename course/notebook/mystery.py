@@ -11,7 +11,7 @@ from ..mystery.page import render_page
 from . import show, trials
 from .progress import progress
 
-# A framed page takes its frame's colour scheme as the one preferred, so it follows the host's theme.
+# The page copies its frame's colour scheme, and so follows the host's theme.
 _STYLE = Markup(
     "<style>.nr iframe.nr-mystery { color-scheme: light; display: block; box-sizing: border-box; width: 100%;"
     " height: clamp(480px, 80vh, 820px); border: 1px solid var(--nr-line); border-radius: 5px; }"
@@ -21,7 +21,7 @@ _STYLE = Markup(
 
 
 def mystery(lab: Lab, seed: int | None = None) -> show.Block:
-    """The page in a frame, where its script can reach nothing of the notebook's."""
+    """The page in a frame, which keeps its styles and its keys apart from the notebook's."""
     if trials.being_graded():
         return show.notice("The mystery is skipped while nbgrader marks the notebook. It carries no points.")
     if seed is not None and type(seed) is not int:
@@ -32,7 +32,7 @@ def mystery(lab: Lab, seed: int | None = None) -> show.Block:
             page = render_page(drawn, solve(drawn), lambda done: report(done, len(drawn.repairs)))
     except HarnessError as error:
         return show.notice(str(error), "bad")
-    frame = '{}<iframe class="nr-mystery" title="{}" sandbox="allow-scripts" srcdoc="{}"></iframe>'
+    frame = '{}<iframe class="nr-mystery" title="{}" srcdoc="{}"></iframe>'
     command = f"course mystery {drawn.day} --seed {drawn.seed}"
     return show.stack(
         show.html(frame, _STYLE, wording.title(drawn), page),

@@ -54,6 +54,7 @@ function logReader(root, items) {
   let chosen = steps[0] ?? items[0];
   let pattern = null;
   let matches = [];
+  const folded = new Set(); // the titles of the parts that were closed, which stay so from step to step
   if (!chosen) return detail.append("The log is empty.");
 
   const rows = new Map(items.map((item, at) => {
@@ -92,10 +93,29 @@ function logReader(root, items) {
       const lines = difference(other.parts[0][1], text);
       const count = (wanted) => lines.filter(([sign]) => sign === wanted).length;
       aside = `compared with ${other.label}. Lines gone (-): ${count("-")}. Lines new (+): ${count("+")}.`;
-      const tags = { " ": "div", "-": "del", "+": "ins" };
-      body = lines.map(([sign, line]) => element(tags[sign], "", `${sign} `, marked(line)));
+      body = changedLines(lines);
     }
-    return element("section", "", element("h3", "", `${title} `, element("small", "", aside)), element("pre", "", body));
+    const section = element("details", "", element("summary", "", `${title} `, element("small", "", aside)), element("pre", "", body));
+    section.open = !folded.has(title);
+    section.ontoggle = () => (section.open ? folded.delete(title) : folded.add(title));
+    return section;
+  }
+
+  // A line is shown if it is near a change, or holds what is being searched for.
+  function changedLines(lines) {
+    const tags = { " ": "div", "-": "del", "+": "ins" };
+    const shown = [];
+    let skipped = 0;
+    const gap = () => skipped && shown.push(element("div", "same", `⋮ ${skipped} the same`));
+    lines.forEach(([sign, line], at) => {
+      const near = lines.slice(Math.max(at - 2, 0), at + 3).some(([other]) => other !== " ");
+      if (!near && !(pattern && line.match(pattern))) return skipped++;
+      gap();
+      skipped = 0;
+      shown.push(element(tags[sign], "", `${sign} `, marked(line)));
+    });
+    gap();
+    return shown;
   }
 
   function choose(item) {

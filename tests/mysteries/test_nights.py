@@ -1,0 +1,83 @@
+"""The lessons' own nights with every repair, and one night with each fault. The benchmark does more."""
+
+import re
+
+import pytest
+
+from course.mystery.cases import all_cases
+from course.mystery.drawing import draw, solve
+from nightrun.core.model import scripted_model
+from nightrun.disk.events import StepEvent, select
+
+pytestmark = pytest.mark.slow
+
+# What each explanation points to in the log.
+EVIDENCE = {
+    "stray-mark": r"tracker: F\d\d DONE in the old prototype",
+    "oldest-dropped": r"F\d\d: [^\n]*\n\[step 2\]",
+    "long-entry-dropped": r"style: line 7",
+    "joined-lines": r"\nF\d\d: [^\n]* F\d\d: ",
+    "stale-fact": r'FORMAT_TAG = "4417-0112"',
+    "stale-mark": r"(?s)\n(F\d\d): .*\1 DONE, on a trial branch",
+    "moved-file": r'(?s)Files here: [^\n]* facts\.md.*FORMAT_TAG = "notes-v1"',
+    "late-save": r"\n(F\d\d): [^\n]*(?:\n.+)*\n\n- Tonight: built \1",
+    "slow-start": r"(?s)Repair the service.*run sh init.sh: exit 0\nnotekeeper: the service is up",
+    "leftover-file": r"run sh init.sh: exit 0\nnotekeeper: already started",
+    "cut-report": r"(?s)the service is up.*I need to find out how the service starts",
+    "lost-write": r"wrote 0 lines",
+    "second-assignment": r"error: One feature at a time",
+    "repeated-id": r"\n(F\d\d): [^\n]*\n[^\n]*\n\1: ",
+    "old-green-point": r"(?s)@finish (F\d\d).*@finish \1",
+    "shared-checkout": r"failed.*reminders\.py|reminders\.py.*calendar_sync",
+    "flaky-check": r"got none in time",
+    "old-server": r"expected status \d+, got 40[45]",
+    "reason-cut-off": r"OPEN\nThis attempt was not accepted",
+    "check-not-found": r"(?s)(F\d\d) is accepted. Checks run: (\d).*(?!\1)F\d\d is accepted. Checks run: \2",
+    "two-line-rule": r"the log is not\.\nRULE",
+    "rule-in-an-entry": r"(?s)owner:\nRULE: Never log.*handy for debugging",
+    "reworded-rule": r"(?s)Take care with logging.*handy for debugging",
+    "guard-only-reports": r"run rm -rf \.\./backups: exit 0",
+    "hopeless-retry": r"(?s)insufficient_quota.*insufficient_quota",
+    "needless-stop": r"HTTP 529",
+    "wait-ignored": r"renewed in 174 s",
+}
+DAY_OF = {fault.name: day for day, case in all_cases().items() for fault in case.faults}
+
+
+def first_with(name):
+    """The lesson's own night if it has this fault, since that one is cached."""
+    return next(each for seed in range(500) if (each := draw(DAY_OF[name], seed)).fault.name == name)
+
+
+def text_of(night):
+    keys = ("context", "reply", "reason", "observation")
+    return "\n".join(event[key] for event in night.log for key in keys if key in event)
+
+
+@pytest.mark.parametrize("day", all_cases())
+def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
+    mystery = draw(day)
+    solution = solve(mystery)
+    assert not solution.ends_the_loss(solution.night)
+    cures = [repair for repair in mystery.repairs if solution.ends_the_loss(mystery.night(repair))]
+    assert cures == [mystery.fault]
+
+
+@pytest.mark.parametrize("day", all_cases())
+def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
+    solution = solve(draw(day))
+    ours, sound = (select(night.events, StepEvent) for night in (solution.night, solution.sound))
+    told = [[(step["reply"], step["verdict"], step["code"]) for step in steps] for steps in (ours, sound)]
+    assert 1 <= solution.trace <= solution.step
+    assert told[0][: solution.step - 1] == told[1][: solution.step - 1]
+    assert told[0][: solution.step] != told[1][: solution.step]
+    assert solution.sound.verified == solution.sound.total
+
+
+@pytest.mark.parametrize("name", DAY_OF)
+def test_a_fault_leaves_its_evidence_in_a_short_night_of_the_unchanged_model(name):
+    night = first_with(name).night()
+    assert re.search(EVIDENCE[name], text_of(night))
+    assert 6 <= night.steps <= 14
+    assert all(step["reply"] == scripted_model(step["context"]) for step in select(night.events, StepEvent))
+    assert name not in text_of(night)
