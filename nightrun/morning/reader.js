@@ -44,8 +44,9 @@ function difference(before, after) {
   return lines;
 }
 
-// Fill `root` with a reader of `items`, which come from reader.py.
-function logReader(root, items) {
+// Fill `root` with a reader of `log`, which `items` in reader.py makes.
+function logReader(root, log) {
+  const items = log.map((item, at) => ({ ...item, at }));
   root.replaceChildren(document.getElementById("reader").content.cloneNode(true));
   const [search, jump, compare, only, found, list, detail] = [
     "search", "jump", "compare", "only", "found", "events", "detail",
@@ -57,9 +58,9 @@ function logReader(root, items) {
   const folded = new Set(); // the titles of the parts that were closed, which stay so from step to step
   if (!chosen) return detail.append("The log is empty.");
 
-  const rows = new Map(items.map((item, at) => {
+  const rows = new Map(items.map((item) => {
     const row = element("div", `event ${["step", "window"].includes(item.kind) ? item.kind : ""}`);
-    Object.assign(row, { id: `${root.id}-event-${at}`, title: item.text, onclick: () => choose(item) });
+    Object.assign(row, { id: `${root.id}-event-${item.at}`, title: item.text, onclick: () => choose(item) });
     row.setAttribute("role", "option");
     list.append(row);
     return [item, row];
@@ -137,8 +138,8 @@ function logReader(root, items) {
     );
   }
 
-  const after = (among) => among.find((item) => items.indexOf(item) > items.indexOf(chosen));
-  const before = (among) => among.findLast((item) => items.indexOf(item) < items.indexOf(chosen));
+  const after = (among) => among.find((item) => item.at > chosen.at);
+  const before = (among) => among.findLast((item) => item.at < chosen.at);
   const goTo = (step) => choose(steps.find((item) => item.step === step) ?? items.find((item) => item.step === step));
 
   function showMatch(item) {

@@ -44,15 +44,15 @@ def with_steps(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
 def items(events: Iterable[Event]) -> list[dict[str, object]]:
     """What `logReader` in reader.js takes."""
     listed = []
-    codes: dict[object, str] = {}  # where each version of the code was first seen
+    codes: dict[str, str] = {}  # where each version of the code was first seen
     for step, event in with_steps(events):
         if event["kind"] == "step":
             entry, parts = _headline(event), _parts(event, codes.get(event["code"]))
+            codes.setdefault(event["code"], f"after step {step}")
         else:
             entry, parts = describe(event) or _routine(event), _fields(event)
-        codes.setdefault(
-            event.get("code"), f"after step {step}" if event["kind"] == "step" else "at the start"
-        )
+        if event["kind"] == "start":
+            codes.setdefault(event["code"], "at the start")
         item = Item(event["kind"], step, event.get("time"), entry.label, entry.text, entry.tone, parts)
         listed.append(asdict(item))
     return listed
