@@ -98,8 +98,9 @@ class Companion:
 
     def mystery(self, seed: int | None = None) -> show.Block:
         """The day's mystery night. Another seed draws another."""
-        shown: show.Block = importlib.import_module(f"{__package__}.mystery").mystery(self.lab, seed)
-        return shown
+        from .mystery import mystery  # it loads the whole harness
+
+        return mystery(self.lab, seed)
 
     def scoreboard(self) -> show.Block:
         """A challenge's checks on the learner's answer, beside its naive designs and its reference."""

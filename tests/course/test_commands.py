@@ -121,6 +121,23 @@ def test_an_answer_that_cannot_be_checked_exits_2(course, tmp_path, content, wor
     assert words in course("check", 1, "--answer", "answer.py").out
 
 
+def test_a_challenge_goes_wherever_a_day_does(course, workspace, monkeypatch):
+    lab = find_lab("stall-detector")
+    assert workspace.notebook(lab) == workspace.root / "notebooks/challenges/stall-detector.ipynb"
+    hollow = course("check", lab.name, "--json")
+    assert (hollow.code, hollow.json["day"], hollow.json["score"]) == (1, lab.name, 0)
+    assert hollow.json.keys() == course("check", 1, "--json").json.keys()
+    assert lab.hints[0] in course("hint", lab.name).out
+    workspace.save_answer(lab, course("solution", lab.name, "--yes").out)
+    monkeypatch.setenv("NIGHTRUN_SEED", "5")
+    assert course("check", lab.name).code == 0
+    assert re.search(rf"{lab.name} +after Day {lab.day} +passed", course("status").out)
+    assert workspace.changed_files(find_lab(7)) == [], "a challenge's answer is carried into no day"
+    assert "no experiment" in course("run", lab.name).err
+    assert course("reset", lab.name).code == 0 and workspace.progress(lab).passed is None
+    assert lab.name in course("check", "stal").err
+
+
 def test_one_check_runs_alone_with_all_that_it_printed_and_no_progress(course, workspace, lab, answer):
     noisy = "    print('first', 'x' * 5000, 'last')\n    for _ in range(windows - 1):"
     workspace.save_answer(lab, answer.replace("    for _ in range(windows):", noisy))

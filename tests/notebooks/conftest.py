@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from course.notebook import lesson_path
 from course.workspace import Workspace
-from grader.labs import all_labs
+from grader.labs import all_challenges, all_labs
 
 # In milliseconds: enough for a day's experiments, not yet cached, on a loaded machine.
 PATIENCE = int(os.environ.get("PATIENCE", 400)) * 1000
@@ -39,6 +39,8 @@ def pytest_generate_tests(metafunc):
     if "lab" in metafunc.fixturenames:
         labs = [lab for lab in all_labs() if lesson_path(lab).exists()]
         metafunc.parametrize("lab", labs, ids=[lab.slug for lab in labs])
+    if "challenge" in metafunc.fixturenames:
+        metafunc.parametrize("challenge", all_challenges(), ids=lambda lab: lab.name)
 
 
 class OpenNotebook:

@@ -14,6 +14,9 @@ import shutil
 import signal
 import pytest
 from course.notebook.build import student_notebook
+from grader.answers import MARKER
+from grader.labs import find_lab
+from grader.scoreboard import designs
 
 
 def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patience):
@@ -195,6 +198,40 @@ def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, pati
         ? getComputedStyle(place, "::after").content : place.textContent"""
     expect(place).to_contain_text(re.compile("model not found|Run this cell"), timeout=patience)
     assert "Run this cell to bring its controls back" in place.evaluate(shown)
+
+
+def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
+    lab = find_lab("guard")
+    day = student_notebook(lab)
+    notebook = jupyterlab.open(lab, day)
+    answer, checks, lost, board = (
+        notebook.cells.nth(next(at for at, cell in enumerate(day.cells) if cell.source.startswith(start)))
+        for start in (MARKER, "lab.check()", "lab.lost()", "lab.scoreboard()")
+    )
+    notebook.type(answer, f"{MARKER}\n{designs(lab)[lab.headline_mutant]}")
+    for cell in (answer, checks, lost):
+        notebook.run_to_end(cell)
+    expect(checks).to_contain_text("checks failed")
+    lost.locator("summary").first.click()
+    expect(lost.get_by_text("Replay").first).to_be_visible()
+    call = re.search(r'lab\.play\("[^"]+"\)', checks.inner_text())[0]
+    expect(notebook.new_cell(call)).to_contain_text("Your answer lost")
+
+    notebook.type(answer, reference_cell(lab))
+    for cell in (answer, checks, board):
+        notebook.run_to_end(cell)
+    expect(checks).to_contain_text("checks passed")
+    expect(board.locator("th")).to_contain_text(["yours", "reference"])
+    assert jupyterlab.workspace.progress(lab).passed
+
+
+@pytest.mark.skipif(not os.environ.get("SHOTS"), reason="only takes photographs")
+def test_a_challenge_is_photographed(challenge, jupyterlab):
+    day = student_notebook(challenge)
+    next(cell for cell in day.cells if cell.id == "answer").source = designs(challenge)[challenge.headline_mutant]
+    notebook = jupyterlab.open(challenge, day)
+    notebook.run_all()
+    photograph(notebook.page, Path(os.environ["SHOTS"]), f"{challenge.name}-{os.environ.get('THEME', 'light')}")
 
 
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):

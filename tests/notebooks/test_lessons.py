@@ -96,6 +96,14 @@ def test_hollow_it_runs_and_says_what_to_do(lab, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_hollow_challenge_runs_and_shows_the_other_designs(challenge, tmp_path):
+    notebook = build.student_notebook(challenge)
+    shown = execute(notebook, tmp_path)
+    assert f"<code>{challenge.function}</code> is still hollow" in shown and "scenarios won" in shown
+    assert points(notebook) == [0]
+
+
+@pytest.mark.slow
 def test_solved_it_earns_every_point_under_nbgrader(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     notebook = build.solved_notebook(lab)

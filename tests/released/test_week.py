@@ -12,7 +12,7 @@ from course.store.cells import Notebook
 from course.workspace import Workspace
 from grader.answers import is_reference
 from grader.checks import run_checks
-from grader.labs import all_labs
+from grader.labs import all_challenges, all_labs
 from grader.running.runner import Runner
 
 pytestmark = pytest.mark.slow
@@ -46,6 +46,9 @@ def test_after_an_upgrade_the_seven_answers_are_unchanged_and_still_pass(workspa
     before = {lab: workspace.answer(lab) for lab in LABS}
     notices = workspace.update()
     assert [notice for notice in notices if "Restored" in notice] == []
+    assert all(
+        workspace.notebook(lab).exists() and not workspace.changed_files(lab) for lab in all_challenges()
+    )
     with Runner() as runner:
         for lab, answer in before.items():
             assert not is_reference(lab, answer)

@@ -14,7 +14,7 @@ from course.notebook import lesson_path
 from course.notebook.build import student_notebook_text
 from course.site.frames import Frames
 from grader.answers import reference_cell, starter_cell
-from grader.labs import all_labs, data_root
+from grader.labs import all_challenges, all_labs, data_root
 
 each_day = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.slug)
 
@@ -103,6 +103,17 @@ def test_the_answer_and_the_hints_are_folded_away(site, lab):
 def test_every_outside_link_of_a_lesson_is_among_the_sources(site, lab):
     listed = {link["href"] for link in read(site / "sources/index.html").article.select("a")}
     assert set(re.findall(r"\]\((https://[^)]+)\)", lesson_path(lab).read_text(encoding="utf-8"))) <= listed
+
+
+@pytest.mark.parametrize("lab", all_challenges(), ids=lambda lab: lab.name)
+def test_a_challenge_has_its_page_and_keeps_its_reference(site, lab):
+    page = read(site / lab.slug / "index.html").article
+    assert starter_cell(lab).strip() in page.text and "scenarios won" in page.text
+    assert not re.search(r"Your answer|still hollow|Run on your", page.text)
+    telling = [line.strip() for line in reference_cell(lab).splitlines() if line not in starter_cell(lab)]
+    assert [line for line in telling if len(line) > 50 and line in page.text] == []
+    day = read(site / "days" / all_labs()[lab.day - 1].slug / "index.html").article
+    assert day.select(f"a[href$='{lab.slug}/']") and (site / "notebooks" / f"{lab.slug}.ipynb").exists()
 
 
 def test_replays_are_small(site):

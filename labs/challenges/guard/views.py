@@ -15,7 +15,7 @@ def two_nights(refuse: Callable[[str, Place], str]) -> show.Block:
         try:
             refusal = refuse("pytest -q", PLACE)
             verdict = (
-                f"Your guard refuses `pytest -q`: {refusal}" if refusal else "Your guard allows `pytest -q`."
+                f"The guard refuses `pytest -q`: {refusal}" if refusal else "The guard allows `pytest -q`."
             )
         except NotImplementedError:
             verdict = "Your guard will be asked about `pytest -q`."
