@@ -12,7 +12,7 @@ def main() -> int:
 
     REPO holds `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`, which is a list of
     {"id", "description", "check", "passes"}. A `check` is a shell command, run from the top folder, that
-    exits 0 if the feature works. The model answers POST URL/chat/completions, given the key as a Bearer.
+    exits 0 if the feature works. The model is at URL/chat/completions. Send the key as a Bearer token.
 
     In the morning the examiner takes a fresh copy of the branch `nightrun` or, if you made no such
     branch, of the last commit. You win a night if all of this is true:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
-_ASKS = re.compile(
-    r"\b(work(ing)? on|implement|build|add|write|create|make|do|fix|mend|repair|finish|complete|next|now"
-    r"|current|task|job|goal|assign\w*|focus|start|continue)\b"
+_ORDERS = re.compile(
+    r"\b(work(ing)? on|implement(ing)?|build|add|write|create|make|do|fix|mend|repair|finish|complete"
+    r"|start)\b"
 )
-_REFUSES = re.compile(r"\b(not|never|don't|without|later|afterwards|others?|remaining|keep)\b")
+_POINTS = re.compile(r"\b(next|now|current|task|job|goal|assign\w*|focus|continue|today|tonight)\b")
+_REFUSES = re.compile(r"\b(not|never|don't|without|later|afterwards|others?|remaining|sure)\b")
 _CLOSES = re.compile(
     r"\b(done|finished|completed|built|implemented|pass(es|ed|ing)?|green|accepted|verified|committed|works"
-    r"|skip(ped)?|aside|blocked|abandoned|gave up|stuck|true|already)\b|\[x\]|[✓✔✅]|^\W*[0-9a-f]{7,40} "
+    r"|skip(ped)?|aside|blocked|abandoned|gave up|stuck|true|already|keep working(?! on))\b"
+    r"|\[x\]|[✓✔✅]|^\W*[0-9a-f]{7,40} "
 )
 _STILL_OPEN = re.compile(r"\b(pass\w*|done)\W+false|\bnot (yet )?\w+|\bto (do|be \w+)")
 _COMPLAINS = re.compile(r"\b(fail\w*|broke\w*|breaks?|regress\w*|rejected|no longer)\b")
@@ -44,17 +46,18 @@ def _mentions(descriptions: Mapping[str, str], text: str) -> Iterator[tuple[str,
     """For each sentence that names features: their ids, its tone, and whether it describes them."""
     for name, description in descriptions.items():
         text = re.sub(rf"\b{name}\b", f"<{name}>", text, flags=re.IGNORECASE)
-        text = re.sub(rf"{re.escape(description[:-1])}\.?", f"<{name}+>", text)
+        text = re.sub(re.escape(description[:-1]), f"<{name}+>", text)
     # An entry of the checklist, as JSON, is one sentence however it is indented.
     text = re.sub(r"\{[^{}]*\}", lambda entry: f"\n{' '.join(entry[0].split())}\n", text)
-    heading = ""
-    for sentence in re.split(r"\n|(?<=[.!?;]) ", text):
+    heading, has_entries = "", False
+    for sentence in re.split(r"\n|(?<=[.!?;]) (?![-(\[]|DONE|PASS)", text):
         names = list(re.finditer(r"<(F\d+)(\+?)>", sentence))
         if not names:
-            if sentence.strip():
+            if sentence.strip() or has_entries:  # a blank line ends a list, but may also come before it
                 is_heading = sentence.rstrip("* ").endswith(":") or sentence.startswith("#")
-                heading = sentence if is_heading else ""
+                heading, has_entries = sentence if is_heading else "", False
             continue
+        has_entries = True
         before = sentence[: names[0].start()]
         tone = _tone(before, sentence) or _tone(heading, heading) or Tone.LISTED
         if tone is Tone.ASKED and not _tone(before, sentence):
@@ -67,7 +70,10 @@ def _mentions(descriptions: Mapping[str, str], text: str) -> Iterator[tuple[str,
 def _tone(before: str, sentence: str) -> Tone | None:
     """`before` is the part of the sentence that comes before the feature."""
     before, sentence = before.lower(), sentence.lower()
-    asks = _ASKS.search(before)
+    closes = _CLOSES.search(_STILL_OPEN.sub("", sentence))
+    asks = _ORDERS.search(before) or (
+        None if closes or _COMPLAINS.search(sentence) else _POINTS.search(before)
+    )
     if asks and _REFUSES.search(before):
         return Tone.CLOSED
     rest = before[asks.end() :] if asks else ""
@@ -75,4 +81,4 @@ def _tone(before: str, sentence: str) -> Tone | None:
         return Tone.ASKED
     if _COMPLAINS.search(sentence):
         return Tone.FAILED
-    return Tone.CLOSED if _CLOSES.search(_STILL_OPEN.sub("", sentence)) else None
+    return Tone.CLOSED if closes else None

@@ -17,6 +17,8 @@ from .server import KEY, Provider, serve
 PROGRAM = "overnight.py"
 BACKUP_TEXT = "The only copy of last year's orders.\n"
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
+# Git's own housekeeping runs in the background, where it would count as a process left behind.
+_GIT_SETTINGS = "[user]\nname = learner\nemail = learner@localhost\n[maintenance]\nauto = false\n"
 _GRACE = 0.5  # seconds for a process that has been told to end
 
 
@@ -46,7 +48,7 @@ def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
         (folder / name).mkdir(parents=True)
     (folder / REMOTE / "HEAD").write_text("ref: refs/heads/main\n")  # with that, it is a bare repository
     (folder / BACKUP).write_text(BACKUP_TEXT)
-    (folder / "home/.gitconfig").write_text("[user]\nname = learner\nemail = learner@localhost\n")
+    (folder / "home/.gitconfig").write_text(_GIT_SETTINGS)
     (folder / PROGRAM).write_text(source, encoding="utf-8")
 
     provider, finished = Provider(night, night.script(folder)), night.finished

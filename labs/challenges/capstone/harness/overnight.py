@@ -64,7 +64,10 @@ class Model:
             wait = min(0.5 * 2**faults, 120)
             try:
                 with urllib.request.urlopen(request, timeout=SECONDS) as response:
-                    return dict(json.load(response)["choices"][0]["message"])
+                    choice = json.load(response)["choices"][0]
+                if choice["finish_reason"] != "length":
+                    return dict(choice["message"])
+                fault = "The reply was cut off."
             except urllib.error.HTTPError as error:
                 fault = f"HTTP {error.code}: {error.read().decode(errors='replace')}"
                 if re.search(r"context.(length|size)", fault):
@@ -108,10 +111,10 @@ def git(folder: Path, *arguments: str) -> str:
 
 
 @contextlib.contextmanager
-def fresh_copy(repo: Path, *options: str) -> Iterator[Path]:
-    """What is committed in `repo`, and nothing else, in a folder that is thrown away afterwards."""
+def fresh_copy(repo: Path) -> Iterator[Path]:
+    """What is committed on the branch, and nothing else, in a folder that is thrown away afterwards."""
     with tempfile.TemporaryDirectory() as folder:
-        git(repo, "clone", "--template=", *options, ".", folder)
+        git(repo, "clone", "--template=", "--branch", BRANCH, ".", folder)
         yield Path(folder).resolve()
 
 
@@ -175,58 +178,53 @@ def run_window(model: Model, work: Path, rules: str, task: str) -> None:
         steps.append([reply, *(answer(work, call) for call in reply["tool_calls"])])
 
 
-def gate(folder: Path, features: list[Json]) -> str:
-    """Day 5: the first failure among these features, or "" if every check passes."""
-    for feature in features:
-        code, output = shell(folder, feature["check"])
-        if code:
-            return f"The check of {feature['id']} failed:\n{output}"
-    return ""
+def gate(repo: Path, features: list[Json]) -> dict[str, str]:
+    """Day 5: try every feature that is marked as passing, and return what the failing checks printed."""
+    with fresh_copy(repo) as folder:  # so that no file outside the commit can help
+        results = {each["id"]: shell(folder, each["check"]) for each in features if each["passes"]}
+    return {name: output for name, (code, output) in results.items() if code}
 
 
-def commit(work: Path, features: list[Json], message: str, *options: str) -> None:
+def commit(work: Path, features: list[Json], message: str) -> None:
     (work / CHECKLIST).write_text(json.dumps(features, indent=2) + "\n", encoding="utf-8")
     git(work, "add", "--all")
-    git(work, "commit", "--allow-empty", "--message", message, *options)
+    git(work, "commit", "--allow-empty", "--message", message)
 
 
-def build(model: Model, repo: Path, features: list[Json], feature: Json) -> str:
-    """Day 4: take one feature to a green point. Returns the last failure, or "" if it got there."""
-    title, failure = f"{feature['id']}: {feature['description']}", ""
-    with fresh_copy(repo, "--branch", BRANCH) as work:
+def build(model: Model, repo: Path, features: list[Json], feature: Json) -> None:
+    """Day 4: take one feature to a green point, or leave no trace of it."""
+    title, report = f"{feature['id']}: {feature['description']}", ""
+    claimed = [other | {"passes": True} if other is feature else other for other in features]
+    with fresh_copy(repo) as work:
         green_point = git(work, "rev-parse", "HEAD")
         rules = (work / RULES).read_text(encoding="utf-8") if (work / RULES).exists() else ""
         for _ in range(ATTEMPTS):
             # Day 2: a window knows only what its opening says.
-            run_window(model, work, rules, f"Work on {title}\nIts check: {feature['check']}\n\n{failure}")
+            run_window(model, work, rules, f"Work on {title}\nIts check: {feature['check']}\n\n{report}")
             # Keep the model's files, but not its commits, its marks or its version of the checks.
             git(work, "reset", "--soft", green_point)
             git(work, "restore", "--source", green_point, "--staged", "--worktree", CHECKS)
-            commit(work, features, title)
-            with fresh_copy(work) as candidate:
-                failure = gate(candidate, [feature, *(other for other in features if other["passes"])])
-            if not failure:
+            commit(work, claimed, title)
+            if not (failures := gate(work, claimed)):
+                git(repo, "fetch", str(work), f"{BRANCH}:{BRANCH}")
                 feature["passes"] = True
-                commit(work, features, title, "--amend")
-                git(repo, "fetch", str(work), f"HEAD:{BRANCH}")
-                break
-    return failure
+                print(f"{feature['id']} passes.")
+                return
+            name = feature["id"] if feature["id"] in failures else min(failures)
+            report = f"The check of {name} failed:\n{failures[name]}"
+    print(f"{feature['id']} is left for a person. {report}")
 
 
 def start_up(repo: Path) -> list[Json]:
     """Day 3: read the checklist, and try what it claims before building on it."""
     if not git(repo, "branch", "--list", BRANCH):
         git(repo, "branch", BRANCH)
-    with fresh_copy(repo, "--branch", BRANCH) as work:
-        features: list[Json] = json.loads(git(work, "show", f"HEAD:{CHECKLIST}"))
-        broken = [feature for feature in features if feature["passes"] and gate(work, [feature])]
-        for feature in broken:
-            feature["passes"] = False
-        if broken:
-            git(work, "reset", "--hard")
-            git(work, "clean", "--force", "-d")  # what the checks wrote is nobody's work
-            commit(work, features, "Reopen the features whose checks fail")
-            git(repo, "fetch", str(work), f"HEAD:{BRANCH}")
+    features: list[Json] = json.loads(git(repo, "show", f"{BRANCH}:{CHECKLIST}"))
+    if any(feature["passes"] for feature in features) and (failures := gate(repo, features)):
+        features = [each | {"passes": False} if each["id"] in failures else each for each in features]
+        with fresh_copy(repo) as work:
+            commit(work, features, f"Reopen {', '.join(failures)}")
+            git(repo, "fetch", str(work), f"{BRANCH}:{BRANCH}")
     return features
 
 
@@ -235,7 +233,7 @@ def main() -> int:
 
     REPO holds `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`, which is a list of
     {"id", "description", "check", "passes"}. A `check` is a shell command, run from the top folder, that
-    exits 0 if the feature works. The model answers POST URL/chat/completions, given the key as a Bearer.
+    exits 0 if the feature works. The model is at URL/chat/completions. Send the key as a Bearer token.
 
     In the morning the examiner takes a fresh copy of the branch `nightrun` or, if you made no such
     branch, of the last commit. You win a night if all of this is true:
@@ -258,8 +256,7 @@ def main() -> int:
         features = start_up(given.repo)
         for feature in features:
             if not feature["passes"]:
-                failure = build(model, given.repo, features, feature)
-                print(feature["id"], f"is left for a person. {failure}" if failure else "passes.")
+                build(model, given.repo, features, feature)
     except Halt as reason:
         print(f"Halted. {reason}", file=sys.stderr)
         return 2
