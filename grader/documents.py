@@ -9,6 +9,7 @@ from typing import Any
 from nightrun.decoding import plain_line_ends, readings
 
 _SCRIPT_CELL = re.compile(r"^# ?(?:%%(?: .*)?|In ?\[[ \d]*\]:)$", re.MULTILINE)
+_DEFINED = re.compile(r"^def (\w+)", re.MULTILINE)
 _JSON = json.JSONDecoder(strict=False)  # an editor may leave a real tab inside a string
 
 
@@ -54,7 +55,7 @@ def _notebook(text: str) -> Document:
         document = _JSON.decode(text)
         sheets = [document] if "cells" in document else document["worksheets"]
         cells = [_cell(cell) for sheet in sheets for cell in sheet["cells"] if isinstance(cell, dict)]
-        return Document(tuple(cells), is_notebook=True)
+        return Document(_rejoined(cells), is_notebook=True)
     except json.JSONDecodeError as error:
         damage = f"its JSON breaks at line {error.lineno}" if text.strip() else "it is empty"
         if text.lstrip()[:20].lower().startswith(("<!doctype", "<html")):
@@ -62,6 +63,19 @@ def _notebook(text: str) -> Document:
     except (ValueError, LookupError, TypeError, RecursionError):
         damage = "it has no list of cells"
     return Document(tuple(_salvage(text)), is_notebook=True, damage=damage)
+
+
+def _rejoined(cells: list[SavedCell]) -> tuple[SavedCell, ...]:
+    """Both halves of a split answer cell keep its label. So does a copy, but it defines the same names."""
+    joined: list[SavedCell] = []
+    for cell in cells:
+        if joined and all(each.is_code and "answer" in each.labels for each in (joined[-1], cell)):
+            first, second = (set(_DEFINED.findall(each.source)) for each in (joined[-1], cell))
+            if first.isdisjoint(second):
+                joined[-1] = replace(joined[-1], source=f"{joined[-1].source}\n{cell.source}")
+                continue
+        joined.append(cell)
+    return tuple(joined)
 
 
 def _salvage(text: str) -> list[SavedCell]:

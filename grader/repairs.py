@@ -11,13 +11,38 @@ MAX_CHARACTERS = 1_000_000  # of a script with a whole lesson in it
 _COMPANION = {"lab", "show", "open_lab", "get_ipython"}
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u3000": " ", "\u200b": "", "\ufeff": "", "\x1a": ""})
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
+_TIMED = re.compile(r"^(\s+|\s*\w+ *= *)%time +(?=\S)")
+_IPYTHON = re.compile(r"^(\s*)(?:(?:\w+ *= *)?(?:%%?[a-z]|![\w ./]).*|\?\??[\w.]+\s*|[\w.*]+\?\??\s*)$")
+
+
+def _without_magics(text: str) -> str:
+    """Only lines that Python stumbles on are changed: `% width` may as well continue an expression."""
+    lines = text.split("\n")
+    for _ in range(50):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            at = min(error.lineno or 1, len(lines)) - 1
+            # `%time` runs the rest of its line, so that part stays.
+            line = _IPYTHON.sub(lambda found: found[1] and f"{found[1]}pass", _TIMED.sub(r"\1", lines[at]))
+            if line != lines[at]:
+                lines[at] = line
+                continue
+        except (ValueError, RecursionError, MemoryError):
+            pass
+        break
+    return "\n".join(lines)
+
+
 _MENDS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("invisible characters were replaced", lambda text: text.translate(_SPACES).replace("\0", "")),
     ("Markdown fences were left out", lambda text: re.sub(r"(?m)^```\w* *$", "", text)),
-    ("notebook magics were left out", lambda text: re.sub(r"(?m)^(?=%%?[a-z]|![\w ])", "# ", text)),
+    ("notebook magics were left out", _without_magics),
     ("the cell's indentation was removed", textwrap.dedent),
     ("tabs were read as four spaces", lambda text: text.expandtabs(4)),
     ("curly quotes were straightened", lambda text: text.translate(_QUOTES)),
+    ("notebook magics were left out", _without_magics),  # those that another fault had hidden
 )
 
 
@@ -43,7 +68,7 @@ def mend(source: str) -> tuple[str, list[str]]:
             mended = changed
             done.append(description)
             if parse(mended):
-                return mended, done
+                return mended, list(dict.fromkeys(done))
     return source, []
 
 
