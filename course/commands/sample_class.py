@@ -8,7 +8,7 @@ import typer
 
 from grader.classroom.sample import write_sample_class
 
-from .grade import Days, chosen_labs
+from .grade import Challenges, Days, chosen_labs
 from .terminal import count, out
 
 
@@ -16,11 +16,13 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Gets submitted/ and roster.csv.")],
     students: Annotated[int, typer.Option(metavar="N", min=1, max=5000, help="How many hand in.")] = 12,
     days: Days = None,
+    challenges: Challenges = None,
 ) -> None:
     """Generate a class with right, partly right and blank answers, to try grading on."""
-    write_sample_class(folder, chosen_labs(days), students)
+    write_sample_class(folder, chosen_labs(days, challenges), students)
     grade = ["course", "grade", folder / "submitted", "--roster", folder / "roster.csv"]
     grade += ["--out", folder / "results", *(f"--day={day}" for day in days or ())]
+    grade += [f"--challenge={name}" for name in challenges or ()]
     out.print(
         f"Generated {count(students, 'student')} in {folder}, and one who is absent. Next:", style="bold"
     )

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from nightrun.core.types import HarnessError
 
+from ..answers import reference_cell
 from ..checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, run_checks
 from ..labs import Lab
 from ..running.runner import Runner
+from .machine import names_a_shortage, require_passed, require_room, was_run
 from .sandbox import Sandbox
 
 
@@ -22,7 +24,7 @@ def cores() -> int:
 @dataclass(frozen=True)
 class Settings:
     seed: int = DEFAULT_SEED
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float | None = DEFAULT_TIMEOUT  # None for each lab's own
     jobs: int = 1
     sandbox: Sandbox | None = None
 
@@ -36,21 +38,41 @@ class Answer:
 def check_all(
     answers: Iterable[Answer], settings: Settings, on_progress: Callable[[Answer], None]
 ) -> dict[Answer, CheckReport]:
-    """Check each answer. `on_progress` is called in the caller's thread."""
+    """Check each answer. `on_progress` is called in the caller's thread. A fault of the machine raises."""
     runners = _Runners(settings.sandbox)
 
     def check(answer: Answer) -> CheckReport:
-        return run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runners.of(answer.lab))
+        try:
+            runner = runners.of(answer.lab)
+            report = run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runner)
+        except (HarnessError, OSError):
+            require_room()  # which is the better message, if that is the cause
+            raise
+        if was_run(report) and not report.passed and not settings.sandbox:  # a sandbox has a disk of its own
+            require_room()
+        return report
 
     # The runners close first, so after an error or Ctrl-C the pool has no check left to wait for.
     # The threads must outlive them too: a sandbox dies with the thread that started it.
     with ThreadPoolExecutor(settings.jobs) as pool, contextlib.closing(runners):
-        futures = {pool.submit(check, each): each for each in sorted(answers, key=lambda each: each.lab.day)}
+        futures = {pool.submit(check, each): each for each in sorted(answers, key=lambda each: each.lab.slug)}
         reports = {}
         for future in as_completed(futures):
             reports[futures[future]] = future.result()
             on_progress(futures[future])
+        for answer in [answer for answer, report in reports.items() if names_a_shortage(report)]:
+            reports[answer] = pool.submit(check, answer).result()  # alone, this time
+        for lab in _in_doubt(reports):
+            require_passed(lab, pool.submit(check, Answer(lab, reference_cell(lab))).result())
         return reports
+
+
+def _in_doubt(reports: dict[Answer, CheckReport]) -> list[Lab]:
+    """The labs whose checks have not been seen to work: nobody passed them, or somebody's were cut short."""
+    run = {answer: report for answer, report in reports.items() if was_run(report)}
+    passed = {answer.lab for answer, report in run.items() if report.passed}
+    cut_short = {answer.lab for answer, report in run.items() if report.problem or names_a_shortage(report)}
+    return sorted(({answer.lab for answer in run} - passed) | cut_short, key=lambda lab: lab.slug)
 
 
 class _Runners:

@@ -8,20 +8,21 @@ from itertools import pairwise
 from ..answers import MARKER, is_hollow
 from ..attempts import Attempt, attempts_in, has_reference_body
 from ..documents import Document
-from ..labs import Lab
+from ..labs import Lab, label_of
 from ..problems import shorten
 from .contents import Opened, open_all
 from .files import Entry
+from .reading.written import written_answer
 
 MAX_OTHERS = 3  # further attempts that are checked too, so that the note can give their scores
 MAX_KEPT = 40
+LATE = "Handed in late."
 MAX_WRITTEN = 20_000
 
 _LEFTOVERS = {".ipynb_checkpoints", "backups", ".virtual_documents", ".trash", ".history"}
-_PLACEHOLDER = re.compile(
-    r"\*?Double-click here, and replace this line with your answer\.\*?|YOUR ANSWER HERE"
-)
-_AFTER_WRITTEN = "## How real products do it"
+_OF_THE_COURSE = {"harness", "nightrun", "labs"}
+
+Key = int | str  # a day's number, or a challenge's name
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Found:
     rank: tuple[float, ...]
     leftover: bool  # an autosave, a backup, or the copy that a later lab holds
     notice: str = ""  # about its file's encoding
+    late: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,26 +52,26 @@ class _Day:
     useless: list[str] = field(default_factory=list)  # files that do not
 
 
-def choose(files: Iterable[Entry], labs: Sequence[Lab]) -> dict[int, Choice]:
-    """By day. `labs` are all of the course's, since a file of one day must not be taken for another's."""
-    days = {lab.day: _Day() for lab in labs}
+def choose(files: Iterable[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
+    """By each lab's key. Give all of the course's, or a file of one day may be taken for another's."""
+    days = {lab.key: _Day() for lab in labs}
     for opened in open_all(files):
-        named = _day_in(opened.entry.parts, labs)
+        named = lab_named(opened.entry.parts, labs)
         if opened.document is None:
             for day in [days[named]] if named else days.values():
                 (day.refusals if opened.could_hold_work else day.useless).append(opened.refusal)
             continue
-        own = _day_of(opened.document, labs) or named
-        held = [lab for lab in labs if _collect(days[lab.day], lab, opened, own, named)]
+        own = _lab_of(opened.document, labs) or named
+        held = [lab for lab in labs if _collect(days[lab.key], lab, opened, own, named)]
         if not held and (complaint := _complaint(opened, own)):
             for day in [days[own]] if own else days.values():
                 (day.refusals if opened.document.damage else day.useless).append(complaint)
-        elif held and named and named not in [lab.day for lab in held] and opened.document.is_notebook:
-            days[named].useless.append(f"{opened.entry.path} holds Day {held[0].day}, not Day {named}.")
-    return {lab.day: _choose(lab, days[lab.day], days) for lab in labs}
+        elif held and named and named not in [lab.key for lab in held] and opened.document.is_notebook:
+            days[named].useless.append(f"{opened.entry.path} holds {held[0].label}, not {label_of(named)}.")
+    return {lab.key: _choose(lab, days[lab.key], days) for lab in labs}
 
 
-def _collect(day: _Day, lab: Lab, opened: Opened, own: int | None, named: int | None) -> bool:
+def _collect(day: _Day, lab: Lab, opened: Opened, own: Key | None, named: Key | None) -> bool:
     entry, document = opened.entry, opened.document
     assert document
     folders = [part.lower() for part in entry.parts[:-1]]
@@ -78,17 +80,24 @@ def _collect(day: _Day, lab: Lab, opened: Opened, own: int | None, named: int | 
         return False
     if ("tests", "answers") in pairwise(folders):
         return False  # a clone of the course has right answers of its own
-    attempts = attempts_in(lab, document, is_that_day=own == lab.day)
-    carried = in_package and named != lab.day
-    if carried and attempts and _is_supplied(lab, attempts[0].source, named):
+    if lab.is_challenge and not _may_answer_challenge(lab, folders, document, own):
+        return False
+    attempts = attempts_in(lab, document, is_that_day=own == lab.key)
+    carried = in_package and named != lab.key
+    if (
+        in_package
+        and (carried or lab.is_challenge)
+        and attempts
+        and _is_supplied(lab, attempts[0].source, named)
+    ):
         return False
     leftover = (carried and named is not None) or not _LEFTOVERS.isdisjoint(folders)
     copy = re.search(r"(?:\((\d{1,3})\)|[a-z]{4}-(\d{1,3}))\.\w+$", entry.name)
     file_rank = (
         document.is_notebook,
         not document.damage,
-        lab.slug in entry.name.lower() or entry.name == lab.module,
-        named == lab.day,
+        lab.name in entry.name.lower() or entry.name == lab.module,
+        named == lab.key,
         int(copy[1] or copy[2]) if copy else 0,  # a second download, or a second upload to Canvas
         entry.modified,
     )
@@ -98,16 +107,16 @@ def _collect(day: _Day, lab: Lab, opened: Opened, own: int | None, named: int | 
             + f", cell {attempt.cell}" * (len(attempts) > 1 or not attempt.labelled) * document.is_notebook
         )
         claimed = attempt.labelled or attempt.marked or not document.is_notebook
-        rank = (attempt.tried, not leftover, claimed, *file_rank, *attempt.rank)
+        rank = (attempt.tried, not leftover, entry.attempt, claimed, *file_rank, *attempt.rank)
         damaged = f" (a damaged notebook: {document.damage})" if document.damage else ""
-        day.found.append(Found(attempt, where + damaged, rank, leftover, document.notice))
+        day.found.append(Found(attempt, where + damaged, rank, leftover, document.notice, entry.late))
     day.found[:] = sorted(day.found, key=lambda found: found.rank, reverse=True)[:MAX_KEPT]
-    if (own == lab.day or (attempts and not own)) and (written := _written(document)):
-        day.written.append(((not leftover, *file_rank), written))
+    if (own == lab.key or (attempts and not own)) and (written := written_answer(lab, document)):
+        day.written.append(((not leftover, entry.attempt, *file_rank), shorten(written, MAX_WRITTEN)))
     return bool(attempts)
 
 
-def _choose(lab: Lab, day: _Day, days: dict[int, _Day]) -> Choice:
+def _choose(lab: Lab, day: _Day, days: dict[Key, _Day]) -> Choice:
     written = max(day.written)[1] if day.written else ""
     refusals = _some(day.refusals)
     if not day.found:
@@ -121,7 +130,7 @@ def _choose(lab: Lab, day: _Day, days: dict[int, _Day]) -> Choice:
     for found in rest:
         if found.attempt.tried:
             distinct.setdefault(found.attempt.fingerprint(), found)
-    notes = list(refusals)
+    notes = [LATE] * best.late + refusals
     if best.attempt.tried:
         notes += _remarks(lab, best)
     elif not is_hollow(lab, best.attempt.source):
@@ -143,45 +152,47 @@ def _remarks(lab: Lab, best: Found) -> list[str]:
     return notes
 
 
-def _is_supplied(lab: Lab, source: str, named: int | None) -> bool:
+def _is_supplied(lab: Lab, source: str, named: Key | None) -> bool:
     """Whether this is the course's own file, standing in for a day that was not passed."""
     is_cell = MARKER in source or "from harness" in source
-    return not is_cell and (named is not None or has_reference_body(lab, source))
+    return not is_cell and (named not in (None, lab.key) or has_reference_body(lab, source))
 
 
-def _complaint(opened: Opened, day: int | None) -> str:
+def _complaint(opened: Opened, day: Key | None) -> str:
     assert opened.document
     path = opened.entry.path
     if opened.document.damage:
         return f"{path} cannot be read: {opened.document.damage}."
-    in_lab = not {"harness", "nightrun", "labs"}.isdisjoint(opened.entry.parts[:-1])
+    in_lab = not _OF_THE_COURSE.isdisjoint(opened.entry.parts[:-1])
     if opened.document.is_notebook or (path.lower().endswith(".py") and not in_lab):
-        return f"{path} does not define {f'the Day {day}' if day else 'any day’s'} function."
+        return f"{path} does not define {f'the {label_of(day)}' if day else 'any day’s'} function."
     return ""
 
 
-def _day_in(parts: Sequence[str], labs: Sequence[Lab]) -> int | None:
-    """The day that a path names, the innermost name first."""
+def lab_named(parts: Sequence[str], labs: Sequence[Lab]) -> Key | None:
+    """The day that a path names, the innermost name first, or else the challenge."""
     for part in reversed(parts):
         found = re.search(r"(?<![a-z])day[-_ ]?(\d{1,3})(?!\d)", part, re.IGNORECASE)
-        if found and any(lab.day == int(found[1]) for lab in labs):
+        if found and any(lab.key == int(found[1]) for lab in labs):
             return int(found[1])
-    return next((lab.day for lab in labs if lab.module == parts[-1]), None) if len(parts) == 1 else None
+    spelled = re.sub(r"[^a-z]+", "-", "/".join(["", *parts, ""]).lower())
+    named = (
+        lab for lab in labs if (lab.is_challenge and f"-{lab.name}-" in spelled) or [*parts] == [lab.module]
+    )
+    return next((lab.key for lab in named), None)
 
 
-def _day_of(document: Document, labs: Sequence[Lab]) -> int | None:
-    """The day that a lesson sets up, whatever its file is called."""
-    setups = [cell.source for cell in document.cells if "open_lab(" in cell.source]
-    return next((lab.day for source in setups for lab in labs if lab.slug in source), None)
+def _lab_of(document: Document, labs: Sequence[Lab]) -> Key | None:
+    """The lab that a lesson sets up, whatever its file is called."""
+    names = [name for cell in document.cells for name in re.findall(r"open_lab\(\W*([\w-]+)", cell.source)]
+    return next((lab.key for name in names for lab in labs if lab.name == name), None)
 
 
-def _written(document: Document) -> str:
-    cells = document.cells
-    texts = [cell.source for cell in cells if "explain" in cell.labels]
-    if not texts and not any("quiz" in cell.labels for cell in cells):  # every label was stripped
-        pairs = pairwise(cells)
-        texts = [cell.source for cell, following in pairs if following.source.startswith(_AFTER_WRITTEN)]
-    return shorten(_PLACEHOLDER.sub("", "\n\n".join(texts)).strip(), MAX_WRITTEN)
+def _may_answer_challenge(lab: Lab, folders: list[str], document: Document, own: Key | None) -> bool:
+    """A challenge's function has a plain name, which the course's own files and other lessons use too."""
+    if not document.is_notebook and not _OF_THE_COURSE.isdisjoint(folders):
+        return folders[-2:] == [lab.name, "harness"]
+    return own in (None, lab.key) or not document.is_notebook
 
 
 def _some(notes: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The files in a folder or an archive. Archives are read in place: no name in one is ever written to."""
 
 import contextlib
+import errno
 import gzip
 import lzma
 import os
@@ -10,15 +11,16 @@ import struct
 import tarfile
 import tempfile
 import time
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, cast
+
+from .reading.spelling import Spelling, printable
 
 MB = 1 << 20
 MAX_FILE = 64 * MB  # a notebook with every output is a few MB
@@ -27,7 +29,9 @@ MAX_MEMBERS = 200_000
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _NOT_WORK = {".course", ".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "timestamp.txt", "submission_secret.txt"}
+# These are the grading machine's fault, and must never be taken for a damaged hand-in.
+MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
@@ -44,6 +48,8 @@ class Entry:
     opener: Callable[[], IO[bytes]] | None = None  # None for a folder
     size: int = 0
     modified: float = 0
+    late: bool = False
+    attempt: int = 0  # larger for a later one, where the platform keeps several
 
     @property
     def name(self) -> str:
@@ -69,28 +75,37 @@ class Entry:
 
 def file_entry(path: Path) -> Entry:
     status = path.stat()
-    return Entry((_tidy(path.name),), lambda: path.open("rb"), status.st_size, status.st_mtime)
+    return Entry((printable(path.name),), lambda: path.open("rb"), status.st_size, status.st_mtime)
 
 
-def walk(folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = ()) -> Iterator[Entry]:
+def walk(
+    folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = (), spelling: Spelling | None = None
+) -> Iterator[Entry]:
     """Everything under `folder`. Only the instructor's own links, those directly in it, are followed."""
+    entries = list(_walk(folder, skip, above))
+    paths = (spelling or Spelling()).decoded([entry.path for entry in entries])
+    for entry, path in zip(entries, paths, strict=True):
+        yield replace(entry, parts=tuple(printable(path).split("/")))
+
+
+def _walk(folder: Path, skip: Collection[Path], above: tuple[str, ...]) -> Iterator[Entry]:
     try:
         with os.scandir(folder) as listing:
             children = sorted(listing, key=lambda child: child.name)
     except OSError as error:
-        if not above:
+        if not above or error.errno in MACHINE_FAULTS:
             raise
         yield Entry((*above, "*"), partial(_refuse, f"cannot be read ({error.strerror})"))
         return
     for child in children:
-        path, parts = Path(child.path), (*above, _tidy(child.name))
+        path, parts = Path(child.path), (*above, child.name)
         if _is_clutter(parts) or path in skip:
             continue
         if child.is_symlink() and (above or not path.exists()):
             yield Entry(parts, partial(_refuse, "is a link, and links are not followed"))
         elif child.is_dir() and len(parts) < 40:
             yield Entry(parts)
-            yield from walk(path, skip, parts)
+            yield from _walk(path, skip, parts)
         elif child.is_file():
             try:
                 yield replace(file_entry(path), parts=parts)
@@ -99,7 +114,9 @@ def walk(folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = ())
 
 
 @contextlib.contextmanager
-def unpacked(archive: Entry, limit: int | None = MAX_ARCHIVE) -> Iterator[list[Entry]]:
+def unpacked(
+    archive: Entry, limit: int | None = MAX_ARCHIVE, spelling: Spelling | None = None
+) -> Iterator[list[Entry]]:
     """An archive's members, which can be read until the block ends. Raises Refused."""
     assert archive.opener
     _keep_within(archive.size, limit)
@@ -115,21 +132,24 @@ def unpacked(archive: Entry, limit: int | None = MAX_ARCHIVE) -> Iterator[list[E
                 members = _tar_members(stack.enter_context(tarfile.open(fileobj=file, mode="r:")))
             else:
                 members = _zip_members(stack.enter_context(zipfile.ZipFile(file)))
-            entries = []
-            for count, member in enumerate(members):
-                if count == MAX_MEMBERS:
-                    raise Refused(f"holds more than {MAX_MEMBERS:,} files")
-                if member.parts and not _is_clutter(member.parts):
-                    entries.append(member)
-        yield entries
+            listed = list(islice(members, MAX_MEMBERS + 1))
+        if len(listed) > MAX_MEMBERS:
+            raise Refused(f"holds more than {MAX_MEMBERS:,} files")
+        # Names are cut up only once they are decoded, since half of a Chinese character can be a backslash.
+        paths = (spelling or Spelling()).decoded([member.path for member in listed])
+        entries = (
+            replace(member, parts=_split(path), late=archive.late, attempt=archive.attempt)
+            for member, path in zip(listed, paths, strict=True)
+        )
+        yield [entry for entry in entries if entry.parts and not _is_clutter(entry.parts)]
 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for member in archive.infolist():
         name = member.filename
-        if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
-            with contextlib.suppress(UnicodeError):
-                name = name.encode("cp437").decode()
+        # macOS writes UTF-8 without saying so, and Windows its own code page.
+        if not member.flag_bits & 0x800 and name == member.orig_filename:
+            name = name.encode("cp437").decode(errors="surrogateescape")
         opener: Callable[[], IO[bytes]] | None = partial(archive.open, member)
         if name.endswith(("/", "\\")):
             opener = None
@@ -140,7 +160,7 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # zipfile unpacks the other methods without a bound, whatever size the member declares.
             opener = partial(_refuse, "is compressed by an unusual method; zip it again with the defaults")
-        yield Entry(_split(name), opener, member.file_size, time.mktime((*member.date_time, 0, 0, -1)))
+        yield Entry((name,), opener, member.file_size, time.mktime((*member.date_time, 0, 0, -1)))
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[Entry]:
@@ -148,7 +168,7 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[Entry]:
         opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, member))
         if not member.isfile():
             opener = partial(_refuse, "is a link or a device, and is not read")
-        yield Entry(_split(member.name), None if member.isdir() else opener, member.size, member.mtime)
+        yield Entry((member.name,), None if member.isdir() else opener, member.size, member.mtime)
 
 
 def _spool(source: IO[bytes], copy: IO[bytes], limit: int | None) -> IO[bytes]:
@@ -160,12 +180,7 @@ def _spool(source: IO[bytes], copy: IO[bytes], limit: int | None) -> IO[bytes]:
 
 
 def _split(name: str) -> tuple[str, ...]:
-    return tuple(part for part in re.split(r"[/\\]", _tidy(name)) if part not in ("", ".", ".."))
-
-
-def _tidy(name: str) -> str:
-    """One spelling for a name, whichever system wrote it, and nothing that cannot be printed."""
-    return unicodedata.normalize("NFC", re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "\ufffd", name))
+    return tuple(part for part in re.split(r"[/\\]", printable(name)) if part not in ("", ".", ".."))
 
 
 def _is_clutter(parts: tuple[str, ...]) -> bool:
@@ -189,4 +204,6 @@ def _refusing() -> Iterator[None]:
     except PermissionError as error:
         raise Refused(f"cannot be read ({error.strerror})") from error
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno in MACHINE_FAULTS:
+            raise
         raise Refused(f"is damaged ({str(error)[:100] or type(error).__name__})") from error

@@ -1,154 +1,153 @@
-"""Whose files are whose: folders, nbgrader's `submitted/`, and the downloads of Canvas and Moodle."""
+"""Whose files are whose, as far as the download alone can tell."""
 
 import contextlib
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
 from ..labs import Lab
-from .files import ARCHIVES, Entry, Refused, file_entry, unpacked, walk
+from .files import Entry, Refused, file_entry, unpacked, walk
+from .identity.folders import children, holders, inside, is_file, people_in, surely_holds
+from .identity.hand_in import HandIn as HandIn
+from .identity.hand_in import Platform, merged, on_different_days
+from .identity.platforms import Knows, Label, labels
+from .identity.words import ENDINGS, has_long_number, personal, stem, without_days
+from .reading.spelling import Spelling
 
-_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
-_CANVAS = re.compile(r"(?P<name>\S+?)_(?:LATE_|late_)?(?P<id>\d+)_\d+_(?P<file>.+)")
-_WRAPPERS = ("submitted", "submissions")
-_WORK = (".ipynb", ".py", ".ipynb.txt", ".ipynb.json", ".py.txt", ".pdf", ".rar", ".7z", *ARCHIVES)
-
-
-@dataclass
-class HandIn:
-    student: str
-    files: list[Entry] = field(default_factory=list)
-    number: str = ""  # the student's id in Canvas, or the submission's in Moodle
-    name: str = ""  # without the number that tells two namesakes apart
-    notes: list[str] = field(default_factory=list)
+MAX_DEPTH = 8  # of sections, days and archives around the students
 
 
 @contextlib.contextmanager
 def hand_ins(
-    submissions: Path, labs: Sequence[Lab], skip: Collection[Path] = ()
+    submissions: Path,
+    labs: Sequence[Lab],
+    skip: Collection[Path] = (),
+    encoding: str | None = None,
+    knows: Knows = lambda name: (),
 ) -> Iterator[tuple[list[HandIn], list[str]]]:
-    """Each student's files, readable until the block ends, and notices about files that are nobody's."""
+    """Each student's files, readable until the block ends, and notices about files that are nobody's.
+
+    `knows` gives the roster's students whom a name mentions, which helps to tell a section from a student.
+    """
     if not submissions.exists():
         raise HarnessError(
             f"{submissions} does not exist. Name the folder or the zip that holds the hand-ins."
         )
+    spelling = Spelling(encoding, lambda name: knows(stem(name)))
     with contextlib.ExitStack() as archives:
         if submissions.is_dir():
-            entries = list(walk(submissions.resolve(), {path.resolve() for path in skip}))
+            entries = list(walk(submissions.resolve(), {path.resolve() for path in skip}, spelling=spelling))
         elif (download := file_entry(submissions)).is_archive:
             try:
-                entries = _unwrapped(archives.enter_context(unpacked(download, limit=None)))
+                entries = archives.enter_context(unpacked(download, None, spelling))
             except Refused as refusal:
                 raise HarnessError(f"{submissions} {refusal}. Download it again.") from refusal
         else:
             advice = "To check one answer, use `course check DAY --answer FILE`."
             raise HarnessError(f"{submissions} is neither a folder nor a zip of hand-ins. {advice}")
-        sorter = _Sorter(labs, archives)
-        sorter.sort(_submitted(entries))
-        namesakes = Counter(each.name for each in sorter.found.values())
-        for each in sorter.found.values():
-            each.student = each.student if namesakes[each.name] > 1 else each.name
-        yield sorted(sorter.found.values(), key=lambda each: each.student), sorter.notices
+        sorter = _Sorter(archives, spelling, knows)
+        sorter.sort(entries, (), zipped=not submissions.is_dir())
+        advice = "If they look wrong, give --encoding."
+        guesses = [f"Some file names are not UTF-8, and were read as {x}. {advice}" for x in spelling.assumed]
+        yield _people(sorter.found, labs), [*sorter.notices, *sorted(guesses)]
 
 
 class _Sorter:
-    def __init__(self, labs: Sequence[Lab], archives: contextlib.ExitStack) -> None:
-        self.found: dict[str, HandIn] = {}
+    def __init__(self, archives: contextlib.ExitStack, spelling: Spelling, knows: Knows) -> None:
+        self.found: list[HandIn] = []
         self.notices: list[str] = []
-        self._archives = archives
-        names = [*(re.escape(lab.slug) for lab in labs), r"day[-_ ]?\d+"]
-        self._day = re.compile(rf"(?<![a-z])(?:{'|'.join(names)})", re.IGNORECASE)
+        self._archives, self._spelling, self._knows = archives, spelling, knows
 
-    def sort(self, entries: Iterable[Entry]) -> None:
-        groups = _by_first_part(entries)
-        numbers = defaultdict(set)
-        for named in filter(None, map(_from_platform, groups)):
-            numbers[named["name"]].add(named["id"])
-        for top, group in groups.items():
-            inside = [entry.below() for entry in group if len(entry.parts) > 1]
-            is_file = not inside and group[0].opener is not None
-            if top.startswith((".", "~$")):
-                continue
-            if (match := _from_platform(top)) and (is_file or match.re is _MOODLE):
-                name = match["name"]
-                # Moodle numbers each assignment afresh, so only one download can show that two share a name.
-                numbered = match.re is _CANVAS or len(numbers[name]) > 1
-                student = f"{name} ({match['id']})" if numbered else name
-                files = [replace(group[0], parts=(match["file"] or top,))] if is_file else inside
-                hand_in = self._add(student, files)
-                hand_in.name, hand_in.number = name, match["id"]
-            elif not is_file and (_platform_students(inside) > 1 or top.lower() in _WRAPPERS):
-                self.sort(inside)
-            elif not is_file:
-                self._add(top, inside)
-            elif members := self._download(group[0]):
-                self.sort(members)
-            elif top.lower().endswith(_WORK):
-                self._add(self._student_in(top), group)
-            elif not top.lower().endswith((".csv", ".tsv", ".xlsx")):
-                self.notices.append(f"{top} was skipped: it is in no student's folder and is not a hand-in.")
+    def sort(self, entries: list[Entry], place: tuple[str, ...], zipped: bool = False) -> None:
+        groups = children(entries)
+        if _is_nbgrader_course(groups):  # only `submitted/` holds students: `source/` has the answers
+            groups = {"submitted": groups["submitted"]}
+        files = {name for name, group in groups.items() if is_file(group)}
+        made = labels(files, groups.keys() - files, self._knows)
+        folders = {name: inside(groups[name]) for name in groups if name not in files and name not in made}
+        alone = zipped and not made and not any(name.lower().endswith(ENDINGS) for name in files)
+        holding = holders(folders, self._knows, alone) if len(place) < MAX_DEPTH else set()
+        for name, group in groups.items():
+            if name in made:
+                self._add_labelled(made[name], group, place)
+            elif name in holding or (name in folders and _is_nbgrader_course(children(folders[name]))):
+                self.sort(folders[name], (*place, name))
+            elif name in folders:
+                self._add_folder(name, folders[name], place)
+            elif len(place) < MAX_DEPTH and (members := self._download(group[0])):
+                self.sort(members, (*place, name), zipped=True)
+            elif name.lower().endswith(ENDINGS):
+                student = without_days(stem(name)) or stem(name) or name
+                self.found.append(HandIn(student, group, name=student, place=place))
+            elif not name.lower().endswith((".csv", ".tsv", ".xlsx")):
+                self.notices.append(f"{name} was skipped: it is in no student's folder and is not a hand-in.")
 
-    def _add(self, student: str, files: list[Entry]) -> HandIn:
-        hand_in = self.found.setdefault(student, HandIn(student, name=student))
-        hand_in.files += [file for file in files if file.opener]
-        return hand_in
+    def _add_labelled(self, label: Label, group: list[Entry], place: tuple[str, ...]) -> None:
+        files = [replace(group[0], parts=label.file)] * bool(label.file) if is_file(group) else inside(group)
+        files = [replace(file, late=label.late, attempt=label.attempt) for file in files if file.opener]
+        name = label.name or label.number
+        self.found.append(HandIn(name, files, label.number, label.name, [], label.platform, place))
+
+    def _add_folder(self, name: str, entries: list[Entry], place: tuple[str, ...]) -> None:
+        hand_in = HandIn(name, [entry for entry in entries if entry.opener], name=name, place=place)
+        if len(people := people_in(entries)) > 1 and not self._knows(name):
+            advice = "If so, move them out of it, or give --roster."
+            hand_in.notes.append(f"This folder may hold several students: {', '.join(people[:4])}. {advice}")
+        self.found.append(hand_in)
 
     def _download(self, entry: Entry) -> list[Entry]:
         """The members of a whole class's archive. One student's gives none, and is closed again."""
         if entry.is_archive:
             with contextlib.suppress(Refused), contextlib.ExitStack() as stack:
                 limit = None if entry.name.lower().endswith(".zip") else 1 << 30
-                members = stack.enter_context(unpacked(entry, limit))
-                for candidates in (members, _unwrapped(members)):
-                    if _platform_students(candidates) > 1 or self._is_named_as_download(entry, candidates):
-                        self._archives.push(stack.pop_all())
-                        return candidates
+                members = stack.enter_context(unpacked(entry, limit, self._spelling))
+                name = stem(entry.name)
+                if name.lower().startswith("submi") or surely_holds(name, members, self._knows):
+                    self._archives.push(stack.pop_all())
+                    return members
         return []
 
-    def _is_named_as_download(self, entry: Entry, members: list[Entry]) -> bool:
-        moodle = any(_MOODLE.fullmatch(member.parts[0]) for member in members)
-        return moodle or (entry.name.lower().startswith(_WRAPPERS) and bool(members))
 
-    def _student_in(self, filename: str) -> str:
-        """The "ada" in "ada.zip", "ada_day1.ipynb" or "day-01-two-windows - ada (1).ipynb"."""
-        ending = max((each for each in _WORK if filename.lower().endswith(each)), key=len)
-        stem = filename[: -len(ending)]
-        return re.sub(r" ?\(\d+\)$", "", self._day.sub("", stem)).strip(" _-.") or stem or filename
+def _is_nbgrader_course(names: Collection[str]) -> bool:
+    marks = {"nbgrader_config.py", "gradebook.db", "source", "release"}
+    return "submitted" in names and not marks.isdisjoint(names)
 
 
-def _submitted(entries: list[Entry]) -> list[Entry]:
-    """In an nbgrader course, only `submitted/` holds students: `source/` has the answers."""
-    tops = {entry.parts[0] for entry in entries}
-    if "submitted" in tops and tops & {"nbgrader_config.py", "gradebook.db", "source", "release"}:
-        return [entry for entry in entries if entry.parts[0] == "submitted"]
-    return entries
+def _people(pieces: list[HandIn], labs: Sequence[Lab]) -> list[HandIn]:
+    """Join what is surely one person's, and give the rest names that tell them apart."""
+    same = defaultdict(list)
+    for each in pieces:
+        # A platform's number or username, or a long number in a name, is one person's wherever it lies.
+        unique = each.number or each.platform not in (Platform.NONE, Platform.MOODLE)
+        where = () if unique or has_long_number(each.name) else each.place
+        same[each.platform, each.name, each.number, where].append(each)
+    alike = defaultdict(list)
+    for each in map(merged, same.values()):
+        afresh = each.platform is Platform.MOODLE
+        name = personal(each.name) if each.platform is Platform.NONE else ""
+        alike[each.platform, name or each.name, "" if afresh else each.number].append(each)
+    people = []
+    for group in alike.values():
+        is_one = len(group) > 1 and _may_be_one(group) and on_different_days(group, labs)
+        people += [merged(group)] if is_one else group
+    for tell_apart in (lambda each: each.number, lambda each: "/".join(each.place), _first_file):
+        uses = Counter(each.student for each in people)
+        for each in people:
+            if uses[each.student] > 1 and (detail := tell_apart(each)):
+                each.student += f" ({detail})"
+    return sorted(people, key=lambda each: each.student)
 
 
-def _unwrapped(members: list[Entry]) -> list[Entry]:
-    """Without the one folder that zipping a folder puts around everything, unless it is a student's."""
-    inside = [member.below() for member in members if len(member.parts) > 1]
-    tops = list(_by_first_part(members))
-    if len(tops) != 1 or _from_platform(tops[0]):
-        return members
-    own = re.compile(r"day[-_ ]?\d.*|notebooks|labs", re.IGNORECASE)
-    return members if any(map(own.fullmatch, _by_first_part(inside))) else inside
+def _may_be_one(group: list[HandIn]) -> bool:
+    """Two numbers in one Moodle download are two people, and so are two folders side by side."""
+    if len({each.place for each in group}) == len(group):
+        return len({each.name for each in group}) == 1
+    loose = (each.files and without_days(stem(each.files[0].name)) == each.name for each in group)
+    return group[0].platform is Platform.NONE and all(loose)
 
 
-def _by_first_part(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[entry.parts[0]].append(entry)
-    return groups
-
-
-def _from_platform(name: str) -> re.Match[str] | None:
-    return _MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)
-
-
-def _platform_students(entries: list[Entry]) -> int:
-    matches = filter(None, map(_from_platform, _by_first_part(entries)))
-    return len({(match["name"], match["id"]) for match in matches})
+def _first_file(hand_in: HandIn) -> str:
+    return f"{hand_in.platform.value}: {hand_in.files[0].path if hand_in.files else 'empty'}"

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..checks import DEFAULT_TIMEOUT
-from ..labs import Lab
+from ..labs import Lab, every_lab
 from ..writing import write_atomically
 
 CONFIG = '''\
 """nbgrader's settings for Nightrun. Run nbgrader from this folder."""
 
 import os
+import runpy
 import sysconfig
 
 c = get_config()  # noqa: F821
@@ -24,9 +24,13 @@ c.CourseDirectory.root = os.path.dirname(os.path.abspath(__file__))
 # The checks draw their inputs from this seed. `course grade --seed` with the same one gives the same marks.
 os.environ.setdefault("NIGHTRUN_SEED", "{seed}")
 
-# The checks stop an answer after {checks:g} s and keep the points earned so far. nbgrader has to wait
-# longer than that, since a cell that it interrupts gets none.
+# The checks stop an answer after at most {checks:g} s and keep the points earned so far. nbgrader has to
+# wait longer than that, since a cell that it interrupts gets none.
 c.Execute.timeout = {cell:g}
+
+# Puts back a graded cell that a student deleted, split or copied.
+cells = runpy.run_path(os.path.join(c.CourseDirectory.root, "nightrun_cells.py"))
+c.Autograde.sanitize_preprocessors.prepend([cells["RestoreCells"]])
 
 c.ClearSolutions.code_stub = {{"python": 'raise NotImplementedError("Write your answer here")'}}
 c.ClearSolutions.text_stub = "*Double-click here, and replace this line with your answer.*"
@@ -38,9 +42,12 @@ c.Exchange.root = os.path.join(c.CourseDirectory.root, "exchange")
 
 def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int) -> list[Path]:
     """Write the settings and an assignment for each lab. Returns the files that differ, and were kept."""
-    files = {folder / "source" / lab.slug / f"{lab.slug}.ipynb": text for lab, text in notebooks.items()}
-    files[folder / "nbgrader_config.py"] = CONFIG.format(
-        seed=seed, checks=DEFAULT_TIMEOUT, cell=4 * DEFAULT_TIMEOUT
+    files = {folder / "source" / lab.name / f"{lab.name}.ipynb": text for lab, text in notebooks.items()}
+    # For every lab, and not only these, since more assignments may be added to the course later.
+    longest = max(lab.timeout for lab in every_lab())
+    files[folder / "nbgrader_config.py"] = CONFIG.format(seed=seed, checks=longest, cell=longest + 90)
+    files[folder / "nightrun_cells.py"] = (
+        Path(__file__).with_name("nbgrader_cells.py").read_text(encoding="utf-8")
     )
     kept = []
     for path, text in files.items():

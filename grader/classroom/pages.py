@@ -1,11 +1,13 @@
-"""The feedback page of each student, and the class page. They are plain files with no script."""
+"""The feedback page of each student, and the class page. Only the second has a script, for marking."""
 
+import base64
 import hashlib
 import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
@@ -14,6 +16,10 @@ from ..checks import Status
 from ..labs import Lab
 from .batch import Settings
 from .grades import Grade, Outcome
+from .identity.hand_in import HandIn
+from .marking import sheet
+from .marking.guides import Guide, guide_to
+from .marks import figure, fingerprint
 
 BANDS = ("0", "1–24%", "25–49%", "50–74%", "75–99%", "Full")
 
@@ -30,7 +36,7 @@ class DaySummary:
     @property
     def attempted(self) -> list[Grade]:
         """Those whose checks ran. A blank fails every check, and says nothing about any."""
-        ran = [grade for grade in self.grades if grade.status is Outcome.GRADED]
+        ran = [grade for grade in self.grades if grade.status is not Outcome.UNREADABLE]
         return [grade for grade in ran if grade.report and not grade.report.hollow]
 
     @property
@@ -43,12 +49,33 @@ class DaySummary:
         return [(band, counts[at]) for at, band in enumerate(BANDS)]
 
     @property
+    def failures(self) -> list[tuple[str, list[Grade]]]:
+        """Every check that somebody failed, with those who did. The most failed comes first."""
+        failing = defaultdict(list)
+        for grade in self.attempted:
+            for check in grade.report.checks if grade.report else ():
+                if check.status is Status.FAILED:
+                    failing[check.name].append(grade)
+        return sorted(failing.items(), key=lambda each: -len(each[1]))
+
+    @property
     def most_failed(self) -> list[tuple[str, int]]:
-        checks = (check for grade in self.attempted if grade.report for check in grade.report.checks)
-        return Counter(check.name for check in checks if check.status is Status.FAILED).most_common(6)
+        return [(name, len(failing)) for name, failing in self.failures[:6]]
+
+    @property
+    def markable(self) -> list[Grade]:
+        """Those with nothing to read come last."""
+        grades = (grade for grade in self.grades if grade.is_markable)
+        return sorted(grades, key=lambda grade: not grade.work.choice.written)
+
+    @property
+    def guide(self) -> Guide:
+        return guide_to(self.lab)
 
 
-def pages(grades: Sequence[Grade], settings: Settings) -> Iterator[tuple[str, str]]:
+def pages(
+    grades: Sequence[Grade], settings: Settings, unmatched: Sequence[HandIn] = ()
+) -> Iterator[tuple[str, str]]:
     """Each page, with its path in the output folder."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -57,7 +84,7 @@ def pages(grades: Sequence[Grade], settings: Settings) -> Iterator[tuple[str, st
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["prose"] = _prose
+    environment.filters |= {"prose": _prose, "anchor": _anchor, "figure": figure, "fingerprint": fingerprint}
     by_student: dict[str, list[Grade]] = defaultdict(list)
     by_lab: dict[Lab, list[Grade]] = defaultdict(list)
     for grade in grades:
@@ -68,7 +95,16 @@ def pages(grades: Sequence[Grade], settings: Settings) -> Iterator[tuple[str, st
         yield links[student], environment.get_template("feedback.html").render(student=student, grades=own)
     days = [DaySummary(lab, own) for lab, own in by_lab.items()]
     page = environment.get_template("class.html")
-    yield "index.html", page.render(days=days, students=by_student, links=links, settings=settings)
+    script = (Path(__file__).with_name("templates") / "marking.js").read_text(encoding="utf-8")
+    # The page allows the one script that has this hash, so nothing in a student's text could ever run.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    marking = {"script": Markup(script), "script_hash": digest, "columns": ",".join(sheet.COLUMNS)}
+    about = {"days": days, "students": by_student, "links": links, "settings": settings}
+    yield "index.html", page.render(**about, **marking, changed=sheet.CHANGED, unmatched=unmatched)
+
+
+def _anchor(lab: Lab) -> str:
+    return lab.label.lower().replace(" ", "-")
 
 
 def _page_names(students: Iterable[str]) -> dict[str, str]:

@@ -1,10 +1,8 @@
-"""The output folder: `grades.csv`, the pages, and `grades.json`, which records how they were made."""
+"""The output folder: the three sheets, the pages, and `grades.json`, which records how they were made."""
 
 import contextlib
-import csv
 import fcntl
 import hashlib
-import io
 import itertools
 import json
 import os
@@ -16,15 +14,20 @@ from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
+from ..labs import DEFAULT_TIMEOUT
+from . import marks as stored
 from .batch import Settings
 from .grades import Grade
+from .marking import gradebook, sheet
 from .pages import pages
+from .reading.tables import as_csv
+from .roster import Enrolment
 
 FORMAT, VERSION = "nightrun-grades", 1
 GRADES, RECORD = "grades.csv", "grades.json"
 COLUMNS = ("student", "day", "score", "max_score", "status", "notes")
 _DRAFT = ".nightrun-draft"
-_OWN_FILE = re.compile(r"grades\.csv|index\.html|feedback/[^/]+\.html")
+_OWN_FILE = re.compile(r"(grades|written|gradebook)\.csv|index\.html|feedback/[^/]+\.html")
 
 
 @contextlib.contextmanager
@@ -67,19 +70,43 @@ def recorded_files(out: Path) -> dict[str, str]:
         raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, or remove it.") from error
 
 
-def publish(out: Path, grades: Sequence[Grade], settings: Settings) -> list[str]:
-    """Write everything aside, then move it into a `claimed` folder. Returns notices."""
+def was_edited(out: Path, name: str) -> bool:
+    """Whether this file is there, and is not as the last run wrote it."""
+    path = out / name
+    return path.is_file() and _digest(path.read_bytes()) != recorded_files(out).get(name)
+
+
+def publish(
+    out: Path,
+    grades: Sequence[Grade],
+    settings: Settings,
+    marks: stored.Marks | None = None,
+    enrolment: Enrolment | None = None,
+) -> list[str]:
+    """Write everything aside, then move it into a `claimed` folder. Returns notices.
+
+    `marks` are all that the folder is to keep, those of days that were not graded this time included.
+    """
     draft, earlier = out / _DRAFT, recorded_files(out)
-    files = {}
-    for name, text in itertools.chain(pages(grades, settings), [(GRADES, spreadsheet(grades))]):
-        files[name] = _write(draft / name, text)
+    shown = pages(grades, settings, enrolment.unmatched if enrolment else ())
+    files = {name: _write(draft / name, text) for name, text in shown}
+    final, notices = gradebook.gradebook(grades, enrolment)
+    sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: final}
+    files |= {name: _write(draft / name, text) for name, text in sheets.items()}
+    if marks:
+        _write(draft / stored.FILE, stored.as_json(marks))
     record = {"format": FORMAT, "version": VERSION, "columns": COLUMNS, "seed": settings.seed}
-    record |= {"timeout": settings.timeout, "sandbox": settings.sandbox is not None, "files": files}
+    record |= {
+        "timeout": settings.timeout or DEFAULT_TIMEOUT,
+        "sandbox": settings.sandbox is not None,
+        "files": files,
+    }
     _write(draft / RECORD, json.dumps(record, indent=1) + "\n")
 
-    notices = []
     (out / "feedback").mkdir(exist_ok=True)
     with _uninterrupted():
+        if marks:  # first, since all else can be made again from them
+            (draft / stored.FILE).replace(out / stored.FILE)
         for name in [*(name for name in earlier if name not in files), *files]:
             path = out / name
             if path.exists() and _digest(path.read_bytes()) not in (earlier.get(name), files.get(name)):
@@ -93,27 +120,22 @@ def publish(out: Path, grades: Sequence[Grade], settings: Settings) -> list[str]
 
 
 def spreadsheet(grades: Iterable[Grade]) -> str:
-    text = io.StringIO()
-    text.write("\ufeff")  # without it, Excel reads UTF-8 as the local code page
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for grade in grades:
-        student, notes = _inert(grade.work.student), _inert(" ".join(grade.notes))
-        writer.writerow([student, grade.work.lab.day, grade.score, grade.max_score, grade.status, notes])
-    return text.getvalue()
+    rows = (
+        [_line(x.work.student), x.work.lab.key, x.score, x.max_score, x.status, _line(" ".join(x.notes))]
+        for x in grades
+    )
+    return as_csv([COLUMNS, *rows])
 
 
-def _inert(text: str) -> str:
-    """Text that no spreadsheet takes for a formula, even one that splits its columns at semicolons."""
-    line = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())[:8000]
-    return re.sub(r"(^|;)(?=[ \"]*[-=+@－＝＋＠])", r"\1'", line)
+def _line(text: str) -> str:
+    return " ".join(text.split())[:8000]
 
 
 def _write(path: Path, text: str) -> str:
     data = text.encode(errors="replace")
     with path.open("wb") as file:
         file.write(data)
-        if path.name in (GRADES, RECORD):
+        if path.suffix != ".html":
             file.flush()
             os.fsync(file.fileno())
     return _digest(data)

@@ -1,192 +1,185 @@
-"""A class list as spreadsheets save it, and matching its students with the hand-ins."""
+"""Giving each hand-in to its student on the roster, or to nobody."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
-from nightrun.decoding import LEGACY, readings
 
-from .files import MB
-from .layout import HandIn
+from ..labs import every_lab
+from .identity.class_list import ClassList, read_class_list
+from .identity.evidence import Evidence, Finding
+from .identity.hand_in import HandIn, Platform, merged, on_different_days
+from .identity.headings import Kind, kind_of
+from .identity.words import key
+from .reading.tables import MAX_BYTES
 
-MAX_ROSTER = 16 * MB
-_SEPARATORS = ",;\t|"
-# Headings without case, spaces or punctuation. The earlier names the student if two match equally well.
-_IDENTITIES = (
-    *("student", "studentid", "id", "username", "user", "login", "loginid", "sisloginid", "userid", "netid"),
-    *("sisuserid", "idnumber", "studentnumber", "studentno", "identifier", "email", "emailaddress", "mail"),
-    *("name", "fullname", "studentname", "students"),
-)
-_FIRST, _LAST = ("firstname", "givenname", "forename", "first"), ("lastname", "surname", "familyname", "last")
-_NOT_STUDENTS = ("pointspossible", "studenttest")  # rows that Canvas adds
-
+MAX_ROSTER = MAX_BYTES
 Person = dict[str, str]  # what each identifying column holds
 
 
 @dataclass(frozen=True)
-class _Reading:
-    people: list[Person]
+class Enrolment:
+    roster: ClassList
+    students: list[HandIn]  # one for each of the roster's rows, with no files if need be
+    unmatched: list[HandIn]
+    waiting: set[str]  # the students whose work an unmatched hand-in may be
     notices: list[str]
 
 
 def enrol(path: Path, hand_ins: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
     """A hand-in for each student of the roster, empty if need be, then those of strangers; and notices."""
-    known = {key for each in hand_ins for key in _keys_of(each)}
-
-    def matches(people: list[Person], column: str) -> int:
-        return sum(not known.isdisjoint(_spellings(person.get(column, ""))) for person in people)
-
-    # Where the encoding has to be guessed, the right guess is the one whose names were handed in.
-    tried = [_read(path, text, notices, known) for text, notices in _decodings(path)]
-    reading = max(tried, key=lambda each: sum(matches(each.people, name) for name in each.people[0]))
-    people = reading.people
-    column = max(people[0], key=lambda name: (matches(people, name), all(each[name] for each in people)))
-    enrolled = [HandIn(label) for label in _labels(people, column)]
-
-    exact, loose = defaultdict(set), defaultdict(set)
-    for row, person in enumerate(people):
-        exact[person[column]].add(row)
-        for value in person.values():
-            for key in _spellings(value):
-                loose[key].add(row)
-    strangers = []
-    taken = {hand_in.student for hand_in in hand_ins if hand_in.student in exact}
-    for hand_in in hand_ins:
-        tries = [exact[hand_in.student], *(loose[key] for key in _keys_of(hand_in))]
-        rows = next((rows for rows in tries if len(rows) == 1), None)
-        student = enrolled[min(rows)] if rows else None
-        # Two hand-ins are never merged on a likeness: they may be two people.
-        if student and (hand_in.student == student.student or student.student not in taken):
-            taken.add(student.student)
-            student.files = hand_in.files
-            continue
-        if student:
-            hand_in.notes.append(f"Looks like {student.student} on the roster, who has another hand-in.")
-        else:
-            hand_in.notes.append(
-                "Matches several students on the roster." if any(tries) else "Not on the roster."
-            )
-        if any(hand_in.student == each.student for each in enrolled):
-            hand_in.student += " (unmatched)"
-        strangers.append(hand_in)
-    notices = list(reading.notices)
-    if hand_ins and len(strangers) == len(hand_ins):
-        notices.append(
-            f"No hand-in matches {path}: it lists {enrolled[0].student!r}, and a hand-in is called "
-            f"{hand_ins[0].student!r}. Add a column `student` with the hand-ins' names."
-        )
-    return [*enrolled, *strangers], notices
+    enrolment = match(read_class_list(path, hand_ins), hand_ins)
+    return [*enrolment.students, *enrolment.unmatched], enrolment.notices
 
 
-def _labels(people: list[Person], column: str) -> list[str]:
-    labels = [person[column] or next(filter(None, person.values())) for person in people]
-    shared = {label for label, count in Counter(labels).items() if count > 1}
-    for row, (label, person) in enumerate(zip(labels, people, strict=True)):
-        if label in shared:
-            labels[row] = (
-                f"{label} ({', '.join(value for value in person.values() if value and value != label)})"
-            )
-    return labels
-
-
-def _decodings(path: Path) -> Iterator[tuple[str, list[str]]]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_ROSTER + 1)
-    except OSError as error:
-        raise HarnessError(f"Cannot read the roster {path}: {error.strerror}. Check the path.") from error
-    if len(data) > MAX_ROSTER:
-        raise HarnessError(
-            f"{path} is over {MAX_ROSTER // MB} MB. Is it the roster? Save only the class list."
-        )
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise HarnessError(f"{path} is a workbook. Save the sheet as CSV, and give that file.")
-    # The hand-ins' names settle the guess, so here the code pages of Excel's other CSV formats can be tried.
-    for reading in readings(data, [*LEGACY, "cp1250", "cp850", "mac-roman"]):
-        yield reading.text, [reading.notice(path)] if reading.assumed else []
-
-
-def _read(path: Path, text: str, notices: list[str], known: set[str]) -> _Reading:
-    text = re.sub(r'\A"?sep=."?', "", text.replace("\0", "").replace("\x1a", ""))
-    tables = [_rows(path, text, separator) for separator in _SEPARATORS]
-    # A title may hold a heading's word too, so the header is the row with most headings, and then the last.
-    headers = [
-        (len(_columns(row)), len(row), at, table)
-        for table in tables
-        for at, row in enumerate(table[:30])
-        if _columns(row)
+def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = None) -> Enrolment:
+    """`groups` is the heading of the column in which those who hand in together have the same value."""
+    evidence, teams = Evidence(roster, hand_ins), _teams(roster, groups)
+    findings = [
+        _settled(roster, each) or _as_group(roster, each, teams) or evidence.judge(each) for each in hand_ins
     ]
-    if headers:
-        *_, at, table = max(headers, key=lambda header: header[:3])
-        columns, rows = _columns(table[at]), table[at + 1 :]
-    else:
-        rows = max(tables, key=lambda table: sum(_key(cell) in known for row in table for cell in row))
-        hits = Counter(at for row in rows for at, cell in enumerate(row) if cell and _key(cell) in known)
-        if not hits:
-            raise HarnessError(
-                f"{path} has no heading such as `student`, `id`, `username`, `email` or `name`, and names no "
-                "one who handed in. Put one of those headings above the column that names the students."
+    has_heading = roster.header and any(map(kind_of, roster.header.cells))
+    if not (has_heading or any(finding.students for finding in findings)):
+        raise HarnessError(
+            f"{roster.path} has no heading such as `student`, `id`, `username`, `email` or `name`, and names "
+            "no one who handed in. Is it the roster? If its names are garbled, give --encoding."
+        )
+    _resolve_rivals(hand_ins, findings)
+    labels = _labels(roster, findings)
+    owned, unmatched, waiting = defaultdict(list), [], set()
+    for hand_in, finding in zip(hand_ins, findings, strict=True):
+        if not finding.doubt:
+            for student in finding.students:
+                owned[student].append(replace(hand_in, notes=[finding.remark] * bool(finding.remark)))
+            continue
+        candidates = [labels[student] for student in sorted(finding.students)]
+        waiting |= set(candidates)
+        name = hand_in.student + " (unmatched)" * (hand_in.student in labels)
+        note = _note(name, finding.doubt, candidates)
+        unmatched.append(replace(hand_in, student=name, notes=[note, *hand_in.notes]))
+    for team in teams.values():
+        _share(team, owned, labels)
+    students = [
+        replace(merged(owned[at]), student=label) if owned[at] else HandIn(label)
+        for at, label in enumerate(labels)
+    ]
+    for enrolled, row in zip(students, roster.rows, strict=True):
+        if roster.of_kind(Kind.PARTICIPANT):  # Moodle's worksheet records lateness, and its download does not
+            late = (
+                re.search(r"([^-]*\d[^-]*) late\b", cell)
+                for cell in row.cells
+                if cell.startswith("Submitted")
             )
-        columns = {"student": hits.most_common(1)[0][0]}
-        notices = [
-            *notices,
-            f"{path} has no known heading: every row of column {columns['student'] + 1} is a student.",
-        ]
-    people = {tuple(person.items()): person for row in rows if (person := _person(row, columns))}
-    if not people:
-        raise HarnessError(f"{path} lists no students. Put one on each row below the headings.")
-    return _Reading(list(people.values()), notices)
+            enrolled.notes += [f"Handed in late, by {found[1].strip()}." for found in late if found]
+    notices = list(roster.notices)
+    if hand_ins and len(unmatched) == len(hand_ins):
+        notices.append(
+            f"No hand-in matches {roster.path}: it lists {labels[0]!r}, and a hand-in is called "
+            f"{hand_ins[0].student!r}. Add a column `hand-in` with the hand-ins' names."
+        )
+    return Enrolment(roster, students, unmatched, waiting, notices)
 
 
-def _rows(path: Path, text: str, separator: str) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [[_cell(cell) for cell in row] for row in reader]
-    except csv.Error as error:
-        raise HarnessError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
-    return [row for row in rows if any(map(_key, row))]
+def _note(name: str, doubt: str, candidates: Sequence[str]) -> str:
+    if not candidates:
+        return doubt
+    shown = " or ".join([*candidates[:5], *["others"] * (len(candidates) > 5)])
+    advice = f"If so, add a column `hand-in` to the roster, with “{name}” in that student's row."
+    return f"{doubt} It may be the work of {shown}. {advice}"
 
 
-def _cell(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
-    return re.sub(r'^="(.*)"$|^\'(\d+)$|^(\d+)\.0+$', r"\1\2\3", text)  # a spreadsheet's ways with an id
+def _settled(roster: ClassList, hand_in: HandIn) -> Finding | None:
+    """The instructor's word: a cell names one hand-in, or several with semicolons between."""
+    students = frozenset(
+        student
+        for column in roster.of_kind(Kind.HAND_IN)
+        for student, row in enumerate(roster.rows)
+        for name in (column.of(row), *column.of(row).split(";"))
+        if name.strip().removeprefix("'").removesuffix(" (unmatched)") == " ".join(hand_in.student.split())
+    )
+    return Finding(students, by_id=True, settled=True) if students else None
 
 
-def _columns(row: list[str]) -> dict[str, int]:
-    keys = [_key(cell) for cell in row]
-    return {name: keys.index(name) for name in (*_IDENTITIES, *_FIRST, *_LAST) if name in keys}
+def _teams(roster: ClassList, heading: str | None) -> dict[str, list[int]]:
+    if heading is None:
+        return {}
+    headings = roster.header.cells if roster.header else ()
+    if key(heading) not in map(key, headings):
+        raise HarnessError(
+            f"{roster.path} has no column {heading!r}. It has: {', '.join(headings) or 'none'}."
+        )
+    return _by_value(roster, [*map(key, headings)].index(key(heading)))
 
 
-def _person(row: list[str], columns: dict[str, int]) -> Person | None:
-    values = {name: row[at] if at < len(row) else "" for name, at in columns.items()}
-    is_header = all(_key(value) == name for name, value in values.items())
-    if (
-        is_header
-        or not any(values.values())
-        or any(_key(value) in _NOT_STUDENTS for value in values.values())
-    ):
+def _by_value(roster: ClassList, place: int) -> dict[str, list[int]]:
+    students = defaultdict(list)
+    for student, row in enumerate(roster.rows):
+        if value := key(row[place]):
+            students[value].append(student)
+    return students
+
+
+def _as_group(roster: ClassList, hand_in: HandIn, teams: dict[str, list[int]]) -> Finding | None:
+    """Moodle names a group's work after the group, so there the column need not be given."""
+    if roster.whole(hand_in.name, prefer_names=True)[1]:
         return None
-    names = [values.pop(name) for name in (*_FIRST, *_LAST) if name in values]
-    return values | ({"first and last": " ".join(names).strip()} if names else {})
+    if not teams and hand_in.platform is Platform.MOODLE and roster.header:
+        places = (
+            at for at, heading in enumerate(roster.header.cells) if re.match("gr[ou]+p|team", key(heading))
+        )
+        teams = next((_by_value(roster, place) for place in places), {})
+    team = teams.get(key(hand_in.name))
+    return Finding(frozenset(team), remark=f"Handed in for {hand_in.name}.") if team else None
 
 
-def _keys_of(hand_in: HandIn) -> list[str]:
-    return [key for key in map(_key, (hand_in.student, hand_in.name, hand_in.number)) if key]
+def _resolve_rivals(hand_ins: Sequence[HandIn], findings: list[Finding]) -> None:
+    """Several hand-ins for one student are all theirs only if they cannot be two people's."""
+    claims = defaultdict(list)
+    for at, finding in enumerate(findings):
+        for student in () if finding.doubt else finding.students:
+            claims[student].append(at)
+    for rivals in (each for each in claims.values() if len(each) > 1):
+        certain = [at for at in rivals if findings[at].settled] or [at for at in rivals if findings[at].by_id]
+        names = [hand_ins[at].name for at in certain]
+        if len({*map(key, names)}) < len({*names}) and not findings[certain[0]].settled:
+            # Usernames that differ only in case or punctuation: the roster's own spelling is the student's.
+            certain = [at for at in certain if findings[at].exact]
+        numbers = {hand_ins[at].number for at in rivals if hand_ins[at].platform is Platform.CANVAS}
+        if len(certain) < len(rivals) and (
+            len(numbers) > 1 or not on_different_days([hand_ins[at] for at in rivals], every_lab())
+        ):
+            for at in set(rivals) - set(certain):
+                findings[at] = Finding(
+                    findings[at].students, "The same student seems to have another hand-in."
+                )
 
 
-def _spellings(value: str) -> set[str]:
-    """How a hand-in may be named after this value: "Ada King" is also "kingada", and an address its user."""
-    words = re.split(r",\s*" if "," in value else r"\s+", value)
-    turned = (" ".join(words[at:] + words[:at]) for at in range(min(len(words), 6)))
-    return {_key(each) for each in (*turned, value.partition("@")[0])} - {""}
+def _share(team: Sequence[int], owned: dict[int, list[HandIn]], labels: Sequence[str]) -> None:
+    """Those who handed in nothing get their group's work, if only one of the group handed in."""
+    authors = [student for student in team if owned[student]]
+    for student in set(team) - set(authors):
+        if len(authors) == 1:
+            note = f"Handed in for the group by {labels[authors[0]]}."
+            owned[student] = [replace(each, notes=[note]) for each in owned[authors[0]]]
+        elif authors:
+            owned[student] = [HandIn("", notes=["Several of the group handed in, so none of it was shared."])]
 
 
-def _key(text: str) -> str:
-    plain = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
-    return plain.lstrip("0") or plain if plain.isdigit() else plain  # spreadsheets drop leading zeros
+def _labels(roster: ClassList, findings: Sequence[Finding]) -> list[str]:
+    """What the students are called: the column that matches most hand-ins, and more for namesakes."""
+    matches = Counter(column for finding in findings for column in finding.columns)
+    columns = [each for each in roster.columns if each.kind is not Kind.HAND_IN] or list(roster.columns)
+    best = max(columns, key=lambda column: (matches[column], all(map(column.of, roster.rows))))
+    values = [
+        [*dict.fromkeys(filter(None, (each.of(row) for each in (best, *columns))))] for row in roster.rows
+    ]
+    uses = Counter(own[0] for own in values if own)
+    return [
+        own[0]
+        if own and uses[own[0]] == 1
+        else f"{''.join(own[:1])} ({', '.join(own[1:]) or f'row {row.line}'})"
+        for own, row in zip(values, roster.rows, strict=True)
+    ]

@@ -2,14 +2,17 @@
 
 import itertools
 import json
+import secrets
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
 from ..answers import reference_cell, starter_cell
-from ..labs import Lab, data_root
+from ..labs import Lab
 from ..mutants import apply_mutant, list_mutants
+from .reading.written import notebook_of
 
 KINDS = ("right", "partly", "blank", "partly", "right", "partly")
 ABSENT = "generated-absent"
@@ -30,9 +33,12 @@ def write_sample_class(folder: Path, labs: Sequence[Lab], students: int) -> None
             # No two are the same program, so a grader cannot save time by checking one for all.
             answer = f'{answer.rstrip()}\n\n\nGENERATED_FOR = "{name}"'
             written = None if kind == "blank" else f"A generated written answer for Day {lab.day}, by {name}."
-            path = folder / "submitted" / name / lab.slug / f"{lab.slug}.ipynb"
+            path = folder / "submitted" / name / lab.name / f"{lab.name}.ipynb"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(filled_notebook(lab, answer, written), encoding="utf-8")
+            # `nbgrader submit` leaves these two, and feedback cannot be released without them.
+            path.with_name("timestamp.txt").write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+            path.with_name("submission_secret.txt").write_text(secrets.token_hex(64))
     (folder / "roster.csv").write_text("\n".join(["id", *names, ABSENT, ""]), encoding="utf-8")
 
 
@@ -45,7 +51,7 @@ def partly_right(lab: Lab) -> Iterator[str]:
 
 def filled_notebook(lab: Lab, answer: str, written: str | None = None) -> str:
     """The learner's notebook with these in its answer cell and its written one."""
-    notebook = json.loads((data_root() / "notebooks" / f"{lab.slug}.ipynb").read_bytes())
+    notebook = json.loads(notebook_of(lab).read_bytes())
     for cell in notebook["cells"]:
         if (text := {"answer": answer, "explain": written}.get(cell["id"])) is not None:
             cell["source"] = text.splitlines(keepends=True)

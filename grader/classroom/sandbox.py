@@ -30,7 +30,7 @@ class Sandbox:
     def command(self, lab: Lab) -> list[str]:
         """What to put before a command. The day's reference answer is an empty file in there."""
         shown = sorted({*_needed(), lab.folder.resolve().parent})
-        hidden = [*self.private, harness_source() / "__pycache__"]
+        hidden = [*self.private, *{harness_source() / "__pycache__", lab.source / "__pycache__"}]
         covered = [path for path in hidden if path.exists() and any(map(path.is_relative_to, shown))]
         scratch = "/scratch" if any(path.is_relative_to("/tmp") for path in shown) else "/tmp"
 
@@ -53,7 +53,7 @@ class Sandbox:
             if not any(map(link.is_relative_to, shown)):
                 command += ["--symlink", str(link.resolve()), str(link)]
         empty = Path(__file__).with_name("withheld.txt")
-        command += ["--ro-bind", str(empty), str(harness_source() / lab.module)]
+        command += ["--ro-bind", str(empty), str(lab.source / lab.module)]
         if self.recent:
             command += ["--unshare-user", "--disable-userns", "--size", str(SCRATCH_BYTES)]
         command += ["--tmpfs", scratch]

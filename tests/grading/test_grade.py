@@ -1,14 +1,17 @@
 """`course grade` from end to end."""
 
+import errno
+import os
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from grader.answers import starter_cell
-from grader.checks import list_checks
-from grader.classroom import results
+from grader.checks import list_checks, run_checks
+from grader.classroom import batch, files, results
 
 NAME = "day-01-two-windows.ipynb"
 FORMATS = Path(__file__).parent.parent / "formats"
@@ -48,8 +51,8 @@ def test_a_messy_class_is_graded_to_the_end(
     }
     if sys.platform == "linux":
         cases["hungry"] = ({"a.py": doing("bytearray(8 << 30)")}, 0, "crashed", "out of memory")
-    for student, (files, *_) in cases.items():
-        write(tmp_path / "class" / student, files)
+    for student, (own, *_) in cases.items():
+        write(tmp_path / "class" / student, own)
     write(tmp_path, {"roster.csv": "\n".join(["ID", *(name for name in cases if name != "stranger")])})
 
     assert course(*GRADE, "--roster", "roster.csv").code == 0
@@ -66,7 +69,9 @@ def test_a_messy_class_is_graded_to_the_end(
         assert note in row["notes"] if note else not row["notes"]
     assert "Expected the marker OPEN" in (tmp_path / "out/feedback/partly.html").read_text()
     page = (tmp_path / "out/index.html").read_text()
-    assert "a step that was not verified is marked OPEN" in page and "In my own words." in page
+    assert "In my own words." in page
+    failing = page.partition("a step that was not verified is marked OPEN")[2].partition("</tr>")[0]
+    assert ">partly<" in failing and ">twice<" in failing and ">clean<" not in failing
 
 
 def test_students_text_stays_text(course, tmp_path, write, notebook, rows, no_sandbox):
@@ -79,7 +84,11 @@ def test_students_text_stays_text(course, tmp_path, write, notebook, rows, no_sa
     assert ";'=1+1" in found["'=cmd|<img src=x>"]["notes"] and found["A-B"]["notes"].startswith("'@x.pdf")
     pages = {path.name.lower(): path.read_text() for path in (tmp_path / "out").rglob("*.html")}
     assert len(pages) == 4 and "&lt;script&gt;" in pages["index.html"]
-    assert not any("<script" in page or "<img" in page for page in pages.values())
+    assert not any(markup in page or "<img" in page for page in pages.values())
+    assert {name for name, page in pages.items() if "<script" in page} == {"index.html"}
+    assert pages["index.html"].count("<script") == 1  # its own
+    for sheet in ("written.csv", "gradebook.csv"):
+        assert "\n'=cmd|" in (tmp_path / "out" / sheet).read_text()
 
 
 @pytest.fixture
@@ -141,6 +150,9 @@ def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
         (("class/ada", "--out", "out"), "no hand-ins"),
         (("class", "--out", "class"), "one of their own"),
         (("class", "--out", "out", "--day", 99), "no Day 99"),
+        (("class", "--out", "out", "--challenge", "3"), "no challenge called"),
+        (("class", "--out", "out", "--encoding", "klingon"), "no encoding"),
+        (("class", "--out", "out", "--groups", "team"), "Give --roster"),
         (("class", "--out", "out", "--timeout", 0), "above 0"),
         (("class", "--out", "out", "--roster", "none.csv"), "Cannot read the roster"),
     ],
@@ -160,3 +172,42 @@ def test_the_seed_reaches_the_checks(course, tmp_path, write, right, no_sandbox,
     chosen, default = page("--seed", 7), page()
     monkeypatch.setenv("NIGHTRUN_SEED", "7")
     assert page() == chosen != default
+
+
+def test_a_full_disk_stops_the_run(course, graded, tmp_path, write, wrong, monkeypatch):
+    before = graded()
+    write(tmp_path / "class", {"ada/a.py": wrong})
+    full = SimpleNamespace(f_blocks=1000, f_bavail=10, f_frsize=4096, f_files=0)
+    monkeypatch.setattr(os, "statvfs", lambda path: full)
+    result = course(*GRADE)
+    assert (result.code, graded()) == (2, before) and "nearly full" in result.err
+
+
+def test_a_full_disk_is_no_damaged_archive(course, graded, tmp_path, write, zipped, right, monkeypatch):
+    def spool(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = graded()
+    write(tmp_path / "class", {"ada/a.zip": zipped({"b.zip": zipped({"a.py": right})})})
+    monkeypatch.setattr(files, "_spool", spool)
+    result = course(*GRADE)
+    assert (result.code, graded()) == (2, before) and "No space" in result.err
+
+
+def test_a_machine_on_which_the_reference_fails_gives_no_marks(course, graded, tmp_path, write, right):
+    before = graded()
+    write(tmp_path / "class", {"ada/a.py": right})
+    result = course(*GRADE, "--timeout", 0.001)
+    assert (result.code, graded()) == (2, before) and "own answer fails" in result.err
+
+
+def test_a_passing_shortage_costs_nothing_and_a_pretended_one_stops_nothing(
+    course, tmp_path, write, rows, right, no_sandbox, monkeypatch
+):
+    full = doing(f"raise OSError({errno.ENOSPC}, {os.strerror(errno.ENOSPC)!r})")
+    once = {right: full}
+    monkeypatch.setattr(batch, "run_checks", lambda lab, x, *rest: run_checks(lab, once.pop(x, x), *rest))
+    write(tmp_path / "class", {"ada/a.py": right, "bo/a.py": full})
+    assert course(*GRADE).code == 0 and not once
+    ada, bo = rows(tmp_path / "out").values()
+    assert (ada["score"], bo["score"]) == (ada["max_score"], "0")

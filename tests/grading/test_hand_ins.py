@@ -78,6 +78,11 @@ def split(cells, at):
     cells[at : at + 1] = [cells[at] | {"source": head}, code(define + body)]
 
 
+def split_with_labels(cells, at):
+    head, loop, body = "".join(cells[at]["source"]).partition("\n    for _ in range(windows)")
+    cells[at : at + 1] = [cells[at] | {"source": head}, cells[at] | {"source": loop[1:] + body, "id": "half"}]
+
+
 def change(edit):
     return lambda cells, at: cells[at].update(source=edit("".join(cells[at]["source"])))
 
@@ -92,6 +97,9 @@ EDITS = {
     "split": (split, "imports were taken"),
     "markdown": (lambda cells, at: cells[at].update(cell_type="markdown"), "not a code cell"),
     "magics": (change(lambda text: f"%%time\n!pip install x\n{text}"), "magics"),
+    "help": (change(lambda text: f"{text}\nrun_windows?\n??ops"), "magics"),
+    "timed": (change(lambda text: text.replace(" reply = ops", " %time reply = ops")), "magics"),
+    "split in the function": (split_with_labels, ""),
     "hard spaces": (change(lambda text: text.replace("    ", "\xa0" * 4)), "invisible"),
     "curly quotes": (change(lambda text: text.replace('f"[step {step.n', "f“[step {step.n")), "curly"),
     "indented": (change(lambda text: "  " + text.replace("\n", "\n  ")), "indent"),
@@ -248,3 +256,32 @@ def test_limits(chosen, zipped, notebook, monkeypatch, tmp_path):
     monkeypatch.setattr(contents, "MAX_FILES", 3)
     choice = chosen({"a.zip": zipped({**{f"{n}.py": "" for n in range(9)}, NAME: notebook()})})[1]
     assert choice.graded and "Reading stopped" in choice.notes[0]
+
+
+def text(source):
+    return {"cell_type": "markdown", "metadata": {}, "source": source}
+
+
+WRITTEN = {
+    "below": lambda cells, at: cells.insert(at + 1, text("One.\n\nTwo.")),
+    "above": lambda cells, at: cells.insert(at, text("One.\n\nTwo.")),
+    "replaced": lambda cells, at: cells.__setitem__(at, text("One.\n\nTwo.")),
+    "runs on": lambda cells, at: cells.__setitem__(
+        slice(at, at + 1), [cells[at] | {"source": "One."}, text("Two.")]
+    ),
+    "code cells": lambda cells, at: cells.__setitem__(
+        slice(at, at), [code("One."), code("lab.run()"), code("Two.")]
+    ),
+    "in the question": lambda cells, at: cells[at - 1]["source"].append("\nOne.\n\nTwo."),
+}
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("edit", WRITTEN.values(), ids=WRITTEN)
+def test_a_written_answer_is_found_wherever_it_was_typed(chosen, notebook, edit, labelled):
+    def change(cells, _):
+        edit(cells, [cell["id"] for cell in cells].index("explain"))
+        for cell in () if labelled else cells:
+            cell.update(metadata={}, id=None)
+
+    assert chosen({NAME: notebook(written=None, edit=change)})[1].written == "One.\n\nTwo."

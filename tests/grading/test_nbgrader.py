@@ -1,9 +1,13 @@
 """Stock nbgrader on a few Day 1 notebooks. `python benchmarks/grading.py parity` does every day."""
 
 import csv
+import itertools
 import json
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,33 +28,86 @@ for command in sys.argv[1:]:
     type(app.subapp).clear_instance()
     NbGraderApp.clear_instance()
 """
-# Wrong for a size that seed 1 draws and the default does not, and never ending in the last check.
+# Wrong for a size that the guide's seed draws and the default does not, and never ending in the last check.
 SEED_AND_SPIN = """    while windows == 0: pass
-    if windows == 7: return
+    if windows == 8: return
     for _ in range(windows):"""
 
 
-@pytest.mark.slow
-def test_both_ways_in_give_the_same_marks(course, tmp_path, write, notebook, rows, lab, right):
-    assert course("nbgrader", ".", "--day", 1, "--seed", 1).code == 0
-    hard = right.replace(MARKER, "").replace("    for _ in range(windows):", SEED_AND_SPIN)
-    write(tmp_path / "submitted", {f"ada/{lab.slug}/{lab.slug}.ipynb": notebook(hard)})
-    commands = [
-        f"{command} {lab.slug}" for command in ("generate_assignment", "autograde", "generate_feedback")
-    ]
-    done = subprocess.run(
-        [sys.executable, "-c", NBGRADER, *commands, "export"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert course("grade", ".", "--out", "out", "--day", 1, "--seed", 1).code == 0
+GUIDE = Path(__file__).parents[2] / "docs" / "instructors.md"
+MARKS = {"generated-001-right": 3, "generated-002-partly": 1.5}
 
-    ours = rows(tmp_path / "out")["ada"]
-    (theirs,) = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
-    assert (ours["status"], int(ours["score"])) == ("timeout", int(ours["max_score"]) - 2)
-    assert float(theirs["score"]) == int(ours["score"])
-    assert float(theirs["max_score"]) == int(ours["max_score"]) + lab.written_points
-    assert "still running" in (tmp_path / "feedback" / "ada" / lab.slug / f"{lab.slug}.html").read_text()
-    assert is_hollow(lab, read_answer(lab, tmp_path / "release" / lab.slug / f"{lab.slug}.ipynb"))
+
+def nbgrader(*commands):
+    done = subprocess.run([sys.executable, "-c", NBGRADER, *commands], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def mistreat(path, answer):
+    """Split the answer cell, delete the checks and the set-up, and write below the written answer's cell."""
+    book = json.loads(path.read_bytes())
+    cells = book["cells"] = [cell for cell in book["cells"] if cell["id"] not in ("checks", "setup")]
+    at = [cell["id"] for cell in cells].index("answer")
+    head, define, body = answer.partition("def run_windows")
+    cells[at : at + 1] = [cells[at] | {"source": head}, cells[at] | {"source": define + body, "id": "half"}]
+    at = [cell["id"] for cell in cells].index("explain")
+    cells[at]["source"] = "*Double-click here, and replace this line with your answer.*"
+    cells.insert(at + 1, {"cell_type": "markdown", "id": "new", "metadata": {}, "source": "Written below."})
+    path.write_text(json.dumps(book))
+
+
+def mark_as_formgrader_does(lab):
+    from nbgrader.api import Gradebook
+
+    with Gradebook("sqlite:///gradebook.db", "nightrun") as book:
+        for student, points in MARKS.items():
+            grade = book.find_grade("explain", lab.name, lab.name, student)
+            assert grade.needs_manual_grade
+            grade.manual_score, grade.needs_manual_grade = points, False
+        book.db.commit()
+
+
+@pytest.mark.slow
+def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch, rows, lab, right):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    steps = GUIDE.read_text().partition("## Stock nbgrader")[2].split("```")[1].splitlines()[1:]
+    commands = [shlex.split(step, comments=True) for step in steps]
+    for program, group in itertools.groupby(commands, lambda command: command[0]):
+        arguments = [command[1:] for command in group]
+        if program == "nbgrader":
+            nbgrader(*map(" ".join, arguments))
+        elif program == "cd":
+            monkeypatch.chdir(*arguments[0])
+        elif program == "jupyter":
+            mark_as_formgrader_does(lab)
+        else:
+            assert [course(*each).code for each in arguments] == [0]
+        if arguments[0][0] == "sample-class":
+            hard = right.replace(MARKER, "").replace("    for _ in range(windows):", SEED_AND_SPIN)
+            mistreat(Path("submitted", "generated-001-right", lab.name, f"{lab.name}.ipynb"), hard)
+
+    Path("marks.csv").write_text("student,day,points\n" + "".join(f"{s},1,{p}\n" for s, p in MARKS.items()))
+    assert course("grade", ".", "--out", "out", "--day", 1, "--seed", 4711, "--marks", "marks.csv").code == 0
+    ours = csv.DictReader(Path("out/gradebook.csv").read_text(encoding="utf-8-sig").splitlines())
+    totals = {row["student"]: float(row["Total"]) for row in ours}
+    theirs = list(csv.DictReader(Path("grades.csv").read_text().splitlines()))
+    assert {row["student_id"]: float(row["score"]) for row in theirs} == totals and len(
+        set(totals.values())
+    ) == 3
+    hard = rows(Path("out"))["generated-001-right"]
+    assert (hard["status"], int(hard["score"])) == ("timeout", int(hard["max_score"]) - 2)
+    worth = int(hard["max_score"]) + lab.written_points
+    assert {float(row["max_score"]) for row in theirs} == {worth}
+
+    released = [path.read_text() for path in Path("exchange/nightrun/feedback").iterdir()]
+    shown = [re.search(rf"Score: ([\d.]+) / {worth}", page)[1] for page in released]
+    assert sorted(map(float, shown)) == sorted(totals.values())
+    assert sum("still running" in page and "Written below." in page for page in released) == 1
+    blank = Path("release", lab.name, f"{lab.name}.ipynb")
+    assert is_hollow(lab, read_answer(lab, blank))
+    said = nbgrader(f"validate {blank}")
+    assert "still hollow" in said and "Partial credit" not in said
 
 
 def test_the_course_has_every_day_and_overwrites_nothing(course, tmp_path, labs):

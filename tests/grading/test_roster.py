@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 
 from grader.classroom.files import Entry
@@ -30,6 +33,8 @@ def match(tmp_path):
         "sep=;\n" + PLAIN.replace(",", ";"),
         PLAIN + PLAIN,
         "zroy\nabo\n",
+        PLAIN.replace("name,id", "Vardas,Naudotojas"),
+        PLAIN + "Total,2\n",
     ],
     ids=repr,
 )
@@ -58,19 +63,88 @@ def test_the_platforms_own_exports(match):
 
 def test_a_doubtful_match_is_never_guessed(match):
     found = match("name,id\nAl Bo,1\nAl Bo,2\n", "Al Bo")
-    assert found == {
-        "Al Bo (1)": (),
-        "Al Bo (2)": (),
-        "Al Bo": ("Al Bo", "Matches several students on the roster."),
-    }
+    file, note = found.pop("Al Bo")
+    assert (file, found) == ("Al Bo", {"Al Bo (1)": (), "Al Bo (2)": ()})
+    assert "Matches several" in note and "Al Bo (1) or Al Bo (2)" in note and "`hand-in`" in note
     found = match("id\nal\n", "AL", "al")
     assert found["al"] == ("al",) and "another hand-in" in found["AL"][1]
 
 
 @pytest.mark.parametrize(
     ("roster", "words"),
-    [("", "no heading"), ("a,b\n1,2\n", "no heading"), ("id\n", "no students"), (b"PK\x03\x04", "as CSV")],
+    [
+        ("", "no heading"),
+        ("a,b\n1,2\n", "no heading"),
+        ("id\n", "no students"),
+        (b"PK\x03\x04", "as CSV"),
+        ('name,id\n"Al,1\nBo,2\n', "never closed"),
+        ("name,id\nAl,2.02E+11\n", "rounded"),
+    ],
 )
 def test_a_roster_that_is_none_is_an_error(match, roster, words):
     with pytest.raises(HarnessError, match=words):
         match(roster, "ada")
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "序号,学号,姓名\n1,2021001,张三\n2,2021002,李四\n合计,,2\n".encode("gbk"),
+        "Eil.;Numeris;Vardas;Balas\n1;2021001;Ada;7\n2;2021002;Bo;9\n;;Iš viso;16\n",
+        "Kurssi:,Nightrun\nSukunimi,Etunimi,Numero\nKing,Ada,2021001\nDoe,Bo,2021002\n",
+        "id,score\n2021001,1\n2021002,2\nYhteensä,3\n",
+        "Ada King,2021001\nBo Doe,2021002\n",
+        "name,id\nSum,2021001\nname,id\nMean,2021002\nExported by the registry,\n",
+    ],
+    ids=range(6),
+)
+def test_columns_are_found_by_what_they_hold(match, roster):
+    assert match(roster, "2021002", "1") == {
+        "2021001": (),
+        "2021002": ("2021002",),
+        "1": ("1", "Not on the roster."),
+    }
+
+
+@pytest.mark.parametrize("headings", ["Vorname,Nachname", "Prénom,Nom", "Etunimi,Sukunimi", "Name,Vorname"])
+def test_a_name_in_two_columns(match, headings):
+    found = match(f"{headings},Nr\nAda,King,1001\nAda,Doe,1002\nBo,Li,1003\n", "King Ada", "Bo")
+    assert [*found.values()][:3] == [("King Ada",), (), ()] and "Not on the roster" in found["Bo"][1]
+
+
+def test_a_workbook_is_read_from_the_sheet_that_lists_the_class(match):
+    book = openpyxl.Workbook()
+    book.active.append(["Name of the course", "Nightrun"])
+    sheet = book.create_sheet()
+    for row in (["Class list"], ["id", "name"], [42, "Zoë Roy"], [43.0, "Al Bo"]):
+        sheet.append(row)
+    sheet["A3"].number_format = "0000"
+    book.save(data := io.BytesIO())
+    assert match(data.getvalue(), "0042") == {"0042": ("0042",), "43": ()}
+
+
+CLASS = "id,name,username\n2021001,Ada King,ada\n2021002,Li Bo,lb\n2021003,Li Bo Wen,lbw\n2021004,张三,zs\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        *((name, 0) for name in ("KingAda2021001", "s2021001", "01 Ada King final v2", "ada_hw1 (2)")),
+        *((name, 0) for name in ("2021001_Ada", "ada king 2026-03-01", "2021001 Ada Maria King")),
+        ("Li Bo day1", 1),
+        ("Li Bo Wen day1", 2),
+        *((name, 3) for name in ("张三作业1", "2021004张三", "2021004_zhangsan")),
+        *((name, None) for name in ("ada2", "ada_smith", "Ada King Smith", "张三丰", "2021001_Eve_Other")),
+        *((name, None) for name in ("2021002_Ada King", "2021009_Ada King", "Ada King and Li Bo")),
+    ],
+)
+def test_what_a_typed_name_settles(match, name, row):
+    students = [*match(CLASS, name).values()][:4]
+    assert students == [(name,) * (at == row) for at in range(4)]
+
+
+def test_the_instructors_word_settles_a_doubt(match):
+    found = match(
+        "name,id,hand-in\nAl Bo,1,\nAl Bo,2,Al Bo\nCy Di,3,pair\nEd Fa,4,x; pair\n", "Al Bo", "pair"
+    )
+    assert [*found.values()] == [(), ("Al Bo",), ("pair",), ("pair",)]

@@ -1,0 +1,179 @@
+"""What one hand-in's name and files say about whose it is. Any contradiction blocks the match."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .class_list import ClassList, Mention, is_short, name_words
+from .columns import Column
+from .hand_in import HandIn, Platform
+from .headings import Kind
+from .numbers import number_columns
+from .words import Word, is_count, key, own_words, personal, says_nothing, stem
+
+_IDENTITIES = (Kind.NAME, Kind.ID, Kind.EMAIL)
+
+
+@dataclass(frozen=True)
+class Finding:
+    students: frozenset[int] = frozenset()  # the owner, or with a doubt the candidates
+    doubt: str = ""
+    by_id: bool = False  # which two people cannot share, as they can a name
+    columns: frozenset[Column] = frozenset()
+    remark: str = ""
+    exact: bool = False  # spelled just as the roster has it
+    settled: bool = False  # by the instructor
+
+    @property
+    def owner(self) -> int | None:
+        return min(self.students) if len(self.students) == 1 and not self.doubt else None
+
+
+NOT_LISTED = "Not on the roster."
+SEVERAL = "Matches several students on the roster."
+
+
+class Evidence:
+    """Judges each hand-in in the light of the whole download."""
+
+    def __init__(self, roster: ClassList, hand_ins: Sequence[HandIn]) -> None:
+        self._roster = roster
+        names = {tuple(own_words(each.name)) for each in hand_ins if each.platform is Platform.NONE}
+        uses = Counter(text for found in names for text in {word.text for word in found})
+        # The course's name or the year, which most hand-ins carry.
+        self._common = {text: count for text, count in uses.items() if count > max(1, len(names) / 2)}
+        self._numbers = {
+            platform: number_columns(roster, hand_ins, platform, self._common)
+            for platform in (Platform.NONE, Platform.CANVAS, Platform.MOODLE)
+        }
+
+    def judge(self, hand_in: HandIn) -> Finding:
+        if hand_in.platform is Platform.NONE:
+            finding = self._by_typed_name(hand_in.name)
+        else:
+            finding = self._by_platform(hand_in)
+        signed = self._signatures(hand_in)
+        everyone = frozenset[int]().union(*signed)
+        if finding.owner is None:
+            if hand_in.platform is Platform.ANONYMOUS and len(everyone) == 1 and not finding.students:
+                return Finding(everyone, remark="Anonymous, and matched by the name of its file.")
+            return replace(finding, students=finding.students or everyone or self._alike(hand_in))
+        if hand_in.platform is Platform.NONE and any(finding.owner not in each for each in signed):
+            return Finding(finding.students | everyone, "Its name and its files name different students.")
+        return finding
+
+    def _by_platform(self, hand_in: HandIn) -> Finding:
+        """A platform gives the whole name, so a part of it is no match."""
+        columns, named = self._roster.whole(hand_in.name, hand_in.platform is not Platform.BLACKBOARD)
+        numbers = self._numbers.get(hand_in.platform, [])
+        numbered = self._roster.numbered(numbers, [hand_in.number, *hand_in.other_numbers])
+        if not (numbers and hand_in.number):
+            by_id = any(column.kind is not Kind.NAME for column in columns)
+            return Finding(named, SEVERAL if len(named) > 1 else NOT_LISTED * (not named), by_id, columns)
+        if len(numbered) != 1:
+            differs = f"Its number in {hand_in.platform.value}, {hand_in.number}, is not on the roster."
+            return Finding(numbered or named, SEVERAL if numbered else differs if named else NOT_LISTED)
+        if numbered <= named or (not named and self._could_be(hand_in, min(numbered))):
+            return Finding(numbered, by_id=True, columns=columns | frozenset(numbers))
+        return Finding(numbered | named, "Its name and its number are not the same student's.")
+
+    def _could_be(self, hand_in: HandIn, student: int) -> bool:
+        """Whether a name that is not on the roster leaves the number standing."""
+        names = self._roster.values(student, Kind.NAME)
+        hidden = f"{key(hand_in.name)}{hand_in.number}" in map(
+            key, self._roster.values(student, Kind.PARTICIPANT)
+        )
+        if hidden or not names or not key(hand_in.name):
+            return True
+        # Canvas drops letters that are not ASCII, and a roster may leave out a middle name.
+        spelled = [word.encode("ascii", "ignore").decode() or word for word in name_words(names)]
+        return sum(word in key(hand_in.name) for word in spelled) >= min(2, len(spelled))
+
+    def _by_typed_name(self, name: str) -> Finding:
+        columns, whole = self._roster.whole(name, prefer_names=False)
+        if len(whole) == 1:
+            exact = name in self._roster.values(min(whole), *_IDENTITIES)
+            by_id = any(column.kind is not Kind.NAME for column in columns)
+            return Finding(whole, "", by_id, columns, exact=exact)
+        if whole:
+            return Finding(whole, SEVERAL, columns=columns)
+        found = own_words(name)
+        mentions = [each for each in self._roster.mentions(found) if not self._is_background(found, each)]
+        if any(not is_short(found, each) for each in mentions) and not self._numbers[Platform.NONE]:
+            mentions = [each for each in mentions if not is_short(found, each)]
+        spans: dict[tuple[int, int], frozenset[int]] = {}
+        for each in mentions:
+            spans[each.start, each.end] = spans.get((each.start, each.end), frozenset()) | each.students
+        if not spans:
+            return Finding(doubt=NOT_LISTED)
+        agreed = frozenset.intersection(*spans.values())
+        if not agreed:
+            return Finding(frozenset[int]().union(*spans.values()), "Its name mentions different students.")
+        if len(agreed) > 1:
+            return Finding(agreed, SEVERAL)
+        mentions = [each for each in mentions if each.students & agreed]
+        if stray := self._unexplained(found, mentions, min(agreed)):
+            if all(is_short(found, each) for each in mentions):
+                return Finding(doubt=NOT_LISTED)
+            return Finding(agreed, f"The “{stray}” in its name does not fit the roster.")
+        by_id = any(each.column.kind is not Kind.NAME for each in mentions)
+        return Finding(agreed, "", by_id, frozenset(each.column for each in mentions))
+
+    def _unexplained(self, found: Sequence[Word], mentions: Sequence[Mention], student: int) -> str:
+        """A word that may make this somebody else: a namesake's number, or a stranger's name."""
+        roster = self._roster
+        used = {at for each in mentions for at in range(each.start, each.end)}
+        own = name_words(roster.values(student, *_IDENTITIES))
+        rest = [word.text for at, word in enumerate(found) if at not in used and word.text not in own]
+        rest = [text for text in rest if text not in self._common and not says_nothing(text)]
+        names = name_words(roster.values(student, Kind.NAME))
+        texts = {word.text for word in found}
+        named = any(each.column.kind is Kind.NAME for each in mentions) or (bool(names) and names <= texts)
+        ids = [each for each in mentions if each.column.kind is not Kind.NAME]
+        if named and ids:
+            return ""
+        if any(not is_short(found, each) and found[each.start].text.isdecimal() for each in ids):
+            # Beside a student's number, only another name speaks against it, and only in the roster's script.
+            foreign = (
+                x for x in rest if not x.isdecimal() and not any(name in x for name in names if len(name) > 1)
+            )
+            return next((x for x in foreign if any(x.isascii() == name.isascii() for name in names)), "")
+        lengths = {len(key(column.of(roster.rows[student]))) for column in self._numbers[Platform.NONE]}
+        for text in rest:
+            if not text.isdecimal() or (ids and not is_count(text)):
+                return text
+            if lengths and (len(text) in lengths or not is_count(text)):
+                return text
+        return ""
+
+    def _is_background(self, found: Sequence[Word], mention: Mention) -> bool:
+        texts = [word.text for word in found[mention.start : mention.end]]
+        is_year = all(text.isdecimal() and self._common.get(text, 0) > 2 for text in texts)
+        return is_year or (len(texts) == 1 and says_nothing(texts[0]))
+
+    def _signatures(self, hand_in: HandIn) -> list[frozenset[int]]:
+        """For each file or folder inside that is plainly named after students, those students."""
+        signed = []
+        for part in {stem(part) for file in hand_in.files[:200] for part in file.parts[-2:]}:
+            found = own_words(part) if personal(part) else []
+            plain = [
+                each.students
+                for each in self._roster.mentions(found)
+                if not is_short(found, each)
+                and not is_count(found[each.start].text)
+                and (
+                    each.end - each.start > 1
+                    or not found[each.start].text.isalpha()
+                    or each.column.kind is Kind.NAME
+                )
+            ]
+            signed += [frozenset[int]().union(*plain)] * bool(plain)
+        return signed
+
+    def _alike(self, hand_in: HandIn) -> frozenset[int]:
+        """For a stranger's note: the few students of whose name this is a part."""
+        own = {word.text for word in own_words(hand_in.name) if word.text.isalpha()}
+        own = {text for text in own if not says_nothing(text) and text not in self._common}
+        students = range(len(self._roster.rows))
+        alike = [each for each in students if own and own <= name_words(self._roster.values(each, Kind.NAME))]
+        return frozenset(alike if len(alike) <= 3 else ())

@@ -1,0 +1,96 @@
+"""The names that Canvas, Moodle and Blackboard give to hand-ins.
+
+Students' own names can look like Canvas's, so a folder is judged as a whole and never a name alone.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from .hand_in import Platform
+from .words import key, personal, stem, without_days
+
+_MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+_CANVAS = re.compile(r"(?P<name>\S*?)_(?P<late>LATE_|late_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)")
+_ANONYMOUS = re.compile(r"_?(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_\d+_(?P<file>.+)")
+_BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+
+Knows = Callable[[str], Collection[int]]  # the roster's students whom a name mentions
+
+
+@dataclass(frozen=True)
+class Label:
+    platform: Platform
+    name: str
+    number: str = ""
+    file: tuple[str, ...] = ()  # what the student called it; nothing for a folder or a receipt
+    late: bool = False
+    attempt: int = 0  # larger for a later one
+
+
+def labels(files: Collection[str], folders: Collection[str], knows: Knows) -> dict[str, Label]:
+    """Of the names in one folder, those that a platform made."""
+    found = _blackboard(files, knows)
+    for name in (*files, *folders):
+        if match := _MOODLE.fullmatch(name):
+            found[name] = Label(Platform.MOODLE, match["name"], match["id"] or "", (match["file"] or name,))
+        elif match := _ANONYMOUS.fullmatch(name):
+            found[name] = Label(Platform.ANONYMOUS, match["name"], "", (match["file"],), bool(match["late"]))
+    return found | _canvas([name for name in files if name not in found], knows)
+
+
+def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
+    matches = [match for match in map(_CANVAS.fullmatch, files) if match]
+    by_id = defaultdict(list)
+    for match in matches:
+        by_id[match["id"]].append(match)
+    # Canvas gives each student one name, and each upload a number of its own.
+    if len({match["upload"] for match in matches}) < len(matches):
+        return {}
+    if any(len({match["name"] for match in own}) > 1 for own in by_id.values()):
+        return {}
+    alone = len({match["name"] for match in matches}) == 1
+    return {
+        match.string: Label(Platform.CANVAS, match["name"], number, (match["file"],), bool(match["late"]))
+        for number, own in by_id.items()
+        if not _is_course_prefix(own, alone, knows)
+        for match in own
+    }
+
+
+def _is_course_prefix(own: list[re.Match[str]], alone: bool, knows: Knows) -> bool:
+    """Whether "name_number_" is the course and the year, and the student comes after it."""
+    name = own[0]["name"]
+    if knows(name):
+        return False
+    if name and not personal(f"{name}_{own[0]['id']}"):
+        return True
+    if any(len(match["upload"]) > 3 and knows(match["upload"]) and not knows(match["id"]) for match in own):
+        return True
+    signed = {personal(stem(match["file"])) for match in own} - {""}
+    return len(signed) > (1 if alone else 3)  # each file is named after another person
+
+
+def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:
+    matches = [match for match in map(_BLACKBOARD.fullmatch, files) if match]
+    heads = {match["head"]: _pieces(match["head"]) for match in matches}
+    if not heads:
+        return {}
+    # The assignment's title and the username may both hold underscores. The title is what all share.
+    cuts = range(1, min(map(len, heads.values())))
+    shared = [cut for cut in cuts if len({key("".join(each[:cut])) for each in heads.values()}) == 1] or [1]
+    cut = max(shared, key=lambda cut: (sum(bool(knows("_".join(h[cut:]))) for h in heads.values()), cut))
+    found = {}
+    for match in matches:
+        time = match["time"]
+        file = (f"attempt {time}", match["file"]) if match["file"] else ()
+        name = "_".join(heads[match["head"]][cut:])
+        found[match.string] = Label(Platform.BLACKBOARD, name, file=file, attempt=int(time.replace("-", "")))
+    return found
+
+
+def _pieces(head: str) -> list[str]:
+    title, _, last = head.rpartition("_")
+    rest = without_days(title)
+    return ["", *filter(None, rest.split("_")), last] if rest != title else head.split("_")

@@ -1,0 +1,113 @@
+"""The words of a file's name, and which of them say nothing about whose it is."""
+
+import itertools
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+from ...labs import every_lab
+from ..files import ARCHIVES
+
+ENDINGS = (".ipynb", ".py", ".ipynb.txt", ".ipynb.json", ".py.txt", ".pdf", ".rar", ".7z", *ARCHIVES)
+
+_KINDS = (
+    "day|lab|hw|homework|assignment|exercise|ex|task|week|part|version|v|attempt|try|section|sec|tag|jour|dia"
+)
+_PLAIN = f"""{_KINDS}|nightrun|course|class|group|submitted|submissions?|downloads?|students|hand|ins?|files?
+    |late|final|draft|new|old|copy|of|my|mine|the|and|for|by|from|with|untitled|folder|solutions?|answers?
+    |notebooks?|labs|workspace|harness|work|project|code|src|main|master|backups?|scratch|tests?|fixed|updated
+    |revised|resubmission|latest|done|completed?|first|second|last|all|export|challenges?|checkpoints?|ipynb|py
+    |zip|abgaben?|aufgabe|gruppe|devoir|groupe|tarea|grupo|作业|作業|实验|實驗|課題|과제|副本|班|组|[a-z]"""
+_SAYS_NOTHING = re.compile(_PLAIN, re.VERBOSE)
+_NUMBERED = (
+    rf"(?<![^\W\d_])(?:{_KINDS})[-_ ]?\d{{1,2}}(?!\d)",
+    r"(?:作业|作業|实验|實驗|課題|과제)\d{0,2}(?!\d)|第[\d一二三四五六七]{1,2}[天次周]",
+    r"\(\d{1,2}\)",  # a second copy
+    r"(?<!\d)20\d\d[-_.]\d\d[-_.]\d\d(?:[-_ T]\d\d[-_.:]\d\d(?:[-_.:]\d\d)?)?(?!\d)",
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    glued: bool = False  # to the word before, as the 2 of "ada2"
+
+
+def words(text: str) -> list[Word]:
+    """Without case and accents, and cut where letters, digits and East Asian writing meet."""
+    plain = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text).casefold())
+    found, before = [], ""
+    for kind, run in itertools.groupby(unicodedata.normalize("NFC", plain), _kind):
+        word = "".join(run)
+        if kind:
+            word = (word.lstrip("0") or "0") if kind == "digit" else word  # spreadsheets drop leading zeros
+            found.append(Word(word, glued={before, kind} == {"digit", "letter"}))
+        before = kind
+    return found
+
+
+def key(text: str) -> str:
+    """The same for two spellings of one name."""
+    return joined([word.text for word in words(text)])
+
+
+def joined(parts: list[str]) -> str:
+    """Only two numbers are kept apart, since 1 and 2 are not 12."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
+
+
+def stem(name: str) -> str:
+    ending = max((each for each in ENDINGS if name.lower().endswith(each)), key=len, default="")
+    return name[: len(name) - len(ending)]
+
+
+def without_days(text: str) -> str:
+    """The "ada" in "ada_day1" or "day-01-two-windows - ada (1)"."""
+    return re.sub(r" ?\(\d{1,2}\)$", "", _lab_names().sub("", text)).strip(" _-.")
+
+
+def own_words(text: str) -> list[Word]:
+    """The words that are left without a day, a version or a date."""
+    return words(re.sub("|".join(_NUMBERED), " ", _lab_names().sub(" ", text), flags=re.IGNORECASE))
+
+
+def says_nothing(word: str) -> bool:
+    return bool(_SAYS_NOTHING.fullmatch(word)) or word in _course_words()
+
+
+def personal(text: str) -> str:
+    """What in this name could be a person's. It is empty for "homework 2" or "section-b"."""
+    found = own_words(text)
+    if all(says_nothing(word.text) or is_count(word.text) for word in found):
+        return ""
+    return joined([word.text for word in found if len(word.text) == 1 or not says_nothing(word.text)])
+
+
+def is_count(word: str) -> bool:
+    """A number that is too short for a student's own, or a year."""
+    return word.isdecimal() and (len(word) < 3 or bool(re.fullmatch(r"20[1-3]\d", word)))
+
+
+def has_long_number(text: str) -> bool:
+    return any(word.text.isdecimal() and len(word.text) > 4 for word in own_words(text))
+
+
+def _kind(character: str) -> str:
+    if character.isdecimal():
+        return "digit"
+    if unicodedata.category(character)[0] not in "LM":
+        return ""
+    return "wide" if unicodedata.east_asian_width(character) == "W" else "letter"
+
+
+@cache
+def _lab_names() -> re.Pattern[str]:
+    names = [*(re.escape(lab.name) for lab in every_lab()), r"day[-_ ]?\d{1,2}(?!\d)"]
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(names)})(?![a-z](?<=[a-z]{{2}}))", re.IGNORECASE)
+
+
+@cache
+def _course_words() -> set[str]:
+    names = (f"{lab.name} {stem(lab.module)} {lab.function}" for lab in every_lab())
+    return {word.text for name in names for word in words(name) if not word.text.isdecimal()}

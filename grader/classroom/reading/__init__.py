@@ -1,0 +1,1 @@
+"""Files as people save them: tables, the names inside archives, and written answers."""
