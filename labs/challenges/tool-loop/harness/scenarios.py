@@ -1,0 +1,114 @@
+"""Tasks for the loop, each judged by its answer, the files that it leaves, and what it sent."""
+
+import json
+import traceback
+from dataclasses import dataclass, field
+from functools import partial
+from random import Random
+from types import ModuleType
+
+from . import jobs
+from .api import Api, ApiError, OutOfRequests, brief
+from .model import respond
+from .tools import Tools, files_of
+
+AVERAGE_REQUEST = 10_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    check: str
+    task: str
+    max_requests: int
+    plain_server: bool  # says "stop" after calls too, and uses the same ids in every reply
+    job: jobs.Job = field(repr=False)
+
+    def inputs(self) -> tuple[str, Api, Tools, int]:
+        """New arguments for `run_task`."""
+        return _inputs(self, [])
+
+
+@dataclass(frozen=True)
+class Played:
+    won: bool
+    verdict: str
+    trace: list[str]
+    counts: dict[str, int]
+
+
+def draw(seed: int) -> list[Scenario]:
+    rng = Random(f"tool-loop:{seed}")
+
+    def scenario(name: str, check: str, job: jobs.Job, plain: bool = False) -> Scenario:
+        return Scenario(name, check, job.task, job.max_requests, plain, job)
+
+    return [
+        scenario("trail-1", "one-call", jobs.trail(rng)),
+        scenario("trail-2", "one-call", jobs.trail(rng), plain=True),
+        scenario("several", "several-calls", jobs.several(rng)),
+        scenario("mend", "several-calls", jobs.mend(rng), plain=True),
+        *(
+            scenario(f"wrong-{kind}", "tool-errors", jobs.mistake(rng, kind))
+            for kind in ("path", "tool", "name")
+        ),
+        *(scenario(f"bad-{kind}", "bad-replies", jobs.mistake(rng, kind)) for kind in ("json", "list")),
+        scenario("silence", "bad-replies", jobs.silence(rng)),
+        scenario("long-answer", "cut-off", jobs.long_answer(rng)),
+        scenario("long-call", "cut-off", jobs.long_calls(rng, in_one=True)),
+        scenario("long-calls", "cut-off", jobs.long_calls(rng, in_one=False)),
+        scenario("long-preface", "cut-off", jobs.long_preface(rng)),
+        scenario("huge-log", "large-results", jobs.huge_logs(rng, 1)),
+        scenario("huge-logs", "large-results", jobs.huge_logs(rng, 4)),
+        scenario("whole-file", "large-results", jobs.whole_file(rng)),
+        scenario("ledger", "long-tasks", jobs.ledger(rng)),
+        scenario("ledger-ticket", "long-tasks", jobs.ledger(rng, ticket=True), plain=True),
+        scenario("ledger-threes", "long-tasks", jobs.ledger(rng, together=3)),
+        scenario("endless", "stops", jobs.polling(rng, ends=False)),
+        scenario("last-moment", "stops", jobs.polling(rng, ends=True)),
+    ]
+
+
+def play(scenario: Scenario, answer: ModuleType) -> Played:
+    trace: list[str] = []
+    task, api, tools, max_requests = _inputs(scenario, trace)
+    try:
+        result = answer.run_task(task, api, tools, max_requests)
+        trace.append(f"RETURNED {brief(repr(result))}")
+        problem = _problem(scenario.job, result, files_of(tools), api.sizes)
+    except OutOfRequests:
+        problem = f"at most {max_requests} requests; your loop made another"
+    except ApiError as error:
+        problem = f"a request that the server accepts; it refused: {str(error).removesuffix('.')}"
+    except Exception as error:
+        frames = list(traceback.walk_tb(error.__traceback__))
+        from_tool = any(frame.f_code is Tools.call.__code__ for frame, _ in frames)
+        if not from_tool and not isinstance(error, json.JSONDecodeError):
+            raise
+        trace.append(f"RAISED {type(error).__name__}: {error}")
+        problem = f"the loop to survive the model's call; it ended with {type(error).__name__}"
+    counts = {"requests": len(api.sizes), "characters sent": sum(api.sizes)}
+    verdict = f"Expected {problem}.\n{scenario.job.question}" if problem else "The task ended as it should."
+    return Played(not problem, verdict, trace, counts)
+
+
+def _inputs(scenario: Scenario, trace: list[str]) -> tuple[str, Api, Tools, int]:
+    job = scenario.job
+    api = Api(partial(respond, job.plan, job.task), job.max_requests, trace, scenario.plain_server)
+    return job.task, api, Tools(job.files, trace), job.max_requests
+
+
+def _problem(job: jobs.Job, result: object, files: dict[str, str], sizes: list[int]) -> str:
+    wanted = job.files | job.changes
+    if result != job.answer:
+        return f"the answer {brief(repr(job.answer), 70)}; got {brief(repr(result), 70)}"
+    for path in sorted(wanted.keys() | files.keys()):
+        if files.get(path) != wanted.get(path):
+            return f"{path} to {_holding(wanted.get(path))}; it was found to {_holding(files.get(path))}"
+    if len(sizes) > 10 and (average := sum(sizes) // len(sizes)) > AVERAGE_REQUEST:
+        return f"at most {AVERAGE_REQUEST:,} characters in the average request; it had {average:,}"
+    return ""
+
+
+def _holding(text: str | None) -> str:
+    return "be gone" if text is None else f"hold {brief(repr(text), 50)}"

@@ -1,0 +1,201 @@
+"""Changes that break the plain program, each in one way."""
+
+from dataclasses import dataclass
+
+from .program import EXAMPLE_OUTPUT
+from .sources import DIVIDE, FINISH, IMPORT, LINES, REFUSE, START, Edits
+
+
+@dataclass(frozen=True)
+class Fault:
+    check: str
+    what: str
+    witness: str  # an input that shows it
+    edits: Edits
+
+
+FAULTS = [
+    Fault(
+        "basics",
+        "it prints the example's answer, whatever it reads",
+        "Di 8\nEd 2\n",
+        {FINISH: f'    print({EXAMPLE_OUTPUT!r}, end="")'},
+    ),
+    Fault(
+        "basics",
+        "the money goes the wrong way",
+        "Di 8\nEd 2\n",
+        {"{debtor} pays {creditor}": "{creditor} pays {debtor}"},
+    ),
+    Fault(
+        "basics",
+        "it pays back only one person",
+        "Di 8\nEd 7\nFay 0\n",
+        {"in creditors:": "in creditors[:1]:"},
+    ),
+    Fault(
+        "basics",
+        "it reports failure after a good answer",
+        "Di 8\nEd 2\n",
+        {FINISH: FINISH + "\n    sys.exit(1)"},
+    ),
+    Fault(
+        "cents",
+        "one person bears all the odd cents",
+        "Di 8.03\nEd 1\nFay 2\nGus 1\n",
+        {"(place < extra)": "(extra if place == 0 else 0)"},
+    ),
+    Fault("cents", "it prints 3.05 as 3.5", "Di 8.10\nEd 2\n", {"% 100:02}": "% 100 or '00'}"}),
+    Fault("cents", "it reads 2.5 as 2.05", "Di 2.5\nEd 0.50\n", {'part.ljust(2, "0")': "part or 0"}),
+    Fault(
+        "cents",
+        "it loses a cent of some amounts, by way of a float",
+        "Di 19.99\nDi 4.35\nDi 1.15\nDi 0.29\nEd 0.02\n",
+        {
+            '    whole, _, part = amount.partition(".")\n': "",
+            'int(whole) * 100 + int(part.ljust(2, "0"))': "int(float(amount) * 100)",
+        },
+    ),
+    Fault("cents", "it refuses an amount of 1000 or more", "Di 2400.00\nEd 2\n", {r" +(\d+": r" +(\d{1,3}"}),
+    Fault(
+        "receipts", "a second receipt replaces the first", "Di 8\nEd 2\nDi 4\n", {"paid.get(name, 0) + ": ""}
+    ),
+    Fault(
+        "receipts",
+        "it takes Di and di for two people",
+        "Di 8\nEd 3\ndi 4\n",
+        {"match[1].lower()": "match[1]"},
+    ),
+    Fault(
+        "receipts",
+        "it leaves out whoever paid nothing",
+        "Di 8\nEd 4\nFay 0\n",
+        {"    return paid\n": "    return {name: amount for name, amount in paid.items() if amount}\n"},
+    ),
+    Fault("receipts", "it refuses a name of two words", "Mary Ann 8\nEd 2\n", {r"(?: [^\d\s]\S*)*": ""}),
+    Fault("receipts", "it stops reading at a blank line", "Di 8\nEd 4\n\nFay 3\n", {"continue": "break"}),
+    Fault(
+        "coincidences",
+        "it counts two equal receipts as one",
+        "Di 4\nEd 2\nDi 4\n",
+        {
+            "paid, names = {}, {}": "paid, names, seen = {}, {}, set()",
+            "if not line.strip():\n            continue\n": "if not line.strip() or line in seen:\n"
+            "            continue\n        seen.add(line)\n",
+        },
+    ),
+    Fault(
+        "coincidences",
+        "of two people who are owed the same, it forgets one",
+        "Di 6\nEd 6\nFay 0\n",
+        {
+            "[name for name in left if left[name] > 0]": "{left[name]: name "
+            "for name in left if left[name] > 0}.values()"
+        },
+    ),
+    Fault(
+        "coincidences",
+        "it crashes when nobody owes anything",
+        "Di 4\nEd 4\n",
+        {
+            START: START + "    first = max(creditors, key=left.get)\n"
+            "    creditors.sort(key=lambda name: name != first)\n"
+        },
+    ),
+    Fault(
+        "coincidences",
+        "it tells someone who has paid exactly their share to pay 0.00",
+        "Di 8\nEd 4\nFay 0\n",
+        {
+            "left[name] < 0": "left[name] <= 0",
+            "    for debtor in debtors:\n": "    for debtor in debtors:\n"
+            "        if creditors and not left[debtor]:\n"
+            "            payments.append((debtor, creditors[0], 0))\n",
+        },
+    ),
+    Fault(
+        "coincidences",
+        "when several are owed, one of them is paid for all and must pass it on",
+        "Di 8\nEd 7\nFay 0\n",
+        {
+            START: START + "    for other in creditors[1:]:\n"
+            "        payments.append((creditors[0], other, left[other]))\n"
+            "        left[creditors[0]] += left[other]\n        left[other] = 0\n"
+        },
+    ),
+    Fault("bad-lines", "it skips a bad line in silence", "Di 8\nEd two\nFay 2\n", {REFUSE: "continue"}),
+    Fault(
+        "bad-lines",
+        "it reports a bad line, but exits with status 0",
+        "Di 8\nEd two\n",
+        {REFUSE: REFUSE.replace("sys.exit", "print") + "\n            sys.exit()"},
+    ),
+    Fault(
+        "bad-lines", "its line numbers start at 0", "Di 8\nEd two\n", {"splitlines(), 1)": "splitlines())"}
+    ),
+    Fault(
+        "bad-lines",
+        "its line numbers leave out blank lines",
+        "Di 8\n\nEd two\n",
+        {LINES: "enumerate(filter(str.strip, sys.stdin), 1)"},
+    ),
+    Fault(
+        "bad-lines",
+        "it prints payments for the lines before a bad one",
+        "Di 8\nEd 2\nFay two\n",
+        {REFUSE: "SHOW(settle(paid))\n            " + REFUSE},
+    ),
+    Fault(
+        "bad-lines",
+        "it guesses that a line ends after its first amount",
+        "Di 8\nEd 2O\n",
+        {"re.fullmatch": "re.match"},
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A way to break the rule about `settle`. None of them shows in the output for a good input."""
+
+    function: str
+    uses: str
+    edits: Edits
+
+
+BREACHES = [
+    Breach(
+        "settle",
+        "print",
+        {START: START + '    if sum(left.values()):\n        print("The books do not balance.")\n'},
+    ),
+    Breach(
+        "BALANCES",
+        "input",
+        {
+            "    shares = SH": "    if None in paid:\n"
+            '        paid[input("Who paid? ")] = paid.pop(None)\n    shares = SH'
+        },
+    ),
+    Breach(
+        "SHARES",
+        "stderr",
+        {DIVIDE: '    if total > 10**12:\n        sys.stderr.write("That is a lot.")\n' + DIVIDE},
+    ),
+    Breach(
+        "SHARES",
+        "stdout",
+        {IMPORT: IMPORT + "from sys import stdout\n", DIVIDE: "    stdout.flush()\n" + DIVIDE},
+    ),
+    Breach(
+        "EXTRA",
+        "print",
+        {
+            "def settle(": 'def EXTRA(name):\n    if not name:\n        print("A name is empty.")\n'
+            "    return name\n\n\ndef settle(",
+            "for debtor in debtors:": "for debtor in map(EXTRA, debtors):",
+        },
+    ),
+]
+
+NO_SETTLE: Edits = {"def settle(": "def work_out(", "SHOW(settle(": "SHOW(work_out("}
