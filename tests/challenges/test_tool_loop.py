@@ -88,6 +88,15 @@ def test_the_model_understands_a_cut_in_other_words(harness, words, understood):
     assert (reply["finish_reason"] != "length") == understood
 
 
+def test_a_call_cut_to_nothing_deletes_everything_and_is_reported_as_a_success(harness):
+    answer = ModuleType("naive")
+    source = (find_lab("tool-loop").folder / "naive" / "catch-errors.py").read_text()
+    exec(source.replace("from harness.", f"from {harness.__name__}."), vars(answer))
+    played = harness.scenarios.play(named(harness, "long-preface"), answer)
+    assert played.trace[-1] == "RETURNED 'Tidied.'"
+    assert "thesis.txt" in played.verdict and "gone" in played.verdict
+
+
 def test_a_constant_answer_wins_no_check(harness):
     assert won(harness, 0, run_task=lambda *_: None) == {"endless"}
     assert not won(harness, 0, run_task=lambda *_: "The tests pass.")

@@ -128,7 +128,8 @@ def long_preface(rng: Random) -> Job:
 
     def plan(seen: Seen) -> str:
         preface = ("I will take care to delete only the temporary files. " * 20)[:REPLY_LIMIT]
-        seen.need((tidy, "Deleted"), text="" if seen.was_told(CUT_OFF) else preface)
+        if not seen.find(call("remove"), "Deleted"):  # it does not notice that its call lost its pattern
+            seen.need((tidy, "Deleted"), text="" if seen.was_told(CUT_OFF) else preface)
         return "Tidied."
 
     question = "If a reply was cut off, can you tell from a call's arguments whether they are complete?"
