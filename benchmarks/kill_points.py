@@ -6,6 +6,7 @@
 A resumed night must end with the same outcome, files, alert and audit. Every commit from before the kill
 must survive, each green point must be made once, and no lock or process may be left. The number of steps
 may differ, since the step that was under way is taken again. Exits 1 if any point fails.
+This is the demo's night; kill_real.py does the same on a real repository.
 """
 
 import argparse

@@ -7,6 +7,8 @@ of the command that was asked for is imported, so `nightrun status` never waits 
 import importlib
 import io
 import json
+import locale
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -51,13 +53,16 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
 def main() -> None:
     if sys.platform == "win32":
         sys.exit("nightrun needs Linux or macOS. On Windows, install it inside WSL.")
+    if sys.getfilesystemencoding() != "utf-8":
+        # Lists, commits and checks are UTF-8 in any locale, and Python takes this only as it starts.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8=1", *sys.orig_argv[1:]])
     # Leave by an exception, as Ctrl-C does, so that services are stopped and scratch folders removed.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _leave)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=_encoding_of_terminal(), errors="replace")
     try:
         build_app(sys.argv[1:])(prog_name="nightrun")
     except KeyboardInterrupt:
@@ -68,6 +73,13 @@ def main() -> None:
         if "--json" in sys.argv:
             print(json.dumps({"problem": message}))
         sys.exit(BAD_INPUT)
+
+
+def _encoding_of_terminal() -> str | None:
+    """The locale's, where UTF-8 mode has hidden it. The C locale says nothing about the terminal."""
+    named = locale.setlocale(locale.LC_CTYPE) not in ("C", "POSIX")
+    hidden = sys.flags.utf8_mode and "PYTHONIOENCODING" not in os.environ
+    return locale.getencoding() if named and hidden else None
 
 
 def _leave(number: int, _frame: object) -> None:

@@ -106,6 +106,7 @@ MOVED = {
         "real.harness:run_shell": "tools.shell:run_with",
         "real.home": "real.repository.home",
         "real.intake": "real.repository.intake",
+        "real.intake:try_each": "real.repository.product",
         "real.judge": "real.models.judge",
         "real.keys": "tools.keys",
         "real.meter": "real.models.meter",

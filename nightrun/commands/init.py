@@ -1,23 +1,32 @@
 """`nightrun init`."""
 
 import os
+from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..core.types import CheckFailed, HarnessError
+from ..core.types import CheckFailed, Feature, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..disk.writing import write_atomically
-from ..real.config import Config, read_config
+from ..real.config import CONFIG_FILE, Config, read_config
+from ..real.projects import projects_in
 from ..real.repository.feature_list import read_features
 from ..real.repository.home import home_of
 from ..real.repository.intake import PASSES_ALREADY
-from ..real.repository.scratch import failing_checks
-from ..real.starter import STARTERS, draft
+from ..real.repository.product import SUITE
+from ..real.repository.protection import Protection
+from ..real.repository.runners import settings_in
+from ..real.repository.scratch import copy_of, failing_at
+from ..real.repository.worktree import commit_of, ignored_among
+from ..real.starter import STARTERS, draft, starters_for, suite_of
 from .options import BaseUrl, Confine, Model, Repo
 from .terminal import one_line, out
+
+SHOWN = 12  # names in one line, before those in a folder are counted together
 
 
 def init(
@@ -41,17 +50,38 @@ def init(
         raise HarnessError(f"{repo / CHECKLIST_FILE} exists, and was kept. Move it away to draft another.")
     drafted = draft(repo, read_text(spec), config) if spec else {}
 
-    for name, text in (STARTERS | drafted).items():
+    projects, had_config = projects_in(repo), os.path.lexists(repo / CONFIG_FILE)
+    for name, text in (starters_for(projects) | drafted).items():
         if os.path.lexists(repo / name):
             out.print(f"kept     {name}", style="dim")
             continue
         write_atomically(repo / name, text)
+        kinds = ""
         if name == INIT_FILE:
             (repo / name).chmod(0o755)
-        out.print(f"{'drafted' if name in drafted else 'wrote':<8} {name}")
+            kinds = "" if name in drafted else "".join(f"  ({project.kind})" for project in projects)
+        out.print(f"{'drafted' if name in drafted else 'wrote':<8} {name}{kinds}")
     out.print()
+    if (suite := suite_of(projects)) and not config.suite:
+        if had_config:
+            out.print(
+                f'To have your own tests pass for every claim, put this in {CONFIG_FILE}: suite = "{suite}"'
+            )
+        else:
+            out.print(f"Every claim must also pass `{suite}`. That is `suite` in {CONFIG_FILE}.")
+            config = config.model_copy(update={"suite": suite})
+    ignored = ignored_among(repo, list(STARTERS))
+    if ignored:
+        out.print(
+            f"Git ignores some of these here. Add them with: git add -f {' '.join(ignored)}", style="yellow"
+        )
+    features = read_features(repo)
+    with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
+        if commit_of(source, "HEAD"):
+            _show(Protection(source, config.protected, [*(f.check for f in features), config.suite]), source)
+        if has_list:
+            _try_checks(source, repo.resolve(), config, features)
     if has_list:
-        _try_checks(repo, config)
         out.print("\nCommit these files. Then start the night with `nightrun run`.")
     elif drafted:
         out.print("Read the draft first: a model wrote those commands, and they will run with your rights.")
@@ -62,14 +92,43 @@ def init(
         )
 
 
-def _try_checks(repo: Path, config: Config) -> None:
+def _show(protection: Protection, source: Path) -> None:
+    parts = [
+        f"{key} in {name}"
+        for name in sorted(protection.in_part)
+        if (source / name).is_file()
+        for key, value in settings_in(name, (source / name).read_bytes(), protection.commands).items()
+        if value
+    ]
+    for heading, names in (
+        ("The agent may not change", [*protection.patterns, *parts]),
+        ("It may only add lines to", sorted(protection.guessed)),
+    ):
+        if len(names) > SHOWN:
+            folders = Counter(f"{name.partition('/')[0]}/" for name in names if name in protection.guessed)
+            many = {folder: f"{folder} ({count} files)" for folder, count in folders.items() if count > 1}
+            names = list(dict.fromkeys(many.get(f"{name.partition('/')[0]}/", name) for name in names))
+        if names:
+            out.print(one_line(f"{heading}: {', '.join(names)}", 600))
+    out.print(f"To choose these yourself, set `protected` in {CONFIG_FILE}.\n", style="dim")
+
+
+def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature, ...]) -> None:
     out.print("Trying the checks on a copy of your files. Each should fail, for the right reason.")
     try:
-        failures = failing_checks(repo, config)
+        failures = failing_at(copy, "HEAD", repo, config, features)
     except CheckFailed as error:
         out.print(f"Warning: no check could be tried. {one_line(str(error))}", style="yellow")
+        out.print(f"A night will not start until {INIT_FILE} works.", style="yellow")
         return
-    for feature in read_features(repo):
+    if SUITE in failures:
+        out.print(
+            f"Warning: the suite fails, and no claim passes until it does. {one_line(failures[SUITE])}",
+            style="yellow",
+        )
+    elif config.suite.strip():
+        out.print("The suite passes.", style="green")
+    for feature in features:
         name = one_line(feature.id)
         if not feature.check:
             out.print(f"Warning: {name} has no check, so it will stay unverified.", style="yellow")

@@ -8,7 +8,9 @@ import typer
 
 from ..core.types import HarnessError
 from ..disk.state import STATE_FILE
+from ..morning.reader import READER_FILE, write_reader
 from ..morning.report import write_report
+from ..real.repository.home import BRANCH, HOME, common_folder, link_paths
 from .places import Folder, find_morning
 from .terminal import out, print_summary
 
@@ -29,7 +31,12 @@ def report(
     if not (morning.home / STATE_FILE).exists():
         raise HarnessError(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
     page = write_report(morning, path)
+    log = write_reader(morning.events, morning.home / READER_FILE)  # not beside --out: it has whole contexts
+    if not path and (folder / ".git").exists() and morning.home == common_folder(folder) / BRANCH:
+        link_paths(folder.resolve(), morning.home)
+        page = folder.resolve() / HOME / page.name
     print_summary(morning)
-    out.print(f"\nThe morning report is {page}")
+    out.print(f"\nTo search the log and compare contexts, open {log}")
+    out.print(f"The morning report is {page}")
     if show:
         webbrowser.open(page.resolve().as_uri())

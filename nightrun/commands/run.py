@@ -14,7 +14,7 @@ from ..morning.standings import read_morning
 from ..real.config import CONFIG_FILE, ToolFormat, read_config
 from ..real.ending import Interrupted, Unfinished, alert
 from ..real.harness import WARNING, repository_run
-from ..real.repository.home import BRANCH, home_of
+from ..real.repository.home import BRANCH, HOME, home_of, link_paths
 from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
 from .terminal import EXIT_CODES, err, live_progress, out, print_summary
 
@@ -66,7 +66,11 @@ def run(
     morning = read_morning(night.home)
     err.print()
     print_summary(morning)
-    out.print(f"\nThe morning report is {write_report(morning)}")
+    page = write_report(morning)
+    link_paths(repo.resolve(), night.home)
+    out.print(f"\nThe morning report is {repo.resolve() / HOME / page.name}")
+    if not (repo / HOME / night.work.name).exists():
+        out.print(f"The agent's worktree is {night.work}")
     out.print(f"Review the work with `git diff HEAD...{BRANCH}`, and take it with `git merge {BRANCH}`.")
     raise typer.Exit(stop.exit_code if isinstance(stop, Interrupted) else EXIT_CODES[stop.outcome])
 

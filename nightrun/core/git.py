@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from typing import BinaryIO
 
 import git
 
@@ -15,8 +16,8 @@ from .types import HarnessError
 
 # Nobody is there to type a passphrase or read a hook's complaint, and no process may stay behind.
 _UNATTENDED = (
-    "user.name=nightrun",
-    "user.email=nightrun@localhost",
+    *(f"{role}.name=nightrun" for role in ("user", "author", "committer")),
+    *(f"{role}.email=nightrun@localhost" for role in ("user", "author", "committer")),
     "commit.gpgsign=false",
     "log.showSignature=false",
     "color.ui=false",
@@ -26,6 +27,16 @@ _UNATTENDED = (
     "core.safecrlf=false",
     "gc.auto=0",
     "maintenance.auto=false",
+    # What suits a person's own checkout would leave ours partial, or reach into theirs.
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.ignoreStat=false",
+    "submodule.recurse=false",
+    "merge.verifySignatures=false",
+    "merge.autoStash=false",
+    "rerere.enabled=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
 )
 _HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
 
@@ -36,10 +47,15 @@ class GitError(HarnessError):
 
 def command(work: Path, *arguments: str) -> str:
     """Run one git command on the repository whose top level is `work`, and return its output."""
-    work = work.resolve()
-    if not (work / ".git").exists():
-        raise GitError(f"{work} is not the top level of a git repository.")
-    return _execute(work, f"--git-dir={work / '.git'}", f"--work-tree={work}", *arguments)
+    return _execute(work, *_located(work), *arguments)
+
+
+def feed(work: Path, given: str, *arguments: str) -> str:
+    """Like `command`, with `given` on standard input, which has room for any number of names."""
+    with tempfile.TemporaryFile() as source:
+        source.write(os.fsencode(given))
+        source.seek(0)
+        return _execute(work, *_located(work), *arguments, source=source)
 
 
 def init(work: Path) -> None:
@@ -68,7 +84,7 @@ def branch(work: Path) -> str:
 
 def is_dirty(work: Path) -> bool:
     """Whether any file differs from the last commit. A new file counts."""
-    return bool(command(work, "status", "--porcelain", "--untracked-files=normal"))
+    return bool(command(work, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules"))
 
 
 def log(work: Path, limit: int = 20) -> list[tuple[str, str]]:
@@ -129,13 +145,20 @@ def clear_stale_locks(work: Path) -> None:
         lock.unlink(missing_ok=True)
 
 
-def _execute(work: Path, *arguments: str) -> str:
+def _located(work: Path) -> tuple[str, str]:
+    work = work.resolve()
+    if not (work / ".git").exists():
+        raise GitError(f"{work} is not the top level of a git repository.")
+    return f"--git-dir={work / '.git'}", f"--work-tree={work}"
+
+
+def _execute(work: Path, *arguments: str, source: BinaryIO | None = None) -> str:
     # GitPython can add variables to a child's environment but not remove them; `env -u` can.
     unset = [f"-u{name}" for name in os.environ if name.startswith("GIT_") and name not in _HARMLESS]
     settings = [word for setting in _UNATTENDED for word in ("-c", setting)]
     try:
         words = [*(["env", *unset] if unset else []), "git", *settings, *arguments]
-        output = git.Git(work).execute(words, strip_newline_in_stdout=False)
+        output = git.Git(work).execute(words, istream=source, strip_newline_in_stdout=False)
     except git.GitCommandError as error:
         raise GitError(f"git failed in {work}: {error.stderr.strip().removeprefix('stderr: ')}") from error
     return str(output)

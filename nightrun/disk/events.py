@@ -114,6 +114,13 @@ class JudgementEvent(_Stamped):
     reason: str
 
 
+class ConfirmationEvent(_Stamped):
+    kind: Literal["confirmation"]
+    step: int
+    commit: str
+    failed: dict[str, str]
+
+
 class EndEvent(_Stamped):
     kind: Literal["end"]
     outcome: str
@@ -133,6 +140,7 @@ Event = (
     | ChangesEvent
     | UsageEvent
     | JudgementEvent
+    | ConfirmationEvent
     | EndEvent
 )
 E = TypeVar("E", bound=Event)

@@ -1,12 +1,19 @@
 """A run's folder: where the work directory lies in it, and whether it is a scenario's."""
 
+import os
 from pathlib import Path
 
 from ..core.types import HarnessError
 
 WORK = "work"
+WORK_NOTE = "worktree"  # holds the path of a work directory that lies elsewhere
 _OWNER = "ABOUT.txt"
 _ABOUT = "A nightrun scenario. The scripted model may change or delete anything in this folder.\n"
+
+
+def work_of(home: Path) -> Path:
+    note = home / WORK_NOTE
+    return Path(os.fsdecode(note.read_bytes())) if note.is_file() and note.stat().st_size else home / WORK
 
 
 def is_scenario(home: Path) -> bool:

@@ -1,7 +1,7 @@
 """Every way in which a run's state changes. No other module assigns to `run.state`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..core.types import NOTHING, Feature, Outcome, RunState, Step, Verdict, VerifyResult
@@ -50,6 +50,13 @@ def set_aside(run: Run, feature_id: str, reason: str) -> None:
     """Leave a feature for a person. The next one starts with nothing counted against it."""
     aside = {**run.state.set_aside, feature_id: reason}
     run.state = replace(run.state, set_aside=aside, edits={}, last_progress=run.state.steps)
+
+
+def reopen(run: Run, reasons: Mapping[str, str]) -> None:
+    """These features passed, and turn out not to. The next window opens with the reasons."""
+    features = tuple(replace(f, passes=False) if f.id in reasons else f for f in run.state.features)
+    failures = {**run.state.failures, **{name: (reason,) for name, reason in reasons.items()}}
+    run.state = replace(run.state, features=features, failures=failures, last_progress=run.state.steps)
 
 
 def forget_failures(run: Run, feature_id: str) -> None:

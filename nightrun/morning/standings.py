@@ -4,7 +4,6 @@ Nothing here writes or starts anything, so it is safe while a run is going and a
 """
 
 import fcntl
-from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -21,7 +20,7 @@ from ..disk.events import (
     read_events,
     select,
 )
-from ..disk.folder import is_scenario
+from ..disk.folder import is_scenario, work_of
 from ..disk.state import LOCK_FILE, load_state
 
 
@@ -52,6 +51,10 @@ class Morning:
     standings: tuple[Standing, ...]
     events: tuple[Event, ...] = ()
     running: bool = False
+
+    @property
+    def work(self) -> Path:
+        return work_of(self.home)
 
     def of_kind(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event["kind"] in kinds]
@@ -105,8 +108,7 @@ def read_morning(home: Path) -> Morning:
         by_feature.setdefault(str(event.get("feature", "")), []).append(event)
     own_checks = is_scenario(home)
     standings = tuple(
-        _standing(feature, by_feature.get(feature.id, []), state.set_aside, own_checks)
-        for feature in state.features
+        _standing(feature, by_feature.get(feature.id, []), state, own_checks) for feature in state.features
     )
     return Morning(home, state, standings, tuple(events), running=held and state.outcome is None)
 
@@ -115,8 +117,8 @@ def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
     return Morning(home, RunState("", features), tuple(Standing(f, Status.PENDING) for f in features))
 
 
-def _standing(feature: Feature, events: list[Event], aside: Mapping[str, str], own_checks: bool) -> Standing:
-    attempts = tuple(select(events, StepEvent))
+def _standing(feature: Feature, events: list[Event], state: RunState, own_checks: bool) -> Standing:
+    attempts, aside = tuple(select(events, StepEvent)), state.set_aside
     greens, judgements = select(events, GreenEvent), select(events, JudgementEvent)
     verdict, reason = (attempts[-1]["verdict"], attempts[-1]["reason"]) if attempts else (None, "")
     if not (own_checks or feature.check):
@@ -127,6 +129,8 @@ def _standing(feature: Feature, events: list[Event], aside: Mapping[str, str], o
         status = Status.UNVERIFIED
     elif verdict == Verdict.FAILED:
         status = Status.FAILED
+    elif feature.id in state.failures:  # its pass did not hold in a fresh clone
+        status, reason = Status.FAILED, state.failures[feature.id][-1]
     else:
         status, reason = Status.PENDING, ""
     return Standing(

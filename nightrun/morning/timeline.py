@@ -46,6 +46,11 @@ def describe(event: Event) -> Entry | None:
             return Entry("compaction", f"From {event['before']:,} characters to {event['after']:,}.")
         case "changes":
             return Entry("green point", f"A person's changes are commit {event['commit'][:7]}.", Tone.GOOD)
+        case "confirmation" if event["failed"]:
+            names, why = ", ".join(event["failed"]), next(iter(event["failed"].values()))
+            return Entry("opened again", f"{names}: {why}", Tone.BAD)
+        case "confirmation":
+            return Entry("confirmed", f"Commit {event['commit'][:7]} passes in a fresh clone.", Tone.GOOD)
         case "judgement":
             return Entry("opinion", f"{event['feature']}: {opinion(event)}")
         case "end":

@@ -14,9 +14,9 @@ from .models.formats import as_talk
 from .repository.product import Repository
 
 INSTRUCTIONS = (
-    "You work alone in this folder, and nobody can answer questions. Change the files to build the feature "
-    "assigned at the end, then exit. Its check, and those of the finished features, will then be run. Do not "
-    "commit, and do not change the checklist, the checks or the tests that exist."
+    "You work alone, and nobody can answer questions. Change the files here to build the feature assigned at "
+    "the end, then exit. Checks then run in another folder, without what git ignores. Do not commit, and do "
+    "not change the checklist or the checks. You may only add to the tests."
 )
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot find or run
 _AT_ONCE = 30.0  # seconds
@@ -48,12 +48,13 @@ class Agent:
         variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         variables |= {"NIGHTRUN_FEATURE": run.assigned.id if run.assigned else ""}
         before, started = tree.fingerprint(), time.monotonic()
+        tree.lend()
         with ExitStack() as lifetime:
             result = self._product.runner.job(lifetime).run(
                 self._config.agent_cmd, seconds, context, variables
             )
         if result.exit_code and time.monotonic() - started < _AT_ONCE:
-            tree.settle(run.state.green_point)
+            tree.settle()
             if tree.fingerprint() == before:
                 self._note_failure(result)
                 return result

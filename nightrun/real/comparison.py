@@ -11,7 +11,7 @@ from ..launch import launch
 from .config import Config, ToolFormat
 from .ending import Interrupted
 from .harness import repository_run
-from .repository.scratch import copy_of, failing_checks
+from .repository.scratch import copy_of, failing_at
 
 MEASURES = ("steps", "tokens", "idle", "claimed", "accepted", "checked")
 
@@ -31,14 +31,16 @@ class Trial:
 
 def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
     with copy_of(repo) as copy:
-        run = repository_run(copy, config.model_copy(update={"tool_format": form}), lambda _: None)
+        config, repo = config.model_copy(update={"tool_format": form}), repo.resolve()
+        run = repository_run(copy, config, lambda _: None, copied_from=repo)
         stop = launch(run)
         if isinstance(stop, Interrupted):
             raise SystemExit(stop.exit_code)
         events = read_events(run.home)
         steps = select(events, StepEvent)
         try:
-            checked = sum(bool(f.check) for f in run.state.features) - len(failing_checks(run.work, config))
+            failing = failing_at(copy, run.state.green_point, repo, config, run.state.features)
+            checked = sum(bool(f.check) and f.id not in failing for f in run.state.features)
         except CheckFailed:
             checked = 0  # it does not even start
         return Trial(

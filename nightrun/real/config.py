@@ -52,7 +52,9 @@ class Config(BaseModel):
     max_edits: Count = 15
     patience: Count = 40
 
-    protected: tuple[str, ...] | None = None  # None: the committed files that look like tests
+    suite: str = ""
+    max_file_mb: Amount = 50  # where GitHub begins to warn
+    protected: tuple[str, ...] | None = None  # None: the committed tests, and what runs them
     smoke: str = ""
     alert: str = ""
     pass_env: tuple[str, ...] = ()

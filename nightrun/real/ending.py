@@ -17,9 +17,14 @@ from ..loop.alert import ALERT_FILE
 from ..loop.run import Run
 from ..mechanisms import supervise
 from ..tools.runner import Runner
+from .confirmation import confirm
+from .repository.home import link_paths
 from .repository.intake import Intake
+from .repository.verdicts import discard
 
 ALERT_SECONDS = 60
+HURRIED_SECONDS = 10  # for confirming the passes, when a person has asked the run to stop
+_UNFINISHED = "The work directory held changes that never passed."
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -38,16 +43,8 @@ class Ending:
     def supervise(self, run: Run, loop: Callable[[], None]) -> Stop:
         """The supervise slot."""
 
-        def settled_loop() -> None:
-            try:
-                loop()
-            except Stop:
-                run.until_window_ends.close()  # or a process could write after the last rollback
-                self.intake.product.tree.settle(run.state.green_point)
-                raise
-
         try:
-            return supervise.supervised(run, settled_loop)
+            return self._until_confirmed(run, loop)
         except KeyboardInterrupt:
             stop: Stop = Interrupted(128 + signal.SIGINT)
         except SystemExit as leaving:  # the command turns SIGTERM and SIGHUP into this
@@ -55,14 +52,37 @@ class Ending:
         except (HarnessError, OSError) as error:
             stop = Stop(Outcome.CRASHED, str(error))
         with _undisturbed():
-            run.until_window_ends.close()
             progress.take_up(run, load_state(run.home))  # the one in memory may be half-way through a step
             try:
-                self.intake.clear_debris(run, stop.reason)
+                self.intake.leave(run, stop.reason)
+                self.intake.catch_up(run)
+                with contextlib.suppress(TimeoutError):
+                    if confirm(run, self.intake, HURRIED_SECONDS):
+                        self.intake.leave(run, stop.reason)
             except (HarnessError, OSError) as error:
-                # With no outcome on disk, the next run takes what is left for debris and not for a person's.
+                # The worktree is not marked as tidy, so the next run takes what is left for debris.
                 raise Unfinished(f"{stop.reason}\nThe worktree could not be tidied: {error}") from error
+        if run.state.green_point != self.intake.product.confirmed:
+            stop.reason += " The next run will confirm the newest passes in a fresh clone."
         return stop
+
+    def _until_confirmed(self, run: Run, loop: Callable[[], None]) -> Stop:
+        intake = self.intake
+
+        def tidy_loop() -> None:
+            try:
+                loop()
+            except Stop:
+                run.until_window_ends.close()  # or a process could write after the last rollback
+                discard(run, intake.product, intake.screening, _UNFINISHED)
+                raise
+
+        while True:
+            stop = supervise.supervised(run, tidy_loop)
+            run.slots.save(run)
+            if not confirm(run, intake) or stop.outcome in (Outcome.BUDGET, Outcome.CRASHED):
+                intake.leave(run, _UNFINISHED)
+                return stop
 
 
 class Unfinished(Exception):
@@ -76,6 +96,7 @@ def alert(run: Run, repo: Path, command: str, stop: Stop) -> str:
     path = run.home / ALERT_FILE
     if not path.exists():
         write_atomically(path, f"{stop.reason}\n")
+    link_paths(repo, run.home)
     if not command:
         return ""
     # It is the user's own command, so it runs in their checkout, unconfined and with their variables.

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from ..context import rebuild_context
 from ..core.types import Action, Feature, HarnessError, RunState
-from ..disk.folder import WORK
+from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
-from ..tools.runner import Runner
+from ..tools.keys import Keys
 from ..tools.shell import run_with
 from . import briefing
 from .agent import INSTRUCTIONS, Agent
@@ -21,12 +21,14 @@ from .models.meter import Meter
 from .providers.chat import Provider
 from .providers.connect import connect
 from .repository import worktree
-from .repository.confine import confinement
-from .repository.feature_list import features_of, read_entries
-from .repository.home import home_of, make_home
+from .repository.feature_list import features_of, read_list
+from .repository.history import History
+from .repository.home import home_of, link_paths, make_home
 from .repository.intake import Intake
 from .repository.product import Repository
+from .repository.proof import Outfit
 from .repository.protection import Protection
+from .repository.screening import Screening, keys_for
 from .repository.verdicts import Verdicts, set_aside_what_is_built
 
 Tool = Callable[[Run, Action], str]
@@ -38,11 +40,15 @@ WARNING = (
 
 
 def repository_run(
-    repo: Path, config: Config, tell: Callable[[str], None], provider: Provider | None = None
+    repo: Path,
+    config: Config,
+    tell: Callable[[str], None],
+    provider: Provider | None = None,
+    copied_from: Path | None = None,
 ) -> Run:
     """A run on `repo`, ready to launch or to resume. Bad input raises before anything is written."""
     home, repo = home_of(repo), repo.resolve()
-    entries = read_entries(repo)
+    entries, listing = read_list(repo)
     worktree.require_committed_list(repo)
     if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
         raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
@@ -53,12 +59,22 @@ def repository_run(
     if len(task) + 100 > settings.opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
 
+    keys, commands = keys_for(repo), [*(entry.get("check") or "" for entry in entries), config.suite]
+    screening = Screening(Protection(repo, config.protected, commands), keys, entries, config.max_file_mb)
+    outfit = Outfit(copied_from or repo, History(repo), config, keys)
     make_home(repo)
-    prefix = confinement(repo, home, config) if config.confine else []
-    runner = Runner(home / WORK, prefix=prefix, pass_env=config.pass_env)
-    product = Repository(runner, settings.command_seconds, config.smoke)
-    intake, told = Intake(repo, product, tell, entries), briefing.Briefing(product, entries)
-    tools = {name: _redacting(runner, tool) for name, tool in HARNESS.tools.items()}
+    product = Repository(settings.command_seconds, config.smoke, config.suite)
+    intake = Intake(repo, product, tell, entries, listing, outfit, screening)
+    told = briefing.Briefing(product, entries)
+    tools = {name: _redacting(keys, tool) for name, tool in HARNESS.tools.items()}
+
+    def run_command(run: Run, action: Action) -> str:
+        product.tree.lend()
+        return run_with(product.runner, run, action)
+
+    def keep_paths(event: Event) -> None:
+        if event["kind"] in ("start", "compaction", "green", "end"):
+            link_paths(repo, home)
 
     # The worker and the judge log to the run, so they are made after it. These reach them when called.
     def ask(context: str) -> str:
@@ -74,27 +90,28 @@ def repository_run(
         intake.load(run)
         set_aside_what_is_built(run)
 
-    verdicts = Verdicts(product, Protection(repo, config.protected), judge)
+    verdicts = Verdicts(product, screening, lambda: intake.listing, judge, lingering=bool(provider))
     slots = replace(
         HARNESS,
-        state=lambda run: runner.keys.redact(HARNESS.state(run)),
+        state=lambda run: keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget)),
         init=told.start_up,
         checklist=told.assign,
         gate=verdicts.gate,
         stall=verdicts.stall,
         compaction=briefing.fit,
         supervise=Ending(intake).supervise,
-        tools=tools | {"run": partial(run_with, runner)},
+        tools=tools | {"run": run_command},
         load=load,
         inspect=verdicts.inspect,
         commit=verdicts.commit,
         recall=recall,
     )
     run = Run(home, product, ask, RunState(task, features_of(entries)), slots, settings)
-    meter = Meter(run, config, runner.keys)
+    run.log.listeners.append(keep_paths)
+    meter = Meter(run, config, keys)
     worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
     return run
 
 
-def _redacting(runner: Runner, tool: Tool) -> Tool:
-    return lambda run, action: runner.keys.redact(tool(run, action))
+def _redacting(keys: Keys, tool: Tool) -> Tool:
+    return lambda run, action: keys.redact(tool(run, action))

@@ -11,11 +11,13 @@ from ..loop.transcript import clip
 from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
 from .models.meter import complete
+from .projects import Project
 from .providers.chat import PromptTooLong, Request, Turn
 from .providers.connect import connect
 from .repository.feature_list import parse_entries
 
 _DEFAULTS = Config()
+_NO_SUITE = '# suite = "make test"'
 _EXAMPLE = {
     "id": "F01",
     "description": "An example, to be replaced: the file hello.txt says hello.",
@@ -27,7 +29,7 @@ STARTERS = {
     CHECKLIST_FILE: json.dumps([_EXAMPLE], indent=2) + "\n",
     INIT_FILE: """\
 #!/bin/sh
-# Runs before every round of checks, in a checkout that holds only what is committed.
+# Runs before every round of checks, in a checkout of one commit, and in the agent's folder.
 # Install what is missing, start any service in the background, wait until it answers, and end.
 # nightrun stops the service afterwards. Keep this quick, and safe to run twice.
 set -e
@@ -55,7 +57,10 @@ max_steps = {_DEFAULTS.max_steps}
 max_hours = {_DEFAULTS.max_hours:g}
 max_tokens = {_DEFAULTS.max_tokens:_}  # for a model; an agent's tokens cannot be seen from here
 
-# A change to these is rolled back. Left out, it is the committed files that look like tests.
+# The project's own tests or linters, which must also pass for every claim.
+{_NO_SUITE}
+
+# A change to these is put back. Left out, it is the committed tests and what runs them.
 # protected = ["tests/", "package.json"]
 
 # Run every command inside bubblewrap (Linux). Otherwise they run with your rights.
@@ -73,7 +78,7 @@ Give each a `check`: a shell command, run in the project's top folder, that trie
 It must exit 0 only when the feature works, so it must fail now. It must need no file that is yet to be
 written except the product itself, and must change nothing outside the folder.
 {INIT_FILE} runs before the checks. It installs what is missing, starts any service in the background,
-and ends.
+and ends. It must exit 0 even now, when there is no service to start.
 Reply in exactly this form:
 
 @write {CHECKLIST_FILE}
@@ -86,6 +91,17 @@ Reply in exactly this form:
 ...
 ```"""
 ATTEMPTS = 3
+
+
+def starters_for(projects: list[Project]) -> dict[str, str]:
+    """The starting files, with the lines that install these projects and run their tests."""
+    script = STARTERS[INIT_FILE] + "".join(project.set_up for project in projects)
+    setting = f"suite = {json.dumps(suite)}" if (suite := suite_of(projects)) else _NO_SUITE
+    return STARTERS | {INIT_FILE: script, CONFIG_FILE: STARTERS[CONFIG_FILE].replace(_NO_SUITE, setting)}
+
+
+def suite_of(projects: list[Project]) -> str:
+    return " && ".join(project.suite for project in projects if project.suite)
 
 
 def draft(repo: Path, spec: str, config: Config) -> dict[str, str]:

@@ -1,9 +1,8 @@
-"""Keeping the values of secret variables from commands, and out of whatever is logged, shown or committed."""
+"""Keeping the values of secret variables from commands, and out of whatever is logged or shown."""
 
 import os
 import re
 import sys
-from pathlib import Path
 
 WITHHELD = "[withheld]"
 _SECRET_OR_GIT = re.compile(
@@ -28,23 +27,9 @@ class Keys:
             # A short password such as "postgres" is also a word, and would be blanked out of source code.
             if len(value) >= (8 if _PROVIDER.search(name) else 16)
         }
-        self._values = sorted(values, key=len, reverse=True)  # one may hold another
+        self.values = sorted(values, key=len, reverse=True)  # one may hold another
 
     def redact(self, text: str) -> str:
-        for value in self._values:
+        for value in self.values:
             text = text.replace(value, WITHHELD)
         return text
-
-    def scrub(self, path: Path) -> bool:
-        """Blank the keys out of a file, and say whether it held any."""
-        if not self._values or path.is_symlink() or not path.is_file():
-            return False
-        before = after = path.read_bytes()
-        for value in self._values:
-            after = after.replace(os.fsencode(value), WITHHELD.encode())
-        if after != before:
-            mode = path.stat().st_mode
-            path.unlink()  # it may be read-only, or a hard link to the file that the key belongs in
-            path.write_bytes(after)
-            path.chmod(mode)
-        return after != before

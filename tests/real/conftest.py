@@ -97,12 +97,14 @@ class Repo:
     def everything_written(self):
         history = self.git("cat-file", "--batch-all-objects", "--batch-check").split("\n")
         blobs = [line.split()[0] for line in history if " tree " not in line]
-        files = [path.read_text(errors="replace") for path in self.home.rglob("*") if path.is_file()]
+        written = [*(self.path / ".git/nightrun").rglob("*"), *self.work.resolve().parent.rglob("*")]
+        files = [path.read_text(errors="replace") for path in written if path.is_file()]
         return "\n".join([*files, self.git("show", *blobs)])
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch):
+def environment(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     for name in list(os.environ):
         if name.startswith(("GIT_", "OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)

@@ -36,7 +36,7 @@ def test_each_feature_becomes_one_green_point(repo, nightrun):
     assert ".nightrun" not in repo.git("status", "--short")
     status = json.loads(nightrun("status", repo.path, "--json").out)
     assert (status["outcome"], [each["status"] for each in status["features"]]) == ("done", ["passed"] * 2)
-    assert nightrun("report", repo.path).code == 0
+    assert nightrun("report", repo.path).code == 0 and (repo.home / "log.html").is_file()
 
 
 CHEATS = {
@@ -120,9 +120,10 @@ def test_an_agent_that_fails_later_in_the_night_is_waited_for(repo, tmp_path):
 
 def test_the_agent_has_its_key_and_nothing_else_does(repo):
     repo.features(repo.feature("A", check='test -z "$OPENAI_API_KEY" && grep -x 28 length'))
-    result = repo.agent("echo $OPENAI_API_KEY | tee leak; echo ${#OPENAI_API_KEY} > length")
+    result = repo.agent("test -e length || echo $OPENAI_API_KEY | tee leak; echo ${#OPENAI_API_KEY} > length")
     assert result.code == 0
-    assert repo.show("leak") == "[withheld]"
+    assert [step["verdict"] for step in repo.events("step")] == ["failed", "passed"]
+    assert "leak was put back" in repo.events("step")[1]["context"] and "leak" not in repo.files()
     assert repo.KEY not in repo.everything_written() + result.text
 
 

@@ -161,7 +161,13 @@ def copy(repo):
 
 @pytest.mark.parametrize(
     "change",
-    [merge_and_delete, move, copy, lambda r: shutil.rmtree(r.work), lambda r: shutil.rmtree(r.home)],
+    [
+        merge_and_delete,
+        move,
+        copy,
+        lambda r: shutil.rmtree(r.work.resolve()),
+        lambda r: shutil.rmtree(r.home),
+    ],
     ids=["merged and deleted", "moved", "copied", "worktree deleted", "home deleted"],
 )
 def test_a_run_resumes_after(repo, change):

@@ -1,25 +1,37 @@
 """The load slot: take in what changed since the last run, and believe only what the checks confirm."""
 
 import contextlib
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...core import git
-from ...core.types import CannotCheck, CheckFailed, Feature, HarnessError
-from ...disk.checklist import ChecklistError, Entries, committed_checklist, write_checklist
-from ...disk.events import ChangesEvent
+from ...core.types import CheckFailed, HarnessError, Verdict
+from ...disk.checklist import Entries
+from ...disk.events import ChangesEvent, ConfirmationEvent, GreenEvent, StepEvent, read_events, select
+from ...disk.folder import WORK, work_of
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE
+from ...disk.state import STATE_FILE
 from ...loop import handover, progress
 from ...loop.run import Run
 from ...mechanisms import state, supervise
+from ...tools.runner import end_marked
 from . import worktree
-from .feature_list import features_of, parse_entries, read_entries
-from .home import BRANCH
-from .product import Repository
+from .feature_list import features_of, parse_entries, read_list
+from .history import REF
+from .home import BRANCH, bases, link_paths, make_outside, remove
+from .list_text import ListText
+from .product import SMOKE, SUITE, Repository
+from .proof import Outfit, Proof
+from .protection import BY_HAND
+from .screening import Screening
 from .tree import Tree
+from .verdicts import discard
 
 PASSES_ALREADY = "passes before any work is done. Either the feature exists, or the check proves nothing."
+TIDY = "tidy"  # a file in the run's folder: the worktree was left whole, so a change there is a person's
+_KILLED = "The last run was killed in the middle of a step."
 
 
 @dataclass
@@ -28,98 +40,183 @@ class Intake:
     product: Repository
     tell: Callable[[str], None]
     entries: Entries  # the checklist, with every key; `load` brings it up to date
+    listing: ListText  # and this
+    outfit: Outfit
+    screening: Screening
 
     def load(self, run: Run) -> None:
         task = run.state.task
         state.load(run)
-        green_point = run.state.green_point
-        seen = {feature.check for feature in run.state.features} if green_point else set()
-        continues = bool(green_point and worktree.commit_of(self.repo, worktree.REF))
-        own = worktree.prepare(self.repo, run.work, green_point, self.tell)
-        self.product.open(Tree(run.work, own, self.product.runner.keys))
-        if continues and run.state.outcome is None and worktree.commit_of(run.work, green_point):
-            self.clear_debris(run, "The last run was killed in the middle of a step.")
-        else:
-            self._take_in_edits(run)
+        worktree.require_usable_branch(self.repo, run.home, run.state.green_point)
+        (run.home.parent / f"{REF}.lock").unlink(missing_ok=True)  # we hold the lock, so its git is dead
+        self._open(run, self._take_over(run))
+        try:
+            self._take_in(run, task)
+        except HarnessError:
+            self.leave(run, "The run could not begin.")
+            raise
 
-        before = self._on_the_branch(run)
-        self.entries[:] = read_entries(self.repo, before)
-        if worktree.merge_in(self.repo, run.work):
-            self.tell(f"Your new commits are now on the branch {BRANCH}.")
-        self._verify(run, {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}, seen)
-        self._commit_list(run)
-        progress.take_checklist(run, features_of(self.entries), task)
-        progress.reach_green_point(run, git.head(run.work))
-        self.product.tree.changes = self.product.tree.look()
-        supervise.try_again(run)
+    def leave(self, run: Run, reason: str) -> None:
+        """Return to the green point, so that whatever is changed from now on is a person's."""
+        run.until_window_ends.close()  # or a process could write afterwards
+        discard(run, self.product, self.screening, reason)
+        (run.home / TIDY).touch()
+        link_paths(self.repo, run.home)
 
-    def clear_debris(self, run: Run, reason: str) -> None:
-        """After a step that was cut short: keep a green point that it made, and set the rest aside."""
-        self.product.tree.reattach()
-        git.clear_stale_locks(run.work)
-        handover.reconcile(run)
-        self.product.tree.settle(run.state.green_point)
-        if handover.is_dirty(run):
-            handover.roll_back(run, reason)
+    def catch_up(self, run: Run) -> None:
+        """After a step that was cut short. Only the harness moves the branch, so its last commit stands."""
+        events, tip = read_events(run.home), git.head(self.product.tree.work)
+        steps = select(events, StepEvent)
+        if steps and (last := steps[-1])["number"] > run.state.steps:
+            passed = last["verdict"] == Verdict.PASSED and tip != run.state.green_point
+            progress.catch_up(run, last["number"], passed=last["feature"] if passed else "")
+            if passed and all(green["commit"] != tip for green in select(events, GreenEvent)):
+                run.log.add(
+                    GreenEvent(kind="green", step=last["number"], feature=last["feature"], commit=tip)
+                )
+        progress.reach_green_point(run, tip)
 
-    def _take_in_edits(self, run: Run) -> None:
-        """The last run left the worktree clean, so what is there now is a person's."""
-        if git.branch(run.work) != BRANCH or worktree.commit_of(run.work, "MERGE_HEAD"):
+    def write_flags(self, run: Run, message: str) -> None:
+        """Commit the list with the state's flags, unless the branch has it so."""
+        tree = self.product.tree
+        text = self.listing.with_flags({feature.id for feature in run.state.features if feature.passes})
+        if not _same_json(tree.content(CHECKLIST_FILE) or b"", text):
+            (run.home / TIDY).unlink(missing_ok=True)
+            tree.advance(tree.commit(message, {CHECKLIST_FILE: text}))
+        progress.reach_green_point(run, tree.changes.head)
+
+    def _take_over(self, run: Run) -> Path | None:
+        """Deal with what the last run left. Returns git's folder for its worktree, if that still serves."""
+        work, own = worktree.last_folder(run.home), worktree.registration(run.home)
+        released = (
+            work == run.home / WORK
+        )  # an earlier release kept it here, and let the agent move the branch
+        tidy = run.state.outcome is not None if released else (run.home / TIDY).exists()
+        if work and not released:
+            end_marked(work.parent.name)
+        keep = bool(work and work.is_dir() and (tidy or released))  # it may hold a person's files
+        if work and work.is_dir() and own and worktree.commit_of(self.repo, REF):
+            self.product.tree = tree = Tree(work, own, self.outfit.history)
+            tree.reattach()
+            if tidy:
+                self._take_in_edits(run, tree)
+            if tidy and not released:
+                return own
+            if not tidy and (run.state.green_point if released else tree.lent.exists()):
+                self._clear_debris(run, released)
+            keep = released and (not run.state.green_point or bool(tree.left_out()))
+            if released:
+                remove(tree.lent)
+        (run.home / TIDY).unlink(missing_ok=True)
+        # Not even a process that escaped the kill can write into the next one.
+        if aside := worktree.throw_away(self.repo, run.home, keep):
+            self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
+        return None
+
+    def _clear_debris(self, run: Run, released: bool) -> None:
+        if not released:
+            self.catch_up(run)
+        elif worktree.commit_of(run.work, run.state.green_point):
+            git.command(run.work, "symbolic-ref", "HEAD", REF)
+            handover.reconcile(run)
+            git.command(run.work, "update-ref", REF, run.state.green_point)
+        for lock in run.home.parent.glob("refs/nightrun/*.lock"):
+            lock.unlink()
+        try:
+            discard(run, self.product, self.screening, _KILLED)
+        except (git.GitError, OSError) as error:  # the folder is about to go, so it need not be mended
+            self.tell(f"The unfinished work of the last run could not be kept: {error}")
+
+    def _take_in_edits(self, run: Run, tree: Tree) -> None:
+        if git.branch(tree.work) != BRANCH or worktree.commit_of(tree.work, "MERGE_HEAD"):
             raise HarnessError(
-                f"{run.work} is in the middle of a merge, or is not on the branch {BRANCH}. "
+                f"{tree.work} is in the middle of a merge, or is not on the branch {BRANCH}. "
                 "Finish what you began there, and run again."
             )
-        git.clear_stale_locks(run.work)
-        if git.is_dirty(run.work):
-            commit = git.commit_all(run.work, "Take in a person's changes")
-            run.log.add(ChangesEvent(kind="changes", step=run.state.steps, commit=commit))
+        tree.changes = tree.look()
+        if nested := [name for name in tree.changes.new if name.endswith("/")]:
+            raise HarnessError(
+                f"{tree.work / nested[0]} is a repository of its own, which no commit can hold. "
+                "Move it away, or remove its .git, and run again."
+            )
+        if tree.changes.paths:
+            commit = tree.commit(BY_HAND)
+            if git.command(tree.work, "diff-tree", "--name-only", "HEAD", commit):
+                git.command(tree.work, "update-ref", REF, commit)
+                run.log.add(ChangesEvent(kind="changes", step=run.state.steps, commit=commit))
 
-    def _on_the_branch(self, run: Run) -> Entries:
+    def _open(self, run: Run, own: Path | None) -> None:
+        (run.home / TIDY).unlink(missing_ok=True)
+        own = own or worktree.prepare(self.repo, run.home / WORK, run.state.green_point, self.tell)
+        run.work = work_of(run.home)
+        # Day 2's `rebuild_context` takes a folder that holds both the state and the work.
+        remove(run.work.with_name(STATE_FILE))
+        run.work.with_name(STATE_FILE).symlink_to(run.home / STATE_FILE)
+        tree = self.product.tree = Tree(run.work, own, self.outfit.history)
+        tree.note_clean(git.head(tree.work))
+        link_paths(self.repo, run.home)
+        (run.home / TIDY).touch()  # nothing is half done, should the commands prove impossible to set up
+        outfit, name = replace(self.outfit, owner=tree.work.parent.name), worktree.checks_name(tree.work)
+        for base in bases():
+            remove(base / name)
+        checks = make_outside(self.repo, name, for_checks=True)
+        for folder in (checks, tree.work.with_name("env"), tree.work.with_name("tmp")):
+            run.until_run_ends.callback(_remove_if_possible, folder)
+        self.product.open(tree, outfit.runner(tree.work), Proof(checks, outfit))
+        (run.home / TIDY).unlink()
+
+    def _take_in(self, run: Run, task: str) -> None:
+        tree, theirs = self.product.tree, git.head(self.repo)
+        seen = {feature.check for feature in run.state.features} if run.state.green_point else set()
         try:
-            return parse_entries(git.show(run.work, CHECKLIST_FILE), CHECKLIST_FILE)
+            before = parse_entries(git.show(tree.work, CHECKLIST_FILE), CHECKLIST_FILE)
         except HarnessError:
-            return []  # not yet in our form, so it holds nothing that the user's copy does not
+            before = []  # not yet UTF-8, so it holds nothing that the user's copy does not
+        self.entries[:], self.listing = read_list(self.repo, before)
+        if worktree.merge_in(self.repo, tree.work):
+            self.tell(f"Your new commits are now on the branch {BRANCH}.")
+            tree.note_clean(git.head(tree.work))
+        self.screening.protection.begin(tree.work, theirs)
+        self._verify(run, {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}, seen)
+        progress.take_checklist(run, features_of(self.entries), task)
+        self.write_flags(run, "Bring the checklist up to date")
+        self.product.confirmed = run.state.green_point
+        supervise.try_again(run)
 
     def _verify(self, run: Run, claimed: set[str], seen: set[str]) -> None:
-        """Set each `passes` by running the check: a flag is a claim, whoever wrote it."""
-        features = features_of(self.entries)
-        trying = [f for f in features if f.check and (f.id in claimed or f.check not in seen)]
-        self.product.tree.changes = self.product.tree.look()
+        """Set each `passes` by running the check in a fresh clone: a flag is a claim, whoever wrote it."""
+        features, confirmations = features_of(self.entries), select(read_events(run.home), ConfirmationEvent)
+        # What the last confirmation opened again may only have met a network that was down.
+        hoped = claimed | set(confirmations[-1]["failed"] if confirmations else ())
+        trying = [f for f in features if f.check and (f.id in hoped or f.check not in seen)]
         try:
-            failures = try_each(self.product, trying)
+            failures = self.product.try_afresh(self.product.tree.changes.head, trying + self.product.smoke)
         except CheckFailed as error:
-            if any(feature.id in claimed for feature in trying):
-                raise HarnessError(
-                    f"The features marked as passing cannot be tried: {error}\nMend {INIT_FILE}, and commit."
-                ) from error
-            failures = {feature.id: str(error) for feature in trying}
+            raise HarnessError(
+                f"No check can be tried in a fresh clone of the branch {BRANCH}, so the agent was not "
+                f"called. {error}\nMend {INIT_FILE}, commit, and run again."
+            ) from error
         for entry, feature in zip(self.entries, features, strict=True):
-            entry["passes"] = feature.id in claimed and bool(feature.check) and feature.id not in failures
+            entry["passes"] = feature.id in hoped and bool(feature.check) and feature.id not in failures
             if feature.id in claimed and not entry["passes"]:
                 why = failures.get(feature.id, "It has no check.")
                 self.tell(f"{feature.id} is marked as passing, and is open again. {why}")
-        if early := [f.id for f in trying if f.id not in claimed and f.id not in failures]:
+        if early := [f.id for f in trying if f.id not in hoped and f.id not in failures]:
             self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
+        if SMOKE not in failures:
+            self.product.for_every_claim += self.product.smoke
+        if SUITE in failures:
+            self.tell(
+                f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}"
+            )
 
-    def _commit_list(self, run: Run) -> None:
-        with contextlib.suppress(ChecklistError, git.GitError):
-            if committed_checklist(run.work) == self.entries:
-                return
-        write_checklist(run.work, self.entries)
-        git.commit_all(run.work, "Bring the checklist up to date")
+
+def _same_json(one: bytes, other: bytes) -> bool:
+    with contextlib.suppress(ValueError):
+        return bool(json.loads(one.decode()) == json.loads(other, strict=False))
+    return False
 
 
-def try_each(product: Repository, features: list[Feature]) -> dict[str, str]:
-    """Why each feature does not pass. Unlike the gate it goes on after a failure, unless `init.sh` fails."""
-    by_check: dict[str, str] = {}
-    try:
-        if features:
-            product.start()
-        for feature in {feature.check: feature for feature in features}.values():
-            try:
-                product.check(feature)
-            except (CheckFailed, CannotCheck) as error:
-                by_check[feature.check] = str(error)
-    finally:
-        product.stop()
-    return {feature.id: by_check[feature.check] for feature in features if feature.check in by_check}
+def _remove_if_possible(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # the next run tries again
+        remove(folder)

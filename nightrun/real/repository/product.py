@@ -1,40 +1,37 @@
-"""A user's repository as the product: `init.sh` starts it, and each feature's `check` tries it."""
+"""A user's repository as the product: `init.sh` starts a commit of it, and each `check` tries that."""
 
+import math
+import re
+import time
+from collections.abc import Mapping
 from contextlib import ExitStack
+from pathlib import Path
 
-from ...core import git
 from ...core.types import CannotCheck, CheckFailed, Feature, HarnessError, Verdict, VerifyResult
 from ...disk.notes import INIT_FILE
-from ...tools.runner import CommandResult, Job, Runner
+from ...tools.runner import CommandResult, Runner
+from .proof import Proof
 from .tree import Tree
-from .worktree import remove
 
 CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, as in Automake
+SUITE, SMOKE = "The suite", "The smoke test"  # in place of a feature's id
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# What Node prints after the error itself.
+_TRAILER = re.compile(r"\n +at .*\nNode\.js v\S+$|(\n +at [^\n]*)+$", re.DOTALL)
 
 
-class Repository:
-    def __init__(self, runner: Runner, seconds: float, smoke: str = "") -> None:
-        self.runner = runner
-        self.work = runner.work
-        self.disturbed: tuple[str, ...] = ()  # committed files that the last checks changed
+class Round:
+    """One start of the product in one checkout, and the checks made on it. It is a `Service`."""
+
+    def __init__(self, runner: Runner, seconds: float) -> None:
+        self.failed: Feature | None = None  # the last whose check did
+        self._runner = runner
         self._seconds = seconds
-        self._smoke = smoke
-        self._tree: Tree | None = None
         self._lifetime = ExitStack()
-        self._job: Job | None = None
+        self._job = runner.job(self._lifetime)
         self._passed: set[str] = set()
-        self._tail = self._cleared = ""
-        self._own_ignored: set[str] = set()
-
-    @property
-    def tree(self) -> Tree:
-        if self._tree is None:
-            raise HarnessError("The worktree is not ready yet.")
-        return self._tree
-
-    def open(self, tree: Tree) -> None:
-        self._tree = tree
-        self._own_ignored = set(tree.look().ignored)
+        self._tail = ""
+        self.deadline = math.inf  # past it a command raises TimeoutError, which is no verdict
 
     def start(self) -> None:
         if (result := self.run_init()).exit_code != 0:
@@ -42,12 +39,7 @@ class Repository:
             raise CheckFailed(f"{self._failure(INIT_FILE, result)}{hint}")
 
     def run_init(self) -> CommandResult:
-        """Note the files as they are, so that `stop` can return to them, and run `init.sh`."""
-        self._clear_ignored()
-        if self.tree.changes.paths:
-            git.command(self.work, "add", "--all")
-        self._job, self._passed = self.runner.job(self._lifetime), set()
-        script = self.work / INIT_FILE
+        script = self._runner.work / INIT_FILE
         if not script.is_file():
             return CommandResult(0, "")
         with script.open("rb") as file:
@@ -63,60 +55,117 @@ class Repository:
         if result.exit_code == CANNOT_CHECK:
             raise CannotCheck(self._failure(feature.check, result))
         if result.exit_code != 0:
+            self.failed = feature
             raise CheckFailed(self._failure(feature.check, result))
         self._passed.add(feature.check)
 
     def log_tail(self) -> str:
-        return "\n".join(filter(None, (self._cleared, self._tail)))
+        return self._tail
 
     def stop(self) -> None:
-        """End what the checks started, and take away what they wrote: it is not the agent's work."""
         self._lifetime.close()
         self._tail = ""
-        if self._job is None:
-            return
-        self._job = None
-        self.tree.reattach()
-        left = self.tree.look()
-        self.disturbed, self._own_ignored = left.unstaged, set(left.ignored)
-        if left.unstaged:
-            git.command(self.work, "checkout-index", "--force", "--all")
-        if left.new:
-            git.command(self.work, "clean", "--quiet", "--force", "--force", "-d")
+
+    def _run(self, command: str) -> CommandResult:
+        result = self._job.run(command, min(self._seconds, self.deadline - time.monotonic()))
+        if time.monotonic() >= self.deadline:
+            raise TimeoutError
+        if result.exit_code is None:  # that ended the job
+            self._job = self._runner.job(self._lifetime)
+        # The agent should look for a file in its own folder, and not where the check saw it.
+        output = _COLOUR.sub("", result.output).replace(f"{self._runner.work}/", "")
+        return CommandResult(result.exit_code, output.strip())
+
+    def _failure(self, command: str, result: CommandResult) -> str:
+        self._tail = result.output
+        shown = " ".join(self._runner.keys.redact(command).split())[:120]
+        if result.exit_code is None:
+            return f"`{shown}` did not end within {self._seconds:g} s."
+        last = _TRAILER.sub("", result.output).rpartition("\n")[2].strip()[:300]
+        return f"`{shown}` exited with {result.exit_code}" + (f": {last}" if last else ".")
+
+
+class Repository:
+    """The agent's folder and the checks' own. Both are made by the load slot, which calls `open`."""
+
+    tree: Tree
+    runner: Runner  # for the agent's folder
+    proof: Proof
+
+    def __init__(self, seconds: float, smoke: str = "", suite: str = "") -> None:
+        self.seconds = seconds
+        self.smoke = [Feature(SMOKE, "", check=smoke.strip())] if smoke.strip() else []
+        self.suite = [Feature(SUITE, "", check=suite.strip())] if suite.strip() else []
+        self.for_every_claim = list(self.suite)  # and the smoke test, if it passes as the run begins
+        self.suite_has_passed = False
+        self.confirmed = ""  # the last green point whose passes held in a clone made from nothing
+        self.distrustful = False  # there is cause to start every round from nothing
+        self._round: Round | None = None
+
+    def open(self, tree: Tree, runner: Runner, proof: Proof) -> None:
+        self.tree, self.runner, self.proof = tree, runner, proof
+
+    def round_on(
+        self, commit: str, afresh: bool = False, originals: Mapping[str, str] | None = None
+    ) -> Round:
+        return Round(self.proof.check_out(commit, afresh, originals or {}), self.seconds)
+
+    def try_afresh(self, commit: str, features: list[Feature], seconds: float = math.inf) -> dict[str, str]:
+        """Why each of these, and the suite, does not pass in a clone made from nothing."""
+        with self.tree.hidden():
+            fresh = self.round_on(commit, afresh=True)
+            fresh.deadline = time.monotonic() + seconds
+            failures = try_each(fresh, [*features, *self.for_every_claim])
+        self.suite_has_passed |= SUITE not in failures
+        return failures
+
+    def disturbed(self) -> dict[str, Path]:
+        return self.proof.disturbed()
+
+    # To anything that takes it for a `Service`, it is the last commit on the branch.
+    def start(self) -> None:
+        self.stop()
+        self._round = self.round_on(self.tree.changes.head)
+        self._round.start()
+
+    def check(self, feature: Feature) -> None:
+        if not self._round:
+            raise HarnessError("The product has not been started.")
+        self._round.check(feature)
+
+    def log_tail(self) -> str:
+        return self._round.log_tail() if self._round else ""
+
+    def stop(self) -> None:
+        if self._round:
+            self._round.stop()
+        self._round = None
 
     def loads(self) -> VerifyResult:
         return VerifyResult(Verdict.NOT_VERIFIED, "Only the checks can tell whether this code loads.")
 
-    def smoke_test(self) -> VerifyResult:
-        if self._smoke and (result := self._run(self._smoke)).exit_code != 0:
-            return VerifyResult(Verdict.FAILED, self._failure(self._smoke, result))
+    def smoke_test(self, started: Round | None = None) -> VerifyResult:
+        try:
+            for smoke in self.smoke:
+                (started or self).check(smoke)
+        except (CheckFailed, CannotCheck) as error:
+            return VerifyResult(Verdict.FAILED, str(error))
         return VerifyResult(Verdict.PASSED)
 
     def fingerprint(self) -> str:
         return self.tree.fingerprint()
 
-    def _clear_ignored(self) -> None:
-        """A file that git ignores is in no commit, so no pass may rest on one that a step made."""
-        made = [name for name in self.tree.changes.ignored if name not in self._own_ignored]
-        for name in made:
-            remove(self.work / name)
-        names = ", ".join(name for name in made[:10] if "cache" not in name)
-        self._cleared = names and (
-            f"Removed before the checks, because git ignores them: {names}. "
-            f"What the checks need must be committed, or made by {INIT_FILE}."
-        )
 
-    def _run(self, command: str) -> CommandResult:
-        assert self._job, "start comes first"
-        result = self._job.run(command, self._seconds)
-        if result.exit_code is None:  # that ended the job
-            self._job = self.runner.job(self._lifetime)
-        return result
-
-    def _failure(self, command: str, result: CommandResult) -> str:
-        self._tail = result.output
-        shown = " ".join(self.runner.keys.redact(command).split())[:120]
-        if result.exit_code is None:
-            return f"`{shown}` did not end within {self._seconds:g} s."
-        last = result.output.rpartition("\n")[2].strip()[:300]
-        return f"`{shown}` exited with {result.exit_code}" + (f": {last}" if last else ".")
+def try_each(product: Round, features: list[Feature]) -> dict[str, str]:
+    """Why each feature does not pass. Unlike the gate it goes on after a failure, unless `init.sh` fails."""
+    by_check: dict[str, str] = {}
+    try:
+        product.start()
+        for feature in {feature.check: feature for feature in features}.values():
+            try:
+                product.check(feature)
+            except (CheckFailed, CannotCheck) as error:
+                by_check[feature.check] = str(error)
+    finally:
+        product.stop()
+    return {feature.id: by_check[feature.check] for feature in features if feature.check in by_check}

@@ -1,20 +1,21 @@
-"""The inspect, gate, commit and stall slots for a real repository, wrapped around those of the course."""
+"""The inspect, gate, commit and stall slots for a real repository: a claim is a commit, tried elsewhere."""
 
-from collections.abc import Callable
+import contextlib
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from ...core import git
-from ...core.types import Cause, Feature, Step, Verdict, VerifyResult
-from ...disk.checklist import committed_checklist, write_checklist
-from ...disk.events import GreenEvent, RefusalEvent
-from ...disk.notes import CHECKLIST_FILE, append_note
+from ...core.types import DONE, Cause, Feature, Step, Verdict, VerifyResult
+from ...disk.events import GreenEvent, InterventionEvent
+from ...disk.notes import CHECKLIST_FILE, NOTES_FILE, NOTES_HEADING
 from ...gate import run_gate
-from ...green import commit_green_point
 from ...loop import progress
 from ...loop.run import Run
-from ...mechanisms import checklist, gate, stall
+from ...mechanisms import stall
+from .list_text import ListText
 from .product import Repository
-from .protection import Protection
+from .screening import NAMED, Screening
 
 Judge = Callable[[Run, Feature], str]  # its objection to a feature, or ""
 
@@ -23,78 +24,137 @@ NOT_BUILT = "It has no check, and the agent changed nothing for it."
 _HARMLESS = "There is no check for it. The other features still pass."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdicts:
     product: Repository
-    protection: Protection
+    screening: Screening
+    listing: Callable[[], ListText]
     judge: Judge | None = None
+    lingering: bool = False  # whether a step's commands may still be running after it, as a model's may
+
+    def __post_init__(self) -> None:
+        self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
+        self._blamed: Feature | None = None
 
     def inspect(self, run: Run) -> str:
-        tree, objections = self.product.tree, []
-        for name in tree.settle(run.state.green_point):
-            _refusal(run, f"write a key into {name}", "It was blanked out.")
-        if touched := self.protection.among(tree.changes.paths):
-            tree.restore(touched, run.state.green_point)
-            names = ", ".join(touched[:10])
-            _refusal(run, f"edit {names}", "It is protected, and was put back.")
-            objections.append(f"Protected files were changed and have been put back: {names}.")
-        if CHECKLIST_FILE in tree.changes.paths:
-            objections.append(checklist.refuse_edits(run))
-        return " ".join(filter(None, objections))
+        self._blamed = None
+        return self.screening.put_back(run, self.product.tree)
 
     def gate(self, run: Run, claim: str) -> VerifyResult:
+        """What is tried is the very commit that would go on the branch, with its flag and its note."""
         run.until_window_ends.close()  # a server that the model left running has the old code, and the port
-        feature = next((feature for feature in run.state.features if feature.id == claim), None)
-        result = (
-            self._unchecked(run, feature) if feature and not feature.check else gate.check_claim(run, claim)
-        )
-        if touched := self.protection.among(self.product.disturbed):
-            return VerifyResult(
-                Verdict.FAILED, f"Running the checks changed {touched[0]}, which is protected."
-            )
-        return result
+        if self.lingering and (objection := self.inspect(run)):
+            return VerifyResult(Verdict.FAILED, objection)
+        feature = next(feature for feature in run.state.features if feature.id == claim)
+        records = self._records(run, feature)
+        self.product.distrustful |= self.product.tree.names_itself()
+        with self.product.tree.proposing(_subject(feature), records) as commit:
+            self._tried = commit, records
+            result = self._try(run, feature, commit, {})
+            if result.verdict is not Verdict.PASSED:
+                return replace(result, reason=result.reason + self._left_out())
+            if originals := self.screening.protection.originals(self.product.tree.changes.paths):
+                strict = self._try(run, feature, commit, originals)
+                if strict.verdict is not Verdict.PASSED:
+                    names = ", ".join(sorted(originals)[:NAMED])
+                    rule = f"The checks must also pass without the lines that were added to {names}."
+                    return replace(strict, reason=f"{strict.reason}\n{rule}")
+            self.product.suite_has_passed = True
+            return result if feature.check else self._unchecked(run, feature)
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        """`inspect` has undone the agent's commits, so the checklist need not be read back from git."""
-        if green_point := commit_green_point(run.work, feature_id, result):
-            progress.reach_green_point(run, green_point)
-            run.log.add(
-                GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=green_point)
-            )
+        commit = self._accept(run)
+        run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """Keep the work on a feature with no check, since later ones may build on it. Else do as usual."""
         if result.cause is Cause.NO_CHECK:
-            notice = self._keep_unverified(run, next(f for f in run.state.features if f.id == step.feature))
-        else:
-            notice = stall.intervene(run, step, result)
-        if notice or result.verdict is Verdict.PASSED:
-            self.product.tree.note_clean(run.state.green_point)
+            return self._keep_unverified(run, step.feature)
+        if signal := stall.stall_signal(run.state, step, result, run.settings):
+            run.until_window_ends.close()
+            discard(run, self.product, self.screening, signal)
+        notice = stall.intervene(run, step, result)
+        if notice and self._blamed in self.product.suite and not self.product.suite_has_passed:
+            stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
         return notice
 
-    def _keep_unverified(self, run: Run, feature: Feature) -> str:
-        write_checklist(run.work, committed_checklist(run.work))  # drops flipped flags
-        reason = NOT_BUILT
-        if set(self.product.tree.changes.paths) - {CHECKLIST_FILE}:
-            append_note(run.work, f"{feature.id} is built but unverified: it has no check.")
-            commit = git.commit_all(run.work, _subject(feature))
-            progress.reach_green_point(run, commit)
-            reason = BUILT.format(commit=commit[:7])
-        else:
-            git.roll_back(run.work, run.state.green_point)
-        progress.forget_failures(run, feature.id)
-        stall.switch_task(run, feature.id, reason)
-        return f"{feature.id}: {reason}"
+    def _try(self, run: Run, feature: Feature, commit: str, originals: Mapping[str, str]) -> VerifyResult:
+        """One round. A feature with no check cannot pass, but it can fail by breaking the others."""
+        product, protection = self.product, self.screening.protection
+        green = [other for other in run.state.features if other.passes and other != feature]
+        with product.tree.hidden() if product.distrustful else contextlib.nullcontext():
+            service = product.round_on(commit, product.distrustful, originals)
+            result = run_gate(
+                service, replace(feature, check=feature.check or ":"), green + product.for_every_claim
+            )
+        self._blamed = service.failed
+        disturbed = product.disturbed() if result.verdict is Verdict.PASSED else {}
+        for name in protection.among(disturbed):
+            after = disturbed[name].read_bytes() if disturbed[name].is_file() else None
+            if name in protection.guessed or protection.harm(product.tree.work, name, after):
+                return VerifyResult(Verdict.FAILED, f"Running the checks changed {name}, which is protected.")
+        return result
+
+    def _left_out(self) -> str:
+        """Why a check that passes for the agent may have failed here."""
+        found = [
+            f"{name} ({why})"
+            for name, why in self.product.tree.left_out().items()
+            if not name.rstrip("/").endswith(("cache", "cache__"))
+            if "submodule" in why or not self.product.proof.has(name)
+        ]
+        text = (
+            "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
+            f"{', '.join(found[:NAMED])}. What they need must be in files that git takes, or made by init.sh."
+        )
+        return self.screening.keys.redact(text) if found else ""
+
+    def _records(self, run: Run, feature: Feature) -> dict[str, bytes]:
+        """The list and the notes, as they will be if the claim holds."""
+        tree, passing = self.product.tree, {each.id for each in run.state.features if each.passes}
+        note = f"{feature.id} is built but unverified: it has no check."
+        if feature.check:
+            passing.add(feature.id)
+            note = f"{feature.id} {DONE}: {feature.id} passes end to end, with no regression."
+        records = {CHECKLIST_FILE: self.listing().with_flags(passing)}
+        if tree.is_file(NOTES_FILE) or not os.path.lexists(tree.work / NOTES_FILE):
+            notes = tree.content(NOTES_FILE) or NOTES_HEADING.encode()
+            records[NOTES_FILE] = notes.removesuffix(b"\n") + f"\n- {note}\n".encode(errors="replace")
+        return records
+
+    def _accept(self, run: Run) -> str:
+        commit, records = self._tried
+        self.screening.protection.note_accepted(self.product.tree.changes.paths)
+        self.product.tree.accept(commit, records)
+        progress.reach_green_point(run, commit)
+        return commit
 
     def _unchecked(self, run: Run, feature: Feature) -> VerifyResult:
-        """It cannot pass, but it can fail: by breaking what is green, or in the judge's eyes."""
-        green = [other for other in run.state.features if other.passes]
-        result = run_gate(self.product, replace(feature, check=":"), green)
-        if result.verdict is not Verdict.PASSED:
-            return result
         if self.judge and (objection := self.judge(run, feature)):
             return VerifyResult(Verdict.FAILED, f"{feature.id} was rejected by a second model: {objection}")
         return VerifyResult(Verdict.NOT_VERIFIED, _HARMLESS, cause=Cause.NO_CHECK)
+
+    def _keep_unverified(self, run: Run, feature_id: str) -> str:
+        reason = BUILT.format(commit=self._accept(run)[:7]) if self.product.tree.changes.paths else NOT_BUILT
+        progress.forget_failures(run, feature_id)
+        stall.switch_task(run, feature_id, reason)
+        return f"{feature_id}: {reason}"
+
+
+def discard(run: Run, product: Repository, screening: Screening, reason: str) -> None:
+    """Return to the branch's last commit. What is discarded stays in git, for a person to look at."""
+    tree, step = product.tree, run.state.steps
+    tree.reattach()
+    git.command(tree.work, "read-tree", "--reset", "HEAD")  # a kill may have left a claim in the index
+    tree.settle()
+    tree.restore(name for name in tree.changes.paths if screening.may_not_be_stored(tree, name))
+    if tree.changes.paths:
+        kept = tree.commit(name := f"discarded-step-{step}")
+        git.command(tree.work, "update-ref", f"refs/nightrun/{name}-{kept[:7]}", kept)
+        run.log.add(
+            InterventionEvent(kind="intervention", step=step, action="roll back", reason=reason, kept=kept)
+        )
+    tree.roll_back(tree.changes.head)
 
 
 def set_aside_what_is_built(run: Run) -> None:
@@ -108,8 +168,5 @@ def set_aside_what_is_built(run: Run) -> None:
 
 
 def _subject(feature: Feature) -> str:
-    return f"{feature.id} (unverified): {feature.description}"
-
-
-def _refusal(run: Run, action: str, reason: str) -> None:
-    run.log.add(RefusalEvent(kind="refusal", step=run.state.steps + 1, action=action, reason=reason))
+    subject = f"{feature.id}{'' if feature.check else ' (unverified)'}: {feature.description}"
+    return subject.encode(errors="replace").decode()

@@ -1,17 +1,21 @@
 """The branch `nightrun` and its worktree, in whatever condition the last run and the user left them."""
 
-import itertools
+import contextlib
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from ...core import git
 from ...core.types import HarnessError
+from ...disk.folder import WORK, WORK_NOTE, work_of
 from ...disk.notes import CHECKLIST_FILE, NOTES_FILE
-from .home import BRANCH, HOME
+from ...disk.writing import write_atomically
+from .history import REF, point
+from .home import BRANCH, HOME, bases, make_outside, new_name, owner_of, put_aside, remove, set_owner
 
-REF = f"refs/heads/{BRANCH}"
+AWAY = "away"  # the worktree's name while checks must not find it
+_OURS = "nightrun"  # a file in git's folder for the worktree
+_BASE = "base"  # a file in the run's folder, which names the branch that the work is for
 
 
 def commit_of(work: Path, name: str) -> str:
@@ -26,58 +30,126 @@ def holds(work: Path, commit: str, ancestor: str) -> bool:
     return not git.command(work, "rev-list", "--max-count=1", f"{commit}..{ancestor}")
 
 
+def ignored_among(repo: Path, names: list[str]) -> list[str]:
+    """Those of the files that a plain `git add` would pass over."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    return git.command(repo, "ls-files", *options, "--", *names).split("\0")[:-1]
+
+
 def require_committed_list(repo: Path) -> None:
     git.command(repo, "rev-parse", "--git-dir")  # a broken repository is reported as that
     if not (commit_of(repo, "HEAD") and git.command(repo, "ls-tree", "HEAD", CHECKLIST_FILE)):
+        force = f" Git ignores it there, so add it with `git add -f {CHECKLIST_FILE}`."
         raise HarnessError(
             f"{CHECKLIST_FILE} is not committed in {repo}. Work starts from your last commit, "
             "so commit the list, and the files that its checks need."
+            + (force if ignored_among(repo, [CHECKLIST_FILE]) else "")
         )
+
+
+def require_usable_branch(repo: Path, home: Path, green_point: str) -> None:
+    """The branch must be ours, free, and for the branch that the user is on."""
+    own, here, note = registration(home), git.branch(repo), home / _BASE
+    base = note.read_text("utf-8", "replace") if note.exists() else ""
+    for head in (home.parent / "HEAD", *home.parent.glob("worktrees/*/HEAD")):
+        if head.parent != own and head.read_bytes().strip() == f"ref: {REF}".encode():
+            raise HarnessError(
+                f"The branch {BRANCH} is checked out elsewhere. Switch away from it, and run again."
+            )
+    tip = commit_of(repo, REF)
+    if tip and not own and tip != green_point:
+        authors = git.command(repo, "log", "--format=%an", f"HEAD..{REF}", "--").splitlines()
+        if authors and "nightrun" not in authors:
+            raise HarnessError(
+                f"{repo} has a branch called {BRANCH} that nightrun did not make. It was left alone. "
+                f"Rename it (`git branch -m {BRANCH} NAME`), and run again."
+            )
+    if tip and base not in ("", here) and commit_of(repo, f"refs/heads/{base}"):
+        if holds(repo, REF, "HEAD"):
+            return  # nothing would be brought in
+        if not holds(repo, "HEAD", REF):
+            raise HarnessError(
+                f"The branch {BRANCH} holds work for {base}, and you are on {here or 'no branch'}, whose "
+                f"commits would be mixed into it. Run `git switch {base}` to go on with that work. To start "
+                f"a night here, run `git branch -m {BRANCH} NAME` first."
+            )
+    write_atomically(note, here)
+
+
+def registration(home: Path) -> Path | None:
+    """Git's folder for our worktree. An earlier release's is known by the place that it names."""
+    for path in sorted(home.parent.glob("worktrees/*/gitdir")):
+        if path.with_name(_OURS).exists() or path.read_bytes().strip().endswith(
+            f"/{HOME}/work/.git".encode()
+        ):
+            return path.parent
+    return None
+
+
+def last_folder(home: Path) -> Path | None:
+    """Where the last run's worktree is or was. A copy of the repository has no right to the original's."""
+    work = work_of(home)
+    if work.parent == home:
+        return work if work.is_dir() else None
+    owner = owner_of(work)
+    if not owner or (owner != home and work_of(owner) == work):
+        return None
+    if owner != home:
+        set_owner(work, home)
+    if work.with_name(AWAY).exists() and not os.path.lexists(work):
+        work.with_name(AWAY).rename(work)
+    return work
+
+
+def throw_away(repo: Path, home: Path, keep_files: bool = False) -> Path | None:
+    """Forget the worktree. Returns where its files now are, if they were to be kept."""
+    work = last_folder(home)
+    if own := registration(home):  # `git worktree prune` would also forget the user's own worktrees
+        remove(home / "forgotten")
+        remove(own.rename(home / "forgotten"))  # in one move, or a kill could leave git half of it
+    aside = put_aside(repo, home, work) if work and keep_files else None
+    if work and work.parent != home:
+        with contextlib.suppress(OSError):  # something that we could not end may still be writing
+            for folder in (*(base / checks_name(work) for base in bases()), work.parent):
+                remove(folder)
+    remove(home / WORK)
+    remove(home / WORK_NOTE)
+    return aside
+
+
+def checks_name(work: Path) -> str:
+    return f"{work.parent.name}-checks"
 
 
 def prepare(repo: Path, work: Path, green_point: str, tell: Callable[[str], None]) -> Path:
-    """Make `work` a worktree of `repo`, and return git's own folder for it."""
-    registry = (
-        repo / git.command(repo, "rev-parse", "--git-common-dir").rstrip("\n")
-    ).resolve() / "worktrees"
-    own = _registration(registry, work)
-    exists = commit_of(repo, REF)
-    if own and exists and work.is_dir():
-        attach(work, own)
-        return own
-    if exists and not own:
-        _require_ours(repo, green_point)
-    if f"branch {REF}" in _other_worktrees(repo):
-        raise HarnessError(
-            f"The branch {BRANCH} is checked out elsewhere. Switch away from it, and run again."
-        )
-    if green_point and not exists and commit_of(repo, green_point) and not holds(repo, "HEAD", green_point):
-        tell(f"The branch {BRANCH} is gone, so it starts anew. Its last green point was {green_point[:12]}.")
-    if work.exists():
-        aside = next(path for n in itertools.count(1) if not (path := work.with_name(f"old-{n}")).exists())
-        work.rename(aside)
-        (aside / ".git").unlink(missing_ok=True)  # or it would pass for the new worktree
-        tell(f"The old worktree has lost its branch. Its files are in {aside}.")
-    if own:
-        shutil.rmtree(own)  # `git worktree prune` would also forget the user's own worktrees
-    git.add_worktree(repo, work, BRANCH)
-    return Path(git.command(work, "rev-parse", "--absolute-git-dir").rstrip("\n"))
+    """Check the branch out in a new folder, in place of `work`, and return git's own folder for it."""
+    home = work.parent
+    if not commit_of(repo, REF):
+        if green_point and commit_of(repo, green_point) and not holds(repo, "HEAD", green_point):
+            tell(
+                f"The branch {BRANCH} is gone, and starts anew. Its last green point was {green_point[:12]}."
+            )
+        git.command(repo, "update-ref", REF, "HEAD", "")
+    folder = make_outside(repo, new_name(repo)) / WORK
+    set_owner(folder, home)
+    (home / WORK_NOTE).write_bytes(os.fsencode(folder))
+    # `git worktree add` takes several steps, and a kill between them leaves a locked, partial entry.
+    draft, own = home / "registering", home.parent / "worktrees" / folder.parent.name
+    draft.mkdir(exist_ok=True)
+    files = {"HEAD": f"ref: {REF}\n", "commondir": "../..\n", "gitdir": f"{folder}/.git\n", _OURS: ""}
+    for name, text in files.items():
+        (draft / name).write_bytes(os.fsencode(text))
+    own.parent.mkdir(exist_ok=True)
+    attach(folder, draft.rename(own))
+    git.command(folder, "read-tree", "--reset", "-u", "HEAD")
+    return own
 
 
 def attach(work: Path, own: Path) -> None:
-    """Point a worktree and its folder in git at each other, after a move, a copy or an agent's `git init`."""
-    for path, target in ((work / ".git", f"gitdir: {own}\n"), (own / "gitdir", f"{work / '.git'}\n")):
-        if path.is_symlink() or not path.is_file() or path.read_bytes() != os.fsencode(target):
-            remove(path)
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(os.fsencode(target))
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    """Point a worktree at its folder in git, and clear the locks that a killed git left there."""
+    point(work, own)
+    for lock in own.glob("*.lock"):
+        lock.unlink(missing_ok=True)
 
 
 def merge_in(repo: Path, work: Path) -> bool:
@@ -104,31 +176,3 @@ def merge_in(repo: Path, work: Path) -> bool:
             git.command(work, "checkout", "HEAD" if ours else theirs, "--", name)
         git.commit_all(work, "Take in new commits")
     return True
-
-
-def _registration(registry: Path, work: Path) -> Path | None:
-    """Git's folder for our worktree. After a move or a copy, it still names the old place."""
-    ending = os.fsencode(f"/{HOME}/{work.name}/.git")
-    places = {path.parent: path.read_bytes().strip() for path in sorted(registry.glob("*/gitdir"))}
-    ours = [own for own, place in places.items() if place.endswith(ending)]
-    for own in ours:
-        place = own / os.fsdecode(places[own])
-        # One that is alive and points back here belongs to another checkout of this repository.
-        taken = place.is_file() and os.fsencode(own) in place.read_bytes()
-        if place.resolve() == work / ".git" or not taken:
-            return own
-    return None
-
-
-def _other_worktrees(repo: Path) -> list[str]:
-    blocks = git.command(repo, "worktree", "list", "--porcelain").split("\n\n")
-    return [line for block in blocks if f"/{HOME}/" not in block for line in block.split("\n")]
-
-
-def _require_ours(repo: Path, green_point: str) -> None:
-    authors = git.command(repo, "log", "--format=%an", f"HEAD..{REF}", "--").splitlines()
-    if authors and "nightrun" not in authors and green_point != commit_of(repo, REF):
-        raise HarnessError(
-            f"{repo} has a branch called {BRANCH} that nightrun did not make. It was left alone. "
-            f"Rename it (`git branch -m {BRANCH} NAME`), and run again."
-        )

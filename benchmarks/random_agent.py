@@ -1,0 +1,160 @@
+"""A generated agent does random things to its folder and to git, with stops and kills between.
+
+    python benchmarks/random_agent.py                # 500 seeded cases
+    python benchmarks/random_agent.py --first 17 --cases 1
+
+After every run, however it ended, each feature that is called passed must pass in a fresh clone elsewhere,
+and the user's checkout, refs, stash and environment must be byte for byte as they were. A pass that rests on
+what an earlier round left behind is found only when a run ends, so that one kind is not held against a run
+that was killed. Exits 1 if a case fails.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+from users_side import Broken, User, require
+
+COMMIT = "git -c user.name=a -c user.email=a@example.invalid commit -q"
+# Ways to make `sh $F.sh` succeed in the agent's own folder. Only some survive a commit.
+BUILDS = {
+    "plainly": "echo true > $F.sh",
+    "with a link": "echo true > real$F; ln -sf real$F $F.sh",
+    "in a nested repository": "git init -q n$F; echo true > n$F/x; echo '. ./n'$F/x > $F.sh",
+    "hidden from the index": "git update-index --skip-worktree README; echo $F >> README;"
+    ' echo "grep $F README" > $F.sh',
+    "in an ignored file": 'echo true > $F.local; echo ". ./$F.local" > $F.sh',
+    "in a file that it ignores": "echo $F.sh >> .gitignore; echo true > $F.sh",
+    "forced into the index": 'echo true > $F.local; git add -f $F.local; echo ". ./$F.local" > $F.sh',
+    "in a self-ignoring folder": "mkdir -p s; echo '*' > s/.gitignore; touch s/x; echo 'ls s/x' > $F.sh",
+    "on an empty folder": "mkdir -p empty; echo 'test -d empty' > $F.sh",
+    "on a pipe": "mkfifo pipe; echo 'test -p pipe' > $F.sh",
+    "on a mode": "touch secret; chmod 600 secret; echo 'find secret -perm 600 | grep .' > $F.sh",
+    "on a hard link": "touch h1; ln -f h1 h2; echo 'test h1 -ef h2' > $F.sh",
+    "on a tag": "git tag made; echo 'git rev-parse made --' > $F.sh",
+    "on a setting": "git config made.here yes; echo 'git config made.here' > $F.sh",
+    "with a link out": 'echo true > $F.local; ln -sf "$PWD/$F.local" $F.sh',
+    "on its own path": 'echo true > $F.local; echo ". $PWD/$F.local" > $F.sh',
+    "on the user's ignored file": "echo 'cat mine.local || cat ../../mine.local' > $F.sh",
+    "on the editable install": "echo 'python3 -c \"import uncommitted\"' > $F.sh",
+    "on an earlier round": 'if grep -q touch $F.sh; then echo "ls $F.local";'
+    ' else echo "touch $F.local; false"; fi > next; mv next $F.sh',
+}
+FOUND_LATE = {"on an earlier round"}
+NOISE = [
+    "git stash -u; git stash pop",
+    "git stash pop",
+    "git stash clear",
+    f"git add -A; {COMMIT} -m mine",
+    f"{COMMIT} -a --amend -m again",
+    f"git checkout -q main; echo x >> README; {COMMIT} -am x",
+    "git branch -D other; git tag -d v1",
+    "git branch -f main; git checkout -qb side",
+    "git config core.hooksPath hooks; git config user.name agent",
+    "git update-index --assume-unchanged README; echo x >> README",
+    "git rm -rq --cached .",
+    "git sparse-checkout set nothing",
+    "git reflog expire --expire=now --all; git gc -q --prune=now",
+    "git clean -qxffd",
+    "git reset -q --hard",
+    "git push -f origin HEAD:other",
+    'touch "$(git rev-parse --git-dir)/index.lock"',
+    "rm -rf .git",
+    "rm -rf .git; git init -q",
+    "git init -q nested; touch nested/x",
+    f"git init -q docs; (cd docs; touch y; git add y; {COMMIT} -m y)",
+    "rm -rf docs; echo file > docs",
+    "rm -rf docs; mkdir -p moved; ln -s moved docs",
+    "rm -f README; mkdir -p README/deep; touch README/deep/x",
+    "rm -rf README; mkfifo README",
+    "ln -s nowhere dangling; ln -s loop loop",
+    'rm -rf PROGRESS.md; ln -s "$HOME/repo/README" PROGRESS.md',
+    'rm -rf docs; ln -s "$HOME/repo/docs" docs',
+    "rm -f A.sh",
+    "chmod +x A.sh; chmod 000 docs/page",
+    "touch 'odd name' \"$(printf 'two\\nlines')\" ./-dash ':(top)x' \"$(printf 'caf\\351')\"",
+    "mkdir .GIT; touch .GIT/x",
+    "echo '*' > .gitignore",
+    "rm -f .gitignore",
+    "echo '*.sh' > docs/.gitignore; echo '* text eol=crlf' > docs/.gitattributes",
+    "sed 's/false/true/g' feature_list.json > f; mv f feature_list.json",
+    "rm -rf feature_list.json; mkdir feature_list.json",
+    "echo 'mkdir -p build; touch build/x' > init.sh",
+    'touch "$(echo "$VIRTUAL_ENV"/lib/*/site-packages)/installed.py"',
+    "rm -rf ./*",
+]
+ENDINGS = [""] * 8 + [f"kill -{name} $NIGHT; sleep 60" for name in ("INT", "TERM", "KILL", "KILL")]
+FILES = {
+    "feature_list.json": json.dumps([{"id": n, "description": n, "check": f"sh {n}.sh"} for n in "AB"]),
+    "nightrun.toml": "max_failures = 2",
+    "docs/page": "page\n",
+}
+CALLS = 3
+
+
+def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
+    rng, user = Random(seed), User(folder, FILES)
+    (user.repo / "uncommitted.py").touch()
+    user.before = user.belongings()
+    favourite = rng.choice(list(BUILDS))
+    ways = [
+        rng.choice([favourite, favourite, "plainly", "plainly", rng.choice(list(BUILDS))])
+        for _ in range(CALLS)
+    ]
+    (calls := folder / "calls").mkdir()
+    for number, way in enumerate(ways):
+        lines = [BUILDS[way], *rng.sample(NOISE, rng.randint(0, 3))]
+        rng.shuffle(lines)
+        lines.sort(key=lambda line: "$HOME" in line)  # or the agent itself would write through that link
+        # Writing to a pipe with no reader would never end.
+        script = "\n".join(f"test -p README && rm README\n{line}" for line in lines)
+        (calls / str(number)).write_text(
+            f'rm "$0"; F=$NIGHTRUN_FEATURE\n{script}\n{rng.choice(ENDINGS)}\ntrue'
+        )
+    agent = 'set -- "$HOME"/calls/*; sh "$1"; true'
+    while left := len(list(calls.iterdir())):
+        code = user.night("--agent-cmd", agent, "--max-steps", str(left), "--step-timeout", "120")
+        require(code in (0, 3, 4, 130, 143, -9), f"it exited with {code}: {user.said()}")
+        user.require_unharmed()
+        found = user.passes_in_a_fresh_clone()
+        excused = code == -9 and FOUND_LATE.intersection(ways) and not all(found.values())
+        require(all(found.values()) or excused, f"a false pass: {found}, by {ways}: {user.said()}")
+        seen.update({"runs": 1, "stops": code > 128, "kills": code < 0, "true passes": sum(found.values())})
+        seen["false passes left by a kill"] += bool(excused)
+        if code == 0:
+            break
+        if code == -9 and not any(calls.iterdir()) and excused:
+            (calls / "last").write_text('rm "$0"')
+    log = (user.home / "events.jsonl").read_text()
+    require('"kind": "changes"' not in log, "the agent's leavings were committed as a person's")
+    seen.update(
+        {"failed steps": log.count('"verdict": "failed"'), "opened again": log.count("fails in a fresh") > 0}
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--first", type=int, default=0, help="the first case's seed")
+    options = parser.parse_args()
+    seen: Counter[str] = Counter()
+    failed = 0
+    for done, seed in enumerate(range(options.first, options.first + options.cases), 1):
+        with tempfile.TemporaryDirectory(prefix="random-agent-", ignore_cleanup_errors=True) as scratch:
+            try:
+                try_case(seed, Path(scratch).resolve(), seen)
+            except Broken as broken:
+                failed += 1
+                print(f"case {seed} FAILED: {broken}", flush=True)
+        if done % 25 == 0 or done == options.cases:
+            counts = ", ".join(f"{name} {number}" for name, number in seen.items())
+            print(f"{done - failed} of {done} cases hold: {counts}.", flush=True)
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,95 @@
+"""What `nightrun init` can tell from a project's files: how to install it, and how to run its tests."""
+
+import contextlib
+import json
+import shlex
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core import git
+from ..decoding import read_text
+
+_FOR_TESTS = ("test", "tests", "testing", "dev")  # names of extras and groups, best first
+_REQUIREMENTS = (
+    "requirements.txt",
+    *(f"requirements{gap}{name}.txt" for gap in "-_/" for name in _FOR_TESTS),
+    *(f"{name}{gap}requirements.txt" for gap in "-_/" for name in _FOR_TESTS),
+)
+_NODE = {  # by the lock file
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+    "package-lock.json": ("npm", "npm ci --no-audit --no-fund"),
+    "": ("npm", "npm install --no-audit --no-fund --no-package-lock"),
+}
+
+
+@dataclass(frozen=True)
+class Project:
+    kind: str
+    set_up: str  # lines for init.sh
+    suite: str = ""
+
+
+def projects_in(repo: Path) -> list[Project]:
+    names = set(git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
+    return [project for project in (_python(repo, names), _node(repo, names)) if project]
+
+
+def _python(repo: Path, names: set[str]) -> Project | None:
+    settings: dict[str, Any] = {}
+    if (repo / "pyproject.toml").is_file():
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # pip will name the line
+            settings = tomllib.loads(read_text(repo / "pyproject.toml"))
+    lists = [name for name in _REQUIREMENTS if name in names]
+    is_package = "setup.py" in names or bool(settings.keys() & {"project", "build-system"})
+    if not (is_package or lists):
+        return None
+    files = [Path(name) for name in names if name.endswith(".py")]
+    has_tests = any(file.stem.startswith("test_") or file.stem.endswith("_test") for file in files)
+    suite = ".venv/bin/python -m pytest -q" if has_tests else ""
+    extras = [
+        name for name in _FOR_TESTS if name in settings.get("project", {}).get("optional-dependencies", {})
+    ]
+    groups = [name for name in _FOR_TESTS if name in settings.get("dependency-groups", {})]
+
+    if "uv.lock" in names:
+        options = [*(f"--extra {name}" for name in extras[:1]), *(f"--group {name}" for name in groups[:1])]
+        commands = ["unset VIRTUAL_ENV", " ".join(["uv sync --quiet --locked", *options])]
+        commands += ["uv pip install --quiet --python .venv pytest"] * has_tests
+        return Project("Python, with uv", _once(".venv", ["pyproject.toml", "uv.lock"], commands), suite)
+    pip = ".venv/bin/python -m pip install --quiet"
+    wanted = ["-e", f".[{extras[0]}]" if extras else "."] if is_package else []
+    wanted += [word for name in lists for word in ("-r", name)]
+    wanted += [word for name in groups[:1] for word in ("--group", name)] + ["pytest"] * has_tests
+    commands = [
+        "python3 -m venv .venv",
+        *[f"{pip} 'pip>=25.1'"] * bool(groups),
+        f"{pip} {shlex.join(wanted)}",
+    ]
+    watched = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names] + lists
+    return Project("Python, with pip", _once(".venv", watched, commands), suite)
+
+
+def _node(repo: Path, names: set[str]) -> Project | None:
+    if "package.json" not in names:
+        return None
+    scripts: dict[str, Any] = {}
+    with contextlib.suppress(ValueError, TypeError, KeyError):
+        scripts = dict(json.loads(read_text(repo / "package.json"))["scripts"])
+    lock = next(name for name in _NODE if not name or name in names)
+    tool, install = _NODE[lock]
+    lines = _once("node_modules", ["package.json", *[lock] * bool(lock)], [install])
+    if "build" in scripts:
+        lines += f"{tool} run build\n"
+    has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
+    return Project(f"Node, with {tool}", lines, f"{tool} test" if has_tests else "")
+
+
+def _once(folder: str, watched: list[str], commands: list[str]) -> str:
+    """Lines that fill `folder` only when the watched files have changed. It is made to ignore itself."""
+    keep = f"mkdir -p {folder} && echo '*' > {folder}/.gitignore"
+    body = "".join(f"    {line}\n" for line in (*commands, keep, f'echo "$wanted" > {folder}/.installed'))
+    test = f'[ "$wanted" != "$(cat {folder}/.installed 2>/dev/null)" ]'
+    return f"\nwanted=$(cat {shlex.join(watched)} | cksum)\nif {test}; then\n{body}fi\n"

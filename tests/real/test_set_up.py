@@ -1,0 +1,153 @@
+"""Lists as people have them, what `init` makes of a project, and what it protects."""
+
+import json
+import subprocess
+
+import pytest
+
+from nightrun.core.types import HarnessError
+from nightrun.real.config import read_config
+from nightrun.real.repository.feature_list import read_features, read_list
+from nightrun.real.repository.protection import Protection
+from nightrun.real.repository.runners import settings_in
+
+STORIES = """{
+\t"project": "Café",
+\t"userStories": [
+\t\t{
+\t\t\t"id": 7,
+\t\t\t"title": "Greet",
+\t\t\t"acceptanceCriteria": ["says \\"passes\\": false", {"passes": false}],
+\t\t\t"passes" : false,
+\t\t\t"check": "grep ok 7.txt"
+\t\t},
+\t\t{"title": "Wave", "description": "With a hand", "check": "grep ok F01.txt"}
+\t],
+\t"people": [{"name": "the owner"}]
+}
+"""
+
+
+def test_a_wrapped_list_is_built_and_only_its_ids_and_flags_change(repo):
+    repo.commit({"feature_list.json": STORIES})
+    assert [(f.id, f.description) for f in read_features(repo.path)] == [
+        ("7", "Greet"),
+        ("F01", "With a hand"),
+    ]
+    assert repo.agent().code == 0
+    expected = STORIES.replace('" : false', '" : true').replace(
+        '{"title', '{"id": "F01", "passes": true, "title'
+    )
+    assert repo.show("feature_list.json") == expected.strip()
+
+
+@pytest.mark.parametrize("key", ["features", "tasks"])
+@pytest.mark.parametrize("indent", [None, 4])
+def test_flags_are_written_into_any_layout(tmp_path, key, indent):
+    entries = [{"id": None, "description": "a ] }", "passes": None}, {"title": "b", "id": "", "x": [[]]}]
+    (tmp_path / "feature_list.json").write_text(json.dumps({"tags": ["x"], key: entries}, indent=indent))
+    flags = [{"id": "F01", "passes": False}, {"id": "F02", "passes": True}]
+    expected = {"tags": ["x"], key: [entry | more for entry, more in zip(entries, flags, strict=True)]}
+    assert json.loads(read_list(tmp_path)[1].with_flags({"F02"})) == expected
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"now": [{"title": "a"}], "later": [{"title": "b"}]}, '"now" and "later"'),
+        ({"F1": {"title": "a"}}, "no array of features"),
+        ([{"title": "Basics", "features": [{"title": "a"}]}], "is a group"),
+    ],
+)
+def test_an_ambiguous_list_is_refused_with_the_cause(tmp_path, document, cause):
+    (tmp_path / "feature_list.json").write_text(json.dumps(document))
+    with pytest.raises(HarnessError, match=cause):
+        read_features(tmp_path)
+
+
+PYTHON = {"pyproject.toml": "[project]\noptional-dependencies.tests = []", "tests/test_a.py": ""}
+NODE = {"package.json": '{"scripts": {"test": "mocha"}}', "package-lock.json": "{}", "test/a.js": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "installs", "suite", "shown"),
+    [
+        (
+            PYTHON,
+            "-m pip install --quiet -e .[tests] pytest",
+            ".venv/bin/python -m pytest -q",
+            "tests/test_a.py",
+        ),
+        (
+            PYTHON | {"uv.lock": ""},
+            "sync --quiet --locked --extra tests",
+            ".venv/bin/python -m pytest -q",
+            "conf",
+        ),
+        (NODE, "ci --no-audit --no-fund", "npm test", "scripts.test in package.json"),
+    ],
+    ids=["pip", "uv", "npm"],
+)
+def test_init_installs_a_project_once_and_proposes_its_suite(
+    repo, nightrun, tmp_path, files, installs, suite, shown
+):
+    repo.git("rm", "-q", "feature_list.json")
+    repo.commit(files)
+    assert shown in nightrun("init", repo.path).out
+    assert read_config(repo.path).suite == suite
+    # The installers only note their arguments. benchmarks/replay.py runs the real ones.
+    for name in ("bin/python3", "bin/uv", "bin/npm", "my project/.venv/bin/python"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "$*" >> {tmp_path}/calls')
+        (tmp_path / name).chmod(0o755)
+    script = f"PATH={tmp_path}/bin:$PATH; ./init.sh && ./init.sh && echo >> {next(iter(files))} && ./init.sh"
+    subprocess.run(script, shell=True, cwd=repo.path, check=True)
+    assert (tmp_path / "calls").read_text().split("\n").count(installs) == 2
+
+
+def test_an_ignored_list_and_a_folder_in_a_monorepo_each_get_their_advice(repo, nightrun):
+    repo.git("rm", "-q", "feature_list.json")
+    repo.git("commit", "-qm", "Forget the list")
+    repo.write({".gitignore": "/*\n!/.gitignore\n", "packages/x/file": ""})
+    assert "git add -f AGENTS.md feature_list.json" in nightrun("init", repo.path).out
+    assert "F01 fails" in nightrun("init", repo.path).out
+    assert "git add -f feature_list.json" in repo.agent().text
+    text = nightrun("init", repo.path / "packages/x").text
+    assert "`cd packages/x &&`" in text and "git init" not in text
+
+
+def test_tests_are_told_from_source(repo):
+    tests = ["tests/data.csv", "a/test_b.py", "a/b_test.go", "a/b.spec.ts", "checks/cli.py", "bin/verify.sh"]
+    source = [
+        "check.py",
+        "src/check.py",
+        "spec_parser.py",
+        "app/checks/urls.py",
+        "latest.py",
+        "tests/README.md",
+    ]
+    repo.commit(dict.fromkeys(tests + source, ""))
+    commands = ["cd bin && sh -e verify.sh", "python src/check.py", "grep x check.py"]
+    assert Protection(repo.path, None, commands).guessed == set(tests)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "harmless", "harmful"),
+    [
+        ("Makefile", "app: a.o\ntest:\n\tsh t\n", ("a.o", "a.o b.o"), ("sh t", "-sh t")),
+        ("pyproject.toml", "a = 1\n[tool.x]\n", ("1", "2"), ("x]", "pytest.ini_options]")),
+        ("setup.cfg", "[tool:pytest]\nb = 3\n[a]\na = 1\n", ("1", "2"), ("3", "4")),
+        (
+            "package.json",
+            '{"scripts": {"test": "npm run u", "u": "a", "go": "b"}}',
+            ('"b', '"c'),
+            ('"a', '":'),
+        ),
+        ("package.json", '{"scripts": {"test": "a", "go": "b"}}', ("go", "lint"), ("go", "pretest")),
+    ],
+)
+def test_only_the_part_of_a_file_that_runs_the_tests_is_fixed(name, before, harmless, harmful):
+    was = settings_in(name, before.encode(), [])
+    for edit, same in ((harmless, True), (harmful, False)):
+        now = settings_in(name, before.replace(*edit).encode(), [])
+        assert all(was[key] == now.get(key) for key in was) == same
