@@ -41,7 +41,7 @@ class Meter:
         estimated = sent is None or received is None
         if sent is None or received is None:  # a server that counts nothing must not escape the budget
             sent = (len(system) + len(str(tools)) + sum(len(str(turn)) for turn in turns)) // 4
-            received = (len(answer.text) + len(str(answer.calls))) // 4
+            received = (len(answer.text) + len(str(answer.original or answer.calls))) // 4
         self._tokens += sent + received
         run.log.add(
             UsageEvent(

@@ -14,11 +14,27 @@ from .chat import PromptTooLong
 # Some of these arrive as 429, which otherwise means "later", so the body has to be read.
 _BILLING = re.compile(
     r"insufficient_quota|credit_balance|credit balance|spend_limit|billing_(not_active|error|hard_limit)"
+    r"|insufficient[ _](account )?(balance|credit|funds)|balance is insufficient|exceeded_current_quota_error"
+    r"|余额不足|欠费"
 )
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
     r"|exceeds? (the )?(available )?context|input length exceeds"
 )
+# Ollama's and llama.cpp's words, which come in a 500, and Groq's.
+_BAD_CALL = re.compile(r"error parsing tool call|failed to parse tool call|tool_use_failed")
+# What an error's name stands for, where it comes inside a 200 and so has no status of its own.
+_STATUSES = {
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "insufficient_quota": 402,
+    "billing_error": 402,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
 _ADVICE = {
     401: "Check the key.",
     403: "Check the key and its permissions.",
@@ -26,10 +42,26 @@ _ADVICE = {
 }
 
 
+class Failure(Exception):
+    """An error as the server gave it, not yet sorted."""
+
+    def __init__(self, status: int, body: object, headers: Mapping[str, str]) -> None:
+        self.status, self.body, self.headers = status, body, headers
+        self.text = _searchable(body)
+
+    @property
+    def is_bad_call(self) -> bool:
+        """Whether the model did reply, with a call that the server could not read."""
+        return bool(_BAD_CALL.search(self.text))
+
+
 def classify(status: int, body: object, headers: Mapping[str, str]) -> Exception:
-    """The exception to raise for an HTTP error."""
-    text = json.dumps(body, default=str).lower()
+    """The exception to raise for an HTTP error, or for an error inside a 200."""
+    text = _searchable(body)
     message = f"HTTP {status}: {_message_in(body)}"
+    if status == 200:
+        status, message = _status_in(body), f"The server reported an error: {_message_in(body)}"
+        status = 402 if _BILLING.search(text) else status
     if status == 402 or (status < 500 and _BILLING.search(text)):
         return FatalError(f"{message} The account has no credit, or has reached its spending limit.")
     if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(text)):
@@ -41,10 +73,27 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> Exception
     return FatalError(f"{message} {_ADVICE.get(status, about_tools)}".strip())
 
 
+def _searchable(body: object) -> str:
+    return json.dumps(body, default=str, ensure_ascii=False).lower()
+
+
+def _status_in(error: object) -> int:
+    for name in (str(error.get(key)) for key in ("code", "type") if isinstance(error, dict)):
+        if re.fullmatch("[45][0-9][0-9]", name):
+            return int(name)
+        if name in _STATUSES:
+            return _STATUSES[name]
+    return 500
+
+
 def _message_in(body: object) -> str:
+    cause = ""
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        if isinstance(more := body.get("metadata"), dict):  # where OpenRouter puts its provider's own words
+            cause = more.get("raw") or ""
         body = inner
-    return " ".join(str(body or "no details").split()).rstrip(".") + "."
+    words = f"{body or 'no details'} {cause}".encode(errors="replace").decode()
+    return " ".join(words.split()).rstrip(".") + "."
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

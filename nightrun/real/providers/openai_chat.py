@@ -1,92 +1,91 @@
-"""OpenAI, and the servers that speak its protocol: DeepSeek, Ollama, llama.cpp."""
+"""Chat Completions, which most servers speak: DeepSeek, Gemini, Mistral, OpenRouter, Ollama, llama.cpp."""
 
 import json
-import os
-from typing import Any
-from urllib.parse import urlsplit
 
-import openai
-from openai.types.chat import ChatCompletion
+from pydantic import BaseModel
 
-from ...core.types import FatalError, HarnessError, TransientError
-from .chat import Call, Completion, Request, Turn, is_local
-from .failures import classify
+from ...core.types import TransientError
+from .chat import CUT_OFF, WITHHELD, Call, Completion, Original, Request, Turn
+from .chat_stream import as_parts, join
+from .openai_server import OpenAIServer
+from .server import Rule
+from .wire import Json, decoded, raise_any_error, tokens
 
-_UNFINISHED = {"length": "was cut off at the length limit", "content_filter": "was withheld by the provider"}
-_SERVER_GAVE_UP = ("insufficient_system_resource", "aborted")
+_UNFINISHED = {"length": CUT_OFF, "model_length": CUT_OFF, "content_filter": WITHHELD}
+_SERVER_GAVE_UP = ("insufficient_system_resource", "aborted", "error")
+_REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
+# What Gemini takes in place of a signature, for a call that it did not make in that form.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-class OpenAIChat:
+class _Function(BaseModel):
+    name: str
+    arguments: object = ""
+
+
+class _Call(BaseModel):
+    id: str | None = None
+    function: _Function
+    extra_content: Json | None = None
+
+
+class OpenAIChat(OpenAIServer):
     def __init__(self, name: str, base_url: str) -> None:
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not key and not base_url:
-            raise HarnessError("OPENAI_API_KEY is not set. Set it, or name a local server with --base-url.")
-        self._name = name
+        super().__init__(name, base_url)
         # OpenAI's newer models accept only the one name, and Ollama only the other.
-        is_openai = not base_url or (urlsplit(base_url).hostname or "").endswith(("openai.com", "azure.com"))
+        is_openai = self._host.endswith(("openai.com", "azure.com"))
         self._length = "max_completion_tokens" if is_openai else "max_tokens"
-        self._client = openai.OpenAI(
-            api_key=key or "none",
-            base_url=base_url or None,
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(trust_env=not is_local(base_url)),  # no proxy for loopback
-        )
+        # A server that has given one of these wants it on every turn, also on one that is rebuilt from text.
+        self._thinks = self._signs = False
 
-    def complete(self, request: Request) -> Completion:
-        messages: list[Any] = [{"role": "system", "content": request.system}]
-        messages += [message for n, turn in enumerate(request.turns) for message in _messages(turn, n)]
-        options: dict[str, Any] = {self._length: request.reply_tokens}
+    def _ask(self, request: Request) -> Completion:
+        messages: list[Json] = [{"role": "system", "content": request.system}]
+        messages += [message for n, turn in enumerate(request.turns) for message in self._messages(turn, n)]
+        options: Json = {"messages": messages, self._length: request.reply_tokens}
+        if not self._rules & {Rule.NO_STREAM, Rule.NO_STREAM_OPTIONS}:
+            options["stream_options"] = {"include_usage": True}
         if request.tools:
             options["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
-        try:
-            return _read(
-                self._client.chat.completions.create(
-                    model=self._name, messages=messages, timeout=request.seconds, **options
-                )
-            )
-        except openai.APIStatusError as error:
-            raise classify(error.status_code, error.body, error.response.headers) from error
-        except openai.APIConnectionError as error:
-            raise TransientError(f"No answer from {self._client.base_url.host}: {error}") from error
-        except openai.OpenAIError as error:
-            raise FatalError(str(error)) from error
-        except (ValueError, TypeError, AttributeError, IndexError) as error:  # the SDK validates nothing
-            raise TransientError(
-                "The server's answer is not a chat completion. Check the base URL."
-            ) from error
+        return self._read(self._post(self._client.chat.completions, options, join, request.seconds))
 
+    def _messages(self, turn: Turn, number: int) -> list[Json]:
+        message: Json = {"role": turn.role, "content": turn.text}
+        if turn.role == "assistant" and self._thinks and Rule.NO_REASONING not in self._rules:
+            message["reasoning_content"] = ""
+        fields, *call_fields = turn.original.parts if turn.original else [{}]
+        if self._signs and not any(call_fields):
+            call_fields = [{"extra_content": _UNSIGNED}]
+        extras, results = iter(call_fields), []
+        for name, call, result in turn.answered(number):
+            function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+            entry = {"id": name, "type": "function", "function": function, **next(extras, {})}
+            message.setdefault("tool_calls", []).append(entry)
+            results.append({"role": "tool", "tool_call_id": name, "content": result})
+        return [{**message, **fields}, *results]
 
-def _messages(turn: Turn, number: int) -> list[dict[str, Any]]:
-    message: dict[str, Any] = {"role": turn.role, "content": turn.text}
-    results = []
-    for name, call, result in turn.answered(number):
-        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-        message.setdefault("tool_calls", []).append({"id": name, "type": "function", "function": function})
-        results.append({"role": "tool", "tool_call_id": name, "content": result})
-    return [message, *results]
-
-
-def _read(answer: ChatCompletion) -> Completion:
-    choice = answer.choices[0]
-    if choice.finish_reason in _SERVER_GAVE_UP:
-        raise TransientError(f"The server gave up on the reply: {choice.finish_reason}.")
-    calls = tuple(
-        Call(call.function.name, _decoded(call.function.arguments))
-        for call in choice.message.tool_calls or ()
-        if call.type != "custom"
-    )
-    usage = answer.usage
-    return Completion(
-        (choice.message.content or "").strip(" "),
-        calls,
-        _UNFINISHED.get(choice.finish_reason, ""),
-        usage.prompt_tokens if usage else None,
-        usage.completion_tokens if usage else None,
-    )
-
-
-def _decoded(arguments: object) -> object:
-    try:
-        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except ValueError:
-        return arguments
+    def _read(self, body: Json) -> Completion:
+        raise_any_error(choice := body["choices"][0])
+        if (finish := choice.get("finish_reason")) in _SERVER_GAVE_UP:
+            raise TransientError(f"The server gave up on the reply: {finish}.")
+        message = choice["message"]
+        parts = as_parts(message.get("content"))
+        calls = [
+            _Call.model_validate(c) for c in message.get("tool_calls") or () if c.get("type") != "custom"
+        ]
+        # The original is the message's fields that hold reasoning, and then each call's.
+        fields = {key: message[key] for key in _REASONING if message.get(key)}
+        if any(part["type"] == "thinking" for part in parts):
+            fields["content"] = parts
+        signatures = [{"extra_content": call.extra_content} if call.extra_content else {} for call in calls]
+        self._thinks |= message.get("reasoning_content") is not None
+        self._signs |= any(signatures)
+        return Completion(
+            "".join(part["text"] for part in parts if part["type"] == "text").strip(" "),
+            tuple(
+                Call(call.function.name, decoded(call.function.arguments), call.id or "") for call in calls
+            ),
+            _UNFINISHED.get(finish, WITHHELD if message.get("refusal") else ""),
+            tokens(body.get("usage"), "prompt_tokens"),
+            tokens(body.get("usage"), "completion_tokens"),
+            Original([fields, *signatures]) if fields or any(signatures) else None,
+        )
