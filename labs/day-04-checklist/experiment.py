@@ -1,4 +1,4 @@
-"""A long run in which the model chooses its work, and one in which the checklist does."""
+"""Long runs without and with the checklist's assignments, and a rollback without and with commits."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.core import git
 from harness.core.model import scripted_model
-from harness.core.types import WORK_ON, Action
+from harness.core.types import WORK_ON, Action, Step, VerifyResult
 from harness.demo.audit import Audit, audit
 from harness.demo.initializer import initialize
 from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
@@ -17,6 +17,7 @@ from harness.disk.folder import WORK
 from harness.disk.notes import CHECKLIST_FILE
 from harness.disk.state import load_state
 from harness.launch import Launch, launch
+from harness.loop import handover
 from harness.loop.actions import render_action
 from harness.loop.run import Run, Settings
 from harness.loop.slots import Slots
@@ -41,6 +42,20 @@ class PowerCut(BaseException):
 
 def trial(slots: Slots, home: Path, steps: int = 6, max_steps: int = 150, launch: Launch = launch) -> Audit:
     launch(_run(home, slots, steps, max_steps))
+    return _audit(home)
+
+
+def rollback(slots: Slots, home: Path, steps: int = 6, launch: Launch = launch) -> Audit:
+    """One window, after which a half-finished file stops the service, and the harness rolls back."""
+
+    def break_and_roll_back(run: Run, step: Step, result: VerifyResult) -> str:
+        if step.number == steps:
+            (run.work / "features/half_finished.py").write_text("import tag_index\n", encoding="utf-8")
+            handover.roll_back(run, "A half-finished file keeps the service from starting.")
+        return ""
+
+    slots, settings = replace(slots, stall=break_and_roll_back), Settings(windows=1, steps=steps)
+    launch(notekeeper_run(home, slots, settings, TASK_WITH_TRIAL, initialize))
     return _audit(home)
 
 
@@ -111,5 +126,7 @@ def _both_records(home: Path) -> dict[str, list[str]]:
 RUNS = {
     "without": partial(trial, SLOTS.without("checklist")),
     "with": partial(trial, SLOTS),
+    "rollback-no-commits": partial(rollback, replace(SLOTS, commit=state.note_progress)),
+    "rollback": partial(rollback, SLOTS),
 }
 EXTRA_RUNS = {"tampering": tampering, "crash": crash}

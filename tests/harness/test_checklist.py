@@ -151,7 +151,7 @@ def test_a_flag_or_a_new_layout_is_no_offence(run):
 
 @pytest.mark.slow
 def test_day_4_victory_is_declared_at_twelve_and_the_checklist_reaches_forty():
-    runs = run_experiment(find_lab(4), {})
+    runs = run_experiment(find_lab(4), {}, ["without", "with"])
     counts = {
         name: [r.summary[key] for key in ("outcome", "claimed", "verified")] for name, r in runs.items()
     }
