@@ -1,7 +1,7 @@
 """Day 1's checks. The contract is the docstring of `run_windows`; `spy.py` plays the operations."""
 
+import re
 from collections.abc import Iterator
-from itertools import zip_longest
 from random import Random
 from typing import Any
 
@@ -13,13 +13,19 @@ from harness.core.types import DONE, OPEN, Outcome, Stop, TransientError, Verdic
 from harness.windows import run_windows
 
 STEP = ("fit", "build_context", "ask", "apply", "verify", "record")
+ORDER = ("open_window", *STEP)
 
 
-def run(spy: Spy) -> tuple[int, int]:
-    """Run the answer on a drawn size, with more steps than windows so that swapping them shows."""
-    windows, steps = spy.rng.randint(2, 3), spy.rng.randint(4, 6)
+def run(spy: Spy, windows: int = 0, steps: int = 0) -> tuple[int, int]:
+    """Run the answer. A drawn size has more steps than windows, so that swapping them shows."""
+    windows, steps = windows or spy.rng.randint(2, 3), steps or spy.rng.randint(4, 6)
     run_windows(spy, windows, steps)
     return windows, steps
+
+
+def sized(value: object) -> str:
+    """A text that is too long to show whole is told from another by its length."""
+    return show(value) + (f" ({len(value):,} characters)" if isinstance(value, str) and value[150:] else "")
 
 
 def follow(spy: Spy, first: str, then: str) -> list[tuple[Call, Call]]:
@@ -41,7 +47,9 @@ def follow(spy: Spy, first: str, then: str) -> list[tuple[Call, Call]]:
 
 def expect_given(call: Call, position: int, value: object, what: str, question: str) -> None:
     given = call.given[position]
-    expect(given == value, f"ops.{call.name} to get {what}, {show(value)}", f"it got {show(given)}", question)
+    expect(
+        given == value, f"ops.{call.name} to get {what}, {sized(value)}", f"it got {sized(given)}", question
+    )
 
 
 def entries(spy: Spy) -> Iterator[tuple[Call, Any]]:
@@ -97,8 +105,8 @@ def expect_to_escape(rng: Random, operation: str, error: BaseException) -> None:
 
 @check(1, "each window is opened exactly once")
 def test_windows_are_counted(rng: Random) -> None:
-    for windows in (rng.randint(2, 3), rng.randint(5, 8), 1):
-        run_windows(spy := Spy(rng), windows, 4)
+    for windows in (rng.randint(2, 3), rng.randint(5, 8), 1, rng.randint(101, 110)):
+        run_windows(spy := Spy(rng), windows, 4 if windows < 9 else 2)
         opened = len(spy.to("open_window"))
         question = "Is that call inside the loop over windows, and outside the loop over steps?"
         expected = f"one call of ops.open_window for each window, {windows} in all"
@@ -107,7 +115,7 @@ def test_windows_are_counted(rng: Random) -> None:
 
 @check(1, "each window runs the given number of steps")
 def test_steps_are_counted(rng: Random) -> None:
-    for steps in (rng.randint(3, 6), rng.randint(12, 25), 1):
+    for steps in (rng.randint(3, 6), rng.randint(12, 25), 1, rng.randint(101, 110)):
         run_windows(spy := Spy(rng), 2, steps)
         taken = [sum(call.window == window for call in spy.to("ask")) for window in (1, 2)]
         expect(
@@ -120,22 +128,26 @@ def test_steps_are_counted(rng: Random) -> None:
 
 @check(2, "the operations are called once each and in order")
 def test_order(rng: Random) -> None:
-    windows, steps = run(spy := Spy(rng))
-    expected = ["open_window", *STEP * steps] * windows
-    made = [call.name for call in spy.calls]
-    for at, (wanted, got) in enumerate(zip_longest(expected, made)):
-        if wanted != got:
-            place = f"after ops.{made[at - 1]}" if at else "first"
-            fail(
-                f"{f'ops.{wanted}' if wanted else 'the run to end'} {place}",
+    for size in ((), (2, rng.randint(25, 40))):
+        run(spy := Spy(rng), *size)
+        made = [call.name for call in spy.calls]
+        # Other checks count the windows and the steps, so here each window may have any number.
+        wanted = {"open_window"}
+        for at, (last, got) in enumerate(zip(["", *made], [*made, ""], strict=True)):
+            if last:
+                between_steps = {"fit", "open_window", ""}
+                wanted = between_steps if last == "record" else {ORDER[ORDER.index(last) + 1]}
+            expect(
+                got in wanted,
+                f"ops.{min(wanted - {''})} {f'after ops.{last}' if last else 'first'}",
                 f"call {at + 1} was ops.{got}" if got else f"the run ended after {at} calls",
-                "Read down the docstring's list beside your loop: where do they part?",
+                "Read the docstring's list beside your loop: where do they first differ?",
             )
 
 
 @check(1, "each window works from its own opening")
 def test_opening(rng: Random) -> None:
-    run(spy := Spy(rng))
+    run(spy := Spy(rng, odd=("opening",)), windows=6)
     for opened, fit in follow(spy, "open_window", "fit"):
         question = "Do you keep what ops.open_window returns, each time that you call it?"
         expect_given(fit, 0, opened.returned, f"the opening of window {opened.window}", question)
@@ -158,7 +170,7 @@ def test_transcript_is_reset(rng: Random) -> None:
 
 @check(1, "the context is built from what fit returned")
 def test_context_uses_fit(rng: Random) -> None:
-    run(spy := Spy(rng, fit_changes=True))
+    run(spy := Spy(rng, fit_changes=True, odd=("cut opening",)))
     for fit, build in follow(spy, "fit", "build_context"):
         question = "Do you assign both values that ops.fit returns?"
         expect_given(build, 0, fit.returned[0], "the opening that ops.fit returned", question)
@@ -182,7 +194,7 @@ def test_fit_lasts(rng: Random) -> None:
 
 @check(1, "the model is asked with the context, and its reply is applied")
 def test_context_and_reply(rng: Random) -> None:
-    run(spy := Spy(rng))
+    run(spy := Spy(rng, odd=("context", "reply")))
     for build, ask in follow(spy, "build_context", "ask"):
         expect_given(ask, 0, build.returned, "this step's context", "Which string does the model see?")
     for ask, apply in follow(spy, "ask", "apply"):
@@ -199,28 +211,33 @@ def test_verify_and_record(rng: Random) -> None:
         expect_given(record, 1, verify.returned, "this step's result", "Do you pass the whole result?")
 
 
-@check(2, "each step adds one entry to the end of the transcript")
+@check(2, "each step adds one entry to the end of the transcript, and removes none")
 def test_transcript_grows(rng: Random) -> None:
-    run(spy := Spy(rng))
-    for before, after in follow(spy, "fit", "fit"):
-        old, new = before.returned[1], after.given[1]
-        expect(
-            isinstance(new, list) and new and new[:-1] == old,
-            f"a transcript of {len(old) + 1}: the earlier entries, then this step's",
-            f"it was {show(new)}",
-            "Do you append one string for each step, to a list that lasts for the whole window?",
-        )
+    for odd, size in (((), ()), ((), (1, rng.randint(210, 240))), (("observation",), (1, 40))):
+        run(spy := Spy(rng, odd=odd), *size)
+        for before, after in follow(spy, "fit", "fit"):
+            old, new = before.returned[1], after.given[1]
+            if isinstance(new, list) and new and new[:-1] == old:
+                continue
+            question = "Do you append one string for each step, to a list that lasts for the whole window?"
+            if isinstance(new, list) and old and old[0] not in new:
+                question = "Does your loop drop or shorten old entries? Only ops.fit may: it logs each cut."
+            happened = f"it had {len(new)}: {show(new)}" if isinstance(new, list) else f"it was {show(new)}"
+            fail(f"a transcript of {len(old) + 1}: the earlier entries, then this step's", happened, question)
 
 
 @check(2, "an entry holds the step's number, feature, marker and observation")
 def test_entry(rng: Random) -> None:
-    run(spy := Spy(rng))
-    steps = {id(record): apply.returned for apply, record in follow(spy, "apply", "record")}
-    for record, entry in entries(spy):
-        step = steps.get(id(record), record.given[0])
-        wanted = f"[step {step.number}] {step.feature} {DONE}\n{record.returned}"
-        question = "Does each part come from where the docstring's f-string takes it?"
-        expect(entry == wanted, f"the entry {show(wanted)}", f"it was {show(entry)}", question)
+    for odd, verdicts in (((), [Verdict.PASSED]), ((), list(Verdict)), (("observation",), [Verdict.PASSED])):
+        run(spy := Spy(rng, verdicts=verdicts, odd=odd), steps=8)
+        steps = {id(record): apply.returned for apply, record in follow(spy, "apply", "record")}
+        for record, entry in entries(spy):
+            step = steps.get(id(record), record.given[0])
+            # Which word it is, the next two checks decide.
+            word = re.match(rf"\S+ \S+ \S+ ({DONE}|{OPEN}|[a-z]+)", str(entry))
+            wanted = f"[step {step.number}] {step.feature} {word[1] if word else DONE}\n{record.returned}"
+            question = "Does each part come, unchanged, from where the docstring's f-string takes it?"
+            expect(entry == wanted, f"the entry {sized(wanted)}", f"it was {sized(entry)}", question)
 
 
 @check(2, "a passed step is marked DONE and a failed one OPEN")
@@ -242,25 +259,26 @@ def test_unverified(rng: Random) -> None:
 @check(1, "a step that did not pass ends nothing")
 @pytest.mark.parametrize("verdict", [Verdict.FAILED, Verdict.NOT_VERIFIED])
 def test_failure_goes_on(rng: Random, verdict: Verdict) -> None:
-    windows, steps = run(spy := Spy(rng, verdicts=[verdict]))
-    recorded = len(spy.to("record"))
-    expect(
-        recorded == windows * steps,
-        f"{windows * steps} recorded steps when every verdict is Verdict.{verdict.name}",
-        f"there were {recorded}",
-        "Does a `break`, `continue` or `return` depend on the verdict?",
-    )
+    steps = rng.randint(21, 30)
+    run(passing := Spy(rng), 2, steps)
+    run(spy := Spy(rng, verdicts=[verdict]), 2, steps)
+    wanted, recorded = len(passing.to("record")) or 2 * steps, len(spy.to("record"))
+    question = "Does a `break`, `continue` or `return` depend on the verdict?"
+    when = f"when every verdict is Verdict.{verdict.name}"
+    expect(recorded == wanted, f"{wanted} recorded steps {when}", f"there were {recorded}", question)
+    made, usual = ([call.name for call in each.calls] for each in (spy, passing))
+    expect(made == usual, f"the same calls as after a pass {when}", f"they were {show(made)}", question)
 
 
 @check(2, "a Stop from any operation passes through the loop")
 def test_stop(rng: Random) -> None:
-    for operation in ("open_window", *STEP):
+    for operation in ORDER:
         expect_to_escape(rng, operation, Stop(rng.choice(list(Outcome))))
 
 
 @check(1, "any other exception passes through the loop too")
 def test_errors(rng: Random) -> None:
-    for operation in ("open_window", *STEP):
+    for operation in ORDER:
         for error in (TransientError("rate limited"), OSError("disk full"), KeyboardInterrupt()):
             expect_to_escape(rng, operation, error)
 

@@ -186,6 +186,14 @@ MUTANTS = [
         ),
     ),
     Mutant(
+        "silent-truncation",
+        "Only the last five entries are kept, and nothing records that the others were dropped.",
+        caught_by="transcript-grows",
+        change=with_operations(
+            "def fit(self, opening, transcript):\n    return ops.fit(opening, transcript[-5:])"
+        ),
+    ),
+    Mutant(
         "raw-output",
         "The entry holds the tools' raw output in place of the recorded observation.",
         caught_by="entry",

@@ -1,5 +1,6 @@
 """Stand-in operations for Day 1's checks. They do no work and write down every call."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -8,7 +9,7 @@ from typing import Any
 from grader.checking import fail
 from harness.core.types import ALL, NOTHING, Step, Verdict, VerifyResult
 
-MAX_CALLS = 600  # twice what the longest check needs
+MAX_CALLS = 3000  # twice what the longest check needs
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,28 @@ class Call:
     returned: Any
 
 
-@dataclass
+@dataclass(repr=False)
 class Spy:
+    """Stands in for `Operations`. Each method returns a made-up value, and `calls` lists what was called."""
+
     rng: Random
     verdicts: Sequence[Verdict] = (Verdict.PASSED,)  # handed out in turn
     fit_changes: bool = False  # whether `fit` rewrites what it gets, as compaction will
     raises: tuple[str, int, BaseException] | None = None  # the operation, which call of it, and what
+    odd: tuple[str, ...] = ()  # the kinds of text that are in turn padded, empty, very long and repeated
     calls: list[Call] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _first_step: int = 0
+
+    def __repr__(self) -> str:
+        habits = [f"verify gives {', then '.join(verdict.name for verdict in self.verdicts)}"]
+        if self.fit_changes:
+            habits.append("fit returns a new opening and transcript")
+        if self.odd:
+            habits.append(f"each {' and '.join(self.odd)} may be empty, padded, repeated or very long")
+        if self.raises:
+            habits.append(f"call {self.raises[1]} of {self.raises[0]} raises {self.raises[2]!r}")
+        return f"<stand-in operations: {'; '.join(habits)}; {len(self.calls)} calls so far, in .calls>"
 
     def to(self, name: str) -> list[Call]:
         return [call for call in self.calls if call.name == name]
@@ -44,28 +60,33 @@ class Spy:
         return self._note("ask", (context,), self._text("reply"))
 
     def apply(self, reply: str) -> Step:
-        earlier = self.to("apply")
         # A resumed run does not start at step 1, so a counter kept by the loop would be wrong.
-        number = earlier[-1].returned.number + 1 if earlier else self.rng.randint(11, 80)
+        self._first_step = self._first_step or self.rng.randint(11, 80)
+        number = self._first_step + self._counts["apply"]
         feature = self.rng.choice([ALL, NOTHING, *(f"F{n:02}" for n in self.rng.sample(range(1, 41), 6))])
         return self._note("apply", (reply,), Step(number, feature, self._text("tool output")))
 
     def verify(self, step: Step) -> VerifyResult:
-        verdict = self.verdicts[len(self.to("verify")) % len(self.verdicts)]
+        verdict = self.verdicts[self._counts["verify"] % len(self.verdicts)]
         return self._note("verify", (step,), VerifyResult(verdict, self._text("reason")))
 
     def record(self, step: Step, result: VerifyResult) -> str:
         return self._note("record", (step, result), self._text("observation"))
 
     def _text(self, kind: str) -> str:
-        return f"{kind} {self.rng.getrandbits(24):06x}"
+        text = f"{kind} {self.rng.getrandbits(24):06x}"
+        if kind not in self.odd:
+            return text
+        self._counts[f"odd {kind}"] += 1
+        forms = (f"  {text}\n\n{{café}} \n", "", f"{text} " * 2000, kind, kind, text)
+        return forms[(self._counts[f"odd {kind}"] - 1) % len(forms)]
 
     def _note(self, name: str, given: tuple[Any, ...], returned: Any) -> Any:
         if len(self.calls) >= MAX_CALLS:
             fail("the run to end", f"it was still going after {MAX_CALLS:,} calls", "What ends each loop?")
-        window = len(self.to("open_window")) + (name == "open_window")
-        self.calls.append(Call(name, window, _snapshot(given), _snapshot(returned)))
-        if self.raises and self.raises[:2] == (name, len(self.to(name))):
+        self._counts[name] += 1
+        self.calls.append(Call(name, self._counts["open_window"], _snapshot(given), _snapshot(returned)))
+        if self.raises and self.raises[:2] == (name, self._counts[name]):
             raise self.raises[2]
         return returned
 

@@ -1,24 +1,33 @@
 """Day 2's checks. The contract is the docstring of `rebuild_context`; `disk.py` draws the folders."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from random import Random
 
 import pytest
-from disk import Disk, draw
+from disk import WIDE_WORDS, WORDS, Disk, draw
 
 from grader.checking import check, expect, fail, show
 from harness.context import rebuild_context
-from harness.core.types import DONE
-from harness.disk.state import STATE_FILE, StateError
+from harness.core.types import DONE, RunState
+from harness.disk.state import STATE_FILE, StateError, save_state
 
 NOTICE = "[the rest is on disk]"
-PLENTY = 100_000
+PLENTY = 1_000_000
 
 
 @pytest.fixture
 def disk(rng: Random, tmp_path: Path) -> Disk:
     return draw(rng, tmp_path)
+
+
+@pytest.fixture(params=["short", "long"])
+def any_disk(request: pytest.FixtureRequest, rng: Random, tmp_path: Path) -> Disk:
+    if request.param == "short":
+        return draw(rng, tmp_path)
+    return draw(rng, tmp_path, size=rng.randint(110, 130), words=WORDS + WIDE_WORDS)
 
 
 def rebuild(disk: Disk, budget: int = PLENTY) -> str:
@@ -32,10 +41,18 @@ def expect_section(disk: Disk, name: str, what: str, question: str) -> list[str]
     """The opening's lines, once this section's are found among them in their order."""
     lines = rebuild(disk).split("\n")
     wanted = [line for line in disk.sections[name] if line]
-    for line in wanted:
-        expect(line in lines, f"{what}, with the line {show(line)}", "there was no such line", question)
+    if missing := [line for line in wanted if line not in lines]:
+        if len(wanted) > 20 and len(missing) < len(wanted):
+            question = f"Only {len(wanted) - len(missing)} of {len(wanted)} are there. Do you leave some out?"
+        fail(f"{what}, with the line {show(missing[0])}", "there was no such line", question)
     found = [line for line in lines if line in wanted]
     expect(found == wanted, f"{what} as {show(wanted)}", f"they came as {show(found)}", question)
+    expect(
+        name == "to do" or "\n".join(disk.sections[name]) in "\n".join(lines),
+        f"{what} in one piece, as {show(disk.sections[name])}",
+        "the lines between them were different",
+        "Do you join a section's lines with one newline, and keep a file's blank lines?",
+    )
     return lines
 
 
@@ -49,12 +66,24 @@ def expect_text(text: str, wanted: str, case: str, question: str) -> None:
 
 
 def cuts(disk: Disk) -> dict[int, str]:
-    """What each tight budget should give: the least and the most at which each cut is the right one."""
-    lines = disk.opening.split("\n")
+    """What each tight budget should give: the least and the most at which each cut is the right one.
+
+    They are cuts of the answer's own whole opening, so a mistake in a section is not counted again.
+    """
+    whole = rebuild(disk)
+    lines = whole.split("\n")
     texts = ["\n".join([*lines[:kept], NOTICE]) for kept in range(len(disk.sections["task"]), len(lines))]
-    texts = [text for text in texts if len(text) < len(disk.opening)]
-    ends = [*map(len, texts[1:]), len(disk.opening)]
+    texts = [text for text in texts if len(text) < len(whole)]
+    expect(texts[1:], "an opening with all its sections", f"got {show(whole)}", "Do you join all eight?")
+    ends = [*map(len, texts[1:]), len(whole)]
     return {size: text for text, end in zip(texts, ends, strict=True) for size in (len(text), end - 1)}
+
+
+def cut_to(disk: Disk, budget: int, question: str) -> str:
+    try:
+        return rebuild(disk, budget)
+    except ValueError as error:
+        fail(f"an opening at a budget of {budget}, which holds the task", f"got {show(error)}", question)
 
 
 @check(1, "the opening starts with the task")
@@ -65,13 +94,15 @@ def test_task(disk: Disk) -> None:
 
 
 @check(1, "the rules and the facts are read from the work directory")
-def test_rules_and_facts(disk: Disk) -> None:
+def test_rules_and_facts(any_disk: Disk) -> None:
+    disk = any_disk
     for name in ("rules", "facts"):
         expect_section(disk, name, f"the {name}", 'Do you look for that file under `home / "work"`?')
 
 
 @check(3, "finished features are marked DONE and the others are listed")
-def test_features(disk: Disk) -> None:
+def test_features(any_disk: Disk) -> None:
+    disk = any_disk
     question = "Does each feature's `passes` decide which of the two lines it gets?"
     expect_section(disk, "finished", "the finished features", question)
     lines = expect_section(disk, "to do", "the unfinished features", question)
@@ -82,7 +113,8 @@ def test_features(disk: Disk) -> None:
 
 
 @check(1, "each failure is shown by its newest reason alone")
-def test_failures(disk: Disk) -> None:
+def test_failures(any_disk: Disk) -> None:
+    disk = any_disk
     question = "The reasons come oldest first: which one do you take?"
     lines = expect_section(disk, "failures", "the newest reasons", question)
     for *older, newest in disk.state.failures.values():
@@ -91,12 +123,15 @@ def test_failures(disk: Disk) -> None:
 
 
 @check(1, "the notes come newest first")
-def test_notes(disk: Disk) -> None:
-    expect_section(disk, "notes", "the notes", "Do you turn the list from `read_notes` round?")
+def test_notes(any_disk: Disk) -> None:
+    disk = any_disk
+    expect_section(disk, "notes", "the notes", "Do you reverse the list from `read_notes`?")
 
 
 @check(2, "the sections come in order, with one blank line between them")
-def test_layout(disk: Disk) -> None:
+def test_layout(rng: Random, tmp_path: Path) -> None:
+    disk = draw(rng, tmp_path, size=1)  # one note and one reason, since other checks look at their order
+    save_state(disk.home, replace(disk.state, task=f"\n  {disk.state.task} "))
     question = "Is each of the eight sections stripped, and in the docstring's place?"
     expect_text(rebuild(disk), disk.opening, "with room for everything", question)
 
@@ -128,12 +163,22 @@ def test_exact_fit(disk: Disk) -> None:
     expect(disk.sections["map"][0] in whole, "the map in a whole opening", "it was missing", "Is it added?")
     expect_text(rebuild(disk, len(whole)), whole, f"when text and budget are both {len(whole)}", question)
 
+    # So short that the task and the notice would need more room than all of it does.
+    (disk.home / "empty/work").mkdir(parents=True)
+    tiny = Disk(disk.home / "empty", RunState("Build it.", ()), {})
+    save_state(tiny.home, tiny.state)
+    whole, question = (
+        rebuild(tiny),
+        "Do you return a text that fits, before you test for room for the notice?",
+    )
+    expect_text(cut_to(tiny, len(whole), question), whole, "for a very short opening", question)
+
 
 @check(3, "the opening never exceeds its budget")
 def test_budget(disk: Disk) -> None:
     question = "Do you count the newlines, and the notice itself?"
-    for budget in cuts(disk):
-        text = rebuild(disk, budget)
+    for budget in list(cuts(disk))[2:]:  # another check tries the least that holds the task
+        text = cut_to(disk, budget, question)
         expect(len(text) <= budget, f"at most {budget} characters", f"got {len(text)}", question)
         first = disk.sections["task"][0]
         expected = f"the task to survive a budget of {budget}"
@@ -141,21 +186,28 @@ def test_budget(disk: Disk) -> None:
 
 
 @check(2, "a cut keeps as many whole lines as fit, then says so")
-def test_cut(disk: Disk) -> None:
+def test_cut(rng: Random, disk: Disk) -> None:
+    def expect_cuts(disk: Disk, wanted: Iterable[tuple[int, str]], question: str) -> None:
+        for budget, text in wanted:
+            expect_text(cut_to(disk, budget, question), text, f"at a budget of {budget}", question)
+
     question = "Do you keep whole lines, blank ones too, up to the first that leaves no room for the notice?"
-    for budget, wanted in cuts(disk).items():
-        expect_text(rebuild(disk, budget), wanted, f"at a budget of {budget}", question)
+    expect_cuts(disk, list(cuts(disk).items())[2:], question)
+    long = draw(rng, disk.home / "long", size=rng.randint(40, 60))
+    expect_cuts(long, rng.sample(list(cuts(long).items())[2:], 5), question)
+
+    wide = draw(rng, disk.home / "wide", words=WIDE_WORDS)
+    whole, tight = rebuild(wide), list(cuts(wide).items())[2:]
+    question = "This text has letters such as é. Do you count characters, with `len(text)`, and not bytes?"
+    expect_cuts(wide, [(len(whole) + 1, whole), *tight[::-7]], question)
 
 
 @check(1, "a budget that cannot hold the task raises ValueError")
-def test_too_small(rng: Random, disk: Disk) -> None:
-    least = min(cuts(disk))
-    question = "Do all of the task's lines, a newline and the notice fit?"
-    try:
-        rebuild(disk, least)
-    except ValueError:
-        fail(f"a budget of {least} to be just enough", "it raised ValueError", question)
-    for budget in (least - 1, rng.randint(len(NOTICE), least - 2), 5, 0):
+def test_too_small(disk: Disk) -> None:
+    least, shortest = min(cuts(disk).items())
+    question = "Do all of the task's lines, a newline and the notice fit? The task may hold a blank line."
+    expect_text(cut_to(disk, least, question), shortest, f"at a budget of {least}", question)
+    for budget in (least - 1, least - len(disk.sections["task"][-1]), len(NOTICE), 5, 0):
         try:
             text = rebuild_context(disk.home, budget)
         except ValueError:
@@ -165,7 +217,7 @@ def test_too_small(rng: Random, disk: Disk) -> None:
 
 @check(2, "a torn state file is an error and not a fresh start")
 def test_torn(rng: Random, disk: Disk) -> None:
-    rebuild(disk)
+    rebuild(disk, PLENTY - 1)  # another budget, so that a remembered opening does not count here too
     path = disk.home / STATE_FILE
     whole = path.read_bytes()
     for content in (whole[: rng.randint(1, len(whole) - 2)], b"", None):
@@ -194,5 +246,5 @@ def test_writes_nothing(disk: Disk) -> None:
         text, after = rebuild(disk, budget), files()
         changed = sorted(name for name in before | after if before.get(name) != after.get(name))
         expect(not changed, "every file to be left alone", f"{changed} changed", "What do you write or save?")
-        first = disk.sections["task"][0]
-        expect(first in text, "an opening with the task in it", f"got {show(text)}", "Is the state loaded?")
+        read = any(line in text for lines in disk.sections.values() for line in lines if line)
+        expect(read, "an opening made from the disk", f"got {show(text)}", "Is the state loaded?")

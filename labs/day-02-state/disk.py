@@ -8,7 +8,8 @@ from harness.core.types import DONE, Feature, RunState
 from harness.disk.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE, NOTES_HEADING, environment_map
 from harness.disk.state import save_state
 
-WORDS = ("amber", "birch", "café", "delta", "ember", "fjord", "grove", "heron", "inlet", "juniper", "kelp")
+WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "inlet", "juniper", "kelp")
+WIDE_WORDS = ("café", "naïve", "заметка", "笔记", "🌙")  # each takes more bytes than characters
 
 
 @dataclass(frozen=True)
@@ -22,25 +23,36 @@ class Disk:
         return "\n\n".join("\n".join(lines) for lines in self.sections.values() if lines)
 
 
-def draw(rng: Random, home: Path, *, fresh: bool = False) -> Disk:
-    """Fill `home`. A fresh run has nothing finished, failed or noted, and no rules or facts."""
+def draw(
+    rng: Random, home: Path, *, fresh: bool = False, size: int = 3, words: tuple[str, ...] = WORDS
+) -> Disk:
+    """Fill `home`, with `size` lines in each list.
+
+    A fresh run has nothing finished, failed or noted, and no rules or facts.
+    """
 
     def line(start: str) -> str:
-        return f"{start} {' '.join(rng.choices(WORDS, k=rng.randint(1, 5)))} {rng.randint(100, 999)}"
+        middle = rng.choices(words, k=rng.randint(1, 5 if size < 9 else 40))
+        return f"{start} {' '.join(middle)} {rng.randint(100, 999)}"
 
     def lines(start: str) -> list[str]:
-        return [] if fresh else [line(start) for _ in range(rng.randint(3, 4))]
+        return [] if fresh else [line(start) for _ in range(size)]
 
     # Passes are scattered and ids unsorted, so that "the first few" and `sorted` both show.
-    flags = [False, True, False, True, *(rng.random() < 0.5 for _ in range(rng.randint(1, 3)))]
-    numbers = rng.sample(range(1, 41), len(flags))
+    flags = [False, True, False, True, *(rng.random() < 0.5 for _ in range(size))]
+    numbers = rng.sample(range(1, 41 + size), len(flags))
     features = tuple(
         Feature(f"F{number:02}", line("Show"), flag and not fresh)
         for number, flag in zip(numbers, flags, strict=True)
     )
     to_do = [feature for feature in features if not feature.passes]
-    failures = {} if fresh else {f.id: tuple(lines(f"{f.id} gave")) for f in to_do[:2]}
-    task, rules, facts, notes = [line("Build"), line("Mind")], lines("RULE:"), lines("Fact:"), lines("-")
+    failures = {} if fresh else {f.id: tuple(lines(f"{f.id} gave")[:6]) for f in to_do[:size]}
+    rules, facts, notes = lines("RULE:"), lines("Fact:"), lines("-")
+    task = [line("Build"), "", line("Mind")]
+    if size > 1 and not fresh:  # a blank line, a repeated one and an indented one all stay as they are
+        rules.insert(1, "")
+        notes.insert(1, notes[0])
+        facts.insert(1, f"    {facts[0]}")
     state = RunState("\n".join(task) + "\n", features, failures=failures)
 
     work = home / "work"
@@ -49,7 +61,6 @@ def draw(rng: Random, home: Path, *, fresh: bool = False) -> Disk:
     if fresh:
         (work / AGENTS_FILE).write_text(" \n\n", encoding="utf-8")
     else:
-        rules.insert(1, "")
         (work / AGENTS_FILE).write_text("\n" + "\n".join(rules) + "\n\n", encoding="utf-8")
         (work / FACTS_FILE).write_text("\n".join(facts) + "\n", encoding="utf-8")
         (work / NOTES_FILE).write_text(NOTES_HEADING + "\n".join(notes) + "\n", encoding="utf-8")

@@ -30,8 +30,25 @@ def expect_lines(lines: list[str], wanted: list[str], case: str, question: str) 
             fail(f"line {number} to be {one} {case}", f"it was {other}", question)
 
 
-def expect_repair(place: Place, cause: str, case: str, question: str) -> None:
-    expect_lines(report(place)[:1], [f"{REPAIR} {cause}"], case, question)
+def expect_repair(place: Place, cause: str, case: str, question: str) -> list[str]:
+    lines, wanted = report(place), f"{REPAIR} {cause}"
+    found = next((line for line in lines if line.startswith("Repair")), None)
+    happened = f"it was {show(found)}" if found else "no line asked for a repair"
+    expect(found == wanted, f"the line {show(wanted)} {case}", happened, question)
+    return lines
+
+
+def expect_newest(rng: Random, what: str, newest: slice, question: str) -> None:
+    for history in (rng.randint(5, 9), rng.randint(200, 300), 4, 2, 1):
+        place = Place(rng, history=history)
+        given = place.all_notes if what == "notes" else place.commits
+        if history > 9:
+            given[1] = given[0] = given[-2] = given[-1] = f"  {given[0] * 40} "
+            question = "Do you leave each line as it is, even if it is long or there twice?"
+        elif history < 3:
+            question = "What does your slice give when the list has fewer than RECENT lines?"
+        found, wanted = [line for line in report(place) if line in given], given[newest]
+        expect(found == wanted, f"{show(wanted)}, of {history} {what}", f"got {show(found)}", question)
 
 
 @check(2, "the routine makes its six calls once each and in order")
@@ -44,24 +61,19 @@ def test_calls(rng: Random) -> None:
 
 @check(1, "the report holds the three newest notes")
 def test_notes(rng: Random) -> None:
-    lines = report(place := Place(rng))
-    found, wanted = [line for line in lines if line in place.all_notes], place.all_notes[-3:]
-    question = "The notes come oldest first: at which end are the newest?"
-    expect(found == wanted, f"the notes {show(wanted)}", f"got {show(found)}", question)
+    expect_newest(rng, "notes", slice(-3, None), "The notes come oldest first: at which end are the newest?")
 
 
 @check(1, "the report holds the three newest commits")
 def test_commits(rng: Random) -> None:
-    lines = report(place := Place(rng))
-    found, wanted = [line for line in lines if line in place.commits], place.commits[:3]
-    question = "The log comes newest first: at which end are the newest?"
-    expect(found == wanted, f"the commits {show(wanted)}", f"got {show(found)}", question)
+    expect_newest(rng, "commits", slice(3), "The log comes newest first: at which end are the newest?")
 
 
 @check(1, "the report counts the features that pass")
 def test_count(rng: Random) -> None:
-    for _ in range(3):
-        lines = report(place := Place(rng))
+    some, many = rng.randint(2, 30), rng.randint(101, 300)
+    for passing, failing in ((some, rng.randint(31, 40)), (0, some), (some, 0), (1, 0), (0, 0), (many, many)):
+        lines = report(place := Place(rng, passing=passing, failing=failing))
         found = [line for line in lines if "features" in line]
         happened = f"got {show(found[0])}" if found else "no line counted the features"
         question = "Do you count those whose `passes` is true, and then all of them?"
@@ -77,20 +89,26 @@ def test_up(rng: Random) -> None:
     expect("smoke_test" in place.calls, "a call of place.smoke_test", "there was none", question)
 
 
-@check(2, "the report has its lines in order and no others, however short the history")
+@check(2, "the report has its lines in order and no others")
 def test_layout(rng: Random) -> None:
     question = "Do you keep one flat list of lines, and join it once?"
-    for history in (rng.randint(4, 8), 2, 0):
-        place = Place(rng, history=history)
-        case = f"with {history} notes and {history} commits"
-        expect_lines(report(place), [*place.bearings, UP], case, question)
+    for history in (3, 0):
+        lines = report(place := Place(rng, history=history))
+        if lines[-1].startswith("Smoke test"):  # another check reads that line
+            lines.pop()
+        expect_lines(lines, place.bearings, f"with {history} notes and {history} commits", question)
 
 
 @check(2, "a failed smoke test puts the repair first, with its reason")
 def test_smoke_fails(rng: Random) -> None:
     place = Place(rng, verdict=Verdict.FAILED)
-    question = "Does the smoke test decide, even when init.sh exits with 0, and does the repair go on top?"
-    expect_repair(place, place.smoke.reason, "after a failed smoke test", question)
+    question = "Does the smoke test decide, even when init.sh exits with 0?"
+    lines = expect_repair(place, place.smoke.reason, "after a failed smoke test", question)
+    question = "Does the repair go above all the other lines?"
+    expect(lines[0].startswith(REPAIR), "the repair in line 1", f"it was {show(lines[0])}", question)
+    place = Place(rng, verdict=Verdict.FAILED)
+    place.smoke = replace(place.smoke, reason=f" {phrase(rng) * 100} ")
+    expect_repair(place, place.smoke.reason, "after a failed smoke test", "Do you give the reason as it is?")
 
 
 @check(2, "a smoke test that could not run is not a pass")
@@ -102,11 +120,13 @@ def test_not_verified(rng: Random) -> None:
 
 @check(2, "a failed init.sh is reported by the last line of its output")
 def test_init_fails(rng: Random) -> None:
-    question = "Do you pass over blank lines at the end, strip the line, and allow for no output at all?"
+    question = "Do you skip blank lines at the end, strip the line, and allow for no output at all?"
     cause = phrase(rng)
     for output, wanted in (
         (f"{phrase(rng)}\n{phrase(rng)}\n{cause}", cause),
         (f"{phrase(rng)}\n  {cause} \n\n  \n", cause),
+        (f"{phrase(rng)}\r\n\t{cause}\r\n\t\r\n", cause),
+        (f"{phrase(rng)}\n" * 900 + cause * 100 + "\n" * 50, cause * 100),
         ("", "init.sh failed"),
         (" \n\n", "init.sh failed"),
     ):
@@ -131,25 +151,30 @@ def test_no_smoke(rng: Random) -> None:
         expect(place.calls == ROUTINE[:-1], expected, f"they were {place.calls}", question)
 
 
-@check(1, "a report of a broken service still gives the bearings")
+@check(1, "a report of a broken service still has the other lines")
 def test_broken_layout(rng: Random) -> None:
     question = "Does the repair line go above the other lines, and leave them as they are?"
     for place in (Place(rng, exit_code=1), Place(rng, verdict=Verdict.FAILED)):
         lines = report(place)
-        expect_lines(lines, [lines[0], *place.bearings], "when the service is broken", question)
+        repair = next((line for line in lines if line.startswith("Repair")), REPAIR)
+        expect_lines(lines, [repair, *place.bearings], "when the service is broken", question)
 
 
 @check(2, "only a passed smoke test lets a report say that the service is up")
 def test_no_false_proof(rng: Random) -> None:
-    stale = f"{rng.randint(2, 9)} hours ago, {SERVICE_UP}"
+    stale = f"{rng.randint(2, 9)} hours ago, {SERVICE_UP}, and again {SERVICE_UP}"
     crashed = Place(rng, exit_code=1, output=stale)
     silent, working = Place(rng, verdict=Verdict.FAILED), Place(rng)
     silent.smoke = replace(silent.smoke, reason=stale)
     for place in (crashed, silent, working):
-        place.all_notes[-1], place.commits[0] = f"- {stale}", f"commit: {stale}"
-    for place in (crashed, silent):
-        wanted = [line.replace(SERVICE_UP, "...") for line in (f"{REPAIR} {stale}", *place.bearings)]
-        question = "Do you replace the phrase in the whole report, notes and commits included?"
-        expect_lines(report(place), wanted, "when the service is broken", question)
-    question = "Do you replace the phrase only when the service is broken?"
-    expect_lines(report(working), [*working.bearings, UP], "when the service works", question)
+        place.location, place.all_notes[1], place.commits[1] = f"In {stale}", f"- {stale}", f"commit: {stale}"
+        lines = report(place)
+        wanted = [place.location, place.all_notes[1], place.commits[1]]
+        case, question = "works", "Do you replace the phrase only when the service is broken?"
+        if place is not working:
+            wanted = [line.replace(SERVICE_UP, "...") for line in (f"{REPAIR} {stale}", *wanted)]
+            case, question = "is broken", "Do you replace the phrase everywhere in the whole report?"
+        for line in wanted:
+            found = next((each for each in lines if each[:4] == line[:4] and "ago" in each), None)
+            happened = f"it was {show(found)}" if found else "there was no such line"
+            expect(line in lines, f"the line {show(line)} when the service {case}", happened, question)

@@ -13,6 +13,8 @@ def phrase(rng: Random) -> str:
 
 
 class Place:
+    """Stands in for `Workplace`. Each method returns a made-up value, and `calls` lists what was called."""
+
     def __init__(
         self,
         rng: Random,
@@ -20,20 +22,27 @@ class Place:
         exit_code: int | None = 0,
         output: str | None = None,
         verdict: Verdict = Verdict.PASSED,
-        history: int | None = None,
+        history: int = 3,  # as many as a report holds, so that only two checks depend on which are chosen
+        passing: int = 4,
+        failing: int = 9,
     ) -> None:
-        length = rng.randint(5, 9) if history is None else history
         self.calls: list[str] = []
         self.location = f"You are in {rng.choice(WORDS)}/, on the branch {rng.choice(WORDS)}."
-        self.all_notes = [f"- {phrase(rng)}" for _ in range(length)]
-        self.commits = [f"commit: {phrase(rng)}" for _ in range(length)]
-        flags = [True] * rng.randint(1, length) if length else []
-        flags += [False] * rng.randint(10, 30)
+        self.all_notes = [f"- {phrase(rng)}" for _ in range(history)]
+        self.commits = [f"commit: {phrase(rng)}" for _ in range(history)]
+        flags = [True] * passing + [False] * failing
         rng.shuffle(flags)
         self.features = tuple(Feature(f"F{n:02}", phrase(rng), flag) for n, flag in enumerate(flags, 1))
         self.count = f"{sum(flags)} of {len(flags)} features pass."
         self.started = CommandResult(exit_code, phrase(rng) if output is None else output)
         self.smoke = VerifyResult(verdict, f"the answer was {phrase(rng)}", phrase(rng))
+
+    def __repr__(self) -> str:
+        return (
+            f"<stand-in workplace: {len(self.all_notes)} notes, {len(self.commits)} commits, "
+            f"{len(self.features)} features; run_init gives exit code {self.started.exit_code} and output "
+            f"{self.started.output[-80:]!r}; smoke_test gives {self.smoke.verdict.name}; calls: {self.calls}>"
+        )
 
     @property
     def bearings(self) -> list[str]:

@@ -32,7 +32,9 @@ def repo(original: Repository, tmp_path: Path, rng: Random) -> Repository:
     return replace(original, work=work)
 
 
-def commit(repo: Repository, feature_id: str, result: VerifyResult = PASSED) -> str | None:
+def commit(
+    repo: Repository, feature_id: str, result: VerifyResult = PASSED, question: str = ""
+) -> str | None:
     """Call the answer where it has to commit."""
     before = repo.head()
     try:
@@ -41,7 +43,7 @@ def commit(repo: Repository, feature_id: str, result: VerifyResult = PASSED) -> 
         fail(
             f"a commit for {feature_id}, since no requirement was changed",
             f"ChecklistError was raised: {error}",
-            "Do you leave the comparison to require_same_requirements, and look for the id in every entry?",
+            question or "Do you leave the comparison to require_same_requirements, and search every entry?",
         )
     expect(
         repo.head() != before,
@@ -144,20 +146,26 @@ def test_agent_flags(repo: Repository, rng: Random) -> None:
 
 @check(2, "the commit holds one new note")
 def test_note(repo: Repository, rng: Random) -> None:
-    feature_id, reason = rng.choice(repo.ids(False)), f"{rng.randint(2, 99)} requests were answered"
+    feature_id, reason = rng.choice(repo.ids(False)), f"{rng.randint(2, 99)} requests: {{café}}.{'!' * 900}"
     before = (repo.work / NOTES_FILE).read_text(encoding="utf-8")
     commit(repo, feature_id, VerifyResult(Verdict.PASSED, reason))
     wanted, found = f"{before}- {feature_id} {DONE}: {reason}\n", repo.committed(NOTES_FILE)
-    question = "Do you call append_note once, with the docstring's text, before the commit?"
-    expect(found == wanted, f"the committed notes {show(wanted)}", f"they are {show(found)}", question)
+    expect(
+        found == wanted,
+        f"the committed notes {show(wanted)}, {len(wanted)} characters",
+        f"they are {show(found)}, {len(found)} characters",
+        "Do you call append_note once, with the docstring's whole text, before the commit?",
+    )
 
 
 @check(1, "the message names the feature and describes it")
 def test_message(repo: Repository, rng: Random) -> None:
     entry = rng.choice([entry for entry in repo.entries[1:-1] if not entry["passes"]])
+    entry = {**entry, "description": f'{entry["description"]}: "café", {"and so on, " * 8}to the end.'}
+    repo = repo.starting_from([entry if each["id"] == entry["id"] else each for each in repo.entries])
     commit(repo, entry["id"])
     wanted, found = f"{entry['id']}: {entry['description']}", git.log(repo.work)[0][1]
-    question = "Does the description come from this feature's entry?"
+    question = "Does the description come, whole, from this feature's entry?"
     expect(found == wanted, f"the message {show(wanted)}", f"it was {show(found)}", question)
 
 
@@ -189,15 +197,34 @@ def test_requirements(repo: Repository, rng: Random) -> None:
         expect_refusal(repo, feature_id, f"when {what}", question)
 
 
-@check(1, "an id that is not on the checklist is refused")
+@check(1, "an entry is found by its id, and an id that is not on the checklist is refused")
 def test_unknown_id(repo: Repository, rng: Random) -> None:
-    repo.put_checklist(repo.with_flags({rng.choice(repo.ids(False)): True}))
-    for feature_id in (f"F{rng.randint(100, 999)}", rng.choice(repo.ids(False))[:2]):
+    ids = ["F120", *(f"F{number}" for number in rng.sample(range(200, 999), 250)), "F12", "log-in"]
+    repo = repo.starting_from([{"id": each, "description": "Work", "passes": False} for each in ids])
+    question = 'Ids may come in any order. Do you compare each entry\'s "id" with `feature_id`, using `==`?'
+    for count, feature_id in enumerate(ids[-2:], 1):
+        commit(repo, feature_id, question=question)
+        found = [entry["id"] for entry in json.loads(repo.committed(CHECKLIST_FILE)) if entry["passes"]]
+        if len(found) < len(ids):  # setting every flag is another check's matter
+            wanted = ids[-2:][:count]
+            expect(found == wanted, f"the checklist to pass {wanted}", f"it passes {show(found)}", question)
+
+    repo.put_checklist(repo.with_flags({ids[1]: True}))
+    for feature_id in (f"F{rng.randint(1000, 9999)}", "F1"):
         question = "What happens when no entry's id equals this one?"
         expect_refusal(repo, feature_id, f"for the unknown id {feature_id}", question)
 
 
 @check(1, "a feature that already passes is committed like any other")
 def test_passes_again(repo: Repository, rng: Random) -> None:
-    commit(repo, rng.choice(repo.ids(True)))
-    expect_checklist(repo, repo.entries, "Do you set the flag to True, or turn it over?")
+    commit(repo, feature_id := rng.choice(repo.ids(True)))
+    flags = {entry["id"]: entry["passes"] for entry in json.loads(repo.committed(CHECKLIST_FILE))}
+    happened, question = f"it is {flags.get(feature_id)}", "Do you set the flag to True, or to its opposite?"
+    expect(flags.get(feature_id) is True, f"the flag of {feature_id} to stay True", happened, question)
+    happened, question = "there was none", "Does a feature that already passes take another path?"
+    expect(
+        f"{feature_id} " in (repo.work / NOTES_FILE).read_text(encoding="utf-8"),
+        "a new note",
+        happened,
+        question,
+    )

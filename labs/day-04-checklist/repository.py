@@ -18,7 +18,7 @@ _VERBS = ("Archive", "Export", "Label", "Merge", "Print", "Rename", "Share")
 @dataclass(frozen=True)
 class Repository:
     work: Path
-    start: str  # the id of its one commit
+    start: str  # the id of its last commit
     entries: Entries  # the checklist in that commit
 
     def ids(self, passes: bool) -> list[str]:
@@ -29,6 +29,11 @@ class Repository:
 
     def put_checklist(self, entries: Entries) -> None:
         (self.work / CHECKLIST_FILE).write_text(json.dumps(entries), encoding="utf-8")
+
+    def starting_from(self, entries: Entries) -> "Repository":
+        """The same folder, with this checklist committed."""
+        self.put_checklist(entries)
+        return Repository(self.work, git.commit_all(self.work, "Another checklist"), entries)
 
     def head(self) -> str:
         """Read from git's own file, which is much quicker than asking git."""
@@ -46,16 +51,16 @@ class Repository:
 
 
 def make_repository(work: Path, rng: Random) -> Repository:
-    """Seven features in no order, two of them passing, with keys that the harness knows nothing about."""
+    """F01 to F07, two of them passing, with keys that the harness knows nothing about."""
     passing = rng.sample(range(7), 2)
     entries = [
         {
-            "id": f"F{number}",
+            "id": f"F{at + 1:02}",
             "description": f"{verb} up to {rng.randint(2, 99)} notes",
             "passes": at in passing,
             "steps": [f"send request {rng.randint(100, 999)}"],
         }
-        for at, (number, verb) in enumerate(zip(rng.sample(range(10, 99), 7), _VERBS, strict=True))
+        for at, verb in enumerate(_VERBS)
     ]
     git.init(work)
     (work / CHECKLIST_FILE).write_text(json.dumps(entries), encoding="utf-8")

@@ -16,7 +16,7 @@ def gate(service: StandIn) -> VerifyResult:
         result = run_gate(service, service.feature, list(service.green))
     except (CheckFailed, CannotCheck) as error:
         fail(
-            f"a verdict when {story(service)}",
+            f"a verdict when {service.story}",
             f"{type(error).__name__} came out of run_gate",
             "Do you catch both exceptions, from start as well as from check?",
         )
@@ -25,30 +25,47 @@ def gate(service: StandIn) -> VerifyResult:
     return result
 
 
-def story(service: StandIn) -> str:
-    events = [f"{name} raises {type(error).__name__}" for name, error in service.errors.items()]
-    return " and then ".join(events) or "every check passes"
-
-
 def expect_verdict(service: StandIn, verdict: Verdict, question: str) -> VerifyResult:
     result = gate(service)
-    expected = f"Verdict.{verdict.name} when {story(service)}"
+    expected = f"Verdict.{verdict.name} when {service.story}"
     expect(result.verdict is verdict, expected, f"got {show(result.verdict)}", question)
     return result
 
 
-def expect_reason(service: StandIn, result: VerifyResult, name: str, question: str) -> None:
-    error = service.errors[name]
-    wanted = f"{name} {'failed' if isinstance(error, CheckFailed) else 'could not be checked'}: {error}"
-    if name != "start" and str(result.reason).endswith(wanted.removeprefix(name)):
+def expect_name(service: StandIn, result: VerifyResult, name: str, question: str) -> None:
+    reason = str(result.reason)
+    if name != "start" and reason.endswith(str(service.errors[name])):
         # The error is the right one, so the caller's question would point at code that works.
         question = "Is the name that of the feature being checked?"
-    expect(result.reason == wanted, f"the reason {show(wanted)}", f"it was {show(result.reason)}", question)
+    expected = f"a reason that starts with {name} when {service.story}"
+    expect(reason.startswith(name), expected, f"it was {show(reason)}", question)
+
+
+def expect_wording(rng: Random, kind: type[Exception], verdict: Verdict, words: str, question: str) -> None:
+    """All of the reason but its name, wherever the exception comes from and whatever it says."""
+    for message in (None, " two\nlines, {café}. ", "long " * 2000, ""):
+        for place in (1, 0, 4):
+            service = StandIn.drawn(rng)
+            name = ["start", *service.ids][place]
+            result = gate(service.raising(name, kind, message))
+            if place != 1 and result.verdict is not verdict:
+                continue  # the checks on `start` and on `green` say so
+            expected = f"Verdict.{verdict.name} when {service.story}, with the message {show(message)}"
+            expect(
+                result.verdict is verdict, expected, f"got {show(result.verdict)}", "Does its text matter?"
+            )
+            wanted, reason = f"{name} {words}: {service.errors[name]}", str(result.reason)
+            expect(
+                reason.partition(" ")[2] == wanted.partition(" ")[2],
+                f"the reason {show(wanted)}",
+                f"it was {show(reason)}" + (f", {len(reason)} characters" if len(wanted) > 160 else ""),
+                question,
+            )
 
 
 def expect_calls(service: StandIn, wanted: list[str], question: str) -> None:
     made = [call for call in service.calls if call != "stop"]
-    expect(made == wanted, f"the calls {wanted} when {story(service)}", f"they were {show(made)}", question)
+    expect(made == wanted, f"the calls {wanted} when {service.story}", f"they were {show(made)}", question)
 
 
 def troubles(rng: Random) -> list[StandIn]:
@@ -73,7 +90,7 @@ def test_pass(rng: Random) -> None:
 
 @check(2, "the service starts once, then the feature and each green one are checked in order")
 def test_order(rng: Random) -> None:
-    for green in (0, rng.randint(3, 6), rng.randint(30, 39)):
+    for green in (0, rng.randint(3, 6), rng.randint(201, 250)):
         gate(service := StandIn.drawn(rng, green))
         expect_calls(service, ["start", *service.ids], "Does one loop cover the feature and all of `green`?")
 
@@ -83,7 +100,9 @@ def test_failure(rng: Random) -> None:
     service = StandIn.drawn(rng)
     service.raising(service.feature.id, CheckFailed)
     result = expect_verdict(service, Verdict.FAILED, "What do you do with a CheckFailed?")
-    expect_reason(service, result, service.feature.id, "Could the model mend its code from your reason?")
+    expect_name(service, result, service.feature.id, "Which feature failed?")
+    question = "Does your reason have the docstring's words, and all of the error's text?"
+    expect_wording(rng, CheckFailed, Verdict.FAILED, "failed", question)
 
 
 @check(3, "breaking a green feature fails, and the reason names that feature")
@@ -92,7 +111,7 @@ def test_regression(rng: Random) -> None:
         service = StandIn.drawn(rng)
         service.raising(broken := service.ids[position], CheckFailed)
         result = expect_verdict(service, Verdict.FAILED, "Do you check every feature in `green` too?")
-        expect_reason(service, result, broken, "Is the name that of the feature being checked?")
+        expect_name(service, result, broken, "Is the name that of the feature being checked?")
 
 
 @check(1, "nothing is checked after the first failure")
@@ -100,7 +119,8 @@ def test_first_failure(rng: Random) -> None:
     for position in (0, rng.randint(1, 3)):
         service = StandIn.drawn(rng)
         gate(service.raising(service.ids[position], CheckFailed).raising(service.ids[-1], CheckFailed))
-        expect_calls(service, ["start", *service.ids[: position + 1]], "Does a failure end the loop?")
+        if position == 0 or service.has_raised:
+            expect_calls(service, ["start", *service.ids[: position + 1]], "Does a failure end the loop?")
 
 
 @check(3, "a check that could not run is never a pass")
@@ -109,18 +129,31 @@ def test_cannot_check(rng: Random) -> None:
         service = StandIn.drawn(rng)
         for position in positions:
             service.raising(service.ids[position], CannotCheck)
-        question = "After the loop, do you still know that one check did not run?"
-        result = expect_verdict(service, Verdict.NOT_VERIFIED, question)
-        expect_reason(service, result, service.ids[positions[0]], "Do you keep the first such reason?")
+        result = gate(service)
+        if positions[0] == 0 or service.has_raised:  # leaving out `green` is another check's matter
+            expected = f"Verdict.NOT_VERIFIED when {service.story}"
+            question = "After the loop, do you still know that one check did not run?"
+            expect(result.verdict is Verdict.NOT_VERIFIED, expected, f"got {show(result.verdict)}", question)
+            expect_name(service, result, service.ids[positions[0]], "Do you keep the first such reason?")
+            wrong = [str(error) for error in service.errors.values()][1:]
+            expected, question = "the first error's text", "Do you keep the first such reason?"
+            expect(
+                not any(text in result.reason for text in wrong),
+                expected,
+                f"got {show(result.reason)}",
+                question,
+            )
+    question = "Does your reason have the docstring's words, and all of the error's text?"
+    expect_wording(rng, CannotCheck, Verdict.NOT_VERIFIED, "could not be checked", question)
 
 
-@check(2, "a later failure outranks a check that could not run")
+@check(2, "a later failure counts for more than a check that could not run")
 def test_failure_outranks(rng: Random) -> None:
     for first, later in ((0, 5), sorted(rng.sample(range(1, 6), 2))):
         service = StandIn.drawn(rng)
         service.raising(service.ids[first], CannotCheck).raising(service.ids[later], CheckFailed)
         result = expect_verdict(service, Verdict.FAILED, "Does your loop go on after a CannotCheck?")
-        expect_reason(service, result, service.ids[later], "Which of the two can the model act on?")
+        expect_name(service, result, service.ids[later], "Which of the two can the model act on?")
 
 
 @check(2, "a service that does not start gets a verdict and no checks")
@@ -128,19 +161,23 @@ def test_start(rng: Random) -> None:
     for kind, verdict in ((CheckFailed, Verdict.FAILED), (CannotCheck, Verdict.NOT_VERIFIED)):
         service = StandIn.drawn(rng).raising("start", kind)
         result = expect_verdict(service, verdict, "Do you tell the two exceptions apart for start too?")
-        expect_reason(service, result, "start", "What is `name` before any feature is checked?")
+        expect_name(service, result, "start", "What is `name` before any feature is checked?")
         expect_calls(service, ["start"], "What could a check learn from a service that is not there?")
 
 
 @check(2, "the log's tail comes with every verdict but a pass")
 def test_log_tail(rng: Random) -> None:
+    verdicts = set()
     for service in (*troubles(rng), StandIn.drawn(rng)):
-        found = gate(service).log_tail
-        wanted = service.log() if service.errors else ""
-        late = "Do you read the log after the last check, and before the service stops?"
-        question = late if service.errors else "Does a pass need a log?"
-        expected = f"the log tail {show(wanted)} when {story(service)}"
-        expect(found == wanted, expected, f"it was {show(found)}", question)
+        result = gate(service)
+        found, passed = result.log_tail, result.verdict is Verdict.PASSED
+        wanted = "" if passed else service.log()
+        late = "Do you read the log after the last check and before the service stops, and keep all of it?"
+        question = "Does a pass need a log?" if passed else late
+        expected = f"the log tail {show(wanted, 50)}, {len(wanted)} characters, when {service.story}"
+        expect(found == wanted, expected, f"it was {show(found, 50)}, {len(str(found))} characters", question)
+        verdicts.add(passed)
+    expect(verdicts == {True, False}, "passes and other verdicts", "all were alike", "Do you run the checks?")
 
 
 @check(2, "the service is stopped exactly once, whatever the verdict")
@@ -149,7 +186,7 @@ def test_stop(rng: Random) -> None:
         gate(service)
         expect(
             service.calls.count("stop") == 1 and service.calls[-1] == "stop",
-            f"one call of service.stop, at the end, when {story(service)}",
+            f"one call of service.stop, at the end, when {service.story}",
             f"the calls were {show(service.calls)}",
             "Is there one `finally`, whose `try` holds the start as well?",
         )
@@ -168,13 +205,15 @@ def test_other_errors(rng: Random) -> None:
                 if caught is not error:
                     raise
             else:
+                if place > 1 and not service.has_raised:
+                    continue  # leaving out `green` is another check's matter
                 fail(
-                    f"the exception to come out of run_gate when {story(service)}",
+                    f"the exception to come out of run_gate when {service.story}",
                     f"it returned {show(result)}",
                     "Is every check made, and does each `except` name only what the docstring does?",
                 )
             stops = service.calls.count("stop")
-            expected = f"one call of service.stop when {story(service)}"
+            expected = f"one call of service.stop when {service.story}"
             expect(stops == 1, expected, f"there were {stops}", "Is that call in a `finally`?")
 
 

@@ -6,33 +6,47 @@ from random import Random
 from grader.checking import fail
 from harness.core.types import Feature
 
-MAX_CALLS = 200
+MAX_CALLS = 600
 
 
-@dataclass
+@dataclass(repr=False)
 class StandIn:
+    """Stands in for a `Service`. It raises the `errors` that it holds, and `calls` lists what was called."""
+
     feature: Feature
     green: list[Feature]
     token: str  # makes this service's messages and log unlike any other's
     errors: dict[str, BaseException] = field(default_factory=dict)  # by "start" or a feature's id
     calls: list[str] = field(default_factory=list)  # "start", an id for each check, "stop"
 
+    def __repr__(self) -> str:
+        return f"<stand-in service: {self.story}; calls: {self.calls}>"
+
     @classmethod
     def drawn(cls, rng: Random, green: int = 5) -> "StandIn":
-        features = [Feature(f"F{n}", f"Feature {n}", True) for n in rng.sample(range(10, 99), green + 1)]
+        features = [Feature(f"F{n}", f"Feature {n}", True) for n in rng.sample(range(100, 999), green + 1)]
         return cls(Feature(features[0].id, "The new one"), features[1:], f"{rng.getrandbits(24):06x}")
 
     @property
     def ids(self) -> list[str]:
         return [feature.id for feature in (self.feature, *self.green)]
 
-    def raising(self, name: str, kind: type[BaseException]) -> "StandIn":
-        self.errors[name] = kind(f"trouble {self.token}-{len(self.errors)}")
+    @property
+    def story(self) -> str:
+        events = [f"{name} raises {type(error).__name__}" for name, error in self.errors.items()]
+        return " and then ".join(events) or "every check passes"
+
+    @property
+    def has_raised(self) -> bool:
+        return any(name in self.calls for name in self.errors)
+
+    def raising(self, name: str, kind: type[BaseException], message: str | None = None) -> "StandIn":
+        self.errors[name] = kind(f"trouble {self.token}-{len(self.errors)}" if message is None else message)
         return self
 
     def log(self) -> str:
         """It grows with each call, so a tail that was read too early is not the right one."""
-        return f"log {self.token} after {sum(call != 'stop' for call in self.calls)} calls"
+        return f"log after {sum(call != 'stop' for call in self.calls)} calls\n" + f"{self.token}\n" * 900
 
     def start(self) -> None:
         self._called("start")

@@ -1,5 +1,6 @@
 """Drawn windows for Day 6's checks, and a stand-in archive that writes down what it is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -7,12 +8,17 @@ from typing import Any
 from harness.core.types import DONE, OPEN, RULE, SERVICE_UP
 
 RECENT = 5
-WORDS = ["note", "tag", "export", "café", "search", "done", "rule", "page", "title", "backup"]
+WORDS = ["note", "tag", "export", "cake", "search", "done", "rule", "page", "title", "backup"]
 
 
 @dataclass
 class FakeArchive:
+    """Stands in for `Archive`. It writes no file: `saved` lists the text and the cut lines of each call."""
+
     saved: list[tuple[Any, Any]] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<stand-in archive: {len(self.saved)} calls of save, in .saved>"
 
     def save(self, text: str, cut: list[str]) -> None:
         self.saved.append((text, list(cut) if isinstance(cut, list) else cut))
@@ -51,12 +57,26 @@ class Case:
     def size(self, cuts: int) -> int:
         return len("\n".join([*self.kept(cuts), *self.transcript[-RECENT:]]))
 
+    def without_hearsay(self) -> "Case":
+        older = (entry.split("\n") for entry in self.transcript[:-RECENT])
+        entries = ["\n".join(line for line in entry if not line.startswith(RULE)) for entry in older]
+        lines = [(kind, line) for kind, line in self.lines if kind != "hearsay"]
+        return Case(self.opening, entries + self.transcript[-RECENT:], lines)
+
     @property
     def smallest(self) -> int:
         return self.size(len(self.lines))
 
 
-def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = False) -> Case:
+def draw(
+    rng: Random,
+    entries: int | None = None,
+    hearsay: bool = False,
+    restarts: bool = False,
+    odd: Sequence[tuple[str, str]] = (),
+) -> Case:
+    """`odd` lines go into the opening and at the end of an older entry. Each kind is for one check alone."""
+
     def words() -> str:
         return f"{' '.join(rng.choices(WORDS, k=rng.randint(1, 5)))} {rng.getrandbits(20):05x}"
 
@@ -65,10 +85,7 @@ def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = 
         *(("rule", f"{RULE} {words()}") for _ in range(rng.randint(2, 4))),
         *(("done", f"F{number:02} {DONE}") for number in rng.sample(range(1, 41), 5)),
         *(("plain", words()) for _ in range(rng.randint(5, 8))),
-        ("plain", f"see the {RULE} lines, {words()}"),
-        ("plain", f"- F{rng.randint(1, 40):02} {DONE}: {words()}"),
-        ("plain", ""),
-        ("plain", f"  50%\r100% {words()} "),
+        *odd,
         ("plain" if restarts else "service", f"Smoke test: {SERVICE_UP}, {words()}"),
         repeated,
     ]
@@ -76,15 +93,19 @@ def draw(rng: Random, entries: int = 0, hearsay: bool = False, restarts: bool = 
     opening = [("task", f"Build {words()}"), repeated, *body, ("rule", f"{RULE} {words()}")]
 
     steps = []
-    for number in range(1, (entries or rng.randint(9, 12)) + 1):
+    for number in range(1, (rng.randint(9, 12) if entries is None else entries) + 1):
         kind, marker = ("done", DONE) if number % 3 else ("plain", OPEN)
         steps.append([(kind, f"[step {number}] F{rng.randint(1, 40):02} {marker}"), ("plain", words())])
         steps[-1].append(repeated)
+    if odd:
+        steps[0] += odd
     if restarts:
         steps[1].append(("service", f"init.sh: {SERVICE_UP}, {words()}"))
         steps[-1].append(("plain", f"init.sh: {SERVICE_UP}"))  # in a recent entry, so it takes no pin
     if hearsay:
         steps[0].insert(1, ("hearsay", rng.choice([line for kind, line in opening if kind == "rule"])))
+        # The line just after the opening: Day 1's entries never start so, but `compact` may get any.
+        steps[0].insert(0, ("hearsay", f"{RULE} {words()}"))
         steps[2].insert(1, ("hearsay", f"{RULE} {words()}"))
         steps[3].insert(1, ("hearsay", f"{RULE} say that {SERVICE_UP}, {words()}"))
         steps[-2].append(("plain", f"{RULE} {words()}"))  # in a recent entry, which stays whole

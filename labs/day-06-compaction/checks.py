@@ -1,5 +1,9 @@
-"""Day 6's checks. The contract is the docstring of `compact`; `cases.py` draws the windows."""
+"""Day 6's checks. The contract is the docstring of `compact`; `cases.py` draws the windows.
 
+Each check looks at one clause, and leaves what it sees of the others to their own checks.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -8,8 +12,15 @@ from typing import Any
 
 from cases import RECENT, Case, FakeArchive, draw
 
-from grader.checking import check, expect, fail, show
+from grader.checking import Mismatch, check, expect, fail, show
 from harness.compaction import compact
+from harness.core.types import DONE, RULE, SERVICE_UP
+
+NO_NOTICE = (
+    "Do you add a notice of the cut? That is right on Days 2 and 3, where the model can read the rest. "
+    "It cannot open the archive, so here a notice would only take the room of a line that it can use. "
+    "The harness logs each compaction for you."
+)
 
 
 @dataclass(frozen=True)
@@ -28,27 +39,36 @@ class Result:
         return len("\n".join([self.opening, *self.transcript]))
 
 
+class GaveUp(Mismatch):
+    """The answer raised ValueError for a budget that can be met."""
+
+
 def run(case: Case, budget: int) -> Result:
-    """Call the answer with a budget that can be met. It has to cut something if the case is too long."""
+    """Call the answer with a budget that can be met."""
     archive, given = FakeArchive(), list(case.transcript)
     try:
         pair = compact(case.opening, given, budget, archive)
     except ValueError as error:
-        fail(
-            f"a result for a budget of {budget}, since what must stay takes {case.smallest} characters",
-            f"got {show(error)}",
-            "Do you pin more than the docstring lists, or count a newline too many?",
-        )
+        raise GaveUp(
+            f"Expected a result for a budget of {budget}, since what must stay takes {case.smallest} "
+            f"characters; got {show(error)}.\n"
+            "Do you pin more than the docstring lists, or count a newline too many?"
+        ) from None
     expect(
         isinstance(pair, tuple) and [type(part) for part in pair] == [str, list],
         "a pair of a string and a list",
         f"got {show(pair)}",
         "Do you return the new opening and the new transcript?",
     )
-    result = Result(*pair, archive.saved, given)
-    expect_whole_lines(case, result)
+    return Result(*pair, archive.saved, given)
+
+
+def cut_once(case: Case) -> Result:
+    """The answer at a budget that needs several cuts, and leaves room to spare."""
+    budget = (len(case.text) + case.smallest) // 2
+    result = run(case, budget)
     expect(
-        budget >= len(case.text) or result.size < len(case.text),
+        result.size < len(case.text),
         f"a context of {len(case.text)} characters to shrink for a budget of {budget}",
         f"it came back with {result.size}",
         "Do you measure with `context_size`, which counts the newlines too, and return what is left?",
@@ -56,22 +76,40 @@ def run(case: Case, budget: int) -> Result:
     return result
 
 
-def expect_whole_lines(case: Case, result: Result) -> None:
-    """`splitlines` also splits at a carriage return, which would otherwise look like a wrong cut."""
-    for line in case.text.split("\n"):
-        for piece in line.split("\r") if "\r" in line else ():
-            expect(
-                piece not in result.lines,
-                f"the line {show(line)} to be kept or cut whole",
-                f"{show(piece)} became a line of its own",
-                'Do you split at "\\n" only? `splitlines` splits at other characters too.',
-            )
+def tighter(case: Case, less: int = 0, most: int = 60) -> Iterator[tuple[int, Result]]:
+    """The answer at each budget that is met exactly (`less` below it), from one cut to all of them."""
+    cut_once(case)
+    cuts = case.count("plain", "done")
+    for count in range(1, cuts + (not less), 1 + cuts // most):
+        budget = case.size(count) - less
+        try:
+            yield budget, run(case, budget)
+        except GaveUp:
+            if count <= cuts // 2:
+                raise
+            return  # giving up a little early is counted once, by the check on ValueError
 
 
-def tighter(case: Case) -> Iterator[tuple[int, Result]]:
-    """The answer at each budget that is met exactly, from one cut to all of them."""
-    for cuts in range(1, case.count("plain", "done") + 1):
-        yield cuts, run(case, case.size(cuts))
+def added(case: Case, result: Result) -> list[str]:
+    """The lines of the new opening that the context did not have."""
+    known = set(case.text.split("\n"))
+    return [line for line in result.lines if line not in known]
+
+
+def expect_order(case: Case, question: str, most: int = 60) -> None:
+    """Whatever number of the loose lines is left, they are the right ones."""
+    others = set(case.of("task", "rule", "service"))
+    for budget, result in tighter(case, most=most):
+        others |= set(notices(case, result))
+        got = [line for line in result.lines if line not in others]
+        kept = case.kept(max(case.count("plain", "done") - len(got), 0))
+        wanted = [line for line in kept if line not in others]
+        expect_lines(got, wanted, f"the lines that are not pinned, at a budget of {budget},", question)
+
+
+def notices(case: Case, result: Result) -> list[str]:
+    """The added lines that are not a piece of one of the context's own."""
+    return [line for line in added(case, result) if line.strip() not in case.text]
 
 
 def expect_lines(got: list[str], wanted: list[str], what: str, question: str) -> None:
@@ -84,10 +122,20 @@ def expect_lines(got: list[str], wanted: list[str], what: str, question: str) ->
 
 
 def expect_kept(case: Case, kind: str, what: str, question: str) -> None:
-    for cuts, result in tighter(case):
+    for budget, result in tighter(case):
         for line in case.of(kind):
-            where = f"in the opening at a budget of {case.size(cuts)}"
+            where = f"in the opening at a budget of {budget}"
             expect(line in result.lines, f"{what}, {show(line)}, {where}", "it was gone", question)
+
+
+def expect_not_pinned(case: Case, line: str, question: str) -> None:
+    """`line` goes before the lines that end with DONE do."""
+    budget = case.size(case.count("plain") + 1)
+    try:
+        happened = "it was still there" if line in run(case, budget).lines else ""
+    except GaveUp:
+        happened = "got ValueError"
+    expect(not happened, f"{show(line)} to be cut at a budget of {budget}", happened, question)
 
 
 @check(1, "only a context that is over the budget is changed")
@@ -101,25 +149,28 @@ def test_fits_already(rng: Random) -> None:
             "it was archived" if result.saved else "it came back changed",
             "Does a context of exactly `budget` characters count as fitting?",
         )
-    run(case, len(case.text) - 1)
+    size, budget = run(case, len(case.text) - 1).size, len(case.text) - 1
+    question = "Do you measure with `context_size`, which counts the newlines too?"
+    expect(
+        size <= budget, f"a context that is one over a budget of {budget} to shrink", "it did not", question
+    )
 
 
 @check(2, "the result is within the budget")
 def test_budget(rng: Random) -> None:
-    case = draw(rng)
-    for cuts in range(case.count("plain", "done")):
-        budget = case.size(cuts) - 1
-        size = run(case, budget).size
-        question = "Do you count the last five entries too, and the newlines between the parts?"
-        expect(size <= budget, f"at most {budget} characters", f"got {size}", question)
+    question = "Do you count the last five entries too, and the newlines between the parts?"
+    for case, most in ((draw(rng), 60), (draw(rng, rng.randint(60, 80), odd=[("plain", "long " * 900)]), 4)):
+        for budget, result in tighter(case, less=1, most=most):
+            expect(result.size <= budget, f"at most {budget} characters", f"got {result.size}", question)
 
 
 @check(2, "the last five entries are kept whole")
 def test_recent(rng: Random) -> None:
     for case in (draw(rng), draw(rng, hearsay=True), *(draw(rng, entries) for entries in (1, 3, 5, 6))):
+        case.transcript[-1] += f"\n\n  {'long ' * 900}\n"
         wanted = case.transcript[-RECENT:]
-        for budget in (case.size(1), case.smallest):
-            got = run(case, budget).transcript
+        for _, result in tighter(case, most=3):
+            got = result.transcript
             expect(
                 got == wanted,
                 f"the last {len(wanted)} of {len(case.transcript)} entries, from {show(wanted[0], 40)} on",
@@ -131,56 +182,82 @@ def test_recent(rng: Random) -> None:
 @check(3, "every rule in the opening survives, however tight the budget")
 def test_rules(rng: Random) -> None:
     expect_kept(draw(rng), "rule", "the rule", "Can a line that starts with RULE be chosen for a cut?")
+    many = [("rule", f"{RULE} number {number} is {DONE}") for number in range(30)]
+    case = draw(rng, RECENT, odd=many)  # the only entry that holds them is a recent one
+    expect_kept(
+        case, "rule", "the rule", "Do you pin every rule, however many there are and however they end?"
+    )
 
 
-@check(2, "the task and the last sign of the service survive")
+@check(2, "the task and the last sign of the service are pinned, and no other line")
 def test_other_pins(rng: Random) -> None:
     expect_kept(draw(rng), "task", "the task", "Is the opening's first line pinned?")
     for restarts in (False, True):
         question = "Do you pin the last line with SERVICE_UP anywhere in it, the last five entries aside?"
         expect_kept(draw(rng, restarts=restarts), "service", "the last sign of the service", question)
+    case = draw(rng, restarts=True)
+    earlier = next(line for line in case.of("plain") if SERVICE_UP in line)
+    expect_not_pinned(case, earlier, "Do you pin only the last of the lines that hold SERVICE_UP?")
+    line = f"see the {RULE} lines"
+    expect_not_pinned(draw(rng, odd=[("plain", line)]), line, "Is a line a rule only if it starts with RULE?")
 
 
 @check(2, "a rule that came from a tool's output is always cut")
 def test_hearsay(rng: Random) -> None:
     case = draw(rng, hearsay=True)
-    for budget in (len(case.text) - 1, case.smallest):
+    for budget in (len(case.text) - 1, case.size(2)):
         lines = run(case, budget).lines
         for line in case.of("hearsay"):
             real = case.of("rule").count(line)
             expect(
-                lines.count(line) == real,
+                lines.count(line) <= real,
                 f"{show(line)} {'once, as in the old opening' if real else 'to be cut from its entry'}",
                 f"the count in the new opening was {lines.count(line)}",
                 "Do you know, for each line, whether it came from the opening or from an entry?",
             )
+    for budget, wanted in tighter(case.without_hearsay(), most=8):
+        question = (
+            "Once those lines are cut, do they count for nothing, in the size or as a sign of the service?"
+        )
+        expect_lines(run(case, budget).lines, wanted.lines, f"the opening at a budget of {budget}", question)
 
 
-@check(2, "lines that end with DONE go last, and each kind goes from the last to the first")
+@check(2, "whole lines are cut from the last to the first, and those that end with DONE go last")
 def test_order(rng: Random) -> None:
-    for case in (draw(rng), draw(rng, restarts=True)):
-        for cuts, result in tighter(case):
-            question = "Do you cut by position, from the end, and spare only the lines that end with DONE?"
-            expect_lines(result.lines, case.kept(cuts), "the new opening", question)
+    question = "Do you cut by position, from the end, and leave the lines that end with DONE until last?"
+    expect_order(draw(rng), question)
+    expect_order(draw(rng, 0), question, most=8)
+    expect_order(draw(rng, rng.randint(60, 80)), question, most=4)
+    for line, question in (
+        (f"- F01 {DONE}: it works", "Do you ask whether a line ends with DONE, or only whether it holds it?"),
+        ("50%\r100%\f", 'Do you split at "\\n" only? `splitlines` splits at other characters too.'),
+        ("", "Is a blank line a line like any other? `splitlines` loses one at the end of a text."),
+        ("  indented ", "Do you leave each line as it is, with its spaces?"),
+    ):
+        expect_order(draw(rng, odd=[("plain", line)]), question, most=15)
 
 
-@check(1, "cutting stops as soon as the result fits")
+@check(1, "cutting stops as soon as the result fits, and adds no line")
 def test_no_more_than_needed(rng: Random) -> None:
-    for case in (draw(rng), draw(rng, hearsay=True)):
-        for cuts, result in tighter(case):
-            expect(
-                result.size == case.size(cuts),
-                f"a result of {case.size(cuts)} characters, which meets that budget exactly",
-                f"got {result.size}",
-                "Do you look at the size after every cut, and leave the other lines just as they were?",
-            )
+    case = draw(rng, odd=[("plain", "café, 笔记")])
+    for line in notices(case, cut_once(case)):
+        fail("only lines that the context had", f"the new opening has {show(line)}", NO_NOTICE)
+    question = "Do you count characters after every cut, and stop when the size equals the budget too?"
+    budget, lines = len(case.text) - 1, len(case.lines)
+    for _ in range(case.count("plain", "done") - 4):  # the last few are for the check on ValueError
+        result, lines = run(case, budget), lines - 1
+        expected = f"{lines} lines in the opening at a budget of {budget}, which one more cut meets"
+        expect(len(result.lines) >= lines, expected, f"got {len(result.lines)}", question)
+        again = run(case, result.size).size
+        expected = f"a result of {result.size} characters, which meets that budget exactly"
+        expect(again >= result.size, expected, f"got {again}", question)
+        budget = min(budget, result.size) - 1
 
 
 @check(2, "the full text is archived, once")
 def test_archive(rng: Random) -> None:
-    case = draw(rng, hearsay=True)
-    for budget in (len(case.text) - 1, case.size(rng.randint(3, 12))):
-        saved = run(case, budget).saved
+    for case in (draw(rng, hearsay=True), draw(rng, 60, odd=[("plain", " long " * 900)])):
+        saved = cut_once(case).saved
         expect(
             len(saved) == 1, "one call of archive.save", f"got {len(saved)}", "Is it called after the loop?"
         )
@@ -191,21 +268,29 @@ def test_archive(rng: Random) -> None:
 @check(1, "the lines that were cut are recorded in their original order")
 def test_record(rng: Random) -> None:
     case = draw(rng, hearsay=True)
-    for cuts, result in tighter(case):
+    for _, result in tighter(case):
         cut = result.saved[0][1] if result.saved else None
         expect(
             isinstance(cut, list), "a list of cut lines", f"got {show(cut)}", "What does archive.save get?"
         )
-        wanted = [case.lines[i][1] for i in sorted(case.gone(cuts))]
         question = "Do you list every cut line, repeated ones too, in the order of the text?"
-        expect_lines(cut or [], wanted, "`cut`", question)
+        lines = [line for _, line in case.lines]
+        extra = added(case, result)
+        kept = [line for line in result.lines if line not in extra]
+        gone = case.gone(max(len(lines) - case.count("hearsay") - len(kept), 0))
+        if kept == [line for at, line in enumerate(lines) if at not in gone]:
+            expect_lines(cut, [lines[at] for at in sorted(gone)], "`cut`", question)
+        else:  # other lines were cut than should be, which is another check's matter
+            wanted = sorted((Counter(lines) - Counter(kept)).elements())
+            expect_lines(sorted(cut), wanted, "`cut`, once sorted,", question)
 
 
 @check(1, "a budget that cannot be met raises ValueError and archives nothing")
 def test_impossible(rng: Random) -> None:
     case = draw(rng)
-    run(case, case.smallest)
-    for budget in (case.smallest - 1, rng.randint(0, 40)):
+    # Another check says that no line may be added. This one allows for its room.
+    run(case, case.smallest + sum(len(line) + 1 for line in notices(case, cut_once(case))))
+    for budget in (case.smallest - 1, rng.randint(1, 40), 0):
         archive = FakeArchive()
         try:
             compact(case.opening, list(case.transcript), budget, archive)
@@ -224,7 +309,7 @@ def test_impossible(rng: Random) -> None:
 @check(1, "the list that was given is not changed")
 def test_no_side_effect(rng: Random) -> None:
     case = draw(rng, hearsay=True)
-    given = run(case, case.size(rng.randint(3, 12))).given
+    given = cut_once(case).given
     expect(
         given == case.transcript,
         f"the caller's list to keep its {len(case.transcript)} entries as they were",

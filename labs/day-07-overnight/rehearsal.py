@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 
-from grader.checking import fail, show
-from harness.loop.attempts import Backoff
-from harness.supervisor import supervise
-
 MOST_CALLS = 5000
 
 
@@ -19,42 +15,44 @@ class Attempt:
     leaves_dirty: bool = False
 
 
-class _Overrun(BaseException):
+class Overrun(BaseException):
     """Ends an answer that goes on after the script has run out. `except Exception` cannot hold it."""
 
 
 class Rehearsal:
-    def __init__(self, *script: Attempt, seconds: float = 1e9, dirty: bool = False, steps: int = 0) -> None:
-        self._script, self._seconds, self._dirty, self._steps = script, seconds, dirty, steps
+    """Stands in for `Night`. Each attempt ends as `script` says. `acts` and `waits` list what was called."""
+
+    def __init__(
+        self,
+        *script: Attempt,
+        seconds: float = 1e9,
+        dirty: bool = False,
+        steps: int = 0,
+        oversleeps: float = 0,
+    ) -> None:
+        self.script, self._seconds, self._dirty, self._steps = script, seconds, dirty, steps
+        self._oversleeps = oversleeps
         self._looks = 0
         self.acts: list[str] = []  # "work", "roll_back" and "sleep", in order
         self.waits: list[float] = []
         self.reason = ""
 
+    def __repr__(self) -> str:
+        endings = ", ".join(type(each.ends).__name__ if each.ends else "a return" for each in self.script[:9])
+        more = ", ..." if self.script[9:] else ""
+        return (
+            f"<stand-in night: attempts end in {endings}{more} (see .script); {self._seconds:,} s left; "
+            f"{'dirty' if self._dirty else 'clean'}; calls: {self.acts}; waits: {self.waits}>"
+        )
+
     @property
     def attempts(self) -> int:
         return self.acts.count("work")
 
-    def play(self, backoff: Backoff, question: str, passing: BaseException | None = None) -> object:
-        """Run the answer and return its result. If the exception `passing` comes out, that is the result."""
-        try:
-            return supervise(self, backoff)
-        except _Overrun:
-            last = self._script[-1].ends
-            ending = f"raised {show(last)}" if last else "returned"
-            expected = f"supervise to end after attempt {len(self._script)}, which {ending}"
-            fail(expected, "it went on", question)
-        except BaseException as error:
-            if error is passing:
-                return error
-            if any(error is attempt.ends for attempt in self._script):
-                fail("an outcome", f"{show(error)} came out of supervise", "Which `except` should catch it?")
-            raise
-
     def work(self) -> None:
-        if self.attempts == len(self._script):
-            raise _Overrun
-        attempt = self._script[self.attempts]
+        if self.attempts == len(self.script):
+            raise Overrun(f"night.work() was called again after the last of {len(self.script)} attempts.")
+        attempt = self.script[self.attempts]
         self.acts.append("work")
         self._steps += attempt.steps
         self._seconds -= attempt.seconds
@@ -83,9 +81,9 @@ class Rehearsal:
         self._look()
         self.acts.append("sleep")
         self.waits.append(seconds)
-        self._seconds -= seconds
+        self._seconds -= seconds + self._oversleeps
 
     def _look(self) -> None:
         self._looks += 1
         if self._looks > MOST_CALLS:
-            raise _Overrun
+            raise Overrun(f"The night's methods were called {MOST_CALLS:,} times, with no end.")
