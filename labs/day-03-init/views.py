@@ -35,7 +35,7 @@ class Workbench:
 
 
 @needs_runs
-def probes(runs: Runs, name: str) -> show.Block:
+def calls(runs: Runs, name: str) -> show.Block:
     """Each step's first call, and the last line that came back."""
     rows = []
     for step in runs.events(name, "step"):
@@ -46,6 +46,9 @@ def probes(runs: Runs, name: str) -> show.Block:
         tone: show.Tone = "warn" if step["feature"] == NOTHING else "info"
         rows.append([step["window"], step["number"], show.chip(call, tone), answer])
     return show.table(["window", "step", "the model's call", "the answer's last line"], rows)
+
+
+probes = calls  # the name in released notebooks
 
 
 @needs_runs
@@ -69,7 +72,7 @@ def timeline(runs: Runs) -> show.Block:
         f"In {name}, {run.summary['wasted_steps']} of {run.summary['steps']} steps are wasted."
         for name, run in runs.items()
     )
-    kinds = {"builds a feature": figures.INFO, "probes": figures.WARN, "declares victory": figures.BAD}
+    kinds = {"builds a feature": figures.INFO, "explores": figures.WARN, "declares victory": figures.BAD}
     used = set()
     with figures.figure(f"A timeline of steps. {counts}", height=1.1 + 0.6 * len(runs)) as drawing:
         axes, ticks = drawing.axes, {}
@@ -109,7 +112,7 @@ def vary_window(lab: Companion, runs: Runs) -> Any:
 
 def _kind(step: dict[str, Any]) -> tuple[str, str]:
     if step["feature"] == NOTHING:
-        return "probes", step["actions"][0]["tool"] if step["actions"] else ""
+        return "explores", step["actions"][0]["tool"] if step["actions"] else ""
     return "declares victory" if step["feature"] == ALL else "builds a feature", step["feature"]
 
 

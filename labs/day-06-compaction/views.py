@@ -159,7 +159,7 @@ def cache(runs: Runs, name: str) -> show.Block:
     with figures.figure(alt, height=3.3) as drawing:
         axes = drawing.axes
         axes.bar(numbers, same, color=figures.MUTED, alpha=0.45, linewidth=0, label="same start as last step")
-        axes.bar(numbers, new, bottom=same, color=figures.WARN, linewidth=0, label="to be read afresh")
+        axes.bar(numbers, new, bottom=same, color=figures.WARN, linewidth=0, label="to be read again")
         for number, context in zip(numbers, contexts, strict=True):
             if number in labels:
                 axes.text(number, len(context) + 80, labels[number], rotation=90, ha="center", fontsize=8)
