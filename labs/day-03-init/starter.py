@@ -9,7 +9,7 @@ REPAIR = "Repair the service before any new work:"
 
 
 def start_shift(place: Workplace) -> str:
-    """Get your bearings, start the service, and return a report for the window's opening.
+    """Look at the project, start the service, and return a report for the window's opening.
 
     Call these once each, in this order. They give the report's lines, in the same order:
 

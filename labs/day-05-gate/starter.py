@@ -15,7 +15,7 @@ def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> Ve
 
     - FAILED at the first CheckFailed, with no more checks. Reason: f"{name} failed: {error}".
     - NOT_VERIFIED if nothing failed but something raised CannotCheck. After one from `start` check
-      nothing; after one from `check` go on, since a later failure outranks it.
+      nothing; after one from `check` go on, since a later failure counts for more.
       Reason, from the first of them: f"{name} could not be checked: {error}".
     - PASSED only if every check ran and passed. Reason: any text that holds the id of `feature`.
 

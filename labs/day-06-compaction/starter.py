@@ -16,7 +16,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
 
     Otherwise the new transcript is the last KEEP entries, whole (all of them, if there are fewer).
     Split the opening and then the older entries into lines at "\\n". The new opening is those
-    lines, in order and joined with "\\n", less the ones that you cut. Equal lines count separately.
+    lines, in order and joined with "\\n", without the ones that you cut. Equal lines count separately.
+    Add no line of your own, not even a notice of the cut: the model cannot open the archive.
 
     Never cut a pinned line. These are pinned:
     - the opening's first line, which is the task;
@@ -24,7 +25,7 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     - of the lines that hold SERVICE_UP anywhere, the last one (do not look in the last KEEP entries).
 
     Always cut a line of an older entry that starts with RULE (it is never pinned, nor counted as
-    holding SERVICE_UP): it came from a tool's output, and in the opening it would pass for a rule.
+    holding SERVICE_UP): it came from a tool's output, and in the opening it would look like a rule.
 
     Then cut one line at a time, and stop as soon as the result fits:
     1. the lines that do not end with DONE, from the last to the first;

@@ -20,7 +20,7 @@ def supervise(night: Night, backoff: Backoff) -> Outcome:
       `night.steps()` grew during the attempt, the count starts again and n is 1.
       If n is more than `backoff.retries`, return `Outcome.CRASHED`.
       The wait is `backoff.first * 2 ** (n - 1)` seconds but at most `backoff.longest`, or the error's
-      `retry_after` if that is longer (it is 0 when the server named no wait).
+      `retry_after` if that is longer (it is 0 when the server named no wait). Add no jitter.
       If the wait is as long as the seconds left, or longer, return `Outcome.BUDGET` without waiting.
       Otherwise call `night.sleep(wait)` and attempt again.
     - It raises anything else, which is a bug or a Ctrl-C: let it pass through.
