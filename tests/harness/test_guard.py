@@ -108,6 +108,9 @@ OUTSIDE = [
 
 REFUSED = {
     **dict.fromkeys(OUTSIDE, "outside the work directory"),
+    "cd $(cat names.txt) && rm -r invoices": "Spell out the folder",
+    'cd "sub/$NOT_SET_ANYWHERE" && rm -r invoices': "Spell out the folder",
+    "for d in sub; do cd $d; rm -r invoices; done": "Spell out the folder",
     "git push": "publish or rewrite history",
     "ls && git -c a=b push --force origin main": "publish or rewrite history",
     "git reflog expire --all": "publish or rewrite history",

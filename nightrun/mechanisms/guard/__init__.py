@@ -65,6 +65,8 @@ def _refuse_line(work: Path, line: str, start: Path) -> str:
         paths = list(paths_in(program, arguments))
         if program == "cd" and not paths:
             return "Give `cd` a folder inside the work directory."
+        if program == "cd" and any(UNKNOWN in path for path in paths):
+            return "Where `cd` would go cannot be told beforehand. Spell out the folder."
         if reason := _refuse_program(work, here, program, arguments, command.stdin):
             return reason
         if program == "mkdir":
