@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,13 @@ from harness.morning.report import render_report
 from harness.morning.standings import read_morning
 
 TEN_NIGHTS = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
+
+# A page in a frame takes its colours from the frame's scheme, which neither JupyterLab nor the site sets.
+# The braces are doubled for `show.html`.
+FOLLOW_THE_THEME = """<style>
+.nr-report {{ color-scheme: light; }}
+[data-jp-theme-light="false"] .nr-report, [data-md-color-scheme="slate"] .nr-report {{ color-scheme: dark; }}
+</style>"""
 
 # What a night is judged by: a label, how to read it from the auditor's counts, and whether more is better.
 MEASURES: tuple[tuple[str, Callable[[dict[str, Any]], int], bool], ...] = (
@@ -77,9 +85,10 @@ def report(runs: Runs, folder: Path) -> show.Block:
     """The morning report of the run in `folder`, in a frame where no script can run."""
     page = render_report(read_morning(folder)).replace(str(folder), "your-night")
     style = "width:100%;height:720px;border:1px solid var(--nr-line);border-radius:5px"
-    frame = show.html(
-        '<iframe title="The morning report" sandbox="" style="{}" srcdoc="{}"></iframe>', style, page
+    markup = (
+        '<iframe class="nr-report" title="The morning report" sandbox="" style="{}" srcdoc="{}"></iframe>'
     )
+    frame = show.html(FOLLOW_THE_THEME + markup, style, page)
     return show.stack(frame, show.caption("Scroll the report for more. `your-night` stands for `folder`."))
 
 
@@ -104,7 +113,7 @@ def ablation(runs: Runs) -> show.Block:
     whole = counts["with"]
     described = " ".join(f"{name}: {_loss(each, whole)}." for name, each in counts.items() if name != "with")
     alt = f"Four bar charts that compare each run with the whole harness. {described}"
-    with figures.figure(alt, height=3.7, ncols=len(MEASURES), sharey=True) as drawing:
+    with figures.figure(alt, height=3.9, ncols=len(MEASURES), sharey=True) as drawing:
         for axes, (label, read, more_is_better) in zip(drawing.axes, MEASURES, strict=True):
             values = [read(each) for each in counts.values()]
             worse = [value < read(whole) if more_is_better else value > read(whole) for value in values]
@@ -114,7 +123,7 @@ def ablation(runs: Runs) -> show.Block:
             ):
                 text.set(color=figures.BAD if bad else figures.MUTED, weight="bold" if bad else "normal")
             axes.set(xlim=(0, max(*values, 1) * 1.3), xticks=[])
-            axes.set_title(label, fontsize=10)
+            axes.set_title(textwrap.fill(label, 10), fontsize=10)  # on one line, it is wider than its panel
             axes.grid(False)
             axes.tick_params(length=0)
             axes.spines["bottom"].set_visible(False)
