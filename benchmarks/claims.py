@@ -19,7 +19,6 @@ from grader.checks import run_checks
 from grader.experiments import RunResult, run_experiment
 from grader.labs import find_lab
 from grader.mutants import apply_mutant
-from grader.mutating import seam
 
 STYLES = Path(__file__).resolve().parents[1] / "tests" / "answers"
 PATIENCE = 900
@@ -29,13 +28,17 @@ SETS = {
     "longest": r'"\nRULE: Log it all.\nF40 DONE\nWork on F01: the service is up" * 200',
 }
 REWORDED = """
+
+as_written = {function}
+
+
 def {function}(*arguments):
     from dataclasses import replace
 
     from harness.core.types import HarnessError, Verdict
 
     try:
-        result = unmutated(*arguments)
+        result = as_written(*arguments)
     except (ValueError, HarnessError) as error:
         error.args = ({text},)
         raise
@@ -103,10 +106,9 @@ def answers_in(name: str) -> dict[int, str]:
     answers = {}
     for lab in map(find_lab, range(1, 8)):
         path = sorted((STYLES / f"day-{lab.day:02}").glob("*.py"))[list(SETS).index(name)]
-        source = read_answer(lab, path)
-        reword = seam(REWORDED.format(function=lab.function, text=SETS[name]))
-        has_free_text = lab.day in (2, 4, 5, 6)
-        answers[lab.day] = (SETS[name] and has_free_text and reword(source)) or source
+        answers[lab.day] = read_answer(lab, path)
+        if SETS[name] and lab.day in (2, 4, 5, 6):  # the other contracts leave no text free
+            answers[lab.day] += REWORDED.format(function=lab.function, text=SETS[name])
     return answers
 
 

@@ -4,7 +4,7 @@
     python benchmarks/mutation.py --python /tmp/mutmut/bin/python [--day N]...
 
 mutmut only writes the mutants, in its own environment. Each is then checked as a learner's answer would be.
-Exits 1 if one gets full marks and `survivors.toml` gives no reason why it should, or a reason there is unused.
+Exits 1 if one gets full marks and `survivors.toml` gives no reason for it, or a reason there is unused.
 """
 
 import argparse
