@@ -40,12 +40,13 @@ def drawn(tmp_path_factory):
     [('data-jp-theme-light="false"', True), ('data-md-color-scheme="slate"', True), ("", False)],
 )
 def test_the_report_follows_the_theme_and_the_titles_stay_apart(chromium, drawn, theme, is_dark):
-    with chromium.new_page(color_scheme="null") as page:  # an emulated scheme would overrule the frame's
+    # An emulated colour scheme would overrule that of the frame.
+    with chromium.new_page(color_scheme="null", viewport={"width": 1100, "height": 1500}) as page:
         page.set_content(f"<body {theme}>{drawn}</body>")
         body = page.frame_locator("iframe").locator("body")
         paper = body.evaluate("body => getComputedStyle(body).backgroundColor")
         if shots := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{shots}/last-day-{is_dark}.png", full_page=True)
+            page.screenshot(path=f"{shots}/last-day-{is_dark}.png")
         assert (paper == "rgb(20, 23, 27)") is is_dark
         words = ("that work", "claims", "wasted", "violations")
         boxes = [page.locator("svg text", has_text=word).bounding_box() for word in words]
