@@ -1,6 +1,6 @@
 """`course grade` against stock nbgrader, on generated classes.
 
-    python benchmarks/grading.py parity [--day DAY]...
+    python benchmarks/grading.py parity [--day DAY]... [--challenge NAME]...
     python benchmarks/grading.py speed [--students 30] [--large 300] [--week 30]
 
 `parity` grades a blank, a partly right and a right answer for each day with both, and compares the marks.
@@ -25,13 +25,13 @@ from pathlib import Path
 
 import psutil
 
-from grader.labs import Lab, all_labs
+from grader.labs import Lab, all_challenges, all_labs, find_lab
 
 SEED = "4711"
-RATIO = 8
+RATIO = 18
 NOISE = 1.1
 
-Marks = dict[tuple[str, int], float]  # by student and day
+Marks = dict[tuple[str, str], float]  # by student, and day or challenge
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def memory(process: psutil.Process) -> int:
 
 
 def days(labs: list[Lab]) -> list[str]:
-    return [f"--day={lab.day}" for lab in labs]
+    return [f"--{'challenge' if lab.is_challenge else 'day'}={lab.key}" for lab in labs]
 
 
 def make_class(folder: Path, labs: list[Lab], students: int) -> Path:
@@ -90,7 +90,7 @@ def grade(folder: Path, labs: list[Lab], watch_memory: bool = False) -> tuple[Co
     arguments = ("course", "grade", "submitted", "--out", "results", "--seed", SEED, *days(labs))
     cost = run(folder, *arguments, watch_memory=watch_memory)
     with (folder / "results" / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return cost, {(row["student"], int(row["day"])): float(row["score"]) for row in csv.DictReader(file)}
+        return cost, {(row["student"], row["day"]): float(row["score"]) for row in csv.DictReader(file)}
 
 
 def autograde(folder: Path, labs: list[Lab]) -> tuple[Cost, Marks]:
@@ -98,10 +98,10 @@ def autograde(folder: Path, labs: list[Lab]) -> tuple[Cost, Marks]:
     run(folder, "course", "nbgrader", ".", "--seed", SEED, *days(labs))
     costs = []
     for lab in labs:
-        run(folder, "nbgrader", "generate_assignment", lab.slug)
-        costs.append(run(folder, "nbgrader", "autograde", lab.slug))
+        run(folder, "nbgrader", "generate_assignment", lab.name)
+        costs.append(run(folder, "nbgrader", "autograde", lab.name))
     run(folder, "nbgrader", "export", "--to", "nbgrader.csv")
-    day = {lab.slug: lab.day for lab in labs}
+    day = {lab.name: str(lab.key) for lab in labs}
     with (folder / "nbgrader.csv").open(encoding="utf-8", newline="") as file:
         marks = {
             (row["student_id"], day[row["assignment"]]): float(row["score"]) for row in csv.DictReader(file)
@@ -170,6 +170,7 @@ def main() -> None:
     )
     parser.add_argument("what", choices=("parity", "speed"))
     parser.add_argument("--day", type=int, action="append", choices=[lab.day for lab in all_labs()])
+    parser.add_argument("--challenge", action="append", choices=[lab.name for lab in all_challenges()])
     for name, default in (("--students", 30), ("--large", 300), ("--week", 30)):
         parser.add_argument(name, type=int, default=default, metavar="N")
     options = parser.parse_args()
@@ -180,9 +181,8 @@ def main() -> None:
     print(f"{machine}, Python {platform.python_version()}\n")
     with tempfile.TemporaryDirectory(prefix="nightrun-grading-") as scratch:
         if options.what == "parity":
-            met = parity(
-                Path(scratch), [lab for lab in all_labs() if not options.day or lab.day in options.day]
-            )
+            named = [*(options.day or ()), *(options.challenge or ())]
+            met = parity(Path(scratch), [*map(find_lab, named)] or all_labs())
         else:
             met = speed(Path(scratch), options.students, options.large, options.week)
     sys.exit(0 if met else 1)
