@@ -81,6 +81,8 @@ class _Sorter:
                 self.sort(members, (*place, name), zipped=True)
             elif name.lower().endswith(ENDINGS):
                 student = without_days(stem(name)) or stem(name) or name
+                if len(self._knows(student)) > 1:  # between namesakes, "(1)" may be the other one
+                    student = stem(name)
                 self.found.append(HandIn(student, group, name=student, place=place))
             elif not name.lower().endswith((".csv", ".tsv", ".xlsx")):
                 self.notices.append(f"{name} was skipped: it is in no student's folder and is not a hand-in.")
@@ -93,7 +95,7 @@ class _Sorter:
 
     def _add_folder(self, name: str, entries: list[Entry], place: tuple[str, ...]) -> None:
         hand_in = HandIn(name, [entry for entry in entries if entry.opener], name=name, place=place)
-        if len(people := people_in(entries)) > 1 and not self._knows(name):
+        if len(people := people_in(entries, name)) > 1 and not self._knows(name):
             advice = "If so, move them out of it, or give --roster."
             hand_in.notes.append(f"This folder may hold several students: {', '.join(people[:4])}. {advice}")
         self.found.append(hand_in)

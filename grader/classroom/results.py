@@ -89,7 +89,7 @@ def publish(
     """
     draft, earlier = out / _DRAFT, recorded_files(out)
     shown = pages(grades, settings, enrolment.unmatched if enrolment else ())
-    files = {name: _write(draft / name, text) for name, text in shown}
+    files = {name: _write(_at(draft, name), text) for name, text in shown}
     final, notices = gradebook.gradebook(grades, enrolment)
     sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: final}
     files |= {name: _write(draft / name, text) for name, text in sheets.items()}
@@ -108,11 +108,11 @@ def publish(
         if marks:  # first, since all else can be made again from them
             (draft / stored.FILE).replace(out / stored.FILE)
         for name in [*(name for name in earlier if name not in files), *files]:
-            path = out / name
+            path = _at(out, name)
             if path.exists() and _digest(path.read_bytes()) not in (earlier.get(name), files.get(name)):
                 notices.append(f"{path} had been edited, and is kept as {_keep(path).name}.")
             if name in files:
-                (draft / name).replace(path)
+                _at(draft, name).replace(path)
             else:
                 path.unlink(missing_ok=True)
         (draft / RECORD).replace(out / RECORD)
@@ -129,6 +129,11 @@ def spreadsheet(grades: Iterable[Grade]) -> str:
 
 def _line(text: str) -> str:
     return " ".join(text.split())[:8000]
+
+
+def _at(folder: Path, name: str) -> Path:
+    """In UTF-8 whatever the locale, as the pages' links to each other are."""
+    return folder / os.fsdecode(name.encode(errors="replace"))
 
 
 def _write(path: Path, text: str) -> str:

@@ -156,3 +156,25 @@ def test_a_challenges_notebook_is_taken_for_no_other_lab(tmp_path, write, challe
     with enrolled(tmp_path, every_lab()) as ((ada,), *_):
         choices = choose(ada.files, every_lab())
     assert [key for key, choice in choices.items() if choice.graded or choice.unreadable] == [challenge.key]
+
+
+ROSTER = "id,name,username\n1,Ada King,ada\n2,Bo Doe,bo\n3,Jo Li,jl1\n4,Jo Li,jl2\n"
+
+
+@pytest.mark.parametrize(
+    ("paths", "roster", "signs"),
+    [
+        (["CS101/ada.ipynb", "CS101/bo.ipynb"], None, "ab"),
+        (["Tue/1001_ada/x.py", "Tue/1002_bo/x.py", "Wed/1003_cy/x.py"], None, "abc"),
+        (["cs_2021_1001_day1.py", "cs_2021_1002_day1.py"], None, "ab"),
+        (["cs_101_1001_ada.py", "cs_101_1002_bo.py", "se_202_1003_cy.py"], None, "abc"),
+        (["Tue/Ada King/x.py", "Wed/Bo Doe/x.py"], ROSTER, "ab--"),
+        (["1/Ada King/x.py", "1/Bo Doe/x.py"], ROSTER, "ab--"),
+        (["Group A-Ada King_2_assignsubmission_file/x.py"], ROSTER, "a---"),
+        (["ada/x.py", "ada_m/x.py"], ROSTER, "a---b"),
+        (["Jo Li.py", "Jo Li (1).py"], ROSTER, "----ab"),
+    ],
+)
+def test_two_people_are_never_one(read, work, paths, roster, signs):
+    found = read({path: work(sign) for path, sign in zip(paths, "abc", strict=False)}, roster)
+    assert "".join(sign or "-" for sign in found.values()) == signs

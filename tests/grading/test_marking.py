@@ -121,7 +121,7 @@ def test_a_sheet_filled_in_where_it_lies_outlasts_later_runs(course, full, tmp_p
 @pytest.mark.parametrize(
     "sheet",
     [
-        (HEADER + "0042,1,,2.5,3,Très bien\nbo,1,,,3,\n").encode("cp1252"),
+        (HEADER + "0042,1,,2.5,3,Très bien\nbo,1,,,3,\nTotal,2,,2.5,6,\n").encode("cp1252"),
         'Marks\n\nStudent;Day;Points;Comment\n42;1.0;"2,5";Très bien\n;;2,5;\n'.encode("utf-16"),
         "comment\tpoints\tday\tstudent\nTrès bien\t2.5/3\tDay 1\t'0042\n",
     ],

@@ -170,6 +170,9 @@ def _strays(body: list[Row], columns: Sequence[Column]) -> Iterator[Row]:
         is_last = set(range(at, len(body))) <= set(without)
         if any(each.of(row).islower() and " " not in each.of(row) for each in ids):
             continue  # a username with no digit, among others that have one
+        names = [each.of(row) for each in columns if each.kind is Kind.NAME]
+        if any(" " in name and name.istitle() for name in names) and not re.search(r"\d", "".join(row.cells)):
+            continue  # somebody who has no id yet
         if (
             is_last
             or not any(each.of(row) for each in columns if each.kind is Kind.NAME)

@@ -144,12 +144,17 @@ class Evidence:
                 return text
             if lengths and (len(text) in lengths or not is_count(text)):
                 return text
-        return ""
+        # "ada_k" is not the username "ada", unless her surname begins so.
+        letters = (word.text for at, word in enumerate(found) if at not in used and len(word.text) == 1)
+        initials = {word[0] for word in own} | self._common.keys()
+        return next((x for x in letters if ids and x.isalpha() and x.isascii() and x not in initials), "")
 
     def _is_background(self, found: Sequence[Word], mention: Mention) -> bool:
         texts = [word.text for word in found[mention.start : mention.end]]
-        is_year = all(text.isdecimal() and self._common.get(text, 0) > 2 for text in texts)
-        return is_year or (len(texts) == 1 and says_nothing(texts[0]))
+        is_everywhere = all(self._common.get(text, 0) > 2 for text in texts)
+        return (is_everywhere and any(map(str.isdecimal, texts))) or (
+            len(texts) == 1 and says_nothing(texts[0])
+        )
 
     def _signatures(self, hand_in: HandIn) -> list[frozenset[int]]:
         """For each file or folder inside that is plainly named after students, those students."""

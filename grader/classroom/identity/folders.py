@@ -1,6 +1,6 @@
 """Whether a folder is one student's, or holds several: a section, a day, or what zipping put around them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..files import Entry
@@ -34,10 +34,15 @@ def holders(folders: Mapping[str, list[Entry]], knows: Knows, zipped: bool) -> s
     """Those of these folders, which lie side by side, that hold students."""
     found = {name for name, entries in folders.items() if surely_holds(name, entries, knows)}
     unnamed = {name: entries for name, entries in folders.items() if name not in found and not knows(name)}
-    likely = {name for name, entries in unnamed.items() if len(people_in(entries)) > 1}
-    # One student may keep two attempts in folders of any name, but hardly most of a class.
+    people = {name: people_in(entries, name, scripts=False) for name, entries in unnamed.items()}
+    # What several folders have in them is a part of the work, and not a person.
+    uses = Counter(child for each in people.values() for child in each)
+    likely = {name for name, each in people.items() if sum(uses[child] == 1 for child in each) > 1}
+    # One student may keep two attempts under any names, but hardly most of a class.
     if 2 * len(found | likely) > len(folders):
         found |= likely
+    if not any(map(knows, folders)):
+        found |= {name for name in unnamed if _holds_only_folders_of(folders[name], knows)}
     if 2 * len(found) >= len(folders) or (zipped and len(folders) == 1):
         # Beside sections, or as all that a zip holds, a folder may also have a single student in it.
         found |= {name for name, entries in unnamed.items() if _holds_one(name, entries, knows)}
@@ -53,7 +58,7 @@ def surely_holds(name: str, entries: list[Entry], knows: Knows) -> bool:
     work = _work(groups)
     named = [frozenset(knows(stem(child))) for child in work]
     if own := set(knows(name)):
-        return len(set(named)) > 1 and all(rows and rows.isdisjoint(own) for rows in named)
+        return len(set(named)) > 1 and all(rows and (rows.isdisjoint(own) or len(name) < 3) for rows in named)
     if any(label.platform is not Platform.CANVAS or not personal(name) for label in made):
         return True
     if len(set(filter(None, named))) > 1 or len(set(map(personal, filter(has_long_number, work)))) > 1:
@@ -65,24 +70,36 @@ def surely_holds(name: str, entries: list[Entry], knows: Knows) -> bool:
     below = (child for child in work if not is_file(groups[child]))
     return any(
         surely_holds(child, inside(groups[child]), _only_if_personal(knows))
-        and (len(people_in(inside(groups[child]))) > 1 or not personal(name))
+        and (len(people_in(inside(groups[child]), scripts=False)) > 1 or not personal(name))
         for child in below
         if not _is_students_own(name, child)
     )
 
 
-def people_in(entries: list[Entry]) -> list[str]:
+def people_in(entries: list[Entry], folder: str = "", scripts: bool = True) -> list[str]:
     """The children that look like different people's work."""
     groups = children(entries)
     if not _OF_A_CLONE.isdisjoint(groups):
         return []
-    signed = {
-        personal(stem(child)): child
-        for child in _work(groups)
-        # A loose file counts if it is named like a hand-in: after somebody, and after a day.
-        if not is_file(groups[child]) or without_days(stem(child)) != stem(child) or has_long_number(child)
-    }
-    return [child for person, child in signed.items() if person]
+    persons = {child: personal(stem(child)) for child in _work(groups)}
+
+    def counts(child: str) -> bool:
+        if not is_file(groups[child]) or without_days(stem(child)) != stem(child) or has_long_number(child):
+            return True
+        # Any other file is somebody's only if none beside it has a name such as the lesson's.
+        return all(persons.values()) and (scripts or child.lower().endswith((".ipynb", ".zip")))
+
+    own = personal(folder)
+    signed = {name: child for child, name in persons.items() if name and counts(child)}
+    return [child for name, child in signed.items() if not (own and own in name)]
+
+
+def _holds_only_folders_of(entries: list[Entry], knows: Knows) -> bool:
+    groups = children(entries)
+    work = _work(groups)
+    return bool(work) and all(
+        personal(child) and knows(child) and not is_file(groups[child]) for child in work
+    )
 
 
 def _is_named_for_many(name: str, work: list[str], groups: Children, on_roster: bool) -> bool:

@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from .hand_in import Platform
 from .words import key, personal, stem, without_days
 
-_MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+_GROUP = r"(?i:gr[ou]+p|team)[^-_]+-(?=[^_]+ )"  # which older versions of Moodle put in front of the name
+_MOODLE = re.compile(
+    rf"(?:{_GROUP})?(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)"
+)
 _CANVAS = re.compile(r"(?P<name>\S*?)_(?P<late>LATE_|late_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)")
 _ANONYMOUS = re.compile(r"_?(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
@@ -50,16 +53,16 @@ def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
         return {}
     if any(len({match["name"] for match in own}) > 1 for own in by_id.values()):
         return {}
-    alone = len({match["name"] for match in matches}) == 1
+    few = len({match["name"] for match in matches}) < 3
     return {
         match.string: Label(Platform.CANVAS, match["name"], number, (match["file"],), bool(match["late"]))
         for number, own in by_id.items()
-        if not _is_course_prefix(own, alone, knows)
+        if not _is_course_prefix(own, few, knows)
         for match in own
     }
 
 
-def _is_course_prefix(own: list[re.Match[str]], alone: bool, knows: Knows) -> bool:
+def _is_course_prefix(own: list[re.Match[str]], few: bool, knows: Knows) -> bool:
     """Whether "name_number_" is the course and the year, and the student comes after it."""
     name = own[0]["name"]
     if knows(name):
@@ -68,8 +71,10 @@ def _is_course_prefix(own: list[re.Match[str]], alone: bool, knows: Knows) -> bo
         return True
     if any(len(match["upload"]) > 3 and knows(match["upload"]) and not knows(match["id"]) for match in own):
         return True
+    if len({match["file"] for match in own}) < len(own):  # Canvas would have renamed the second
+        return True
     signed = {personal(stem(match["file"])) for match in own} - {""}
-    return len(signed) > (1 if alone else 3)  # each file is named after another person
+    return len(signed) > (1 if few else 7)  # each file is named after another person
 
 
 def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:

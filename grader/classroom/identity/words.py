@@ -18,7 +18,7 @@ _PLAIN = f"""{_KINDS}|nightrun|course|class|group|submitted|submissions?|downloa
     |late|final|draft|new|old|copy|of|my|mine|the|and|for|by|from|with|untitled|folder|solutions?|answers?
     |notebooks?|labs|workspace|harness|work|project|code|src|main|master|backups?|scratch|tests?|fixed|updated
     |revised|resubmission|latest|done|completed?|first|second|last|all|export|challenges?|checkpoints?|ipynb|py
-    |zip|abgaben?|aufgabe|gruppe|devoir|groupe|tarea|grupo|作业|作業|实验|實驗|課題|과제|副本|班|组|[a-z]"""
+    |zip|helpers?|utils|notes|abgaben?|aufgabe|gruppe|devoir|groupe|tarea|grupo|作业|作業|实验|實驗|課題|과제|副本|班|组|[a-z]"""
 _SAYS_NOTHING = re.compile(_PLAIN, re.VERBOSE)
 _NUMBERED = (
     rf"(?<![^\W\d_])(?:{_KINDS})[-_ ]?\d{{1,2}}(?!\d)",
@@ -90,7 +90,9 @@ def is_count(word: str) -> bool:
 
 
 def has_long_number(text: str) -> bool:
-    return any(word.text.isdecimal() and len(word.text) > 4 for word in own_words(text))
+    return any(
+        word.text.isdecimal() and len(word.text) > 3 and not is_count(word.text) for word in own_words(text)
+    )
 
 
 def _kind(character: str) -> str:

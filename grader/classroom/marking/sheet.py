@@ -10,6 +10,7 @@ from nightrun.core.types import HarnessError
 
 from ...labs import all_labs
 from ..grades import Grade, Work
+from ..identity.headings import is_total
 from ..identity.words import key
 from ..marks import Mark, Marks, figure, fingerprint
 from ..reading.tables import Row, Table, as_csv, as_typed, tables
@@ -99,8 +100,11 @@ class _Sheet:
 
     def read(self, row: Row, marks: Marks) -> tuple[tuple[str, int], Mark] | None:
         comment, typed = self._text(row, "comment"), self._cell(row, "points")
-        if not (comment or typed) or not (self._cell(row, "day") or self._is_student(row)):
-            return None  # not marked yet, or a sum below the table
+        is_sum = not (self._cell(row, "day") or self._cell(row, "student")) or any(
+            map(is_total, row.cells[:1])
+        )
+        if not (comment or typed) or (is_sum and not self._is_student(row)):
+            return None
         student, day = self._student(row), self._day(row)
         earlier = marks.get((student, day))
         points = self._points(row, student, day) if typed else earlier.points if earlier else None
@@ -168,4 +172,4 @@ def _loosely(name: str) -> str:
 
 def _number(text: str) -> float | None:
     text = unicodedata.normalize("NFKC", text).replace(",", ".").removeprefix("+")
-    return float(text) if re.fullmatch(r"\d+\.?\d*|\.\d+", text) else None
+    return float(text) if re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text) else None

@@ -1,6 +1,5 @@
 """File names that are not UTF-8, as in a zip that was made on Windows."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -32,7 +31,8 @@ class Spelling:
 
     def decoded(self, names: Sequence[str]) -> list[str]:
         """The names of one folder or archive, in which Python has left what is not UTF-8 as raw bytes."""
-        raw = {name: os.fsencode(name) for name in names if _RAW_BYTE.search(name)}
+        names = [_decode(_bytes(name), "utf-8") for name in names]  # in an ASCII locale it leaves UTF-8 too
+        raw = {name: _bytes(name) for name in names if _RAW_BYTE.search(name)}
         if not raw:
             return list(names)
         encoding = self.encoding or self._guess(list(raw.values()))
@@ -53,6 +53,10 @@ def printable(name: str) -> str:
     """One spelling for a name, whichever system wrote it. Names that differ still do."""
     escaped = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
     return unicodedata.normalize("NFC", escaped)
+
+
+def _bytes(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
 
 
 def _decode(name: bytes, encoding: str) -> str:
