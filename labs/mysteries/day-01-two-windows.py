@@ -17,7 +17,7 @@ REMARKS = ("was asked for twice", "has no ticket", "needs a review", "is wanted 
 
 
 def plan(rng: Random) -> Plan:
-    return Plan(features(rng, FEATURES), window=FEATURES, steps=FEATURES, at=rng.randint(3, 6))
+    return Plan(features(rng, FEATURES), window=FEATURES + 1, steps=FEATURES, at=rng.randint(3, 6))
 
 
 def tracker(run: Run, plan: Plan) -> None:
