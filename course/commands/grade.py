@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -89,11 +90,13 @@ def command(
         raise HarnessError("--groups names a column of the roster. Give --roster too.")
     _require_encoding(encoding)
     private = [submissions, out, *([roster] if roster else []), *(marks or ())]
-    works, enrolment = _read(submissions, roster, labs, private[1:], groups, encoding)
+    with ThreadPoolExecutor(1) as beside:  # reading takes one core, and trying the sandbox another
+        trying = beside.submit(find_sandbox, labs[0], private)
+        works, enrolment = _read(submissions, roster, labs, private[1:], groups, encoding)
+    sandbox, why_not = trying.result()
 
     with claimed(out):
         given = _marks(out, marks or [], works, encoding)
-        sandbox, why_not = find_sandbox(labs[0], private)
         if sandbox is None:
             notify([f"No sandbox: {why_not}. Answers can reach the network and your files, submissions too."])
         settings = Settings(seed, timeout, jobs or cores(), sandbox)
