@@ -192,7 +192,7 @@ def _may_answer_challenge(lab: Lab, folders: list[str], document: Document, own:
     """A challenge's function has a plain name, which the course's own files and other lessons use too."""
     if not document.is_notebook and not _OF_THE_COURSE.isdisjoint(folders):
         return folders[-2:] == [lab.name, "harness"]
-    return own in (None, lab.key) or not document.is_notebook
+    return own in (None, lab.key)
 
 
 def _some(notes: list[str]) -> list[str]:

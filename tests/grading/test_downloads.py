@@ -178,3 +178,10 @@ ROSTER = "id,name,username\n1,Ada King,ada\n2,Bo Doe,bo\n3,Jo Li,jl1\n4,Jo Li,jl
 def test_two_people_are_never_one(read, work, paths, roster, signs):
     found = read({path: work(sign) for path, sign in zip(paths, "abc", strict=False)}, roster)
     assert "".join(sign or "-" for sign in found.values()) == signs
+
+
+def test_a_days_script_answers_no_challenge(tmp_path, write):
+    write(tmp_path, {"ada/day1.py": "".join(f"def {lab.function}(): return 1\n" for lab in all_challenges())})
+    with enrolled(tmp_path, every_lab()) as ((ada,), *_):
+        choices = choose(ada.files, every_lab())
+    assert choices[1].unreadable and not any(choice.graded for choice in choices.values())
