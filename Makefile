@@ -54,6 +54,7 @@ lint: install-dev
 LAB_SOURCE := experiment.py mutants.py starter.py views.py
 types: install-dev
 	"$(BIN)/python" -m mypy
+	"$(BIN)/python" -m mypy labs/mysteries/*.py
 	@mkdir -p build/types && ln -sfn ../../nightrun build/types/harness
 	@status=0; $(foreach lab,$(sort $(wildcard labs/day-*)), \
 		printf '%s: ' $(lab); \

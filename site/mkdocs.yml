@@ -14,6 +14,7 @@ nav:
   - Beside the lessons:
       - harness.md
       - glossary.md
+      - docs/mysteries.md
       - docs/troubleshooting.md
       - sources.md
   - Your own nights:
