@@ -26,6 +26,7 @@ nav:
   - Reference:
       - docs/commands.md
       - docs/instructors.md
+      - docs/hand-ins.md
       - "*"
 
 # There is no repo_url, since with one the theme asks GitHub for the repository's stars.

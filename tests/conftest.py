@@ -28,6 +28,14 @@ QUIET_BROWSER = [
 ]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """Or each real night would leave its worktree in the user's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 def pytest_configure(config):
     # xdist starts its workers after this hook, so they inherit the variable and share the folder.
     if os.environ.get("NIGHTRUN_CACHE"):
