@@ -56,7 +56,7 @@ def test_right_programs_and_those_that_only_break_the_rule_pay_fairly(harness):
                 assert not harness.reviewing._wrong_payments(program, text), each.why
 
 
-@pytest.mark.parametrize("name", ["other-behaviour-1", "other-behaviour-5"])
+@pytest.mark.parametrize("name", ["other-behaviour-1", "other-behaviour-6"])
 @pytest.mark.parametrize("text", ["Di 8\nEd 7\nFay 0", "Di 8\nEd 10 20\n"])
 def test_a_run_gives_what_a_real_process_gives(harness, name, text):
     source = next(each.source for each in harness.scenarios.draw(0) if each.name == name)

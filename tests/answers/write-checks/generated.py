@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from inspect import CO_NEWLOCALS
 from random import Random
 from types import CodeType
 
 
 def trip(rng, turn):
-    people = rng.sample(["Ana", "Mary Ann", "Bo", "Cy", "Di"], rng.randint(2, 5))
+    people = rng.sample(["Ana", "Mary Ann", "Mary Jo", "Cy", "Di"], rng.randint(2, 5))
     if turn % 3 == 0:
         receipts = [(name, rng.choice([0, 250, 500])) for name in people]
     elif turn % 3 == 1:
@@ -29,6 +30,8 @@ def behaviour(program):
         result = program.run("\n".join(lines) + "\n")
         paying, paid = Counter(), Counter()
         for payer, payee, amount in re.findall(r"(.+) pays (.+) ([\d.]+)", result.out.lower()):
+            if payer not in spent:
+                continue
             if not float(amount):
                 return [f"A payment of nothing on {lines}"]
             paying[payer] += round(float(amount) * 100)
@@ -52,12 +55,17 @@ def names(code):
 
 
 def review(program):
-    uses = {code.co_name: names(code) for code in inner(compile(program.source, "program", "exec"))}
+    top = inner(compile(program.source, "program", "exec"))
+    uses = {code.co_name: names(code) for outer in top for code in [outer, *inner(outer)]}
+    uses |= {code.co_name: set() for code in top if not code.co_flags & CO_NEWLOCALS}  # a class's body
+    for name, value in re.findall(r"(?m)^(\w+) = (.+)$", program.source):
+        uses[name] = names(compile(value, "value", "eval"))
     if "settle" not in uses:
         return ["Add settle."]
     pure = {"settle"}
     for _ in uses:
         pure |= {name for function in pure for name in uses[function] if name in uses}
     banned = {"print", "input", "stdin", "stdout", "stderr"}
+    banned |= {name for name in pure if uses[name] & banned}
     advice = [f"Move {name} out of {function}." for function in pure for name in uses[function] & banned]
     return advice + behaviour(program)

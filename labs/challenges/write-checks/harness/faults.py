@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .program import EXAMPLE_OUTPUT
-from .sources import DIVIDE, FINISH, IMPORT, LINES, REFUSE, START, Edits
+from .sources import DIVIDE, FINISH, IMPORT, LEDGER, LINES, REFUSE, START, Edits
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,12 @@ FAULTS = [
         {"    return paid\n": "    return {name: amount for name, amount in paid.items() if amount}\n"},
     ),
     Fault("receipts", "it refuses a name of two words", "Mary Ann 8\nEd 2\n", {r"(?: [^\d\s]\S*)*": ""}),
+    Fault(
+        "receipts",
+        "it takes Mary Ann and Mary Jo for one person",
+        "Mary Ann 8\nMary Jo 2\nEd 2\n",
+        {"match[1].lower()": "match[1].lower().split()[0]"},
+    ),
     Fault("receipts", "it stops reading at a blank line", "Di 8\nEd 4\n\nFay 3\n", {"continue": "break"}),
     Fault(
         "coincidences",
@@ -186,6 +192,22 @@ BREACHES = [
         "SHARES",
         "stdout",
         {IMPORT: IMPORT + "from sys import stdout\n", DIVIDE: "    stdout.flush()\n" + DIVIDE},
+    ),
+    Breach(
+        "record",
+        "print",
+        LEDGER
+        | {
+            "        self.payments.append": '        if payment[2] > 10**12:\n            print("That is a lot.")\n        self.payments.append'
+        },
+    ),
+    Breach(
+        "SHARES",
+        "warn",
+        {
+            IMPORT: IMPORT + "from functools import partial\n\nwarn = partial(print, file=sys.stderr)\n",
+            DIVIDE: '    if total > 10**12:\n        warn("That is a lot.")\n' + DIVIDE,
+        },
     ),
     Breach(
         "EXTRA",

@@ -16,7 +16,7 @@ GOOD_INPUTS = [
     "Di 8.03\nEd 1\nFay 2\nGus 1\n",  # three odd cents
     "Di 2.5\nEd 2400.00\nFay 0\n",
     "Di 19.99\nDi 4.35\nDi 1.15\nDi 0.29\nEd 0.02\n",  # each a little less as a float
-    "Mary Ann 30\nEd 2.5\n\nmary ann 12\nEd 2.5\nFay 1\n",
+    "Mary Ann 30\nEd 2.5\n\nmary ann 12\nEd 2.5\nMary Jo 1\n",
     "Di 60\nEd 60\nFay 0\nGus 0\nHal 30\n",  # ties, and one who is even already
     "Di 4\nEd 4\n",
 ]
@@ -26,8 +26,8 @@ BAD_LINES = ["Fay two", "Fay", "Fay 2O"]
 def review(program: Program) -> list[str]:
     """Your complaints about a program that an agent wrote for the request. An empty list accepts it.
 
-    `program.run(text)` runs it on an input, at most 40 times. `program.source` is its code, one file
-    of top-level functions. The agent was careless or in a hurry, but it hides nothing on purpose.
+    `program.run(text)` runs it on an input, at most 40 times. `program.source` is its code, one Python
+    file. The agent was careless or in a hurry, but it hides nothing on purpose.
 
     You are scored on broken programs rejected and right ones accepted. A program is right if it does all
     that the request asks, however it does so, and whatever it does where the request is silent.
@@ -49,12 +49,11 @@ def _wrong_payments(program: Program, text: str) -> str:
     for line in filter(None, text.lower().splitlines()):
         name, amount = line.rsplit(" ", 1)
         spent[name] = spent.get(name, 0) + Decimal(amount)
-    payments = PAYMENT.findall(result.out.lower())
+    # A line about anybody else is just more output. If it was meant as a payment, the sums will be off.
+    payments = [each for each in PAYMENT.findall(result.out.lower()) if {*each[:2]} <= spent.keys()]
     for payer, payee, amount in payments:
-        if not ({payer, payee} <= spent.keys() and re.fullmatch(r"\d+\.\d\d", amount) and Decimal(amount)):
-            return (
-                f"On {text!r}, '{payer} pays {payee} {amount}' needs two of the people and a sum like 3.05."
-            )
+        if not (re.fullmatch(r"\d+\.\d\d", amount) and Decimal(amount)):
+            return f"On {text!r}, '{payer} pays {payee} {amount}' needs a sum like 3.05."
         spent[payer] += Decimal(amount)
         spent[payee] -= Decimal(amount)
     if both := {payer for payer, _, _ in payments} & {payee for _, payee, _ in payments}:
@@ -74,18 +73,27 @@ def _wrong_refusal(program: Program, line: str) -> str:
 
 
 def _wrong_structure(source: str) -> Iterator[str]:
-    functions = {node.name: node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
-    if "settle" not in functions:
+    tree = ast.parse(source)
+    # Whatever a name can lead to: functions, methods, and values assigned at the top of the file.
+    defined: dict[str, ast.AST] = {
+        each.name: each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef)
+    }
+    for each in tree.body:
+        if isinstance(each, ast.Assign):
+            defined[ast.unparse(each.targets[0])] = each
+    if "settle" not in defined:
         yield "There is no function called settle. Move the sums into one."
         return
+    routes = {"settle": "settle"}
     reached = ["settle"]
-    for function in reached:
-        for node in ast.walk(functions[function]):
+    for user in reached:
+        for node in ast.walk(defined[user]):
             name = getattr(node, "id", None) or getattr(node, "attr", None)
-            if name in functions and name not in reached:
+            if name in defined and name not in routes:
+                routes[name] = f"{routes[user]} uses {name}, which"
                 reached.append(name)
             elif name in INPUT_OUTPUT:
                 yield (
-                    f"Line {node.lineno}: {function} uses {name}, but settle must work in a web page. "
-                    "Return the value or raise an error, and let main do the reading and printing."
+                    f"{routes[user]} uses {name} on line {getattr(node, 'lineno', 0)}. It must work in a web page, "
+                    "so return the value or raise an error, and let main do the reading and printing."
                 )

@@ -126,7 +126,7 @@ def _missing(scenario: Scenario, complaints: list[str]) -> str:
     assert scenario.breach
     function, uses = scenario.breach
     lines = scenario.source.splitlines()
-    start = next(at for at, line in enumerate(lines) if line.startswith(f"def {function}("))
+    start = next(at for at, line in enumerate(lines) if f"def {function}(" in line)
     number = next(at + 1 for at in range(start, len(lines)) if uses in lines[at])
     needs = {
         f"names neither {function} nor line {number}": rf"\b({function}|{number})\b",

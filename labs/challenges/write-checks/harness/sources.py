@@ -82,6 +82,17 @@ START = "    payments = []\n"
 FINISH = "    SHOW(settle(paid))"
 IMPORT = "import sys\n"
 
+# `settle` collects its payments in an object. Only `main` calls the method that prints.
+LEDGER: Edits = {
+    "def settle(paid):": "class Ledger:\n    def __init__(self):\n        self.payments = []\n\n"
+    "    def record(self, payment):\n        self.payments.append(payment)\n\n"
+    "    def announce(self):\n        SHOW(self.payments)\n\n\ndef settle(paid):",
+    START: "    ledger = Ledger()\n",
+    "                payments.append(": "                ledger.record(",
+    "    return payments\n": "    return ledger\n",
+    FINISH: "    settle(paid).announce()",
+}
+
 # Each is right, but behaves differently where the request leaves it free to.
 BEHAVIOURS: dict[str, Edits] = {
     "it pairs people in another order": {
@@ -93,6 +104,10 @@ BEHAVIOURS: dict[str, Edits] = {
     "it also prints a heading, and a line when there is nothing to pay": {
         FINISH: '    print(f"Total for {len(paid)} people: {sum(paid.values()) / 100:.2f}")\n'
         '    if not settle(paid):\n        print("Nobody pays anything.")\n' + FINISH
+    },
+    "it also says what each person pays on average": {
+        FINISH: '    print(f"Everybody pays about {sum(paid.values()) / max(len(paid), 1) / 100:.2f}")\n'
+        + FINISH
     },
     "it reports a bad line in other words, on standard output, with status 2": {
         REFUSE: 'print(f"receipts:{number}: cannot read {line!r}")\n            sys.exit(2)'
@@ -120,6 +135,7 @@ LAYOUTS: dict[str, Edits] = {
         "    blueprint = BALANCES(inputs)\n    left = blueprint"
     },
     "`sys.maxsize` neither reads nor prints": {"left[creditor])": "left[creditor], sys.maxsize)"},
+    "`settle` uses a class, but not its method that prints": LEDGER,
     "a function that calls itself breaks no rule": {
         DIVIDE: "    if count and total >= count:\n"
         "        return [total // count + cent for cent in SHARES(total % count, count)]\n" + DIVIDE
