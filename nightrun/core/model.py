@@ -6,7 +6,7 @@ the size of its effect on a real model.
 1. It works on the feature that the context assigns, else on the first listed one with no evidence
    of completion.
 2. With no assignment, once it sees a dozen features finished, it declares the whole job done.
-3. Asked to try the service first, it probes until the context shows the service started.
+3. Asked to try the service first, it explores until the context shows the service started.
 4. Some first drafts load but behave wrongly, and one breaks an earlier feature. It mends one only
    when the context holds the specific failure. Two features fail until the context holds a fact
    that is nowhere in the repository.
