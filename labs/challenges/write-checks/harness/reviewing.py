@@ -94,6 +94,6 @@ def _wrong_structure(source: str) -> Iterator[str]:
                 reached.append(name)
             elif name in INPUT_OUTPUT:
                 yield (
-                    f"{routes[user]} uses {name} on line {getattr(node, 'lineno', 0)}. It must work in a web page, "
-                    "so return the value or raise an error, and let main do the reading and printing."
+                    f"{routes[user]} uses {name} on line {getattr(node, 'lineno', 0)}. "
+                    "Return the value or raise an error, and let main do the reading and printing."
                 )
