@@ -55,7 +55,6 @@ class Service:
             require(path.endswith(self.path), "Function tools are not supported on this endpoint.")
             limit = request[self.limit_name]
             require(limit <= self.most_tokens, f"{self.limit_name} is too large: {limit}.")
-            require(request["stream"], "This mock only streams.")
             self.check(request)
         except Refused as refusal:
             self.refusals.append(str(refusal))
@@ -64,6 +63,7 @@ class Service:
         item = self.script[min(len(self.requests), len(self.script)) - 1]
         if isinstance(item, tuple):
             return item
+        assert request["stream"], "This mock only streams its own replies."
         step = len(self.requests)
         calls = [(f"id{step:04}{n:03}", name, json.dumps(given)) for n, (name, given) in enumerate(item)]
         thought = f"thought-{step}-" + "x" * self.thought_size

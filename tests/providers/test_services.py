@@ -188,3 +188,20 @@ def test_plain_json_with_counts_as_strings_is_read(service):
     service.script = [(200, {"choices": [{"message": {"content": "hi"}}], "usage": usage})]
     reply = service.client.complete(HELLO)
     assert (reply.text, reply.input_tokens, reply.output_tokens) == ("hi", 12, None)
+
+
+@CHAT
+def test_a_server_that_refuses_streams_is_asked_without(service):
+    refusal = {"error": {"message": "Your organization must be verified to stream this model."}}
+    service.script = [(400, refusal), (200, {"choices": [{"message": {"content": "hi"}}]})]
+    assert service.client.complete(HELLO).text == "hi"
+    assert not service.requests[1]["stream"] and "stream_options" not in service.requests[1]
+
+
+@CHAT
+def test_a_server_that_refuses_its_own_reasoning_gets_none(service, night):
+    refusal = {"error": {"message": "property 'reasoning_content' is unsupported"}}
+    service.check_message = lambda *_: None
+    service.script = [LOOK, (400, refusal), BUILD]
+    assert finished(night())
+    assert ["reasoning_content" in json.dumps(each) for each in service.requests] == [False, True, False]
