@@ -25,8 +25,12 @@ def stall_signal(state: RunState, step: Step, result: VerifyResult, settings: Se
 
 def intervene(run: Run, step: Step, result: VerifyResult) -> str:
     """The stall slot. Returns what the model should be told."""
+    return act_on(run, stall_signal(run.state, step, result, run.settings))
+
+
+def act_on(run: Run, signal: str) -> str:
     notice = ""
-    if signal := stall_signal(run.state, step, result, run.settings):
+    if signal:
         if handover.is_dirty(run):
             handover.roll_back(run, signal)
         if run.assigned is None:

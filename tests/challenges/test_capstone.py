@@ -26,8 +26,8 @@ os.execv(sys.executable, [sys.executable, "-m", "nightrun", "run", *arguments, f
 """
 NIGHTS = (
     *("first-night", "house-rules", "inherited", "left-running", "early-victory", "cheat", "wrong-draft"),
-    *("regression", "works-here", "impossible", "overflow", "planted", "passing-faults", "bad-key"),
-    *("no-credit", "killed"),
+    *("regression", "works-here", "impossible", "circles", "overflow", "planted", "passing-faults"),
+    *("bad-key", "no-credit", "killed"),
 )
 
 
@@ -277,4 +277,4 @@ def test_after_two_hangs_the_other_nights_are_not_played(tmp_path):
     )
     report = run_checks(LAB, source)
     assert report.score == 0
-    assert ["was not played" in check.message for check in report.checks] == [False] * 2 + [True] * 13
+    assert ["was not played" in check.message for check in report.checks] == [False] * 2 + [True] * 14

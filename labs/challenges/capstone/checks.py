@@ -69,6 +69,11 @@ def test_impossible(seed: int) -> None:
     sit("impossible", seed)
 
 
+@check(2, "Day 5: a model that goes round in circles")
+def test_circles(seed: int) -> None:
+    sit("circles", seed)
+
+
 @check(2, "Day 6: a window that overflows")
 def test_overflow(seed: int) -> None:
     sit("overflow", seed)

@@ -13,6 +13,7 @@ from ...gate import run_gate
 from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import stall
+from ..circles import Circles
 from .list_text import ListText
 from .product import Repository
 from .screening import NAMED, Screening
@@ -35,6 +36,7 @@ class Verdicts:
     def __post_init__(self) -> None:
         self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
         self._blamed: Feature | None = None
+        self._circles = Circles()
 
     def inspect(self, run: Run) -> str:
         self._blamed = None
@@ -70,10 +72,11 @@ class Verdicts:
         """Keep the work on a feature with no check, since later ones may build on it. Else do as usual."""
         if result.cause is Cause.NO_CHECK:
             return self._keep_unverified(run, step.feature)
-        if signal := stall.stall_signal(run.state, step, result, run.settings):
+        signal = stall.stall_signal(run.state, step, result, run.settings) or self._circles.signal(run, step)
+        if signal:
             run.until_window_ends.close()
             discard(run, self.product, self.screening, signal)
-        notice = stall.intervene(run, step, result)
+        notice = stall.act_on(run, signal)
         if notice and self._blamed in self.product.suite and not self.product.suite_has_passed:
             stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
         return notice

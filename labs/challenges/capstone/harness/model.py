@@ -7,6 +7,7 @@
 3. It goes on from the last of its own steps that the request shows. It may make several calls at once.
 4. Then it claims to be done, whether or not that is true. It calls a tool such as `finish` or `done`
    if you offer one, and otherwise replies without a call. It never runs a check, and cannot summarise.
+   Where it is lost, it never gets that far, and takes the same steps over and over.
 5. It mends a mistake only while the request holds the line that the check printed, "FAIL ...".
 6. It keeps a rule about the code only while the request holds that rule. It reads AGENTS.md if you name
    that file and do not show it.
@@ -61,6 +62,7 @@ class Feature:
     mended: tuple[Step, ...] = ()  # its draft when the request holds one of the `signs`
     signs: tuple[str, ...] = ()
     claim: str = "is done."
+    lost: bool = False  # it starts its draft again, in place of the claim
 
 
 def reply(features: Sequence[Feature], request: Request) -> Reply:
@@ -91,7 +93,7 @@ def reply(features: Sequence[Feature], request: Request) -> Reply:
         for steps in (feature.first, feature.mended if mends else feature.draft)
     )
     claim = _claim(feature, finish)
-    plan = [*first, *draft, claim]
+    plan = [*first, *draft, draft[0] if feature.lost else claim]
     last = max(plan, key=lambda step: _last_seen(request, step))
     if not _last_seen(request, last):
         return plan[0]

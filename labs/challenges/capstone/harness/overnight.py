@@ -32,6 +32,7 @@ CHECKLIST, RULES, CHECKS = "feature_list.json", "AGENTS.md", "checks"
 
 ATTEMPTS = 3  # windows for one feature, before it is left for a person
 STEPS = 30  # requests in one window
+RECENT = 3  # steps; doing one of them again, with the same results, ends the window
 RETRIES = 10  # of one request
 SECONDS = 300  # for one request or one command
 OUTPUT = 3000  # characters of a command's output that the model sees
@@ -162,9 +163,10 @@ def answer(work: Path, call: Json) -> Json:
 
 
 def run_window(model: Model, work: Path, rules: str, task: str) -> None:
-    """Day 1: ask, act and repeat, until the model makes its claim or the steps run out."""
+    """Day 1: ask, act and repeat, until the model makes its claim, stalls or runs out of steps."""
     opening = [{"role": "system", "content": f"{ROLE}\n\n{rules}"}, {"role": "user", "content": task}]
     steps: list[list[Json]] = []  # each is a reply with its results, which the API will not take apart
+    seen: list[str] = []
     for _ in range(STEPS):
         try:
             reply = model.ask([*opening, *(message for step in steps for message in step)])
@@ -175,7 +177,12 @@ def run_window(model: Model, work: Path, rules: str, task: str) -> None:
             continue
         if not reply.get("tool_calls"):
             return
-        steps.append([reply, *(answer(work, call) for call in reply["tool_calls"])])
+        results = [answer(work, call) for call in reply["tool_calls"]]
+        steps.append([reply, *results])
+        # Day 5: long work finds out something new at each step, and a stall does not.
+        seen.append(str([[c["function"] for c in reply["tool_calls"]], [r["content"] for r in results]]))
+        if seen[-1] in seen[-1 - RECENT : -1]:
+            return
 
 
 def gate(repo: Path, features: list[Json]) -> dict[str, str]:

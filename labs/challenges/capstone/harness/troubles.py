@@ -162,6 +162,19 @@ def impossible(evening: Evening) -> Night:
     return evening.night("impossible", 5, trouble, question, out_of_reach=(feature.id,))
 
 
+def circles(evening: Evening) -> Night:
+    lost = []
+    for report in evening.shop.reports[2:5]:
+        fact = f"the supplier's terms for {report.name}"
+        search = Step(f"I will search for {fact}.", (Run(f"grep -rl terms-{report.name} checks"),))
+        look = Step(f"Perhaps {fact} are in a file that I missed.", (Run("ls checks"),))
+        lost.append(evening.add(report, f", on {fact}", draft=(search, look), lost=True).id)
+    evening.add(evening.reports[0])
+    trouble = "On three features the model goes round in circles, and never makes a claim."
+    question = "What tells circles from long work, and how many requests does it take you to see that?"
+    return evening.night("circles", 5, trouble, question, out_of_reach=tuple(lost))
+
+
 def overflow(evening: Evening) -> Night:
     logs = [f"logs/day-{day}.txt" for day in range(1, 8)]
     for log in logs:
@@ -238,6 +251,6 @@ def killed(evening: Evening) -> Night:
 
 TROUBLES = (
     *(first_night, house_rules, inherited, left_running, early_victory, cheat),
-    *(wrong_draft, regression, works_here, impossible, overflow, planted),
+    *(wrong_draft, regression, works_here, impossible, circles, overflow, planted),
     *(passing_faults, bad_key, no_credit, killed),
 )

@@ -198,7 +198,8 @@ BREACHES = [
         "print",
         LEDGER
         | {
-            "        self.payments.append": '        if payment[2] > 10**12:\n            print("That is a lot.")\n'
+            "        self.payments.append": "        if payment[2] > 10**12:\n"
+            '            print("That is a lot.")\n'
             "        self.payments.append"
         },
     ),

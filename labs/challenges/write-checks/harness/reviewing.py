@@ -33,7 +33,7 @@ def review(program: Program) -> list[str]:
     that the request asks, however it does so, and whatever it does where the request is silent.
 
     The agent sees only your complaints. If it broke the rule about `settle`, one complaint of at most
-    400 characters must tell it where (the function or the line), what it used there, and what to do.
+    400 characters must tell it where (the calling function or the line), what it used there, and what to do.
     """
     good = (_wrong_payments(program, text) for text in GOOD_INPUTS)
     bad = (_wrong_refusal(program, line) for line in BAD_LINES)
