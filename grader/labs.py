@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -124,13 +125,16 @@ def find_lab(day: int | str) -> Lab:
     raise HarnessError(f"There is no {wanted}. Choose one of: {', '.join(str(lab.key) for lab in labs)}.")
 
 
+_parse = cache(tomllib.loads)  # every job looks up every day, several times
+
+
 def load_lab(folder: Path) -> Lab:
     name = _FOLDER_NAME.fullmatch(folder.name)
     if not name and folder.parent.name != CHALLENGES:
         raise HarnessError(f"{folder} is not named like a lab. Rename it to the form day-01-two-windows.")
     path = folder / "lab.toml"
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8"))
+        table = _parse(path.read_text(encoding="utf-8"))
         return Lab(
             day=int(name[1]) if name else _value(table, "day", int),
             slug=folder.name if name else f"{CHALLENGES}/{folder.name}",

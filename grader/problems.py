@@ -57,9 +57,9 @@ class Cells:
     def locate(self, stack: Iterable[tuple[str, int]]) -> str | None:
         """The first of the learner's lines in a stack of (file, line), innermost first."""
         for file, number in stack:
-            path = PurePath(file)
-            if path.parent.name == "harness" and path.name in self.by_file:
-                return self.by_file[path.name].line(number)
+            folder, _, name = file.rpartition("/")  # every result walks the stack, and pathlib is slow
+            if name in self.by_file and PurePath(folder).name == "harness":
+                return self.by_file[name].line(number)
         return None
 
     def running(self, frame: FrameType | None) -> str | None:

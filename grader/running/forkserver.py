@@ -24,7 +24,7 @@ from typing import IO, NoReturn
 from nightrun.core.process import ProcessGroup
 
 from ..assembly import assemble, lab_scripts
-from ..labs import load_lab
+from ..labs import all_labs, load_lab
 from . import leftovers
 from .channel import Channel
 from .child import STACK_SIGNAL, run_job
@@ -43,6 +43,7 @@ def serve() -> None:
         if kind == CHECKS:
             importlib.import_module("grader.running.session")  # and with it pytest
         if count == 1:  # a single check of an early day is over sooner without GitPython
+            all_labs()  # parsed once, for every fork
             with contextlib.suppress(ImportError):
                 importlib.import_module("nightrun.core.git")
         gc.freeze()  # a collection in the fork would copy every page that it shares with us

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.checking import fail
 from harness.core.types import ALL, NOTHING, Step, Verdict, VerifyResult
@@ -12,8 +12,7 @@ from harness.core.types import ALL, NOTHING, Step, Verdict, VerifyResult
 MAX_CALLS = 3000  # twice what the longest check needs
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     name: str
     window: int  # how many windows had been opened by then
     given: tuple[Any, ...]
@@ -63,7 +62,7 @@ class Spy:
         # A resumed run does not start at step 1, so a counter kept by the loop would be wrong.
         self._first_step = self._first_step or self.rng.randint(11, 80)
         number = self._first_step + self._counts["apply"]
-        feature = self.rng.choice([ALL, NOTHING, *(f"F{n:02}" for n in self.rng.sample(range(1, 41), 6))])
+        feature = self.rng.choice([ALL, NOTHING, *[f"F{self.rng.randint(1, 40):02}"] * 6])
         return self._note("apply", (reply,), Step(number, feature, self._text("tool output")))
 
     def verify(self, step: Step) -> VerifyResult:
@@ -93,6 +92,6 @@ class Spy:
 
 def _snapshot(value: Any) -> Any:
     """Copy the lists, which the answer goes on changing after the call."""
-    if isinstance(value, tuple):
-        return tuple(_snapshot(item) for item in value)
-    return list(value) if isinstance(value, list) else value
+    if not isinstance(value, tuple):
+        return value
+    return tuple([list(item) if isinstance(item, list) else item for item in value])
