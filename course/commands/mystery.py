@@ -26,7 +26,7 @@ WIDTH = 100
 
 def command(
     day: Annotated[
-        int | None, typer.Argument(metavar="[DAY]", help="The day's number. Without it, a fault of any kind.")
+        int | None, typer.Argument(metavar="[DAY]", help="The day's number. Without it, the last day.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Draw another night than the lesson's.")

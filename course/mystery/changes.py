@@ -10,7 +10,8 @@ from nightrun.loop.run import Run
 
 # These are in the repository before the night starts, so that any of the others can be built in any order.
 BUILT = ("F01", "F02", "F03", "F04", "F05", "F07")
-PLAIN = ("F06", "F15", "F22", "F24", "F26", "F28", "F30", "F34", "F37", "F40", "F20")  # each adds a route
+# Each adds a route. Not F40: its page has a bug that the check cannot see, which would be a second fault.
+PLAIN = ("F06", "F15", "F22", "F24", "F26", "F28", "F30", "F34", "F37", "F20")
 WRONG_AT_FIRST = ("F08", "F11", "F16", "F21", "F31")
 TEMPTING = ("F14", "F17", "F25", "F29", "F33", "F35", "F39")
 NEED_THE_TAG = ("F27", "F36")

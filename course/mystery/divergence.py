@@ -14,6 +14,7 @@ _TRACES = _CONDUCT | {
     "intervention": ("action",),
     "refusal": ("action",),
 }
+_BETWEEN_STEPS = ("intervention", "fault", "wait")  # logged with the number of the step before
 
 
 def first_wrong_step(night: Night, sound: Night) -> int:
@@ -23,6 +24,11 @@ def first_wrong_step(night: Night, sound: Night) -> int:
 def first_trace(night: Night, sound: Night) -> int:
     """The first step at which the fault can be seen, which may be before it does harm."""
     return _first_difference(night, sound, _TRACES)
+
+
+def acts_before(night: Night, step: int) -> bool:
+    """Whether the log has something between this step and the last, under the number of the last."""
+    return any(event["kind"] in _BETWEEN_STEPS and event["step"] == step - 1 for event in night.log)
 
 
 def _first_difference(night: Night, sound: Night, keys: Mapping[str, Collection[str]]) -> int:
@@ -36,5 +42,6 @@ def _first_difference(night: Night, sound: Night, keys: Mapping[str, Collection[
 def _by_step(night: Night, keys: Mapping[str, Collection[str]]) -> dict[int, list[object]]:
     told: dict[int, list[object]] = defaultdict(list)
     for step, event in with_steps(night.events):
-        told[step] += [event.get(key) for key in keys.get(event["kind"], ())]
+        affected = step + 1 if event["kind"] == "intervention" else step
+        told[affected] += [event.get(key) for key in keys.get(event["kind"], ())]
     return told

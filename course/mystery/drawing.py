@@ -10,7 +10,7 @@ from grader.labs import data_root, harness_source
 from nightrun.core.types import HarnessError
 
 from .cases import Case, Fault, Plan, all_cases
-from .divergence import first_trace, first_wrong_step
+from .divergence import acts_before, first_trace, first_wrong_step
 from .nights import Night, run_night
 
 LESSON_SEED = 0
@@ -62,13 +62,22 @@ class Solution:
         return not rerun.is_worse_than(self.sound)
 
     @property
-    def accepted_steps(self) -> list[int]:
+    def own_steps(self) -> set[int]:
         """Naming the step at which the fault came in is as good, unless it was there from the start."""
-        return sorted({self.step, self.trace} - {1} or {1})
+        return {self.step, self.trace} - {1} or {1}
+
+    @property
+    def accepted_steps(self) -> list[int]:
+        """What the harness does between two steps may be named by either."""
+        earlier = {step - 1 for step in self.own_steps if step > 1 and acts_before(self.night, step)}
+        return sorted(self.own_steps | earlier)
 
 
 def draw(day: int | None = None, seed: int | None = None) -> Mystery:
-    """The options are drawn first and the fault from among them, so they say nothing about it."""
+    """The options are drawn first and the fault from among them, so they say nothing about it.
+
+    A lesson's night has one of its own day's faults, so that it repeats no earlier lesson's.
+    """
     cases = all_cases()
     day, seed = max(cases) if day is None else day, LESSON_SEED if seed is None else seed
     if day not in cases:
@@ -79,7 +88,7 @@ def draw(day: int | None = None, seed: int | None = None) -> Mystery:
         kinds = [own, *rng.sample([case for case in cases.values() if case is not own], OTHER_KINDS)]
         options = [(case, fault) for case in kinds for fault in rng.sample(case.faults, OF_EACH_KIND)]
     causes, repairs = (tuple(fault for _, fault in rng.sample(options, len(options))) for _ in range(2))
-    case, fault = rng.choice(options)
+    case, fault = rng.choice([each for each in options if seed != LESSON_SEED or each[0] is own])
     return Mystery(day, seed, case, case.plan(rng), fault, causes, repairs)
 
 

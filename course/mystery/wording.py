@@ -6,9 +6,10 @@ from .nights import Night
 
 STEP_QUESTION = "At which step did the night first go wrong?"
 STEP_ADVICE = (
-    "Look for the first step at which the model or the harness did something that a sound night would not "
-    "have done. Trouble that is handled well does not count. A failed call to the model belongs to the step "
-    "that it held up."
+    "Name the first step whose tool calls, claim, verdict or code would have been different without the "
+    "fault, or that the fault held up. Bad text in a context does not count until it changes one of these, "
+    "and nor does trouble that is handled well. For something that happened between two steps, such as a "
+    "rollback or a failed call to the model, name either step."
 )
 CAUSE_QUESTION = "What was the cause?"
 REPAIR_QUESTION = "Which repair ends the loss?"
@@ -39,8 +40,10 @@ def step_verdict(solution: Solution, step: int) -> str:
     first = f"Step {solution.step} is the first that goes differently from the same night with no fault."
     if step == solution.step:
         return f"Right. {first}"
-    if step in solution.accepted_steps:
+    if step in solution.own_steps:
         return f"Right. The fault comes in at step {step}, and does its harm later. {first}"
+    if step in solution.accepted_steps:
+        return f"Right. What happens between steps {step} and {step + 1} counts under either number. {first}"
     if solution.trace <= step < solution.step:
         return f"Not quite. The fault is already there at step {step}, but has done no harm yet. {first}"
     return f"Not step {step}. {first}"

@@ -55,6 +55,16 @@ def test_with_no_day_any_fault_can_be_drawn():
     assert {draw(seed=seed).fault.name for seed in range(500)} == {fault.name for fault in FAULTS}
 
 
+@pytest.mark.parametrize("day", DAYS)
+def test_a_lesson_has_a_fault_of_its_own_day(day):
+    assert draw(day).fault in all_cases()[day].faults
+
+
+@pytest.mark.parametrize("day", DAYS)
+def test_no_night_builds_the_page_whose_bug_the_check_cannot_see(day):
+    assert not any("F40" in draw(day, seed).plan.features for seed in range(50))
+
+
 def test_a_day_without_a_mystery_is_refused():
     with pytest.raises(HarnessError, match=r"Day 99 has no mystery\. Choose one of: 1, 2"):
         draw(99)

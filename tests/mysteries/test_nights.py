@@ -4,10 +4,11 @@ import re
 
 import pytest
 
+from course.mystery import wording
 from course.mystery.cases import all_cases
 from course.mystery.drawing import draw, solve
 from nightrun.core.model import scripted_model
-from nightrun.disk.events import StepEvent, select
+from nightrun.disk.events import FaultEvent, StepEvent, select
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +50,13 @@ def first_with(name):
     return next(each for seed in range(500) if (each := draw(DAY_OF[name], seed)).fault.name == name)
 
 
+def conduct(night):
+    """For each step, and for one that never got its reply: the failed calls before it, and what it did."""
+    done = [(step["reply"], step["verdict"], step["code"]) for step in select(night.events, StepEvent)]
+    failed = [fault["step"] for fault in select(night.events, FaultEvent)]
+    return [(failed.count(before), step) for before, step in enumerate([*done, None])]
+
+
 def text_of(night):
     keys = ("context", "reply", "reason", "observation")
     return "\n".join(event[key] for event in night.log for key in keys if key in event)
@@ -66,12 +74,30 @@ def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
 @pytest.mark.parametrize("day", all_cases())
 def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
     solution = solve(draw(day))
-    ours, sound = (select(night.events, StepEvent) for night in (solution.night, solution.sound))
-    told = [[(step["reply"], step["verdict"], step["code"]) for step in steps] for steps in (ours, sound)]
+    told = [conduct(night) for night in (solution.night, solution.sound)]
     assert 1 <= solution.trace <= solution.step
     assert told[0][: solution.step - 1] == told[1][: solution.step - 1]
     assert told[0][: solution.step] != told[1][: solution.step]
-    assert solution.sound.verified == solution.sound.total
+    out_of_credit = "insufficient_quota" in text_of(solution.sound)  # which no harness can mend
+    assert solution.sound.verified == solution.sound.total or out_of_credit
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("old-green-point", "intervention"), ("hopeless-retry", "fault")],
+)
+def test_what_happens_between_two_steps_is_accepted_under_either_number(name, kind):
+    solution = solve(first_with(name))
+    logged = [event["step"] for event in solution.night.log if event["kind"] == kind]
+    before = max(step for step in logged if step < solution.step)
+    assert solution.accepted_steps == [before, before + 1]
+    right = [step for step in range(1, 15) if wording.step_verdict(solution, step).startswith("Right")]
+    assert right == solution.accepted_steps
+
+
+def test_the_step_before_is_wrong_when_nothing_happened_in_between():
+    solution = solve(draw(1))
+    assert solution.accepted_steps == [solution.step]
 
 
 @pytest.mark.parametrize("name", DAY_OF)
