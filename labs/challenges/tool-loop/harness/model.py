@@ -32,7 +32,7 @@ class Seen:
         self.said = [m["content"] or "" for m in messages if m["role"] == "assistant"]
         self.told = [m["content"].replace(task, "") for m in messages if m["role"] in ("user", "tool")]
         self._results: list[tuple[str, object, str]] = []
-        calls = {}
+        calls: dict[str, dict[str, str]] = {}
         for message in messages:
             calls |= {each["id"]: each["function"] for each in message.get("tool_calls") or ()}
             if message["role"] == "tool":

@@ -74,7 +74,7 @@ def draw(seed: int) -> list[Scenario]:
 
 def play(scenario: Scenario, answer: ModuleType) -> Played:
     counts = {"broken accepted": 0, "right rejected": 0}
-    losses, trace = [], []
+    losses = []
     for each in filter(None, (scenario.twin, scenario)):
         verdict, trace = _judge(each, answer, counts)
         if verdict:
@@ -138,7 +138,8 @@ def _missing(scenario: Scenario, complaints: list[str]) -> str:
         [gap for gap, need in needs.items() if not re.search(need, each, re.IGNORECASE)]
         for each in complaints
     ]
-    return ", and ".join(min(gaps, key=len))
+    fewest = min(gaps, key=len)
+    return ", and ".join(fewest)
 
 
 def _run(text: str, result: Result) -> list[str]:
