@@ -21,11 +21,11 @@ PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check \
 # An install is done again when these files' contents change. Their times change at every checkout.
 WANTED := $(shell cat pyproject.toml $(CONSTRAINTS) | cksum) $(CURDIR)
 
-# $(call install,STAMP,WHAT)
+# $(call install,STAMP,WHAT,OPTIONS)
 define install
 	@if [ "$$(cat "$(VENV)/$(1)" 2>/dev/null)" != "$(WANTED)" ]; then \
 		echo "Installing into $(VENV). The first time takes a minute or two." >&2; \
-		$(PIP) --editable "$(2)" && echo "$(WANTED)" | tee "$(VENV)/.installed" > "$(VENV)/$(1)"; \
+		$(PIP) $(3) --editable "$(2)" && echo "$(WANTED)" | tee "$(VENV)/.installed" > "$(VENV)/$(1)"; \
 	fi
 endef
 
@@ -83,8 +83,9 @@ environment:
 install: environment
 	$(call install,.installed,.)
 
+# The tests import a small part of what is installed, and compile that part themselves.
 install-dev: environment
-	$(call install,.installed-dev,.[dev])
+	$(call install,.installed-dev,.[dev],--no-compile)
 
 # Pin what is installed now. Run it with the oldest Python supported, after `make test CONSTRAINTS=`.
 constraints:

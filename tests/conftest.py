@@ -4,6 +4,8 @@ import os
 import shutil
 import sys
 import tempfile
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ from nightrun.demo.browser import find_browser
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, for the same second
 
+SAMPLES = tomllib.loads(Path(__file__).with_name("samples.toml").read_text())
 LONGEST = (
     "notebooks-test_jupyterlab",
     "harness-test_overnight",
@@ -36,6 +39,10 @@ def own_state_folder(tmp_path_factory):
         yield
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sweeps", action="store_true", help="run only the cases that samples.toml leaves out")
+
+
 def pytest_configure(config):
     # xdist starts its workers after this hook, so they inherit the variable and share the folder.
     if os.environ.get("NIGHTRUN_CACHE"):
@@ -47,8 +54,17 @@ def pytest_configure(config):
 
 
 @pytest.hookimpl(tryfirst=True)  # xdist reads the groups in the same hook
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Tests that share a fixture share a worker, so that none is made twice or waited for."""
+    for name in SAMPLES.keys() & {item.originalname for item in items}:
+        cases = {item.callspec.id for item in items if item.originalname == name}
+        assert cases >= set(SAMPLES[name]) or any("::" in each for each in config.args), (
+            f"samples.toml names no case of {name}"
+        )
+    if not any(".py" in each for each in config.args):  # a file that is asked for runs whole
+        sweeping = config.getoption("sweeps")
+        config.hook.pytest_deselected(items=[item for item in items if is_swept(item) != sweeping])
+        items[:] = [item for item in items if is_swept(item) == sweeping]
     for item in items:
         if "browser_path" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
@@ -59,6 +75,10 @@ def pytest_collection_modifyitems(items):
     # The site's build makes every lesson's runs. The quick files go beside it; the rest find them cached.
     order = {"site": 0} | dict.fromkeys(LONGEST, 2)
     items.sort(key=lambda item: order.get(group_of(item), 3 if group_of(item) in slow else 1))
+
+
+def is_swept(item):
+    return item.originalname in SAMPLES and item.callspec.id not in SAMPLES[item.originalname]
 
 
 def group_of(item):

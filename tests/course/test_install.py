@@ -72,7 +72,8 @@ def test_an_installed_course_works(package, source, tmp_path, lab, answer):
 
     call(course, "init", "work", cwd=tmp_path)
     root = tmp_path / "work"
-    assert sorted(os.listdir(root / "labs")) == [each.slug for each in all_labs()]
+    assert sorted(os.listdir(root / "labs")) == ["challenges", *(each.slug for each in all_labs())]
+    assert (root / "labs/challenges/capstone/harness/overnight.py").is_file()
     assert (root / "notebooks" / f"{lab.slug}.ipynb").is_file()
     (root / "labs" / lab.slug / "harness" / lab.module).write_text(answer)
     report = json.loads(call(course, "check", 1, "--json", cwd=root))

@@ -96,6 +96,7 @@ def test_refresh_keeps_an_edit_to_a_carried_answer(workspace, lab, backups):
 def test_a_second_init_keeps_work_and_restores_frozen_files(workspace, lab, answer, passed, backups):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
+    assert "now has that answer" in workspace.update()[0]
     harness = workspace.lab_folder(lab) / "harness"
     (harness / "core" / "types.py").write_text("tinkered = 1")
     (harness / "core" / "git.py").unlink()
@@ -151,6 +152,7 @@ def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, pa
 def test_a_moved_workspace_keeps_its_progress(workspace, lab, answer, passed, tmp_path):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
+    assert "now has that answer" in workspace.update()[0]
     moved = Workspace.find(workspace.root.rename(tmp_path / "别处"))
     assert str(tmp_path) not in (moved.root / ".course" / "progress.json").read_text()
     assert moved.answers_for(find_lab(2))[1] == answer
@@ -203,6 +205,7 @@ def test_the_first_format_still_opens(tmp_path, lab):
 
 def test_an_upgrade_says_once_that_a_begun_exercise_has_changed(workspace, lab, monkeypatch):
     workspace.save_answer(lab, "mine = 1")
+    assert "now has that answer" in workspace.update()[0]
     monkeypatch.setattr("course.workspace.starter_cell", lambda lab: "newer_starter = 1\n")
     (notice,) = workspace.update()
     assert f"Day {lab.day}'s exercise has changed" in notice
