@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import json
 import os
@@ -31,6 +32,7 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     Results go to `channel`, never to standard output, and a last message says
     that the job finished: neither printing nor leaving early can pass for a result.
     """
+    gc.set_threshold(50_000)  # most jobs are over before a collection would pay
     cells = job.cells()
     _move_in(folder, keep=(channel.descriptor, stack))
     # These two work even while the interpreter is stuck inside one call, where Python code cannot run.

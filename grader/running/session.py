@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from _pytest.config import default_plugins
+from _pytest.config import default_plugins, get_config
 
 from .. import checking
 from ..problems import Cause, explain, shorten, stack_of
@@ -24,6 +24,7 @@ _UNUSED = (
 # Imported now, in the warm process, rather than by pytest in every fork.
 for _name in set(default_plugins) - set(_UNUSED):
     importlib.import_module(f"_pytest.{_name}")
+get_config([f"-pno:{name}" for name in _UNUSED])  # and this fills the caches of patterns and signatures
 
 
 def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "") -> None:

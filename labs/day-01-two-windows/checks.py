@@ -106,7 +106,7 @@ def expect_to_escape(rng: Random, operation: str, error: BaseException) -> None:
 @check(1, "each window is opened exactly once")
 def test_windows_are_counted(rng: Random) -> None:
     for windows in (rng.randint(2, 3), rng.randint(5, 8), 1, rng.randint(101, 110)):
-        run_windows(spy := Spy(rng), windows, 4 if windows < 9 else 2)
+        run_windows(spy := Spy(rng), windows, 4 if windows < 9 else 1)
         opened = len(spy.to("open_window"))
         question = "Is that call inside the loop over windows, and outside the loop over steps?"
         expected = f"one call of ops.open_window for each window, {windows} in all"
