@@ -60,13 +60,17 @@ def serve(root: Path, notebook: Path | None) -> Iterator[Server]:
         finally:
             if process.poll() is None and "Connecting to kernel" in log.read_text("utf-8", "replace"):
                 with contextlib.suppress(KeyboardInterrupt):  # a second Ctrl-C does not wait
-                    time.sleep(
-                        2 * AUTOSAVE_SECONDS
-                    )  # a page may be open, with edits that it is about to save
+                    _wait_for_autosave()
             # Kernels are outside the group, so the server gets the time to stop them itself.
             process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(STOP_SECONDS)
+
+
+def _wait_for_autosave() -> None:
+    """A page may be open, with edits that it is about to save. It saves less often when saving is slow."""
+    busyness = os.getloadavg()[0] / (os.cpu_count() or 1)
+    time.sleep(min(2 * AUTOSAVE_SECONDS * max(busyness, 1), STOP_SECONDS))
 
 
 def _command(root: Path, page: str) -> list[str]:

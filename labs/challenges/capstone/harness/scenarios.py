@@ -54,5 +54,5 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
     trace += [f"Day {found.day}: expected {found.expected}; {found.happened}." for found in findings]
     verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
     counts = {"requests": seen.requests, "characters sent": seen.characters}
-    trace = [line.replace(str(morning.folder), "/scratch") for line in trace]
+    verdict, *trace = (line.replace(str(morning.folder), "/scratch") for line in (verdict, *trace))
     return Played(not findings, verdict, trace, counts, tuple(findings), ending.out_of_time)
