@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from nightrun.core.types import HarnessError
+from .records import read_record
 
 FORMAT, VERSION, FILE = "nightrun-marks", 1, "marks.json"
 
@@ -33,25 +34,16 @@ def figure(points: float) -> str:
 
 
 def stored_marks(out: Path) -> dict[tuple[str, int], Mark]:
-    path = out / FILE
-    advice = "Nothing was changed. Give another --out"
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format"] != FORMAT:
-            raise ValueError(record["format"])
-        if record["version"] > VERSION:
-            raise HarnessError(f"{path} was written by a newer version of the course. {advice}, or upgrade.")
+    def take(record: Any) -> dict[tuple[str, int], Mark]:
         return {
             (str(each["student"]), int(each["day"])): Mark(
                 None if each["points"] is None else float(each["points"]), each["comment"], each["answer"]
             )
             for each in record["marks"]
         }
-    except FileNotFoundError:
-        return {}
-    except (ValueError, LookupError, TypeError) as error:
-        remedy = "or remove it and give the last written.csv as --marks"
-        raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, {remedy}.") from error
+
+    remedy = "remove it and give the last written.csv as --marks"
+    return read_record(out / FILE, FORMAT, VERSION, take, remedy)
 
 
 def as_json(marks: Marks) -> str:

@@ -11,6 +11,7 @@ import shutil
 import signal
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from nightrun.core.types import HarnessError
 
@@ -21,6 +22,7 @@ from .grades import Grade
 from .marking import gradebook, sheet
 from .pages import pages
 from .reading.tables import as_csv
+from .records import read_record
 from .roster import Enrolment
 
 FORMAT, VERSION = "nightrun-grades", 1
@@ -55,19 +57,11 @@ def claimed(out: Path) -> Iterator[None]:
 
 def recorded_files(out: Path) -> dict[str, str]:
     """The hash of each file that the last run wrote here."""
-    path = out / RECORD
-    advice = "Nothing was changed. Give another --out"
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format"] != FORMAT:
-            raise ValueError(record["format"])
-        if record["version"] > VERSION:
-            raise HarnessError(f"{path} was written by a newer version of the course. {advice}, or upgrade.")
+
+    def take(record: Any) -> dict[str, str]:
         return {name: digest for name, digest in record["files"].items() if _OWN_FILE.fullmatch(name)}
-    except FileNotFoundError:
-        return {}
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, or remove it.") from error
+
+    return read_record(out / RECORD, FORMAT, VERSION, take)
 
 
 def was_edited(out: Path, name: str) -> bool:
