@@ -53,6 +53,7 @@ class Config(BaseModel):
     patience: Count = 40
 
     suite: str = ""
+    regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 30
     max_file_mb: Amount = 50  # where GitHub begins to warn
     protected: tuple[str, ...] | None = None  # None: the committed tests, and what runs them
     smoke: str = ""
