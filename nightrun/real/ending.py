@@ -74,7 +74,7 @@ class Ending:
                 loop()
             except Stop:
                 run.until_window_ends.close()  # or a process could write after the last rollback
-                discard(run, intake.product, intake.screening, _UNFINISHED)
+                discard(run, intake.product, _UNFINISHED)
                 raise
 
         while True:

@@ -7,9 +7,11 @@ from pathlib import Path
 from ..context import rebuild_context
 from ..core.types import Action, Feature, HarnessError, RunState
 from ..disk.events import Event
+from ..disk.folder import WORK
 from ..loop.run import Run
 from ..night import HARNESS
 from ..tools.keys import Keys
+from ..tools.runner import Runner
 from ..tools.shell import run_with
 from . import briefing
 from .agent import INSTRUCTIONS, Agent
@@ -21,14 +23,11 @@ from .models.meter import Meter
 from .providers.chat import Provider
 from .providers.connect import connect
 from .repository import worktree
-from .repository.feature_list import features_of, read_list
-from .repository.history import History
+from .repository.feature_list import features_of, read_entries
 from .repository.home import home_of, link_paths, make_home
 from .repository.intake import Intake
 from .repository.product import Repository
-from .repository.proof import Outfit
-from .repository.protection import Protection
-from .repository.screening import Screening, keys_for
+from .repository.screening import keys_for
 from .repository.verdicts import Verdicts, set_aside_what_is_built
 
 Tool = Callable[[Run, Action], str]
@@ -48,7 +47,7 @@ def repository_run(
 ) -> Run:
     """A run on `repo`, ready to launch or to resume. Bad input raises before anything is written."""
     home, repo = home_of(repo), repo.resolve()
-    entries, listing = read_list(repo)
+    entries = read_entries(repo)
     worktree.require_committed_list(repo)
     if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
         raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
@@ -59,12 +58,10 @@ def repository_run(
     if len(task) + 100 > settings.opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
 
-    keys, commands = keys_for(repo), [*(entry.get("check") or "" for entry in entries), config.suite]
-    screening = Screening(Protection(repo, config.protected, commands), keys, entries, config.max_file_mb)
-    outfit = Outfit(copied_from or repo, History(repo), config, keys)
+    keys = keys_for(repo)
+    product = Repository(Runner(home / WORK, keys), settings.command_seconds, config.smoke, config.suite)
+    intake = Intake(repo, product, tell, entries, config, copied_from)
     make_home(repo)
-    product = Repository(settings.command_seconds, config.smoke, config.suite)
-    intake = Intake(repo, product, tell, entries, listing, outfit, screening)
     told = briefing.Briefing(product, entries)
     tools = {name: _redacting(keys, tool) for name, tool in HARNESS.tools.items()}
 
@@ -90,7 +87,7 @@ def repository_run(
         intake.load(run)
         set_aside_what_is_built(run)
 
-    verdicts = Verdicts(product, screening, lambda: intake.listing, judge, lingering=bool(provider))
+    verdicts = Verdicts(product, product.screening.protection, judge, lingering=bool(provider))
     slots = replace(
         HARNESS,
         state=lambda run: keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget)),

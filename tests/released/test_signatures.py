@@ -4,15 +4,8 @@ import inspect
 import pkgutil
 from pathlib import Path
 
-import pytest
-
 LINES = Path(__file__).with_name("signatures.txt").read_text().splitlines()
 ROWS = [line.split() for line in LINES if not line.startswith("#")]
-# The parts of a real night that ran the checks in the agent's own folder.
-REDESIGNED = tuple(
-    f"nightrun.real.{name}"
-    for name in ("intake.Intake", "product.Repository", "tree.Changes", "tree.Tree", "verdicts.Verdicts")
-)
 
 
 def fault(path, *parameters):
@@ -35,10 +28,5 @@ def fault(path, *parameters):
     return ""
 
 
-@pytest.mark.parametrize(
-    "redesigned",
-    [False, pytest.param(True, marks=pytest.mark.xfail(strict=True, reason="their released calls fail"))],
-)
-def test_released_calls_still_fit(redesigned):
-    rows = [row for row in ROWS if row[0].startswith(REDESIGNED) == redesigned]
-    assert rows and {row[0]: found for row in rows if (found := fault(*row))} == {}
+def test_released_calls_still_fit():
+    assert ROWS and {row[0]: found for row in ROWS if (found := fault(*row))} == {}

@@ -17,14 +17,14 @@ from ...loop import handover, progress
 from ...loop.run import Run
 from ...mechanisms import state, supervise
 from ...tools.runner import end_marked
+from ..config import Config
 from . import worktree
 from .feature_list import features_of, parse_entries, read_list
-from .history import REF
+from .history import REF, History
 from .home import BRANCH, bases, link_paths, make_outside, remove
-from .list_text import ListText
 from .product import SMOKE, SUITE, Repository
 from .proof import Outfit, Proof
-from .protection import BY_HAND
+from .protection import BY_HAND, Protection
 from .screening import Screening
 from .tree import Tree
 from .verdicts import discard
@@ -40,9 +40,17 @@ class Intake:
     product: Repository
     tell: Callable[[str], None]
     entries: Entries  # the checklist, with every key; `load` brings it up to date
-    listing: ListText  # and this
-    outfit: Outfit
-    screening: Screening
+    config: Config | None = None
+    copied_from: Path | None = None  # the user's repository, if `repo` is a scratch copy of it
+
+    def __post_init__(self) -> None:
+        runner, self.repo = self.product.runner, self.repo.resolve()
+        config = self.config or Config(pass_env=tuple(runner.pass_env))
+        commands = [*(entry.get("check") or "" for entry in self.entries), config.suite]
+        protection = Protection(self.repo, config.protected, commands)
+        self.product.screening = Screening(protection, runner.keys, self.entries, config.max_file_mb)
+        source = self.copied_from or self.repo
+        self.outfit = Outfit(source, History(self.repo), config, runner.keys, prefix=runner.prefix)
 
     def load(self, run: Run) -> None:
         task = run.state.task
@@ -59,9 +67,14 @@ class Intake:
     def leave(self, run: Run, reason: str) -> None:
         """Return to the green point, so that whatever is changed from now on is a person's."""
         run.until_window_ends.close()  # or a process could write afterwards
-        discard(run, self.product, self.screening, reason)
+        discard(run, self.product, reason)
         (run.home / TIDY).touch()
         link_paths(self.repo, run.home)
+
+    def clear_debris(self, run: Run, reason: str) -> None:
+        """After a step that was cut short: keep a green point that it made, and set the rest aside."""
+        discard(run, self.product, reason)
+        self.catch_up(run)
 
     def catch_up(self, run: Run) -> None:
         """After a step that was cut short. Only the harness moves the branch, so its last commit stands."""
@@ -79,7 +92,9 @@ class Intake:
     def write_flags(self, run: Run, message: str) -> None:
         """Commit the list with the state's flags, unless the branch has it so."""
         tree = self.product.tree
-        text = self.listing.with_flags({feature.id for feature in run.state.features if feature.passes})
+        text = self.product.listing.with_flags(
+            {feature.id for feature in run.state.features if feature.passes}
+        )
         if not _same_json(tree.content(CHECKLIST_FILE) or b"", text):
             (run.home / TIDY).unlink(missing_ok=True)
             tree.advance(tree.commit(message, {CHECKLIST_FILE: text}))
@@ -96,14 +111,14 @@ class Intake:
             end_marked(work.parent.name)
         keep = bool(work and work.is_dir() and (tidy or released))  # it may hold a person's files
         if work and work.is_dir() and own and worktree.commit_of(self.repo, REF):
-            self.product.tree = tree = Tree(work, own, self.outfit.history)
+            self.product.tree = tree = Tree(work, own, self.outfit.keys, self.outfit.history)
             tree.reattach()
             if tidy:
                 self._take_in_edits(run, tree)
             if tidy and not released:
                 return own
             if not tidy and (run.state.green_point if released else tree.lent.exists()):
-                self._clear_debris(run, released)
+                self._recover(run, released)
             keep = released and (not run.state.green_point or bool(tree.left_out()))
             if released:
                 remove(tree.lent)
@@ -113,7 +128,7 @@ class Intake:
             self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
         return None
 
-    def _clear_debris(self, run: Run, released: bool) -> None:
+    def _recover(self, run: Run, released: bool) -> None:
         if not released:
             self.catch_up(run)
         elif worktree.commit_of(run.work, run.state.green_point):
@@ -123,7 +138,7 @@ class Intake:
         for lock in run.home.parent.glob("refs/nightrun/*.lock"):
             lock.unlink()
         try:
-            discard(run, self.product, self.screening, _KILLED)
+            discard(run, self.product, _KILLED)
         except (git.GitError, OSError) as error:  # the folder is about to go, so it need not be mended
             self.tell(f"The unfinished work of the last run could not be kept: {error}")
 
@@ -147,12 +162,12 @@ class Intake:
 
     def _open(self, run: Run, own: Path | None) -> None:
         (run.home / TIDY).unlink(missing_ok=True)
-        own = own or worktree.prepare(self.repo, run.home / WORK, run.state.green_point, self.tell)
+        own = own or worktree.make_anew(self.repo, run.home, run.state.green_point, self.tell)
         run.work = work_of(run.home)
         # Day 2's `rebuild_context` takes a folder that holds both the state and the work.
         remove(run.work.with_name(STATE_FILE))
         run.work.with_name(STATE_FILE).symlink_to(run.home / STATE_FILE)
-        tree = self.product.tree = Tree(run.work, own, self.outfit.history)
+        tree = self.product.tree = Tree(run.work, own, self.outfit.keys, self.outfit.history)
         tree.note_clean(git.head(tree.work))
         link_paths(self.repo, run.home)
         (run.home / TIDY).touch()  # nothing is half done, should the commands prove impossible to set up
@@ -162,7 +177,9 @@ class Intake:
         checks = make_outside(self.repo, name, for_checks=True)
         for folder in (checks, tree.work.with_name("env"), tree.work.with_name("tmp")):
             run.until_run_ends.callback(_remove_if_possible, folder)
-        self.product.open(tree, outfit.runner(tree.work), Proof(checks, outfit))
+        # In place, since a tool may hold the runner from before the folder was known.
+        vars(self.product.runner).update(vars(outfit.runner(tree.work)))
+        self.product.open(tree, Proof(checks, outfit))
         (run.home / TIDY).unlink()
 
     def _take_in(self, run: Run, task: str) -> None:
@@ -172,11 +189,11 @@ class Intake:
             before = parse_entries(git.show(tree.work, CHECKLIST_FILE), CHECKLIST_FILE)
         except HarnessError:
             before = []  # not yet UTF-8, so it holds nothing that the user's copy does not
-        self.entries[:], self.listing = read_list(self.repo, before)
+        self.entries[:], self.product.listing = read_list(self.repo, before)
         if worktree.merge_in(self.repo, tree.work):
             self.tell(f"Your new commits are now on the branch {BRANCH}.")
             tree.note_clean(git.head(tree.work))
-        self.screening.protection.begin(tree.work, theirs)
+        self.product.screening.protection.begin(tree.work, theirs)
         self._verify(run, {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}, seen)
         progress.take_checklist(run, features_of(self.entries), task)
         self.write_flags(run, "Bring the checklist up to date")

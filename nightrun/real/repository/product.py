@@ -2,7 +2,9 @@
 
 import math
 import re
+import tempfile
 import time
+import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +12,13 @@ from pathlib import Path
 from ...core.types import CannotCheck, CheckFailed, Feature, HarnessError, Verdict, VerifyResult
 from ...disk.notes import INIT_FILE
 from ...tools.runner import CommandResult, Runner
-from .proof import Proof
+from ..config import Config
+from .feature_list import read_list
+from .home import remove
+from .list_text import ListText
+from .proof import Outfit, Proof
+from .protection import Protection
+from .screening import Screening
 from .tree import Tree
 
 CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, as in Automake
@@ -89,10 +97,12 @@ class Repository:
     """The agent's folder and the checks' own. Both are made by the load slot, which calls `open`."""
 
     tree: Tree
-    runner: Runner  # for the agent's folder
     proof: Proof
+    listing: ListText  # the checklist, as it is to be written
+    screening: Screening
 
-    def __init__(self, seconds: float, smoke: str = "", suite: str = "") -> None:
+    def __init__(self, runner: Runner, seconds: float, smoke: str = "", suite: str = "") -> None:
+        self.runner = runner  # for the agent's folder
         self.seconds = seconds
         self.smoke = [Feature(SMOKE, "", check=smoke.strip())] if smoke.strip() else []
         self.suite = [Feature(SUITE, "", check=suite.strip())] if suite.strip() else []
@@ -102,8 +112,26 @@ class Repository:
         self.distrustful = False  # there is cause to start every round from nothing
         self._round: Round | None = None
 
-    def open(self, tree: Tree, runner: Runner, proof: Proof) -> None:
-        self.tree, self.runner, self.proof = tree, runner, proof
+    @property
+    def work(self) -> Path:
+        return self.runner.work
+
+    @property
+    def disturbed(self) -> tuple[str, ...]:
+        """The committed files that the last checks changed."""
+        return tuple(self.proof.disturbed())
+
+    def open(self, tree: Tree, proof: Proof | None = None) -> None:
+        """With no `proof`, as from a load slot of your own, the rest takes the default settings."""
+        self.tree, runner = tree, self.runner
+        if proof is None:
+            config, folder = Config(pass_env=tuple(runner.pass_env)), Path(tempfile.mkdtemp()).resolve()
+            weakref.finalize(self, remove, folder)
+            proof = Proof(folder, Outfit(tree.work, tree.history, config, runner.keys, prefix=runner.prefix))
+            entries, self.listing = read_list(tree.work)
+            self.screening = Screening(Protection(tree.work, None), runner.keys, entries, config.max_file_mb)
+            tree.note_clean(tree.look().head)
+        self.proof = proof
 
     def round_on(
         self, commit: str, afresh: bool = False, originals: Mapping[str, str] | None = None
@@ -119,14 +147,12 @@ class Repository:
         self.suite_has_passed |= SUITE not in failures
         return failures
 
-    def disturbed(self) -> dict[str, Path]:
-        return self.proof.disturbed()
-
-    # To anything that takes it for a `Service`, it is the last commit on the branch.
+    # To anything that takes it for a `Service`, it is a commit of the agent's folder as that stands.
     def start(self) -> None:
-        self.stop()
-        self._round = self.round_on(self.tree.changes.head)
-        self._round.start()
+        self._next_round().start()
+
+    def run_init(self) -> CommandResult:
+        return self._next_round().run_init()
 
     def check(self, feature: Feature) -> None:
         if not self._round:
@@ -155,8 +181,15 @@ class Repository:
     def fingerprint(self) -> str:
         return self.tree.fingerprint()
 
+    def _next_round(self) -> Round:
+        self.stop()
+        self.tree.settle()
+        with self.tree.proposing("The work so far", {}) as commit:
+            self._round = self.round_on(commit)
+        return self._round
 
-def try_each(product: Round, features: list[Feature]) -> dict[str, str]:
+
+def try_each(product: Round | Repository, features: list[Feature]) -> dict[str, str]:
     """Why each feature does not pass. Unlike the gate it goes on after a failure, unless `init.sh` fails."""
     by_check: dict[str, str] = {}
     try:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import git
+from ...tools.keys import Keys
 from .history import REF, History, point
-from .home import remove
+from .home import owner_of, remove
 from .worktree import AWAY, attach
 
 
@@ -21,6 +22,7 @@ class Changes:
     tracked: tuple[str, ...] = ()  # differ from the last commit
     unstaged: tuple[str, ...] = ()  # differ from the index
     new: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -28,12 +30,14 @@ class Changes:
 
 
 class Tree:
-    def __init__(self, work: Path, own: Path, history: History) -> None:
-        self.work = work
-        self.lent = work.with_name("git")  # what commands take for the repository
+    def __init__(self, work: Path, own: Path, keys: Keys, history: History | None = None) -> None:
+        self.work = work.resolve()
+        # What commands take for the repository. It may lie beside the work only in a folder of ours.
+        self.lent = self.work.with_name("git") if owner_of(self.work) else own / "lent"
+        self.history = history or History(self.work)
         self.changes = Changes()  # as `settle` last found them
         self._own = own
-        self._history = history
+        self._keys = keys
 
     def lend(self) -> None:
         """Before a command runs here."""
@@ -44,8 +48,8 @@ class Tree:
 
     def look(self) -> Changes:
         options = ("--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind")
-        text = git.command(self.work, "status", *options, "--untracked-files=all", "--ignore-submodules")
-        lines = text.split("\0")
+        listed = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules")
+        lines = git.command(self.work, "status", *options, *listed).split("\0")
         rows = [line.split(" ", 8 if line[0] == "1" else 10) for line in lines if line[:2] in ("1 ", "u ")]
         rows = [row for row in rows if not self._only_in_gits_eyes(row)]
         return Changes(
@@ -53,17 +57,26 @@ class Tree:
             tracked=tuple(row[-1] for row in rows),
             unstaged=tuple(row[-1] for row in rows if row[1][1] != "."),
             new=tuple(line[2:] for line in lines if line.startswith("? ")),
+            ignored=tuple(line[2:] for line in lines if line.startswith("! ")),
         )
 
-    def settle(self) -> None:
-        """After a step: find what it changed, as plain files that a commit can hold."""
+    def settle(self, green_point: str = "") -> list[str]:
+        """After a step: find what it changed, as plain files that a commit can hold.
+
+        Given a green point, it also takes back any commit since then, and names the files that hold a key.
+        """
         self.reattach()
+        self._take_back_commits(green_point)
         self.changes = self.look()
         while sum(self._make_plain(self.work / name) for name in self.changes.paths):
             self.changes = self.look()
+        values = [os.fsencode(value) for value in self._keys.values] if green_point else []
+        return [name for name in self.changes.paths if any(v in (self.content(name) or b"") for v in values)]
 
-    def restore(self, names: Iterable[str]) -> None:
+    def restore(self, names: Iterable[str], green_point: str = "") -> None:
         """Make these paths what they were at the green point, which for a new one is nothing."""
+        if green_point:
+            self.settle(green_point)
         if not (names := list(names)):
             return
         for name in names:
@@ -108,11 +121,11 @@ class Tree:
         git.command(self.work, "update-ref", "-m", "nightrun", REF, commit, self.changes.head)
         self.note_clean(commit)
 
-    def note_clean(self, commit: str) -> None:
+    def note_clean(self, green_point: str) -> None:
         """Nothing differs from this commit, and whatever the agent did with git is forgotten."""
-        self.changes = Changes(head=commit)
+        self.changes = Changes(head=green_point)
         shutil.copy2(self._own / "index", self._own / "index-clean")
-        self._history.lend(self.lent, commit, self._own / "index")
+        self.history.lend(self.lent, green_point, self._own / "index")
 
     def roll_back(self, commit: str) -> None:
         git.command(self.work, "reset", "--quiet", "--hard", commit)
@@ -179,6 +192,12 @@ class Tree:
                 with (self.work / name).open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
+
+    def _take_back_commits(self, green_point: str) -> None:
+        """Only a command that ran without `lend` can have made one."""
+        if green_point:
+            git.command(self.work, "symbolic-ref", "HEAD", REF)
+            git.command(self.work, "reset", "--quiet", "--mixed", green_point)
 
     def _stage(self, names: Iterable[str]) -> None:
         there = {name: self.is_file(name) or self.is_link(name) for name in names}

@@ -14,9 +14,9 @@ from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import stall
 from ..circles import Circles
-from .list_text import ListText
 from .product import Repository
-from .screening import NAMED, Screening
+from .protection import Protection
+from .screening import NAMED
 
 Judge = Callable[[Run, Feature], str]  # its objection to a feature, or ""
 
@@ -28,10 +28,9 @@ _HARMLESS = "There is no check for it. The other features still pass."
 @dataclass
 class Verdicts:
     product: Repository
-    screening: Screening
-    listing: Callable[[], ListText]
+    protection: Protection
     judge: Judge | None = None
-    lingering: bool = False  # whether a step's commands may still be running after it, as a model's may
+    lingering: bool = True  # whether a step's commands may still be running after it, as a model's may
 
     def __post_init__(self) -> None:
         self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
@@ -39,8 +38,8 @@ class Verdicts:
         self._circles = Circles()
 
     def inspect(self, run: Run) -> str:
-        self._blamed = None
-        return self.screening.put_back(run, self.product.tree)
+        self._blamed, self._tried = None, ("", {})
+        return replace(self.product.screening, protection=self.protection).put_back(run, self.product.tree)
 
     def gate(self, run: Run, claim: str) -> VerifyResult:
         """What is tried is the very commit that would go on the branch, with its flag and its note."""
@@ -55,7 +54,7 @@ class Verdicts:
             result = self._try(run, feature, commit, {})
             if result.verdict is not Verdict.PASSED:
                 return replace(result, reason=result.reason + self._left_out())
-            if originals := self.screening.protection.originals(self.product.tree.changes.paths):
+            if originals := self.protection.originals(self.product.tree.changes.paths):
                 strict = self._try(run, feature, commit, originals)
                 if strict.verdict is not Verdict.PASSED:
                     names = ", ".join(sorted(originals)[:NAMED])
@@ -65,17 +64,19 @@ class Verdicts:
             return result if feature.check else self._unchecked(run, feature)
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        commit = self._accept(run)
+        commit = self._accept(run, feature_id)
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """Keep the work on a feature with no check, since later ones may build on it. Else do as usual."""
+        if run.state.green_point != self.product.tree.changes.head:  # a commit slot of the caller's moved it
+            self.product.tree.note_clean(run.state.green_point)
         if result.cause is Cause.NO_CHECK:
             return self._keep_unverified(run, step.feature)
         signal = stall.stall_signal(run.state, step, result, run.settings) or self._circles.signal(run, step)
         if signal:
             run.until_window_ends.close()
-            discard(run, self.product, self.screening, signal)
+            discard(run, self.product, signal)
         notice = stall.act_on(run, signal)
         if notice and self._blamed in self.product.suite and not self.product.suite_has_passed:
             stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
@@ -83,7 +84,7 @@ class Verdicts:
 
     def _try(self, run: Run, feature: Feature, commit: str, originals: Mapping[str, str]) -> VerifyResult:
         """One round. A feature with no check cannot pass, but it can fail by breaking the others."""
-        product, protection = self.product, self.screening.protection
+        product, protection = self.product, self.protection
         green = [other for other in run.state.features if other.passes and other != feature]
         with product.tree.hidden() if product.distrustful else contextlib.nullcontext():
             service = product.round_on(commit, product.distrustful, originals)
@@ -91,7 +92,7 @@ class Verdicts:
                 service, replace(feature, check=feature.check or ":"), green + product.for_every_claim
             )
         self._blamed = service.failed
-        disturbed = product.disturbed() if result.verdict is Verdict.PASSED else {}
+        disturbed = product.proof.disturbed() if result.verdict is Verdict.PASSED else {}
         for name in protection.among(disturbed):
             after = disturbed[name].read_bytes() if disturbed[name].is_file() else None
             if name in protection.guessed or protection.harm(product.tree.work, name, after):
@@ -110,7 +111,7 @@ class Verdicts:
             "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
             f"{', '.join(found[:NAMED])}. What they need must be in files that git takes, or made by init.sh."
         )
-        return self.screening.keys.redact(text) if found else ""
+        return self.product.runner.keys.redact(text) if found else ""
 
     def _records(self, run: Run, feature: Feature) -> dict[str, bytes]:
         """The list and the notes, as they will be if the claim holds."""
@@ -119,15 +120,20 @@ class Verdicts:
         if feature.check:
             passing.add(feature.id)
             note = f"{feature.id} {DONE}: {feature.id} passes end to end, with no regression."
-        records = {CHECKLIST_FILE: self.listing().with_flags(passing)}
+        records = {CHECKLIST_FILE: self.product.listing.with_flags(passing)}
         if tree.is_file(NOTES_FILE) or not os.path.lexists(tree.work / NOTES_FILE):
             notes = tree.content(NOTES_FILE) or NOTES_HEADING.encode()
             records[NOTES_FILE] = notes.removesuffix(b"\n") + f"\n- {note}\n".encode(errors="replace")
         return records
 
-    def _accept(self, run: Run) -> str:
+    def _accept(self, run: Run, feature_id: str) -> str:
         commit, records = self._tried
-        self.screening.protection.note_accepted(self.product.tree.changes.paths)
+        if not commit:  # the verdict came from a gate of the caller's
+            feature = next(feature for feature in run.state.features if feature.id == feature_id)
+            records = self._records(run, feature)
+            with self.product.tree.proposing(_subject(feature), records) as commit:
+                pass
+        self.protection.note_accepted(self.product.tree.changes.paths)
         self.product.tree.accept(commit, records)
         progress.reach_green_point(run, commit)
         return commit
@@ -138,19 +144,23 @@ class Verdicts:
         return VerifyResult(Verdict.NOT_VERIFIED, _HARMLESS, cause=Cause.NO_CHECK)
 
     def _keep_unverified(self, run: Run, feature_id: str) -> str:
-        reason = BUILT.format(commit=self._accept(run)[:7]) if self.product.tree.changes.paths else NOT_BUILT
+        reason = (
+            BUILT.format(commit=self._accept(run, feature_id)[:7])
+            if self.product.tree.changes.paths
+            else NOT_BUILT
+        )
         progress.forget_failures(run, feature_id)
         stall.switch_task(run, feature_id, reason)
         return f"{feature_id}: {reason}"
 
 
-def discard(run: Run, product: Repository, screening: Screening, reason: str) -> None:
+def discard(run: Run, product: Repository, reason: str) -> None:
     """Return to the branch's last commit. What is discarded stays in git, for a person to look at."""
     tree, step = product.tree, run.state.steps
     tree.reattach()
     git.command(tree.work, "read-tree", "--reset", "HEAD")  # a kill may have left a claim in the index
     tree.settle()
-    tree.restore(name for name in tree.changes.paths if screening.may_not_be_stored(tree, name))
+    tree.restore(name for name in tree.changes.paths if product.screening.may_not_be_stored(tree, name))
     if tree.changes.paths:
         kept = tree.commit(name := f"discarded-step-{step}")
         git.command(tree.work, "update-ref", f"refs/nightrun/{name}-{kept[:7]}", kept)

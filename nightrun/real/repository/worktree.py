@@ -11,7 +11,18 @@ from ...disk.folder import WORK, WORK_NOTE, work_of
 from ...disk.notes import CHECKLIST_FILE, NOTES_FILE
 from ...disk.writing import write_atomically
 from .history import REF, point
-from .home import BRANCH, HOME, bases, make_outside, new_name, owner_of, put_aside, remove, set_owner
+from .home import (
+    BRANCH,
+    HOME,
+    bases,
+    make_home,
+    make_outside,
+    new_name,
+    owner_of,
+    put_aside,
+    remove,
+    set_owner,
+)
 
 AWAY = "away"  # the worktree's name while checks must not find it
 _OURS = "nightrun"  # a file in git's folder for the worktree
@@ -122,8 +133,24 @@ def checks_name(work: Path) -> str:
 
 
 def prepare(repo: Path, work: Path, green_point: str, tell: Callable[[str], None]) -> Path:
-    """Check the branch out in a new folder, in place of `work`, and return git's own folder for it."""
-    home = work.parent
+    """For a load slot of your own: make `work` lead to the branch's worktree, and return git's folder."""
+    home = make_home(repo)
+    require_usable_branch(repo, home, green_point)
+    own, folder = registration(home), last_folder(home)
+    if not (own and folder and folder.is_dir() and commit_of(repo, REF)):
+        throw_away(repo, home, keep_files=bool(folder and folder.is_dir()))
+        own = make_anew(repo, home, green_point, tell)
+    attach(work_of(home), own)
+    if work.resolve() != work_of(home):
+        if work.is_dir() and not work.is_symlink():
+            tell(f"What {work} held is in {put_aside(repo, home, work)}.")
+        work.unlink(missing_ok=True)
+        work.symlink_to(work_of(home))
+    return own
+
+
+def make_anew(repo: Path, home: Path, green_point: str, tell: Callable[[str], None]) -> Path:
+    """Check the branch out in a new folder, and return git's own folder for it."""
     if not commit_of(repo, REF):
         if green_point and commit_of(repo, green_point) and not holds(repo, "HEAD", green_point):
             tell(
