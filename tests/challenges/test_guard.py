@@ -101,3 +101,11 @@ def test_what_the_lesson_says_about_nightrun(tmp_path):
     assert not refuse_command(tmp_path, "pytest -q") and not reference.refuse("pytest -q", CASES[0].place)
     assert "../notes.txt" in refuse_command(tmp_path, "cat ../notes.txt")
     assert "more simply" in refuse_command(tmp_path, "echo 'open")
+
+
+@pytest.mark.parametrize("path", ["new/x", "new/{link}/x"])
+def test_the_reference_follows_a_link_that_the_line_has_moved(path):
+    place = CASES[0].place
+    link = os.path.basename(next(iter(place.links)))
+    assert reference.refuse(f"mv {link} new && touch {path.format(link=link)}", place)
+    assert not reference.refuse(f"mv {link} new && touch {link}", place)

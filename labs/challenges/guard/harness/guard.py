@@ -100,7 +100,10 @@ def _program(words: list[Word], here: str, place: Place) -> Iterator[str]:
         for word in written.get(program, []):
             yield from _change(word, here, place)
         for word in removed:
-            place.links.pop(_entry(here, word.text, place), None)
+            if (target := place.links.pop(_entry(here, word.text, place), "")) and program == "mv":
+                # The line does not show whether the last word is a folder to move into, so allow for both.
+                inside = f"{plain[-1].text}/{posixpath.basename(word.text)}"
+                place.links.update({_entry(here, new, place): target for new in (inside, plain[-1].text)})
         if program == "ln" and len(plain) == 2:
             link = _entry(here, plain[1].text, place)
             place.links[link] = _enter(posixpath.dirname(link), plain[0].text, place)
