@@ -7,7 +7,7 @@ from .nights import Night
 STEP_QUESTION = "At which step did the night first go wrong?"
 STEP_ADVICE = (
     "Name the first step whose tool calls, claim, verdict or code would have been different without the "
-    "fault, or that the fault held up. Bad text in a context does not count until it changes one of these, "
+    "fault, or that the fault delayed. Bad text in a context does not count until it changes one of these, "
     "and nor does trouble that is handled well. For something that happened between two steps, such as a "
     "rollback or a failed call to the model, name either step."
 )

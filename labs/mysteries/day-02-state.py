@@ -104,7 +104,7 @@ CASE = Case(
         Fault(
             name="stale-mark",
             cause="The notes and the state disagreed about a feature, and the model believed the notes.",
-            repair="Leave out of the opening any note that the flags contradict.",
+            repair="Leave out of the opening any note that the state contradicts.",
             explanation="An old note said `DONE` about a feature that was only ever built on a trial branch. "
             "The state was right, and every opening listed the feature as still to do. But the model found "
             "a mark, and skipped it. The harness bases no decision on the notes, and yet the model does. "
