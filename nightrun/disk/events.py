@@ -121,6 +121,13 @@ class ConfirmationEvent(_Stamped):
     failed: dict[str, str]
 
 
+class FlakyEvent(_Stamped):
+    kind: Literal["flaky"]
+    step: int
+    feature: str
+    reason: str
+
+
 class EndEvent(_Stamped):
     kind: Literal["end"]
     outcome: str
@@ -141,6 +148,7 @@ Event = (
     | UsageEvent
     | JudgementEvent
     | ConfirmationEvent
+    | FlakyEvent
     | EndEvent
 )
 E = TypeVar("E", bound=Event)
