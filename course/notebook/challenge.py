@@ -5,7 +5,7 @@ import linecache
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -21,14 +21,12 @@ from grader.scoreboard import REFERENCE, designs, report_on
 from nightrun.core.types import HarnessError
 
 from . import show
-from .marks import SIGNS
+from .marks import SIGNS, Advice, losses, replay
 from .progress import progress
 from .trials import being_graded
 
 P = ParamSpec("P")
 OwnReport = Callable[[], CheckReport | None]  # None while the answer is hollow
-
-MOST_REPLAYS = 3  # for each check; the others are only named
 
 
 def _explained(view: Callable[Concatenate[Lab, P], show.Block]) -> Callable[Concatenate[Lab, P], show.Block]:
@@ -83,16 +81,10 @@ def lost(lab: Lab, own: OwnReport, design: str) -> show.Block:
     if report is None:
         return _hollow(lab)
     whose = f"`{design}`" if design else "Your answer"
-    losses = [each for each in report.scenarios if not each.won]
-    tally = f"{whose} lost {len(losses)} of {len(report.scenarios)} scenarios."
-    parts = [show.notice(report.problem or tally, "good" if report.passed else "bad")]
-    for check in report.checks:
-        if here := [each for each in losses if each.check == check.id]:
-            parts.append(show.html("<b>{}</b>", show.prose(check.name)))
-            parts += [show.fold(each.name, _replay(each.verdict, each.trace)) for each in here[:MOST_REPLAYS]]
-            if others := ", ".join(f"`{each.name}`" for each in here[MOST_REPLAYS:]):
-                parts.append(show.caption(f"Also lost: {others}. `lab.play(name)` replays one."))
-    return show.stack(*parts)
+    count = sum(not each.won for each in report.scenarios)
+    tally = f"{whose} lost {count} of {len(report.scenarios)} scenarios."
+    verdict = show.notice(report.problem or tally, "good" if report.passed else "bad")
+    return show.stack(verdict, *losses(report, Advice()))
 
 
 def scenario(lab: Lab, name: str) -> Any:
@@ -112,7 +104,7 @@ def play(lab: Lab, name: str, design: str, answer: str) -> show.Block:
         played = import_module("harness.scenarios").play(chosen, module)
     whose = f"`{design}`" if design else "Your answer"
     title = f"{whose} {'won' if played.won else 'lost'} `{chosen.name}`."
-    return _replay(f"{title}\n{played.verdict}".strip(), played.trace, "good" if played.won else "bad")
+    return replay(f"{title}\n{played.verdict}".strip(), played.trace, "good" if played.won else "bad")
 
 
 @contextmanager
@@ -136,12 +128,6 @@ def _known(lab: Lab, design: str) -> str:
 
 def _hollow(lab: Lab) -> show.Block:
     return show.notice(f"`{lab.function}` is still hollow. Write it, run its cell, and then this one again.")
-
-
-def _replay(verdict: str, trace: Sequence[str], tone: show.Tone = "bad") -> show.Block:
-    return show.stack(
-        show.notice(verdict, tone), show.text("\n".join(trace), "Replay", height=22) if trace else None
-    )
 
 
 def _sign(report: CheckReport, at: int) -> show.Block:

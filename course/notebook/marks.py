@@ -1,5 +1,6 @@
-"""The result of the checks, as the test cell's value."""
+"""The result of the checks, as the test cell's value. The site's editor shows the same parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.checks import CheckReport, CheckResult, Status
@@ -12,6 +13,17 @@ SIGNS: dict[Status, tuple[str, show.Tone]] = {
     Status.NOT_RUN: ("–", "muted"),
 }
 _OPEN_MESSAGES = 3  # one mistake often fails many checks, and the first few say enough
+MOST_REPLAYS = 3  # for each check; the others are only named
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What to do next, which depends on where the marks are shown."""
+
+    hollow: str = "{message} Run that cell, then this one."
+    failed: str = "Start with the first. After each edit, run the answer cell and then this one."
+    look: str = "To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
+    replay: str = "`lab.play(name)` replays one."
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,46 +51,65 @@ class Marks:
 
     def _repr_html_(self) -> str:
         notes = [show.notice(note, "warn") for note in self.notes]
-        return show.stack(*notes, self.report and _report(self.report))._repr_html_()
+        return show.stack(*notes, self.report and show.stack(*parts_of(self.report, Advice())))._repr_html_()
 
 
-def _report(report: CheckReport) -> show.Block:
+def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
+    """The verdict first, and then the checks."""
     points = f"{report.score} of {report.max_score} points"
     if report.hollow:
         waiting = show.join(_row(n, check, Status.NOT_RUN) for n, check in enumerate(report.checks, 1))
-        advice = f"{points}. {report.checks[0].message} Run that cell, then this one."
-        return show.stack(show.notice(advice), show.fold(f"The {len(report.checks)} checks", waiting))
+        verdict = show.notice(f"{points}. {advice.hollow.format(message=report.checks[0].message)}")
+        return [verdict, show.fold(f"The {len(report.checks)} checks", waiting)]
     failed = [check for check in report.checks if check.status is Status.FAILED]
     if report.passed:
         verdict = show.notice(f"All {len(report.checks)} checks passed: {points}.", "good")
     elif report.problem:
         verdict = show.notice(f"{report.problem}\n{points}.", "bad")
     else:
-        advice = "Start with the first. After each edit, run the answer cell and then this one."
         verdict = show.notice(
-            f"{len(failed)} of {len(report.checks)} checks failed: {points}. {advice}", "bad"
+            f"{len(failed)} of {len(report.checks)} checks failed: {points}. {advice.failed}", "bad"
         )
     messages = [check.message for check in failed]
     distinct = [check for at, check in enumerate(failed) if check.message not in messages[:at]]
     rows = (
-        _row(number, check, check.status, _why(report, number, check in distinct[:_OPEN_MESSAGES]))
+        _row(number, check, check.status, _why(report, number, check in distinct[:_OPEN_MESSAGES], advice))
         for number, check in enumerate(report.checks, 1)
     )
     printed = show.text(report.output, "The start of what your code printed", height=8)
-    return show.stack(verdict, show.join(rows), printed if report.output and not failed else None)
+    return [verdict, show.join(rows), *([printed] if report.output and not failed else [])]
 
 
-def _why(report: CheckReport, number: int, opened: bool) -> object:
+def losses(report: CheckReport, advice: Advice) -> list[show.Block]:
+    """A challenge's lost scenarios, under their checks. Each opens to its replay."""
+    parts = []
+    for check in report.checks:
+        if here := [each for each in report.scenarios if each.check == check.id and not each.won]:
+            parts.append(show.html("<b>{}</b>", show.prose(check.name)))
+            parts += [show.fold(each.name, replay(each.verdict, each.trace)) for each in here[:MOST_REPLAYS]]
+            if others := ", ".join(f"`{each.name}`" for each in here[MOST_REPLAYS:]):
+                parts.append(show.caption(f"Also lost: {others}. {advice.replay}"))
+    return parts
+
+
+def replay(verdict: str, trace: Sequence[str], tone: show.Tone = "bad") -> show.Block:
+    return show.stack(
+        show.notice(verdict, tone), show.text("\n".join(trace), "Replay", height=22) if trace else None
+    )
+
+
+def _why(report: CheckReport, number: int, opened: bool, advice: Advice) -> object:
     check = report.checks[number - 1]
     if check.status is not Status.FAILED:
         return ""
-    look = f"To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
     parts = (
         show.notice(check.message, "bad") if check.message != report.problem else None,
         show.text(check.output, "What your code printed during this check", height=8)
         if check.output
         else None,
-        show.caption(look) if isinstance(report.day, int) else None,
+        show.caption(advice.look.format(number=number))
+        if advice.look and isinstance(report.day, int)
+        else None,
     )
     return show.stack(*parts) if opened else show.fold("Why", *parts)
 
