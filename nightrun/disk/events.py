@@ -98,6 +98,21 @@ class ChangesEvent(_Stamped):
     commit: str
 
 
+class HintEvent(_Stamped):
+    kind: Literal["hint"]
+    step: int
+    commit: str
+    features: list[str]
+
+
+class RejectionEvent(_Stamped):
+    kind: Literal["rejection"]
+    step: int
+    feature: str
+    reason: str
+    commit: str
+
+
 class UsageEvent(_Stamped):
     kind: Literal["usage"]
     step: int
@@ -145,6 +160,8 @@ Event = (
     | FaultEvent
     | WaitEvent
     | ChangesEvent
+    | HintEvent
+    | RejectionEvent
     | UsageEvent
     | JudgementEvent
     | ConfirmationEvent

@@ -1,7 +1,7 @@
 """Every way in which a run's state changes. No other module assigns to `run.state`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from ..core.types import NOTHING, Feature, Outcome, RunState, Step, Verdict, VerifyResult
@@ -61,6 +61,15 @@ def reopen(run: Run, reasons: Mapping[str, str]) -> None:
 
 def forget_failures(run: Run, feature_id: str) -> None:
     run.state = replace(run.state, failures=_failures_without(run.state, feature_id))
+
+
+def try_anew(run: Run, feature_ids: Collection[str]) -> None:
+    """A person has said something new, so nothing is held against these features."""
+    failures = {name: why for name, why in run.state.failures.items() if name not in feature_ids}
+    aside = {name: why for name, why in run.state.set_aside.items() if name not in feature_ids}
+    run.state = replace(
+        run.state, failures=failures, set_aside=aside, edits={}, last_progress=run.state.steps
+    )
 
 
 def start_afresh(run: Run) -> None:
