@@ -4,12 +4,11 @@ import re
 
 import pytest
 
-from course.notebook import figures, listing, show
+from course.notebook import figures, listing, show, widgets
+from course.notebook.progress import Interrupted
 from course.notebook.replay import replay, step_view
 from course.notebook.results import Runs
 from grader.experiments import RunResult
-from course.notebook import widgets
-from course.notebook.progress import Interrupted
 
 MARKUP = '"><img src=x> {0}'
 STEP = dict.fromkeys(["feature", "verdict", "reason", "context", "reply", "observation"], MARKUP)

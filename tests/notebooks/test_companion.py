@@ -14,7 +14,6 @@ from course.workspace import Workspace
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.attempts import read_answer
 from grader.labs import all_labs
-import pytest
 
 pytestmark = pytest.mark.slow
 
@@ -110,7 +109,12 @@ def test_going_back_in_the_cell_is_announced_and_undone_in_one_step(kernel):
 
 
 def test_a_failed_check_shows_its_own_prints_and_an_experiment_its_runs(kernel):
-    kernel.run(RIGHT.replace("    for _ in range(windows):", "    print('asked for', windows)\n    for _ in range(windows - 1):"))
+    kernel.run(
+        RIGHT.replace(
+            "    for _ in range(windows):",
+            "    print('asked for', windows)\n    for _ in range(windows - 1):",
+        )
+    )
     shown = kernel.run("lab.check()")
     assert "printed during this check" in shown and "asked for" in shown and "lab.debug(1)" in shown
     assert "asked for 2" in kernel.run("runs = lab.run()")

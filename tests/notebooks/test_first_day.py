@@ -1,12 +1,11 @@
 """What the first lesson says of a widget's settings."""
 
-from playwright.sync_api import expect
+import pytest
 
 from grader.answers import reference_cell
 from grader.experiments import run_experiment
 from grader.labs import all_labs
 from grader.mutants import apply_mutant
-import pytest
 
 pytestmark = pytest.mark.slow
 
@@ -20,5 +19,3 @@ def test_the_prose_about_six_windows_is_true():
     )
     assert before["verified"] == 3
     assert (after["outcome"], after["claimed"], after["verified"]) == ("done", 12, 10)
-
-

@@ -1,21 +1,18 @@
 """The notebooks in real JupyterLab. With SHOTS set to a folder, each solved one is also photographed."""
 
 import os
-from pathlib import Path
-
-from playwright.sync_api import expect
-
-from course.notebook.build import solved_notebook
-from grader.checks import list_checks
-from grader.answers import reference_cell
-from grader.labs import all_labs
 import re
 import shutil
 import signal
+from pathlib import Path
+
 import pytest
-from course.notebook.build import student_notebook
-from grader.answers import MARKER
-from grader.labs import find_lab
+from playwright.sync_api import expect
+
+from course.notebook.build import solved_notebook, student_notebook
+from grader.answers import MARKER, reference_cell
+from grader.checks import list_checks
+from grader.labs import all_labs, find_lab
 from grader.scoreboard import designs
 
 
@@ -69,10 +66,14 @@ def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, j
     for at in widgets:
         notebook.cells.nth(at).locator(".nr-view .nr").first.wait_for(state="attached")
     outputs = notebook.outputs()
-    shown = "".join(output.get("data", {}).get("text/html", "") for cell in outputs.values() for output in cell)
+    shown = "".join(
+        output.get("data", {}).get("text/html", "") for cell in outputs.values() for output in cell
+    )
     assert "is still hollow" not in shown and "Nothing to show yet" not in shown
     assert 'class="nr-figure' in shown, "the lesson shows no figure outside a widget"
-    points = [each["data"]["text/plain"] for each in outputs["checks"] if each["output_type"] == "execute_result"]
+    points = [
+        each["data"]["text/plain"] for each in outputs["checks"] if each["output_type"] == "execute_result"
+    ]
     assert points == [str(sum(check.points for check in list_checks(lab)))]
     if folder := os.environ.get("SHOTS"):
         photograph(notebook.page, Path(folder), f"{lab.slug}-{os.environ.get('THEME', 'light')}")
@@ -167,7 +168,9 @@ def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, pati
     short_day.run_to_end(checks)
     call = re.search(r"lab\.debug\(\d+\)", checks.inner_text())[0]
     handed = short_day.new_cell(call)
-    expect(short_day.new_cell(re.search(r"run_windows\(.*?\)", handed.inner_text())[0])).to_contain_text("count")
+    expect(short_day.new_cell(re.search(r"run_windows\(.*?\)", handed.inner_text())[0])).to_contain_text(
+        "count"
+    )
     if folder := os.environ.get("SHOTS"):
         photograph(short_day.page, Path(folder), f"debugging-{os.environ.get('THEME', 'light')}")
 
@@ -228,10 +231,14 @@ def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
 @pytest.mark.skipif(not os.environ.get("SHOTS"), reason="only takes photographs")
 def test_a_challenge_is_photographed(challenge, jupyterlab):
     day = student_notebook(challenge)
-    next(cell for cell in day.cells if cell.id == "answer").source = designs(challenge)[challenge.headline_mutant]
+    next(cell for cell in day.cells if cell.id == "answer").source = designs(challenge)[
+        challenge.headline_mutant
+    ]
     notebook = jupyterlab.open(challenge, day)
     notebook.run_all()
-    photograph(notebook.page, Path(os.environ["SHOTS"]), f"{challenge.name}-{os.environ.get('THEME', 'light')}")
+    photograph(
+        notebook.page, Path(os.environ["SHOTS"]), f"{challenge.name}-{os.environ.get('THEME', 'light')}"
+    )
 
 
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):

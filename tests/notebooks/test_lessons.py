@@ -1,4 +1,4 @@
-"""What holds for every lesson: its beats, its length, and that it runs. test_jupyterlab.py runs it as a learner."""
+"""What holds for every lesson: its beats, its length, and that it runs."""
 
 import re
 
