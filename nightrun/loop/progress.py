@@ -52,6 +52,12 @@ def set_aside(run: Run, feature_id: str, reason: str) -> None:
     run.state = replace(run.state, set_aside=aside, edits={}, last_progress=run.state.steps)
 
 
+def take_back(run: Run, feature_id: str) -> None:
+    """Try again a feature that was set aside. Its failures stay on record."""
+    aside = {other: reason for other, reason in run.state.set_aside.items() if other != feature_id}
+    run.state = replace(run.state, set_aside=aside)
+
+
 def reopen(run: Run, reasons: Mapping[str, str]) -> None:
     """These features passed, and turn out not to. The next window opens with the reasons."""
     features = tuple(replace(f, passes=False) if f.id in reasons else f for f in run.state.features)

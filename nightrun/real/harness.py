@@ -20,6 +20,7 @@ from .ending import Ending
 from .models.adapter import Adapter
 from .models.judge import SecondModel
 from .models.meter import Meter
+from .persistence import Persistence
 from .providers.chat import Provider
 from .providers.connect import connect
 from .repository import worktree
@@ -87,7 +88,8 @@ def repository_run(
         intake.load(run)
         set_aside_what_is_built(run)
 
-    verdicts = Verdicts(product, product.screening.protection, judge, lingering=bool(provider))
+    persistence = Persistence(strict="max_failures" in config.model_fields_set)
+    verdicts = Verdicts(product, product.screening.protection, judge, bool(provider), persistence)
     slots = replace(
         HARNESS,
         state=lambda run: keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget)),

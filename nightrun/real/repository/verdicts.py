@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...core import git
 from ...core.types import DONE, Cause, Feature, Step, Verdict, VerifyResult
@@ -14,6 +14,7 @@ from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import stall
 from ..circles import Circles
+from ..persistence import Persistence
 from .product import Repository
 from .protection import Protection
 from .screening import NAMED
@@ -31,6 +32,7 @@ class Verdicts:
     protection: Protection
     judge: Judge | None = None
     lingering: bool = True  # whether a step's commands may still be running after it, as a model's may
+    persistence: Persistence = field(default_factory=Persistence)
 
     def __post_init__(self) -> None:
         self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
@@ -73,10 +75,11 @@ class Verdicts:
             self.product.tree.note_clean(run.state.green_point)
         if result.cause is Cause.NO_CHECK:
             return self._keep_unverified(run, step.feature)
-        signal = stall.stall_signal(run.state, step, result, run.settings) or self._circles.signal(run, step)
+        signal = self.persistence.signal(run, step, result) or self._circles.signal(run, step)
         if signal:
             run.until_window_ends.close()
             discard(run, self.product, signal)
+        self.persistence.go_back(run, leaving=run.assigned.id if signal and run.assigned else "")
         notice = stall.act_on(run, signal)
         if notice and self._blamed in self.product.suite and not self.product.suite_has_passed:
             stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
@@ -151,6 +154,7 @@ class Verdicts:
         )
         progress.forget_failures(run, feature_id)
         stall.switch_task(run, feature_id, reason)
+        self.persistence.go_back(run)
         return f"{feature_id}: {reason}"
 
 
