@@ -15,9 +15,9 @@ class Circles:
     _seen: set[int] = field(default_factory=set)
     _repeats: int = 0
 
-    def signal(self, run: Run, step: Step) -> str:
-        """Why to give up, or "". A step repeats if the same calls on the same code had the same results."""
-        key = hash((run.assigned and run.assigned.id, run.product.fingerprint(), step.actions, step.output))
+    def signal(self, run: Run, step: Step, code: str) -> str:
+        """Why to give up, or "". A step repeats if the same calls on the same `code` had the same results."""
+        key = hash((run.assigned and run.assigned.id, code, step.actions, step.output))
         repeats = step.feature == NOTHING and step.actions and key in self._seen
         self._seen.add(key)
         self._repeats = self._repeats + 1 if repeats else 0

@@ -1,45 +1,55 @@
-"""Before a run ends, its passes are tried once more, in a clone made from nothing."""
+"""The sweep: before a run ends, all its passes are tried once more, in a clone made from nothing."""
 
 import math
+import time
 
-from ..core.types import CheckFailed
+from ..core.types import CheckFailed, Feature
 from ..disk.events import ConfirmationEvent, GreenEvent, read_events, select
-from ..loop import progress
-from ..loop.alert import ALERT_FILE
 from ..loop.run import Run
-from ..mechanisms import stall
+from .repository.checking import late
 from .repository.intake import Intake
-
-_WHY = "It passed earlier, perhaps on something that an earlier round had left behind."
+from .repository.product import Repository
 
 
 def confirm(run: Run, intake: Intake, seconds: float = math.inf) -> dict[str, str]:
     """Open again each feature whose pass does not hold there. Returns those, with the reasons."""
-    product, commit = intake.product, run.state.green_point
-    passing = [feature for feature in run.state.features if feature.passes]
-    if product.confirmed == commit or not passing:
-        product.confirmed = commit
-        return {}
-    try:
-        failures = product.try_afresh(commit, passing, seconds)
-    except CheckFailed as error:
-        failures = {feature.id: str(error) for feature in passing}
-    general = [f"{f.id} failed: {failures.pop(f.id)}" for f in product.for_every_claim if f.id in failures]
-    if general and not failures:
-        # It belongs to no feature, and someone has to mend it.
-        order = [green["feature"] for green in select(read_events(run.home), GreenEvent)]
-        newest = max(passing, key=lambda feature: order.index(feature.id) if feature.id in order else -1)
-        failures[newest.id] = general[0]
-    lost = {name: f"{name} fails in a fresh clone: {why}\n{_WHY}" for name, why in failures.items()}
-    run.log.add(ConfirmationEvent(kind="confirmation", step=run.state.steps, commit=commit, failed=lost))
-    if lost:
-        progress.reopen(run, lost)
-        (run.home / ALERT_FILE).unlink(missing_ok=True)
-        if product.distrustful:  # every round was in a fresh clone already, so this could go on for ever
-            for name, reason in lost.items():
-                stall.switch_task(run, name, reason)
-        product.distrustful = True
-        run.slots.save(run)
-        intake.write_flags(run, f"Open again what fails in a fresh clone: {', '.join(list(lost)[:10])}")
+    product, commit, deadline = intake.product, run.state.green_point, time.monotonic() + seconds
+    bench, passing = product.bench, [feature for feature in run.state.features if feature.passes]
+    lost: dict[str, str] = {}
+    if passing and (product.confirmed != commit or bench.broken):
+        failures = _sweep(product, commit, passing, deadline)
+        bench.broken.clear()
+        bench.log_flaky(run, run.state.steps)
+        general = [
+            f"{f.id} failed: {failures.pop(f.id)}" for f in product.for_every_claim if f.id in failures
+        ]
+        if failures:
+            lost = late.explain(run, bench, failures, deadline)
+        elif general:  # it belongs to no feature, and someone has to mend it
+            newest = _newest(run, passing)
+            lost = {newest: f"{newest} fails in a fresh clone: {general[0]}"}
+        bench.distrustful |= bool(general)  # it passed at the last claim, perhaps on a leftover
+        if lost:
+            late.take_back(run, bench, lost)
+            intake.write_flags(run, late.subject(lost))
+        else:
+            run.log.add(
+                ConfirmationEvent(kind="confirmation", step=run.state.steps, commit=commit, failed={})
+            )
+    late.confirm_all(run)
     product.confirmed = run.state.green_point
     return lost
+
+
+def _sweep(product: Repository, commit: str, passing: list[Feature], deadline: float) -> dict[str, str]:
+    for _ in range(2):  # one failed download should not cost a night all its passes
+        try:
+            return product.try_afresh(commit, passing, deadline - time.monotonic())
+        except CheckFailed as error:
+            why = str(error)
+    return {feature.id: why for feature in passing}
+
+
+def _newest(run: Run, passing: list[Feature]) -> str:
+    order = {green["feature"]: green["step"] for green in select(read_events(run.home), GreenEvent)}
+    return max((feature.id for feature in passing), key=lambda name: order.get(name, -1))

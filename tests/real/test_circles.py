@@ -10,10 +10,10 @@ from nightrun.real.circles import Circles
 
 
 def first_signal(outputs, patience=40, code=lambda: "same"):
-    product, settings = SimpleNamespace(fingerprint=code), SimpleNamespace(patience=patience)
-    run, circles = SimpleNamespace(assigned=None, product=product, settings=settings), Circles()
+    settings = SimpleNamespace(patience=patience)
+    run, circles = SimpleNamespace(assigned=None, settings=settings), Circles()
     steps = (Step(n, NOTHING, output, (Action("run", "cat log"),)) for n, output in enumerate(outputs, 1))
-    return next((step.number for step in steps if circles.signal(run, step)), None)
+    return next((step.number for step in steps if circles.signal(run, step, code())), None)
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ esac > next; mv next app"""
 
 @pytest.mark.parametrize(("steps", "code", "status"), [("2", 4, "failed"), ("3", 0, "passed")])
 def test_a_pass_on_what_an_earlier_round_left_is_taken_back(repo, steps, code, status):
-    only(repo, "sh app", {".gitignore": "cache", "nightrun.toml": ""})
+    only(repo, "sh app", {".gitignore": "cache", "nightrun.toml": "", "init.sh": "true"})
     assert repo.agent(LEFTOVER, "--max-steps", steps).code == code
     assert repo.statuses() == {"A": status}
     assert json.loads(repo.show("feature_list.json"))[0]["passes"] == (status == "passed")

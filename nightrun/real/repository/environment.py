@@ -83,6 +83,12 @@ def variables_for(repo: Path, work: Path, folder: Path) -> dict[str, str]:
     return variables | {"OLDPWD": str(work)}
 
 
+def installed(folder: Path) -> dict[str, int]:
+    """What the stand-ins that were made in `folder` hold of their own, and when each was written."""
+    places = (*folder.glob("*/venv/bin"), *folder.glob("*/venv/lib/*/site-packages"))
+    return {path: os.lstat(path).st_mtime_ns for place in places for path in map(str, place.iterdir())}
+
+
 @cache
 def _ask(executable: str, repo: Path) -> Python | None:
     """In the repository, where a tool such as pyenv looks for the version to run."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...core import git
 from ...core.types import CheckFailed, HarnessError, Verdict
 from ...disk.checklist import Entries
+from ...disk.confirmed import write_confirmed
 from ...disk.events import ChangesEvent, ConfirmationEvent, GreenEvent, StepEvent, read_events, select
 from ...disk.folder import WORK, work_of
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE
@@ -19,6 +20,7 @@ from ...mechanisms import state, supervise
 from ...tools.runner import end_marked
 from ..config import Config
 from . import worktree
+from .checking import late
 from .feature_list import features_of, parse_entries, read_list
 from .history import REF, History
 from .home import BRANCH, bases, link_paths, make_outside, remove
@@ -194,18 +196,23 @@ class Intake:
             self.tell(f"Your new commits are now on the branch {BRANCH}.")
             tree.note_clean(git.head(tree.work))
         self.product.screening.protection.begin(tree.work, theirs)
-        self._verify(run, {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}, seen)
+        if tree.changes.head != run.state.green_point:
+            write_confirmed(run.home, tree.changes.head, ())
+        claimed = {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}
+        failures = self._verify(run, claimed, seen)
         progress.take_checklist(run, features_of(self.entries), task)
         self.write_flags(run, "Bring the checklist up to date")
         self.product.confirmed = run.state.green_point
         supervise.try_again(run)
+        late.take_up(run, self.product.bench, {name: failures[name] for name in failures if name in claimed})
 
-    def _verify(self, run: Run, claimed: set[str], seen: set[str]) -> None:
+    def _verify(self, run: Run, claimed: set[str], seen: set[str]) -> dict[str, str]:
         """Set each `passes` by running the check in a fresh clone: a flag is a claim, whoever wrote it."""
         features, confirmations = features_of(self.entries), select(read_events(run.home), ConfirmationEvent)
         # What the last confirmation opened again may only have met a network that was down.
         hoped = claimed | set(confirmations[-1]["failed"] if confirmations else ())
         trying = [f for f in features if f.check and (f.id in hoped or f.check not in seen)]
+        trying = [replace(f, passes=f.id in hoped) for f in trying]  # only those are run again if they fail
         try:
             failures = self.product.try_afresh(self.product.tree.changes.head, trying + self.product.smoke)
         except CheckFailed as error:
@@ -226,6 +233,7 @@ class Intake:
             self.tell(
                 f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}"
             )
+        return failures
 
 
 def _same_json(one: bytes, other: bytes) -> bool:

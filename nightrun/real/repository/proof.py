@@ -1,6 +1,7 @@
 """The second checkout, in which the checks run. It holds one commit, and the agent never touches it."""
 
 import contextlib
+import itertools
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -8,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import git
+from ...disk.notes import INIT_FILE
 from ...tools.keys import Keys
 from ...tools.runner import Runner
 from ..config import Config
 from .confine import confinement
-from .environment import variables_for
+from .environment import installed, variables_for
 from .history import History, point
 from .home import remove
 
@@ -21,6 +23,8 @@ _SETS_UP = re.compile(
     r"(^|/)(init\.sh|\.git(ignore|attributes|modules)|package\.json|pyproject\.toml|setup\.(py|cfg)"
     r"|[^/]*requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?)$"
 )
+_A_COMMAND = re.compile(rb"^[ \t]*(?!set -\w+\s*$)[^#\s]", re.MULTILINE)
+_FEW_PATHS = 100  # so many are checked out in a few milliseconds
 
 
 @dataclass(frozen=True)
@@ -51,20 +55,30 @@ class Proof:
     def __init__(self, folder: Path, outfit: Outfit) -> None:
         self._folder = folder
         self._own = folder / "git"
-        self._outfit = outfit
+        self.outfit = outfit
         self._runner: Runner | None = None
         self._commit = ""
+        self._installed: dict[str, int] = {}  # in the stand-ins, as they were made
+        self.fresh = False  # whether the checkout holds nothing from an earlier round
 
     def check_out(self, commit: str, afresh: bool, originals: Mapping[str, str]) -> Runner:
         """Hold `commit`, with the files in `originals` as in the commits given there.
 
         What git ignores stays from the last round, unless `afresh`, so that it is installed once.
         """
-        history, runner = self._outfit.history, self._runner
+        history, runner = self.outfit.history, self._runner
         self._runner = None  # until it is whole again
         if runner:
             point(runner.work, self._own)
-        if not runner or afresh or self._outdates(runner.work, commit):
+        self.fresh = not runner or afresh or self._outdates(runner.work, commit)
+        if runner and not self.fresh and self._holds_nothing_to_keep(runner.work):
+            for path in set(runner.work.parent.iterdir()) - {runner.work.with_name("env")}:
+                remove(path)
+                if path.name == "tmp":
+                    path.mkdir()
+            point(runner.work, self._own)
+            self.fresh = True
+        elif not runner or self.fresh:
             for path in self._folder.iterdir():
                 with contextlib.suppress(OSError):
                     remove(path)
@@ -72,7 +86,8 @@ class Proof:
             work.with_name("git").mkdir(parents=True)
             history.lend(self._own, commit)
             point(work, self._own)
-            runner = self._outfit.runner(work)
+            runner = self.outfit.runner(work)
+            self._installed = installed(work.with_name("env"))
         git.command(runner.work, "reset", "--quiet", "--hard", commit)
         git.command(runner.work, "clean", "--quiet", "--force", "--force", "-d")
         for source in set(originals.values()):
@@ -94,6 +109,14 @@ class Proof:
 
     def has(self, name: str) -> bool:
         return bool(self._runner and os.path.lexists(self._runner.work / name))
+
+    def _holds_nothing_to_keep(self, work: Path) -> bool:
+        """A small checkout in which nothing is installed. To empty it costs little, and proves more."""
+        if (work / INIT_FILE).is_file() and _A_COMMAND.search((work / INIT_FILE).read_bytes()):
+            return False
+        sizes = itertools.accumulate(len(folders) + len(names) for _, folders, names in os.walk(work))
+        small = all(size <= _FEW_PATHS for size in sizes)
+        return small and installed(work.with_name("env")) == self._installed
 
     def _outdates(self, work: Path, commit: str) -> bool:
         """What was built from a file would outlive it, so a removal counts too."""

@@ -1,20 +1,22 @@
 """The inspect, gate, commit and stall slots for a real repository: a claim is a commit, tried elsewhere."""
 
-import contextlib
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...core import git
 from ...core.types import DONE, Cause, Feature, Step, Verdict, VerifyResult
+from ...disk.confirmed import write_confirmed
 from ...disk.events import GreenEvent, InterventionEvent
 from ...disk.notes import CHECKLIST_FILE, NOTES_FILE, NOTES_HEADING
-from ...gate import run_gate
 from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import stall
 from ..circles import Circles
 from ..persistence import Persistence
+from .checking import late
+from .checking.claim import try_claim
+from .checking.tally import LENIENT
 from .product import Repository
 from .protection import Protection
 from .screening import NAMED
@@ -23,7 +25,7 @@ Judge = Callable[[Run, Feature], str]  # its objection to a feature, or ""
 
 BUILT = "It has no check, so it stays unverified. Its work is commit {commit}, and breaks no other check."
 NOT_BUILT = "It has no check, and the agent changed nothing for it."
-_HARMLESS = "There is no check for it. The other features still pass."
+_HARMLESS = "There is no check for it. No other check failed."
 
 
 @dataclass
@@ -36,11 +38,12 @@ class Verdicts:
 
     def __post_init__(self) -> None:
         self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
+        self._proved: list[str] = []  # the features that passed in a fresh clone of it
         self._blamed: Feature | None = None
         self._circles = Circles()
 
     def inspect(self, run: Run) -> str:
-        self._blamed, self._tried = None, ("", {})
+        self._blamed, self._tried, self._proved = None, ("", {}), []
         return replace(self.product.screening, protection=self.protection).put_back(run, self.product.tree)
 
     def gate(self, run: Run, claim: str) -> VerifyResult:
@@ -50,20 +53,16 @@ class Verdicts:
             return VerifyResult(Verdict.FAILED, objection)
         feature = next(feature for feature in run.state.features if feature.id == claim)
         records = self._records(run, feature)
-        self.product.distrustful |= self.product.tree.names_itself()
-        with self.product.tree.proposing(_subject(feature), records) as commit:
+        product = self.product
+        product.bench.distrustful |= product.tree.names_itself()
+        with product.tree.proposing(_subject(feature), records) as commit:
             self._tried = commit, records
-            result = self._try(run, feature, commit, {})
-            if result.verdict is not Verdict.PASSED:
-                return replace(result, reason=result.reason + self._left_out())
-            if originals := self.protection.originals(self.product.tree.changes.paths):
-                strict = self._try(run, feature, commit, originals)
-                if strict.verdict is not Verdict.PASSED:
-                    names = ", ".join(sorted(originals)[:NAMED])
-                    rule = f"The checks must also pass without the lines that were added to {names}."
-                    return replace(strict, reason=f"{strict.reason}\n{rule}")
-            self.product.suite_has_passed = True
-            return result if feature.check else self._unchecked(run, feature)
+            found = try_claim(run, product.bench, self.protection, commit, feature, product.for_every_claim)
+            self._proved, self._blamed = found.proved, found.blamed
+            if found.result.verdict is not Verdict.PASSED:
+                return replace(found.result, reason=found.result.reason + self._left_out())
+            product.suite_has_passed = True
+            return found.result if feature.check else self._unchecked(run, feature)
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
         commit = self._accept(run, feature_id)
@@ -74,33 +73,41 @@ class Verdicts:
         if run.state.green_point != self.product.tree.changes.head:  # a commit slot of the caller's moved it
             self.product.tree.note_clean(run.state.green_point)
         if result.cause is Cause.NO_CHECK:
-            return self._keep_unverified(run, step.feature)
-        signal = self.persistence.signal(run, step, result) or self._circles.signal(run, step)
+            return f"{self._keep_unverified(run, step.feature)}\n{self._reopen(run)}".strip()
+        signal = self.persistence.signal(run, step, result)
+        signal = signal or self._circles.signal(run, step, self.product.last_fingerprint)
         if signal:
             run.until_window_ends.close()
             discard(run, self.product, signal)
+        reopened = self._reopen(run)
         self.persistence.go_back(run, leaving=run.assigned.id if signal and run.assigned else "")
         notice = stall.act_on(run, signal)
-        if notice and self._blamed in self.product.suite and not self.product.suite_has_passed:
-            stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
-        return notice
+        if notice:
+            self._halt_on_a_red_suite(run, result)
+        return f"{reopened}\n{notice}".strip()
 
-    def _try(self, run: Run, feature: Feature, commit: str, originals: Mapping[str, str]) -> VerifyResult:
-        """One round. A feature with no check cannot pass, but it can fail by breaking the others."""
-        product, protection = self.product, self.protection
-        green = [other for other in run.state.features if other.passes and other != feature]
-        with product.tree.hidden() if product.distrustful else contextlib.nullcontext():
-            service = product.round_on(commit, product.distrustful, originals)
-            result = run_gate(
-                service, replace(feature, check=feature.check or ":"), green + product.for_every_claim
-            )
-        self._blamed = service.failed
-        disturbed = product.proof.disturbed() if result.verdict is Verdict.PASSED else {}
-        for name in protection.among(disturbed):
-            after = disturbed[name].read_bytes() if disturbed[name].is_file() else None
-            if name in protection.guessed or protection.harm(product.tree.work, name, after):
-                return VerifyResult(Verdict.FAILED, f"Running the checks changed {name}, which is protected.")
-        return result
+    def _reopen(self, run: Run) -> str:
+        """Take back the passes that fail on the green point, once no other feature's work is in hand."""
+        bench, tree = self.product.bench, self.product.tree
+        failing = [each for each in run.state.features if each.passes and each.check in bench.broken]
+        if not failing or tree.changes.paths:
+            return ""
+        lost = late.explain(run, bench, {feature.id: bench.broken[feature.check] for feature in failing})
+        bench.broken.clear()
+        late.take_back(run, bench, lost)
+        flags = self.product.listing.with_flags({each.id for each in run.state.features if each.passes})
+        tree.advance(tree.commit(late.subject(lost), {CHECKLIST_FILE: flags}))
+        progress.reach_green_point(run, tree.changes.head)
+        return "\n".join(lost.values())
+
+    def _halt_on_a_red_suite(self, run: Run, result: VerifyResult) -> None:
+        """No claim passes while it fails, so it would cost every other feature its tries as well."""
+        product, blamed = self.product, self._blamed
+        if blamed in product.suite and not product.suite_has_passed:
+            stall.halt(run, f"The suite failed before the night began, and still does. {result.reason}")
+        suite = replace(blamed, passes=True) if blamed and blamed in product.for_every_claim else None
+        if suite and not product.bench.holds_on(run.state.green_point, suite, LENIENT):
+            stall.halt(run, f"{suite.id} now fails without the agent's work too. {result.reason}")
 
     def _left_out(self) -> str:
         """Why a check that passes for the agent may have failed here."""
@@ -122,7 +129,7 @@ class Verdicts:
         note = f"{feature.id} is built but unverified: it has no check."
         if feature.check:
             passing.add(feature.id)
-            note = f"{feature.id} {DONE}: {feature.id} passes end to end, with no regression."
+            note = f"{feature.id} {DONE}: {feature.id} passes end to end."
         records = {CHECKLIST_FILE: self.product.listing.with_flags(passing)}
         if tree.is_file(NOTES_FILE) or not os.path.lexists(tree.work / NOTES_FILE):
             notes = tree.content(NOTES_FILE) or NOTES_HEADING.encode()
@@ -137,6 +144,7 @@ class Verdicts:
             with self.product.tree.proposing(_subject(feature), records) as commit:
                 pass
         self.protection.note_accepted(self.product.tree.changes.paths)
+        write_confirmed(run.home, commit, self._proved)  # before the branch moves, in case of a kill
         self.product.tree.accept(commit, records)
         progress.reach_green_point(run, commit)
         return commit

@@ -1,0 +1,1 @@
+"""Running the checks of a real repository, when they may be slow or flaky."""
