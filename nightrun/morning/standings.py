@@ -4,17 +4,21 @@ Nothing here writes or starts anything, so it is safe while a run is going and a
 """
 
 import fcntl
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from ..core.types import Feature, RunState, Verdict
+from ..disk.confirmed import AWAITED, unconfirmed
 from ..disk.events import (
     EndEvent,
     Event,
+    FlakyEvent,
     GreenEvent,
     JudgementEvent,
+    RejectionEvent,
     StepEvent,
     UsageEvent,
     read_events,
@@ -22,6 +26,7 @@ from ..disk.events import (
 )
 from ..disk.folder import is_scenario, work_of
 from ..disk.state import LOCK_FILE, load_state
+from .timeline import count
 
 
 class Status(StrEnum):
@@ -29,6 +34,7 @@ class Status(StrEnum):
     FAILED = "failed"
     UNVERIFIED = "unverified"
     PENDING = "pending"
+    UNCONFIRMED = "unconfirmed"
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Standing:
     attempts: tuple[StepEvent, ...] = ()  # the steps that claimed it
     commit: str = ""  # its green point
     judgement: JudgementEvent | None = None  # a second model's opinion, the weakest grade of evidence
+    rejected: bool = False  # a person took its work out, and it has not been tried since
 
 
 @dataclass(frozen=True)
@@ -65,14 +72,32 @@ class Morning:
     @property
     def needs_a_person(self) -> list[Standing]:
         """A failed feature that is not set aside will be tried again, and needs nobody yet."""
-        return [each for each in self.standings if each.set_aside or each.status is Status.UNVERIFIED]
+        waiting = [each for each in self.standings if each.set_aside or each.status is Status.UNVERIFIED]
+        return [each for each in waiting if each.set_aside or not each.rejected]
+
+    @property
+    def tally(self) -> str:
+        """The headline, after the condition."""
+        passed, awaited = (len(self.having(status)) for status in (Status.PASSED, Status.UNCONFIRMED))
+        verified = f"{passed} of {count(len(self.standings), 'feature')} verified"
+        return f"{verified}, {awaited} unconfirmed" if awaited else verified
+
+    @property
+    def flaky(self) -> dict[str, str]:
+        """Each check that failed and then passed on the same commit, with the last such failure."""
+        return {event["feature"]: event["reason"] for event in select(self.events, FlakyEvent)}
 
     @property
     def condition(self) -> str:
         """The outcome or, for a run that has none, why not."""
         if self.state.outcome:
             return self.state.outcome.value
-        return "running" if self.running else "interrupted" if self.events else "not started"
+        if self.running:
+            return "running"
+        turns = self.of_kind("start", "rejection")
+        if turns and turns[-1]["kind"] == "rejection":
+            return "reopened"
+        return "interrupted" if self.events else "not started"
 
     @property
     def reason(self) -> str:
@@ -81,6 +106,8 @@ class Morning:
             return ends[-1]["reason"] if ends else ""
         if self.running:
             return "The run is still going."
+        if self.condition == "reopened":
+            return "Some work was rejected. Run it again to have that built anew."
         return "The run was stopped before it had an outcome. Run it again to resume." if self.events else ""
 
     @property
@@ -106,9 +133,15 @@ def read_morning(home: Path) -> Morning:
     by_feature: dict[str, list[Event]] = {}
     for event in events:
         by_feature.setdefault(str(event.get("feature", "")), []).append(event)
-    own_checks = is_scenario(home)
+    own_checks, awaited = is_scenario(home), unconfirmed(home, state)
     standings = tuple(
         _standing(feature, by_feature.get(feature.id, []), state, own_checks) for feature in state.features
+    )
+    standings = tuple(
+        replace(each, status=Status.UNCONFIRMED, reason=AWAITED)
+        if each.status is Status.PASSED and each.feature.id in awaited
+        else each
+        for each in standings
     )
     return Morning(home, state, standings, tuple(events), running=held and state.outcome is None)
 
@@ -117,11 +150,28 @@ def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
     return Morning(home, RunState("", features), tuple(Standing(f, Status.PENDING) for f in features))
 
 
+def rejections(events: Iterable[Event]) -> dict[str, list[str]]:
+    """For each feature that has not passed since a person rejected it, all their reasons, oldest first."""
+    reasons: dict[str, list[str]] = {}
+    passed_since: set[str] = set()
+    for event in events:
+        if event["kind"] == "rejection":
+            reasons.setdefault(event["feature"], []).append(event["reason"])
+            passed_since.discard(event["feature"])
+        elif event["kind"] == "green":
+            passed_since.add(event["feature"])
+    return {name: each for name, each in reasons.items() if name not in passed_since}
+
+
 def _standing(feature: Feature, events: list[Event], state: RunState, own_checks: bool) -> Standing:
     attempts, aside = tuple(select(events, StepEvent)), state.set_aside
     greens, judgements = select(events, GreenEvent), select(events, JudgementEvent)
     verdict, reason = (attempts[-1]["verdict"], attempts[-1]["reason"]) if attempts else (None, "")
-    if not (own_checks or feature.check):
+    turns = [event for event in events if event["kind"] in ("step", "rejection")]
+    if rejected := select(turns[-1:], RejectionEvent):
+        status = Status.PENDING if own_checks or feature.check else Status.UNVERIFIED
+        reason = rejected[0]["reason"]
+    elif not (own_checks or feature.check):
         status, reason = Status.UNVERIFIED, "It has no check, so nobody knows whether it works."
     elif feature.passes:
         status, reason = Status.PASSED, ""
@@ -140,7 +190,8 @@ def _standing(feature: Feature, events: list[Event], state: RunState, own_checks
         set_aside=feature.id in aside,
         attempts=attempts,
         commit=greens[-1]["commit"] if feature.passes and greens else "",
-        judgement=judgements[-1] if judgements else None,
+        judgement=judgements[-1] if judgements and not rejected else None,
+        rejected=bool(rejected),
     )
 
 

@@ -41,11 +41,18 @@ def describe(event: Event) -> Entry | None:
         case "fault":
             return Entry("fault", event["reason"], Tone.BAD)
         case "wait":
-            return Entry("wait", f"{event['seconds']:g} s before the next attempt.")
+            return Entry("wait", f"{duration(event['seconds'])} before the next attempt.")
         case "compaction":
             return Entry("compaction", f"From {event['before']:,} characters to {event['after']:,}.")
         case "changes":
             return Entry("green point", f"A person's changes are commit {event['commit'][:7]}.", Tone.GOOD)
+        case "hint":
+            again = f" Tried again: {', '.join(event['features'])}." if event["features"] else ""
+            return Entry("hint", f"The agent is given the facts and rules of {event['commit'][:7]}.{again}")
+        case "rejection":
+            return Entry("rejected", _about(event["feature"], event["reason"]), Tone.WARN)
+        case "flaky":
+            return Entry("flaky", _about(event["feature"], event["reason"]), Tone.WARN)
         case "confirmation" if event["failed"]:
             names, why = ", ".join(event["failed"]), next(iter(event["failed"].values()))
             return Entry("opened again", f"{names}: {why}", Tone.BAD)
@@ -69,6 +76,13 @@ def tone_of(condition: str) -> Tone:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 180:
+        return f"{round(seconds, 1):g} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return " ".join(f"{number} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)
 
 
 def _about(feature: str, reason: str) -> str:
