@@ -18,6 +18,7 @@ from ...disk.state import LOCK_FILE, STATE_FILE, lock_folder
 HOME = ".nightrun"  # in the checkout. It holds only links, since `git clean` may take it at any time
 BRANCH = "nightrun"
 _RECORD = (EVENTS_FILE, "archive", "ALERT.txt", "report.html", "log.html", STATE_FILE)
+SHOWN = (*_RECORD, LOCK_FILE)
 # These test runners follow links, even in hidden folders, and would run the worktree's tests as the user's.
 _FOLLOWS_LINKS = re.compile(rb"\b(node|tsx)\b[^\"\n]* --test(?![\w-])|\bvitest\b")
 
@@ -73,7 +74,7 @@ def link_paths(repo: Path, home: Path) -> None:
     with contextlib.suppress(OSError):  # a convenience, which the user may be deleting at this moment
         shown.mkdir(mode=0o700, exist_ok=True)
         (shown / ".gitignore").write_text("*\n")
-        places = {name: home / name for name in (*_RECORD, LOCK_FILE)} | {WORK: work_of(home)}
+        places = {name: home / name for name in SHOWN} | {WORK: work_of(home)}
         places |= {note.name: Path(os.fsdecode(note.read_bytes())) for note in home.glob("old-*")}
         settings = [repo / name for name in ("package.json", CHECKLIST_FILE, "nightrun.toml")]
         follows = any(path.is_file() and _FOLLOWS_LINKS.search(path.read_bytes()) for path in settings)

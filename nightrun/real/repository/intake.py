@@ -7,33 +7,33 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...core import git
-from ...core.types import CheckFailed, HarnessError, Verdict
+from ...core.types import CheckFailed, HarnessError
 from ...disk.checklist import Entries
 from ...disk.confirmed import write_confirmed
-from ...disk.events import ChangesEvent, ConfirmationEvent, GreenEvent, StepEvent, read_events, select
-from ...disk.folder import WORK, work_of
+from ...disk.events import ConfirmationEvent, read_events, select
+from ...disk.folder import work_of
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE
 from ...disk.state import STATE_FILE
-from ...loop import handover, progress
+from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import state, supervise
-from ...tools.runner import end_marked
+from ...morning.standings import rejections
 from ..config import Config
 from . import worktree
+from .branch.outdated import outdated_work
 from .checking import late
 from .feature_list import features_of, parse_entries, read_list
 from .history import REF, History
 from .home import BRANCH, bases, link_paths, make_outside, remove
 from .product import SMOKE, SUITE, Repository
 from .proof import Outfit, Proof
-from .protection import BY_HAND, Protection
+from .protection import Protection
+from .recovery import TIDY, Recovery
 from .screening import Screening
 from .tree import Tree
 from .verdicts import discard
 
 PASSES_ALREADY = "passes before any work is done. Either the feature exists, or the check proves nothing."
-TIDY = "tidy"  # a file in the run's folder: the worktree was left whole, so a change there is a person's
-_KILLED = "The last run was killed in the middle of a step."
 
 
 @dataclass
@@ -53,18 +53,39 @@ class Intake:
         self.product.screening = Screening(protection, runner.keys, self.entries, config.max_file_mb)
         source = self.copied_from or self.repo
         self.outfit = Outfit(source, History(self.repo), config, runner.keys, prefix=runner.prefix)
+        self._recovery = Recovery(self.repo, self.product, self.outfit, self.tell)
+        self.taken_in = ""  # the user's commit that the run began with
 
     def load(self, run: Run) -> None:
         task = run.state.task
-        state.load(run)
-        worktree.require_usable_branch(self.repo, run.home, run.state.green_point)
-        (run.home.parent / f"{REF}.lock").unlink(missing_ok=True)  # we hold the lock, so its git is dead
-        self._open(run, self._take_over(run))
+        self.open(run)
         try:
             self._take_in(run, task)
         except HarnessError:
             self.leave(run, "The run could not begin.")
             raise
+
+    def open(self, run: Run) -> None:
+        """Take the lock and the state, and have the branch in a worktree. `leave` hands that back."""
+        state.load(run)
+        worktree.require_usable_branch(self.repo, run.home, run.state.green_point)
+        (run.home.parent / f"{REF}.lock").unlink(missing_ok=True)  # we hold the lock, so its git is dead
+        self._open(run, self._recovery.take_over(run))
+
+    def read_lists(self) -> set[str]:
+        """Take up the user's list, with the branch's ids. Returns those that either says to pass."""
+        try:
+            before = parse_entries(git.show(self.product.tree.work, CHECKLIST_FILE), CHECKLIST_FILE)
+        except HarnessError:
+            before = []  # not yet UTF-8, so it holds nothing that the user's copy does not
+        self.entries[:], self.product.listing = read_list(self.repo, before)
+        return {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}
+
+    def take_commits(self) -> None:
+        tree, self.taken_in = self.product.tree, git.head(self.repo)
+        if worktree.merge_in(self.repo, tree.work):
+            self.tell(f"Your new commits are now on the branch {BRANCH}.")
+            tree.note_clean(git.head(tree.work))
 
     def leave(self, run: Run, reason: str) -> None:
         """Return to the green point, so that whatever is changed from now on is a person's."""
@@ -79,17 +100,7 @@ class Intake:
         self.catch_up(run)
 
     def catch_up(self, run: Run) -> None:
-        """After a step that was cut short. Only the harness moves the branch, so its last commit stands."""
-        events, tip = read_events(run.home), git.head(self.product.tree.work)
-        steps = select(events, StepEvent)
-        if steps and (last := steps[-1])["number"] > run.state.steps:
-            passed = last["verdict"] == Verdict.PASSED and tip != run.state.green_point
-            progress.catch_up(run, last["number"], passed=last["feature"] if passed else "")
-            if passed and all(green["commit"] != tip for green in select(events, GreenEvent)):
-                run.log.add(
-                    GreenEvent(kind="green", step=last["number"], feature=last["feature"], commit=tip)
-                )
-        progress.reach_green_point(run, tip)
+        self._recovery.catch_up(run)
 
     def write_flags(self, run: Run, message: str) -> None:
         """Commit the list with the state's flags, unless the branch has it so."""
@@ -101,66 +112,6 @@ class Intake:
             (run.home / TIDY).unlink(missing_ok=True)
             tree.advance(tree.commit(message, {CHECKLIST_FILE: text}))
         progress.reach_green_point(run, tree.changes.head)
-
-    def _take_over(self, run: Run) -> Path | None:
-        """Deal with what the last run left. Returns git's folder for its worktree, if that still serves."""
-        work, own = worktree.last_folder(run.home), worktree.registration(run.home)
-        released = (
-            work == run.home / WORK
-        )  # an earlier release kept it here, and let the agent move the branch
-        tidy = run.state.outcome is not None if released else (run.home / TIDY).exists()
-        if work and not released:
-            end_marked(work.parent.name)
-        keep = bool(work and work.is_dir() and (tidy or released))  # it may hold a person's files
-        if work and work.is_dir() and own and worktree.commit_of(self.repo, REF):
-            self.product.tree = tree = Tree(work, own, self.outfit.keys, self.outfit.history)
-            tree.reattach()
-            if tidy:
-                self._take_in_edits(run, tree)
-            if tidy and not released:
-                return own
-            if not tidy and (run.state.green_point if released else tree.lent.exists()):
-                self._recover(run, released)
-            keep = released and (not run.state.green_point or bool(tree.left_out()))
-            if released:
-                remove(tree.lent)
-        (run.home / TIDY).unlink(missing_ok=True)
-        # Not even a process that escaped the kill can write into the next one.
-        if aside := worktree.throw_away(self.repo, run.home, keep):
-            self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
-        return None
-
-    def _recover(self, run: Run, released: bool) -> None:
-        if not released:
-            self.catch_up(run)
-        elif worktree.commit_of(run.work, run.state.green_point):
-            git.command(run.work, "symbolic-ref", "HEAD", REF)
-            handover.reconcile(run)
-            git.command(run.work, "update-ref", REF, run.state.green_point)
-        for lock in run.home.parent.glob("refs/nightrun/*.lock"):
-            lock.unlink()
-        try:
-            discard(run, self.product, _KILLED)
-        except (git.GitError, OSError) as error:  # the folder is about to go, so it need not be mended
-            self.tell(f"The unfinished work of the last run could not be kept: {error}")
-
-    def _take_in_edits(self, run: Run, tree: Tree) -> None:
-        if git.branch(tree.work) != BRANCH or worktree.commit_of(tree.work, "MERGE_HEAD"):
-            raise HarnessError(
-                f"{tree.work} is in the middle of a merge, or is not on the branch {BRANCH}. "
-                "Finish what you began there, and run again."
-            )
-        tree.changes = tree.look()
-        if nested := [name for name in tree.changes.new if name.endswith("/")]:
-            raise HarnessError(
-                f"{tree.work / nested[0]} is a repository of its own, which no commit can hold. "
-                "Move it away, or remove its .git, and run again."
-            )
-        if tree.changes.paths:
-            commit = tree.commit(BY_HAND)
-            if git.command(tree.work, "diff-tree", "--name-only", "HEAD", commit):
-                git.command(tree.work, "update-ref", REF, commit)
-                run.log.add(ChangesEvent(kind="changes", step=run.state.steps, commit=commit))
 
     def _open(self, run: Run, own: Path | None) -> None:
         (run.home / TIDY).unlink(missing_ok=True)
@@ -185,21 +136,15 @@ class Intake:
         (run.home / TIDY).unlink()
 
     def _take_in(self, run: Run, task: str) -> None:
-        tree, theirs = self.product.tree, git.head(self.repo)
         seen = {feature.check for feature in run.state.features} if run.state.green_point else set()
-        try:
-            before = parse_entries(git.show(tree.work, CHECKLIST_FILE), CHECKLIST_FILE)
-        except HarnessError:
-            before = []  # not yet UTF-8, so it holds nothing that the user's copy does not
-        self.entries[:], self.product.listing = read_list(self.repo, before)
-        if worktree.merge_in(self.repo, tree.work):
-            self.tell(f"Your new commits are now on the branch {BRANCH}.")
-            tree.note_clean(git.head(tree.work))
-        self.product.screening.protection.begin(tree.work, theirs)
+        claimed, tree = self.read_lists(), self.product.tree
+        self.take_commits()
+        self.product.screening.protection.begin(tree.work, self.taken_in)
         if tree.changes.head != run.state.green_point:
             write_confirmed(run.home, tree.changes.head, ())
-        claimed = {entry["id"] for entry in (*before, *self.entries) if entry["passes"]}
         failures = self._verify(run, claimed, seen)
+        for remark in outdated_work(self.repo, run.state, features_of(self.entries)):
+            self.tell(remark)
         progress.take_checklist(run, features_of(self.entries), task)
         self.write_flags(run, "Bring the checklist up to date")
         self.product.confirmed = run.state.green_point
@@ -208,9 +153,11 @@ class Intake:
 
     def _verify(self, run: Run, claimed: set[str], seen: set[str]) -> dict[str, str]:
         """Set each `passes` by running the check in a fresh clone: a flag is a claim, whoever wrote it."""
-        features, confirmations = features_of(self.entries), select(read_events(run.home), ConfirmationEvent)
+        features, events = features_of(self.entries), read_events(run.home)
+        confirmations, rejected = select(events, ConfirmationEvent), rejections(events).keys()
+        claimed = claimed - rejected  # only new work makes one of those pass, whatever its check says
         # What the last confirmation opened again may only have met a network that was down.
-        hoped = claimed | set(confirmations[-1]["failed"] if confirmations else ())
+        hoped = claimed | (set(confirmations[-1]["failed"] if confirmations else ()) - rejected)
         trying = [f for f in features if f.check and (f.id in hoped or f.check not in seen)]
         trying = [replace(f, passes=f.id in hoped) for f in trying]  # only those are run again if they fail
         try:

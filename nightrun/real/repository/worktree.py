@@ -10,6 +10,7 @@ from ...core.types import HarnessError
 from ...disk.folder import WORK, WORK_NOTE, work_of
 from ...disk.notes import CHECKLIST_FILE, NOTES_FILE
 from ...disk.writing import write_atomically
+from .branch.taken import is_taken, keep_taken, taken_up_to
 from .history import REF, point
 from .home import (
     BRANCH,
@@ -27,6 +28,10 @@ from .home import (
 AWAY = "away"  # the worktree's name while checks must not find it
 _OURS = "nightrun"  # a file in git's folder for the worktree
 _BASE = "base"  # a file in the run's folder, which names the branch that the work is for
+
+
+class Conflict(HarnessError):
+    """The user's commits cannot be merged into the branch, which is as it was."""
 
 
 def commit_of(work: Path, name: str) -> str:
@@ -60,31 +65,43 @@ def require_committed_list(repo: Path) -> None:
 
 def require_usable_branch(repo: Path, home: Path, green_point: str) -> None:
     """The branch must be ours, free, and for the branch that the user is on."""
-    own, here, note = registration(home), git.branch(repo), home / _BASE
-    base = note.read_text("utf-8", "replace") if note.exists() else ""
-    for head in (home.parent / "HEAD", *home.parent.glob("worktrees/*/HEAD")):
-        if head.parent != own and head.read_bytes().strip() == f"ref: {REF}".encode():
-            raise HarnessError(
-                f"The branch {BRANCH} is checked out elsewhere. Switch away from it, and run again."
-            )
-    tip = commit_of(repo, REF)
-    if tip and not own and tip != green_point:
-        authors = git.command(repo, "log", "--format=%an", f"HEAD..{REF}", "--").splitlines()
-        if authors and "nightrun" not in authors:
-            raise HarnessError(
-                f"{repo} has a branch called {BRANCH} that nightrun did not make. It was left alone. "
-                f"Rename it (`git branch -m {BRANCH} NAME`), and run again."
-            )
-    if tip and base not in ("", here) and commit_of(repo, f"refs/heads/{base}"):
+    here, base = git.branch(repo), base_of(home)
+    if is_checked_out_elsewhere(home):
+        raise HarnessError(
+            f"The branch {BRANCH} is checked out elsewhere. Switch away from it, and run again."
+        )
+    if is_somebody_elses(repo, home, green_point):
+        raise HarnessError(
+            f"{repo} has a branch called {BRANCH} that nightrun did not make. It was left alone. "
+            f"Rename it (`git branch -m {BRANCH} NAME`), and run again."
+        )
+    if commit_of(repo, REF) and base not in ("", here) and commit_of(repo, f"refs/heads/{base}"):
         if holds(repo, REF, "HEAD"):
             return  # nothing would be brought in
-        if not holds(repo, "HEAD", REF):
+        if not holds(repo, "HEAD", REF) and taken_up_to(repo, REF, "HEAD") != commit_of(repo, REF):
             raise HarnessError(
                 f"The branch {BRANCH} holds work for {base}, and you are on {here or 'no branch'}, whose "
                 f"commits would be mixed into it. Run `git switch {base}` to go on with that work. To start "
                 f"a night here, run `git branch -m {BRANCH} NAME` first."
             )
-    write_atomically(note, here)
+    write_atomically(home / _BASE, here)
+
+
+def base_of(home: Path) -> str:
+    """The branch that the work is for, or "" if that is not known."""
+    return (home / _BASE).read_text("utf-8", "replace") if (home / _BASE).exists() else ""
+
+
+def is_checked_out_elsewhere(home: Path) -> bool:
+    own, heads = registration(home), (home.parent / "HEAD", *home.parent.glob("worktrees/*/HEAD"))
+    return any(head.parent != own and head.read_bytes().strip() == f"ref: {REF}".encode() for head in heads)
+
+
+def is_somebody_elses(repo: Path, home: Path, green_point: str) -> bool:
+    if registration(home) or commit_of(repo, REF) in ("", green_point):
+        return False
+    authors = git.command(repo, "log", "--format=%an", f"HEAD..{REF}", "--").splitlines()
+    return bool(authors) and "nightrun" not in authors
 
 
 def registration(home: Path) -> Path | None:
@@ -153,9 +170,11 @@ def make_anew(repo: Path, home: Path, green_point: str, tell: Callable[[str], No
     """Check the branch out in a new folder, and return git's own folder for it."""
     if not commit_of(repo, REF):
         if green_point and commit_of(repo, green_point) and not holds(repo, "HEAD", green_point):
-            tell(
-                f"The branch {BRANCH} is gone, and starts anew. Its last green point was {green_point[:12]}."
-            )
+            if is_taken(repo, green_point, "HEAD"):
+                keep_taken(repo, green_point)
+            else:
+                last = green_point[:12]
+                tell(f"The branch {BRANCH} is gone, and starts anew. Its last green point was {last}.")
         git.command(repo, "update-ref", REF, "HEAD", "")
     folder = make_outside(repo, new_name(repo)) / WORK
     set_owner(folder, home)
@@ -184,6 +203,16 @@ def merge_in(repo: Path, work: Path) -> bool:
     theirs = git.head(repo)
     if holds(work, "HEAD", theirs):
         return False
+    tip = git.head(work)
+    if (taken := taken_up_to(work, tip, theirs)) == tip:
+        keep_taken(work, tip)
+        git.command(work, "reset", "--quiet", "--hard", theirs)
+        return True
+    if taken:  # tell git so, or what the user has since done to that work would conflict with it
+        message = f"Note that your branch has the work up to {taken[:7]}\n"
+        theirs = git.feed(
+            work, message, "commit-tree", f"{theirs}^{{tree}}", "-p", theirs, "-p", taken
+        ).strip()
     try:
         git.command(work, "merge", "--quiet", "--ff", "--no-edit", "-m", "Take in new commits", theirs)
     except git.GitError:
@@ -192,7 +221,7 @@ def merge_in(repo: Path, work: Path) -> bool:
         clashes = set(git.command(work, "diff", "--name-only", "-z", "--diff-filter=U").split("\0")) - {""}
         if left := sorted(clashes - {CHECKLIST_FILE, NOTES_FILE}):
             git.command(work, "merge", "--abort")
-            raise HarnessError(
+            raise Conflict(
                 f"Your new commits conflict with the branch {BRANCH} in {', '.join(left)}. Nothing is lost: "
                 f"both branches are as they were. Run `git merge {BRANCH}`, settle the conflict, "
                 "commit, and run again."
