@@ -22,6 +22,7 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 _STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
 _STATUS = {Status.PASSED: "green", Status.FAILED: "red", Status.UNVERIFIED: "yellow", Status.PENDING: "dim"}
+_STATUS[Status.UNCONFIRMED] = "yellow"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -61,9 +62,8 @@ def live_progress(run: Run) -> Iterator[None]:
 
 def print_summary(morning: Morning) -> None:
     """The outcome, the counts, and what needs a person and why."""
-    passed, total = len(morning.having(Status.PASSED)), len(morning.standings)
     headline = (morning.condition.capitalize(), f"bold {_STYLES[tone_of(morning.condition)]}")
-    out.print(Text.assemble(headline, f": {passed} of {count(total, 'feature')} verified."))
+    out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:
         out.print(one_line(morning.reason))
     if morning.events:
@@ -84,5 +84,5 @@ def print_summary(morning: Morning) -> None:
 def print_features(morning: Morning) -> None:
     width = max((len(each.feature.id) for each in morning.standings), default=0)
     for each in morning.standings:
-        name, status = one_line(each.feature.id).ljust(width), (f"{each.status:<10}", _STATUS[each.status])
+        name, status = one_line(each.feature.id).ljust(width), (f"{each.status:<11}", _STATUS[each.status])
         out.print(Text.assemble(name, "  ", status, "  ", one_line(each.feature.description, 100)))
