@@ -13,6 +13,7 @@ class Rota:
     seconds: float
     _claims: int = 0
     _passed_at: dict[str, int] = field(default_factory=dict)
+    _took: dict[str, float] = field(default_factory=dict)
 
     def order(self, green: Iterable[Feature]) -> list[Feature]:
         return sorted(green, key=lambda feature: self._passed_at.get(feature.id, 0))
@@ -22,15 +23,20 @@ class Rota:
         self._claims += 1
         return Rationed(service, self, now)
 
-    def note_pass(self, feature_id: str) -> None:
-        self._passed_at[feature_id] = self._claims
+    def has_time_for(self, feature_id: str, spent: float) -> bool:
+        """Going by its last run. The first in line may take longer, or a slow check would never be run."""
+        expected = self._took.get(feature_id, 0) if spent else 0
+        return spent < self.seconds and spent + expected <= self.seconds
+
+    def note_pass(self, feature_id: str, took: float) -> None:
+        self._passed_at[feature_id], self._took[feature_id] = self._claims, took
 
     def put_first(self, feature_id: str) -> None:
-        self._passed_at[feature_id] = -1
+        self._passed_at[feature_id], self._took[feature_id] = -1, 0
 
 
 class Rationed:
-    """A `Service` that passes over the green features once their time is spent."""
+    """A `Service` that passes over the green features for which there is no time."""
 
     def __init__(self, service: Service, rota: Rota, now: Callable[[], float]) -> None:
         self.start, self.log_tail, self.stop = service.start, service.log_tail, service.stop
@@ -39,16 +45,14 @@ class Rationed:
         self._spent = 0.0
 
     def check(self, feature: Feature) -> None:
-        if not feature.passes:
-            self._service.check(feature)
-        elif self._spent < self._rota.seconds:
-            self.tried.append(feature)
-            started = self._now()
-            self._service.check(feature)
-            self._spent += self._now() - started
-        else:
+        if feature.passes and not self._rota.has_time_for(feature.id, self._spent):
             return
-        self._rota.note_pass(feature.id)
+        started = self._now()
+        self._service.check(feature)
+        self._rota.note_pass(feature.id, took := self._now() - started)
+        if feature.passes:
+            self.tried.append(feature)
+            self._spent += took
 
 
 def trace(
