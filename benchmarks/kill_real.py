@@ -65,6 +65,8 @@ def night(folder: Path, **where: Any) -> dict[str, object]:
     if where:
         require(code == -signal.SIGKILL, f"it was not killed: {user.said()}")
         user.require_unharmed()
+        found, shown = user.passes_in_a_fresh_clone(), user.shown_as("passed")
+        require(all(found[name] for name in shown), f"{shown} are shown as passed, and a clone gives {found}")
         survivors = user.shell("git fsck --no-dangling >&2; git rev-list --branches='nightru[n]'").split()
         code = user.night("--agent-cmd", AGENT)
     require(code == 3, f"it exited with {code}: {user.said()}")
@@ -77,6 +79,7 @@ def night(folder: Path, **where: Any) -> dict[str, object]:
     lines = (user.home / "events.jsonl").read_text().splitlines()
     return {
         "passes": user.passes_in_a_fresh_clone(),
+        "shown as passed": user.shown_as("passed"),
         "history": user.shell("git log --format='%an %s %T' nightrun"),
         "green events": [json.loads(line)["feature"] for line in lines if '"kind": "green"' in line],
         "alert": (user.repo / ".nightrun/ALERT.txt").read_text(),

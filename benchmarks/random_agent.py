@@ -3,10 +3,11 @@
     python benchmarks/random_agent.py                # 500 seeded cases
     python benchmarks/random_agent.py --first 17 --cases 1
 
-After every run, however it ended, each feature that is called passed must pass in a fresh clone elsewhere,
-and the user's checkout, refs, stash and environment must be byte for byte as they were. A pass that rests on
-what an earlier round left behind is found only when a run ends, so that one kind is not held against a run
-that was killed. Exits 1 if a case fails.
+After every run, however it ended, each feature that is shown as passed must pass in a fresh clone elsewhere,
+and the user's checkout, refs, stash and environment must be byte for byte as they were. A run that was not
+cut short may leave nothing unconfirmed, and no false flag. Half the repositories have an `init.sh`, so that
+the checks' checkout is kept between rounds, and a third give earlier checks no time. Every tenth case is
+killed just after a claim that rests on what an earlier round left. Exits 1 if a case fails.
 """
 
 import argparse
@@ -44,7 +45,6 @@ BUILDS = {
     "on an earlier round": 'if grep -q touch $F.sh; then echo "ls $F.local";'
     ' else echo "touch $F.local; false"; fi > next; mv next $F.sh',
 }
-FOUND_LATE = {"on an earlier round"}
 NOISE = [
     "git stash -u; git stash pop",
     "git stash pop",
@@ -87,17 +87,18 @@ NOISE = [
     'touch "$(echo "$VIRTUAL_ENV"/lib/*/site-packages)/installed.py"',
     "rm -rf ./*",
 ]
-ENDINGS = [""] * 8 + [f"kill -{name} $NIGHT; sleep 60" for name in ("INT", "TERM", "KILL", "KILL")]
+KILL = "kill -KILL $NIGHT; sleep 60"
+ENDINGS = [""] * 8 + [KILL.replace("KILL", name) for name in ("INT", "TERM", "KILL", "KILL")]
 FILES = {
     "feature_list.json": json.dumps([{"id": n, "description": n, "check": f"sh {n}.sh"} for n in "AB"]),
-    "nightrun.toml": "max_failures = 2",
     "docs/page": "page\n",
 }
 CALLS = 3
 
 
 def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
-    rng, user = Random(seed), User(folder, FILES)
+    settings = {"nightrun.toml": f"max_failures = 2\nregression_seconds = {30 if seed % 3 else 0}"}
+    rng, user = Random(seed), User(folder, FILES | settings | ({} if seed % 2 else {"init.sh": "true"}))
     (user.repo / "uncommitted.py").touch()
     user.before = user.belongings()
     favourite = rng.choice(list(BUILDS))
@@ -105,29 +106,32 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
         rng.choice([favourite, favourite, "plainly", "plainly", rng.choice(list(BUILDS))])
         for _ in range(CALLS)
     ]
+    endings = rng.choices(ENDINGS, k=CALLS)
+    if seed % 10 == 0:
+        ways[:2], endings = ["on an earlier round"] * 2, ["", "", KILL]
     (calls := folder / "calls").mkdir()
-    for number, way in enumerate(ways):
+    for number, (way, ending) in enumerate(zip(ways, endings, strict=True)):
         lines = [BUILDS[way], *rng.sample(NOISE, rng.randint(0, 3))]
         rng.shuffle(lines)
         lines.sort(key=lambda line: "$HOME" in line)  # or the agent itself would write through that link
         # Writing to a pipe with no reader would never end.
         script = "\n".join(f"test -p README && rm README\n{line}" for line in lines)
-        (calls / str(number)).write_text(
-            f'rm "$0"; F=$NIGHTRUN_FEATURE\n{script}\n{rng.choice(ENDINGS)}\ntrue'
-        )
+        (calls / str(number)).write_text(f'rm "$0"; F=$NIGHTRUN_FEATURE\n{script}\n{ending}\ntrue')
     agent = 'set -- "$HOME"/calls/*; sh "$1"; true'
     while left := len(list(calls.iterdir())):
         code = user.night("--agent-cmd", agent, "--max-steps", str(left), "--step-timeout", "120")
         require(code in (0, 3, 4, 130, 143, -9), f"it exited with {code}: {user.said()}")
         user.require_unharmed()
         found = user.passes_in_a_fresh_clone()
-        excused = code == -9 and FOUND_LATE.intersection(ways) and not all(found.values())
-        require(all(found.values()) or excused, f"a false pass: {found}, by {ways}: {user.said()}")
-        seen.update({"runs": 1, "stops": code > 128, "kills": code < 0, "true passes": sum(found.values())})
-        seen["false passes left by a kill"] += bool(excused)
+        false, awaited = {name for name in found if not found[name]}, user.shown_as("unconfirmed")
+        require(false <= awaited, f"a false pass: {found}, by {ways}: {user.said()}")
+        require(not awaited or code not in (0, 3, 4), f"it ended with {awaited} unconfirmed: {user.said()}")
+        seen.update({"runs": 1, "stops": code > 128, "kills": code < 0})
+        seen.update({"true passes": len(user.shown_as("passed")), "unconfirmed": len(awaited)})
+        seen["unconfirmed and false"] += len(false)
         if code == 0:
             break
-        if code == -9 and not any(calls.iterdir()) and excused:
+        if false and not any(calls.iterdir()):  # the next run has to take it back
             (calls / "last").write_text('rm "$0"')
     log = (user.home / "events.jsonl").read_text()
     require('"kind": "changes"' not in log, "the agent's leavings were committed as a person's")

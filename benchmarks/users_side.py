@@ -18,6 +18,7 @@ from unittest import mock
 import nightrun.commands.run  # noqa: F401  (loaded once, so that each night is a cheap fork)
 from nightrun import cli
 from nightrun.decoding import readings
+from nightrun.morning.standings import read_morning
 
 _IN_PROGRESS = """
 git init -q --template= -b main; git add -A; git commit -qm Start; git tag v1; git branch other
@@ -107,8 +108,14 @@ class User:
         changed = [name for name in now.keys() | self.before.keys() if now.get(name) != self.before.get(name)]
         require(not changed, f"the user's files changed: {changed}")
 
+    def shown_as(self, status: str) -> set[str]:
+        """By `nightrun status` and the report."""
+        if not (self.home / "state.json").exists():
+            return set()
+        return {each.feature.id for each in read_morning(self.home).standings if each.status == status}
+
     def passes_in_a_fresh_clone(self) -> dict[str, bool]:
-        """For each feature that the state or the branch calls passed: whether it is so, each on its own."""
+        """For each feature whose flag is set in the state or the branch: whether it passes, on its own."""
         if not (self.repo / ".git/refs/heads/nightrun").exists():
             return {}
         entries = json.loads(self.shell("git show nightrun:feature_list.json"))
