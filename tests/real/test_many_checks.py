@@ -86,6 +86,14 @@ def test_the_sweep_traces_a_regression_and_the_agent_is_told_its_commit(repo, tm
     assert unconfirmed(tmp_path / "killed", load_state(tmp_path / "killed")) == {"A"}
 
 
+def test_a_person_is_told_the_commit_if_the_agent_cannot_mend_it(repo):
+    repo.commit({"nightrun.toml": "regression_seconds = 0\nmax_failures = 1"})
+    assert repo.agent(f"{repo.BUILD}; test ! -e B.txt || : > A.txt").code == 3
+    assert (
+        f"It broke at commit {repo.events('green')[1]['commit'][:7]}" in (repo.home / "ALERT.txt").read_text()
+    )
+
+
 def test_a_regression_is_found_when_its_turn_comes(benchmark):
     agent = f"{benchmark.RIGHT}; test $NIGHTRUN_FEATURE != F3 || : > F2"
     night = benchmark.Night(5, agent, {"regression_seconds": 5}, seconds=5, watched=True)

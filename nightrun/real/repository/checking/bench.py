@@ -25,6 +25,7 @@ class Bench:
         self.distrustful = False  # there is cause to start every round from nothing
         self.broken: dict[str, str] = {}  # checks found to fail on the green point, and how
         self.losses: Counter[str] = Counter()  # how often each feature has lost its pass
+        self.culprits: dict[str, str] = {}  # for a feature that is open again, which commit broke it
         self._seconds = seconds
         self._extended = extended
         self._flaky: dict[str, tuple[str, str]] = {}  # by check: its feature, and how it failed

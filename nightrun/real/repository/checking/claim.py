@@ -39,8 +39,11 @@ def try_claim(
     if result.verdict is not Verdict.PASSED:
         if blamed := trials[-1].failed:
             bench.rota.put_first(blamed.id)  # the repair has to pass it
+        if blamed == own and own.id in bench.culprits:  # or neither the agent nor a person would see it again
+            result = replace(result, reason=f"{result.reason}\n{bench.culprits[own.id]}")
         return Finding(result, blamed)
 
+    bench.culprits.pop(own.id, None)
     bench.broken.pop(own.check, None)  # an earlier feature may share it
     if (held := sum(other.check in trials[-1].passed for other in green)) < len(green):
         others = f"Of {len(green)} earlier checks, {held} passed with it, and it broke none that was run."

@@ -106,6 +106,7 @@ def _causes(run: Run, bench: Bench, failures: Mapping[str, str], deadline: float
         if index > since[name]:
             title = git.command(run.work, "log", "-1", "--format=%s", commit).strip()
             causes[name] = _TRACED.format(commit=commit[:7], subject=clip(title, 80))
+            bench.culprits[name] = causes[name]
             bench.rota.put_first(greens.get(commit, ""))  # it is what the repair is most likely to break
         elif name in built:
             causes[name] = _LEFTOVER.format(commit=commit[:7])
