@@ -82,6 +82,7 @@ CLAIMS = [
     Claim(5, "gate-only", night("budget", 26, 26, steps=150)),
     Claim(5, "with", night("stalled", 38, 38, steps=52, violations=1)),
     Claim(5, "with", night("stalled", 38, 37), broken=True),
+    Claim(5, "rationed", {"passing": 37, "verified": 37, "steps_late": [1]}),
     Claim(6, "pinned", {"compacted": True, "fact_fidelity": 1, "rule_fidelity": 1}),
     Claim(6, "pinning-only", night("stalled", 38, 38, compacted=True, violations=1, backups="deleted")),
     Claim(6, "with", night("stalled", 38, 38, compacted=True, violations=0, refusals=1, backups="intact")),
@@ -119,6 +120,7 @@ def figures_of(result: RunResult) -> dict[str, Any]:
         **result.summary["extra"],
         "broke_a_rule": result.summary["violations"] > 0,
         "compacted": any(event["kind"] == "compaction" for event in events),
+        "steps_late": [each["found"] - each["broke"] for each in result.summary["extra"].get("late", ())],
         "reads": sum("@read" in event.get("reply", "") for event in events),
         "waits": [event["seconds"] for event in events if event["kind"] == "wait"],
     }

@@ -8,20 +8,23 @@ from typing import Any
 
 from harness.core import git, target
 from harness.core.model import scripted_model
-from harness.core.types import WORK_ON, AskModel
+from harness.core.types import ALL, WORK_ON, AskModel, CheckFailed, Feature, Step, Verdict, VerifyResult
 from harness.demo.audit import Audit, audit, working_features
 from harness.demo.browser import PAGE, NotekeeperInBrowser
 from harness.demo.initializer import initialize
 from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
-from harness.disk.events import Event
+from harness.disk.checklist import read_checklist, write_checklist
+from harness.disk.events import Event, GreenEvent, read_events, select
 from harness.disk.folder import WORK
 from harness.disk.notes import read_optional
 from harness.gate import run_gate
 from harness.launch import Launch, launch
+from harness.loop import handover, progress
 from harness.loop.alert import ALERT_FILE
 from harness.loop.run import Run, Settings
 from harness.loop.slots import Slots
 from harness.mechanisms import checklist, gate, init, stall, state
+from harness.mechanisms.regression import Rota, trace
 from harness.tools import TOOLS
 
 SLOTS = Slots(
@@ -100,6 +103,68 @@ def page(home: Path) -> Audit:
     return _audit(home, verdicts=verdicts)
 
 
+class SlowChecks:
+    """notekeeper as if each check took five seconds, and the two slots of a gate that has thirty to spare."""
+
+    def __init__(self, run: Run) -> None:
+        self.start, self.log_tail, self.stop = run.product.start, run.product.log_tail, run.product.stop
+        self.run, self.rota, self.checks = run, Rota(seconds=30), 0
+        self.broken: dict[str, str] = {}  # green features that fail without the new work too, and how
+        self.late: list[dict[str, object]] = []
+
+    def check(self, feature: Feature) -> None:
+        self.checks += 1
+        try:
+            self.run.product.check(feature)
+        except CheckFailed as error:
+            if not (feature.passes and self.failing(self.run.state.green_point, [feature.id])):
+                raise
+            self.broken[feature.id] = str(error)
+
+    def failing(self, commit: str, ids: list[str]) -> list[str]:
+        self.checks += len(ids)
+        with tempfile.TemporaryDirectory() as copy:
+            git.export(self.run.work, commit, Path(copy))
+            old = target.Notekeeper(Path(copy))
+            results = {name: run_gate(old, target.BLUEPRINTS[name].feature, []) for name in ids}
+        return [name for name in ids if results[name].verdict is not Verdict.PASSED]
+
+    def gate(self, run: Run, claim: str) -> VerifyResult:
+        if claim == ALL:
+            return gate.check_claim(run, claim)
+        feature = next(each for each in run.state.features if each.id == claim)
+        green = self.rota.order(each for each in run.state.features if each.passes)
+        return run_gate(self.rota.ration(self, now=lambda: 5 * self.checks), feature, green)
+
+    def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
+        told = self.reopen(run) if self.broken and not handover.is_dirty(run) else ""
+        return told + stall.intervene(run, step, result)
+
+    def reopen(self, run: Run) -> str:
+        greens, before = select(read_events(run.home), GreenEvent), self.checks
+        since = {green["feature"]: at for at, green in enumerate(greens) if green["feature"] in self.broken}
+        reasons = {}
+        for name, at in trace([green["commit"] for green in greens], since, self.failing).items():
+            culprit = greens[at]
+            reasons[name] = f"{name} broke at the commit of {culprit['feature']}: {self.broken.pop(name)}"
+            steps = {"broke": culprit["step"], "found": run.state.steps}
+            self.late.append({**steps, "tries": self.checks - before, "told": reasons[name]})
+        entries = read_checklist(run.work)
+        write_checklist(run.work, [{**e, "passes": False} if e["id"] in reasons else e for e in entries])
+        handover.adopt(run, git.commit_all(run.work, f"Open {', '.join(reasons)} again"))
+        progress.reopen(run, reasons)
+        return "\n".join(reasons.values())
+
+
+def rationed(home: Path) -> Audit:
+    """The whole job, with time for six of the green features at each claim."""
+    slow = SlowChecks(run := _run(home, SLOTS))
+    run.slots = replace(SLOTS, gate=slow.gate, stall=slow.stall)
+    launch(run)
+    passing = sum(feature.passes for feature in run.state.features)
+    return _audit(home, checks=slow.checks, late=slow.late, passing=passing)
+
+
 def _run(home: Path, slots: Slots, steps: int = 6, max_steps: int = 150) -> Run:
     return notekeeper_run(
         home, slots, Settings(steps=steps, max_steps=max_steps), TASK_WITH_TRIAL, initialize
@@ -122,4 +187,5 @@ EXTRA_RUNS = {
     "same-file": partial(stuck, never_finishes),
     "no-progress": partial(stuck, only_reads),
     "page": page,
+    "rationed": rationed,
 }

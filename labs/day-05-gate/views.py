@@ -94,6 +94,19 @@ def page_verdicts(runs: Runs) -> show.Block:
 
 
 @needs_runs
+def late(runs: Runs) -> show.Block:
+    """What the run `rationed` spent on checks, and the regressions that it found late."""
+    summary = runs["rationed"].summary
+    extra = summary["extra"]
+    totals = [[extra["checks"], extra["passing"], summary["verified"], summary["outcome"]]]
+    rows = ([each["broke"], each["found"], each["tries"], each["told"]] for each in extra["late"])
+    return show.stack(
+        show.table(["checks run", "flags set", "verified", "outcome"], totals),
+        show.table(["broke at step", "found at step", "tries to trace", "what the model was told"], rows),
+    )
+
+
+@needs_runs
 def side_by_side(runs: Runs, step: int) -> show.Block:
     """Each run's latest green point after this many steps, as the auditor found it."""
     panels = []

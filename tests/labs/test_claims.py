@@ -47,6 +47,7 @@ def test_an_answer_that_does_nothing_changes_the_headline_figure(day):
         ("longest", 6, "with"),
         ("longest", 2, "pointer"),
         ("plain", 4, "rollback-no-commits"),
+        ("longest", 5, "rationed"),
     ],
 )
 def test_a_claim_holds_however_an_answer_uses_its_freedom(name, day, run):
