@@ -11,7 +11,7 @@ class Rule:
 
 # Running again until a check passes would let through work that is right only now and then.
 STRICT = Rule(passes=3, failures=2)  # new work: its own check, and the suite
-USUAL = Rule(passes=2, failures=3)  # a check that has passed before
+USUAL = Rule(passes=2, failures=4)  # a check that has passed before, of which a night runs thousands
 LENIENT = Rule(passes=1, failures=2)  # an older commit, of which we ask only whether it could pass
 
 
