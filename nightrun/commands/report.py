@@ -10,7 +10,9 @@ from ..core.types import HarnessError
 from ..disk.state import STATE_FILE
 from ..morning.reader import READER_FILE, write_reader
 from ..morning.report import write_report
-from ..real.repository.home import BRANCH, HOME, common_folder, link_paths
+from ..morning.standings import Morning
+from ..real.repository.home import BRANCH, HOME, common_folder, link_paths, owner_of
+from ..real.steering.review import next_commands, review_of
 from .places import Folder, find_morning
 from .terminal import out, print_summary
 
@@ -30,13 +32,45 @@ def report(
     morning = find_morning(folder)
     if not (morning.home / STATE_FILE).exists():
         raise HarnessError(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
-    page = write_report(morning, path)
     log = write_reader(morning.events, morning.home / READER_FILE)  # not beside --out: it has whole contexts
-    if not path and (folder / ".git").exists() and morning.home == common_folder(folder) / BRANCH:
-        link_paths(folder.resolve(), morning.home)
-        page = folder.resolve() / HOME / page.name
+    repo = folder.resolve()
+    real = _is_night_of(repo, morning)
+    page = _write_night_report(repo, morning, path) if real else write_report(morning, path)
     print_summary(morning)
     out.print(f"\nTo search the log and compare contexts, open {log}")
     out.print(f"The morning report is {page}")
+    if real:
+        _print_commands(repo, morning)
     if show:
         webbrowser.open(page.resolve().as_uri())
+
+
+def hand_over(repo: Path, morning: Morning) -> None:
+    """Write the report of a night on `repo`, and say where things are and what to run next."""
+    repo = repo.resolve()
+    page = _write_night_report(repo, morning)
+    out.print(f"\nThe morning report is {repo / HOME / page.name}")
+    if morning.work.exists() and not (repo / HOME / morning.work.name).exists():
+        out.print(f"The agent's worktree is {morning.work}")
+    _print_commands(repo, morning)
+
+
+def _is_night_of(folder: Path, morning: Morning) -> bool:
+    """Whether `folder` is the user's repository, and not a demo's folder or the agent's worktree."""
+    if not (folder / ".git").exists() or owner_of(folder):
+        return False
+    return morning.home in (common_folder(folder) / BRANCH, folder / HOME)
+
+
+def _write_night_report(repo: Path, morning: Morning, path: Path | None = None) -> Path:
+    page = write_report(morning, path, review_of(repo, morning))
+    if morning.home != repo / HOME:  # where an earlier release's run lies, until a run moves it
+        link_paths(repo, morning.home)
+    return page
+
+
+def _print_commands(repo: Path, morning: Morning) -> None:
+    out.print()
+    for command in next_commands(repo, morning, inside=Path.cwd() == repo):
+        out.print(f"{command.purpose}:", style="dim")
+        print(f"  {command.text}", flush=True)  # rich would turn a tab in it into spaces

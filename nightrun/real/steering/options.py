@@ -1,0 +1,83 @@
+"""The options that a night was started with, kept as shell words so that the next command can be given whole.
+
+A key is never kept. The name of a variable stands in its place, which the shell fills in again.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...disk.events import Event
+from ...disk.writing import write_atomically
+from ...loop.run import Run
+from ...tools.keys import Keys
+
+OPTIONS_FILE = "options"  # in the run's folder
+
+_SECRET_NAME = r"(?:[a-z0-9]+[_-])*(?:api_?key|key|token|secret|password)(?:[_-][a-z0-9]+)*"
+# Keys that were typed into an option, and that no variable holds.
+_TYPED = re.compile(
+    rf"""(?:(?<!\w)(?P<name>{_SECRET_NAME})(?:=|:\ ?)|--{_SECRET_NAME}\ +|\bBearer\ +)
+         ["']?(?P<value>[^\s"'&;|$`<>]{{8,}})
+        |://[^/\s:@]*:(?P<password>[^/\s@$]+)@
+        |(?:hooks\.slack\.com/services|/api/webhooks)/(?P<hook>[\w/-]+)
+        |(?<![\w/-])(?P<bare>sk-[\w-]{{16,}})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def remember_options(run: Run, options: Mapping[str, object]) -> None:
+    """`options` are settings by name, None for one not given. They are written once the run has begun."""
+
+    def write(event: Event) -> None:
+        if event["kind"] == "start":
+            write_atomically(run.home / OPTIONS_FILE, as_words(options))
+
+    run.log.listeners.append(write)
+
+
+def read_options(home: Path) -> str | None:
+    """None for a night that kept none, as an earlier release's."""
+    path = home / OPTIONS_FILE
+    return path.read_bytes().decode(errors="replace") if path.is_file() else None
+
+
+def confinement_of(home: Path) -> bool | None:
+    """What the night was told about `--confine`, if anything."""
+    words = shlex.split(read_options(home) or "")
+    return True if "--confine" in words else False if "--no-confine" in words else None
+
+
+def as_words(options: Mapping[str, object]) -> str:
+    words, secrets = [], _secrets([value for value in options.values() if isinstance(value, str)])
+    for name, value in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None:
+            text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+            words.append(f"--{flag} {_quoted(text, secrets)}")
+    return " ".join(words)
+
+
+def _secrets(texts: list[str]) -> dict[str, str]:
+    """Each key, and the shell's words for it. Those for a typed one stop the command while it is unset."""
+    known = Keys().values
+    secrets = {value: f'"${name}"' for name, value in os.environ.items() if value in known}
+    for found in (found for text in texts for found in _TYPED.finditer(text)):
+        value = found["value"] or found["password"] or found["hook"] or found["bare"]
+        if value not in secrets and not os.path.exists(os.path.expanduser(value)):
+            name = found["name"] or ""
+            name = name if re.fullmatch("[A-Z][A-Z0-9_]*", name) else f"SECRET_{len(secrets) + 1}"
+            secrets[value] = f'"${{{name}:?}}"'
+    return secrets
+
+
+def _quoted(text: str, secrets: Mapping[str, str]) -> str:
+    if not secrets or not text:
+        return shlex.quote(text)
+    longest_first = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
+    pieces = re.split(f"({longest_first})", text)
+    return "".join(secrets.get(piece) or shlex.quote(piece) for piece in pieces if piece)
