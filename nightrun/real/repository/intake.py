@@ -86,6 +86,7 @@ class Intake:
         if worktree.merge_in(self.repo, tree.work):
             self.tell(f"Your new commits are now on the branch {BRANCH}.")
             tree.note_clean(git.head(tree.work))
+        self.product.screening.protection.begin(tree.work, self.taken_in)
 
     def leave(self, run: Run, reason: str) -> None:
         """Return to the green point, so that whatever is changed from now on is a person's."""
@@ -139,7 +140,6 @@ class Intake:
         seen = {feature.check for feature in run.state.features} if run.state.green_point else set()
         claimed, tree = self.read_lists(), self.product.tree
         self.take_commits()
-        self.product.screening.protection.begin(tree.work, self.taken_in)
         if tree.changes.head != run.state.green_point:
             write_confirmed(run.home, tree.changes.head, ())
         failures = self._verify(run, claimed, seen)

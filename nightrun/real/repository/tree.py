@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...core import git
 from ...tools.keys import Keys
+from .branch.commits import File
 from .history import REF, History, point
 from .home import owner_of, remove
 from .worktree import AWAY, attach
@@ -93,6 +94,17 @@ class Tree:
             (self.work / name).write_bytes(content)
         self._stage([*self.changes.paths, *(records or ())])
         tree = git.command(self.work, "write-tree").strip()
+        return git.feed(self.work, f"{message}\n", "commit-tree", tree, "-p", self.changes.head).strip()
+
+    def commit_of(self, message: str, files: Mapping[str, File]) -> str:
+        """A commit that differs from the last in these files, on no branch. The folder stays as it is."""
+        nothing = "0" * len(self.changes.head)
+        rows = [f"{file.mode} {file.blob or nothing}\t{name}" for name, file in files.items()]
+        try:
+            git.feed(self.work, "\0".join(sorted(rows)), "update-index", "-z", "--index-info")
+            tree = git.command(self.work, "write-tree").strip()
+        finally:
+            self._unstage()
         return git.feed(self.work, f"{message}\n", "commit-tree", tree, "-p", self.changes.head).strip()
 
     @contextlib.contextmanager
