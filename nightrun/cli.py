@@ -25,6 +25,8 @@ COMMANDS = {
     "run": (".commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
     "report": (".commands.report:report", "Write the morning report."),
+    "reject": (".commands.reject:reject", "Take one feature's work out, and open it again."),
+    "clean": (".commands.clean:clean", "Remove what the nights left."),
     "compare": (".commands.compare:compare", "Measure the three tool formats on your model."),
 }
 
