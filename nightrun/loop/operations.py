@@ -31,7 +31,7 @@ class Operations:
         run = self._run
         fitted = run.slots.compaction(run, opening, transcript)
         before, after = context_size(opening, transcript), context_size(*fitted)
-        if after != before:
+        if after < before:
             run.log.add(
                 CompactionEvent(kind="compaction", step=run.state.steps + 1, before=before, after=after)
             )
