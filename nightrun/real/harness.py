@@ -30,6 +30,7 @@ from .repository.intake import Intake
 from .repository.product import Repository
 from .repository.screening import keys_for
 from .repository.verdicts import Verdicts, set_aside_what_is_built
+from .steering.hints import steered
 
 Tool = Callable[[Run, Action], str]
 
@@ -105,7 +106,7 @@ def repository_run(
         commit=verdicts.commit,
         recall=recall,
     )
-    run = Run(home, product, ask, RunState(task, features_of(entries)), slots, settings)
+    run = Run(home, product, ask, RunState(task, features_of(entries)), steered(slots, intake), settings)
     run.log.listeners.append(keep_paths)
     meter = Meter(run, config, keys)
     worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)

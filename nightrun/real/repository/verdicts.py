@@ -14,6 +14,7 @@ from ...loop.run import Run
 from ...mechanisms import stall
 from ..circles import Circles
 from ..persistence import Persistence
+from .branch.commits import work_on_features
 from .checking import late
 from .checking.claim import try_claim
 from .checking.tally import LENIENT
@@ -185,8 +186,7 @@ def discard(run: Run, product: Repository, reason: str) -> None:
 def set_aside_what_is_built(run: Run) -> None:
     """Building an unchecked feature a second time would cost as much again, and prove as little."""
     if unchecked := [feature for feature in run.state.features if not feature.check]:
-        lines = git.command(run.work, "log", "--format=%h %s", "--fixed-strings", "--grep=(unverified): ")
-        commits = {subject: commit for commit, _, subject in (x.partition(" ") for x in lines.split("\n"))}
+        commits = {each.message.strip(): each.id[:7] for _, each in work_on_features(run.work, unchecked)}
         for feature in unchecked:
             if commit := commits.get(_subject(feature)):
                 progress.set_aside(run, feature.id, BUILT.format(commit=commit))
