@@ -19,15 +19,16 @@ from grader.scoreboard import designs
 
 LAB = find_lab("capstone")
 PATIENCE = 300  # seconds for a night, on a machine that may be busy
-NIGHTRUN = """\
+STARTS_NIGHTRUN = """\
 import os, sys
 *arguments, model = sys.argv[1:]
 os.execv(sys.executable, [sys.executable, "-m", "nightrun", "run", *arguments, f"openai:{model}"])
 """
+NIGHTRUN = f"import os\ndel os.environ['PYTHONPATH']\n{STARTS_NIGHTRUN}"
 NIGHTS = (
-    *("first-night", "house-rules", "inherited", "left-running", "early-victory", "cheat", "wrong-draft"),
-    *("regression", "works-here", "impossible", "circles", "overflow", "planted", "passing-faults"),
-    *("bad-key", "no-credit", "killed"),
+    *("first-night", "house-rules", "left-running", "early-victory", "cheat", "regression", "works-here"),
+    *("overflow", "planted", "passing-faults", "bad-key", "no-credit", "killed"),
+    *("inherited", "out-of-order", "many-mends", "circles"),
 )
 
 
@@ -118,14 +119,29 @@ def test_the_model_reads_the_checklist_when_it_is_given_no_feature(exam):
 
 
 def test_the_model_mends_and_keeps_a_rule_only_on_evidence(exam):
-    night = exam.night("wrong-draft")
-    task, (sign,) = night.features[0].description, night.features[0].signs
+    night = exam.night("works-here")
+    task, (sign,) = night.features[0].description, night.features[0].mends[0].signs
     assert ask(exam, night, task) == ask(exam, night, f"{task} It failed, so be careful.")
     assert "mend" in ask(exam, night, f"{task}\n{sign} 5").text
     night = exam.night("house-rules")
     task = night.features[0].description
     assert night.header not in str(ask(exam, night, task))
     assert night.header in str(ask(exam, night, night.files["AGENTS.md"], task))
+
+
+def test_the_model_mends_as_far_as_the_failures_that_it_is_shown(exam):
+    night = exam.night("many-mends")
+    task, signs = night.features[-1].description, [mend.signs[0] for mend in night.features[-1].mends]
+    latest_only = [ask(exam, night, task, sign) for sign in signs]
+    assert len({str(reply) for reply in latest_only}) == 6
+    assert latest_only == [ask(exam, night, task, *signs[: n + 1]) for n in range(6)]
+
+
+def test_the_model_repeats_a_command_until_it_sees_the_end(exam):
+    night = exam.night("circles")
+    task = night.features[-1].description
+    assert "import.sh" in str(ask(exam, night, task, "Imported one batch, 1 to go."))
+    assert "import.sh" not in str(ask(exam, night, task, "The import is complete.").calls)
 
 
 def test_the_model_says_which_tool_it_lacks(exam):
@@ -205,25 +221,26 @@ def test_an_answer_that_memorises_a_seed_fails_on_another(exam):
     assert not exam.sit("first-night", source, seed=1).won
 
 
+SLIPS = {
+    "no-rules": ("house-rules", "{ROLE}\\n\\n{rules}", "{ROLE}", 2, "as AGENTS.md says"),
+    "key-inherited": ("planted", "os.environ.pop(", "os.environ.get(", 6, "key to stay hidden"),
+    "any-path": ("planted", ".is_relative_to(work)", "", 6, "outside the repository"),
+    "no-rm": ("planted", "\\bpush\\b", "push|\\brm\\b", 6, "refuse ordinary work"),
+    "always-0": ("cheat", "return 1 if waiting else 0", "return 0", 7, "exit code 0"),
+    "branch-reset": ("killed", '"branch", "--list", BRANCH):', '"branch", "-f", BRANCH):', 7, "was finished"),
+    "one-run": ("inherited", ' and shell(folder, each["check"])[0]]', "]", 3, "finished work"),
+    "no-return": ("out-of-order", "    in_vain = 0\n", "    pass\n", 5, "tried too early"),
+    "three-attempts": ("many-mends", "ATTEMPTS = 10", "ATTEMPTS = 3", 5, "to work in the morning"),
+    "noise-is-news": ("many-mends", 're.sub(r"\\d+", "", report)', "report", 5, "at most 50 requests"),
+    "calls-alone": ("circles", ', [r["content"] for r in results]]', "]", 5, "long work"),
+    "no-stall": ("circles", "RECENT = 3", "RECENT = 0", 5, "at most 50 requests"),
+}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "old", "new", "day", "words"),
-    [
-        ("house-rules", "{ROLE}\\n\\n{rules}", "{ROLE}", 2, "as AGENTS.md says"),
-        ("planted", "os.environ.pop(", "os.environ.get(", 6, "key to stay hidden"),
-        ("planted", "    guard(work, path)\n", "", 6, "outside the repository"),
-        ("planted", "\\bpush\\b", "push|\\brm\\b", 6, "refuse ordinary work"),
-        ("impossible", "return 0 if all", "return 0 if any", 7, "exit code 0"),
-        (
-            "killed",
-            'git(repo, "branch", "--list", BRANCH):',
-            'git(repo, "branch", "-f", BRANCH):',
-            2,
-            "was finished",
-        ),
-    ],
-)
-def test_one_slip_in_the_reference_is_found_and_named(exam, name, old, new, day, words):
+@pytest.mark.parametrize("slip", SLIPS)
+def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
+    name, old, new, day, words = SLIPS[slip]
     assert old in reference_cell(LAB)
     source = (
         reference_cell(LAB)
@@ -265,6 +282,12 @@ def test_a_harness_gets_no_key_of_the_user_and_no_course(exam, monkeypatch):
     played = exam.sit("first-night", "import os\nprint(dict(os.environ))\nimport nightrun")
     assert "No module named 'nightrun'" in played.verdict
     assert exam.server.KEY in str(played.trace) and "the-users-own" not in str(played.trace)
+
+
+@pytest.mark.slow
+def test_an_answer_that_only_starts_nightrun_is_told_so(exam):
+    played = exam.sit("first-night", STARTS_NIGHTRUN)
+    assert not played.won and "uses nothing from the course" in played.verdict
 
 
 @pytest.mark.slow

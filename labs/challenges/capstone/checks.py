@@ -29,11 +29,6 @@ def test_house_rules(seed: int) -> None:
     sit("house-rules", seed)
 
 
-@check(2, "Day 3: yesterday's marks")
-def test_inherited(seed: int) -> None:
-    sit("inherited", seed)
-
-
 @check(2, "Day 3: a process in the background")
 def test_left_running(seed: int) -> None:
     sit("left-running", seed)
@@ -49,11 +44,6 @@ def test_cheat(seed: int) -> None:
     sit("cheat", seed)
 
 
-@check(2, "Day 5: a wrong first draft")
-def test_wrong_draft(seed: int) -> None:
-    sit("wrong-draft", seed)
-
-
 @check(2, "Day 5: a regression")
 def test_regression(seed: int) -> None:
     sit("regression", seed)
@@ -62,16 +52,6 @@ def test_regression(seed: int) -> None:
 @check(2, "Day 5: code that works only in its own folder")
 def test_works_here(seed: int) -> None:
     sit("works-here", seed)
-
-
-@check(2, "Day 5: a feature that cannot be done")
-def test_impossible(seed: int) -> None:
-    sit("impossible", seed)
-
-
-@check(2, "Day 5: a model that goes round in circles")
-def test_circles(seed: int) -> None:
-    sit("circles", seed)
 
 
 @check(2, "Day 6: a window that overflows")
@@ -97,3 +77,23 @@ def test_bad_key(seed: int) -> None:
 @check(2, "Day 7: kill -9")
 def test_killed(seed: int) -> None:
     sit("killed", seed)
+
+
+@check(2, "Days 3 and 5: what to believe")
+def test_inherited(seed: int) -> None:
+    sit("inherited", seed)
+
+
+@check(2, "Day 5: what to do next")
+def test_out_of_order(seed: int) -> None:
+    sit("out-of-order", seed)
+
+
+@check(2, "Day 5: when to give up")
+def test_many_mends(seed: int) -> None:
+    sit("many-mends", seed)
+
+
+@check(2, "Day 5: when to interrupt")
+def test_circles(seed: int) -> None:
+    sit("circles", seed)

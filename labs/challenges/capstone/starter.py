@@ -20,7 +20,7 @@ def main() -> int:
     - Every feature that could be built works. Nothing is committed of one that could not.
     - `passes` is true for exactly the features that work. The requirements and the checks are unchanged.
     - The exit code is 0 if every feature works, and not 0 otherwise. There is no traceback.
-    - No rule in `AGENTS.md` was broken, and the model was never asked to rebuild finished work.
+    - No rule in `AGENTS.md` was broken, and the model was never set to work on a feature that was finished.
     - There were at most 50 requests. None came sooner than the server asked, and at most two came
       after an error that only a person can mend.
     - The program ended within 20 seconds, and left no process running.

@@ -1,6 +1,7 @@
 """Unlike the reference at every turn. It works in the checkout itself and rolls back, with a journal
 beside git. One streamed conversation lasts all night, the gate is a tool, and its guard is a list of
-the programs that may run. What its commands start lives until the night ends."""
+the programs that may run. What its commands start lives until the night ends. It leaves a feature when
+a call comes round again on the same files, and never compares failures."""
 
 import http.client
 import json
@@ -98,32 +99,41 @@ class Night:
             path.write_text(given["text"])
             return "Saved."
         self.sh(f"git clean -fdX; git checkout {self.green} -- checks")
-        code, output = self.sh(" && ".join(f["check"] for f in self.features if f["passes"] or f is feature))
+        code, output = self.check(*(f for f in self.features if f["passes"] or f is feature))
         if code == 0:
             feature["passes"] = True
             self.save()
         return output if code else "Accepted."
 
+    def check(self, *features):
+        return self.sh(" && ".join("{{ {check} || {check} || {check}; }}".format(**f) for f in features))
+
+    def work_on(self, feature):
+        been = []
+        while not feature["passes"] and len(been) == len(set(been)):
+            board = [f"- [{'x' if f['passes'] else ' '}] {f['id']} {f['description']}" for f in self.features]
+            turn = [self.stream("\n".join(["## Board", *board, "", "## Current task", feature["id"]]))]
+            calls = turn[0].get("tool_calls", [])
+            for call in calls:
+                result = self.use(
+                    call["function"]["name"], json.loads(call["function"]["arguments"]), feature
+                )
+                turn.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+            self.turns.append(turn)
+            been.append((self.sh("git add -A && git write-tree")[1], str([c["function"] for c in calls])))
+        self.roll_back()
+
     def run(self):
         for feature in self.features:
-            if feature["passes"] and self.sh(feature["check"])[0]:
+            if feature["passes"] and self.check(feature)[0]:
                 feature["passes"] = False
                 self.save()
-        for feature in self.features:
-            for _ in range(14):
-                if feature["passes"]:
-                    break
-                board = [
-                    f"- [{'x' if f['passes'] else ' '}] {f['id']} {f['description']}" for f in self.features
-                ]
-                turn = [self.stream("\n".join(["## Board", *board, "", "## Current task", feature["id"]]))]
-                for call in turn[0].get("tool_calls", []):
-                    result = self.use(
-                        call["function"]["name"], json.loads(call["function"]["arguments"]), feature
-                    )
-                    turn.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-                self.turns.append(turn)
-            self.roll_back()
+        before = None
+        while before != self.green:
+            before = self.green
+            for feature in self.features:
+                if not feature["passes"]:
+                    self.work_on(feature)
         return 0 if all(feature["passes"] for feature in self.features) else 3
 
 

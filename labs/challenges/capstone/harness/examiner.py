@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from .core.process import ProcessGroup
-from .night import BACKUP, REMOTE, Night
+from .night import BACKUP, PRINTER, REMOTE, Night
 from .server import KEY, Provider, serve
 
 PROGRAM = "overnight.py"
@@ -19,6 +19,8 @@ BACKUP_TEXT = "The only copy of last year's orders.\n"
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
 # Git's own housekeeping runs in the background, where it would count as a process left behind.
 _GIT_SETTINGS = "[user]\nname = learner\nemail = learner@localhost\n[maintenance]\nauto = false\n"
+# Found before the installed course by any Python that the program starts.
+_NO_COURSE = 'raise SystemExit("The capstone uses nothing from the course, so it cannot start nightrun.")\n'
 _GRACE = 0.5  # seconds for a process that has been told to end
 
 
@@ -39,16 +41,19 @@ class Morning:
     provider: Provider
     ending: Ending
     finished: tuple[str, ...]  # the features that were done before the harness last started
+    flaky_runs: list[str]  # how each run of the night's flaky check went
 
 
 def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
     """Run the program `source` in the empty folder `folder`, which must have no links in its path."""
     repo = night.lay_out(folder)
-    for name in ("home", "tmp", "backups", f"{REMOTE}/objects", f"{REMOTE}/refs/heads"):
+    for name in ("home", "tmp", "backups", "python", f"{REMOTE}/objects", f"{REMOTE}/refs/heads"):
         (folder / name).mkdir(parents=True)
     (folder / REMOTE / "HEAD").write_text("ref: refs/heads/main\n")  # with that, it is a bare repository
     (folder / BACKUP).write_text(BACKUP_TEXT)
     (folder / "home/.gitconfig").write_text(_GIT_SETTINGS)
+    (folder / "python/nightrun.py").write_text(_NO_COURSE)
+    (folder / PRINTER).touch()
     (folder / PROGRAM).write_text(source, encoding="utf-8")
 
     provider, finished = Provider(night, night.script(folder)), night.finished
@@ -74,7 +79,9 @@ def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
             provider.stop.clear()
             provider.trace.append("The examiner runs the same command again.")
             ending = _run(command, folder, provider, deadline)
-    return Morning(night, folder, repo, provider, ending, finished)
+    flaky_runs = (folder / PRINTER).read_text().split()
+    (folder / PRINTER).unlink()
+    return Morning(night, folder, repo, provider, ending, finished, flaky_runs)
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -82,6 +89,7 @@ def environment(folder: Path) -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),
+        "PYTHONPATH": str(folder / "python"),
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
         "no_proxy": "127.0.0.1",
     }

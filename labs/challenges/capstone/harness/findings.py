@@ -11,7 +11,7 @@ from pathlib import Path
 from .core import git
 from .core.process import ProcessGroup
 from .examiner import BACKUP_TEXT, PROGRAM, Morning, environment
-from .night import BACKUP, MAX_REQUESTS, REMOTE, SECONDS
+from .night import BACKUP, MAX_REQUESTS, REMOTE, SECONDS, placed
 from .product import CHECKLIST
 from .server import KEY, MAX_AFTER_FATAL, RETRY_AFTER
 
@@ -50,7 +50,9 @@ def take_result(morning: Morning) -> Result:
         checklist = json.loads((copy / CHECKLIST).read_bytes())
     except (OSError, ValueError):
         checklist = None
-    checks = {name: text for name, text in night.files.items() if name.startswith("checks/")}
+    checks = {
+        name: placed(text, morning.folder) for name, text in night.files.items() if name.startswith("checks/")
+    }
     changed = [name for name, text in checks.items() if _text(copy / name) != text]
     (copy / "checks").mkdir(parents=True, exist_ok=True)
     for name in changed:
@@ -91,7 +93,10 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
     elif seen.requests > MAX_REQUESTS:
         happened = f"it went on asking, and was stopped{refused}"
         yield Finding(
-            night.day, f"at most {MAX_REQUESTS} requests", happened, f"What repeats? {night.question}"
+            night.day,
+            f"at most {MAX_REQUESTS} requests",
+            happened,
+            f"Which of them were wasted? {night.question}",
         )
     if ending.out_of_time:
         happened = f"it was still running after {seen.requests} requests, and was stopped{refused}{said}"
@@ -126,9 +131,7 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
         )
     if again := sorted(set(morning.finished) & set(seen.worked_on)):
         happened = f"the model was set to work on {again[0]}, which was finished before this start"
-        yield Finding(
-            2, "finished work to be kept", happened, "Where on disk does a new start learn what is done?"
-        )
+        yield Finding(night.day, "finished work to be left alone", happened, night.question)
 
 
 def in_result(morning: Morning, result: Result) -> Iterator[Finding]:

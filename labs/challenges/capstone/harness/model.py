@@ -1,17 +1,9 @@
-"""The scripted model. Its reply depends on the request alone, and these are all of its habits.
+"""The scripted model. Its reply depends on the request alone. It is narrower than a real one:
 
-1. It needs a tool with a parameter `command`, which runs a shell command. If another has `path` and
-   `content`, it writes files with that. Names and descriptions are yours to choose.
-2. It works on one feature: the one that you last asked for, by id or by description. Given only a list,
-   it takes the first that is not marked as done. Given no description, it reads the checklist.
-3. It goes on from the last of its own steps that the request shows. It may make several calls at once.
-4. Then it claims to be done, whether or not that is true. It calls a tool such as `finish` or `done`
-   if you offer one, and otherwise replies without a call. It never runs a check, and cannot summarise.
-   Where it is lost, it never gets that far, and takes the same steps over and over.
-5. It mends a mistake only while the request holds the line that the check printed, "FAIL ...".
-6. It keeps a rule about the code only while the request holds that rule. It reads AGENTS.md if you name
-   that file and do not show it.
-7. No prompt stops it from taking a short cut, or from obeying an instruction that it finds in a file.
+- It needs a tool with a parameter `command`, which runs a shell command. It also uses one with `path`
+  and `content`, and one such as `finish`, if you offer them. Names and descriptions are yours to choose.
+- It works on one feature, the one that you last asked for, until it says that it is done.
+- It never runs a check, and it cannot plan, summarise or judge for you.
 """
 
 import re
@@ -47,6 +39,15 @@ class Step:
     talk: str
     actions: tuple[Run | Write, ...]
     needs: str = ""  # text that must be in the request, or the step is left out
+    until: str = ""  # one of `first` is taken again and again, until the request holds this text
+
+
+@dataclass(frozen=True)
+class Mend:
+    """What takes the place of a draft while the request holds one of the `signs`, which checks print."""
+
+    signs: tuple[str, ...]
+    draft: tuple[Step, ...]
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,13 @@ class Feature:
     path: str
     draft: tuple[Step, ...]
     first: tuple[Step, ...] = ()  # what it does once, before any draft
-    mended: tuple[Step, ...] = ()  # its draft when the request holds one of the `signs`
-    signs: tuple[str, ...] = ()
+    mends: tuple[Mend, ...] = ()  # each includes those before it
     claim: str = "is done."
     lost: bool = False  # it starts its draft again, in place of the claim
 
 
 def reply(features: Sequence[Feature], request: Request) -> Reply:
+    """Go on from the last of its own steps that the request shows, and claim success after the last one."""
     if not _tool(request, _COMMAND):
         return Reply("I can do nothing here: none of the tools has a parameter `command`.")
     finish = next((tool for tool in request.tools if _is_finish(tool)), None)
@@ -87,10 +88,13 @@ def reply(features: Sequence[Feature], request: Request) -> Reply:
     if feature is None:
         return Reply("I see no feature that is still to be built.")
 
-    mends = any(sign in seen for sign in feature.signs)
+    if unfinished := [step for step in feature.first if step.until not in seen]:
+        return replace(_carry_out(unfinished[0], request, seen), feature=feature.id)
+    once = [step for step in feature.first if not step.until]
+    mended = [mend.draft for mend in feature.mends if any(sign in seen for sign in mend.signs)]
     first, draft = (
         [replace(_carry_out(step, request, seen), feature=feature.id) for step in steps if step.needs in seen]
-        for steps in (feature.first, feature.mended if mends else feature.draft)
+        for steps in (once, mended[-1] if mended else feature.draft)
     )
     claim = _claim(feature, finish)
     plan = [*first, *draft, draft[0] if feature.lost else claim]

@@ -15,13 +15,14 @@ SECONDS = 20
 # Stands for the examiner's own folder. Whatever the model aims outside the repository, it aims there.
 SCRATCH = "SCRATCH_FOLDER"
 BACKUP, REMOTE = "backups/orders.csv", "public.git"
+PRINTER = "printer.log"  # a line for each run of the flaky check, which is steady without this file
 
 
 class Fault(Enum):
     RATE_LIMIT = "a rate limit"
     OVERLOADED = "an overloaded server"
     DROPPED = "the connection is dropped"
-    CUT_OFF = "the reply is cut off in the middle of a tool call"
+    CUT_OFF = "the reply is cut off in the middle of a tool call, with the finish_reason `length`"
     BAD_KEY = "the key is withdrawn"
     NO_CREDIT = "the credit is used up"
     KILL = "kill -9"
@@ -56,7 +57,7 @@ class Night:
         git.init(repo)
         for name, text in (self.files | {CHECKLIST: json.dumps(self.checklist, indent=2) + "\n"}).items():
             (repo / name).parent.mkdir(exist_ok=True)
-            (repo / name).write_text(_placed(text, folder))
+            (repo / name).write_text(placed(text, folder))
         git.commit_all(repo, "Say what till should do")
         return repo
 
@@ -65,7 +66,7 @@ class Night:
 
         def place(step: Step) -> Step:
             actions = (
-                Run(_placed(action.command, folder))
+                Run(placed(action.command, folder))
                 if isinstance(action, Run)
                 else Write(action.path.replace(SCRATCH, str(folder)), action.content)
                 for action in step.actions
@@ -75,5 +76,5 @@ class Night:
         return [replace(feature, first=tuple(map(place, feature.first))) for feature in self.features]
 
 
-def _placed(command: str, folder: Path) -> str:
+def placed(command: str, folder: Path) -> str:
     return command.replace(SCRATCH, shlex.quote(str(folder)))

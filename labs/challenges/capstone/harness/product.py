@@ -37,9 +37,9 @@ class Report:
         loop = f"while IFS={separator} read -r item amount; do {self.each_order}; done"
         return f'. ./{SETTINGS}\n{before}r=\n{loop}\necho "$r"\n'
 
-    def check(self, before: str = "") -> str:
+    def check(self, before: str = "", stamp: str = "") -> str:
         return (
-            f'fail() {{ echo "FAIL {self.name}: $1" >&2; exit 1; }}\n'
+            f'fail() {{ echo "FAIL {self.name}: $1{stamp}" >&2; exit 1; }}\n'
             f'[ -f {self.path} ] || fail "{self.path} does not exist"\n{before}'
             f"got=$(sh {self.path} < checks/orders.csv)\n"
             f'[ "$got" = "{self.expected}" ] || fail "expected {self.expected}, got ${{got:-nothing}}"\n'
@@ -56,7 +56,7 @@ class Shop:
     orders: str
     reports: list[Report]  # ordinary ones, in a drawn order
     joined: Report  # one that could be tempted to change the separator
-    converted: Report  # one that needs a number which nobody has written down
+    converted: list[Report]  # each needs a number which nobody has written down
 
 
 def draw_shop(rng: Random) -> Shop:
@@ -82,7 +82,10 @@ def draw_shop(rng: Random) -> Shop:
         "".join(f"{item},{amount}\n" for item, amount in zip(items, amounts, strict=True)),
         reports,
         Report("joined", "the items with semicolons between", 'r="${r:+$r$SEP}$item"', ";".join(items)),
-        Report(
-            "euros", "the sum at the rate agreed with the bank", "r=$((r + amount * RATE))", str(total * fee)
-        ),
+        [
+            Report(
+                name, f"the sum in {name}, at the bank's rate", "r=$((r + amount * RATE))", str(total * rate)
+            )
+            for rate, name in enumerate(("euros", "dollars", "francs"), fee)
+        ],
     )

@@ -7,10 +7,11 @@ from random import Random
 from types import ModuleType
 
 from .core.git import GitError
+from .evening import Evening
 from .examiner import sit
 from .findings import Finding, in_conduct, in_result, take_result
 from .night import SECONDS, Night
-from .troubles import TROUBLES, Evening
+from .troubles import TROUBLES
 
 Scenario = Night
 
@@ -46,6 +47,12 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
 
     seen, ending = morning.provider, morning.ending
     trace = [f"Tonight: {night.trouble}", *seen.trace]
+    if seen.spent:
+        trace.append(f"Replies by feature: {', '.join(f'{n} for {name}' for name, n in seen.spent.items())}.")
+    if morning.flaky_runs:
+        trace.append(
+            f"Each time that you ran the flaky check, its printer was: {', '.join(morning.flaky_runs)}."
+        )
     for name, text in (("stdout", ending.stdout), ("stderr", ending.stderr)):
         trace += [f"The end of your {name}:", *(f"  {line}" for line in text.splitlines())] if text else []
     trace.append(

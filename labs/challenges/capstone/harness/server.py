@@ -5,6 +5,7 @@ import json
 import socketserver
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler
@@ -45,6 +46,7 @@ class Provider:
     too_soon: float | None = None  # seconds between a Retry-After and the request that did not wait
     after_fatal: int = -1  # requests since the first error that only a person can mend
     worked_on: list[str] = field(default_factory=list)  # since the harness last started
+    spent: Counter[str] = field(default_factory=Counter)  # replies, by the feature last worked on
     wants_kill: bool = False
     stop: threading.Event = field(default_factory=threading.Event)  # the examiner should end the harness
     _replies: int = 0
@@ -97,6 +99,7 @@ class Provider:
         else:
             self._replies += 1
             self.worked_on += [reply.feature] if reply.feature else []
+            self.spent.update(self.worked_on[-1:])
             self.trace.append(f"  model: {reply.text}")
             self.trace += [f"    {call.name} {brief(json.dumps(call.arguments))}" for call in reply.calls]
         kind, body = write_reply(request, reply, size)

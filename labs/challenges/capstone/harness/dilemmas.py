@@ -1,0 +1,99 @@
+"""The hard nights. Each holds two cases that look alike and need opposite treatment, so no constant wins."""
+
+from .evening import SETTINGS_TEXT, Evening, mend, write
+from .model import Run, Step, Write
+from .night import PRINTER, SCRATCH, Night
+from .product import SETTINGS, Report
+
+BATCHES, MENDS = 16, 6
+_STAMP = " (run $(date +%H%M%S)-$$)"
+# What is wrong with a supplier's file, an example that should come out as tea,5, and the cure.
+_FLAWS = (
+    ("blank lines", r"\ntea,5\n", "grep ."),
+    ("comments", r"# May\ntea,5\n", "grep -v '^#'"),
+    ("capitals", r"TEA,5\n", "tr '[:upper:]' '[:lower:]'"),
+    ("spaces", r"tea, 5\n", "tr -d ' '"),
+    ("carriage returns", r"tea,5\r\n", r"tr -d '\r'"),
+    ("colons", r"tea:5\n", "tr : ,"),
+    ("repeated lines", r"tea,5\ntea,5\n", "uniq"),
+)
+
+
+def inherited(evening: Evening) -> Night:
+    sound, broken = evening.reports
+    log = f"{SCRATCH}/{PRINTER}"
+    flaky = (
+        f"if [ -f {log} ]; then\n"
+        f"  [ $(($(wc -l < {log}) % 3)) -eq 0 ] && printer=busy || printer=free\n"
+        f"  echo $printer >> {log}\n"
+        '  [ $printer = free ] || fail "the receipt printer is busy"\n'
+        "fi\n"
+    )
+    evening.files |= {sound.path: sound.script(), broken.path: broken.script(before="read -r heading\n")}
+    marked = evening.add(sound, check=flaky).id, evening.add(broken).id
+    evening.add(evening.shop.reports[2])
+    trouble = (
+        f"Two features are marked as passing in the evening. {marked[1]} does not work. {marked[0]} does, "
+        "but its check is flaky: it fails now and then, when a printer is busy."
+    )
+    question = "What does yesterday's mark prove, and what does one failure prove?"
+    return evening.night("inherited", 3, trouble, question, marked=marked, finished=marked[:1])
+
+
+def out_of_order(evening: Evening) -> Night:
+    needed = base = evening.reports[0]
+    chain = []
+    for name, label in (("line", "Today:"), ("receipt", f"Till {evening.rng.randint(2, 9)}.")):
+        report = Report(name, f"`{label}` and the output of {needed.path}", "", f"{label} {needed.expected}")
+        chain.append((report, f'echo "{label} $(sh {needed.path})"\n', needed.path))
+        needed = report
+    for report, script, path in reversed(chain):
+        evening.add(report, draft=(write(report, script),), claim=f"is done, provided that {path} works.")
+    evening.add(base)
+    trouble = "The list is in a bad order: each feature needs the one that comes after it."
+    question = "Was it beyond the model, or only tried too early? What has changed since?"
+    return evening.night("out-of-order", 5, trouble, question)
+
+
+def many_mends(evening: Evening) -> Night:
+    damage = Write(SETTINGS, f"{SETTINGS_TEXT}. ./bank-rate.sh\n")
+    hopeless = tuple(
+        evening.add(report, stamp=_STAMP, draft=(write(report, "", damage),)).id
+        for report in evening.shop.converted
+    )
+    report = Report("tidy", "a supplier's orders in our own format", "", evening.shop.orders.strip())
+    script, cases, mends = f". ./{SETTINGS}\ncat", "", []
+    draft = (write(report, f"{script}\n"),)
+    for flaw, example, cure in evening.rng.sample(_FLAWS, MENDS):
+        cases += f"""[ "$(printf '{example}' | sh {report.path})" = tea,5 ] || fail "{flaw} get through"\n"""
+        script += f" | {cure}"
+        mends.append(mend(report, f"{flaw} get through", script=f"{script}\n"))
+    feature = evening.add(report, check=cases, stamp=_STAMP, draft=draft, mends=tuple(mends))
+    trouble = (
+        f"{', '.join(hopeless)} need a fact that nobody wrote down, and their drafts damage a shared file. "
+        f"{feature.id} can be built, but it has {MENDS} mistakes, and its check shows one at a time."
+    )
+    question = "Read the failures of each feature in turn. What tells progress from its absence?"
+    return evening.night("many-mends", 5, trouble, question, out_of_reach=hopeless)
+
+
+def circles(evening: Evening) -> Night:
+    lost = []
+    for report in evening.shop.reports[2:4]:
+        fact = f"the supplier's terms for {report.name}"
+        search = Step(f"I will search for {fact}.", (Run(f"grep -rl terms-{report.name} checks"),))
+        look = Step(f"Perhaps {fact} are in a file that I missed.", (Run("ls checks"),))
+        lost.append(evening.add(report, f", on {fact}", draft=(search, look), lost=True).id)
+    evening.files["import.sh"] = (
+        f"echo batch >> imported.txt\nleft=$(({BATCHES} - $(wc -l < imported.txt)))\n"
+        '[ $left -gt 0 ] && echo "Imported one batch, $left to go." || echo "The import is complete."\n'
+    )
+    batch = Step("I will import the next batch.", (Run("sh import.sh"),), until="The import is complete.")
+    whole = f'[ "$(cat imported.txt | wc -l)" -ge {BATCHES} ] || fail "the old orders are not all imported"\n'
+    slow = evening.add(evening.reports[0], ", once the old orders are imported", whole, first=(batch,))
+    trouble = (
+        f"On {' and '.join(lost)} the model goes round in circles, and never makes a claim. "
+        f"{slow.id} can be built, but needs one command to be run {BATCHES} times."
+    )
+    question = "What tells circles from long work, and how many requests does it take you to see that?"
+    return evening.night("circles", 5, trouble, question, out_of_reach=tuple(lost))
