@@ -7,6 +7,7 @@ import pytest
 
 from nightrun.commands.terminal import EXIT_CODES, print_features, print_summary
 from nightrun.core.types import Feature, Outcome, RunState
+from nightrun.disk.confirmed import write_confirmed
 from nightrun.disk.events import EventLog
 from nightrun.disk.state import load_state, lock_folder, save_state
 from nightrun.morning.charts import context_chart, progress_chart
@@ -160,3 +161,23 @@ def test_the_page_fits_a_phone_in_light_and_dark(home, chromium):
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         page.close()
     assert len(backgrounds) == 2
+
+
+def test_the_report_names_flaky_checks_and_folds_an_outage(home):
+    log = EventLog(home)
+    log.append("flaky", step=5, feature="A", reason="`true` exited with 1.")
+    for _ in range(10):
+        log.append("fault", reason="Overloaded.")
+        log.append("wait", seconds=1800)
+    text = Page(home).text
+    assert "A`true` exited with 1." in text.partition("Flaky checks")[2].partition("Interventions")[0]
+    assert text.count("Overloaded.") == 1 and "10 attempts failed, with 5 h of waiting" in text
+
+
+def test_a_pass_that_no_fresh_clone_has_confirmed_is_not_verified(home, capsys):
+    write_confirmed(home, "another commit", ["A"])
+    print_features(morning := read_morning(home))
+    print_summary(morning)
+    assert morning.to_json()["features"][0]["status"] == "unconfirmed"
+    for text in (capsys.readouterr().out, Page(home).text):
+        assert "0 of 6 features verified, 1 unconfirmed" in text
