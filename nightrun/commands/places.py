@@ -31,10 +31,10 @@ def find_morning(folder: Path) -> Morning:
 
 
 def _in_repository(repository: Path) -> Morning:
-    if repository.name == WORK and _holds_a_run(repository.parent):
-        return read_morning(repository.parent)  # a run's own work directory
     if owner := owner_of(repository):
         return read_morning(owner)
+    if repository.name == WORK and _holds_a_run(repository.parent):
+        return read_morning(repository.parent)  # a run's own work directory
     for place in (home := home_of(repository), repository / HOME):  # the second, for an earlier release's run
         if _holds_a_run(place):
             return read_morning(place)
