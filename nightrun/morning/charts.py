@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.types import Verdict
-from ..disk.events import CompactionEvent, GreenEvent, StepEvent, select
+from ..disk.events import CompactionEvent, StepEvent, select
 from .standings import Morning, Status
 
 
@@ -32,9 +32,20 @@ class Chart:
 def progress_chart(morning: Morning) -> Chart | None:
     """Features that pass after each step, with the claims that did not."""
     steps = select(morning.events, StepEvent)
-    made_at = [event["step"] for event in select(morning.events, GreenEvent)]
-    at_first = max(len(morning.having(Status.PASSED)) - len(made_at), 0)
-    values = {step["number"]: at_first + sum(n <= step["number"] for n in made_at) for step in steps}
+    passing: set[str] = set()
+    built = {}  # how many of the night's own pass, after each step
+    for event in morning.events:
+        if event["kind"] == "green":
+            passing.add(event["feature"])
+        elif event["kind"] == "rejection":
+            passing.discard(event["feature"])
+        elif event["kind"] == "confirmation":
+            passing -= event["failed"].keys()
+        elif event["kind"] != "step":
+            continue
+        built[event["number"] if event["kind"] == "step" else event["step"]] = len(passing)
+    now = len(morning.having(Status.PASSED)) + len(morning.having(Status.UNCONFIRMED))
+    values = {step["number"]: max(now - len(passing), 0) + built[step["number"]] for step in steps}
     marks = [(step["number"], "failed") for step in steps if step["verdict"] == Verdict.FAILED]
     return _chart(values, marks, len(morning.standings))
 

@@ -101,6 +101,12 @@ def test_the_charts_plot_the_log(home):
     assert [mark.x for mark in progress.marks] == [20, 60, 100]
 
 
+def test_the_chart_falls_when_a_pass_is_taken_back(home):
+    EventLog(home).append("rejection", step=5, feature="A", reason="No.", commit="0123456789")
+    save_state(home, replace(load_state(home), features=(replace(FEATURES[0], passes=False), *FEATURES[1:])))
+    assert progress_chart(read_morning(home)).line.endswith("80.0,83.33 100.0,100.0")
+
+
 def test_the_report_tells_the_night(home):
     text = Page(home).text
     for expected in (
