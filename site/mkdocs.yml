@@ -19,6 +19,7 @@ nav:
       - sources.md
   - Your own nights:
       - docs/your-repository.md
+      - docs/morning.md
       - docs/nightrun.md
       - docs/models.md
       - docs/safety.md
