@@ -89,7 +89,7 @@ class Companion:
         try:
             seed = chosen_seed()
             source, notes = self._answer_to_check()
-            report = trials.check(self.lab, source, seed)
+            report = self._run_checks(source, seed)
             self._checked = {(source, seed): report}
             self._failing = None if report.passed else source
             return Marks(report, (*notes, *self.desk.record(source, report)))
@@ -176,6 +176,9 @@ class Companion:
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
+
+    def _run_checks(self, source: str, seed: int) -> CheckReport:
+        return trials.check(self.lab, source, seed)
 
     def _answer_to_check(self) -> tuple[str, list[str]]:
         handed_in = Path(f"{self.lab.name}.ipynb")

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from grader.checks import CheckReport
 from grader.mutants import find_mutant
+from grader.scoreboard import REFERENCE, report_on
 from nightrun.core.types import HarnessError
 
 from ..notebook import challenge, show
@@ -44,6 +46,12 @@ class Reader(Companion):
     def play(self, name: str = "", design: str = "") -> show.Block:
         """The reference's replay would give its design away."""
         return super().play(name, design or self.lab.headline_mutant)
+
+    def _run_checks(self, source: str, seed: int) -> CheckReport:
+        """The page is run with the reference as its answer, and the scoreboard plays that too."""
+        if self.lab.is_challenge:
+            return report_on(self.lab, REFERENCE, seed)
+        return super()._run_checks(source, seed)
 
     def _ask_leave(self) -> None:
         if not self.may_run:
