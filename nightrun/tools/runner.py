@@ -2,13 +2,13 @@
 
 import contextlib
 import os
+import re
 import select
 import signal
 import subprocess
-import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +20,11 @@ from .keys import Keys, command_environment
 MARK = "NIGHTRUN_JOB"
 OUTPUT_LIMIT = 4000
 _MARGIN = 1 << 16  # bytes read beyond what is shown, at each end of the output
-_KEPT = 1 << 20  # bytes of one command's output on disk; past that, its middle is dropped
+_CHUNK = 1 << 20  # no pipe holds more
+# Colours and cursor moves, titles and links, and the choice of a character set.
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])?")
+
+Watcher = Callable[[bytes], None]  # gets the output as it comes, and b"" while there is none
 
 
 @dataclass(frozen=True)
@@ -53,24 +57,31 @@ class Job:
         self._older = _process_ids()  # none of these is ours, which spares reading them
 
     def run(
-        self, command: str, seconds: float, given: str = "", variables: Mapping[str, str] | None = None
+        self,
+        command: str,
+        seconds: float,
+        given: str = "",
+        variables: Mapping[str, str] | None = None,
+        watcher: Watcher | None = None,
     ) -> CommandResult:
-        """Run a shell command with `given` on its standard input. A time-out ends the whole job."""
+        """Run a shell command with `given` on its standard input. A time-out ends the whole job.
+
+        Nothing goes through a file, so the alert command still runs when the disk is full.
+        """
         runner = self._runner
         passed = {name: os.environ[name] for name in runner.pass_env if name in os.environ}
         work = runner.work.resolve()
         environment = {**command_environment(), **passed, **(variables or {}), **runner.variables}
         environment |= {MARK: self._mark, "PWD": str(work)}
-        # The input is a file, because a command may never read it.
-        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile(buffering=0) as sink:
-            source.write(given.encode(errors="replace"))
-            source.seek(0)
-            words, pipe = [*runner.prefix, "/bin/sh", "-c", command], subprocess.PIPE
-            child = self._group.spawn(
-                words, cwd=work, env=environment, stdin=source, stdout=pipe, stderr=subprocess.STDOUT
-            )
-            code, dropped = _follow(child, sink, time.monotonic() + seconds)
-            output = read_ends(sink, keys=runner.keys, dropped=dropped)
+        words, pipe = [*runner.prefix, "/bin/sh", "-c", command], subprocess.PIPE
+        source = pipe if given else subprocess.DEVNULL
+        child = self._group.spawn(
+            words, cwd=work, env=environment, stdin=source, stdout=pipe, stderr=subprocess.STDOUT
+        )
+        if child.stdin:  # the command may never read it
+            threading.Thread(target=_feed, args=(child.stdin, given), daemon=True).start()
+        code, ends, dropped = _follow(child, time.monotonic() + seconds, watcher)
+        output = _shown(ends, OUTPUT_LIMIT, runner.keys, dropped)
         if code is None:
             self.end()
             output = f"{output}\n[stopped after {seconds:g} s]".strip()
@@ -88,27 +99,42 @@ def end_marked(mark: str, spared: Set[str] = frozenset()) -> None:
         pass  # one may have forked in the meantime
 
 
-def _follow(child: subprocess.Popen[bytes], sink: IO[bytes], deadline: float) -> tuple[int | None, int]:
-    """Copy the output until the command ends. Returns its exit code, and how many bytes were dropped."""
+def without_colour(text: str) -> str:
+    return _ESCAPE.sub("", text)
+
+
+def _feed(pipe: IO[bytes], text: str) -> None:
+    with contextlib.suppress(BrokenPipeError), pipe:
+        pipe.write(text.encode(errors="replace"))
+
+
+def _follow(
+    child: subprocess.Popen[bytes], deadline: float, watcher: Watcher | None
+) -> tuple[int | None, bytes, int]:
+    """Read until the command ends. Returns its exit code, its output's ends, and the bytes between them."""
     assert child.stdout
-    pipe, dropped, flowing, last = child.stdout, 0, True, False
+    pipe, flowing, last = child.stdout, True, False
+    ends, size, reach = bytearray(), 0, OUTPUT_LIMIT + _MARGIN
     while flowing and not last:
         last = child.poll() is not None or time.monotonic() > deadline  # then one more read has it all
+        chunk = b""
         if select.select([pipe], [], [], 0 if last else 0.01)[0]:
-            flowing = bool(sink.write(os.read(pipe.fileno(), _KEPT)))
-        if (size := sink.tell()) > _KEPT:
-            end = os.pread(sink.fileno(), _KEPT // 4, size - _KEPT // 4)
-            sink.truncate(sink.seek(_KEPT // 4))
-            dropped += size - _KEPT // 4 - sink.write(end)
-    if flowing and not (select.select([pipe], [], [], 0)[0] and not os.read(pipe.fileno(), _KEPT)):
+            flowing = bool(chunk := os.read(pipe.fileno(), _CHUNK))
+        ends += chunk
+        size += len(chunk)
+        del ends[reach:-reach]
+        if watcher:
+            watcher(chunk)
+    if flowing and not (select.select([pipe], [], [], 0)[0] and not os.read(pipe.fileno(), _CHUNK)):
         # A service that it started holds the pipe, and would block once that was full.
         threading.Thread(target=_drain, args=(pipe,), daemon=True).start()
     else:
         pipe.close()
     try:
-        return child.wait(max(deadline - time.monotonic(), 0)), dropped
+        code = child.wait(max(deadline - time.monotonic(), 0))
     except subprocess.TimeoutExpired:
-        return None, dropped
+        code = None
+    return code, bytes(ends), size - len(ends)
 
 
 def _drain(pipe: IO[bytes]) -> None:
@@ -121,12 +147,16 @@ def read_ends(
     output: IO[bytes], limit: int = OUTPUT_LIMIT, keys: Keys | None = None, dropped: int = 0
 ) -> str:
     """The start and the end of long output, since the error is usually at one or the other."""
-    file, half = output.fileno(), limit // 2
+    file = output.fileno()
     size, reach = os.fstat(file).st_size, limit + _MARGIN
     content = os.pread(file, reach, 0) + os.pread(file, reach, max(size - reach, reach))
-    unread = dropped + max(size - len(content), 0)
-    if keys:  # before the cut, which could leave half of one
-        content = os.fsencode(keys.redact(os.fsdecode(content)))
+    return _shown(content, limit, keys, dropped + max(size - len(content), 0))
+
+
+def _shown(content: bytes, limit: int, keys: Keys | None, unread: int) -> str:
+    # Both come before the cut, which could leave half of a code or of a key.
+    text, half = without_colour(os.fsdecode(content)), limit // 2
+    content = os.fsencode(keys.redact(text) if keys else text)
     if len(content) > limit:
         cut = unread + len(content) - 2 * half
         notice = f"\n[{cut} bytes cut here; narrow the command, or send it to a file]\n"
