@@ -99,12 +99,12 @@ def test_a_hang_is_ended_with_all_that_it_started(repo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "cause", "steps"),
-    [("no-such-agent -p", "not found", 0), ("echo Log in first; exit 1", "Log in", 2)],
+    ("script", "cause", "calls"),
+    [("no-such-agent -p", "not found", 1), ("echo Log in first; exit 1", "Log in", 4)],
 )
-def test_a_broken_agent_stops_the_run_and_alerts(repo, tmp_path, script, cause, steps):
+def test_a_broken_agent_stops_the_run_and_alerts(repo, tmp_path, script, cause, calls):
     result = repo.agent(script, "--alert", f"(echo $NIGHTRUN_OUTCOME; cat) > {tmp_path}/alert")
-    assert (result.code, len(repo.events("step"))) == (5, steps)
+    assert (result.code, len(repo.events("fault")), repo.events("step")) == (5, calls, [])
     assert cause in result.out
     assert (tmp_path / "alert").read_text().startswith("crashed\nThe agent command exited")
 
@@ -113,9 +113,8 @@ def test_an_agent_that_fails_later_in_the_night_is_waited_for(repo, tmp_path):
     repo.commit(ONCE)
     repo.features("A", "B", "C")
     count = f"echo >> {tmp_path}/calls; case $(($(wc -l < {tmp_path}/calls))) in 2|3|4) exit 1;; esac"
-    assert repo.agent(f"{count}; {repo.BUILD}").code == 3
-    assert [wait["seconds"] for wait in repo.events("wait")] == [2, 4]
-    assert repo.statuses() == {"A": "passed", "B": "failed", "C": "passed"}
+    assert repo.agent(f"{count}; {repo.BUILD}").code == 0
+    assert [wait["seconds"] for wait in repo.events("wait")] == [2, 4, 8]
 
 
 def test_the_agent_has_its_key_and_nothing_else_does(repo):

@@ -4,22 +4,53 @@ Around the whole loop, as in the course, a rate limit would cost the window and 
 Here it costs only the wait. The SDKs' own retries are off, and no TransientError gets past this module.
 """
 
+import math
+import re
+import sys
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from ...core.types import Outcome, Stop
+from ...core.types import Outcome, Stop, TransientError
+from ...disk.events import read_events
 from ...loop.attempts import Backoff, Night
 from ...loop.run import Run
 from ...supervisor import supervise
+from ..config import Config
 
 T = TypeVar("T")
 
 AT_FIRST = 3  # retries until something has worked: the cause is likely a mistake, and the user still there
+ALL_NIGHT = sys.maxsize  # retries
+_NAMED = 60  # seconds. A service that asks for so long a wait knows the key, so there is no mistake
+_GLANCE = 5  # seconds between looks at the clock
+_NUMBERED = re.compile(r"\w*\d\w*")  # times and request ids differ from one fault to the next
 
 
-class _Request(Night):
-    def is_dirty(self) -> bool:
-        return False  # a request leaves nothing to roll back
+def retries_of(config: Config) -> int:
+    return config.retries if "retries" in config.model_fields_set else ALL_NIGHT
+
+
+def sleep_by_the_clock(seconds: float) -> None:
+    """`time.sleep` stands still while a laptop's lid is shut, and a provider's limit does not."""
+    until = time.time() + seconds
+    while seconds > 0:
+        time.sleep(nap := min(seconds, _GLANCE))
+        seconds = min(seconds - nap, until - time.time())
+
+
+def _outlasts_a_run(run: Run, reason: str) -> bool:
+    """Whether an earlier run met this fault after its last step. Then a resume has made no new mistake."""
+    reasons: list[str] = []
+    after_a_step = False
+    for event in read_events(run.home):
+        if event["kind"] == "step":
+            reasons, after_a_step = [], True
+        elif event["kind"] == "start":
+            after_a_step = False
+        elif event["kind"] == "fault" and after_a_step:
+            reasons.append(_NUMBERED.sub("", event["reason"]))
+    return _NUMBERED.sub("", reason) in reasons
 
 
 class GaveUp(Stop):
@@ -29,18 +60,50 @@ class GaveUp(Stop):
         super().__init__(Outcome.CRASHED, reason)
 
 
+class _Request(Night):
+    def __init__(self, run: Run, request: Callable[[], None], patience: "Patience") -> None:
+        super().__init__(run, request)
+        self._patience = patience
+        self._allowance = min(patience.within, run.seconds_left())
+        self._waits = 0
+
+    def is_dirty(self) -> bool:
+        return False  # a request leaves nothing to roll back
+
+    def seconds_left(self) -> float:
+        return min(super().seconds_left(), self._allowance)
+
+    def sleep(self, seconds: float) -> None:
+        self._waits += 1
+        self._patience.has_worked |= self.named_wait() >= _NAMED
+        if self._waits > AT_FIRST and not self._patience.has_worked:
+            if not _outlasts_a_run(self._run, self.reason):
+                raise GaveUp(self.reason)
+            self._patience.has_worked = True
+        self._allowance -= seconds
+        super().sleep(seconds)
+
+    def named_wait(self) -> float:
+        return self.fault.retry_after if isinstance(self.fault, TransientError) else 0
+
+
 class Patience:
-    def __init__(self, retries: int) -> None:
-        self._retries = retries
+    def __init__(self, retries: int, longest: float = Backoff.longest, within: float = math.inf) -> None:
+        """`within` is for requests that the night can do without: the seconds to spend on asking again."""
+        # `first` is a whole number, since a float cannot be doubled for as long as an outage can last.
+        self._backoff = Backoff(retries, first=2, longest=longest)
+        self.within = within
         self.has_worked = False
 
     def attempt(self, run: Run, request: Callable[[], T]) -> T:
         answers: list[T] = []
-        night = _Request(run, lambda: answers.append(request()))
-        retries = self._retries if self.has_worked else min(self._retries, AT_FIRST)
-        outcome = supervise(night, Backoff(retries=retries))
+        night = _Request(run, lambda: answers.append(request()), self)
+        outcome = supervise(night, self._backoff)
         if answers:
             return answers[0]
-        if outcome is Outcome.CRASHED:
+        if outcome is Outcome.CRASHED or self.within < run.seconds_left():
             raise GaveUp(night.reason)
+        if night.named_wait() > max(run.seconds_left(), _NAMED):
+            hours = night.named_wait() / 3600
+            raise Stop(outcome, f"The limit lasts {hours:,.1f} h more, past the night's end. {night.reason}")
         raise Stop(outcome, f"The time is used up. {night.reason}".strip())

@@ -32,7 +32,7 @@ class SecondModel:
             .decode()
         )
         try:
-            answer = self.meter.send(self.provider, SYSTEM, [Turn("user", question)])
+            answer = self.meter.send(self.provider, SYSTEM, [Turn("user", question)], optional=True)
             word, _, reason = " ".join(("" if answer.unfinished else answer.text).split()).partition(" ")
         except (GaveUp, PromptTooLong) as error:  # an opinion is not worth the night
             word, reason = "", str(error)

@@ -11,7 +11,9 @@ from ...loop.transcript import clip
 from ...tools.keys import Keys
 from ..config import Config
 from ..providers.chat import Completion, PromptTooLong, Provider, Request, Schema, Turn
-from .backoff import Patience
+from .backoff import Patience, retries_of
+
+WORTH_WAITING = 600  # seconds
 
 
 class Meter:
@@ -21,13 +23,21 @@ class Meter:
         self.keys = keys
         self._run = run
         self._config = config
-        self._patience = Patience(config.retries)
+        self._patience = Patience(retries_of(config))
+        self._brief_patience = Patience(retries_of(config), within=WORTH_WAITING)
         self._tokens = 0
 
     def send(
-        self, provider: Provider, system: str, turns: list[Turn], tools: Sequence[Schema] = ()
+        self,
+        provider: Provider,
+        system: str,
+        turns: list[Turn],
+        tools: Sequence[Schema] = (),
+        optional: bool = False,
     ) -> Completion:
+        """An `optional` request is one that the night can do without, so no long outage is waited out."""
         run, config = self._run, self._config
+        patience = self._brief_patience if optional else self._patience
         if self._tokens >= config.max_tokens:
             raise Stop(Outcome.BUDGET, f"The budget of {config.max_tokens:,} tokens is used up.")
 
@@ -35,8 +45,8 @@ class Meter:
             seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
             return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds), self.keys)
 
-        answer = self._patience.attempt(run, attempt)
-        self._patience.has_worked = True
+        answer = patience.attempt(run, attempt)
+        patience.has_worked = True
         sent, received = answer.input_tokens, answer.output_tokens
         estimated = sent is None or received is None
         if sent is None or received is None:  # a server that counts nothing must not escape the budget

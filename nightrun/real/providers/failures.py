@@ -10,9 +10,10 @@ from email.utils import parsedate_to_datetime
 
 from ...core.types import FatalError, TransientError
 from .chat import PromptTooLong
+from .resets import seconds_to_reset
 
 # Some of these arrive as 429, which otherwise means "later", so the body has to be read.
-_BILLING = re.compile(
+NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance|credit balance|spend_limit|billing_(not_active|error|hard_limit)"
     r"|insufficient[ _](account )?(balance|credit|funds)|balance is insufficient|exceeded_current_quota_error"
     r"|余额不足|欠费"
@@ -61,14 +62,14 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> Exception
     message = f"HTTP {status}: {_message_in(body)}"
     if status == 200:
         status, message = _status_in(body), f"The server reported an error: {_message_in(body)}"
-        status = 402 if _BILLING.search(text) else status
-    if status == 402 or (status < 500 and _BILLING.search(text)):
+        status = 402 if NO_CREDIT.search(text) else status
+    if status == 402 or (status < 500 and NO_CREDIT.search(text)):
         return FatalError(f"{message} The account has no credit, or has reached its spending limit.")
     if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(text)):
         return PromptTooLong(message)
     passing = status in (408, 409, 429) or (status >= 500 and status != 501)
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-        return TransientError(message, _retry_after(headers))
+        return TransientError(message, _retry_after(headers) or seconds_to_reset(text, time.time()))
     about_tools = "If the server has no tool calls, add --tool-format plain." if "tool" in text else ""
     return FatalError(f"{message} {_ADVICE.get(status, about_tools)}".strip())
 
