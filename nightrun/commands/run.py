@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from ..core import git
-from ..core.types import Outcome, Stop
+from ..core.types import HarnessError, Stop
 from ..disk.notes import CHECKLIST_FILE
-from ..launch import launch
+from ..loop.run import Run
 from ..morning.report import write_report
 from ..morning.standings import read_morning
+from ..real.closing import see_through
 from ..real.config import CONFIG_FILE, ToolFormat, read_config
-from ..real.ending import Interrupted, Unfinished, alert
+from ..real.ending import Interrupted, alert, stop_for, undisturbed
 from ..real.harness import WARNING, repository_run
 from ..real.repository.home import BRANCH, HOME, home_of, link_paths
 from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
-from .terminal import EXIT_CODES, err, live_progress, out, print_summary
+from .terminal import EXIT_CODES, err, live_progress, out, print_summary, unwatched
 
 
 def run(
@@ -50,29 +51,40 @@ def run(
     config = read_config(
         repo, **worker, **budgets, step_timeout=step_timeout, judge=judge, alert=alert_cmd, confine=confine
     )
-    night = repository_run(repo, config, tell)
-    if not config.confine:
-        tell(WARNING)
-    _mention_uncommitted(repo)
-    try:
-        with live_progress(night):
-            stop = launch(night)
-    except Unfinished as error:
-        stop = Stop(Outcome.CRASHED, str(error))
-        tell(stop.reason)
-    if problem := alert(night, repo.resolve(), config.alert, stop):
-        tell(problem)
-
-    morning = read_morning(night.home)
-    err.print()
-    print_summary(morning)
-    page = write_report(morning)
-    link_paths(repo.resolve(), night.home)
-    out.print(f"\nThe morning report is {repo.resolve() / HOME / page.name}")
-    if not (repo / HOME / night.work.name).exists():
-        out.print(f"The agent's worktree is {night.work}")
-    out.print(f"Review the work with `git diff HEAD...{BRANCH}`, and take it with `git merge {BRANCH}`.")
+    with unwatched():
+        night = repository_run(repo, config, tell)
+        if not config.confine:
+            tell(WARNING)
+        _mention_uncommitted(repo)
+        try:
+            with live_progress(night):
+                stop = see_through(night)
+        except (HarnessError, OSError):
+            raise  # bad input, before the night began
+        except (Exception, SystemExit) as error:  # setting up can take minutes, and the user may have left
+            alert(night, repo.resolve(), config.alert, stop_for(night, error))
+            raise
+        with undisturbed():
+            _sum_up(night, repo, stop)  # first, so that the alert command can send the report
+        if problem := alert(night, repo.resolve(), config.alert, stop):
+            tell(problem)
     raise typer.Exit(stop.exit_code if isinstance(stop, Interrupted) else EXIT_CODES[stop.outcome])
+
+
+def _sum_up(night: Run, repo: Path, stop: Stop) -> None:
+    """It raises nothing, since the alert is still to come."""
+    err.print()
+    try:
+        print_summary(morning := read_morning(night.home))
+        page = write_report(morning)
+        link_paths(repo.resolve(), night.home)
+        out.print(f"\nThe morning report is {repo.resolve() / HOME / page.name}")
+        if not (repo / HOME / night.work.name).exists():
+            out.print(f"The agent's worktree is {night.work}")
+        out.print(f"Review the work with `git diff HEAD...{BRANCH}`, and take it with `git merge {BRANCH}`.")
+    except Exception as error:
+        tell(stop.reason)
+        tell(f"The report could not be written: {stop_for(night, error)}\n`nightrun report` tries again.")
 
 
 def _mention_uncommitted(repo: Path) -> None:

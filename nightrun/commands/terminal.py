@@ -1,8 +1,11 @@
 """A run in the terminal: progress while it goes, a summary when it ends, and its exit code."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO, cast
 
 from rich.console import Console
 from rich.padding import Padding
@@ -11,16 +14,19 @@ from rich.text import Text
 
 from ..core.types import Outcome
 from ..disk.events import Event
+from ..disk.folder import is_scenario
+from ..loop.alert import last_words
 from ..loop.run import Run
 from ..morning.standings import Morning, Status
 from ..morning.timeline import Tone, count, describe, opinion, tone_of
+from ..tools.runner import without_colour
 
 EXIT_CODES = {Outcome.DONE: 0, Outcome.STALLED: 3, Outcome.BUDGET: 4, Outcome.CRASHED: 5}
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
-_STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
+STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
 _STATUS = {Status.PASSED: "green", Status.FAILED: "red", Status.UNVERIFIED: "yellow", Status.PENDING: "dim"}
 _STATUS[Status.UNCONFIRMED] = "yellow"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -28,8 +34,42 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 def one_line(text: str, limit: int = 300) -> str:
     """Text that a model or a check wrote, made unable to move the cursor or to flood the screen."""
-    text = " ".join(_CONTROL.sub(" ", text).split())
+    text = " ".join(_CONTROL.sub(" ", without_colour(text)).split())
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+class _Expendable:
+    """A stream whose loss costs nothing but what it would have shown."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            # Or Python would try what is in the buffer again as it exits, and change the exit code.
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)
+
+    def flush(self) -> None:
+        self.write("")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """A night goes on when its terminal, the reader of its pipe or the room for its output is gone."""
+    streams = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = (stream and cast(TextIO, _Expendable(stream)) for stream in streams)
+    try:
+        yield
+    finally:
+        sys.stdout, sys.stderr = streams
 
 
 @contextmanager
@@ -47,7 +87,7 @@ def live_progress(run: Run) -> Iterator[None]:
         if (entry := describe(event)) and event["kind"] != "end":
             step = f"step {state.steps:>3}  {passed:>{len(str(total))}}/{total}  "
             label = f"{entry.label:<15}"
-            err.print(Text.assemble((step, "dim"), (label, _STYLES[entry.tone]), one_line(entry.text, 200)))
+            err.print(Text.assemble((step, "dim"), (label, STYLES[entry.tone]), one_line(entry.text, 200)))
 
     run.log.listeners.append(listen)
     if err.is_terminal:
@@ -62,10 +102,12 @@ def live_progress(run: Run) -> Iterator[None]:
 
 def print_summary(morning: Morning) -> None:
     """The outcome, the counts, and what needs a person and why."""
-    headline = (morning.condition.capitalize(), f"bold {_STYLES[tone_of(morning.condition)]}")
+    headline = (morning.condition.capitalize(), f"bold {STYLES[tone_of(morning.condition)]}")
     out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:
-        out.print(one_line(morning.reason))
+        out.print(one_line(morning.reason, 800))
+    if morning.state.outcome and not is_scenario(morning.home) and (quote := last_words(morning.events)):
+        out.print(one_line(quote, 400))
     if morning.events:
         kinds = ("step", "window", "intervention", "fault", "refusal")
         out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")

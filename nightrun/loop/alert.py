@@ -1,11 +1,14 @@
 """Word for a person, left by every run that ends as stalled."""
 
-from ..core.types import RunState
-from ..disk.events import InterventionEvent
+from collections.abc import Sequence
+
+from ..core.types import RunState, Verdict
+from ..disk.events import Event, InterventionEvent
 from ..disk.writing import write_atomically
 from .run import Run
 
 ALERT_FILE = "ALERT.txt"
+QUOTED = 300  # characters
 
 
 def waits_for_a_person(state: RunState) -> str:
@@ -15,10 +18,27 @@ def waits_for_a_person(state: RunState) -> str:
     return ""
 
 
+def alert_text(state: RunState, reason: str) -> str:
+    return "\n".join([reason, *(f"{feature}: {why}" for feature, why in state.set_aside.items())]) + "\n"
+
+
+def last_words(events: Sequence[Event]) -> str:
+    """A sentence that quotes the last run's last reply, or "" if that passed or a fault came after it."""
+    last = next((event for event in reversed(events) if event["kind"] in ("start", "step", "fault")), None)
+    if not last or last["kind"] != "step" or last["verdict"] == Verdict.PASSED:
+        return ""
+    words = talk_in(last["reply"])
+    return f"The agent's last words: {'...' * (len(words) > QUOTED)}{words[-QUOTED:]}" if words else ""
+
+
+def talk_in(reply: str) -> str:
+    """What a reply says before its first call, as one line."""
+    return " ".join(f"\n{reply}".partition("\n@")[0].split())
+
+
 def alert(run: Run, reason: str) -> None:
     """Write the alert and log it, unless it stands already, as after a resume with nothing mended."""
-    lines = [reason, *(f"{feature}: {why}" for feature, why in run.state.set_aside.items())]
-    text, path, step = "\n".join(lines) + "\n", run.home / ALERT_FILE, run.state.steps
+    text, path, step = alert_text(run.state, reason), run.home / ALERT_FILE, run.state.steps
     if not (path.is_file() and path.read_bytes() == text.encode(errors="backslashreplace")):
         write_atomically(path, text)
         run.log.add(InterventionEvent(kind="intervention", step=step, action="halt and alert", reason=reason))
