@@ -1,13 +1,15 @@
 """`nightrun status`."""
 
 import json
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from .in_hand import in_hand
 from .places import Folder, find_morning
-from .terminal import out, print_features, print_summary
+from .terminal import one_line, out, print_features, print_summary
 
 
 def status(
@@ -16,9 +18,16 @@ def status(
 ) -> None:
     """Show where each feature stands. It changes nothing, and works while a run is going."""
     morning = find_morning(folder)
+    now = time.time()
+    work = in_hand(morning, now)
     if as_json:
-        print(json.dumps(morning.to_json(), indent=2))
+        keys = work.to_json(now) if work else {"in_hand": None, "wait": None}
+        print(json.dumps(morning.to_json() | keys, indent=2))
         return
     print_features(morning)
     out.print()
     print_summary(morning)
+    if work:
+        out.print()
+        for line in work.in_words(now):
+            out.print(one_line(line, 600))

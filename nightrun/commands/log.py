@@ -1,0 +1,122 @@
+"""`nightrun log`."""
+
+import heapq
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Annotated, Any, cast
+
+import typer
+from rich.text import Text
+
+from ..core.types import NOTHING, Verdict
+from ..disk.events import EVENTS_FILE, Event, StepEvent
+from ..loop.alert import talk_in
+from ..morning.standings import _is_held
+from ..morning.timeline import Entry, Tone, describe
+from ..real.agents.output import OLDER_FILE, OUTPUT_FILE
+from .in_hand import clock
+from .places import Folder, find_morning
+from .terminal import STYLES, err, one_line, out
+
+Record = dict[str, Any]
+
+_PAUSE = 0.2  # seconds between looks
+_INDENT = " " * 10
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def log(
+    folder: Folder = Path(),
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
+) -> None:
+    """Show the night's steps and the agent's output. It changes nothing, and works while a run is going."""
+    morning = find_morning(folder)
+    home, printer = morning.home, _Printer()
+    if not morning.events and not _is_held(home):
+        err.print(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
+        return
+    with ExitStack() as files:
+        tails = [_Tail(home / name, files) for name in (OLDER_FILE, OUTPUT_FILE, EVENTS_FILE)]
+        while True:
+            going = follow and _is_held(home)  # asked first, so that the last look misses nothing
+            for record in heapq.merge(*(tail.news() for tail in tails), key=lambda each: each["time"]):
+                printer.show(record)
+            if not going:
+                return
+            tails = tails[-2:]  # what becomes the older file from now on has been read
+            time.sleep(_PAUSE)
+
+
+class _Tail:
+    """The records that a file gains. It may not exist yet, and a new file may take its name."""
+
+    def __init__(self, path: Path, files: ExitStack) -> None:
+        self._path = path
+        self._open = files.enter_context(ExitStack())
+        self._file: IO[bytes] | None = None
+
+    def news(self) -> Iterator[Record]:
+        try:
+            named = self._path.stat()
+        except FileNotFoundError:
+            named = None
+        yield from self._lines()
+        if named and not (self._file and os.path.samestat(named, os.fstat(self._file.fileno()))):
+            self._open.close()
+            self._file = None
+            with suppress(FileNotFoundError):
+                self._file = self._open.enter_context(self._path.open("rb"))
+            yield from self._lines()
+
+    def _lines(self) -> Iterator[Record]:
+        while self._file and (line := self._file.readline()):
+            if not line.endswith(b"\n"):  # the rest is on its way
+                self._file.seek(-len(line), os.SEEK_CUR)
+                return
+            with suppress(ValueError):  # a kill cut it short
+                yield json.loads(line)
+
+
+class _Printer:
+    def __init__(self) -> None:
+        self._heard = False  # whether the agent's output for the step in hand has been shown
+
+    def show(self, record: Record) -> None:
+        when = record["time"]
+        if record["kind"] == "call":
+            self._heard = True
+            _line(when, Entry("call", f"The agent works on {record['feature']}."))
+        elif record["kind"] == "output":
+            self._heard = True
+            _quote(record["text"])
+        elif record["kind"] == "step":
+            self._step(cast(StepEvent, record))
+        elif entry := describe(cast(Event, record)):
+            _line(when, entry)
+
+    def _step(self, step: StepEvent) -> None:
+        passed = Entry("passed", f"{step['feature']} passed.", Tone.GOOD)
+        entry = describe(step) or (passed if step["verdict"] == Verdict.PASSED else Entry("", "No claim."))
+        text = entry.text if step["feature"] != NOTHING or not step["reason"] else step["reason"]
+        _line(step["time"], Entry(f"step {step['number']}", text, entry.tone))
+        calls = [one_line(f"@{call['tool']} {call['argument']}") for call in step["actions"]]
+        talk = "" if self._heard else one_line(talk_in(step["reply"]), 600)
+        if lines := list(filter(None, [talk, *calls])):
+            _quote("\n".join(lines))
+        self._heard = False
+
+
+def _line(when: float, entry: Entry) -> None:
+    label = (f"{entry.label:<15}", STYLES[entry.tone])
+    out.print(Text.assemble((f"{clock(when)}  ", "dim"), label, one_line(entry.text, 800)))
+
+
+def _quote(text: str) -> None:
+    """Behind a bar, so that it cannot pass for nightrun's own. Rich would take seconds over megabytes."""
+    bar = f"{_INDENT}| "
+    print(bar + _CONTROL.sub("", text).replace("\n", f"\n{bar}"), flush=True)
