@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.types import NOTHING, Feature
 from ..disk.events import Event
+from ..loop.transcript import ASSIGNMENT
 from ..morning.standings import Morning
 from ..morning.timeline import duration
 
@@ -41,9 +42,12 @@ class InHand:
 def in_hand(morning: Morning, now: float) -> InHand | None:
     """None unless a live process holds the run, so a night that was killed is busy with nothing."""
     state, events = morning.state, morning.events
-    feature = next((f for f in state.features if not f.passes and f.id not in state.set_aside), None)
-    if not morning.running or not feature:
+    still_open = [f for f in state.features if not f.passes and f.id not in state.set_aside]
+    if not morning.running or not still_open:
         return None
+    # It is the first of them, unless that was opened again while another was under way.
+    context = "".join(str(last.get("context", "")) for last in morning.of_kind("start", "step")[-1:])
+    feature = max(still_open, key=lambda each: context.rfind(ASSIGNMENT.format(each.id)))
     since = next((event["time"] for event in reversed(events) if _comes_before(event, feature)), now)
     wait = None
     if len(events) > 1 and (last := events[-1])["kind"] == "wait" and last["time"] + last["seconds"] > now:
