@@ -24,6 +24,7 @@ COMMANDS = {
     "init": (".commands.init:init", "Prepare your repository, and try its checks."),
     "run": (".commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
+    "log": (".commands.log:log", "Show the night's steps and the agent's output."),
     "report": (".commands.report:report", "Write the morning report."),
     "reject": (".commands.reject:reject", "Take one feature's work out, and open it again."),
     "clean": (".commands.clean:clean", "Remove what the nights left."),

@@ -9,15 +9,15 @@ from ..core import git
 from ..core.types import HarnessError, Stop
 from ..disk.notes import CHECKLIST_FILE
 from ..loop.run import Run
-from ..morning.report import write_report
 from ..morning.standings import read_morning
 from ..real.closing import see_through
 from ..real.config import CONFIG_FILE, ToolFormat, read_config
 from ..real.ending import Interrupted, alert, stop_for, undisturbed
 from ..real.harness import WARNING, repository_run
-from ..real.repository.home import BRANCH, HOME, home_of, link_paths
+from ..real.repository.home import home_of
 from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
-from .terminal import EXIT_CODES, err, live_progress, out, print_summary, unwatched
+from .report import hand_over
+from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
 
 
 def run(
@@ -76,12 +76,7 @@ def _sum_up(night: Run, repo: Path, stop: Stop) -> None:
     err.print()
     try:
         print_summary(morning := read_morning(night.home))
-        page = write_report(morning)
-        link_paths(repo.resolve(), night.home)
-        out.print(f"\nThe morning report is {repo.resolve() / HOME / page.name}")
-        if not (repo / HOME / night.work.name).exists():
-            out.print(f"The agent's worktree is {night.work}")
-        out.print(f"Review the work with `git diff HEAD...{BRANCH}`, and take it with `git merge {BRANCH}`.")
+        hand_over(repo, morning)
     except Exception as error:
         tell(stop.reason)
         tell(f"The report could not be written: {stop_for(night, error)}\n`nightrun report` tries again.")

@@ -43,7 +43,7 @@ class Config(BaseModel):
     max_tokens: Count = 5_000_000
     step_timeout: Amount = 1800
     command_timeout: Amount = 300
-    retries: Annotated[int, Field(ge=0)] = 10
+    retries: Annotated[int, Field(ge=0)] = 10  # only if it is set; else an outage is waited out all night
 
     context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 64_000
     reply_tokens: Count = 32_000  # thinking counts against it

@@ -17,7 +17,9 @@ from . import briefing
 from .agent import INSTRUCTIONS, Agent
 from .config import CONFIG_FILE, Config
 from .ending import Ending
+from .idleness import Idleness
 from .models.adapter import Adapter
+from .models.backoff import sleep_by_the_clock
 from .models.judge import SecondModel
 from .models.meter import Meter
 from .persistence import Persistence
@@ -77,6 +79,7 @@ def repository_run(
 
     # The worker and the judge log to the run, so they are made after it. These reach them when called.
     def ask(context: str) -> str:
+        idleness.halt_if_hopeless()
         return worker(context)
 
     def recall(run: Run) -> str:
@@ -107,6 +110,7 @@ def repository_run(
         recall=recall,
     )
     run = Run(home, product, ask, RunState(task, features_of(entries)), steered(slots, intake), settings)
+    run.sleep, idleness = sleep_by_the_clock, Idleness(run, product)
     run.log.listeners.append(keep_paths)
     meter = Meter(run, config, keys)
     worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
