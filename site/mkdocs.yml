@@ -58,7 +58,20 @@ theme:
 
 extra:
   generator: false
-extra_css: [assets/outputs.css, assets/book.css, assets/parts.css]
+  # What a page counts for in the search. The first pattern to match decides, and any other page counts 1.
+  search_weights:
+    glossary.md: 10
+    days/*: 4
+    challenges/*: 1.5
+    docs/setup.md: 3
+    docs/troubleshooting.md: 2
+    docs/architecture.md: 0.05
+    docs/benchmarks.md: 0.05
+    docs/challenges.md: 0.05
+    docs/contributing.md: 0.05
+    docs/lessons.md: 0.05
+    docs/site.md: 0.05
+extra_css: [assets/outputs.css, assets/book.css, assets/parts.css, assets/editor.css]
 extra_javascript:
   - { path: assets/goals.js, type: module }
   - { path: assets/player.js, type: module }

@@ -50,10 +50,13 @@ def build(
     for day in days or ():
         find_lab(day)  # said before the slow imports
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # Material's notice about a version that is not used
+    omissions: list[str] = []
     with working("Building the site") as advance:
         from ..site.builder import Edition, build_site
 
-        build_site(folder, Edition(days or (), site_url, repository_url), advance)
+        build_site(folder, Edition(days or (), site_url, repository_url), advance, omissions.append)
+    for omission in omissions:
+        err.print(omission, style="yellow")
     out.print(f"Built the site in {folder}")
 
 

@@ -18,9 +18,12 @@ from nightrun.core.types import HarnessError
 
 from ..notebook import build, lesson_path, show
 from ..verify import in_checkout
+from .beginning import with_a_beginning
 from .destination import replacing
 from .diagram import Diagram
 from .draft import Draft
+from .editor.placing import Editor, add_editors
+from .editor.runtime import NoRuntime, runtime
 from .lesson import Lesson
 from .links import Links
 from .recording import Recording, record
@@ -48,14 +51,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nightrun", "site").resolve()
 
 
-def build_site(out: Path, edition: Edition, on_progress: Callable[[str], None]) -> None:
+def build_site(
+    out: Path,
+    edition: Edition,
+    on_progress: Callable[[str], None],
+    on_omission: Callable[[str], None] = lambda _: None,
+) -> None:
     labs = [find_lab(day) for day in sorted(set(edition.days))] or all_labs()
     with replacing(out.resolve()) as folder, tempfile.TemporaryDirectory(prefix="nightrun-site-") as scratch:
         challenges = [each for each in all_challenges() if each.day in {lab.day for lab in labs}]
-        lessons = [Lesson(lab) for lab in (*labs, *challenges)]
         draft = Draft(Path(scratch), SOURCES)
         links = _links([*labs, *challenges], edition)
         _add_docs(draft, links)  # first, so that a wrong link is reported before the long part
+        editors = _add_editors(draft, [*labs, *challenges], on_omission)
+        lessons = [Lesson(lab, editors.get(lab.slug)) for lab in (*labs, *challenges)]
         recordings = _record_all(lessons, on_progress)
         diagram = Diagram(draft, all_labs(), SOURCES / "harness.toml")
         for lesson in lessons:
@@ -65,7 +74,7 @@ def build_site(out: Path, edition: Edition, on_progress: Callable[[str], None]) 
                 page += f"\n\n## The harness so far\n\n{draft.embed('output', shown=diagram.on(lab))}"
             draft.write(links.places[source], f"{page}\n")
             draft.write(f"notebooks/{lab.slug}.ipynb", build.student_notebook_text(lab))
-        _add_own_pages(draft, links, labs, recordings, diagram)
+        _add_own_pages(draft, links, labs, recordings, diagram, bool(editors))
         draft.write("assets/outputs.css", show.stylesheet())
         order = [links.places[f"course/lessons/{lesson.lab.slug}.md"] for lesson in lessons]
         render(draft, SOURCES / "mkdocs.yml", folder, edition.site_url, order)
@@ -89,11 +98,20 @@ def _files_in(folder: Path) -> list[str]:
 def _add_docs(draft: Draft, links: Links) -> None:
     for path in (path for path in links.places if path.startswith("docs/")):
         if path.endswith(".md"):
-            draft.write(path, links.rewrite(_text(path), path))
+            page = links.rewrite(_text(path), path)
+            draft.write(path, with_a_beginning(page, draft, links.repository_url))
         else:
             draft.write(path, (data_root() / path).read_bytes())
     for name in _files_in(SOURCES / "assets"):
         draft.write(f"assets/{name}", (SOURCES / "assets" / name).read_bytes())
+
+
+def _add_editors(draft: Draft, labs: Sequence[Lab], on_omission: Callable[[str], None]) -> dict[str, Editor]:
+    try:
+        return add_editors(draft, runtime(SOURCES / "editor", cache_folder()), labs)
+    except NoRuntime as error:
+        on_omission(f"Left out the editor and the checks in each lesson's page. {error}")
+        return {}
 
 
 def _record_all(lessons: Sequence[Lesson], on_progress: Callable[[str], None]) -> dict[str, Recording]:
@@ -116,7 +134,12 @@ def _record_all(lessons: Sequence[Lesson], on_progress: Callable[[str], None]) -
 
 
 def _add_own_pages(
-    draft: Draft, links: Links, labs: Sequence[Lab], recordings: Mapping[str, Recording], diagram: Diagram
+    draft: Draft,
+    links: Links,
+    labs: Sequence[Lab],
+    recordings: Mapping[str, Recording],
+    diagram: Diagram,
+    has_editor: bool,
 ) -> None:
     """The pages under site/pages, which are templates that may quote the lessons' results."""
 
@@ -129,6 +152,7 @@ def _add_own_pages(
 
     offered = {
         "result": result,
+        "has_editor": has_editor,
         "labs": all_labs(),
         "cited_on": lambda url: [lab for lab in labs if url in lesson_path(lab).read_text("utf-8")],
         "week": lambda: draft.embed("week", week=labs),

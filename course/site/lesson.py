@@ -13,6 +13,7 @@ from grader.labs import Lab
 
 from ..notebook import build, listing, quiz
 from .draft import Draft
+from .editor.placing import Editor
 from .recording import Output, Recording, Script
 
 _FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so they are drawn afresh and never recorded
@@ -20,8 +21,9 @@ _ON_RUNNING_CELLS = re.compile(r"^Run each cell\b[^.]*\.\s*", re.MULTILINE)
 
 
 class Lesson:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, editor: Editor | None = None) -> None:
         self.lab = lab
+        self._editor = editor
         self._cells = build.solved_notebook(lab).cells
         self._run = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
 
@@ -43,21 +45,21 @@ class Lesson:
         week: Sequence[Lab],
         mend: Callable[[str], str],
     ) -> str:
-        lab, shown = self.lab, Markup(output.html)
+        lab, editor, shown = self.lab, self._editor, Markup(output.html)
         match cell.id:
             case "goals":
                 return draft.embed("goals", lab=lab, week=[] if lab.is_challenge else week)
             case "setup":
-                return draft.embed("start", lab=lab)
+                return draft.embed("start", lab=lab, editor=editor)
             case "answer":
                 hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "yours to write")
-                return draft.embed("output", shown=hollow, kind="source")
+                return draft.embed("editor" if editor else "hollow", lab=lab, editor=editor, hollow=hollow)
             case "hint":
                 return draft.embed("output", shown=quiz.hints(lab))
             case "quiz":
                 return draft.embed("output", shown=quiz.quiz(lab), kind="quiz")
             case "checks" | "explain":
-                return draft.embed(cell.id, lab=lab, shown=shown)
+                return draft.embed(cell.id, lab=lab, editor=editor, shown=shown)
         if cell.cell_type == "markdown":
             # JupyterLab needs a dollar sign escaped, and Python-Markdown would show the backslash.
             return mend(_ON_RUNNING_CELLS.sub("", cell.source).replace("\\$", "$"))

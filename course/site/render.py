@@ -28,6 +28,14 @@ class _Fragments(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
         return re.sub(r"<!--fragment \d+-->", lambda at: self._fragments[at[0]].replace("@root/", root), html)
 
 
+class _Weights(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
+    def on_page_markdown(self, markdown: str, /, *, page: Any, config: Any, **_: Any) -> str:
+        for pattern, weight in config.extra["search_weights"].items():
+            if fnmatch(page.file.src_uri, pattern):
+                page.meta.setdefault("search", {"boost": weight})
+        return markdown
+
+
 class _Complaints(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -52,6 +60,7 @@ def render(draft: Draft, settings: Path, out: Path, site_url: str, order: Sequen
         pages = sorted(path.relative_to(draft.folder).as_posix() for path in draft.folder.rglob("*.md"))
         config.nav = navigation(config.nav or [], list(dict.fromkeys([*order, *pages])))
         config.plugins["fragments"] = _Fragments(draft)
+        config.plugins["weights"] = _Weights()
         config.plugins.on_startup(command="build", dirty=False)
         build(config)
     except MkDocsException as error:

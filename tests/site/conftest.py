@@ -1,5 +1,6 @@
 """The whole site, built once and served under a sub-path, and small copies of the course to edit."""
 
+import contextlib
 import functools
 import http.server
 import os
@@ -10,6 +11,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from grader.labs import all_labs, data_root
 
@@ -30,7 +32,7 @@ def course():
 def site(tmp_path_factory):
     """One worker runs all the tests that use it. BUILT_SITE names a build to use instead."""
     if built := os.environ.get("BUILT_SITE"):
-        return Path(built)
+        return Path(built).resolve()
     folder = tmp_path_factory.mktemp("built") / "site"
     done = run_course("site", "build", "--strict", "--out", folder)
     assert done.returncode == 0, done.stderr
@@ -55,28 +57,100 @@ def address(site):
         server.shutdown()
 
 
-@pytest.fixture
-def page(chromium, address, request):
-    """Fails its test on any console error, and on any request that would leave the site."""
+@contextlib.contextmanager
+def watched_page(browser, address, search=False):
+    """Fails on any console error, and on any request that would leave the site."""
     troubles = []
 
     def refuse(route):
         troubles.append(f"asked for {route.request.url}")
         route.abort()
 
-    with chromium.new_context(base_url=address, reduced_motion="reduce") as browser:
-        browser.set_default_timeout(90_000)
-        browser.route(lambda url: not url.startswith(address), refuse)
-        if "search" not in request.node.name:  # every page would index the whole site as it loads
+    with browser.new_context(base_url=address, reduced_motion="reduce") as context:
+        context.set_default_timeout(90_000)
+        context.route(lambda url: not url.startswith((address, "blob:")), refuse)
+        if not search:  # every page would index the whole site as it loads
             empty = {"config": {"lang": ["en"], "separator": " ", "pipeline": [], "fields": {}}, "docs": []}
-            browser.route("**/search_index.json", lambda route: route.fulfill(json=empty))
-        page = browser.new_page()
+            context.route("**/search_index.json", lambda route: route.fulfill(json=empty))
+        page = context.new_page()
         page.on(
             "console", lambda said: said.type == "error" and troubles.append(f"{said.text} {said.location}")
         )
         page.on("pageerror", lambda error: troubles.append(str(error)))
         yield page
     assert troubles == []
+
+
+@pytest.fixture(scope="module")
+def browser(request, browser_path):
+    """Chromium, unless FIREFOX names that program."""
+    if not (program := os.environ.get("FIREFOX")):
+        yield request.getfixturevalue("chromium")
+        return
+    with (
+        sync_playwright() as playwright,
+        playwright.firefox.launch(channel="moz-firefox", executable_path=program) as firefox,
+    ):
+        yield firefox
+
+
+@pytest.fixture
+def page(browser, address, request):
+    with watched_page(browser, address, "search" in request.node.name) as page:
+        yield page
+
+
+class Exercise:
+    """A lesson's editor, used as a reader uses it."""
+
+    def __init__(self, page, lab):
+        self.page = page
+        self.editor = page.get_by_role("textbox", name="Your answer")
+        self.status = page.locator("#editor").get_by_role("status")
+        self.marks = page.locator("[data-part=marks]")
+        page.goto(f"{lab.slug}/" if lab.is_challenge else f"days/{lab.slug}/")
+
+    def write(self, source):
+        self.editor.press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(source)
+
+    def verdict(self):
+        """Waits for the run that has been started."""
+        self.page.locator("[data-part=marks][aria-busy=false]").wait_for(state="attached", timeout=300_000)
+        return self.status.text_content()
+
+    def check(self, source):
+        self.write(source)
+        self.page.get_by_role("button", name="Run the checks").click()
+        return self.verdict()
+
+    def signs(self):
+        return self.marks.locator(".nr-check > b").evaluate_all("all => all.map(each => each.ariaLabel)")
+
+
+@pytest.fixture(scope="session")
+def with_editor(site):
+    if not (site / "editor").is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The site has no editor. It needs npm.")
+
+
+@pytest.fixture
+def exercise(page, with_editor):
+    """Call it with a lab."""
+    return functools.partial(Exercise, page)
+
+
+@pytest.fixture(scope="module")
+def shared_exercise(browser, address, with_editor):
+    """Call it with a lab. Tests of one lab that follow each other share its page, and so Python's start."""
+    with contextlib.ExitStack() as pages:
+
+        @functools.lru_cache(maxsize=1)
+        def exercise(lab):
+            pages.close()
+            return Exercise(pages.enter_context(watched_page(browser, address)), lab)
+
+        yield exercise
 
 
 @pytest.fixture

@@ -82,11 +82,19 @@ def test_a_replay_moves_back_within_a_shorter_run(page):
     expect(replay.locator(".site-frame")).to_contain_text("Step 13,", **SOON)
 
 
-def test_search_finds_a_green_point(page):
+def test_search_gives_the_glossary_and_then_the_lessons(page):
     page.goto("./")
-    page.get_by_role("textbox", name="Search").first.press_sequentially("green point")
-    found = page.locator(".md-search-result__link[href*='/days/day-04']").first
-    found.click()
+    search = page.get_by_role("textbox", name="Search").first
+    results = page.locator(".md-search-result__item")
+    for term in ("slot", "green point"):
+        search.fill("")
+        search.press_sequentially(term)
+        expect(results.first.locator("a").nth(1)).to_have_attribute(
+            "href", re.compile(f"/glossary/.*#{term.replace(' ', '-')}$"), **SOON
+        )
+        lesson = re.compile("/days/|/challenges/")
+        expect(results.nth(1).locator("a").first).to_have_attribute("href", lesson, **SOON)
+    page.locator(".md-search-result__link[href*='/days/day-04']").first.click()
     expect(page.locator("article")).to_contain_text("green point", **SOON)
     assert "/days/day-04" in page.url
 

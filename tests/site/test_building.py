@@ -84,7 +84,7 @@ def test_a_setting_changes_the_figure_and_a_failure_changes_nothing(course, copy
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "out", "tally"]
 
 
-def test_an_installed_package_builds_a_day_and_a_doc_that_are_new(copy, tally, tmp_path):
+def test_an_installed_package_with_no_npm_builds_a_day_and_a_doc_that_are_new(copy, tally, tmp_path):
     (copy / "labs" / SLUG).rename(copy / "labs/day-08-more")
     (copy / f"course/lessons/{SLUG}.md").rename(copy / "course/lessons/day-08-more.md")
     (copy / "docs/new.md").write_text(
@@ -94,7 +94,14 @@ def test_an_installed_package_builds_a_day_and_a_doc_that_are_new(copy, tally, t
     for name in ("labs", "site", "docs"):  # as in a wheel
         shutil.move(copy / name, copy / "course/_data" / name)
     command = [sys.executable, "-P", "-m", "course", "site", "build"]
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(copy)}, check=True)
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("git", "sh", "env"):
+        (programs / name).symlink_to(shutil.which(name))
+    environment = os.environ | {"PYTHONPATH": str(copy), "PATH": str(programs)}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "Left out the editor" in done.stderr, done.stderr
+    day = (tmp_path / "build/site/days/day-08-more/index.html").read_text()
+    assert "NotImplementedError" in day and "Run the checks" not in day
     home = BeautifulSoup((tmp_path / "build/site/index.html").read_text(), "html.parser")
     assert {"days/day-08-more/", "docs/new/"} <= {link["href"] for link in home.select(".md-nav a")}
     assert "Day 8" in home.select_one(".site-week").text

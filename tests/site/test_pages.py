@@ -109,6 +109,8 @@ def test_every_outside_link_of_a_lesson_is_among_the_sources(site, lab):
 def test_a_challenge_has_its_page_and_keeps_its_reference(site, lab):
     page = read(site / lab.slug / "index.html").article
     assert starter_cell(lab).strip() in page.text and "scenarios won" in page.text
+    assert ("This exercise needs the installed course" in page.text) == lab.needs_processes
+    assert not (lab.needs_processes and page.select(".site-editor"))
     assert not re.search(r"Your answer|still hollow|Run on your", page.text)
     telling = [line.strip() for line in reference_cell(lab).splitlines() if line not in starter_cell(lab)]
     assert [line for line in telling if len(line) > 50 and line in page.text] == []

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from course.site.builder import SOURCES
 from course.site.destination import MANIFEST, replacing
+from course.site.editor.runtime import NoRuntime, runtime
 from course.site.frames import Frames
 from course.site.links import Links
 from course.site.private import without_paths
@@ -104,3 +106,21 @@ def test_a_link_to_a_source_file_is_checked_and_becomes_text(tmp_path):
 def test_paths_of_this_machine_are_replaced():
     text = f"<b>/var/t/nightrun-site-a1_b2c3d/nightrun-0a1b2c3d/home/work</b> {sys.executable} GET /notes/1"
     assert without_paths(text) == "<b>/scratch/home/work</b> /python/bin/python GET /notes/1"
+
+
+def test_every_npm_package_is_pinned_by_its_content_and_names_no_registry():
+    packages = json.loads((SOURCES / "editor/package-lock.json").read_bytes())["packages"]
+    wanted = json.loads((SOURCES / "editor/package.json").read_bytes())["dependencies"]
+    assert packages.pop("")["dependencies"] == wanted
+    assert {name: packages[f"node_modules/{name}"]["version"] for name in wanted} == wanted
+    assert all("integrity" in each and "resolved" not in each for each in packages.values())
+
+
+def test_an_npm_that_fails_is_quoted_and_leaves_nothing_in_the_cache(tmp_path, monkeypatch):
+    for name in ("npm", "node"):
+        (tmp_path / name).write_text("#!/bin/sh\necho no network >&2; exit 1\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(NoRuntime, match="no network"):
+        runtime(SOURCES / "editor", tmp_path / "cache")
+    assert [path for path in (tmp_path / "cache/editor").iterdir() if path.is_dir()] == []

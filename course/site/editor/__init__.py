@@ -1,0 +1,1 @@
+"""Building the editor of a lesson's page. What runs there is in `site/editor/` and `course/site/inside/`."""

@@ -1,0 +1,78 @@
+"""Putting the editor into a draft of the site: its files, and what each page tells it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grader.answers import MARKER, starter_cell
+from grader.assembly import lab_files, lab_scripts
+from grader.checks import list_checks
+from grader.labs import Lab, harness_source, labs_up_to
+
+from ..draft import Draft
+from .runtime import compressed
+
+PACKAGES = harness_source().parent
+# The course's own code that a page runs, beside its lab's.
+_SHARED = (
+    *("grader/*.py", "grader/running/*.py", "course/site/inside/*.py"),
+    *("course/__init__.py", "course/site/__init__.py"),
+    *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "show")),
+    *(f"nightrun/{name}.py" for name in ("__init__", "moved", "core/__init__", "core/process", "core/types")),
+)
+
+
+@dataclass(frozen=True)
+class Editor:
+    """A page's editor. Addresses change with their content, so no browser mixes two builds."""
+
+    script: str
+    licences: str
+    megabytes: int
+    settings: dict[str, Any]
+
+
+def add_editors(draft: Draft, runtime: Path, labs: Sequence[Lab]) -> dict[str, Editor]:
+    """By slug, for each lab whose checks can run in a browser."""
+    folder = f"editor/{runtime.name}"
+    for path in runtime.iterdir():
+        draft.write(f"{folder}/{path.name}", path.read_bytes())
+    shared = {
+        path.relative_to(PACKAGES).as_posix(): path.read_bytes()
+        for pattern in _SHARED
+        for path in sorted(PACKAGES.glob(pattern))
+    }
+    editors = {}
+    for lab in (lab for lab in labs if not lab.needs_processes):
+        files = {name: content.decode() for name, content in (shared | dict(_own_files(lab))).items()}
+        course = compressed(json.dumps(files).encode())
+        places = {path.stem: f"{folder}/{path.name}" for path in sorted(runtime.glob("*.bin"))}
+        places["course"] = f"editor/{lab.name}-{hashlib.sha256(course).hexdigest()[:16]}.bin"
+        draft.write(places["course"], course)
+        sizes = {name: (draft.folder / place).stat().st_size for name, place in places.items()}
+        settings = {
+            "lab": str(lab.key),
+            "slug": lab.slug,
+            "starter": starter_cell(lab).removeprefix(f"{MARKER}\n"),
+            "marker": MARKER,
+            "checks": len(list_checks(lab)),
+            "notebook": f"@root/notebooks/{lab.slug}.ipynb",
+            "parts": {name: {"address": f"@root/{places[name]}", "size": sizes[name]} for name in places},
+        }
+        megabytes = round(sum(sizes.values()) / 1e6)
+        editors[lab.slug] = Editor(f"{folder}/editor.js", f"{folder}/licences.txt", megabytes, settings)
+    return editors
+
+
+def _own_files(lab: Lab) -> Iterator[tuple[str, bytes]]:
+    """As in a checkout, but with the hollow starter in the reference answer's place."""
+    for name, content in lab_files(lab, {lab.day: starter_cell(lab)}).items():
+        supplied = lab.is_challenge and not name.startswith("core/")
+        yield (f"labs/{lab.slug}/harness/{name}" if supplied else f"nightrun/{name}"), content
+    for name, content in lab_scripts(lab).items():
+        yield f"labs/{lab.slug}/{name}", content
+    for each in labs_up_to(lab):
+        yield f"labs/{each.slug}/lab.toml", (each.folder / "lab.toml").read_bytes()

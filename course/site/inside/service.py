@@ -1,0 +1,68 @@
+"""notekeeper without a process or a socket. Its own code still reads each request, and answers it."""
+
+import contextlib
+import importlib
+import io
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def stand_in(target: ModuleType) -> None:
+    """Replace the one method of the lab's `Notekeeper` that starts the service."""
+
+    def start(self: Any) -> None:
+        scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="notekeeper-")))
+        database, self._log = scratch / "notes.db", scratch / "log"
+        log = self._cleanup.enter_context(self._log.open("w", encoding="utf-8", buffering=1))
+        try:
+            server = _load(self.work, database)
+        except SystemExit as error:
+            print(error, file=log)
+            raise target.CheckFailed(self._one_line(f"expected the service to start, got {error}")) from None
+        self._cleanup.callback(server.store.db.close)
+        client = target.Client(0, self.timeout)
+        client._connection.connect = lambda: setattr(client._connection, "sock", _Socket(server, log))
+        db = self._cleanup.enter_context(contextlib.closing(sqlite3.connect(database)))
+        db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+        self._running, self.url = (client, db), "http://127.0.0.1:0"
+
+    target.Notekeeper._start = start
+
+
+def _load(work: Path, database: Path) -> Any:
+    """The code now in `work`, as a new process would read it."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "notekeeper"]:
+        del sys.modules[name]
+    sys.path.insert(0, str(work))
+    try:
+        with contextlib.chdir(work):
+            server = importlib.import_module("notekeeper.__main__")
+            server.store.connect(str(database))
+            server.app.load_features()
+    finally:
+        sys.path.remove(str(work))
+    return server
+
+
+class _Socket:
+    """The client's end. The server takes its turn when the client begins to read."""
+
+    def __init__(self, server: Any, log: io.TextIOBase) -> None:
+        self._server, self._log, self._sent = server, log, b""
+
+    def sendall(self, data: bytes) -> None:
+        self._sent += data
+
+    def makefile(self, _mode: str) -> io.BytesIO:
+        handler = object.__new__(self._server.Handler)
+        handler.rfile, handler.wfile, self._sent = io.BytesIO(self._sent), io.BytesIO(), b""
+        with contextlib.redirect_stdout(self._log), contextlib.redirect_stderr(self._log):
+            handler.handle()
+        return io.BytesIO(handler.wfile.getvalue())
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,94 @@
+// One Python. The keeper never runs an answer: it warms up, hands out a copy of its memory, and marks.
+// A child starts from that copy, runs one answer and is thrown away, as a fork is in the installed grader.
+import { loadPyodide } from "pyodide";
+import createPyodideModule from "pyodide/pyodide.asm.mjs";
+import { info } from "pyodide/pyodide-lock.json";
+
+const MOST_MEMORY = 1 << 30; // bytes, as in the installed grader
+const PAGE_SIZE = 1 << 16;
+const LOOKS_PER_MS = 300; // about what an installed Python gets through
+const MOST_INTERVALS = 5; // for a loop whose every turn is slow
+let python;
+
+async function boot({ module, library, course }, options) {
+  // The page has downloaded and compiled these once, for every worker.
+  globalThis.fetch = async (address) => new Response(String(address).endsWith(".zip") ? library : null);
+  WebAssembly.instantiateStreaming = async (_, imports) => ({ module, instance: await WebAssembly.instantiate(module, imports) });
+  python = await loadPyodide({
+    indexURL: `${location.origin}/`,
+    lockFileContents: { info, packages: {} },
+    async createPyodideModule(settings) {
+      const made = await createPyodideModule(settings);
+      // Pyodide asks for room for the keeper's memory, and this build of it does not make any.
+      if (settings.INITIAL_MEMORY > made.HEAP8.length) made.growMemory(settings.INITIAL_MEMORY);
+      return made;
+    },
+    jsglobals: {},
+    env: { PYTHONHASHSEED: "0", PYTHONPATH: "/course", PYTHONDONTWRITEBYTECODE: "1", PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1" },
+    fsInit(disk) {
+      for (const [name, text] of Object.entries(course)) {
+        disk.mkdirTree(`/course/${name}`.replace(/\/[^/]*$/, ""));
+        disk.writeFile(`/course/${name}`, text);
+      }
+    },
+    ...options,
+  });
+}
+
+// A timer of processor time, which a page lacks. Python looks into this buffer for a signal every 50 calls
+// or turns of a loop, so the count of looks measures its work. A slow or busy device then gets longer.
+function makeTimer() {
+  let [signal, interval, began, looks] = [0, Infinity, 0, 0];
+  const restart = () => ([began, looks] = [performance.now(), 0]);
+  python.setInterruptBuffer({
+    get 0() {
+      const intervals = (performance.now() - began) / interval;
+      if (intervals < (++looks > LOOKS_PER_MS * interval ? 1 : MOST_INTERVALS)) return 0;
+      restart();
+      return signal;
+    },
+    set 0(_) {},
+  });
+  return (number, seconds) => {
+    [signal, interval] = [number, seconds * 1000 || Infinity];
+    restart();
+  };
+}
+
+// Past the limit Python gets a MemoryError, where the browser would close the whole tab.
+function limitMemory() {
+  const { grow } = WebAssembly.Memory.prototype;
+  WebAssembly.Memory.prototype.grow = function (pages) {
+    if (this.buffer.byteLength + pages * PAGE_SIZE > MOST_MEMORY) throw new RangeError("Out of memory");
+    return grow.call(this, pages);
+  };
+}
+
+const tasks = {
+  async startKeeper(files, lab) {
+    await boot(files, { _makeSnapshot: true });
+    python.runPython(`from course.site.inside import child, keeper; child.warm_up(${JSON.stringify(lab)})`);
+    return new Blob([python.makeMemorySnapshot()]);
+  },
+  mark: (...given) => JSON.parse(python.globals.get("keeper").mark(...given)),
+  async startChild(files, memory) {
+    await boot(files, { _loadSnapshot: memory.arrayBuffer() });
+    limitMemory();
+    python.globals.get("child").write_lab();
+  },
+  run(job) {
+    try {
+      python.globals.get("child").run(job, (line) => postMessage({ line }), makeTimer());
+    } catch (error) {
+      if (error.name !== "Exit") throw error; // a job always ends by leaving Python
+    }
+  },
+};
+
+onmessage = async ({ data: [task, ...given] }) => {
+  try {
+    postMessage({ result: await tasks[task](...given) });
+  } catch (error) {
+    postMessage({ error: String(error.message ?? error) });
+  }
+};
