@@ -15,6 +15,7 @@ from ..real.config import CONFIG_FILE, ToolFormat, read_config
 from ..real.ending import Interrupted, alert, stop_for, undisturbed
 from ..real.harness import WARNING, repository_run
 from ..real.repository.home import home_of
+from ..real.steering.options import remember_options
 from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
 from .report import hand_over
 from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
@@ -48,11 +49,12 @@ def run(
     home_of(repo)
     worker = {"model": model, "base_url": base_url, "agent_cmd": agent_cmd, "tool_format": tool_format}
     budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_tokens": max_tokens}
-    config = read_config(
-        repo, **worker, **budgets, step_timeout=step_timeout, judge=judge, alert=alert_cmd, confine=confine
-    )
+    others = {"step_timeout": step_timeout, "judge": judge, "alert": alert_cmd, "confine": confine}
+    options = {**worker, **budgets, **others}
+    config = read_config(repo, **options)
     with unwatched():
         night = repository_run(repo, config, tell)
+        remember_options(night, options)
         if not config.confine:
             tell(WARNING)
         _mention_uncommitted(repo)
