@@ -19,6 +19,7 @@ nav:
       - sources.md
   - Your own nights:
       - docs/your-repository.md
+      - docs/long-nights.md
       - docs/morning.md
       - docs/nightrun.md
       - docs/models.md
