@@ -16,6 +16,12 @@ from playwright.sync_api import sync_playwright
 from grader.labs import all_labs, data_root
 
 SUB_PATH = "some/course"
+# Playwright's own insert_text adds a line in Firefox.
+PASTE = """(editor, text) => {
+    const clipboardData = new DataTransfer()
+    clipboardData.setData("text/plain", text)
+    editor.dispatchEvent(Object.assign(new Event("paste", {bubbles: true}), {clipboardData}))
+}"""
 
 
 def run_course(*arguments, cwd=None):
@@ -112,7 +118,7 @@ class Exercise:
 
     def write(self, source):
         self.editor.press("ControlOrMeta+a")
-        self.page.keyboard.insert_text(source)
+        self.editor.evaluate(PASTE, source)
 
     def verdict(self):
         """Waits for the run that has been started."""

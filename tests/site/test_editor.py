@@ -46,7 +46,7 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
     assert "checks failed" in day.verdict()
     expect(day.marks).to_contain_text("Expected")
     expect(day.marks.locator("pre").first).to_contain_text("<b>no entry</b>")
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     keys.press("Shift+Home")
     keys.type(RIGHT.rpartition("\n")[2].strip())

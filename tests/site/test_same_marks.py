@@ -34,8 +34,8 @@ def source_of(lab, name, path):
 
 
 def words(text):
-    """Without what differs from run to run: commits' ids and scratch folders."""
-    return re.sub(r"\b[0-9a-f]{7,40}\b|/tmp/[\w./-]+", "…", text).split()
+    """Without what differs between runs or systems: commits' ids, scratch folders and errors' numbers."""
+    return re.sub(r"\b[0-9a-f]{7,40}\b|/tmp/[\w./-]+|Errno \d+", "…", text).split()
 
 
 @pytest.fixture(scope="module")
