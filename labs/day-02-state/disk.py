@@ -35,8 +35,8 @@ def draw(
         middle = rng.choices(words, k=rng.randint(1, 5 if size < 9 else 40))
         return f"{start} {' '.join(middle)} {rng.randint(100, 999)}"
 
-    def lines(start: str) -> list[str]:
-        return [] if fresh else [line(start) for _ in range(size)]
+    def lines(start: str, count: int = size) -> list[str]:
+        return [] if fresh else [line(start) for _ in range(count)]
 
     # Passes are scattered and ids unsorted, so that "the first few" and `sorted` both show.
     flags = [False, True, False, True, *(rng.random() < 0.5 for _ in range(size))]
@@ -46,7 +46,7 @@ def draw(
         for number, flag in zip(numbers, flags, strict=True)
     )
     to_do = [feature for feature in features if not feature.passes]
-    failures = {} if fresh else {f.id: tuple(lines(f"{f.id} gave")[:6]) for f in to_do[:size]}
+    failures = {} if fresh else {f.id: tuple(lines(f"{f.id} gave", min(size, 6))) for f in to_do[:size]}
     rules, facts, notes = lines("RULE:"), lines("Fact:"), lines("-")
     task = [line("Build"), "", line("Mind")]
     if size > 1 and not fresh:  # a blank line, a repeated one and an indented one all stay as they are
