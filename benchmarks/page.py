@@ -3,8 +3,9 @@
     python benchmarks/page.py [--site DIR] [--lab DAY_OR_NAME]... [--repeat N] [--firefox PATH]
 
 Each lab gets a new browser, with nothing cached, and a built site on this machine. So the times leave out
-the network. The first is from turning to the editor until the reference answer's marks show; the later
-one is the median of the repeats. Exits 1 if a target is missed. Run it on a quiet machine.
+the network. The first is from turning to the editor until the reference answer's marks show. The later
+one is from Shift+Enter, and is the median of the repeats. Exits 1 if a target is missed. Run it on a
+quiet machine.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from grader.answers import reference_cell
 from grader.labs import Lab, every_lab, find_lab
 from nightrun.demo.browser import find_browser
 
-MEGABYTES, FIRST_SECONDS, LATER_SECONDS = 10, 8, {4: 3}  # later results on any other day: 1 s
+MEGABYTES, FIRST_SECONDS, LATER_SECONDS = 10, 8, {4: 3}  # later results in any other lab: 1 s
 EDITING_SECONDS = 1  # between two runs
 sent: list[int] = []
 
@@ -35,16 +36,18 @@ class Counting(SimpleHTTPRequestHandler):
             sent.append(os.path.getsize(self.translate_path(self.path)))
 
 
-def seconds_to_marks(page: Page, answer: str) -> float:
+def seconds_to_marks(page: Page, answer: str) -> tuple[float, float]:
+    """From turning to the editor, and from asking for the check."""
     began = time.perf_counter()
     page.get_by_role("textbox", name="Your answer").press("ControlOrMeta+a")
     page.keyboard.insert_text(answer)
+    asked = time.perf_counter()
     page.keyboard.press("Shift+Enter")
     page.wait_for_function("document.querySelector('[data-part=marks]').ariaBusy == 'false'", polling=20)
-    seconds = time.perf_counter() - began
+    ended = time.perf_counter()
     if "checks passed" not in (verdict := page.locator("#editor").get_by_role("status").inner_text()):
         sys.exit(f"The reference answer did not pass: {verdict}")
-    return seconds
+    return ended - began, ended - asked
 
 
 def measure(page: Page, address: str, lab: Lab, repeat: int) -> bool:
@@ -54,13 +57,12 @@ def measure(page: Page, address: str, lab: Lab, repeat: int) -> bool:
     page.get_by_role("textbox", name="Your answer").scroll_into_view_if_needed()
     page.wait_for_timeout(3000)  # reading, while the site's search builds its index
     unasked, answer = sum(sent), reference_cell(lab)
-    first, later = seconds_to_marks(page, answer), []
+    first, later = seconds_to_marks(page, answer)[0], []
     for _ in range(repeat):
         page.wait_for_timeout(EDITING_SECONDS * 1000)
-        later.append(seconds_to_marks(page, answer))
+        later.append(seconds_to_marks(page, answer)[1])
     megabytes, median, target = sum(sent) / 1e6, statistics.median(later), LATER_SECONDS.get(lab.day, 1)
-    fast = lab.is_challenge or (first <= FIRST_SECONDS and median <= target)  # a challenge has no target
-    met = fast and not unasked and megabytes <= MEGABYTES
+    met = first <= FIRST_SECONDS and median <= target and not unasked and megabytes <= MEGABYTES
     figures = f"{unasked:>13} {megabytes:>5.1f} {first:>8.1f} {median:>8.2f}"
     print(f"{lab.label:<26} {figures} {'' if met else 'MISSED'}", flush=True)
     return met
