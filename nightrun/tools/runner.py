@@ -4,11 +4,10 @@ import contextlib
 import os
 import re
 import select
-import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +15,8 @@ from typing import IO
 
 from ..core.process import ProcessGroup
 from .keys import Keys, command_environment
+from .strays import MARK, end_marked, process_ids
 
-MARK = "NIGHTRUN_JOB"
 OUTPUT_LIMIT = 4000
 _MARGIN = 1 << 16  # bytes read beyond what is shown, at each end of the output
 _CHUNK = 1 << 20  # no pipe holds more
@@ -54,7 +53,7 @@ class Job:
         self._runner = runner
         self._group = group
         self._mark = runner.owner + os.urandom(16).hex()
-        self._older = _process_ids()  # none of these is ours, which spares reading them
+        self._older = process_ids()  # none of these is ours, which spares reading them
 
     def run(
         self,
@@ -91,12 +90,6 @@ class Job:
         self._group.close()
         # Agents start their commands in new sessions, outside the group. Those still carry our mark.
         end_marked(self._mark, self._older)
-
-
-def end_marked(mark: str, spared: Set[str] = frozenset()) -> None:
-    """End every process whose job's mark starts like this."""
-    while sum(_end_if_marked(name, f"{MARK}={mark}".encode()) for name in _process_ids() - spared):
-        pass  # one may have forked in the meantime
 
 
 def without_colour(text: str) -> str:
@@ -162,15 +155,3 @@ def _shown(content: bytes, limit: int, keys: Keys | None, unread: int) -> str:
         notice = f"\n[{cut} bytes cut here; narrow the command, or send it to a file]\n"
         content = content[:half] + notice.encode() + content[len(content) - half :]
     return content.decode(errors="replace").replace("\0", "").strip()
-
-
-def _process_ids() -> set[str]:
-    return set(filter(str.isdecimal, os.listdir("/proc"))) if os.path.isdir("/proc") else set()
-
-
-def _end_if_marked(process: str, mark: bytes) -> bool:
-    with contextlib.suppress(OSError), open(f"/proc/{process}/environ", "rb", buffering=0) as file:
-        if mark in file.read():
-            os.kill(int(process), signal.SIGKILL)
-            return True
-    return False

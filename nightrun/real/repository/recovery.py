@@ -10,7 +10,7 @@ from ...disk.events import ChangesEvent, GreenEvent, StepEvent, read_events, sel
 from ...disk.folder import WORK
 from ...loop import handover, progress
 from ...loop.run import Run
-from ...tools.runner import end_marked
+from ...tools.strays import end_marked
 from . import worktree
 from .history import REF
 from .home import BRANCH, remove

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core import git
 from ...disk.folder import WORK
 from ...disk.state import StateError, load_state, lock_folder
-from ...tools.runner import end_marked
+from ...tools.strays import end_marked
 from ..repository import worktree
 from ..repository.branch.taken import is_taken
 from ..repository.history import REF
