@@ -51,6 +51,7 @@ lint: install-dev
 # A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
 # lends `nightrun` that name, and each lab is checked by itself. A lab's checks and their doubles are
 # tests, and like the other tests they are not type-checked. A challenge's designs may return JSON as they read it.
+# That option would void mypy's cache of everything else, so the challenges have their own.
 LAB_SOURCE := experiment.py mutants.py starter.py views.py
 types: install-dev
 	"$(BIN)/python" -m mypy
@@ -63,8 +64,8 @@ types: install-dev
 		printf '%s: ' $(lab); \
 		rm -rf build/types/$(lab) && mkdir -p build/types/$(lab) && cp -R $(lab)/harness build/types/$(lab) && \
 		ln -s "$(CURDIR)/nightrun/core" build/types/$(lab)/harness/core && touch build/types/$(lab)/harness/__init__.py && \
-		MYPYPATH=build/types/$(lab) "$(BIN)/python" -m mypy --no-warn-return-any build/types/$(lab)/harness/*.py \
-			$(wildcard $(addprefix $(lab)/,$(LAB_SOURCE) naive/*.py)) || status=1;) \
+		MYPYPATH=build/types/$(lab) "$(BIN)/python" -m mypy --no-warn-return-any --cache-dir build/types/cache \
+			build/types/$(lab)/harness/*.py $(wildcard $(addprefix $(lab)/,$(LAB_SOURCE) naive/*.py)) || status=1;) \
 	exit $$status
 
 verify: install-dev

@@ -12,6 +12,8 @@ from grader.experiments import AnswerError, run_experiment
 from grader.mutants import apply_mutant
 from nightrun.core.types import HarnessError
 
+pytestmark = pytest.mark.slow
+
 STYLES = sorted((Path(__file__).parents[1] / "answers" / "day-01").glob("*.py"))
 
 TOY_EXPERIMENT = """

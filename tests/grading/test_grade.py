@@ -13,6 +13,8 @@ from grader.answers import starter_cell
 from grader.checks import list_checks, run_checks
 from grader.classroom import batch, files, results
 
+pytestmark = pytest.mark.slow
+
 NAME = "day-01-two-windows.ipynb"
 FORMATS = Path(__file__).parent.parent / "formats"
 GRADE = ("grade", "class", "--out", "out", "--day", 1, "--timeout", 120)

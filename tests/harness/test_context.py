@@ -70,6 +70,7 @@ def test_the_map_is_one_short_line_without_hidden_files(tmp_path):
     assert environment_map(tmp_path).endswith("file28 and 11 more")
 
 
+@pytest.mark.slow
 def test_only_state_that_is_read_back_saves_the_three_steps():
     runs = run_experiment(find_lab(2), {})
     keys = ("windows", "steps", "wasted_steps", "verified")
@@ -104,6 +105,7 @@ def test_a_huge_agents_file_crowds_out_the_work_and_a_pointer_does_not():
     assert [run.summary["windows"] for run in runs.values()] == [[FIRST, []], [FIRST, NEXT]]
 
 
+@pytest.mark.slow
 def test_a_wrong_flag_is_believed_by_every_later_window():
     run = run_experiment(find_lab(2), {}, ["wrong-state"], {"windows": 3, "steps": 2})["wrong-state"]
     assert run.summary["windows"] == [["F01", "F02"], ["F03", "F05"], ["F06", "F07"]]

@@ -33,6 +33,7 @@ def test_a_list_in_a_national_encoding_is_read(tmp_path, text, encoding):
     assert read_features(tmp_path)[0].description == text
 
 
+@pytest.mark.slow
 def test_a_windows_list_without_ids_runs_and_keeps_its_keys(repo):
     entry = {
         "category": "café",
@@ -102,6 +103,7 @@ def test_the_first_settings_format_still_opens(tmp_path, pytestconfig):
     assert read_config(tmp_path, model="anthropic:other").base_url == ""
 
 
+@pytest.mark.slow
 def test_a_flag_in_the_users_list_is_only_a_claim(repo):
     repo.commit({"B.txt": "ok", "C.txt": "ok"})
     repo.features(repo.feature("A", passes=True), repo.feature("B", passes=True), "C")
@@ -111,6 +113,7 @@ def test_a_flag_in_the_users_list_is_only_a_claim(repo):
     assert "The check of C passes before any work" in result.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["commit", "write"])
 def test_added_features_are_picked_up_and_ids_stay(repo, how):
     old = {"description": "old", "check": "grep ok F01.txt"}
@@ -124,6 +127,7 @@ def test_added_features_are_picked_up_and_ids_stay(repo, how):
     assert [(f.id, f.passes) for f in read_features(repo.path)] == [("F02", True), ("F01", True)]
 
 
+@pytest.mark.slow
 def test_a_conflict_is_reported_and_loses_nothing(repo):
     assert repo.agent(repo.BUILD, "--max-steps", "1").code == 4
     night = repo.git("rev-parse", "nightrun")
@@ -137,6 +141,7 @@ def test_a_conflict_is_reported_and_loses_nothing(repo):
     assert repo.statuses() == {"A": "passed", "B": "passed"}
 
 
+@pytest.mark.slow
 def test_a_persons_edit_in_the_worktree_is_kept(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     (repo.work / "hint").write_text("from a person")
@@ -159,6 +164,7 @@ def copy(repo):
     repo.path = shutil.copytree(repo.path, repo.path.with_name("copied"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -178,6 +184,7 @@ def test_a_run_resumes_after(repo, change):
     assert repo.git("worktree", "list").count("[nightrun]") == 1
 
 
+@pytest.mark.slow
 def test_a_deleted_branch_starts_anew_and_names_what_it_held(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     night = repo.git("rev-parse", "nightrun")
@@ -195,6 +202,7 @@ def test_somebody_elses_branch_of_that_name_is_left_alone(repo):
     assert repo.git("rev-parse", "nightrun") == theirs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "limit"), [(40, 2000), (400, 64000)])
 def test_the_context_stays_within_its_limit(repo, count, limit):
     entries = [repo.feature(f"N{n}", description="word " * 300, check="true") for n in range(count)]
