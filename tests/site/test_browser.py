@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from course.notebook.build import student_notebook_text
@@ -105,9 +106,10 @@ def test_the_theme_switches(page):
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate", **SOON)
 
 
-def test_nothing_overflows_on_a_phone(page, site):
+@pytest.mark.parametrize("third", [1, 2, 3])
+def test_nothing_overflows_on_a_phone(page, site, third):
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in sorted(site.rglob("index.html")):
+    for path in sorted(site.rglob("index.html"))[third - 1 :: 3]:
         page.goto(f"{path.parent.relative_to(site).as_posix()}/")
         page.evaluate("async () => { for (const _ of 'abc') await new Promise(requestAnimationFrame) }")
         assert page.locator(BOXES).evaluate_all(TOO_WIDE) == [], path
