@@ -51,7 +51,7 @@ lint: install-dev
 # A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
 # lends `nightrun` that name, and each lab is checked by itself. A lab's checks and their doubles are
 # tests, and like the other tests they are not type-checked. A challenge's designs may return JSON as they read it.
-# That option would void mypy's cache of everything else, so the challenges have their own.
+# --no-warn-return-any would void mypy's cache of everything else, so the challenges have their own.
 LAB_SOURCE := experiment.py mutants.py starter.py views.py
 types: install-dev
 	"$(BIN)/python" -m mypy

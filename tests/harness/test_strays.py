@@ -1,8 +1,7 @@
 """What a command leaves running in a session of its own ends with its job."""
 
-import contextlib
 import os
-import time
+import select
 from contextlib import ExitStack
 
 import pytest
@@ -16,14 +15,6 @@ RESTLESS = {
 }
 
 
-def all_writers_go(pipe):
-    for _ in range(500):
-        with contextlib.suppress(BlockingIOError):
-            return os.read(pipe, 1) == b""
-        time.sleep(0.01)
-    return False
-
-
 @pytest.mark.parametrize("habit", RESTLESS)
 def test_a_stray_is_ended_whatever_it_is_in_the_middle_of(tmp_path, habit):
     (tmp_path / "stray").write_text(RESTLESS[habit])
@@ -34,7 +25,7 @@ def test_a_stray_is_ended_whatever_it_is_in_the_middle_of(tmp_path, habit):
             with ExitStack() as lifetime:
                 job = Runner(tmp_path).job(lifetime)
                 assert job.run("setsid sh -c 'sh stray &' > pipe 2>&1", 10).exit_code == 0
-            assert all_writers_go(pipe)
+            assert select.select([pipe], [], [], 5)[0] and os.read(pipe, 1) == b""
     finally:
         (tmp_path / "stop").touch()
         os.close(pipe)
