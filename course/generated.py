@@ -8,8 +8,6 @@ from grader.labs import Lab, all_labs, data_root
 from .notebook import lesson_path
 from .store.notebook_copy import notebook_path
 
-lesson_file = lesson_path  # its released name here
-
 
 def generated_files(lab: Lab) -> dict[Path, str]:
     """What each of the day's generated files should hold. A lab with no lesson has no notebook."""
@@ -44,7 +42,7 @@ In a workspace, `harness/` holds a copy of these files of `nightrun/`.
 
 | From | Files |
 |---|---|
-| The frozen core | `__init__.py`, `moved.py`, `core/` |
+| The frozen core | `__init__.py`, `core/` |
 {inherited}{carried if earlier else ""}
 ## What it adds
 

@@ -15,12 +15,19 @@ from typing import TYPE_CHECKING, Self
 
 from grader.answers import has_other_contract, is_hollow, starter_cell
 from grader.labs import Lab, all_labs, data_root, every_lab, labs_up_to
-from grader.writing import write_atomically
+from grader.old_imports import upgrade_imports
+from grader.writing import remove_partial_files, write_atomically
 
 from .store.cells import Notebook
 from .store.files import WorkspaceError, back_up, fingerprint, is_backed_up, read_if_present
 from .store.lab_copy import lab_folder, module_name, remove_retired_from, supplied_files, sync_files
-from .store.notebook_copy import bring_answer_forward, notebook_path, sync_notebook
+from .store.notebook_copy import (
+    bring_answer_forward,
+    course_notebook,
+    is_of_another_edition,
+    notebook_path,
+    sync_notebook,
+)
 from .store.progress import FOLDER, DayProgress, Progress, editing_progress, load_progress
 
 if TYPE_CHECKING:
@@ -75,7 +82,7 @@ class Workspace:
             day = self.progress(lab)
             return day.saved or day.passed or starter_cell(lab)
         try:
-            return data.decode("utf-8-sig")
+            return upgrade_imports(lab, data.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise WorkspaceError(
                 f"{self.answer_file(lab)} is not UTF-8 text. Save it as UTF-8 and try again."
@@ -96,7 +103,8 @@ class Workspace:
     def saved_cell(self, lab: Lab) -> str | None:
         """The answer cell in the notebook's file, which may lag behind the one on the screen."""
         saved = Notebook.parse(read_if_present(self.notebook(lab)) or b"")
-        return saved.answer() if saved else None
+        cell = saved.answer() if saved else None
+        return cell and upgrade_imports(lab, cell)
 
     def is_outdated(self, lab: Lab, source: str) -> bool:
         """Whether the stored answer is work that came after this text, which is hollow or was replaced."""
@@ -176,6 +184,8 @@ class Workspace:
             raise WorkspaceError(f"{self.root} is a file. Name a folder, or a place for a new one.")
         (self.root / FOLDER).mkdir(parents=True, exist_ok=True)
         with editing_progress(self.root) as progress:
+            for folder in (FOLDER, "backups", "labs", "notebooks"):
+                remove_partial_files(self.root / folder)
             return [notice for lab in every_lab() for notice in self._update_day(progress, lab)]
 
     def reset(self, lab: Lab) -> list[str]:
@@ -190,10 +200,12 @@ class Workspace:
             backups = {
                 back_up(self.root, lab.slug, path.name, data): what
                 for what, (path, data) in kept.items()
-                if data and fingerprint(data) != day.notebook
+                if data and data != course_notebook(lab)
             }
             module.unlink(missing_ok=True)
             notebook.unlink(missing_ok=True)
+            if fresh := course_notebook(lab):
+                write_atomically(notebook, fresh)
             progress[lab.slug] = DayProgress(files=day.files)
             notices = [f"Your {what} is kept as {backup}." for backup, what in backups.items()]
             return notices + self._update_day(progress, lab) + self._carry_past(progress, lab)
@@ -216,6 +228,9 @@ class Workspace:
         work = self._work(lab, day)
         if not path.exists() and (last := day.saved or day.passed):
             work = last.encode(errors="replace")
+        if work is not None and (upgraded := _with_new_imports(lab, work)) != work:
+            back_up(self.root, lab.slug, path.name, work)
+            work = upgraded
         if read_if_present(path) != (content := starter.encode() if work is None else work):
             write_atomically(path, content)
 
@@ -230,7 +245,8 @@ class Workspace:
                 f"{lab.label}'s exercise has changed, and your answer still has the old docstring. "
                 f'`lab.source("{lab.module}")` in its notebook shows the new one. Then run the checks again.'
             )
-        progress[lab.slug], more = sync_notebook(self.root, lab, replace(day, files=files), text)
+        more = sync_notebook(self.root, lab, day, text)
+        progress[lab.slug] = replace(day, files=files)
         cell = self.saved_cell(lab)
         if text and day.saved and _same(text.encode(), day.saved) and cell and self.is_outdated(lab, cell):
             more.append(bring_answer_forward(self.root, lab, text))
@@ -238,7 +254,7 @@ class Workspace:
 
     def _carry_into(self, progress: Progress, lab: Lab) -> list[str]:
         day = _day(progress, lab)
-        if not day.files:  # a day that an upgrade added
+        if not day.files or is_of_another_edition(self.root, lab, day):  # the course has been upgraded
             return self._update_day(progress, lab)
         earlier = {module_name(other) for other in labs_up_to(lab)[:-1]}
         supplied = supplied_files(lab, _carried(progress, lab))
@@ -258,7 +274,13 @@ class Workspace:
 
 
 def _day(progress: Progress, lab: Lab) -> DayProgress:
-    return progress.get(lab.slug, DayProgress())
+    day = progress.get(lab.slug, DayProgress())
+    saved, passed = (text and upgrade_imports(lab, text) for text in (day.saved, day.passed))
+    return replace(day, saved=saved, passed=passed)
+
+
+def _with_new_imports(lab: Lab, answer: bytes) -> bytes:
+    return upgrade_imports(lab, answer.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _carried(progress: Progress, lab: Lab) -> dict[int, str]:

@@ -24,7 +24,7 @@ def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
         )
         files |= {name: data for each in _PLAIN_CORE for name, data in _read(each).items()}
     else:
-        files = _read("__init__.py") | _read("moved.py") | _read("core")
+        files = _read("__init__.py") | _read("core")
     for earlier in labs_up_to(lab):
         for name in earlier.adds if lab.is_challenge else (*earlier.adds, earlier.module):
             files |= _read(name)

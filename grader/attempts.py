@@ -10,6 +10,7 @@ from nightrun.decoding import warn_once
 from .answers import MARKER, is_hollow, reference_cell
 from .documents import Document, SavedCell, read_document
 from .labs import Lab
+from .old_imports import upgrade_imports
 from .problems import AnswerError
 from .repairs import mend, parse, with_preamble, without_lesson
 
@@ -88,6 +89,7 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
             source, repairs = joined, [*repairs, "its imports were taken from the answer cell"]
         if not cell.is_code:
             repairs.append("it was not a code cell")
+        source = upgrade_imports(lab, source)
         tried = defined and not is_hollow(lab, source)
         found.append(
             Attempt(source, number, tried, "answer" in cell.labels, MARKER in cell.source, (*repairs,))

@@ -12,7 +12,6 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
-from .labs import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
 from .labs import Lab
 from .problems import AnswerError, Cause
 from .running.jobs import Ending, Job

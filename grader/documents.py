@@ -28,12 +28,6 @@ class Document:
     notice: str = ""  # says which encoding was assumed, if the file is not Unicode
 
 
-def unicode_text(data: bytes) -> str | None:
-    """The text of a file in any of Unicode's encodings, or None if it is in another."""
-    reading = next(readings(data))
-    return None if reading.assumed else reading.text
-
-
 def read_document(name: str, data: bytes) -> Document:
     reading = next(readings(data))
     return replace(_document(name, reading.text), notice=reading.notice(name))

@@ -22,3 +22,9 @@ def write_atomically(path: Path, data: bytes) -> None:
         # Python trusts bytecode whose source has the same size and the same time, to the second.
         for stale in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
             stale.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Delete what killed calls of `write_atomically` left under a folder. No call may be writing there."""
+    for path in folder.rglob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        path.unlink()

@@ -1,6 +1,7 @@
 """One Markdown lesson, three notebooks: the learner's, a solved one, and nbgrader's source."""
 
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from grader.checks import list_checks
 from grader.labs import Lab, all_challenges
 from nightrun.core.types import HarnessError
 
-from . import LESSONS as LESSONS
+from ..store.cells import Notebook
 from . import lesson_path
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
@@ -47,7 +48,7 @@ def student_notebook(lab: Lab) -> NotebookNode:
 
 def student_notebook_text(lab: Lab) -> str:
     """The file under `notebooks/`, the same byte for byte on every call."""
-    return f"{_format.writes(student_notebook(lab))}\n"
+    return Notebook(json.loads(_format.writes(student_notebook(lab)))).stamped().to_bytes().decode()
 
 
 def solved_notebook(lab: Lab) -> NotebookNode:

@@ -7,7 +7,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Container, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -21,7 +20,6 @@ from grader.attempts import read_answer
 from grader.checks import CheckReport, chosen_seed, nth_check
 from grader.labs import Lab, every_lab
 from nightrun.core.types import HarnessError
-from nightrun.moved import locate
 
 from ..workspace import Workspace, WorkspaceError
 from . import challenge, listing, quiz, replay, show, trials, widgets
@@ -55,10 +53,8 @@ class Companion:
     def source(self, file: str, *names: str) -> show.Block:
         """A file of the harness, or the named definitions in it. Today's exercise appears hollow."""
         files = lab_files(self.lab, {self.lab.day: starter_cell(self.lab)})
-        parts = {file: names} if self.lab.is_challenge else _places(file, names, files)
-        if parts.keys() <= files.keys():
-            shown = [listing.excerpt(files[at].decode(), f"harness/{at}", held) for at, held in parts.items()]
-            return shown[0] if len(shown) == 1 else show.stack(*shown)
+        if file in files:
+            return listing.excerpt(files[file].decode(), f"harness/{file}", names)
         if (self.lab.folder / file).is_file():
             return listing.excerpt((self.lab.folder / file).read_text(encoding="utf-8"), file, names)
         raise HarnessError(f"{self.lab.label} has no file {file}. It has: {', '.join(files)}.")
@@ -214,18 +210,6 @@ class Companion:
         caveat = ", which fails some checks, so the result may differ from the lesson's"
         failing = self._failing == self.desk.answer()
         return f"Run on your `{self.lab.function}`{caveat * failing}.{standing_in * bool(days)}"
-
-
-def _places(file: str, names: Sequence[str], files: Container[str]) -> dict[str, tuple[str, ...]]:
-    """The files that hold these definitions now. A notebook of an earlier release knows their old places."""
-    places: dict[str, tuple[str, ...]] = {}
-    for name in names or [""]:
-        first, dot, rest = name.partition(".")
-        module, first = locate(file.removesuffix(".py").replace("/", "."), first)
-        path = module.replace(".", "/")
-        at = next((each for each in (f"{path}.py", f"{path}/__init__.py") if each in files), file)
-        places[at] = (*places.get(at, ()), *filter(None, [first + dot + rest]))
-    return places
 
 
 def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = Companion) -> Companion:

@@ -4,8 +4,8 @@ Notebooks are handled as plain JSON here: `course check` reads one, and nbformat
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from .files import fingerprint
@@ -24,6 +24,14 @@ def _grading(cell: Cell) -> dict[str, Any]:
 
 def _key(cell: Cell) -> str:
     return str(_grading(cell).get("grade_id") or cell.get("id") or fingerprint(_text(cell)))
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What the course shipped as one notebook. It tells a learner's edits from the course's own changes."""
+
+    id: str
+    cells: dict[str, str]  # the fingerprint of each cell's text
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,29 @@ class Notebook:
 
     def fingerprints(self) -> dict[str, str]:
         return {_key(cell): fingerprint(_text(cell)) for cell in self.cells}
+
+    def stamped(self) -> "Notebook":
+        """Return the notebook with its present content recorded as its edition.
+
+        The record is inside the file, so the two agree whenever and by whom the file is written.
+        """
+        edition = Edition(fingerprint(self.to_bytes()), self.fingerprints())
+        return Notebook(
+            self.document | {"metadata": self.document["metadata"] | {"nightrun": asdict(edition)}}
+        )
+
+    def edition(self) -> Edition | None:
+        match self.document:
+            case {"metadata": {"nightrun": {"id": str(name), "cells": dict(cells)}}}:
+                return Edition(name, cells)
+        return None
+
+    def with_code_changed(self, change: Callable[[str], str]) -> "Notebook":
+        cells = self.cells
+        for at, cell in enumerate(cells):
+            if cell.get("cell_type") == "code" and (text := change(_text(cell))) != _text(cell):
+                cells[at] = cell | {"source": text.splitlines(keepends=True)}
+        return Notebook(self.document | {"cells": cells})
 
     def answer(self) -> str | None:
         return next((_text(cell) for cell in self.cells if _key(cell) == ANSWER), None)

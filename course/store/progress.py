@@ -25,6 +25,7 @@ class DayProgress:
     hints: int = 0
     # Fingerprints of what the course itself wrote: they tell a learner's edit from an upgrade.
     files: dict[str, str] = field(default_factory=dict)
+    # The edition of a notebook that does not record its own. These two are no longer written.
     notebook: str | None = None
     cells: dict[str, str] = field(default_factory=dict)
 

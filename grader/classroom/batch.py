@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from nightrun.core.types import HarnessError
 
 from ..answers import reference_cell
-from ..checks import DEFAULT_SEED, DEFAULT_TIMEOUT, CheckReport, run_checks
-from ..labs import Lab
+from ..checks import DEFAULT_SEED, CheckReport, run_checks
+from ..labs import DEFAULT_TIMEOUT, Lab
 from ..running.runner import Runner
 from .machine import names_a_shortage, require_passed, require_room, was_run
 from .sandbox import Sandbox

@@ -8,8 +8,9 @@ from nightrun.core.types import HarnessError
 
 from ..labs import Lab
 from .identity.class_list import read_class_list
+from .identity.hand_in import HandIn
 from .identity.platforms import Knows
-from .layout import HandIn, hand_ins
+from .layout import hand_ins
 from .roster import Enrolment, match
 
 

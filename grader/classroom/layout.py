@@ -11,8 +11,7 @@ from nightrun.core.types import HarnessError
 from ..labs import Lab
 from .files import Entry, Refused, file_entry, unpacked, walk
 from .identity.folders import children, holders, inside, is_file, people_in, surely_holds
-from .identity.hand_in import HandIn as HandIn
-from .identity.hand_in import Platform, merged, on_different_days
+from .identity.hand_in import HandIn, Platform, merged, on_different_days
 from .identity.platforms import Knows, Label, labels
 from .identity.words import ENDINGS, has_long_number, personal, stem, without_days
 from .reading.spelling import Spelling

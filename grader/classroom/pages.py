@@ -59,10 +59,6 @@ class DaySummary:
         return sorted(failing.items(), key=lambda each: -len(each[1]))
 
     @property
-    def most_failed(self) -> list[tuple[str, int]]:
-        return [(name, len(failing)) for name, failing in self.failures[:6]]
-
-    @property
     def markable(self) -> list[Grade]:
         """Those with nothing to read come last."""
         grades = (grade for grade in self.grades if grade.is_markable)

@@ -4,20 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
 from ..labs import every_lab
-from .identity.class_list import ClassList, read_class_list
+from .identity.class_list import ClassList
 from .identity.evidence import Evidence, Finding
 from .identity.hand_in import HandIn, Platform, merged, on_different_days
 from .identity.headings import Kind, kind_of
 from .identity.words import key
-from .reading.tables import MAX_BYTES
-
-MAX_ROSTER = MAX_BYTES
-Person = dict[str, str]  # what each identifying column holds
 
 
 @dataclass(frozen=True)
@@ -27,12 +22,6 @@ class Enrolment:
     unmatched: list[HandIn]
     waiting: set[str]  # the students whose work an unmatched hand-in may be
     notices: list[str]
-
-
-def enrol(path: Path, hand_ins: Sequence[HandIn]) -> tuple[list[HandIn], list[str]]:
-    """A hand-in for each student of the roster, empty if need be, then those of strangers; and notices."""
-    enrolment = match(read_class_list(path, hand_ins), hand_ins)
-    return [*enrolment.students, *enrolment.unmatched], enrolment.notices
 
 
 def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = None) -> Enrolment:

@@ -102,7 +102,7 @@ MUTANTS = [
         caught_by="torn",
         change=around(
             """
-            from harness.state import StateError
+            from harness.disk.state import StateError
 
             try:
                 return unmutated(home, budget)

@@ -48,9 +48,6 @@ def calls(runs: Runs, name: str) -> show.Block:
     return show.table(["window", "step", "the model's call", "the answer's last line"], rows)
 
 
-probes = calls  # the name in released notebooks
-
-
 @needs_runs
 def reports(runs: Runs, name: str) -> show.Block:
     """The start-up routine's report in each window: the last paragraph of the opening."""

@@ -9,7 +9,7 @@ def around(body: str) -> Change:
     """A seam with this body, which may use the checklist's functions and `git`."""
     return seam(
         "def commit_green_point(work, feature_id, result):\n"
-        "    from harness import checklist\n"
+        "    from harness.disk import checklist\n"
         "    from harness.core import git\n\n" + textwrap.indent(textwrap.dedent(body).strip(), "    ")
     )
 

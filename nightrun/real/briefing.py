@@ -14,7 +14,8 @@ from ..mechanisms import checklist, compaction
 from ..shift import start_shift
 from ..tools.runner import CommandResult
 from ..tools.workplace import Workplace
-from .repository.product import Repository, Round
+from .repository.checking.round import Round
+from .repository.product import Repository
 
 
 class _Workplace(Workplace):

@@ -7,11 +7,9 @@ from pathlib import Path
 from ..context import rebuild_context
 from ..core.types import Action, Feature, HarnessError, RunState
 from ..disk.events import Event
-from ..disk.folder import WORK
 from ..loop.run import Run
 from ..night import HARNESS
 from ..tools.keys import Keys
-from ..tools.runner import Runner
 from ..tools.shell import run_with
 from . import briefing
 from .agent import INSTRUCTIONS, Agent
@@ -63,8 +61,8 @@ def repository_run(
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
 
     keys = keys_for(repo)
-    product = Repository(Runner(home / WORK, keys), settings.command_seconds, config.smoke, config.suite)
-    intake = Intake(repo, product, tell, entries, config, copied_from)
+    product = Repository(settings.command_seconds, config.smoke, config.suite)
+    intake = Intake(repo, product, tell, entries, config, keys, copied_from)
     make_home(repo)
     told = briefing.Briefing(product, entries)
     tools = {name: _redacting(keys, tool) for name, tool in HARNESS.tools.items()}
@@ -93,7 +91,7 @@ def repository_run(
         set_aside_what_is_built(run)
 
     persistence = Persistence(strict="max_failures" in config.model_fields_set)
-    verdicts = Verdicts(product, product.screening.protection, judge, bool(provider), persistence)
+    verdicts = Verdicts(product, judge, bool(provider), persistence)
     slots = replace(
         HARNESS,
         state=lambda run: keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget)),

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from pathlib import Path
 
 WITHHELD = "[withheld]"
 _SECRET_OR_GIT = re.compile(
@@ -34,17 +33,3 @@ class Keys:
         for value in self.values:
             text = text.replace(value, WITHHELD)
         return text
-
-    def scrub(self, path: Path) -> bool:
-        """Blank the keys out of a file, and say whether it held any. nightrun itself rewrites no file."""
-        if not self.values or path.is_symlink() or not path.is_file():
-            return False
-        before = after = path.read_bytes()
-        for value in self.values:
-            after = after.replace(os.fsencode(value), WITHHELD.encode())
-        if after != before:
-            mode = path.stat().st_mode
-            path.unlink()  # it may be read-only, or a hard link to the file that the key belongs in
-            path.write_bytes(after)
-            path.chmod(mode)
-        return after != before

@@ -136,16 +136,6 @@ def _drain(pipe: IO[bytes]) -> None:
             pass
 
 
-def read_ends(
-    output: IO[bytes], limit: int = OUTPUT_LIMIT, keys: Keys | None = None, dropped: int = 0
-) -> str:
-    """The start and the end of long output, since the error is usually at one or the other."""
-    file = output.fileno()
-    size, reach = os.fstat(file).st_size, limit + _MARGIN
-    content = os.pread(file, reach, 0) + os.pread(file, reach, max(size - reach, reach))
-    return _shown(content, limit, keys, dropped + max(size - len(content), 0))
-
-
 def _shown(content: bytes, limit: int, keys: Keys | None, unread: int) -> str:
     # Both come before the cut, which could leave half of a code or of a key.
     text, half = without_colour(os.fsdecode(content)), limit // 2

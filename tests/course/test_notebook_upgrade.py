@@ -5,7 +5,7 @@ import json
 import nbformat
 import pytest
 
-from course.store import notebook_copy
+from course.store.cells import Notebook
 from course.workspace import Workspace
 
 
@@ -16,6 +16,14 @@ def cell(text, name, **grading):
 
 def notebook(*cells):
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode()
+
+
+def stamped(edition):
+    return Notebook.parse(edition).stamped().to_bytes()
+
+
+def replace_cells(path, cells):
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"cells": cells}))
 
 
 ANSWER, WRITTEN = cell("hollow", "answer", solution=True), cell("Why?", "written", solution=True)
@@ -29,7 +37,12 @@ SECOND = notebook(
 @pytest.fixture
 def ship(monkeypatch, lab):
     monkeypatch.setattr("course.workspace.every_lab", lambda: [lab])
-    return lambda edition: monkeypatch.setattr(notebook_copy, "course_notebook", lambda _: edition)
+
+    def ship(edition):
+        for module in ("course.store.notebook_copy", "course.workspace"):
+            monkeypatch.setattr(f"{module}.course_notebook", lambda _: stamped(edition))
+
+    return ship
 
 
 @pytest.fixture
@@ -56,7 +69,7 @@ def edit(path):
         cells[index]["source"] = text
     cells.insert(3, cell("my note", "c3"))
     cells.insert(0, cell("my heading", "mine"))
-    path.write_bytes(notebook(*cells))
+    replace_cells(path, cells)
     return path.read_text()
 
 
@@ -69,7 +82,7 @@ def test_without_an_upgrade_an_edited_notebook_is_not_touched(workspace, path):
 def test_an_untouched_notebook_is_replaced(workspace, path, ship, backups):
     ship(SECOND)
     workspace.update()
-    assert path.read_bytes() == SECOND
+    assert path.read_bytes() == stamped(SECOND)
     assert backups() == []
 
 
@@ -96,7 +109,7 @@ def test_a_written_answer_survives_the_removal_of_its_question(workspace, path, 
 
 def test_a_deleted_answer_cell_comes_back_with_the_stored_answer(workspace, path, lab):
     workspace.save_answer(lab, "stored = 1")
-    path.write_bytes(notebook(*[each for each in json.loads(FIRST)["cells"] if each != ANSWER]))
+    replace_cells(path, [each for each in json.loads(FIRST)["cells"] if each != ANSWER])
     workspace.update()
     assert texts(path) == ["intro", "predict", "stored = 1", "old", "Why?"]
 
@@ -119,4 +132,4 @@ def test_reset_keeps_the_notebook_and_gives_a_fresh_one(workspace, path, lab, ba
     before = edit(path)
     workspace.reset(lab)
     assert backups() == [before]
-    assert path.read_bytes() == FIRST
+    assert path.read_bytes() == stamped(FIRST)

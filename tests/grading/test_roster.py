@@ -3,9 +3,10 @@ import io
 import openpyxl
 import pytest
 
+from grader.classroom import roster as rosters
 from grader.classroom.files import Entry
-from grader.classroom.layout import HandIn
-from grader.classroom.roster import enrol
+from grader.classroom.identity.class_list import read_class_list
+from grader.classroom.identity.hand_in import HandIn
 from nightrun.core.types import HarnessError
 
 PLAIN = "name,id\nZoë Roy,zroy\nAl Bo,abo\n"
@@ -15,7 +16,9 @@ PLAIN = "name,id\nZoë Roy,zroy\nAl Bo,abo\n"
 def match(tmp_path):
     def run(roster, *students):
         (path := tmp_path / "roster.csv").write_bytes(roster.encode() if isinstance(roster, str) else roster)
-        found, _ = enrol(path, [HandIn(name, [Entry((name,))], name=name) for name in students])
+        hand_ins = [HandIn(name, [Entry((name,))], name=name) for name in students]
+        enrolment = rosters.match(read_class_list(path, hand_ins), hand_ins)
+        found = [*enrolment.students, *enrolment.unmatched]
         return {each.student: (*(file.name for file in each.files), *each.notes) for each in found}
 
     return run

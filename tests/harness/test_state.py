@@ -44,7 +44,7 @@ states = st.builds(
 # Each child dies on the spot when its write reaches the limit, so no `finally` of ours runs.
 KILL_AT_EVERY_BYTE = """
 import dataclasses, itertools, os, pathlib, resource, signal, sys
-from nightrun.state import load_state, save_state
+from nightrun.disk.state import load_state, save_state
 
 home = pathlib.Path(sys.argv[1])
 old = load_state(home)
@@ -196,7 +196,7 @@ def test_a_run_holds_the_lock_while_it_works(tmp_path):
 
 def test_another_process_keeps_a_run_out_until_it_is_killed(tmp_path):
     holder = (
-        "import pathlib, sys; from nightrun.state import lock_folder; "
+        "import pathlib, sys; from nightrun.disk.state import lock_folder; "
         "lock = lock_folder(pathlib.Path(sys.argv[1])); print(flush=True); sys.stdin.read()"
     )
     command = [sys.executable, "-B", "-c", holder, tmp_path]

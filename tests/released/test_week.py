@@ -1,6 +1,10 @@
-"""A whole week's work, in the workspace that 9bb60f7 made for it: seven real answers, each passed."""
+"""A whole week's work, in the workspace that each release made for it: seven real answers, each passed."""
 
+import csv
+import itertools
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,52 +23,99 @@ pytestmark = pytest.mark.slow
 
 LABS = all_labs()[:7]
 PATIENCE = 300
-# Runs a notebook's cells in order. Unless WHOLE is set, experiments are skipped as they are under nbgrader.
-RUN_CELLS = """
-import json, os, sys
-from IPython.core.interactiveshell import InteractiveShell
-from course.notebook import trials
-if not os.environ.get("WHOLE"):
-    trials.Trial.obstacle = lambda trial: trials.Runs(note="Skipped.")
-shell = InteractiveShell.instance()
-for cell in json.load(open(sys.argv[1]))["cells"]:
-    if cell["cell_type"] == "code":
-        ran = shell.run_cell("".join(cell["source"]))
-        ran.raise_error()
-        if cell["id"] == "checks":
-            assert ran.result.report.passed, ran.result
-"""
+KILLED = 9
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("workspace-9bb60f7.tar.xz"), tmp_path / "work")
+@pytest.fixture(params=["9bb60f7", "d98a36f"])
+def workspace(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"workspace-{request.param}.tar.xz"), tmp_path / "work")
     return Workspace(tmp_path / "work")
 
 
-def test_after_an_upgrade_the_seven_answers_are_unchanged_and_still_pass(workspace):
-    before = {lab: workspace.answer(lab) for lab in LABS}
+def without_imports(source):
+    return re.sub(r"(?m)^from harness\S* import", "", source).strip()
+
+
+def test_after_an_upgrade_the_seven_answers_are_kept_and_still_pass(workspace):
+    before = {lab: workspace.answer_file(lab).read_text() for lab in LABS}
     notices = workspace.update()
     assert [notice for notice in notices if "Restored" in notice] == []
     assert all(
         workspace.notebook(lab).exists() and not workspace.changed_files(lab) for lab in all_challenges()
     )
+    stored = json.loads((workspace.root / ".course" / "progress.json").read_text())["days"]
     with Runner() as runner:
-        for lab, answer in before.items():
+        for lab in LABS:
+            answer = workspace.answer_file(lab).read_text()
             assert not is_reference(lab, answer)
-            assert workspace.answer(lab) == workspace.progress(lab).passed == answer
+            assert without_imports(answer) == without_imports(before[lab])
+            assert stored[lab.slug]["passed"] == answer
             assert Notebook.parse(workspace.notebook(lab).read_bytes()).answer() == answer.rstrip("\n")
             assert workspace.changed_files(lab) == []
-            assert not (workspace.lab_folder(lab) / "harness" / "slots.py").exists()
+            assert not list(workspace.lab_folder(lab).glob("harness/moved.py"))
+            assert not list(workspace.lab_folder(lab).glob("harness/slots.py"))
             assert run_checks(lab, answer, 0, PATIENCE, runner).passed
+    assert workspace.update() == []
 
 
-@pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.slug)
-def test_a_released_notebook_runs_even_before_the_workspace_is_upgraded(workspace, lab):
-    notebook = workspace.notebook(lab)
-    before = notebook.read_bytes()
-    environment = os.environ | {"IPYTHONDIR": str(workspace.root.parent)}
-    command = [sys.executable, "-c", RUN_CELLS, notebook]
-    done = subprocess.run(command, cwd=notebook.parent, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr
-    assert notebook.read_bytes() == before
+def test_the_notebooks_handed_in_unchanged_still_get_full_marks(workspace, tmp_path):
+    (tmp_path / "class" / "student").mkdir(parents=True)
+    for lab in LABS:
+        shutil.copy(workspace.notebook(lab), tmp_path / "class" / "student")
+    command = [sys.executable, "-m", "course", "grade", "class", "--out", "out", "--timeout", str(PATIENCE)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    rows = list(csv.DictReader((tmp_path / "out" / "grades.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["score"] == row["max_score"] != "0" for row in rows] == [True] * len(LABS)
+
+
+def upgrade_killed_at(root, number):
+    """Upgrade in a process that dies just before this many changes to files. Return whether it died."""
+    if (child := os.fork()) == 0:
+        changes = itertools.count(1)
+
+        def die(event, arguments):
+            is_change = event in ("os.rename", "os.remove") and os.path.exists(arguments[0])
+            if is_change and next(changes) == number:
+                os._exit(KILLED)
+
+        try:
+            sys.addaudithook(die)
+            Workspace(root).update()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert code in (0, KILLED)
+    return code == KILLED
+
+
+def contents(root):
+    """Return every file's content by its path, leaving out the time in a backup's name."""
+    files = (path for path in root.rglob("*") if path.is_file())
+    return {re.sub(r"\d{8}-\d{6}", "", str(path.relative_to(root))): path.read_bytes() for path in files}
+
+
+@pytest.mark.parametrize(
+    "lab",
+    [pytest.param(lab, marks=[] if lab.day == 2 else [pytest.mark.exhaustive], id=lab.slug) for lab in LABS],
+)
+def test_an_upgrade_that_is_killed_at_any_write_and_run_again_gives_the_same(
+    workspace, lab, tmp_path, monkeypatch
+):
+    """The days share only the progress, which is written last. So each day is tried by itself."""
+    monkeypatch.setattr("course.workspace.every_lab", lambda: [lab])
+    for other in [*LABS, *all_challenges()]:
+        if other != lab:
+            shutil.rmtree(workspace.lab_folder(other), ignore_errors=True)
+            workspace.notebook(other).unlink(missing_ok=True)
+    whole = Workspace.create(shutil.copytree(workspace.root, tmp_path / "whole"))
+    wanted = contents(whole.root)
+    for number in itertools.count(1):
+        root = shutil.copytree(workspace.root, tmp_path / "killed", copy_function=shutil.copyfile)
+        if not upgrade_killed_at(root, number):
+            break
+        Workspace(root).update()
+        assert contents(root) == wanted, f"killed before change {number}"
+        shutil.rmtree(root)
+    assert number > 3

@@ -21,7 +21,7 @@ _SHARED = (
     *("grader/*.py", "grader/running/*.py", "course/site/inside/*.py"),
     *("course/__init__.py", "course/site/__init__.py"),
     *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "show")),
-    *(f"nightrun/{name}.py" for name in ("__init__", "moved", "core/__init__", "core/process", "core/types")),
+    *(f"nightrun/{name}.py" for name in ("__init__", "core/__init__", "core/process", "core/types")),
 )
 
 

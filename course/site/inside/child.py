@@ -25,7 +25,7 @@ from grader.running.jobs import Job
 from . import lacking, little_git, service
 
 FOLDER = Path("/tmp/lab")
-_STAYS = re.compile(r"harness(\.core(\..*)?|\.moved)?")
+_STAYS = re.compile(r"harness(\.core(\..*)?)?")
 
 _modules: dict[str, Any] = sys.modules
 _files: dict[str, bytes] = {}  # the lab, with its exercise hollow

@@ -78,8 +78,6 @@ def link_paths(repo: Path, home: Path) -> None:
         places |= {note.name: Path(os.fsdecode(note.read_bytes())) for note in home.glob("old-*")}
         settings = [repo / name for name in ("package.json", CHECKLIST_FILE, "nightrun.toml")]
         follows = any(path.is_file() and _FOLLOWS_LINKS.search(path.read_bytes()) for path in settings)
-        if places[WORK].parent != home and not follows and not os.path.lexists(home / WORK):
-            (home / WORK).symlink_to(places[WORK])
         for name, place in places.items():
             link, ours = shown / name, place.parent == home
             target = os.path.relpath(place, shown.resolve()) if ours else str(place)

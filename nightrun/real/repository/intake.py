@@ -18,6 +18,7 @@ from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import state, supervise
 from ...morning.standings import rejections
+from ...tools.keys import Keys
 from ..config import Config
 from . import worktree
 from .branch.outdated import outdated_work
@@ -42,17 +43,17 @@ class Intake:
     product: Repository
     tell: Callable[[str], None]
     entries: Entries  # the checklist, with every key; `load` brings it up to date
-    config: Config | None = None
+    config: Config
+    keys: Keys
     copied_from: Path | None = None  # the user's repository, if `repo` is a scratch copy of it
 
     def __post_init__(self) -> None:
-        runner, self.repo = self.product.runner, self.repo.resolve()
-        config = self.config or Config(pass_env=tuple(runner.pass_env))
+        config, self.repo = self.config, self.repo.resolve()
         commands = [*(entry.get("check") or "" for entry in self.entries), config.suite]
         protection = Protection(self.repo, config.protected, commands)
-        self.product.screening = Screening(protection, runner.keys, self.entries, config.max_file_mb)
+        self.product.screening = Screening(protection, self.keys, self.entries, config.max_file_mb)
         source = self.copied_from or self.repo
-        self.outfit = Outfit(source, History(self.repo), config, runner.keys, prefix=runner.prefix)
+        self.outfit = Outfit(source, History(self.repo), config, self.keys)
         self._recovery = Recovery(self.repo, self.product, self.outfit, self.tell)
         self.taken_in = ""  # the user's commit that the run began with
 
@@ -95,11 +96,6 @@ class Intake:
         (run.home / TIDY).touch()
         link_paths(self.repo, run.home)
 
-    def clear_debris(self, run: Run, reason: str) -> None:
-        """After a step that was cut short: keep a green point that it made, and set the rest aside."""
-        discard(run, self.product, reason)
-        self.catch_up(run)
-
     def catch_up(self, run: Run) -> None:
         self._recovery.catch_up(run)
 
@@ -121,7 +117,7 @@ class Intake:
         # Day 2's `rebuild_context` takes a folder that holds both the state and the work.
         remove(run.work.with_name(STATE_FILE))
         run.work.with_name(STATE_FILE).symlink_to(run.home / STATE_FILE)
-        tree = self.product.tree = Tree(run.work, own, self.outfit.keys, self.outfit.history)
+        tree = self.product.tree = Tree(run.work, own, self.outfit.history)
         tree.note_clean(git.head(tree.work))
         link_paths(self.repo, run.home)
         (run.home / TIDY).touch()  # nothing is half done, should the commands prove impossible to set up
@@ -131,9 +127,7 @@ class Intake:
         checks = make_outside(self.repo, name, for_checks=True)
         for folder in (checks, tree.work.with_name("env"), tree.work.with_name("tmp")):
             run.until_run_ends.callback(_remove_if_possible, folder)
-        # In place, since a tool may hold the runner from before the folder was known.
-        vars(self.product.runner).update(vars(outfit.runner(tree.work)))
-        self.product.open(tree, Proof(checks, outfit))
+        self.product.open(tree, outfit.runner(tree.work), Proof(checks, outfit))
         (run.home / TIDY).unlink()
 
     def _take_in(self, run: Run, task: str) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +36,6 @@ class Outfit:
     config: Config
     keys: Keys
     owner: str = ""
-    prefix: Sequence[str] = ()  # a caller's own way to confine commands
 
     def runner(self, work: Path) -> Runner:
         """For commands in `work`, which may also write the folders beside it."""
@@ -44,10 +43,7 @@ class Outfit:
         work.with_name("env").mkdir()
         variables, config = variables_for(self.repo, work, work.with_name("env")), self.config
         objects = self.history.object_folders()
-        prefix = confinement(self.repo, work.parent, config, objects) if config.confine else [*self.prefix]
-        if self.prefix and Path(prefix[0]).name == "bwrap":  # it was made before these folders were known
-            prefix += [word for folder in objects for word in ("--ro-bind", str(folder), str(folder))]
-            prefix += ["--bind", str(work.parent), str(work.parent)]
+        prefix = confinement(self.repo, work.parent, config, objects) if config.confine else []
         return Runner(work, self.keys, prefix, config.pass_env, variables, self.owner)
 
 

@@ -10,7 +10,6 @@ from ...core import git
 from ...disk.notes import AGENTS_FILE, INIT_FILE
 from ..config import CONFIG_FILE
 from .runners import SETTINGS, settings_in
-from .worktree import commit_of
 
 BY_HAND = "Take in a person's changes"  # the subject of such a commit
 
@@ -45,7 +44,7 @@ class Protection:
                 patterns += _STEERS_TESTS
                 self.in_part |= {"pyproject.toml", "setup.cfg", "tox.ini"}  # even if they are yet to be made
         self.patterns = [pattern.removeprefix("./").strip("/") for pattern in patterns]
-        self._start = commit_of(repo, "HEAD")
+        self._start = ""
         self._extended: dict[str, str] = {}  # each test that the agent has added to, and its commit before
 
     def begin(self, work: Path, theirs: str) -> None:

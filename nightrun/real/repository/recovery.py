@@ -41,7 +41,7 @@ class Recovery:
             end_marked(work.parent.name)
         keep = bool(work and work.is_dir() and (tidy or released))  # it may hold a person's files
         if work and work.is_dir() and own and worktree.commit_of(self.repo, REF):
-            self.product.tree = tree = Tree(work, own, self.outfit.keys, self.outfit.history)
+            self.product.tree = tree = Tree(work, own, self.outfit.history)
             tree.reattach()
             if tidy:
                 self._take_in_edits(run, tree)

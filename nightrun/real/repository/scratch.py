@@ -8,10 +8,10 @@ from pathlib import Path
 from ...core import git
 from ...core.types import Feature
 from ..config import Config
-from .feature_list import read_features
+from .checking.round import Round, try_each
 from .history import History
 from .home import BRANCH, make_outside, new_name, remove
-from .product import SUITE, Round, try_each
+from .product import SUITE
 from .proof import Outfit, Proof
 from .screening import keys_for
 from .worktree import commit_of, throw_away
@@ -45,16 +45,10 @@ def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
         remove(copy.parent)
 
 
-def failing_checks(repo: Path, config: Config) -> dict[str, str]:
-    """Run every check on a copy of `repo`, and say why each fails. Raises CheckFailed if `init.sh` does."""
-    with copy_of(repo) as copy:
-        return failing_at(copy, "HEAD", repo.resolve(), config, read_features(repo))
-
-
 def failing_at(
     copy: Path, commit: str, original: Path, config: Config, features: tuple[Feature, ...]
 ) -> dict[str, str]:
-    """The same, and the suite, in a fresh clone of one commit of a copy."""
+    """Run the checks and the suite in a fresh clone of one commit of a copy, and say why each fails."""
     suite = [Feature(SUITE, "", check=config.suite)] if config.suite.strip() else []
     (folder := copy.with_name("checks")).mkdir(exist_ok=True)
     proof = Proof(folder, Outfit(original, History(copy), config, keys_for(copy)))

@@ -41,8 +41,6 @@ class Screening:
     def put_back(self, run: Run, tree: Tree) -> str:
         """Settle the folder, and undo what may not stay. Returns the objection to the step, or ""."""
         tree.settle()
-        if tree.changes.head != run.state.green_point:
-            tree.settle(run.state.green_point)
         protected = set(self.protection.among(tree.changes.paths))
         found = {name: self._fault(tree, name, name in protected) for name in tree.changes.paths}
         refused = {self.keys.redact(name): why for name, why in found.items() if why}

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import git
-from ...tools.keys import Keys
 from .branch.commits import File
 from .history import REF, History, point
 from .home import owner_of, remove
@@ -23,7 +22,6 @@ class Changes:
     tracked: tuple[str, ...] = ()  # differ from the last commit
     unstaged: tuple[str, ...] = ()  # differ from the index
     new: tuple[str, ...] = ()
-    ignored: tuple[str, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -31,14 +29,13 @@ class Changes:
 
 
 class Tree:
-    def __init__(self, work: Path, own: Path, keys: Keys, history: History | None = None) -> None:
+    def __init__(self, work: Path, own: Path, history: History) -> None:
         self.work = work.resolve()
         # What commands take for the repository. It may lie beside the work only in a folder of ours.
         self.lent = self.work.with_name("git") if owner_of(self.work) else own / "lent"
-        self.history = history or History(self.work)
+        self.history = history
         self.changes = Changes()  # as `settle` last found them
         self._own = own
-        self._keys = keys
 
     def lend(self) -> None:
         """Before a command runs here."""
@@ -49,7 +46,7 @@ class Tree:
 
     def look(self) -> Changes:
         options = ("--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind")
-        listed = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules")
+        listed = ("--untracked-files=all", "--ignore-submodules")
         lines = git.command(self.work, "status", *options, *listed).split("\0")
         rows = [line.split(" ", 8 if line[0] == "1" else 10) for line in lines if line[:2] in ("1 ", "u ")]
         rows = [row for row in rows if not self._only_in_gits_eyes(row)]
@@ -58,26 +55,17 @@ class Tree:
             tracked=tuple(row[-1] for row in rows),
             unstaged=tuple(row[-1] for row in rows if row[1][1] != "."),
             new=tuple(line[2:] for line in lines if line.startswith("? ")),
-            ignored=tuple(line[2:] for line in lines if line.startswith("! ")),
         )
 
-    def settle(self, green_point: str = "") -> list[str]:
-        """After a step: find what it changed, as plain files that a commit can hold.
-
-        Given a green point, it also takes back any commit since then, and names the files that hold a key.
-        """
+    def settle(self) -> None:
+        """After a step: find what it changed, as plain files that a commit can hold."""
         self.reattach()
-        self._take_back_commits(green_point)
         self.changes = self.look()
         while sum(self._make_plain(self.work / name) for name in self.changes.paths):
             self.changes = self.look()
-        values = [os.fsencode(value) for value in self._keys.values] if green_point else []
-        return [name for name in self.changes.paths if any(v in (self.content(name) or b"") for v in values)]
 
-    def restore(self, names: Iterable[str], green_point: str = "") -> None:
+    def restore(self, names: Iterable[str]) -> None:
         """Make these paths what they were at the green point, which for a new one is nothing."""
-        if green_point:
-            self.settle(green_point)
         if not (names := list(names)):
             return
         for name in names:
@@ -204,12 +192,6 @@ class Tree:
                 with (self.work / name).open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
-
-    def _take_back_commits(self, green_point: str) -> None:
-        """Only a command that ran without `lend` can have made one."""
-        if green_point:
-            git.command(self.work, "symbolic-ref", "HEAD", REF)
-            git.command(self.work, "reset", "--quiet", "--mixed", green_point)
 
     def _stage(self, names: Iterable[str]) -> None:
         there = {name: self.is_file(name) or self.is_link(name) for name in names}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ...core import git
 from ...core.types import DONE, Cause, Feature, Step, Verdict, VerifyResult
@@ -19,7 +19,6 @@ from .checking import late
 from .checking.claim import try_claim
 from .checking.tally import LENIENT
 from .product import Repository
-from .protection import Protection
 from .screening import NAMED
 
 Judge = Callable[[Run, Feature], str]  # its objection to a feature, or ""
@@ -32,10 +31,9 @@ _HARMLESS = "There is no check for it. No other check failed."
 @dataclass
 class Verdicts:
     product: Repository
-    protection: Protection
-    judge: Judge | None = None
-    lingering: bool = True  # whether a step's commands may still be running after it, as a model's may
-    persistence: Persistence = field(default_factory=Persistence)
+    judge: Judge | None
+    lingering: bool  # whether a step's commands may still be running after it, as a model's may
+    persistence: Persistence
 
     def __post_init__(self) -> None:
         self._tried: tuple[str, Mapping[str, bytes]] = ("", {})  # the last commit, and our files in it
@@ -45,7 +43,7 @@ class Verdicts:
 
     def inspect(self, run: Run) -> str:
         self._blamed, self._tried, self._proved = None, ("", {}), []
-        return replace(self.product.screening, protection=self.protection).put_back(run, self.product.tree)
+        return self.product.screening.put_back(run, self.product.tree)
 
     def gate(self, run: Run, claim: str) -> VerifyResult:
         """What is tried is the very commit that would go on the branch, with its flag and its note."""
@@ -54,11 +52,11 @@ class Verdicts:
             return VerifyResult(Verdict.FAILED, objection)
         feature = next(feature for feature in run.state.features if feature.id == claim)
         records = self._records(run, feature)
-        product = self.product
+        product, protection = self.product, self.product.screening.protection
         product.bench.distrustful |= product.tree.names_itself()
         with product.tree.proposing(_subject(feature), records) as commit:
             self._tried = commit, records
-            found = try_claim(run, product.bench, self.protection, commit, feature, product.for_every_claim)
+            found = try_claim(run, product.bench, protection, commit, feature, product.for_every_claim)
             self._proved, self._blamed = found.proved, found.blamed
             if found.result.verdict is not Verdict.PASSED:
                 return replace(found.result, reason=found.result.reason + self._left_out())
@@ -66,13 +64,11 @@ class Verdicts:
             return found.result if feature.check else self._unchecked(run, feature)
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        commit = self._accept(run, feature_id)
+        commit = self._accept(run)
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """Keep the work on a feature with no check, since later ones may build on it. Else do as usual."""
-        if run.state.green_point != self.product.tree.changes.head:  # a commit slot of the caller's moved it
-            self.product.tree.note_clean(run.state.green_point)
         if result.cause is Cause.NO_CHECK:
             return f"{self._keep_unverified(run, step.feature)}\n{self._reopen(run)}".strip()
         signal = self.persistence.signal(run, step, result)
@@ -122,7 +118,7 @@ class Verdicts:
             "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
             f"{', '.join(found[:NAMED])}. What they need must be in files that git takes, or made by init.sh."
         )
-        return self.product.runner.keys.redact(text) if found else ""
+        return self.product.screening.keys.redact(text) if found else ""
 
     def _records(self, run: Run, feature: Feature) -> dict[str, bytes]:
         """The list and the notes, as they will be if the claim holds."""
@@ -137,14 +133,9 @@ class Verdicts:
             records[NOTES_FILE] = notes.removesuffix(b"\n") + f"\n- {note}\n".encode(errors="replace")
         return records
 
-    def _accept(self, run: Run, feature_id: str) -> str:
+    def _accept(self, run: Run) -> str:
         commit, records = self._tried
-        if not commit:  # the verdict came from a gate of the caller's
-            feature = next(feature for feature in run.state.features if feature.id == feature_id)
-            records = self._records(run, feature)
-            with self.product.tree.proposing(_subject(feature), records) as commit:
-                pass
-        self.protection.note_accepted(self.product.tree.changes.paths)
+        self.product.screening.protection.note_accepted(self.product.tree.changes.paths)
         write_confirmed(run.home, commit, self._proved)  # before the branch moves, in case of a kill
         self.product.tree.accept(commit, records)
         progress.reach_green_point(run, commit)
@@ -156,11 +147,7 @@ class Verdicts:
         return VerifyResult(Verdict.NOT_VERIFIED, _HARMLESS, cause=Cause.NO_CHECK)
 
     def _keep_unverified(self, run: Run, feature_id: str) -> str:
-        reason = (
-            BUILT.format(commit=self._accept(run, feature_id)[:7])
-            if self.product.tree.changes.paths
-            else NOT_BUILT
-        )
+        reason = BUILT.format(commit=self._accept(run)[:7]) if self.product.tree.changes.paths else NOT_BUILT
         progress.forget_failures(run, feature_id)
         stall.switch_task(run, feature_id, reason)
         self.persistence.go_back(run)

@@ -16,7 +16,6 @@ from .home import (
     BRANCH,
     HOME,
     bases,
-    make_home,
     make_outside,
     new_name,
     owner_of,
@@ -147,23 +146,6 @@ def throw_away(repo: Path, home: Path, keep_files: bool = False) -> Path | None:
 
 def checks_name(work: Path) -> str:
     return f"{work.parent.name}-checks"
-
-
-def prepare(repo: Path, work: Path, green_point: str, tell: Callable[[str], None]) -> Path:
-    """For a load slot of your own: make `work` lead to the branch's worktree, and return git's folder."""
-    home = make_home(repo)
-    require_usable_branch(repo, home, green_point)
-    own, folder = registration(home), last_folder(home)
-    if not (own and folder and folder.is_dir() and commit_of(repo, REF)):
-        throw_away(repo, home, keep_files=bool(folder and folder.is_dir()))
-        own = make_anew(repo, home, green_point, tell)
-    attach(work_of(home), own)
-    if work.resolve() != work_of(home):
-        if work.is_dir() and not work.is_symlink():
-            tell(f"What {work} held is in {put_aside(repo, home, work)}.")
-        work.unlink(missing_ok=True)
-        work.symlink_to(work_of(home))
-    return own
 
 
 def make_anew(repo: Path, home: Path, green_point: str, tell: Callable[[str], None]) -> Path:

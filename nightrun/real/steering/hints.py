@@ -103,7 +103,7 @@ class _Hints:
 
     def _amended(self, run: Run, opening: str, wanted: list[str]) -> str:
         """What is new goes straight after the task, where compaction reaches it last."""
-        redact, task = self._intake.product.runner.keys.redact, run.state.task.strip()
+        redact, task = self._intake.keys.redact, run.state.task.strip()
         gone = {redact(line).strip() for line in set(self._shown) - set(wanted)} - {""}
         cut = len(task) if opening.startswith(task) else len(opening.partition("\n")[0])
         rest = [line for line in opening[cut:].split("\n")[1:] if line.strip() not in gone]

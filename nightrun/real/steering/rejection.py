@@ -9,13 +9,11 @@ from ...core import git
 from ...core.types import OPEN, CheckFailed, Feature, HarnessError, Outcome, RunState
 from ...disk.confirmed import write_confirmed
 from ...disk.events import ConfirmationEvent, RejectionEvent, read_events
-from ...disk.folder import WORK
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE, NOTES_FILE
 from ...loop import progress
 from ...loop.run import Run
 from ...mechanisms import state
 from ...morning.standings import rejections
-from ...tools.runner import Runner
 from ..config import Config
 from ..repository import worktree
 from ..repository.branch.commits import TAKES_OUT, Commit, File, work_on_features
@@ -52,8 +50,8 @@ def take_out(repo: Path, config: Config, request: Request, tell: Callable[[str],
     home, entries, keys = home_of(repo), read_entries(repo), keys_for(repo)
     worktree.require_committed_list(repo)
     settings = config.settings()
-    product = Repository(Runner(home / WORK, keys), settings.command_seconds, config.smoke, config.suite)
-    intake = Intake(repo, product, tell, entries, config)
+    product = Repository(settings.command_seconds, config.smoke, config.suite)
+    intake = Intake(repo, product, tell, entries, config, keys)
     make_home(repo)
     run = Run(home, product, str, RunState(config.task, features_of(entries)), settings=settings)
     with run.until_run_ends:

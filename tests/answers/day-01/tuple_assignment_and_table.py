@@ -1,5 +1,5 @@
 from harness.core.types import DONE, OPEN, Verdict
-from harness.operations import Operations
+from harness.loop.operations import Operations
 
 MARKERS = {Verdict.PASSED: DONE}
 ENTRY = "[step {0.number}] {0.feature} {1}\n{2}"

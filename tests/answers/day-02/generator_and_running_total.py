@@ -1,5 +1,5 @@
-from harness import notes
-from harness.state import load_state
+from harness.disk import notes
+from harness.disk.state import load_state
 
 
 def sections(state, work):

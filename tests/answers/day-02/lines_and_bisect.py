@@ -3,8 +3,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from harness.core.types import DONE
-from harness.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
-from harness.state import load_state
+from harness.disk.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
+from harness.disk.state import load_state
 
 CUT_NOTICE = "[the rest is on disk]"
 

@@ -1,6 +1,6 @@
 from harness.core.types import DONE
-from harness.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
-from harness.state import load_state
+from harness.disk.notes import AGENTS_FILE, FACTS_FILE, environment_map, read_notes, read_optional
+from harness.disk.state import load_state
 
 CUT_NOTICE = "[the rest is on disk]"
 

@@ -3,7 +3,7 @@ from collections import deque
 from itertools import islice
 
 from harness.core.types import SERVICE_UP, Verdict, VerifyResult
-from harness.workplace import Workplace
+from harness.tools.workplace import Workplace
 
 RECENT = 3
 REPAIR = "Repair the service before any new work:"

@@ -1,6 +1,6 @@
-from harness import checklist, notes
 from harness.core import git
 from harness.core.types import Verdict
+from harness.disk import checklist, notes
 
 
 def commit_green_point(work, feature_id, result):

@@ -1,13 +1,13 @@
-from harness.checklist import (
+from harness.core.git import commit_all
+from harness.core.types import DONE, Verdict
+from harness.disk.checklist import (
     ChecklistError,
     committed_checklist,
     read_checklist,
     require_same_requirements,
     write_checklist,
 )
-from harness.core.git import commit_all
-from harness.core.types import DONE, Verdict
-from harness.notes import append_note
+from harness.disk.notes import append_note
 
 
 def plan(work, feature_id):

@@ -1,7 +1,7 @@
 from bisect import bisect_left
 
 from harness.core.types import DONE, RULE, SERVICE_UP
-from harness.summary import context_size, join_context
+from harness.loop.transcript import context_size, join_context
 
 
 def plan(own, others):

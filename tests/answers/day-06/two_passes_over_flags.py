@@ -1,5 +1,5 @@
 from harness.core.types import DONE, RULE, SERVICE_UP
-from harness.summary import context_size, join_context
+from harness.loop.transcript import context_size, join_context
 
 KEEP = 5
 

@@ -1,7 +1,7 @@
 from collections import Counter
 
-from harness.attempts import Backoff, Night
 from harness.core.types import FatalError, Outcome, Stop, TransientError
+from harness.loop.attempts import Backoff, Night
 
 
 def attempt(night: Night) -> Exception:
