@@ -10,7 +10,7 @@ from grader.old_imports import MODULES, NAMES, upgrade_imports
 
 REWRITTEN = {
     "from harness.notes import a, b  # mine": "from harness.disk.notes import a, b  # mine",
-    "from harness.notes import (\n    a,  # (mine)\n)": "from harness.disk.notes import (\n    a,  # (mine)\n)",
+    "from harness.notes import (\n    a,  # (b)\n)": "from harness.disk.notes import (\n    a,  # (b)\n)",
     "from harness.notes import *": "from harness.disk.notes import *",
     "from .notes import a": "from .disk.notes import a",
     "from harness import notes": "from harness.disk import notes",
