@@ -55,10 +55,10 @@ def run_experiment(
     job = Job(str(lab.folder.resolve()), own, timeout, settings=dict(settings or {}))
     idle: queue.LifoQueue[Runner] = queue.LifoQueue()
 
-    def run(name: str) -> RunResult:
+    def run(one: Job) -> RunResult:
         runner = idle.get()
         try:
-            return _cached(lab, replace(job, run=name), runner)
+            return _cached(lab, one, runner)
         finally:
             idle.put(runner)
 
@@ -66,14 +66,14 @@ def run_experiment(
     # The runners close first, so after an error or Ctrl-C the pool has no run left to wait for.
     with ThreadPoolExecutor(cores) as pool, contextlib.ExitStack() as runners:
         idle.put(runners.enter_context(Runner()))
-        listing = run(LIST_RUNS).summary
+        listing = run(Job(job.lab_folder, {}, timeout, run=LIST_RUNS)).summary  # the same for every answer
         chosen = list(dict.fromkeys(listing["runs"] if names is None else names))
         for name in chosen:
             if name not in (known := listing["runs"] + listing["extra"]):
                 raise HarnessError(f"Day {lab.day} has no run {name!r}. Choose from: {', '.join(known)}.")
         for _ in range(min(cores, len(chosen)) - 1):
             idle.put(runners.enter_context(Runner()))
-        futures = {pool.submit(run, name): name for name in chosen}
+        futures = {pool.submit(run, replace(job, run=name)): name for name in chosen}
         for future in as_completed(futures):
             future.result()
             if on_progress:

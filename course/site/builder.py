@@ -2,8 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,7 +32,7 @@ from .render import render
 from .settings import read_toml
 
 SOURCES = data_root() / "site"
-DAYS_AT_ONCE = 2  # each day's experiments already spread over the cores
+LESSONS_AT_ONCE = 4  # a lesson mostly does one thing at a time, and some of that is waiting
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,15 @@ def build_site(
         draft = Draft(Path(scratch), SOURCES)
         links = _links([*labs, *challenges], edition)
         _add_docs(draft, links)  # first, so that a wrong link is reported before the long part
-        editors = _add_editors(draft, [*labs, *challenges], on_omission)
-        lessons = [Lesson(lab, editors.get(lab.slug)) for lab in (*labs, *challenges)]
-        recordings = _record_all(lessons, on_progress)
+        lessons = [Lesson(lab) for lab in (*labs, *challenges)]
+        with _running(lessons) as running:
+            editors = _add_editors(draft, [*labs, *challenges], on_omission)
+            recordings = _collect(running, on_progress)
         diagram = Diagram(draft, all_labs(), SOURCES / "harness.toml")
         for lesson in lessons:
             lab, source = lesson.lab, f"course/lessons/{lesson.lab.slug}.md"
-            page = lesson.page(draft, recordings[lab.slug], labs, partial(links.rewrite, source=source))
+            rewrite = partial(links.rewrite, source=source)
+            page = lesson.page(draft, recordings[lab.slug], editors.get(lab.slug), labs, rewrite)
             if not lab.is_challenge:
                 page += f"\n\n## The harness so far\n\n{draft.embed('output', shown=diagram.on(lab))}"
             draft.write(links.places[source], f"{page}\n")
@@ -114,23 +117,30 @@ def _add_editors(draft: Draft, labs: Sequence[Lab], on_omission: Callable[[str],
         return {}
 
 
-def _record_all(lessons: Sequence[Lesson], on_progress: Callable[[str], None]) -> dict[str, Recording]:
+@contextmanager
+def _running(lessons: Sequence[Lesson]) -> Iterator[dict[Future[Recording], Lab]]:
+    """Run the lessons in the background. Leaving the block stops those that have not finished."""
     samples = read_toml(SOURCES / "samples.toml", dict[str, list[dict[str, Any]]])
     cache = cache_folder()
-    with ThreadPoolExecutor(DAYS_AT_ONCE) as pool, ProcessGroup() as children:
+    with ThreadPoolExecutor(LESSONS_AT_ONCE) as pool, ProcessGroup() as children:
         try:
-            futures = {
+            yield {
                 pool.submit(
                     record, each.lab, each.script(samples.get(each.lab.slug, [])), cache, children
                 ): each.lab
                 for each in sorted(lessons, key=lambda each: -each.lab.day)  # the later days take longest
             }
-            for future in as_completed(futures):
-                future.result()
-                on_progress(futures[future].label)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    return {lab.slug: future.result() for future, lab in futures.items()}
+
+
+def _collect(
+    running: Mapping[Future[Recording], Lab], on_progress: Callable[[str], None]
+) -> dict[str, Recording]:
+    for future in as_completed(running):
+        future.result()
+        on_progress(running[future].label)
+    return {lab.slug: future.result() for future, lab in running.items()}
 
 
 def _add_own_pages(

@@ -21,9 +21,8 @@ _ON_RUNNING_CELLS = re.compile(r"^Run each cell\b[^.]*\.\s*", re.MULTILINE)
 
 
 class Lesson:
-    def __init__(self, lab: Lab, editor: Editor | None = None) -> None:
+    def __init__(self, lab: Lab) -> None:
         self.lab = lab
-        self._editor = editor
         self._cells = build.solved_notebook(lab).cells
         self._run = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
 
@@ -31,10 +30,18 @@ class Lesson:
         return Script(slug=self.lab.slug, cells=[cell.source for cell in self._run], samples=list(samples))
 
     def page(
-        self, draft: Draft, recording: Recording, week: Sequence[Lab], mend: Callable[[str], str]
+        self,
+        draft: Draft,
+        recording: Recording,
+        editor: Editor | None,
+        week: Sequence[Lab],
+        rewrite_links: Callable[[str], str],
     ) -> str:
         outputs = dict(zip((cell.id for cell in self._run), recording.outputs, strict=True))
-        parts = (self._part(draft, cell, outputs.get(cell.id, Output()), week, mend) for cell in self._cells)
+        parts = (
+            self._part(draft, cell, outputs.get(cell.id, Output()), editor, week, rewrite_links)
+            for cell in self._cells
+        )
         return "\n\n".join(parts)
 
     def _part(
@@ -42,10 +49,11 @@ class Lesson:
         draft: Draft,
         cell: NotebookNode,
         output: Output,
+        editor: Editor | None,
         week: Sequence[Lab],
-        mend: Callable[[str], str],
+        rewrite_links: Callable[[str], str],
     ) -> str:
-        lab, editor, shown = self.lab, self._editor, Markup(output.html)
+        lab, shown = self.lab, Markup(output.html)
         match cell.id:
             case "goals":
                 return draft.embed("goals", lab=lab, week=[] if lab.is_challenge else week)
@@ -62,7 +70,7 @@ class Lesson:
                 return draft.embed(cell.id, lab=lab, editor=editor, shown=shown)
         if cell.cell_type == "markdown":
             # JupyterLab needs a dollar sign escaped, and Python-Markdown would show the backslash.
-            return mend(_ON_RUNNING_CELLS.sub("", cell.source).replace("\\$", "$"))
+            return rewrite_links(_ON_RUNNING_CELLS.sub("", cell.source).replace("\\$", "$"))
         if output.frames:
             printed = [draft.embed("output", shown=shown)] if shown else []
             return "\n\n".join([*printed, draft.player(output.frames)])
