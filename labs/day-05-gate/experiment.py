@@ -1,5 +1,6 @@
 """A long run with no gate, with a gate alone, and with a gate and stall handling."""
 
+import shutil
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -9,9 +10,10 @@ from typing import Any
 from harness.core import git, target
 from harness.core.model import scripted_model
 from harness.core.types import ALL, WORK_ON, AskModel, CheckFailed, Feature, Step, Verdict, VerifyResult
-from harness.demo.audit import Audit, audit, working_features
+from harness.demo.audit import Audit, audit, try_all_features
 from harness.demo.browser import PAGE, NotekeeperInBrowser
 from harness.demo.initializer import initialize
+from harness.demo.quick_start import QuickNotekeeper
 from harness.demo.scenario import TASK_WITH_TRIAL, notekeeper_run
 from harness.disk.checklist import read_checklist, write_checklist
 from harness.disk.events import Event, GreenEvent, read_events, select
@@ -55,12 +57,14 @@ def trial(
 
     def audit_green_point(event: Event) -> None:
         if event["kind"] == "green":
-            with tempfile.TemporaryDirectory() as copy:
-                git.export(run.work, event["commit"], Path(copy))
-                working = working_features(Path(copy))
+            shutil.rmtree(copy.work)
+            git.export(run.work, event["commit"], copy.work)
+            working = try_all_features(copy)
             audits.append({"step": event["step"], "feature": event["feature"], "working": working})
 
     if over_time:
+        copy = QuickNotekeeper(Path(run.until_run_ends.enter_context(tempfile.TemporaryDirectory())))
+        copy.stay_warm(run.until_run_ends)
         run.log.listeners.append(audit_green_point)
     launch(run)
     return _audit(home, **({"over_time": audits} if over_time else {}))

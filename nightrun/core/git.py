@@ -4,7 +4,9 @@ Left alone, git looks upwards for a repository and obeys GIT_DIR, and either can
 somebody else's history. So each call names the repository outright and drops those variables.
 """
 
+import contextlib
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -74,6 +76,13 @@ def commit_all(work: Path, message: str) -> str:
 
 
 def head(work: Path) -> str:
+    """The id of the commit that is checked out."""
+    # A night asks at every step. In a plain repository two small files say it, with no process to start.
+    with contextlib.suppress(OSError, ValueError):
+        name = (work / ".git" / "HEAD").read_text("utf-8").removeprefix("ref: ").strip()
+        commit = (work / ".git" / name).read_text("utf-8").strip()
+        if re.fullmatch("[0-9a-f]{40,}", commit):
+            return commit
     return command(work, "rev-parse", "HEAD").strip()
 
 

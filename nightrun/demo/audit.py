@@ -50,8 +50,12 @@ def audit(home: Path) -> Audit:
 
 
 def working_features(work: Path) -> list[str]:
-    """Start the service and try all of its features."""
-    service = Notekeeper(work)
+    """The ids of the features that work, tried on a service of the auditor's own."""
+    return try_all_features(Notekeeper(work))
+
+
+def try_all_features(service: Notekeeper) -> list[str]:
+    """Start the service, and return the ids of the features that pass their checks."""
     working = []
     try:
         service.start()

@@ -1,7 +1,7 @@
-"""notekeeper, started from a Python that has already loaded its libraries.
+"""notekeeper, started from a Python that has already loaded its libraries and compiled its files.
 
-A night starts the service some fifty times, and two thirds of a start is Python's own. Each service is
-still a new process that reads the code now on disk. The auditor does without this, and starts it cold.
+A night starts the service some fifty times, and most of a cold start is that work. Each service is
+still a new process that reads the code now on disk. The audit after a run starts it cold.
 """
 
 import json
@@ -17,23 +17,45 @@ from typing import IO, Any
 
 from ..core.process import ProcessGroup
 from ..core.target import Notekeeper
+from ..core.types import CannotCheck, CheckFailed, Verdict, VerifyResult
 
 # For each request, a fork joins the given group, takes the given output, and becomes the service.
 _WAITING_PYTHON = """
 import sys
 sys.path.pop(0)  # the work directory, whose files may change before the fork
 import csv, datetime, gzip, hashlib, json, os, runpy, signal, socket, socketserver, sqlite3, urllib.parse
+import builtins, contextlib, gc, glob, warnings
+
+compiled = {}  # by the name that notekeeper compiles a file under: its source, and its code
+
+def compile_ahead(work):
+    features = glob.glob("features/*.py", root_dir=work)
+    modules = glob.glob(f"{glob.escape(work)}/notekeeper/*.py")
+    # A file with an error or a warning is left to the service, whose log must show it.
+    with warnings.catch_warnings(action="error"):
+        for name in features + modules:
+            with contextlib.suppress(Exception), open(os.path.join(work, name), "rb") as file:
+                source = file.read()
+                if name not in compiled or compiled[name][0] != source:
+                    compiled[name] = source, compile(source, name, "exec")
+
+def compile_if_changed(source, filename, *rest, compile=compile, **options):
+    known, code = compiled.pop(filename, (None, None))
+    return code if source == known else compile(source, filename, *rest, **options)
+
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 while True:
     with socket.socket(fileno=os.dup(0)) as requests:
         request, files, *_ = socket.recv_fds(requests, 65536, 3)
     if not request:
         sys.exit()
+    group, work, sys.argv[1:] = json.loads(request)
+    compile_ahead(work)
+    gc.freeze()  # or a collection in the fork would copy the memory that it shares
     if os.fork() == 0:
         break
     for file in files:
         os.close(file)
-group, work, sys.argv[1:] = json.loads(request)
 os.setpgid(0, group)
 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 for target, file in enumerate([os.open(os.devnull, os.O_RDONLY), *files[:2]]):
@@ -41,6 +63,7 @@ for target, file in enumerate([os.open(os.devnull, os.O_RDONLY), *files[:2]]):
     os.close(file)
 os.chdir(work)
 sys.path.insert(0, work)
+builtins.compile = compile_if_changed
 runpy.run_module("notekeeper", run_name="__main__", alter_sys=True)
 """
 
@@ -66,6 +89,18 @@ class QuickNotekeeper(Notekeeper):
         """Start quickly until `lifetime` closes. Before and after, a start is an ordinary one."""
         self._lifetime = lifetime
         lifetime.callback(self._cool_down)
+
+    def loads(self) -> VerifyResult:
+        """A service that starts has loaded all its code. Only if it does not is a new Python asked why."""
+        if self._lifetime is None or self.url:
+            return super().loads()
+        try:
+            self.start()
+        except (CheckFailed, CannotCheck):
+            return super().loads()
+        finally:
+            self.stop()
+        return VerifyResult(Verdict.PASSED, "The code loads.")
 
     def _cool_down(self) -> None:
         self._lifetime = self._requests = None

@@ -30,6 +30,8 @@ def read_checklist(work: Path) -> Entries:
 
 def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
     """The entries as they were committed."""
+    if commit == "HEAD":
+        commit = git.head(work)
     show = _show_once if re.fullmatch("[0-9a-f]{40,}", commit) else git.show
     return _parse(show(work, CHECKLIST_FILE, commit).encode(errors="surrogateescape"))
 

@@ -25,7 +25,7 @@ def stand_in(target: ModuleType) -> None:
             raise target.CheckFailed(self._one_line(f"expected the service to start, got {error}")) from None
         self._cleanup.callback(server.store.db.close)
         client = target.Client(0, self.timeout)
-        client._connection.connect = lambda: setattr(client._connection, "sock", _Socket(server, log))
+        client._connect = lambda: _Stream(server, log)
         db = self._cleanup.enter_context(contextlib.closing(sqlite3.connect(database)))
         db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
         self._running, self.url = (client, db), "http://127.0.0.1:0"
@@ -48,21 +48,16 @@ def _load(work: Path, database: Path) -> Any:
     return server
 
 
-class _Socket:
-    """The client's end. The server takes its turn when the client begins to read."""
+class _Stream(io.BytesIO):
+    """The client's end. Writing a request has the server answer it, and the answer is then there to read."""
 
     def __init__(self, server: Any, log: io.TextIOBase) -> None:
-        self._server, self._log, self._sent = server, log, b""
+        self._server, self._log = server, log
 
-    def sendall(self, data: bytes) -> None:
-        self._sent += data
-
-    def makefile(self, _mode: str) -> io.BytesIO:
+    def write(self, request: Any, /) -> int:
         handler = object.__new__(self._server.Handler)
-        handler.rfile, handler.wfile, self._sent = io.BytesIO(self._sent), io.BytesIO(), b""
+        handler.rfile, handler.wfile = io.BytesIO(request), io.BytesIO()
         with contextlib.redirect_stdout(self._log), contextlib.redirect_stderr(self._log):
             handler.handle()
-        return io.BytesIO(handler.wfile.getvalue())
-
-    def close(self) -> None:
-        pass
+        super().__init__(handler.wfile.getvalue())
+        return len(request)

@@ -3,13 +3,19 @@
 A failure's message goes back to the model, so it holds nothing that differs between two runs.
 """
 
+import contextlib
+import io
 import json
+import socket
+import string
 from collections.abc import Mapping
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPMessage
 from typing import Any
+from urllib.parse import quote
 
 from ..types import CheckFailed
+
+_LONGEST_LINE = 65536
 
 
 def expect(what: str, got: object, wanted: object) -> None:
@@ -21,8 +27,12 @@ def expect(what: str, got: object, wanted: object) -> None:
 class Answer:
     request: str
     status: int
-    headers: HTTPMessage
+    headers: Mapping[str, str]  # by name, in lower case
     body: bytes
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
     @property
     def text(self) -> str:
@@ -37,10 +47,16 @@ class Answer:
 
 
 class Client:
-    """One kept-alive connection to a loopback port. No proxy setting can capture it."""
+    """One kept-alive connection to a loopback port. No proxy setting can capture it.
+
+    It speaks only as much HTTP as notekeeper does. A night sends thousands of requests, and
+    `http.client` takes as long over each as the service.
+    """
 
     def __init__(self, port: int, timeout: float) -> None:
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=timeout)
+        self._port = port
+        self._timeout = timeout
+        self._stream: io.BufferedIOBase | None = None
 
     def send(
         self,
@@ -53,12 +69,17 @@ class Client:
         """Send a request such as "GET /notes" and expect `status`, or any status if it is None."""
         method, target = request.split(" ", 1)
         name = request.partition("?")[0]  # a query may hold a random token
-        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        if not isinstance(body, bytes):
+            body = b"" if body is None else json.dumps(body).encode()
+        fields = {"Host": "127.0.0.1", "Content-Length": len(body), **(headers or {})}
+        head = f"{method} {quote(target, safe=string.punctuation)} HTTP/1.1\r\n"
+        head += "".join(f"{field}: {value}\r\n" for field, value in fields.items())
         try:
-            self._connection.request(method, target, data, headers or {})
-            response = self._connection.getresponse()
-            answer = Answer(name, response.status, response.headers, response.read())
-        except (OSError, HTTPException) as error:
+            stream = self._stream = self._stream or self._connect()
+            stream.write(f"{head}\r\n".encode() + body)
+            stream.flush()
+            answer = _read_answer(name, stream)
+        except (OSError, ValueError) as error:
             self.close()
             came = "none in time" if isinstance(error, TimeoutError) else "a broken connection"
             raise CheckFailed(f"{name}: expected an answer, got {came}") from None
@@ -78,4 +99,25 @@ class Client:
         return [note["title"] for note in self.get(path)]
 
     def close(self) -> None:
-        self._connection.close()
+        stream, self._stream = self._stream, None
+        if stream:
+            with contextlib.suppress(OSError):  # it tries again to send what it could not
+                stream.close()
+
+    def _connect(self) -> io.BufferedIOBase:
+        with socket.create_connection(("127.0.0.1", self._port), self._timeout) as connection:
+            return connection.makefile("rwb")  # which keeps the connection open until it is closed too
+
+
+def _read_answer(request: str, stream: io.BufferedIOBase) -> Answer:
+    """Read one HTTP response. Raises ValueError if it is cut short, or is not as notekeeper writes one."""
+    _version, status, *_ = stream.readline(_LONGEST_LINE).split()
+    headers = {}
+    while line := stream.readline(_LONGEST_LINE).decode("latin-1").strip():
+        name, value = line.split(":", 1)
+        headers[name.lower()] = value.strip()
+    length = int(headers.get("content-length", ""))
+    body = stream.read(length)
+    if len(body) != length:
+        raise ValueError("the body was cut short")
+    return Answer(request, int(status), headers, body)

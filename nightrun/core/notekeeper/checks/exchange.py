@@ -19,7 +19,7 @@ def f21_csv(api: Client) -> None:
 def f24_markdown(api: Client) -> None:
     answer = api.send(f"GET {api.add('Plan', 'Start early.')}/markdown")
     expect("the Markdown", answer.text, "# Plan\n\nStart early.\n")
-    expect("the download's type", answer.headers.get_content_type(), "text/markdown")
+    expect("the download's type", answer.content_type, "text/markdown")
 
 
 def f27_office_export(api: Client) -> None:
@@ -33,7 +33,7 @@ def f27_office_export(api: Client) -> None:
 
 def f32_etag(api: Client) -> None:
     path = api.add("Milk")
-    tag = api.send(f"GET {path}").headers.get("ETag", "")
+    tag = api.send(f"GET {path}").headers.get("etag", "")
     api.send(f"GET {path}", headers={"If-None-Match": tag}, status=304)
     api.send(f"PATCH {path}", {"body": "two litres"})
     api.send(f"GET {path}", headers={"If-None-Match": tag}, status=200)
@@ -75,6 +75,6 @@ def f40_page(api: Client) -> None:
     """All that HTTP can tell: the page and its data arrive. Whether the script works, it cannot."""
     api.add("Milk")
     page = api.send("GET /")
-    expect("the page's type", page.headers.get_content_type(), "text/html")
+    expect("the page's type", page.content_type, "text/html")
     expect("a list on the page", '<ul id="notes">' in page.text, True)
     expect("the note in the page's data", '"Milk"' in api.send("GET /titles.js").text, True)
