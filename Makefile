@@ -1,6 +1,7 @@
-# make start    install what is needed, and open the course in JupyterLab
-# make quick    the linters, the types, and the tests that need no browser, install or whole night
-# make test     install what is needed, and run every check
+# make start     install what is needed, and open the course in JupyterLab
+# make quick     the linters, the types, and the tests that need no browser, install or whole night
+# make test      the linters, the types, and every test that is not marked `exhaustive`
+# make test-all  `make test`, and then the tests that are marked `exhaustive`
 #
 # PYTHON=python3.13 chooses the interpreter of a new environment, and VENV=path its folder.
 # CONSTRAINTS= (empty) takes the newest versions that pyproject.toml allows, not the tested ones.
@@ -29,17 +30,20 @@ define install
 	fi
 endef
 
-.PHONY: start test quick static lint types verify pytest environment install install-dev constraints
+.PHONY: start test test-all quick static lint types verify pytest environment install install-dev constraints
 
 start: install
 	@exec "$(BIN)/python" -m course start $(ARGS)
 
 # The static checks use one core, so the tests run beside them.
 test: install-dev
-	@$(MAKE) --no-print-directory --jobs=2 static pytest
+	@$(MAKE) --no-print-directory --jobs=2 static pytest MARKERS="not exhaustive"
+
+test-all: test
+	@$(MAKE) --no-print-directory pytest MARKERS="exhaustive"
 
 quick: install-dev
-	@$(MAKE) --no-print-directory --jobs=2 static pytest ARGS='-m "not slow" $(ARGS)'
+	@$(MAKE) --no-print-directory --jobs=2 static pytest MARKERS="not slow and not exhaustive"
 
 static: lint types verify
 
@@ -48,32 +52,31 @@ lint: install-dev
 	"$(BIN)/python" -m ruff format --check .
 	"$(BIN)/lint-imports" --no-logo --cache-dir build/imports
 
-# A lab imports the harness under the name `harness`, and every lab has the same file names. So a link
-# lends `nightrun` that name, and each lab is checked by itself. A lab's checks and their doubles are
-# tests, and like the other tests they are not type-checked. A challenge's designs may return JSON as they read it.
-# --no-warn-return-any would void mypy's cache of everything else, so the challenges have their own.
-LAB_SOURCE := experiment.py mutants.py starter.py views.py
+# One run of mypy checks the source and the labs. Every lab has the same file names, so each is copied to
+# a package of its own under build/types. A day imports the harness under the name `harness`, which a link
+# gives to `nightrun`. A challenge has its own harness, so its copy imports that one by its full name.
+# A lab's checks and their doubles are tests, and like the other tests they are not type-checked.
+LAB_SOURCE := experiment.py mutants.py starter.py views.py naive harness
 types: install-dev
-	"$(BIN)/python" -m mypy
-	"$(BIN)/python" -m mypy labs/mysteries/*.py
-	@mkdir -p build/types && ln -sfn ../../nightrun build/types/harness
-	@status=0; $(foreach lab,$(sort $(wildcard labs/day-*)), \
-		printf '%s: ' $(lab); \
-		MYPYPATH=build/types "$(BIN)/python" -m mypy $(wildcard $(addprefix $(lab)/,$(LAB_SOURCE))) || status=1;) \
-	$(foreach lab,$(sort $(wildcard labs/challenges/*)), \
-		printf '%s: ' $(lab); \
-		rm -rf build/types/$(lab) && mkdir -p build/types/$(lab) && cp -R $(lab)/harness build/types/$(lab) && \
-		ln -s "$(CURDIR)/nightrun/core" build/types/$(lab)/harness/core && touch build/types/$(lab)/harness/__init__.py && \
-		MYPYPATH=build/types/$(lab) "$(BIN)/python" -m mypy --no-warn-return-any --cache-dir build/types/cache \
-			build/types/$(lab)/harness/*.py $(wildcard $(addprefix $(lab)/,$(LAB_SOURCE) naive/*.py)) || status=1;) \
-	exit $$status
+	@rm -rf build/types && mkdir -p build/types && ln -s ../../nightrun build/types/harness
+	@set -e; for lab in labs/day-* labs/challenges/*; do \
+		package=$$(echo "$${lab#labs/}" | tr /- ._); copy=build/types/$$(echo "$$package" | tr . /); \
+		mkdir -p "$$copy"; \
+		for name in $(LAB_SOURCE); do [ ! -e "$$lab/$$name" ] || cp -R "$$lab/$$name" "$$copy"; done; \
+		[ -d "$$copy/harness" ] || continue; \
+		find "$$copy" -name '*.py' -exec sed -i.bak -E "s/^( *from )harness([. ])/\1$$package.harness\2/" {} +; \
+		ln -s "$(CURDIR)/nightrun/core" "$$copy/harness/core"; \
+	done
+	@find build/types/* -type d -exec touch {}/__init__.py \;
+	MYPYPATH=build/types "$(BIN)/python" -m mypy nightrun grader course benchmarks labs/mysteries/*.py \
+		build/types/day_* build/types/challenges
 
 verify: install-dev
 	"$(BIN)/python" -m course verify
 
 # Three workers keep two cores busy, since some tests wait for a server or a time limit.
 pytest: install-dev
-	"$(BIN)/python" -m pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	"$(BIN)/python" -m pytest -n 3 --dist loadgroup --no-loadscope-reorder $(if $(MARKERS),-m "$(MARKERS)") $(ARGS)
 
 environment:
 	@"$(BIN)/python" -m pip --version >/dev/null 2>&1 || { \
@@ -88,7 +91,7 @@ install: environment
 install-dev: environment
 	$(call install,.installed-dev,.[dev],--no-compile)
 
-# Pin what is installed now. Run it with the oldest Python supported, after `make test CONSTRAINTS=`.
+# Pin what is installed now. Run it with the oldest Python supported, after `make test-all CONSTRAINTS=`.
 constraints:
 	{ echo "# The versions that the tests last passed with. Written by \`make constraints\`."; \
 		"$(BIN)/python" -m pip freeze --exclude-editable; } > constraints.txt

@@ -1,20 +1,18 @@
-"""What every area's tests share: one cache of experiment runs, and a real browser."""
+"""What every area's tests share: the markers, one cache of experiment runs, and a real browser."""
 
+import hashlib
 import os
 import shutil
 import sys
-import tempfile
-import tomllib
-from pathlib import Path
+from importlib import metadata
 
 import pytest
 
 from nightrun.core.types import CannotCheck
-from nightrun.demo.browser import find_browser
+from nightrun.demo.browser import NAMES, find_browser
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, for the same second
 
-SAMPLES = tomllib.loads(Path(__file__).with_name("samples.toml").read_text())
 LONGEST = (
     "notebooks-test_jupyterlab",
     "harness-test_overnight",
@@ -39,32 +37,42 @@ def own_state_folder(tmp_path_factory):
         yield
 
 
-def pytest_addoption(parser):
-    parser.addoption("--sweeps", action="store_true", help="run only the cases that samples.toml leaves out")
-
-
 def pytest_configure(config):
     # xdist starts its workers after this hook, so they inherit the variable and share the folder.
-    if os.environ.get("NIGHTRUN_CACHE"):
-        return
-    folder = tempfile.mkdtemp(prefix="nightrun-cache-")
-    os.environ["NIGHTRUN_CACHE"] = folder
-    config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
-    config.add_cleanup(lambda: os.environ.pop("NIGHTRUN_CACHE", None))
+    if not os.environ.get("NIGHTRUN_CACHE"):
+        os.environ["NIGHTRUN_CACHE"] = str(cache_folder(config.rootpath))
+        config.add_cleanup(lambda: os.environ.pop("NIGHTRUN_CACHE", None))
 
 
-@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in the same hook
-def pytest_collection_modifyitems(config, items):
+def cache_folder(root):
+    """Return the folder that keeps experiment runs and the site's recordings from one test run to the next.
+
+    An entry's own key covers the harness and the lab. The folder's name covers the rest of what can change
+    a result: the code that runs it, Python, the installed packages and the browser.
+    """
+    packages = sorted({(each.name, each.version) for each in metadata.distributions()}, key=str)
+    digest = hashlib.sha256(repr([sys.version, packages, [shutil.which(name) for name in NAMES]]).encode())
+    for path in sorted([*root.glob("grader/**/*.py"), *root.glob("course/**/*.py")]):
+        digest.update(path.read_bytes())
+    return root / "build/test-cache" / digest.hexdigest()[:16]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    """Turn `exhaustive_except(ID, ...)` on a test into `exhaustive` on each of its other cases."""
+    cases = yield
+    if isinstance(cases, list) and cases and (marker := cases[0].get_closest_marker("exhaustive_except")):
+        unknown = set(marker.args) - {case.callspec.id for case in cases}
+        assert not unknown, f"{cases[0].originalname} has no case with the id {sorted(unknown)}"
+        for case in cases:
+            if case.callspec.id not in marker.args:
+                case.add_marker(pytest.mark.exhaustive)
+    return cases
+
+
+@pytest.hookimpl(tryfirst=True)  # xdist and -m read the markers in the same hook
+def pytest_collection_modifyitems(items):
     """Tests that share a fixture share a worker, so that none is made twice or waited for."""
-    for name in SAMPLES.keys() & {item.originalname for item in items}:
-        cases = {item.callspec.id for item in items if item.originalname == name}
-        assert cases >= set(SAMPLES[name]) or any("::" in each for each in config.args), (
-            f"samples.toml names no case of {name}"
-        )
-    if not any(".py" in each for each in config.args):  # a file that is asked for runs whole
-        sweeping = config.getoption("sweeps")
-        config.hook.pytest_deselected(items=[item for item in items if is_swept(item) != sweeping])
-        items[:] = [item for item in items if is_swept(item) == sweeping]
     for item in items:
         if "browser_path" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
@@ -75,10 +83,6 @@ def pytest_collection_modifyitems(config, items):
     # The site's build makes every lesson's runs. The quick files go beside it; the rest find them cached.
     order = {"site": 0} | dict.fromkeys(LONGEST, 2)
     items.sort(key=lambda item: order.get(group_of(item), 3 if group_of(item) in slow else 1))
-
-
-def is_swept(item):
-    return item.originalname in SAMPLES and item.callspec.id not in SAMPLES[item.originalname]
 
 
 def group_of(item):

@@ -65,6 +65,7 @@ def test_the_list_of_nights_is_whole(exam):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NIGHTS)
+@pytest.mark.exhaustive_except("killed")
 def test_nightrun_wins(exam, name):
     played = exam.sit(name, NIGHTRUN, seed=3)
     assert played.won, "\n".join(played.trace)
@@ -239,6 +240,7 @@ SLIPS = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.exhaustive_except("key-inherited", "one-run")
 def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
     name, old, new, day, words = SLIPS[slip]
     assert old in reference_cell(LAB)

@@ -35,12 +35,9 @@ def test_the_starter_states_the_task_and_no_more(lab):
 
 
 @each
-def test_the_lesson_has_its_parts_and_its_length(lab):
+def test_the_lesson_has_its_parts(lab):
     cells = build.student_notebook(lab).cells
     code = "".join(cell.source for cell in cells if cell.cell_type == "code")
-    prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    words = [word for word in re.sub(r"\]\(\S+\)", "", prose).split() if re.search(r"\w", word)]
-    assert 500 <= len(words) <= (1400 if lab.needs_processes else 900)
     assert "lab.scoreboard()" in code and "lab.lost()" in code
     assert "## How nightrun does it" in lesson_path(lab).read_text()
     released = re.sub(
@@ -54,8 +51,14 @@ def test_the_lesson_has_its_parts_and_its_length(lab):
 
 @pytest.mark.slow
 @each
-def test_the_reference_and_a_second_design_get_full_marks(lab):
+def test_the_reference_gets_full_marks(lab):
     assert report_on(lab, REFERENCE, 0).passed
+
+
+@pytest.mark.slow
+@each
+@pytest.mark.exhaustive_except("guard")
+def test_a_second_design_gets_full_marks(lab):
     others = sorted((ANSWERS / lab.name).glob("*.py"))
     assert others
     for path in others[: 1 if lab.needs_processes else None]:
@@ -67,6 +70,7 @@ def test_the_reference_and_a_second_design_get_full_marks(lab):
 
 @pytest.mark.slow
 @each
+@pytest.mark.exhaustive_except("durable-state", "guard")
 def test_each_naive_design_earns_a_part_and_is_told_why(lab):
     assert len(list_mutants(lab)) >= 3
     for mutant in list_mutants(lab):

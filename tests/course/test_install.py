@@ -54,6 +54,7 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
+@pytest.mark.exhaustive_except("wheel")
 def test_an_installed_course_works(package, source, tmp_path, lab, answer):
     # The new environment borrows this one's libraries. A folder named in a .pth file is only put on the
     # path and its own .pth files are not read, so the checkout's editable install stays out of reach.

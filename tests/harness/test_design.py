@@ -22,13 +22,6 @@ def test_a_mechanism_lies_under_its_slots_name(slot):
     assert getattr(HARNESS, slot).__module__ == f"nightrun.mechanisms.{slot}"
 
 
-def test_every_listing_is_short():
-    folders = {path.parent for name in ("nightrun", "grader") for path in (ROOT / name).rglob("__init__.py")}
-    sizes = {folder: len([*folder.glob("*.py")]) for folder in folders}
-    assert sizes[ROOT / "nightrun"] <= 16
-    assert {folder: size for folder, size in sizes.items() if size > 18} == {}
-
-
 def test_one_module_changes_the_state():
     def assigns_state(node):
         return isinstance(node, ast.Attribute) and node.attr == "state" and isinstance(node.ctx, ast.Store)

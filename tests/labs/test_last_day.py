@@ -1,6 +1,5 @@
 """Day 7's chart and embedded report, as a browser draws them."""
 
-import os
 import subprocess
 import sys
 from itertools import pairwise
@@ -45,8 +44,6 @@ def test_the_report_follows_the_theme_and_the_titles_stay_apart(chromium, drawn,
         page.set_content(f"<body {theme}>{drawn}</body>")
         body = page.frame_locator("iframe").locator("body")
         paper = body.evaluate("body => getComputedStyle(body).backgroundColor")
-        if shots := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{shots}/last-day-{is_dark}.png")
         assert (paper == "rgb(20, 23, 27)") is is_dark
         words = ("that work", "claims", "wasted", "violations")
         boxes = [page.locator("svg text", has_text=word).bounding_box() for word in words]

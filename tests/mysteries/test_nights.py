@@ -101,6 +101,7 @@ def test_the_step_before_is_wrong_when_nothing_happened_in_between():
 
 
 @pytest.mark.parametrize("name", DAY_OF)
+@pytest.mark.exhaustive_except("slow-start", "hopeless-retry")
 def test_a_fault_leaves_its_evidence_in_a_short_night_of_the_unchanged_model(name):
     night = first_with(name).night()
     assert re.search(EVIDENCE[name], text_of(night))

@@ -159,11 +159,10 @@ def own_jupyterlab(chromium, tmp_path):
 
 
 @contextlib.contextmanager
-def in_jupyterlab(chromium, scratch, autosave):
-    theme = "JupyterLab Dark" if os.environ.get("THEME") == "dark" else "JupyterLab Light"
+def in_jupyterlab(chromium, scratch, autosave, theme="light", height=700):
     settings = "settings/@jupyterlab/{}.jupyterlab-settings".format
     files = {
-        settings("apputils-extension/themes"): {"theme": theme},
+        settings("apputils-extension/themes"): {"theme": f"JupyterLab {theme.title()}"},
         settings("notebook-extension/tracker"): {"windowingMode": "none"},  # every cell is in the page
         settings("docmanager-extension/plugin"): {"autosave": autosave},
         "config/jupyter_lab_config.json": {"LabApp": {"expose_app_in_browser": True}},
@@ -171,7 +170,7 @@ def in_jupyterlab(chromium, scratch, autosave):
     for name, content in files.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_text(json.dumps(content))
-    viewport = {"width": 1400, "height": 1500 if os.environ.get("SHOTS") else 700}
+    viewport = {"width": 1400, "height": height}
     with (
         course_start(scratch / "workspace", scratch) as (url, process),
         chromium.new_context(viewport=viewport, reduced_motion="reduce") as browser,

@@ -59,7 +59,8 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def kernel(running):
-    """Set up again, as a learner may, with the right answer saved."""
+    """The day begun afresh and set up again, with the right answer saved but not checked."""
+    running.workspace.reset(LAB)
     running.run(next(cell.source for cell in build.student_notebook(LAB).cells if cell.id == "setup"))
     running.run(f"{RIGHT}# attempt {uuid.uuid4()}")
     assert running.run(RIGHT).count("Saved as") == 1
@@ -98,9 +99,12 @@ def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
     assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
 
 
-def test_going_back_in_the_cell_is_announced_and_undone_in_one_step(kernel):
+@pytest.mark.parametrize("passed", [False, True])
+def test_going_back_in_the_cell_is_announced_and_undone_in_one_step(kernel, passed):
+    if passed:
+        assert "checks passed" in kernel.run("lab.check()")
     newer = f"{RIGHT}# newer {uuid.uuid4()}"
-    assert "lab.undo()" not in kernel.run(newer) or kernel.workspace.progress(LAB).passed
+    assert ("lab.undo()" in kernel.run(newer)) == passed, "only the loss of a passed answer is announced"
     assert "lab.undo()" in kernel.run(RIGHT)
     assert kernel.workspace.answer(LAB) == RIGHT
     kernel.run("lab.undo()")

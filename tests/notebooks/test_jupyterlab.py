@@ -1,10 +1,8 @@
-"""The notebooks in real JupyterLab. With SHOTS set to a folder, each solved one is also photographed."""
+"""The notebooks in real JupyterLab."""
 
-import os
 import re
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -56,6 +54,7 @@ def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patienc
     expect(checks.locator(".nr-notice.nr-good")).to_contain_text("checks passed")
 
 
+@pytest.mark.exhaustive_except("day-01-two-windows")
 def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, jupyterlab):
     solved = solved_notebook(lab)
     jupyterlab.workspace.reset(lab)
@@ -75,8 +74,6 @@ def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, j
         each["data"]["text/plain"] for each in outputs["checks"] if each["output_type"] == "execute_result"
     ]
     assert points == [str(sum(check.points for check in list_checks(lab)))]
-    if folder := os.environ.get("SHOTS"):
-        photograph(notebook.page, Path(folder), f"{lab.slug}-{os.environ.get('THEME', 'light')}")
 
     for at in widgets:
         cell = notebook.cells.nth(at)
@@ -86,17 +83,6 @@ def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, j
         changed = "([view, before]) => view.innerHTML !== before"
         notebook.page.wait_for_function(changed, arg=[view.element_handle(), before], polling=100)
         expect(view).not_to_contain_text("could not be drawn")
-
-
-def photograph(page, folder, name):
-    folder.mkdir(parents=True, exist_ok=True)
-    for old in folder.glob(f"{name}-*.png"):
-        old.unlink()
-    scroller = page.locator(".jp-WindowedPanel-outer")
-    height, total = scroller.evaluate("box => [box.clientHeight, box.firstElementChild.scrollHeight]")
-    for number, top in enumerate(range(0, total, height - 60), 1):
-        scroller.evaluate("(box, top) => box.scrollTo(0, top)", top)
-        scroller.screenshot(path=folder / f"{name}-{number:02}.png")
 
 
 FIRST = all_labs()[0]
@@ -171,8 +157,6 @@ def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, pati
     expect(short_day.new_cell(re.search(r"run_windows\(.*?\)", handed.inner_text())[0])).to_contain_text(
         "count"
     )
-    if folder := os.environ.get("SHOTS"):
-        photograph(short_day.page, Path(folder), f"debugging-{os.environ.get('THEME', 'light')}")
 
     short_day.command("notebook:insert-cell-below")
     debugger = short_day.cells.last
@@ -226,19 +210,6 @@ def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
     expect(checks).to_contain_text("checks passed")
     expect(board.locator("th")).to_contain_text(["yours", "reference"])
     assert jupyterlab.workspace.progress(lab).passed
-
-
-@pytest.mark.skipif(not os.environ.get("SHOTS"), reason="only takes photographs")
-def test_a_challenge_is_photographed(challenge, jupyterlab):
-    day = student_notebook(challenge)
-    next(cell for cell in day.cells if cell.id == "answer").source = designs(challenge)[
-        challenge.headline_mutant
-    ]
-    notebook = jupyterlab.open(challenge, day)
-    notebook.run_all()
-    photograph(
-        notebook.page, Path(os.environ["SHOTS"]), f"{challenge.name}-{os.environ.get('THEME', 'light')}"
-    )
 
 
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):

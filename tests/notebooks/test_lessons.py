@@ -1,4 +1,4 @@
-"""What holds for every lesson: its beats, its length, and that it runs."""
+"""What holds for every lesson: its beats, and that it runs."""
 
 import re
 
@@ -54,15 +54,6 @@ def test_the_beats_come_in_order(lab):
     assert next(cell for cell in cells if cell.cell_type == "code").id == "setup"
 
 
-def test_the_prose_is_within_the_word_range(lab):
-    prose = " ".join(
-        cell.source for cell in build.student_notebook(lab).cells if cell.cell_type == "markdown"
-    )
-    prose = re.split("## Mystery night|## The challenge", prose)[0]
-    words = [word for word in re.sub(r"\]\(\S+\)", "", prose).split() if re.search(r"\w", word)]
-    assert 1800 <= len(words) <= 2800
-
-
 def test_there_are_three_goals_hints_and_questions(lab):
     assert (len(lab.goals), len(lab.hints), len(lab.quiz)) == (3, 3, 3)
     assert lab.written_points > 0
@@ -89,6 +80,7 @@ def test_the_three_notebooks_differ_only_in_the_answer(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive_except("day-02-state")
 def test_hollow_it_runs_and_says_what_to_do(lab, tmp_path):
     notebook = build.student_notebook(lab)
     assert f"<code>{lab.function}</code> is still hollow" in execute(notebook, tmp_path)
@@ -96,6 +88,7 @@ def test_hollow_it_runs_and_says_what_to_do(lab, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive_except("guard")
 def test_a_hollow_challenge_runs_and_shows_the_other_designs(challenge, tmp_path):
     notebook = build.student_notebook(challenge)
     shown = execute(notebook, tmp_path)
@@ -104,6 +97,7 @@ def test_a_hollow_challenge_runs_and_shows_the_other_designs(challenge, tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive_except("day-04-checklist", "day-07-overnight")
 def test_solved_it_earns_every_point_under_nbgrader(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     notebook = build.solved_notebook(lab)

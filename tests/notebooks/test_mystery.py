@@ -1,6 +1,5 @@
-"""A mystery, solved in JupyterLab from what its log shows. With SHOTS set to a folder, it is photographed."""
+"""A mystery, solved in JupyterLab from what its log shows."""
 
-import os
 import re
 
 from playwright.sync_api import expect
@@ -18,10 +17,6 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     page = notebook.page
     frame = page.frame_locator("iframe.nr-mystery")
 
-    def photograph(name):
-        if folder := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{folder}/mystery-{name}-{os.environ.get('THEME', 'light')}.png")
-
     frame.get_by_role("button", name="Read the log").click(timeout=patience)
     search = frame.get_by_label("Search the log")
     search.press_sequentially("request.log")  # JupyterLab must not take these keys for its shortcuts
@@ -29,7 +24,6 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     step = re.match(r"step (\d+)", frame.locator("#log .detail h2").inner_text())[1]
     frame.get_by_label("Compare with").select_option(label="the step before")
     expect(frame.locator("del", has_text="Never log the text of a note.")).to_have_count(1)
-    photograph("log")
 
     frame.get_by_role("button", name="Your answer").click()
     rerun = frame.get_by_role("button", name="See the night with this repair")
@@ -44,7 +38,6 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     frame.get_by_role("button", name="Show the explanation").click()
     expect(frame.locator("#marks .good")).to_have_count(3)
     expect(frame.get_by_text("written over two lines")).to_be_visible()
-    photograph("solved")
 
     for theme in ("Dark", "Light"):
         change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"

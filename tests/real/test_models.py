@@ -34,6 +34,7 @@ def one(repo):
 
 @BOTH
 @pytest.mark.parametrize("form", ToolFormat)
+@pytest.mark.exhaustive_except("native-anthropic", "xml-openai", "plain-openai")
 def test_each_format_builds_a_feature(one, provider, name, form):
     assert one.run(*provider.options(name), "--tool-format", form).code == 0
     assert one.show("A.txt") == "ok <&>"

@@ -22,6 +22,7 @@ def claims(repo):
     ],
     ids=["progress", "the user's limit", "noise", "to and fro", "never the same"],
 )
+@pytest.mark.exhaustive_except("progress", "noise")
 def test_only_a_failure_that_came_before_counts(repo, check, settings, expected, code):
     repo.features(repo.feature("A", check=check))
     repo.commit({"nightrun.toml": settings})
@@ -38,6 +39,7 @@ def test_only_a_failure_that_came_before_counts(repo, check, settings, expected,
     ],
     ids=["it lacked a later one", "the user's limit", "it fails as before"],
 )
+@pytest.mark.exhaustive_except("it lacked a later one")
 def test_the_run_returns_to_a_feature_once_the_others_are_done(repo, check, settings, expected, code):
     repo.features(repo.feature("A", check=check), "B", "C")
     repo.commit({"nightrun.toml": settings})

@@ -65,6 +65,7 @@ def test_later_work_that_changed_its_lines_or_needs_it(repo):
 
 @slow
 @pytest.mark.parametrize("merge", ["--squash", "--no-ff"])
+@pytest.mark.exhaustive_except("--squash")
 def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
     repo.git("commit", "-qam", "Work in progress")
     repo.features("A", repo.feature("B", check=None))
@@ -85,6 +86,7 @@ def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
     [({"A.txt": "ok, mine\n"}, "a person has since changed"), ({"init.sh": "cat A.txt\n"}, "Mend init.sh")],
     ids=["own-lines", "init"],
 )
+@pytest.mark.exhaustive_except("own-lines")
 def test_a_persons_work_that_rests_on_it_stops_the_rejection(repo, files, advice):
     repo.features("A")
     repo.agent()

@@ -176,6 +176,7 @@ def copy(repo):
     ],
     ids=["merged and deleted", "moved", "copied", "worktree deleted", "home deleted"],
 )
+@pytest.mark.exhaustive_except("copied", "home deleted")
 def test_a_run_resumes_after(repo, change):
     repo.agent(repo.BUILD, "--max-steps", "1")
     change(repo)

@@ -43,6 +43,7 @@ def built(repo):
 
 
 @pytest.mark.parametrize("take", [plain, squash, squash_with_edits, rebase, squash_and_delete])
+@pytest.mark.exhaustive_except("squash", "squash_with_edits")
 def test_a_second_night_builds_only_what_is_new(repo, take):
     assert repo.agent().code == 0
     repo.commit({"by day": "mine\n"})

@@ -1,4 +1,8 @@
-"""The whole site, built once and served under a sub-path, and small copies of the course to edit."""
+"""The built site, served under a sub-path, and small copies of the course to edit.
+
+Building the whole site runs every lesson. So only a test that is marked `exhaustive` gets the whole site,
+and the others get a site of the first two days and their challenge.
+"""
 
 import contextlib
 import functools
@@ -35,14 +39,34 @@ def course():
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    """One worker runs all the tests that use it. BUILT_SITE names a build to use instead."""
+def build(tmp_path_factory):
+    """Call it with the options of `course site build`. It builds each site once, even if that fails."""
+
+    @functools.cache
+    def attempt(*options):
+        folder = tmp_path_factory.mktemp("built") / "site"
+        return folder, run_course("site", "build", "--strict", "--out", folder, *options)
+
+    def build(*options):
+        folder, done = attempt(*options)
+        assert done.returncode == 0, done.stderr
+        return folder
+
+    return build
+
+
+@pytest.fixture
+def site(request, build):
+    """One worker runs all the tests that use it. BUILT_SITE names a whole site to use instead."""
     if built := os.environ.get("BUILT_SITE"):
         return Path(built).resolve()
-    folder = tmp_path_factory.mktemp("built") / "site"
-    done = run_course("site", "build", "--strict", "--out", folder)
-    assert done.returncode == 0, done.stderr
-    return folder
+    return build() if request.node.get_closest_marker("exhaustive") else build("--day=1", "--day=2")
+
+
+@pytest.fixture(params=["first-days", pytest.param("whole", marks=pytest.mark.exhaustive)])
+def each_site(site):
+    """Runs a test on the site of the first two days, and again on the whole site."""
+    return site
 
 
 class UnderSubPath(http.server.SimpleHTTPRequestHandler):
@@ -55,12 +79,24 @@ class UnderSubPath(http.server.SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def address(site):
-    handler = functools.partial(UnderSubPath, directory=site)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{SUB_PATH}/"
-        server.shutdown()
+def serve():
+    """Call it with a site's folder, and it returns the address."""
+    with contextlib.ExitStack() as servers:
+
+        @functools.cache
+        def serve(site):
+            handler = functools.partial(UnderSubPath, directory=site)
+            server = servers.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            servers.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.server_port}/{SUB_PATH}/"
+
+        yield serve
+
+
+@pytest.fixture
+def address(serve, site):
+    return serve(site)
 
 
 @contextlib.contextmanager
@@ -134,7 +170,7 @@ class Exercise:
         return self.marks.locator(".nr-check > b").evaluate_all("all => all.map(each => each.ariaLabel)")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def with_editor(site):
     if not (site / "editor").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("The site has no editor. It needs npm.")
@@ -147,16 +183,21 @@ def exercise(page, with_editor):
 
 
 @pytest.fixture(scope="module")
-def shared_exercise(browser, address, with_editor):
-    """Call it with a lab. Tests of one lab that follow each other share its page, and so Python's start."""
+def last_exercise(browser, serve):  # `serve` is named so that it outlasts the page
     with contextlib.ExitStack() as pages:
 
         @functools.lru_cache(maxsize=1)
-        def exercise(lab):
+        def exercise(address, lab):
             pages.close()
             return Exercise(pages.enter_context(watched_page(browser, address)), lab)
 
         yield exercise
+
+
+@pytest.fixture
+def shared_exercise(last_exercise, address, with_editor):
+    """Call it with a lab. Tests of one lab that follow each other share its page, and so Python's start."""
+    return functools.partial(last_exercise, address)
 
 
 @pytest.fixture

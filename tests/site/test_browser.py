@@ -9,7 +9,6 @@ from course.notebook.build import student_notebook_text
 from grader.labs import all_labs
 
 FIRST, SECOND = all_labs()[:2]
-GOALS = sum(len(lab.goals) for lab in all_labs())
 SOON = {"timeout": 60_000}
 
 BOXES = "html, .highlight code, .nr, .nr-scroll, .nr-body, .site-ring, .md-typeset__scrollwrap"
@@ -18,7 +17,8 @@ TOO_WIDE = """boxes => boxes
     .map(box => box.outerHTML.slice(0, 300))"""
 
 
-def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page):
+def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page, site):
+    in_the_week = sum(len(lab.goals) for lab in all_labs() if (site / "days" / lab.slug).is_dir())
     page.goto(f"days/{SECOND.slug}/")
     goals = page.locator("[data-goal]")
     goals.nth(1).check()
@@ -26,7 +26,7 @@ def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page):
     expect(goals.nth(1)).to_be_checked(**SOON)
     expect(goals.nth(0)).not_to_be_checked()
     page.goto("./")
-    expect(page.locator("[data-week]")).to_have_text(f"1 of {GOALS} goals this week", **SOON)
+    expect(page.locator("[data-week]")).to_have_text(f"1 of {in_the_week} goals this week", **SOON)
     expect(page.locator(f"[data-day={SECOND.slug}] [data-count]")).to_have_text("1 of 3")
 
 
@@ -73,6 +73,7 @@ def test_a_replay_steps_by_keyboard_and_a_widget_redraws(page):
     expect(widget).to_contain_text("cannot hold the task", **SOON)
 
 
+@pytest.mark.exhaustive
 def test_a_replay_moves_back_within_a_shorter_run(page):
     page.goto(f"days/{all_labs()[3].slug}/")
     replay = page.get_by_role("group", name="Replay")
@@ -83,21 +84,21 @@ def test_a_replay_moves_back_within_a_shorter_run(page):
     expect(replay.locator(".site-frame")).to_contain_text("Step 13,", **SOON)
 
 
-def test_search_gives_the_glossary_and_then_the_lessons(page):
+@pytest.mark.parametrize(
+    ("term", "lesson"), [("slot", "day-01"), pytest.param("green point", "day-04", marks=pytest.mark.exhaustive)]
+)
+def test_search_gives_the_glossary_and_then_the_lessons(page, term, lesson):
     page.goto("./")
     search = page.get_by_role("textbox", name="Search").first
     results = page.locator(".md-search-result__item")
-    for term in ("slot", "green point"):
-        search.fill("")
-        search.press_sequentially(term)
-        expect(results.first.locator("a").nth(1)).to_have_attribute(
-            "href", re.compile(f"/glossary/.*#{term.replace(' ', '-')}$"), **SOON
-        )
-        lesson = re.compile("/days/|/challenges/")
-        expect(results.nth(1).locator("a").first).to_have_attribute("href", lesson, **SOON)
-    page.locator(".md-search-result__link[href*='/days/day-04']").first.click()
-    expect(page.locator("article")).to_contain_text("green point", **SOON)
-    assert "/days/day-04" in page.url
+    search.press_sequentially(term)
+    entry = re.compile(f"/glossary/.*#{term.replace(' ', '-')}$")
+    expect(results.first.locator("a").nth(1)).to_have_attribute("href", entry, **SOON)
+    any_lesson = re.compile("/days/|/challenges/")
+    expect(results.nth(1).locator("a").first).to_have_attribute("href", any_lesson, **SOON)
+    page.locator(f".md-search-result__link[href*='/days/{lesson}']").first.click()
+    expect(page.locator("article")).to_contain_text(term, **SOON)
+    assert f"/days/{lesson}" in page.url
 
 
 def test_the_theme_switches(page):
@@ -106,10 +107,14 @@ def test_the_theme_switches(page):
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate", **SOON)
 
 
-@pytest.mark.parametrize("third", [1, 2, 3])
-def test_nothing_overflows_on_a_phone(page, site, third):
+@pytest.mark.parametrize(
+    "pages", ["days/*/index.html", pytest.param("**/index.html", marks=pytest.mark.exhaustive)], ids=["days", "all"]
+)
+def test_nothing_overflows_on_a_phone(page, site, pages):
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in sorted(site.rglob("index.html"))[third - 1 :: 3]:
+    paths = sorted(site.glob(pages))
+    assert paths
+    for path in paths:
         page.goto(f"{path.parent.relative_to(site).as_posix()}/")
         page.evaluate("async () => { for (const _ of 'abc') await new Promise(requestAnimationFrame) }")
         assert page.locator(BOXES).evaluate_all(TOO_WIDE) == [], path

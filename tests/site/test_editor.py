@@ -24,7 +24,7 @@ def doing(*lines):
     return "\n    ".join([f"def {LAB.function}(ops, windows, steps):", *lines])
 
 
-def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page, course, tmp_path):
+def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page, site, course, tmp_path):
     fetched = []
     page.on("request", lambda request: request.url.endswith(".bin") and fetched.append(request.url))
     page.set_viewport_size({"width": 390, "height": 780})
@@ -54,7 +54,8 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
     for key in ("Shift+Tab", "Tab", "Escape", "Tab", "Enter"):  # out and in a level, out of the editor, run
         keys.press(key)
     assert f"{POINTS} of {POINTS} points" in day.verdict()
-    expect(page.locator("[data-week]")).to_contain_text("1 of 7 exercises passed")
+    days = len(list(site.glob("days/*/")))
+    expect(page.locator("[data-week]")).to_contain_text(f"1 of {days} exercises passed")
     page.get_by_role("textbox", name="Your explanation").fill("Nothing told the window.\nSo it began again.")
 
     page.reload()

@@ -16,7 +16,14 @@ from course.site.frames import Frames
 from grader.answers import reference_cell, starter_cell
 from grader.labs import all_challenges, all_labs, data_root
 
-each_day = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.slug)
+
+def each_of(labs):
+    """A page after Day 2 is only in the whole site."""
+    marks = {lab: [pytest.mark.exhaustive] if lab.day > 2 else [] for lab in labs}
+    return pytest.mark.parametrize("lab", [pytest.param(lab, id=lab.name, marks=marks[lab]) for lab in labs])
+
+
+each_day = each_of(all_labs())
 
 
 def read(path):
@@ -27,6 +34,7 @@ def lesson(site, lab):
     return read(site / "days" / lab.slug / "index.html").article
 
 
+@pytest.mark.usefixtures("each_site")
 def test_every_address_is_relative_and_leads_somewhere(site):
     pages = {path: read(path) for path in site.rglob("index.html")}
     anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
@@ -45,12 +53,14 @@ def test_every_address_is_relative_and_leads_somewhere(site):
     assert followed > 10 * len(pages)
 
 
+@pytest.mark.exhaustive
 def test_every_day_and_doc_is_in_the_navigation(site):
     listed = {link["href"] for link in read(site / "index.html").select(".md-nav--primary a")}
     assert {f"days/{lab.slug}/" for lab in all_labs()} <= listed
     assert {f"docs/{path.stem}/" for path in (data_root() / "docs").glob("*.md")} <= listed
 
 
+@pytest.mark.usefixtures("each_site")
 def test_no_file_names_a_path_of_this_machine(site):
     places = [f"{data_root()}/", f"{sys.prefix}/", f"{tempfile.gettempdir()}/nightrun-", "pytest-of-"]
     for path in (path for path in site.rglob("*") if path.suffix in (".html", ".json", ".ipynb")):
@@ -105,7 +115,7 @@ def test_every_outside_link_of_a_lesson_is_among_the_sources(site, lab):
     assert set(re.findall(r"\]\((https://[^)]+)\)", lesson_path(lab).read_text(encoding="utf-8"))) <= listed
 
 
-@pytest.mark.parametrize("lab", all_challenges(), ids=lambda lab: lab.name)
+@each_of(all_challenges())
 def test_a_challenge_has_its_page_and_keeps_its_reference(site, lab):
     page = read(site / lab.slug / "index.html").article
     assert starter_cell(lab).strip() in page.text and "scenarios won" in page.text
@@ -118,5 +128,6 @@ def test_a_challenge_has_its_page_and_keeps_its_reference(site, lab):
     assert day.select(f"a[href$='{lab.slug}/']") and (site / "notebooks" / f"{lab.slug}.ipynb").exists()
 
 
+@pytest.mark.usefixtures("each_site")
 def test_replays_are_small(site):
     assert max(path.stat().st_size for path in (site / "frames").iterdir()) < 400_000
