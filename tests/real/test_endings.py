@@ -5,6 +5,7 @@ import os
 import pty
 import select
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -86,7 +87,13 @@ def test_a_terminal_that_is_closed_during_a_wait(repo, ending, nightrun):
     script = f"test -e A.txt && echo x > half && echo 'Usage limit reached, resets in 2h' || {repo.BUILD}"
     # Opening the terminal makes it the new session's own.
     shell = ["sh", "-c", f'exec "$@" <> {os.ttyname(theirs)} >&0 2>&0', "sh", *words(repo, script)]
-    with subprocess.Popen(shell, start_new_session=True, env=os.environ | {"TERM": "xterm"}) as child:
+    with subprocess.Popen(
+        shell,
+        start_new_session=True,
+        env=os.environ | {"TERM": "xterm"},
+        # Under nohup the night would inherit an ignored SIGHUP, and sit through its two hours.
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as child:
         while not repo.events("wait") and child.poll() is None:
             if select.select([ours], [], [], 0.05)[0]:
                 os.read(ours, 65536)
