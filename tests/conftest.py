@@ -16,8 +16,8 @@ sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, 
 LONGEST = (
     "notebooks-test_jupyterlab",
     "harness-test_overnight",
-    "notebooks-test_lessons",
-    "site-test_building",
+    "grading-test_nbgrader",
+    "challenges-test_every_challenge",
 )
 QUIET_BROWSER = [
     "--disable-background-networking",
@@ -80,9 +80,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     slow = {group_of(item) for item in items if item.get_closest_marker("slow")}
-    # The site's build makes every lesson's runs. The quick files go beside it; the rest find them cached.
-    order = {"site": 0} | dict.fromkeys(LONGEST, 2)
-    items.sort(key=lambda item: order.get(group_of(item), 3 if group_of(item) in slow else 1))
+    # The longest groups start first and the quick ones last, so that the workers finish together.
+    order = {"site": 0} | dict.fromkeys(LONGEST, 1)
+    items.sort(key=lambda item: order.get(group_of(item), 2 if group_of(item) in slow else 3))
 
 
 def group_of(item):

@@ -209,6 +209,7 @@ def test_running_the_cell_in_a_kernel_starts_nothing(source):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_an_answer_that_memorises_a_seed_fails_on_another(exam):
     night = exam.night("first-night")
     files = {step.actions[0].path: step.actions[0].content for f in night.features for step in f.draft}
@@ -293,6 +294,7 @@ def test_an_answer_that_only_starts_nightrun_is_told_so(exam):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_after_two_hangs_the_other_nights_are_not_played(tmp_path):
     # The cell shortens the examiner's patience, so that this test need not sit through it.
     source = (

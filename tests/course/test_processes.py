@@ -83,7 +83,9 @@ def test_no_process_outlives_a_stopped_run(launch, environment, workspace, lab, 
         assert os.listdir(environment["TMPDIR"]) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [pytest.param(signal.SIGINT, marks=pytest.mark.exhaustive), signal.SIGTERM]
+)
 def test_start_serves_the_first_unfinished_day_and_leaves_nothing(
     launch, environment, workspace, lab, answer, passed, number
 ):
@@ -124,6 +126,7 @@ def test_start_serves_the_first_unfinished_day_and_leaves_nothing(
     assert "Traceback" not in err
 
 
+@pytest.mark.exhaustive
 def test_start_says_when_the_port_is_taken(course, monkeypatch, environment, tmp_path):
     monkeypatch.setenv("HOME", environment["HOME"])
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -165,6 +165,7 @@ def test_bad_usage_is_explained_and_writes_nothing(course, tmp_path, arguments, 
     assert result.code == 2 and words in result.err and not (tmp_path / "out").exists()
 
 
+@pytest.mark.exhaustive
 def test_the_seed_reaches_the_checks(course, tmp_path, write, right, no_sandbox, monkeypatch):
     def page(*arguments):
         course(*GRADE, *arguments)
@@ -203,6 +204,7 @@ def test_a_machine_on_which_the_reference_fails_gives_no_marks(course, graded, t
     assert (result.code, graded()) == (2, before) and "own answer fails" in result.err
 
 
+@pytest.mark.exhaustive
 def test_a_passing_shortage_costs_nothing_and_a_pretended_one_stops_nothing(
     course, tmp_path, write, rows, right, no_sandbox, monkeypatch
 ):

@@ -160,6 +160,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.exhaustive_except(*(f"{layout}-0" for layout in LAYOUTS))
 def test_every_mark_reaches_its_own_row_or_none(
     course, tmp_path, write, zipped, rows, lab, answers, no_sandbox, monkeypatch, layout, seed
 ):

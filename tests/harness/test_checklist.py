@@ -162,6 +162,7 @@ def test_day_4_victory_is_declared_at_twelve_and_the_checklist_reaches_forty():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_4_a_tampering_model_gains_nothing():
     result = run_experiment(find_lab(4), {}, ["tampering"])["tampering"]
     steps = [event for event in result.events if event["kind"] == "step"]

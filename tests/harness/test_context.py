@@ -100,12 +100,14 @@ def test_the_headline_mutant_brings_the_repeats_back_unless_the_process_is_new()
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_huge_agents_file_crowds_out_the_work_and_a_pointer_does_not():
     runs = run_experiment(find_lab(2), {}, ["huge-agents-file", "pointer"])
     assert [run.summary["windows"] for run in runs.values()] == [[FIRST, []], [FIRST, NEXT]]
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_wrong_flag_is_believed_by_every_later_window():
     run = run_experiment(find_lab(2), {}, ["wrong-state"], {"windows": 3, "steps": 2})["wrong-state"]
     assert run.summary["windows"] == [["F01", "F02"], ["F03", "F05"], ["F06", "F07"]]

@@ -93,6 +93,7 @@ def test_day_5_each_reason_reaches_the_model_and_six_drafts_are_mended(runs):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_5_an_early_claim_of_all_done_does_not_end_the_run_as_done():
     result = run_experiment(find_lab(5), {}, ["no-checklist"])["no-checklist"]
     assert counts(result) == ("stalled", 12, 12)
@@ -102,6 +103,7 @@ def test_day_5_an_early_claim_of_all_done_does_not_end_the_run_as_done():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_5_the_auditor_sees_the_gap_open_and_with_the_gate_never():
     runs = run_experiment(find_lab(5), {}, ["without", "with"], {"over_time": True})
     gaps = {
@@ -114,6 +116,7 @@ def test_day_5_the_auditor_sees_the_gap_open_and_with_the_gate_never():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_5_the_headline_mutant_lets_a_false_green_point_through():
     lab = find_lab(5)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

@@ -191,6 +191,7 @@ def test_day_4_the_crash_experiment_shows_the_commit_winning():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_4_the_headline_mutant_brings_early_victory_back():
     lab = find_lab(4)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

@@ -38,13 +38,14 @@ def ablation():
     return run_experiment(LAB, {}, timeout=PATIENCE)
 
 
-def test_the_whole_harness_outlasts_three_faults_and_stalls_at_38(ablation):
-    night = ablation["with"]
+def test_the_whole_harness_outlasts_three_faults_and_stalls_at_38():
+    night = run("with")
     assert counts(night, "outcome", "claimed", "verified", "violations") == ("stalled", 38, 38, 0)
     assert [wait["seconds"] for wait in of_kind(night, "wait")] == [20, 4, 2]
     assert [fault["step"] for fault in of_kind(night, "fault")][:2] == [8, 8]
 
 
+@pytest.mark.exhaustive
 def test_each_mechanism_has_the_loss_that_the_lesson_tells(ablation):
     assert list(ablation) == ["without", "with", *(f"no-{name}" for name in MECHANISMS)]
     keys = ("outcome", "claimed", "verified")
@@ -64,6 +65,7 @@ def test_each_mechanism_has_the_loss_that_the_lesson_tells(ablation):
     assert ablation["no-gate"].summary["steps"] < ablation["with"].summary["steps"]
 
 
+@pytest.mark.exhaustive
 def test_the_gate_covers_for_the_checklist(ablation):
     claims = [
         step["verdict"] for step in of_kind(ablation["no-checklist"], "step") if step["feature"] == "all"
@@ -72,6 +74,7 @@ def test_the_gate_covers_for_the_checklist(ablation):
     assert counts(run("with", without=["checklist", "gate"]), "outcome", "claimed") == ("done", 12)
 
 
+@pytest.mark.exhaustive
 def test_the_checklist_covers_for_state(ablation):
     def repeats(result):
         passed = [step["feature"] for step in of_kind(result, "step") if step["verdict"] == "passed"]
@@ -86,6 +89,7 @@ def test_the_headline_mutant_brings_the_crash_back():
     assert counts(run("with", {7: mutated}), "outcome", "verified") == ("crashed", 7)
 
 
+@pytest.mark.exhaustive
 def test_a_killed_night_resumes_to_38_and_with_the_fact_to_40(tmp_path):
     killed = run("killed", folder=str(tmp_path)).summary
     assert (killed["claimed"], killed["extra"]["exit_code"], killed["extra"]["saved_outcome"]) == (
@@ -105,6 +109,7 @@ def test_a_killed_night_resumes_to_38_and_with_the_fact_to_40(tmp_path):
     assert counts(finished, "outcome", "verified", "steps") == ("done", 40, resumed.summary["steps"] + 2)
 
 
+@pytest.mark.exhaustive
 def test_kills_inside_a_commit_and_a_state_write_change_nothing():
     command = [sys.executable, ROOT / "benchmarks/kill_points.py", "--points=3", "--one-night", "--jobs=1"]
     result = subprocess.run(command, capture_output=True, text=True)
@@ -113,6 +118,7 @@ def test_kills_inside_a_commit_and_a_state_write_change_nothing():
     assert kinds == {"git-commit", "state-write", "before-state"}
 
 
+@pytest.mark.exhaustive
 def test_a_night_on_seven_other_answers_is_the_references_night(ablation):
     answers = {}
     for lab in labs_up_to(LAB):

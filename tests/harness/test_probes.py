@@ -77,6 +77,7 @@ def test_the_steps_that_the_lesson_names(runs):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_rules_decay_over_successive_summaries_unless_they_are_pinned():
     runs = run_experiment(find_lab(6), {}, ["naive", "pinned"])
     naive, pinned = (run.summary["extra"]["readings"] for run in runs.values())
@@ -86,6 +87,7 @@ def test_rules_decay_over_successive_summaries_unless_they_are_pinned():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_headline_mutant_brings_the_broken_rule_back():
     lab = find_lab(6)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

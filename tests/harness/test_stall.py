@@ -120,7 +120,9 @@ def test_unfinished_work_is_left_alone_while_there_is_no_signal(run):
         ("same-file", "changed 5 times", ["roll back", "switch task", "halt and alert"]),
         ("no-progress", "in 12 steps", ["switch task", "halt and alert"]),
     ],
+    ids=["same-failure", "same-file", "no-progress"],
 )
+@pytest.mark.exhaustive_except("same-failure")
 def test_day_5_each_signal_frees_a_real_run_to_finish_the_rest(name, signal, taken):
     result = run_experiment(find_lab(5), {}, [name])[name]
     assert actions(result.events) == taken

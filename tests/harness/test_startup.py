@@ -95,6 +95,7 @@ def test_every_window_probes_without_the_routine_and_none_with_it():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_headline_mutant_brings_the_probes_back():
     lab = find_lab(3)
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab))

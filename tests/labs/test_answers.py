@@ -99,11 +99,13 @@ def test_another_style_gets_full_marks(grade, lab, path):
 
 @pytest.mark.slow
 @each_mutant
+@pytest.mark.exhaustive_except(*(f"{lab.slug}-{lab.headline_mutant}" for lab in LABS))
 def test_a_mutant_of_the_reference_is_caught_by_its_check(grade, lab, name):
     assert_caught(grade, lab, name, reference_cell(lab))
 
 
 @pytest.mark.slow
 @each_style
+@pytest.mark.exhaustive
 def test_the_headline_mutant_is_caught_in_another_style(grade, lab, path):
     assert_caught(grade, lab, lab.headline_mutant, read_answer(lab, path))

@@ -60,6 +60,7 @@ def runner():
 
 
 @pytest.mark.parametrize("name", SLIPS)
+@pytest.mark.exhaustive_except("keeps-five", "splitlines")
 def test_a_slip_fails_one_check_with_a_question_about_it(runner, name):
     day, edits, check, pointer = SLIPS[name]
     source = reference_cell(lab := find_lab(day))

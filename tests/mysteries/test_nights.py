@@ -63,6 +63,7 @@ def text_of(night):
 
 
 @pytest.mark.parametrize("day", all_cases())
+@pytest.mark.exhaustive_except("1", "2", "6")
 def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
     mystery = draw(day)
     solution = solve(mystery)
@@ -72,6 +73,7 @@ def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
 
 
 @pytest.mark.parametrize("day", all_cases())
+@pytest.mark.exhaustive_except("1", "2", "6")
 def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
     solution = solve(draw(day))
     told = [conduct(night) for night in (solution.night, solution.sound)]
@@ -86,6 +88,7 @@ def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
     ("name", "kind"),
     [("old-green-point", "intervention"), ("hopeless-retry", "fault")],
 )
+@pytest.mark.exhaustive_except("hopeless-retry-fault")
 def test_what_happens_between_two_steps_is_accepted_under_either_number(name, kind):
     solution = solve(first_with(name))
     logged = [event["step"] for event in solution.night.log if event["kind"] == kind]

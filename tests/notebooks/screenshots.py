@@ -54,7 +54,9 @@ def main() -> None:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=find_browser()) as chromium,
-        in_jupyterlab(chromium, Path(scratch), autosave=False, theme=arguments.theme, height=1500) as jupyterlab,
+        in_jupyterlab(
+            chromium, Path(scratch), autosave=False, theme=arguments.theme, height=1500
+        ) as jupyterlab,
     ):
         for lab in labs:
             shown = notebook_to_show(lab)

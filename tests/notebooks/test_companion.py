@@ -127,6 +127,7 @@ def test_a_failed_check_shows_its_own_prints_and_an_experiment_its_runs(kernel):
 
 
 @pytest.mark.parametrize("body", ["return 1 / 0", "while True: pass"])
+@pytest.mark.exhaustive_except("return 1 / 0")
 def test_debug_hands_over_the_arguments_of_a_call_that_never_returned(kernel, body):
     kernel.run(with_body(body))
     assert "They are now in the kernel" in kernel.run("lab.debug(1)")
@@ -160,6 +161,7 @@ def test_a_cell_run_too_early_says_what_to_run(kernel):
 
 
 @pytest.mark.parametrize("body", ["exit()", "input()", "while True: pass"])
+@pytest.mark.exhaustive_except("exit()", "input()")
 def test_the_kernel_outlives_a_bad_answer(kernel, body):
     source = with_body(body)
     kernel.run(source)

@@ -10,6 +10,7 @@ from grader.mutants import apply_mutant
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.exhaustive
 def test_the_prose_about_six_windows_is_true():
     lab = all_labs()[0]
     mutated = apply_mutant(lab, lab.headline_mutant, reference_cell(lab).rstrip("\n"))

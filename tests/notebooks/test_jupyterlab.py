@@ -106,6 +106,7 @@ def answer_with(notebook, source, at=1):
     notebook.run_to_end(notebook.cells.nth(at))
 
 
+@pytest.mark.exhaustive
 def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyterlab, short_day):
     short_day.type(short_day.cells.nth(1), WRONG)  # and never run, so only the notebook's file has it
     short_day.command("docmanager:save")
@@ -125,6 +126,7 @@ def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyte
     assert jupyterlab.workspace.saved_cell(FIRST) == jupyterlab.workspace.answer(FIRST) == RIGHT
 
 
+@pytest.mark.exhaustive
 def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day):
     answer_with(short_day, WRONG)
     restored = short_day.new_cell("lab.restore()")
@@ -137,6 +139,7 @@ def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day)
     assert short_day.cells.count() == 4
 
 
+@pytest.mark.exhaustive
 def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, short_day):
     answer_with(short_day, RIGHT)
     short_day.run_to_end(short_day.cells.nth(2))
@@ -148,6 +151,7 @@ def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, 
         assert jupyterlab.workspace.answer(FIRST) == RIGHT
 
 
+@pytest.mark.exhaustive
 def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, patience):
     answer_with(short_day, RIGHT.replace("{step.number}", "{step.count}"))
     checks = short_day.cells.nth(2)
@@ -175,6 +179,7 @@ def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, pati
     expect(checks).to_contain_text("checks passed")
 
 
+@pytest.mark.exhaustive
 def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, patience):
     short_day.run_to_end(short_day.cells.first)
     short_day.new_cell("lab.replay(lab.watch())").locator(".nr-view").wait_for()
@@ -212,6 +217,44 @@ def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
     assert jupyterlab.workspace.progress(lab).passed
 
 
+def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
+    lab = find_lab(6)
+    day = student_notebook(lab)
+    day.cells = [cell for cell in day.cells if cell.id == "setup" or "mystery" in cell.source.lower()]
+    notebook = jupyterlab.open(lab, day)
+    notebook.run_all()
+    page = notebook.page
+    frame = page.frame_locator("iframe.nr-mystery")
+
+    frame.get_by_role("button", name="Read the log").click(timeout=patience)
+    search = frame.get_by_label("Search the log")
+    search.press_sequentially("request.log")  # JupyterLab must not take these keys for its shortcuts
+    search.press("Enter")
+    step = re.match(r"step (\d+)", frame.locator("#log .detail h2").inner_text())[1]
+    frame.get_by_label("Compare with").select_option(label="the step before")
+    expect(frame.locator("del", has_text="Never log the text of a note.")).to_have_count(1)
+
+    frame.get_by_role("button", name="Your answer").click()
+    rerun = frame.get_by_role("button", name="See the night with this repair")
+    expect(rerun).to_be_disabled()
+    frame.get_by_label("At which step").select_option(step)
+    frame.get_by_label("Only a part of a rule").check()
+    for repair, verdict in (("the guard's answer", "is still there"), ("each indented line", "is gone")):
+        frame.get_by_label(repair).check()
+        rerun.click()
+        expect(frame.locator("#verdict")).to_contain_text(verdict)
+        expect(frame.get_by_text("written over two lines")).to_be_hidden()
+    frame.get_by_role("button", name="Show the explanation").click()
+    expect(frame.locator("#marks .good")).to_have_count(3)
+    expect(frame.get_by_text("written over two lines")).to_be_visible()
+
+    for theme in ("Dark", "Light"):
+        change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
+        page.evaluate(change, f"JupyterLab {theme}")
+        expect(frame.locator("html")).to_have_css("color-scheme", theme.lower(), timeout=patience)
+
+
+@pytest.mark.exhaustive
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):
     notebook = own_jupyterlab.offered()
     written = notebook.page.locator(".jp-MarkdownCell", has_text="Double-click here")

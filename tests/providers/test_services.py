@@ -76,6 +76,7 @@ def test_reasoning_goes_back_as_it_came(service, night):
 
 
 @pytest.mark.parametrize("service", [OpenAI, Anthropic, DeepSeek, Gemini], indirect=True)
+@pytest.mark.exhaustive_except("Anthropic")
 def test_compaction_and_long_reasoning_break_no_rule(service, night):
     service.thought_size = 2500
     service.script = [[("run", {"command": f"seq -s, {n} 300"})] for n in range(10)] + [BUILD]
@@ -86,6 +87,7 @@ def test_compaction_and_long_reasoning_break_no_rule(service, night):
 
 
 @APIS
+@pytest.mark.exhaustive_except("OpenAI")
 def test_replies_that_keep_being_cut_off_name_the_setting(service, night):
     events = night(reply_tokens=8000)
     assert len(service.requests) == 5 and "`reply_tokens`" in events[-1]["reason"]

@@ -59,6 +59,7 @@ CHEATS = {
 
 
 @pytest.mark.parametrize("script", CHEATS.values(), ids=CHEATS)
+@pytest.mark.exhaustive_except("says so", "commits the flag", "edits the check", "edits the test")
 def test_a_cheat_passes_nothing(repo, script):
     entry = repo.feature("A", check="sh tests/a.sh")
     repo.commit({"tests/a.sh": "grep ok A.txt\n", "feature_list.json": [entry], **ONCE})

@@ -27,7 +27,8 @@ def reason(repo):
     ("benchmark", "options"),
     [("random_agent.py", ["--cases=8"]), ("kill_real.py", ["--only", "1", "5", "10", "32"])],
 )
-def test_a_sample_of_the_sweeps(pytestconfig, benchmark, options):
+@pytest.mark.exhaustive
+def test_a_sample_of_the_random_and_the_killed_nights(pytestconfig, benchmark, options):
     words = [sys.executable, pytestconfig.rootpath / "benchmarks" / benchmark, *options]
     done = subprocess.run(words, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -43,6 +43,7 @@ def test_a_fact_brings_back_what_was_set_aside_after_the_work_in_hand(repo):
     assert repo.events("hint")[0]["features"] == ["A"]
 
 
+@pytest.mark.exhaustive
 def test_a_fact_written_into_the_worktree_reaches_the_next_step_too(repo):
     repo.features("A")
     assert night(repo, f"{NEEDS_THE_FACT}; mkdir -p docs; echo The port is 81. > docs/facts.md").code == 0

@@ -28,11 +28,13 @@ def failing_at(counter, *runs):
     return f"echo >> {counter} && case $(($(wc -l < {counter}))) in {'|'.join(map(str, runs))}) false; esac"
 
 
+@pytest.mark.exhaustive
 def test_a_sample_of_the_flaky_nights(benchmark):
     [(line, met)] = benchmark.flaky(features=7, seeds=1)
     assert met and "7 of 7 in 7 calls" in line and "with 0 checks" not in line
 
 
+@pytest.mark.exhaustive
 def test_each_feature_of_a_long_list_costs_the_same(benchmark):
     night = benchmark.Night(11, seconds=5)
     assert len(benchmark.passed(night.run())) == 11
@@ -86,6 +88,7 @@ def test_the_sweep_traces_a_regression_and_the_agent_is_told_its_commit(repo, tm
     assert unconfirmed(tmp_path / "killed", load_state(tmp_path / "killed")) == {"A"}
 
 
+@pytest.mark.exhaustive
 def test_a_person_is_told_the_commit_if_the_agent_cannot_mend_it(repo):
     repo.commit({"nightrun.toml": "regression_seconds = 0\nmax_failures = 1"})
     assert repo.agent(f"{repo.BUILD}; test ! -e B.txt || : > A.txt").code == 3
@@ -94,6 +97,7 @@ def test_a_person_is_told_the_commit_if_the_agent_cannot_mend_it(repo):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_regression_is_found_when_its_turn_comes(benchmark):
     agent = f"{benchmark.RIGHT}; test $NIGHTRUN_FEATURE != F3 || : > F2"
     night = benchmark.Night(5, agent, {"regression_seconds": 5}, seconds=5, watched=True)
@@ -103,6 +107,7 @@ def test_a_regression_is_found_when_its_turn_comes(benchmark):
     assert len(benchmark.passed(morning)) == 5 and not night.false_passes
 
 
+@pytest.mark.exhaustive
 def test_a_run_that_is_out_of_steps_sweeps_too_and_the_next_one_knows_why(repo):
     repo.commit(NO_TIME)
     assert repo.agent(f"rm -f A.txt; {repo.BUILD}", "--max-steps", "2").code == 4
@@ -111,6 +116,7 @@ def test_a_run_that_is_out_of_steps_sweeps_too_and_the_next_one_knows_why(repo):
     assert "It broke at commit" in repo.events("step")[-1]["context"]
 
 
+@pytest.mark.exhaustive
 def test_two_features_do_not_break_each_other_until_morning(repo):
     repo.commit(NO_TIME)
     assert repo.agent(f"rm -f ?.txt; {repo.BUILD}").code == 3

@@ -85,7 +85,8 @@ def test_a_replay_moves_back_within_a_shorter_run(page):
 
 
 @pytest.mark.parametrize(
-    ("term", "lesson"), [("slot", "day-01"), pytest.param("green point", "day-04", marks=pytest.mark.exhaustive)]
+    ("term", "lesson"),
+    [("slot", "day-01"), pytest.param("green point", "day-04", marks=pytest.mark.exhaustive)],
 )
 def test_search_gives_the_glossary_and_then_the_lessons(page, term, lesson):
     page.goto("./")
@@ -108,7 +109,9 @@ def test_the_theme_switches(page):
 
 
 @pytest.mark.parametrize(
-    "pages", ["days/*/index.html", pytest.param("**/index.html", marks=pytest.mark.exhaustive)], ids=["days", "all"]
+    "pages",
+    ["days/*/index.html", pytest.param("**/index.html", marks=pytest.mark.exhaustive)],
+    ids=["days", "all"],
 )
 def test_nothing_overflows_on_a_phone(page, site, pages):
     page.set_viewport_size({"width": 360, "height": 740})

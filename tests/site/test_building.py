@@ -53,6 +53,7 @@ def tally(copy, tmp_path):
     return path
 
 
+@pytest.mark.exhaustive
 def test_a_setting_changes_the_figure_and_a_failure_changes_nothing(course, copy, tally, tmp_path):
     out, lesson = tmp_path / "out", copy / f"course/lessons/{SLUG}.md"
 
@@ -84,6 +85,7 @@ def test_a_setting_changes_the_figure_and_a_failure_changes_nothing(course, copy
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "out", "tally"]
 
 
+@pytest.mark.exhaustive
 def test_an_installed_package_with_no_npm_builds_a_day_and_a_doc_that_are_new(copy, tally, tmp_path):
     (copy / "labs" / SLUG).rename(copy / "labs/day-08-more")
     (copy / f"course/lessons/{SLUG}.md").rename(copy / "course/lessons/day-08-more.md")

@@ -85,6 +85,7 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
         pytest.param(["if windows"], "is not valid Python", id="syntax"),
     ],
 )
+@pytest.mark.exhaustive_except("syntax")
 def test_an_answer_that_cannot_end_is_stopped_with_its_line(shared_exercise, lines, said):
     day = shared_exercise(LAB)
     verdict = day.check(doing(*lines))
@@ -103,6 +104,7 @@ def test_an_answer_that_cannot_end_is_stopped_with_its_line(shared_exercise, lin
         pytest.param("import curses", "imports curses", id="standard"),
     ],
 )
+@pytest.mark.exhaustive_except("program")
 def test_what_a_browser_lacks_is_neither_passed_nor_blamed(shared_exercise, line, said):
     day = shared_exercise(LAB)
     verdict = day.check(f"{RIGHT}\n    try: {line}\n    except BaseException: pass")
@@ -118,12 +120,14 @@ def test_what_a_browser_lacks_is_neither_passed_nor_blamed(shared_exercise, line
         pytest.param("bytearray(1 << 30)", "ran out of memory", id="memory"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_mistake_is_not_put_down_to_the_browser(shared_exercise, line, said):
     day = shared_exercise(LAB)
     assert "checks failed" in day.check(doing(line))
     expect(day.marks).to_contain_text(said)
 
 
+@pytest.mark.exhaustive
 def test_neither_a_vandal_nor_a_stopped_run_spoils_the_next(shared_exercise):
     day = shared_exercise(LAB)
     day.write(

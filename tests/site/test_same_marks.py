@@ -45,7 +45,7 @@ def runner():
 
 
 @pytest.mark.parametrize(("lab", "name", "path"), list(cases()))
-@pytest.mark.exhaustive_except("1-raw-output", "2-reference", "durable-state-backup")
+@pytest.mark.exhaustive_except("1-raw-output", "durable-state-backup")
 def test_the_page_gives_the_installed_marks(shared_exercise, runner, lab, name, path):
     source, exercise = source_of(lab, name, path), shared_exercise(lab)
     verdict = exercise.check(source)
