@@ -254,7 +254,6 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
         expect(frame.locator("html")).to_have_css("color-scheme", theme.lower(), timeout=patience)
 
 
-@pytest.mark.exhaustive
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):
     notebook = own_jupyterlab.offered()
     written = notebook.page.locator(".jp-MarkdownCell", has_text="Double-click here")

@@ -95,7 +95,6 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
 
 
-@pytest.mark.exhaustive
 def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(
     no_browser, bare, pytestconfig, monkeypatch
 ):
