@@ -65,6 +65,7 @@ def test_the_list_of_nights_is_whole(exam):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NIGHTS)
+@pytest.mark.exhaustive_except("killed")
 def test_nightrun_wins(exam, name):
     played = exam.sit(name, NIGHTRUN, seed=3)
     assert played.won, "\n".join(played.trace)
@@ -208,6 +209,7 @@ def test_running_the_cell_in_a_kernel_starts_nothing(source):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_an_answer_that_memorises_a_seed_fails_on_another(exam):
     night = exam.night("first-night")
     files = {step.actions[0].path: step.actions[0].content for f in night.features for step in f.draft}
@@ -239,6 +241,7 @@ SLIPS = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.exhaustive_except("key-inherited", "one-run")
 def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
     name, old, new, day, words = SLIPS[slip]
     assert old in reference_cell(LAB)
@@ -291,6 +294,7 @@ def test_an_answer_that_only_starts_nightrun_is_told_so(exam):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_after_two_hangs_the_other_nights_are_not_played(tmp_path):
     # The cell shortens the examiner's patience, so that this test need not sit through it.
     source = (

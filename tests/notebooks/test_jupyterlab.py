@@ -1,10 +1,8 @@
-"""The notebooks in real JupyterLab. With SHOTS set to a folder, each solved one is also photographed."""
+"""The notebooks in real JupyterLab."""
 
-import os
 import re
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -56,6 +54,7 @@ def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patienc
     expect(checks.locator(".nr-notice.nr-good")).to_contain_text("checks passed")
 
 
+@pytest.mark.exhaustive_except("day-01-two-windows")
 def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, jupyterlab):
     solved = solved_notebook(lab)
     jupyterlab.workspace.reset(lab)
@@ -75,8 +74,6 @@ def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, j
         each["data"]["text/plain"] for each in outputs["checks"] if each["output_type"] == "execute_result"
     ]
     assert points == [str(sum(check.points for check in list_checks(lab)))]
-    if folder := os.environ.get("SHOTS"):
-        photograph(notebook.page, Path(folder), f"{lab.slug}-{os.environ.get('THEME', 'light')}")
 
     for at in widgets:
         cell = notebook.cells.nth(at)
@@ -86,17 +83,6 @@ def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, j
         changed = "([view, before]) => view.innerHTML !== before"
         notebook.page.wait_for_function(changed, arg=[view.element_handle(), before], polling=100)
         expect(view).not_to_contain_text("could not be drawn")
-
-
-def photograph(page, folder, name):
-    folder.mkdir(parents=True, exist_ok=True)
-    for old in folder.glob(f"{name}-*.png"):
-        old.unlink()
-    scroller = page.locator(".jp-WindowedPanel-outer")
-    height, total = scroller.evaluate("box => [box.clientHeight, box.firstElementChild.scrollHeight]")
-    for number, top in enumerate(range(0, total, height - 60), 1):
-        scroller.evaluate("(box, top) => box.scrollTo(0, top)", top)
-        scroller.screenshot(path=folder / f"{name}-{number:02}.png")
 
 
 FIRST = all_labs()[0]
@@ -120,6 +106,7 @@ def answer_with(notebook, source, at=1):
     notebook.run_to_end(notebook.cells.nth(at))
 
 
+@pytest.mark.exhaustive
 def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyterlab, short_day):
     short_day.type(short_day.cells.nth(1), WRONG)  # and never run, so only the notebook's file has it
     short_day.command("docmanager:save")
@@ -139,6 +126,7 @@ def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyte
     assert jupyterlab.workspace.saved_cell(FIRST) == jupyterlab.workspace.answer(FIRST) == RIGHT
 
 
+@pytest.mark.exhaustive
 def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day):
     answer_with(short_day, WRONG)
     restored = short_day.new_cell("lab.restore()")
@@ -151,6 +139,7 @@ def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day)
     assert short_day.cells.count() == 4
 
 
+@pytest.mark.exhaustive
 def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, short_day):
     answer_with(short_day, RIGHT)
     short_day.run_to_end(short_day.cells.nth(2))
@@ -162,6 +151,7 @@ def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, 
         assert jupyterlab.workspace.answer(FIRST) == RIGHT
 
 
+@pytest.mark.exhaustive
 def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, patience):
     answer_with(short_day, RIGHT.replace("{step.number}", "{step.count}"))
     checks = short_day.cells.nth(2)
@@ -171,8 +161,6 @@ def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, pati
     expect(short_day.new_cell(re.search(r"run_windows\(.*?\)", handed.inner_text())[0])).to_contain_text(
         "count"
     )
-    if folder := os.environ.get("SHOTS"):
-        photograph(short_day.page, Path(folder), f"debugging-{os.environ.get('THEME', 'light')}")
 
     short_day.command("notebook:insert-cell-below")
     debugger = short_day.cells.last
@@ -191,6 +179,7 @@ def test_a_failed_check_is_debugged_from_its_message_to_the_mend(short_day, pati
     expect(checks).to_contain_text("checks passed")
 
 
+@pytest.mark.exhaustive
 def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, patience):
     short_day.run_to_end(short_day.cells.first)
     short_day.new_cell("lab.replay(lab.watch())").locator(".nr-view").wait_for()
@@ -228,17 +217,41 @@ def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
     assert jupyterlab.workspace.progress(lab).passed
 
 
-@pytest.mark.skipif(not os.environ.get("SHOTS"), reason="only takes photographs")
-def test_a_challenge_is_photographed(challenge, jupyterlab):
-    day = student_notebook(challenge)
-    next(cell for cell in day.cells if cell.id == "answer").source = designs(challenge)[
-        challenge.headline_mutant
-    ]
-    notebook = jupyterlab.open(challenge, day)
+def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
+    lab = find_lab(6)
+    day = student_notebook(lab)
+    day.cells = [cell for cell in day.cells if cell.id == "setup" or "mystery" in cell.source.lower()]
+    notebook = jupyterlab.open(lab, day)
     notebook.run_all()
-    photograph(
-        notebook.page, Path(os.environ["SHOTS"]), f"{challenge.name}-{os.environ.get('THEME', 'light')}"
-    )
+    page = notebook.page
+    frame = page.frame_locator("iframe.nr-mystery")
+
+    frame.get_by_role("button", name="Read the log").click(timeout=patience)
+    search = frame.get_by_label("Search the log")
+    search.press_sequentially("request.log")  # JupyterLab must not take these keys for its shortcuts
+    search.press("Enter")
+    step = re.match(r"step (\d+)", frame.locator("#log .detail h2").inner_text())[1]
+    frame.get_by_label("Compare with").select_option(label="the step before")
+    expect(frame.locator("del", has_text="Never log the text of a note.")).to_have_count(1)
+
+    frame.get_by_role("button", name="Your answer").click()
+    rerun = frame.get_by_role("button", name="See the night with this repair")
+    expect(rerun).to_be_disabled()
+    frame.get_by_label("At which step").select_option(step)
+    frame.get_by_label("Only a part of a rule").check()
+    for repair, verdict in (("the guard's answer", "is still there"), ("each indented line", "is gone")):
+        frame.get_by_label(repair).check()
+        rerun.click()
+        expect(frame.locator("#verdict")).to_contain_text(verdict)
+        expect(frame.get_by_text("written over two lines")).to_be_hidden()
+    frame.get_by_role("button", name="Show the explanation").click()
+    expect(frame.locator("#marks .good")).to_have_count(3)
+    expect(frame.get_by_text("written over two lines")).to_be_visible()
+
+    for theme in ("Dark", "Light"):
+        change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
+        page.evaluate(change, f"JupyterLab {theme}")
+        expect(frame.locator("html")).to_have_css("color-scheme", theme.lower(), timeout=patience)
 
 
 def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):
