@@ -60,7 +60,7 @@ LAB_SOURCE := experiment.py mutants.py starter.py views.py naive harness
 types: install-dev
 	@rm -rf build/types && mkdir -p build/types && ln -s ../../nightrun build/types/harness
 	@set -e; for lab in labs/day-* labs/challenges/*; do \
-		package=$$(echo "$${lab#labs/}" | tr /- ._); copy=build/types/$$(echo "$$package" | tr . /); \
+		package=$$(echo "lab_copies/$${lab#labs/}" | tr /- ._); copy=build/types/$$(echo "$$package" | tr . /); \
 		mkdir -p "$$copy"; \
 		for name in $(LAB_SOURCE); do [ ! -e "$$lab/$$name" ] || cp -R "$$lab/$$name" "$$copy"; done; \
 		[ -d "$$copy/harness" ] || continue; \
@@ -68,8 +68,7 @@ types: install-dev
 		ln -s "$(CURDIR)/nightrun/core" "$$copy/harness/core"; \
 	done
 	@find build/types/* -type d -exec touch {}/__init__.py \;
-	MYPYPATH=build/types "$(BIN)/python" -m mypy nightrun grader course benchmarks labs/mysteries/*.py \
-		build/types/day_* build/types/challenges
+	MYPYPATH=build/types "$(BIN)/python" -m mypy nightrun grader course benchmarks labs/mysteries/*.py build/types/lab_copies
 
 verify: install-dev
 	"$(BIN)/python" -m course verify
