@@ -26,7 +26,7 @@ from harness.loop.alert import ALERT_FILE
 from harness.loop.run import Run, Settings
 from harness.loop.slots import Slots
 from harness.mechanisms import checklist, gate, init, stall, state
-from harness.mechanisms.regression import Rota, trace
+from harness.mechanisms.regression import RegressionSchedule, trace
 from harness.tools import TOOLS
 
 SLOTS = Slots(
@@ -112,7 +112,7 @@ class SlowChecks:
 
     def __init__(self, run: Run) -> None:
         self.start, self.log_tail, self.stop = run.product.start, run.product.log_tail, run.product.stop
-        self.run, self.rota, self.checks = run, Rota(seconds=30), 0
+        self.run, self.schedule, self.checks = run, RegressionSchedule(seconds=30), 0
         self.broken: dict[str, str] = {}  # green features that fail without the new work too, and how
         self.late: list[dict[str, object]] = []
 
@@ -137,8 +137,8 @@ class SlowChecks:
         if claim == ALL:
             return gate.check_claim(run, claim)
         feature = next(each for each in run.state.features if each.id == claim)
-        green = self.rota.order(each for each in run.state.features if each.passes)
-        return run_gate(self.rota.ration(self, now=lambda: 5 * self.checks), feature, green)
+        green = self.schedule.order(each for each in run.state.features if each.passes)
+        return run_gate(self.schedule.ration(self, now=lambda: 5 * self.checks), feature, green)
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         told = self.reopen(run) if self.broken and not handover.is_dirty(run) else ""

@@ -10,9 +10,9 @@ import typer
 from ..core.types import HarnessError, Outcome
 from ..real.comparison import MEASURES, Trial, spread, trial
 from ..real.config import ToolFormat, read_config
-from ..real.harness import WARNING
-from ..real.repository.feature_list import read_features
-from ..real.repository.home import home_of
+from ..real.harness import UNCONFINED
+from ..real.feature_list import read_features
+from ..real.paths import home_of
 from .options import BaseUrl, Confine, Model, Repo, StepTimeout, tell
 from .terminal import EXIT_CODES, err, out
 
@@ -45,7 +45,7 @@ def compare(
     if not config.model:
         raise HarnessError("A comparison needs --model PROVIDER:NAME. An agent has a tool format of its own.")
     if not config.confine:
-        tell(WARNING)
+        tell(UNCONFINED)
     trials: list[Trial] = []
     # The formats take turns, so that a provider's bad hour does not fall on one of them.
     plan = list(dict.fromkeys(formats or ToolFormat)) * runs

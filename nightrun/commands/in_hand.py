@@ -40,10 +40,11 @@ class InHand:
 
 
 def in_hand(morning: Morning, now: float) -> InHand | None:
-    """None unless a live process holds the run, so a night that was killed is busy with nothing."""
+    """Return the feature that a live night is working on, or None."""
     state, events = morning.state, morning.events
     still_open = [f for f in state.features if not f.passes and f.id not in state.set_aside]
-    if not morning.running or not still_open:
+    is_starting = [event["kind"] for event in morning.of_kind("start", "end")][-1:] != ["start"]
+    if not morning.running or is_starting or not still_open:
         return None
     # It is the first of them, unless that was opened again while another was under way.
     context = "".join(str(last.get("context", "")) for last in morning.of_kind("start", "step")[-1:])

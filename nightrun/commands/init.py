@@ -8,20 +8,19 @@ from typing import Annotated
 
 import typer
 
-from ..core.types import CheckFailed, Feature, HarnessError
+from ..core.types import Feature, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..disk.writing import write_atomically
+from ..real.checks import SUITE
+from ..real.commits import commit_of, ignored_among
 from ..real.config import CONFIG_FILE, Config, read_config
+from ..real.copies import copy_of, try_checks
+from ..real.feature_list import read_features
+from ..real.paths import home_of
 from ..real.projects import projects_in
-from ..real.repository.feature_list import read_features
-from ..real.repository.home import home_of
-from ..real.repository.intake import PASSES_ALREADY
-from ..real.repository.product import SUITE
-from ..real.repository.protection import Protection
-from ..real.repository.runners import settings_in
-from ..real.repository.scratch import copy_of, failing_at
-from ..real.repository.worktree import commit_of, ignored_among
+from ..real.protection import Protection, settings_in
+from ..real.startup import PASSES_ALREADY
 from ..real.starter import STARTERS, draft, starters_for, suite_of
 from .options import BaseUrl, Confine, Model, Repo
 from .terminal import one_line, out
@@ -78,13 +77,13 @@ def init(
     features = read_features(repo)
     with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
         if commit_of(source, "HEAD"):
-            _show(Protection(source, config.protected, [*(f.check for f in features), config.suite]), source)
+            _show(Protection(source, "HEAD", config, features), source)
         if has_list:
             _try_checks(source, repo.resolve(), config, features)
     if has_list:
         out.print("\nCommit these files. Then start the night with `nightrun run`.")
     elif drafted:
-        out.print("Read the draft first: a model wrote those commands, and they will run with your rights.")
+        out.print("Read the draft first: a model wrote those checks, and they decide what passes.")
         out.print("Then run `nightrun init` again, to try the checks.")
     else:
         out.print(
@@ -95,17 +94,17 @@ def init(
 def _show(protection: Protection, source: Path) -> None:
     parts = [
         f"{key} in {name}"
-        for name in sorted(protection.in_part)
+        for name in sorted(protection.partly_protected)
         if (source / name).is_file()
         for key, value in settings_in(name, (source / name).read_bytes(), protection.commands).items()
         if value
     ]
     for heading, names in (
         ("The agent may not change", [*protection.patterns, *parts]),
-        ("It may only add lines to", sorted(protection.guessed)),
+        ("It may only add lines to", sorted(protection.tests)),
     ):
         if len(names) > SHOWN:
-            folders = Counter(f"{name.partition('/')[0]}/" for name in names if name in protection.guessed)
+            folders = Counter(f"{name.partition('/')[0]}/" for name in names if name in protection.tests)
             many = {folder: f"{folder} ({count} files)" for folder, count in folders.items() if count > 1}
             names = list(dict.fromkeys(many.get(f"{name.partition('/')[0]}/", name) for name in names))
         if names:
@@ -115,12 +114,17 @@ def _show(protection: Protection, source: Path) -> None:
 
 def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature, ...]) -> None:
     out.print("Trying the checks on a copy of your files. Each should fail, for the right reason.")
-    try:
-        failures = failing_at(copy, "HEAD", repo, config, features)
-    except CheckFailed as error:
-        out.print(f"Warning: no check could be tried. {one_line(str(error))}", style="yellow")
+    found = try_checks(copy, "HEAD", repo, config, features)
+    if found.init_failure:
+        out.print(f"Warning: no check could be tried. {one_line(found.init_failure)}", style="yellow")
         out.print(f"A night will not start until {INIT_FILE} works.", style="yellow")
-        return
+    else:
+        _show_failures(found.failures, config, features)
+    for line in found.advice:
+        out.print(one_line(line, 1000), style="yellow")
+
+
+def _show_failures(failures: dict[str, str], config: Config, features: tuple[Feature, ...]) -> None:
     if SUITE in failures:
         out.print(
             f"Warning: the suite fails, and no claim passes until it does. {one_line(failures[SUITE])}",

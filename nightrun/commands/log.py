@@ -16,7 +16,7 @@ from rich.text import Text
 from ..core.types import NOTHING, Verdict
 from ..disk.events import EVENTS_FILE, Event, StepEvent
 from ..loop.alert import talk_in
-from ..morning.standings import _is_held
+from ..morning.standings import is_held
 from ..morning.timeline import Entry, Tone, describe
 from ..real.agents.output import OLDER_FILE, OUTPUT_FILE
 from .in_hand import clock
@@ -37,13 +37,13 @@ def log(
     """Show the night's steps and the agent's output. It changes nothing, and works while a run is going."""
     morning = find_morning(folder)
     home, printer = morning.home, _Printer()
-    if not morning.events and not _is_held(home):
+    if not morning.events and not is_held(home):
         err.print(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
         return
     with ExitStack() as files:
         tails = [_Tail(home / name, files) for name in (OLDER_FILE, OUTPUT_FILE, EVENTS_FILE)]
         while True:
-            going = follow and _is_held(home)  # asked first, so that the last look misses nothing
+            going = follow and is_held(home)  # asked first, so that the last look misses nothing
             for record in heapq.merge(*(tail.news() for tail in tails), key=lambda each: each["time"]):
                 printer.show(record)
             if not going:

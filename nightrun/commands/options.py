@@ -17,7 +17,11 @@ StepTimeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="The limit for one agent call, request or command.")
 ]
 Confine = Annotated[
-    bool | None, typer.Option("--confine/--no-confine", help="Run every command inside bubblewrap (Linux).")
+    bool | None,
+    typer.Option(
+        "--confine/--no-confine",
+        help="Every command runs in a sandbox. Turn that off only inside a container.",
+    ),
 ]
 
 

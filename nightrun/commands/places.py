@@ -10,7 +10,7 @@ from ..disk.events import EVENTS_FILE
 from ..disk.folder import WORK, is_scenario
 from ..disk.state import STATE_FILE
 from ..morning.standings import Morning, before_the_night, read_morning
-from ..real.repository.home import HOME, home_of, owner_of
+from ..real.paths import LINKS, home_of, owner_of
 
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="Your repository, or the folder of a demo.")]
 
@@ -35,10 +35,10 @@ def _in_repository(repository: Path) -> Morning:
         return read_morning(owner)
     if repository.name == WORK and _holds_a_run(repository.parent):
         return read_morning(repository.parent)  # a run's own work directory
-    for place in (home := home_of(repository), repository / HOME):  # the second, for an earlier release's run
+    for place in (home := home_of(repository), repository / LINKS):  # the second, for an earlier release's run
         if _holds_a_run(place):
             return read_morning(place)
-    from ..real.repository.feature_list import read_features  # pydantic is slow to import
+    from ..real.feature_list import read_features  # pydantic is slow to import
 
     return before_the_night(home, read_features(repository))
 

@@ -11,7 +11,7 @@ from ..disk.state import STATE_FILE
 from ..morning.reader import READER_FILE, write_reader
 from ..morning.report import write_report
 from ..morning.standings import Morning
-from ..real.repository.home import BRANCH, HOME, common_folder, link_paths, owner_of
+from ..real.paths import BRANCH, LINKS, common_folder, update_links, owner_of
 from ..real.steering.review import next_commands, review_of
 from .places import Folder, find_morning
 from .terminal import out, print_summary
@@ -49,8 +49,8 @@ def hand_over(repo: Path, morning: Morning) -> None:
     """Write the report of a night on `repo`, and say where things are and what to run next."""
     repo = repo.resolve()
     page = _write_night_report(repo, morning)
-    out.print(f"\nThe morning report is {repo / HOME / page.name}")
-    if morning.work.exists() and not (repo / HOME / morning.work.name).exists():
+    out.print(f"\nThe morning report is {repo / LINKS / page.name}")
+    if morning.work.exists() and not (repo / LINKS / morning.work.name).exists():
         out.print(f"The agent's worktree is {morning.work}")
     _print_commands(repo, morning)
 
@@ -59,13 +59,13 @@ def _is_night_of(folder: Path, morning: Morning) -> bool:
     """Whether `folder` is the user's repository, and not a demo's folder or the agent's worktree."""
     if not (folder / ".git").exists() or owner_of(folder):
         return False
-    return morning.home in (common_folder(folder) / BRANCH, folder / HOME)
+    return morning.home in (common_folder(folder) / BRANCH, folder / LINKS)
 
 
 def _write_night_report(repo: Path, morning: Morning, path: Path | None = None) -> Path:
     page = write_report(morning, path, review_of(repo, morning))
-    if morning.home != repo / HOME:  # where an earlier release's run lies, until a run moves it
-        link_paths(repo, morning.home)
+    if morning.home != repo / LINKS:  # where an earlier release's run lies, until a run moves it
+        update_links(repo, morning.home)
     return page
 
 

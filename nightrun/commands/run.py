@@ -8,14 +8,15 @@ import typer
 from ..core import git
 from ..core.types import HarnessError, Stop
 from ..disk.notes import CHECKLIST_FILE
-from ..loop.run import Run
+from ..launch import launch
 from ..morning.standings import read_morning
-from ..real.closing import see_through
 from ..real.config import CONFIG_FILE, ToolFormat, read_config
-from ..real.ending import Interrupted, alert, stop_for, undisturbed
-from ..real.harness import WARNING, repository_run
-from ..real.repository.home import home_of
+from ..real.confinement import keys_for
+from ..real.harness import UNCONFINED, repository_run
+from ..real.paths import home_of
+from ..real.shutdown import Interrupted, alert, ignoring_signals, stop_for
 from ..real.steering.options import remember_options
+from ..tools.keys import Keys
 from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
 from .report import hand_over
 from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
@@ -46,42 +47,45 @@ def run(
 
     Exit codes: 0 done, 2 bad input, 3 stalled, 4 out of budget, 5 crashed.
     """
-    home_of(repo)
+    home = home_of(repo)
     worker = {"model": model, "base_url": base_url, "agent_cmd": agent_cmd, "tool_format": tool_format}
     budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_tokens": max_tokens}
     others = {"step_timeout": step_timeout, "judge": judge, "alert": alert_cmd, "confine": confine}
     options = {**worker, **budgets, **others}
     config = read_config(repo, **options)
+    repo, keys = repo.resolve(), keys_for(repo, config)
     with unwatched():
-        night = repository_run(repo, config, tell)
-        remember_options(night, options)
-        if not config.confine:
-            tell(WARNING)
-        _mention_uncommitted(repo)
         try:
-            with live_progress(night):
-                stop = see_through(night)
-        except (HarnessError, OSError):
+            night = repository_run(repo, config, tell)
+            with night.until_run_ends, live_progress(night):
+                remember_options(night, options, keys)
+                if not config.confine:
+                    tell(UNCONFINED)
+                _mention_uncommitted(repo)
+                stop = launch(night)
+        except HarnessError:
             raise  # bad input, before the night began
-        except (Exception, SystemExit) as error:  # setting up can take minutes, and the user may have left
-            alert(night, repo.resolve(), config.alert, stop_for(night, error))
+        except (Exception, SystemExit) as error:  # starting can take minutes, and the user may have left
+            alert(repo, config.alert, stop_for(error, home, keys))
             raise
-        with undisturbed():
-            _sum_up(night, repo, stop)  # first, so that the alert command can send the report
-        if problem := alert(night, repo.resolve(), config.alert, stop):
+        with ignoring_signals():
+            _sum_up(repo, stop, keys)  # first, so that the alert command can send the report
+        if problem := alert(repo, config.alert, stop):
             tell(problem)
     raise typer.Exit(stop.exit_code if isinstance(stop, Interrupted) else EXIT_CODES[stop.outcome])
 
 
-def _sum_up(night: Run, repo: Path, stop: Stop) -> None:
-    """It raises nothing, since the alert is still to come."""
+def _sum_up(repo: Path, stop: Stop, keys: Keys) -> None:
+    """Print the summary and write the report. It raises nothing, since the alert is still to come."""
+    home = home_of(repo)
     err.print()
     try:
-        print_summary(morning := read_morning(night.home))
+        print_summary(morning := read_morning(home))
         hand_over(repo, morning)
     except Exception as error:
         tell(stop.reason)
-        tell(f"The report could not be written: {stop_for(night, error)}\n`nightrun report` tries again.")
+        problem = stop_for(error, home, keys).reason
+        tell(f"The report could not be written: {problem}\n`nightrun report` tries again.")
 
 
 def _mention_uncommitted(repo: Path) -> None:

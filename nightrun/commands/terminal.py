@@ -105,7 +105,7 @@ def print_summary(morning: Morning) -> None:
     headline = (morning.condition.capitalize(), f"bold {STYLES[tone_of(morning.condition)]}")
     out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:
-        out.print(one_line(morning.reason, 800))
+        out.print(one_line(morning.reason, 1500))
     if morning.state.outcome and not is_scenario(morning.home) and (quote := last_words(morning.events)):
         out.print(one_line(quote, 400))
     if morning.events:
@@ -113,6 +113,10 @@ def print_summary(morning: Morning) -> None:
         out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")
     if tokens := morning.tokens:
         out.print(f"{tokens[0]:,} tokens sent, {tokens[1]:,} received.")
+    if refused := morning.refused_hosts:
+        out.print(one_line(f"The sandbox refused: {', '.join(refused['hosts'])}.", 600), style="yellow")
+        out.print("To allow the hosts that you trust, name them in nightrun.toml:")
+        out.print(one_line(refused["setting"], 30_000))
     if morning.needs_a_person:
         out.print("\nNeeds a person:", style="bold")
     for each in morning.needs_a_person:

@@ -143,6 +143,13 @@ class FlakyEvent(_Stamped):
     reason: str
 
 
+class RefusedHostsEvent(_Stamped):
+    kind: Literal["refused hosts"]
+    step: int
+    hosts: list[str]
+    setting: str
+
+
 class EndEvent(_Stamped):
     kind: Literal["end"]
     outcome: str
@@ -166,6 +173,7 @@ Event = (
     | JudgementEvent
     | ConfirmationEvent
     | FlakyEvent
+    | RefusedHostsEvent
     | EndEvent
 )
 E = TypeVar("E", bound=Event)

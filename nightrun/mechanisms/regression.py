@@ -7,7 +7,7 @@ from ..core.types import Feature, Service
 
 
 @dataclass
-class Rota:
+class RegressionSchedule:
     """Gives the green features `seconds` at each claim, the longest unchecked first."""
 
     seconds: float
@@ -36,20 +36,20 @@ class Rota:
 
 
 class Rationed:
-    """A `Service` that passes over the green features for which there is no time."""
+    """A `Service` that skips the green features for which there is no time."""
 
-    def __init__(self, service: Service, rota: Rota, now: Callable[[], float]) -> None:
+    def __init__(self, service: Service, schedule: RegressionSchedule, now: Callable[[], float]) -> None:
         self.start, self.log_tail, self.stop = service.start, service.log_tail, service.stop
         self.tried: list[Feature] = []  # the green features that had their turn
-        self._service, self._rota, self._now = service, rota, now
+        self._service, self._schedule, self._now = service, schedule, now
         self._spent = 0.0
 
     def check(self, feature: Feature) -> None:
-        if feature.passes and not self._rota.has_time_for(feature.id, self._spent):
+        if feature.passes and not self._schedule.has_time_for(feature.id, self._spent):
             return
         started = self._now()
         self._service.check(feature)
-        self._rota.note_pass(feature.id, took := self._now() - started)
+        self._schedule.note_pass(feature.id, took := self._now() - started)
         if feature.passes:
             self.tried.append(feature)
             self._spent += took

@@ -18,6 +18,7 @@ from ..disk.events import (
     FlakyEvent,
     GreenEvent,
     JudgementEvent,
+    RefusedHostsEvent,
     RejectionEvent,
     StepEvent,
     UsageEvent,
@@ -88,6 +89,12 @@ class Morning:
         return {event["feature"]: event["reason"] for event in select(self.events, FlakyEvent)}
 
     @property
+    def refused_hosts(self) -> RefusedHostsEvent | None:
+        """The hosts that the sandbox refused in the last run, if there were any."""
+        last = select(self.of_kind("start", "refused hosts")[-1:], RefusedHostsEvent)
+        return last[0] if last else None
+
+    @property
     def condition(self) -> str:
         """The outcome or, for a run that has none, why not."""
         if self.state.outcome:
@@ -128,8 +135,10 @@ class Morning:
 
 def read_morning(home: Path) -> Morning:
     """The run in the folder `home`, as it stands. Raises StateError if its state cannot be read."""
-    held = _is_held(home)  # asked first: a run that ends just now must not pass for a killed one
+    held = is_held(home)  # asked first: a run that ends just now must not pass for a killed one
     state, events = load_state(home), read_events(home)
+    if held:  # while a run starts, the state on disk still has the outcome of the run before
+        state = replace(state, outcome=None)
     by_feature: dict[str, list[Event]] = {}
     for event in events:
         by_feature.setdefault(str(event.get("feature", "")), []).append(event)
@@ -143,11 +152,13 @@ def read_morning(home: Path) -> Morning:
         else each
         for each in standings
     )
-    return Morning(home, state, standings, tuple(events), running=held and state.outcome is None)
+    return Morning(home, state, standings, tuple(events), running=held)
 
 
 def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
-    return Morning(home, RunState("", features), tuple(Standing(f, Status.PENDING) for f in features))
+    """Return the standings of a repository that has no state yet. Its first run may be starting."""
+    pending = tuple(Standing(feature, Status.PENDING) for feature in features)
+    return Morning(home, RunState("", features), pending, running=is_held(home))
 
 
 def rejections(events: Iterable[Event]) -> dict[str, list[str]]:
@@ -195,7 +206,7 @@ def _standing(feature: Feature, events: list[Event], state: RunState, own_checks
     )
 
 
-def _is_held(home: Path) -> bool:
+def is_held(home: Path) -> bool:
     """Whether a live process holds the folder. The lock's file proves nothing, since a kill leaves it."""
     try:
         with (home / LOCK_FILE).open("rb") as file:

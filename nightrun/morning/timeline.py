@@ -58,6 +58,8 @@ def describe(event: Event) -> Entry | None:
             return Entry("opened again", f"{names}: {why}", Tone.BAD)
         case "confirmation":
             return Entry("confirmed", f"Commit {event['commit'][:7]} passes in a fresh clone.", Tone.GOOD)
+        case "refused hosts":
+            return Entry("refused", f"The sandbox did not connect to {', '.join(event['hosts'])}.", Tone.WARN)
         case "judgement":
             return Entry("opinion", f"{event['feature']}: {opinion(event)}")
         case "end":

@@ -1,1 +1,1 @@
-"""What a run on your own repository needs beyond the course's harness. No lab copies this package."""
+"""A night on your own repository, with a real model or a coding agent. Start reading at `harness.py`."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.types import NOTHING, CheckFailed, Outcome
+from ..core.types import NOTHING, Outcome
 from ..disk.events import StepEvent, UsageEvent, read_events, select
 from ..launch import launch
 from .config import Config, ToolFormat
-from .ending import Interrupted
+from .copies import copy_of, try_checks
 from .harness import repository_run
-from .repository.scratch import copy_of, failing_at
+from .shutdown import Interrupted
 
 MEASURES = ("steps", "tokens", "idle", "claimed", "accepted", "checked")
 
@@ -30,6 +30,7 @@ class Trial:
 
 
 def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
+    """Run one night in one tool format, on a copy of the repository."""
     with copy_of(repo) as copy:
         config, repo = config.model_copy(update={"tool_format": form}), repo.resolve()
         run = repository_run(copy, config, lambda _: None, copied_from=repo)
@@ -38,11 +39,8 @@ def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
             raise SystemExit(stop.exit_code)
         events = read_events(run.home)
         steps = select(events, StepEvent)
-        try:
-            failing = failing_at(copy, run.state.green_point, repo, config, run.state.features)
-            checked = sum(bool(f.check) and f.id not in failing for f in run.state.features)
-        except CheckFailed:
-            checked = 0  # it does not even start
+        found = try_checks(copy, run.state.green_point, repo, config, run.state.features)
+        checked = [f for f in run.state.features if f.check and f.id not in found.failures]
         return Trial(
             form,
             stop.outcome,
@@ -52,11 +50,11 @@ def trial(repo: Path, config: Config, form: ToolFormat) -> Trial:
             idle=sum(not step["actions"] and step["feature"] == NOTHING for step in steps),
             claimed=len({step["feature"] for step in steps} - {NOTHING}),
             accepted=sum(feature.passes for feature in run.state.features),
-            checked=checked,
+            checked=0 if found.init_failure else len(checked),
         )
 
 
 def spread(values: Sequence[int]) -> str:
-    """The median and, if the runs differ, the lowest and the highest."""
+    """Return the median and, if the runs differ, the lowest and the highest."""
     median = f"{statistics.median(values):,.1f}".removesuffix(".0")
     return median if min(values) == max(values) else f"{median} ({min(values):,}-{max(values):,})"

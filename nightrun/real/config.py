@@ -43,7 +43,7 @@ class Config(BaseModel):
     max_tokens: Count = 5_000_000
     step_timeout: Amount = 1800
     command_timeout: Amount = 300
-    retries: Annotated[int, Field(ge=0)] = 10  # only if it is set; else an outage is waited out all night
+    retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night
 
     context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 64_000
     reply_tokens: Count = 32_000  # thinking counts against it
@@ -58,12 +58,15 @@ class Config(BaseModel):
     protected: tuple[str, ...] | None = None  # None: the committed tests, and what runs them
     smoke: str = ""
     alert: str = ""
+
+    confine: bool = True
     pass_env: tuple[str, ...] = ()
-    confine: bool = False
+    allow_hosts: tuple[str, ...] = ()
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
 
     def settings(self) -> Settings:
+        """Return the part of the settings that the course's loop reads."""
         return Settings(
             windows=self.max_steps + 1,  # never the first to run out
             steps=self.window_steps,
@@ -78,17 +81,17 @@ class Config(BaseModel):
 
 
 def context_sizes(limit: int) -> dict[str, int]:
-    """Shares of the limit such that the opening and the five entries that compaction keeps always fit."""
+    """Divide the limit so that the opening and the five entries that compaction keeps always fit."""
     return {"context_limit": limit, "opening_budget": limit // 4, "observation_limit": limit // 9}
 
 
 def read_config(repo: Path, **options: Any) -> Config:
-    """The repository's settings, if it has any, under the command line's `options` that are not None."""
+    """Read the repository's settings, if it has any. Each of `options` that is not None overrides one."""
     path = repo / CONFIG_FILE
     try:
         written = tomllib.loads(read_text(path)) if path.exists() else {}
     except tomllib.TOMLDecodeError as error:
-        raise HarnessError(f"{path} is not valid TOML: {error}. Mend it, or remove the file.") from error
+        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
     if isinstance(version := written.get("version"), int) and version > VERSION:
         raise HarnessError(f"{path} has version {version}, and this nightrun reads {VERSION}. Upgrade.")
     given = {name: value for name, value in options.items() if value is not None}

@@ -1,42 +1,42 @@
-"""The course's harness, fitted to a user's repository. The loop and the mechanisms are the same."""
+"""The course's harness, fitted to a user's repository. The loop is the same, and this file fills its slots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ..context import rebuild_context
-from ..core.types import Action, Feature, HarnessError, RunState
+from ..core.types import Action, HarnessError, RunState, Step, VerifyResult
 from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
-from ..tools.keys import Keys
+from ..sandbox import MODEL
+from ..tools.runner import Runner
 from ..tools.shell import run_with
-from . import briefing
-from .agent import INSTRUCTIONS, Agent
+from .agents.program import INSTRUCTIONS, Agent
+from .briefing import Briefing, fit
+from .claims import Claims
 from .config import CONFIG_FILE, Config
-from .ending import Ending
-from .idleness import Idleness
+from .confinement import CheckoutConfig, role_of_agent
+from .feature_list import read_features, require_committed_list
+from .give_up import GiveUp
 from .models.adapter import Adapter
 from .models.backoff import sleep_by_the_clock
 from .models.judge import SecondModel
 from .models.meter import Meter
-from .persistence import Persistence
+from .paths import home_of, update_links
 from .providers.chat import Provider
 from .providers.connect import connect
-from .repository import worktree
-from .repository.feature_list import features_of, read_entries
-from .repository.home import home_of, link_paths, make_home
-from .repository.intake import Intake
-from .repository.product import Repository
-from .repository.screening import keys_for
-from .repository.verdicts import Verdicts, set_aside_what_is_built
-from .steering.hints import steered
+from .repository import Repository, RepositoryProduct, lock_run, open_repository
+from .resume import tidy_on_error
+from .shutdown import Shutdown
+from .startup import StartUp
+from .steering.hints import with_hints
 
 Tool = Callable[[Run, Action], str]
 
-WARNING = (
-    "The agent's commands, and the code that it writes, run with your rights: they can read your files and "
-    "reach the network. The worktree and the guard are not a sandbox. Add --confine, or use a container."
+UNCONFINED = (
+    "There is no sandbox. The agent's commands, and the code that it writes, run with your rights: they can "
+    "read and change your files, and reach the network. Do this only inside a container."
 )
 
 
@@ -47,73 +47,85 @@ def repository_run(
     provider: Provider | None = None,
     copied_from: Path | None = None,
 ) -> Run:
-    """A run on `repo`, ready to launch or to resume. Bad input raises before anything is written."""
-    home, repo = home_of(repo), repo.resolve()
-    entries = read_entries(repo)
-    worktree.require_committed_list(repo)
+    """Return a run on `repo`, to be given to `launch`. It holds the repository's lock until that returns.
+
+    `tell` gets notices for the user. `provider` takes the place of `config.model`. Bad input raises HarnessError.
+    """
+    home_of(repo)
+    repo = repo.resolve()
+    features = read_features(repo)
+    require_committed_list(repo)
     if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
         raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
     provider = provider or (connect(config.model, config.base_url) if config.model else None)
-    second = connect(config.judge, config.judge_base_url) if config.judge else None
-    settings = config.settings()
+    judge = connect(config.judge, config.judge_base_url) if config.judge else None
     task = config.task if provider else f"{config.task}\n{INSTRUCTIONS}"
-    if len(task) + 100 > settings.opening_budget:
+    if len(task) + 100 > config.settings().opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
+    checkout_config = CheckoutConfig(repo, config, copied_from)
 
-    keys = keys_for(repo)
-    product = Repository(settings.command_seconds, config.smoke, config.suite)
-    intake = Intake(repo, product, tell, entries, config, keys, copied_from)
-    make_home(repo)
-    told = briefing.Briefing(product, entries)
-    tools = {name: _redacting(keys, tool) for name, tool in HARNESS.tools.items()}
-
-    def run_command(run: Run, action: Action) -> str:
-        product.tree.lend()
-        return run_with(product.runner, run, action)
-
-    def keep_paths(event: Event) -> None:
-        if event["kind"] in ("start", "compaction", "green", "end"):
-            link_paths(repo, home)
-
-    # The worker and the judge log to the run, so they are made after it. These reach them when called.
-    def ask(context: str) -> str:
-        idleness.halt_if_hopeless()
-        return worker(context)
-
-    def recall(run: Run) -> str:
-        return worker.recall(run.settings.observation_limit // 3)
-
-    def judge(run: Run, feature: Feature) -> str:
-        return SecondModel(second, meter)(run, feature) if second else ""
-
-    def load(run: Run) -> None:
-        intake.load(run)
-        set_aside_what_is_built(run)
-
-    persistence = Persistence(strict="max_failures" in config.model_fields_set)
-    verdicts = Verdicts(product, judge, bool(provider), persistence)
-    slots = replace(
-        HARNESS,
-        state=lambda run: keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget)),
-        init=told.start_up,
-        checklist=told.assign,
-        gate=verdicts.gate,
-        stall=verdicts.stall,
-        compaction=briefing.fit,
-        supervise=Ending(intake).supervise,
-        tools=tools | {"run": run_command},
-        load=load,
-        inspect=verdicts.inspect,
-        commit=verdicts.commit,
-        recall=recall,
-    )
-    run = Run(home, product, ask, RunState(task, features_of(entries)), steered(slots, intake), settings)
-    run.sleep, idleness = sleep_by_the_clock, Idleness(run, product)
-    run.log.listeners.append(keep_paths)
-    meter = Meter(run, config, keys)
-    worker = Adapter(run, provider, config, meter) if provider else Agent(run, product, config)
+    run = lock_run(repo, config, RunState(task, features))
+    with ExitStack() as on_error:
+        on_error.push(run.until_run_ends)
+        repository = open_repository(run, repo, config, checkout_config, tell)
+        with tidy_on_error(run, repository.checkout):
+            _fill_slots(run, repository, provider, judge, StartUp(repository, task, tell))
+        on_error.pop_all()
     return run
 
 
-def _redacting(keys: Keys, tool: Tool) -> Tool:
-    return lambda run, action: keys.redact(tool(run, action))
+def _fill_slots(
+    run: Run, repository: Repository, provider: Provider | None, judge: Provider | None, start_up: StartUp
+) -> None:
+    config, checkout, checkout_config = repository.config, repository.checkout, repository.checkout_config
+    variables = checkout_config.make_environment(checkout.work)
+    runner = checkout_config.runner(checkout.work, MODEL, variables)
+    meter = Meter(run, config, checkout.keys)
+    worker: Adapter | Agent
+    if provider:
+        worker = Adapter(run, provider, config, meter)
+    else:
+        worker = Agent(run, repository, checkout_config.runner(checkout.work, role_of_agent(config), variables))
+    briefing = Briefing(repository, runner)
+    claims = Claims(repository, SecondModel(judge, meter) if judge else None, commands_outlive_step=bool(provider))
+    give_up = GiveUp(run, repository, claims)
+
+    def after_step(run: Run, step: Step, result: VerifyResult) -> str:
+        checkout_config.log_refused_hosts(run)
+        return give_up.stall(run, step, result)
+
+    def keep_links(event: Event) -> None:
+        if event["kind"] in ("start", "compaction", "green", "end"):
+            update_links(repository.path, run.home)
+
+    slots = replace(
+        HARNESS,
+        load=start_up.load,
+        state=briefing.opening,
+        init=briefing.start_up,
+        checklist=briefing.assign,
+        compaction=fit,
+        tools=_tools(repository, runner),
+        inspect=repository.change_filter.inspect,
+        gate=claims.gate,
+        commit=claims.commit,
+        stall=after_step,
+        recall=lambda run: worker.recall(run.settings.observation_limit // 3),
+        supervise=Shutdown(repository, give_up).run_to_outcome,
+    )
+    run.slots = with_hints(slots, run, repository, start_up.tell)
+    run.product, run.model, run.sleep = RepositoryProduct(checkout), worker, sleep_by_the_clock
+    run.log.listeners.append(keep_links)
+
+
+def _tools(repository: Repository, runner: Runner) -> Mapping[str, Tool]:
+    """Return the course's tools for a model, with secrets withheld and with `run` inside the sandbox."""
+
+    def withholding_secrets(tool: Tool) -> Tool:
+        return lambda run, action: runner.keys.redact(tool(run, action))
+
+    def run_command(run: Run, action: Action) -> str:
+        repository.checkout.use_scratch_git()
+        return run_with(runner, run, action)
+
+    return {name: withholding_secrets(tool) for name, tool in HARNESS.tools.items()} | {"run": run_command}

@@ -10,11 +10,11 @@ from ..loop.actions import ToolError, parse_reply
 from ..loop.transcript import clip
 from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
+from .feature_list import parse_entries
 from .models.meter import complete
 from .projects import Project
 from .providers.chat import PromptTooLong, Request, Turn
 from .providers.connect import connect
-from .repository.feature_list import parse_entries
 
 _DEFAULTS = Config()
 _NO_SUITE = '# suite = "make test"'

@@ -11,7 +11,7 @@ from nightrun import cli
 from nightrun.core import git
 from nightrun.core.types import Feature, Outcome, RunState
 from nightrun.disk.state import save_state
-from nightrun.real.repository.home import make_home
+from nightrun.real.paths import make_home
 
 pytestmark = pytest.mark.slow
 

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 from nightrun.core.types import Feature
 from nightrun.gate import run_gate
-from nightrun.mechanisms.regression import Rota, trace
+from nightrun.mechanisms.regression import RegressionSchedule, trace
 
 
 def night(seconds, durations):
     """For each claim in turn, the earlier features that were tried."""
-    rota, green, clock, turns = Rota(seconds), [], [], []
+    schedule, green, clock, turns = RegressionSchedule(seconds), [], [], []
     service = SimpleNamespace(
         start=str, stop=str, log_tail=str, check=lambda feature: clock.append(durations[int(feature.id)])
     )
     for number in range(len(durations)):
-        rationed = rota.ration(service, lambda: sum(clock))
-        run_gate(rationed, Feature(str(number), ""), rota.order(green))
+        rationed = schedule.ration(service, lambda: sum(clock))
+        run_gate(rationed, Feature(str(number), ""), schedule.order(green))
         turns.append([int(feature.id) for feature in rationed.tried])
         green.append(Feature(str(number), "", passes=True))
     return turns

@@ -1,1 +1,1 @@
-"""What an agent program prints: reading it for word of an outage, and keeping it for `nightrun log`."""
+"""A coding agent in the model's place: calling it, reading its output for an outage, and keeping that output."""

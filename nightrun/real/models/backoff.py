@@ -28,11 +28,11 @@ _NUMBERED = re.compile(r"\w*\d\w*")  # times and request ids differ from one fau
 
 
 def retries_of(config: Config) -> int:
-    return config.retries if "retries" in config.model_fields_set else ALL_NIGHT
+    return ALL_NIGHT if config.retries is None else config.retries
 
 
 def sleep_by_the_clock(seconds: float) -> None:
-    """`time.sleep` stands still while a laptop's lid is shut, and a provider's limit does not."""
+    """Wait by the wall clock. `time.sleep` stands still while a laptop sleeps, and a provider's limit does not."""
     until = time.time() + seconds
     while seconds > 0:
         time.sleep(nap := min(seconds, _GLANCE))
@@ -40,7 +40,7 @@ def sleep_by_the_clock(seconds: float) -> None:
 
 
 def _outlasts_a_run(run: Run, reason: str) -> bool:
-    """Whether an earlier run met this fault after its last step. Then a resume has made no new mistake."""
+    """Return whether an earlier run met this fault after its last step. Then a resume has made no new mistake."""
     reasons: list[str] = []
     after_a_step = False
     for event in read_events(run.home):
@@ -61,10 +61,12 @@ class GaveUp(Stop):
 
 
 class _Request(Night):
-    def __init__(self, run: Run, request: Callable[[], None], patience: "Patience") -> None:
+    """One request, as the `Night` that the supervisor attempts."""
+
+    def __init__(self, run: Run, request: Callable[[], None], backoff: "RequestBackoff") -> None:
         super().__init__(run, request)
-        self._patience = patience
-        self._allowance = min(patience.within, run.seconds_left())
+        self._backoff = backoff
+        self._allowance = min(backoff.within, run.seconds_left())
         self._waits = 0
 
     def is_dirty(self) -> bool:
@@ -75,11 +77,11 @@ class _Request(Night):
 
     def sleep(self, seconds: float) -> None:
         self._waits += 1
-        self._patience.has_worked |= self.named_wait() >= _NAMED
-        if self._waits > AT_FIRST and not self._patience.has_worked:
+        self._backoff.has_worked |= self.named_wait() >= _NAMED
+        if self._waits > AT_FIRST and not self._backoff.has_worked:
             if not _outlasts_a_run(self._run, self.reason):
                 raise GaveUp(self.reason)
-            self._patience.has_worked = True
+            self._backoff.has_worked = True
         self._allowance -= seconds
         super().sleep(seconds)
 
@@ -87,18 +89,21 @@ class _Request(Night):
         return self.fault.retry_after if isinstance(self.fault, TransientError) else 0
 
 
-class Patience:
+class RequestBackoff:
+    """Sends a request again after a passing fault, with longer and longer waits."""
+
     def __init__(self, retries: int, longest: float = Backoff.longest, within: float = math.inf) -> None:
         """`within` is for requests that the night can do without: the seconds to spend on asking again."""
         # `first` is a whole number, since a float cannot be doubled for as long as an outage can last.
-        self._backoff = Backoff(retries, first=2, longest=longest)
+        self._waits = Backoff(retries, first=2, longest=longest)
         self.within = within
         self.has_worked = False
 
     def attempt(self, run: Run, request: Callable[[], T]) -> T:
+        """Return what `request` returns. Raises Stop if it cannot succeed within the retries and the time."""
         answers: list[T] = []
         night = _Request(run, lambda: answers.append(request()), self)
-        outcome = supervise(night, self._backoff)
+        outcome = supervise(night, self._waits)
         if answers:
             return answers[0]
         if outcome is Outcome.CRASHED or self.within < run.seconds_left():

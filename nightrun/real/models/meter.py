@@ -11,20 +11,20 @@ from ...loop.transcript import clip
 from ...tools.keys import Keys
 from ..config import Config
 from ..providers.chat import Completion, PromptTooLong, Provider, Request, Schema, Turn
-from .backoff import Patience, retries_of
+from .backoff import RequestBackoff, retries_of
 
 WORTH_WAITING = 600  # seconds
 
 
 class Meter:
-    """One serves the model and the judge, since they share the budget."""
+    """Sends requests and counts their tokens. The model and the judge share one, and so share the budget."""
 
     def __init__(self, run: Run, config: Config, keys: Keys) -> None:
         self.keys = keys
         self._run = run
         self._config = config
-        self._patience = Patience(retries_of(config))
-        self._brief_patience = Patience(retries_of(config), within=WORTH_WAITING)
+        self._backoff = RequestBackoff(retries_of(config))
+        self._brief_backoff = RequestBackoff(retries_of(config), within=WORTH_WAITING)
         self._tokens = 0
 
     def send(
@@ -35,9 +35,9 @@ class Meter:
         tools: Sequence[Schema] = (),
         optional: bool = False,
     ) -> Completion:
-        """An `optional` request is one that the night can do without, so no long outage is waited out."""
+        """Send a request and log its usage. No long outage is waited out for an `optional` one."""
         run, config = self._run, self._config
-        patience = self._brief_patience if optional else self._patience
+        backoff = self._brief_backoff if optional else self._backoff
         if self._tokens >= config.max_tokens:
             raise Stop(Outcome.BUDGET, f"The budget of {config.max_tokens:,} tokens is used up.")
 
@@ -45,8 +45,8 @@ class Meter:
             seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
             return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds), self.keys)
 
-        answer = patience.attempt(run, attempt)
-        patience.has_worked = True
+        answer = backoff.attempt(run, attempt)
+        backoff.has_worked = True
         sent, received = answer.input_tokens, answer.output_tokens
         estimated = sent is None or received is None
         if sent is None or received is None:  # a server that counts nothing must not escape the budget
@@ -66,7 +66,7 @@ class Meter:
 
 
 def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
-    """One request with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
+    """Send one request, with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
     future: Future[Completion] = Future()
 
     def ask() -> None:

@@ -1,7 +1,7 @@
 """What every API's client does alike: sort the errors, and learn which rules this server has.
 
 A model's name does not tell the rules, since any model can be served under any name. A refusal does, and
-costs no tokens. So the request is mended and sent again at once, and stays mended for the run.
+costs no tokens. So the request is adjusted and sent again at once, and stays so for the run.
 """
 
 import re
@@ -40,11 +40,11 @@ class Server(ABC):
     def complete(self, request: Request) -> Completion:
         while True:
             try:
-                return self._ask(mended := self._mended(request))
+                return self._ask(adjusted := self._adjusted(request))
             except Failure as failure:
                 if failure.is_bad_call:
                     return Completion("", unfinished="held a tool call that the server could not parse")
-                if not self._learn(failure, mended):
+                if not self._learn(failure, adjusted):
                     raise classify(failure.status, failure.body, failure.headers) from failure
             except httpx2.RequestError as error:
                 raise self._no_answer(error) from error
@@ -71,7 +71,7 @@ class Server(ABC):
             return True
         return False
 
-    def _mended(self, request: Request) -> Request:
+    def _adjusted(self, request: Request) -> Request:
         turns = []
         for turn in request.turns:
             turns.append(replace(turn, original=None) if Rule.NO_REASONING in self._rules else turn)

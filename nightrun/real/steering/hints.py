@@ -8,6 +8,7 @@ import contextlib
 import copy
 import difflib
 import os
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...core import git
@@ -17,35 +18,42 @@ from ...disk.events import HintEvent, read_events
 from ...disk.notes import AGENTS_FILE, FACTS_FILE, read_optional
 from ...loop import progress
 from ...loop.run import Run
-from ...loop.slots import Slots, room
-from ...loop.transcript import ASSIGNMENT, clip
+from ...loop.slots import Slots
+from ...loop.transcript import clip
 from ...morning.standings import rejections
-from ..repository.intake import Intake
-from ..repository.verdicts import set_aside_what_is_built
-from ..repository.worktree import base_of, commit_of
+from ..branch import base_of
+from ..briefing import room_for_assignment
+from ..commits import commit_of
+from ..give_up import set_aside_built_features
+from ..repository import Repository
 
 WATCHED = (AGENTS_FILE, FACTS_FILE)
 _READS_ONLY = f"Of your new commits, this run reads {' and '.join(WATCHED)}. The rest waits for the next."
 
 
-def steered(slots: Slots, intake: Intake) -> Slots:
-    hints = _Hints(slots, intake)
+def with_hints(slots: Slots, run: Run, repository: Repository, tell: Callable[[str], None]) -> Slots:
+    """Return the slots, with three of them wrapped so that they pass on what a person says."""
+    hints = _Hints(slots, repository, rejections(read_events(run.home)), tell)
     return replace(slots, compaction=hints.fit, checklist=hints.assign, stall=hints.stall)
 
 
 class _Hints:
-    def __init__(self, slots: Slots, intake: Intake) -> None:
+    def __init__(
+        self, slots: Slots, repository: Repository, rejected: dict[str, list[str]], tell: Callable[[str], None]
+    ) -> None:
         self._slots = slots
-        self._intake = intake
+        self._repository = repository
+        self._rejected = rejected  # the reasons for each feature. None is added while a run holds the lock
+        self._tell = tell
         self._seen = ""  # the user's last commit, once they have made a new one
         self._theirs: list[str] = []  # the lines of the watched files there
         self._at_start: list[str] = []
         self._window = 0
         self._shown: list[str] = []  # those lines, as the opening has them
-        self._rejections: dict[str, list[str]] | None = None
 
     def fit(self, run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-        self._look(run)
+        """The compaction slot. It first brings the facts and rules in the opening up to date."""
+        self._read_new_commit(run)
         on_disk = [line for name in WATCHED for line in read_optional(run.work / name).splitlines()]
         if self._window != run.state.windows:
             self._window, self._shown = run.state.windows, on_disk
@@ -56,40 +64,42 @@ class _Hints:
         return self._slots.compaction(run, opening, transcript)
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
+        """The stall slot. It first looks for a new fact, which gives features their tries back."""
         if run.state.set_aside or result.verdict is not Verdict.PASSED:
-            self._look(run)  # or a fact that came during the last step could end the night unread
+            self._read_new_commit(run)  # or a fact that came during the last step could end the night unread
         return self._slots.stall(run, step, result)
 
     def assign(self, run: Run) -> Feature | None:
-        """A feature that is opened again waits for the one in hand, whose work must not become its own."""
+        """The checklist slot. It adds to the assignment why a person rejected the earlier work.
+
+        A feature that is opened again waits for the one in hand, whose work must not become its own.
+        """
         name, view = run.assigned.id if run.assigned else "", run
         in_hand = [f for f in run.state.features if f.id == name and not f.passes]
-        if in_hand and name not in run.state.set_aside and self._intake.product.tree.changes.paths:
+        if in_hand and name not in run.state.set_aside and self._repository.checkout.changes.paths:
             progress.take_checklist(view := copy.copy(run), in_hand)
         feature = self._slots.checklist(view)
-        if self._rejections is None:  # none is made while a run holds the lock
-            self._rejections = rejections(read_events(run.home))
-        if not feature or feature.id not in self._rejections:
+        if not feature or feature.id not in self._rejected:
             return feature
-        share = run.settings.context_limit - room(run) - len(f"\n{ASSIGNMENT.format(feature.id)}")
-        reasons = " Before that: ".join(reversed(self._rejections[feature.id]))
-        remark = clip(f"\nYour earlier work on this was taken out. {reasons}", max(share * 2 // 3, 0))
-        return replace(feature, description=clip(feature.description, max(share - len(remark), 0)) + remark)
+        share = room_for_assignment(run, feature)
+        reasons = " Before that: ".join(reversed(self._rejected[feature.id]))
+        remark = clip(f"\nYour earlier work on this was taken out. {reasons}", share * 2 // 3)
+        return replace(feature, description=clip(feature.description, share - len(remark)) + remark)
 
-    def _look(self, run: Run) -> None:
-        base, start = base_of(run.home), self._intake.taken_in
-        commit = commit_of(self._intake.repo, f"refs/heads/{base}" if base else "HEAD")
+    def _read_new_commit(self, run: Run) -> None:
+        base, start = base_of(run.home), self._repository.users_commit
+        commit = commit_of(self._repository.path, f"refs/heads/{base}" if base else "HEAD")
         if commit in ("", self._seen or start):
             return
         if not self._seen:
             self._theirs = self._at_start = self._lines_at(start)
-            self._intake.tell(_READS_ONLY)
+            self._tell(_READS_ONLY)
         self._seen, before, self._theirs = commit, self._theirs, self._lines_at(commit)
         if self._theirs == before:
             return
-        aside = run.state.set_aside
-        progress.try_anew(run, [*aside, *([run.assigned.id] if run.assigned else [])])
-        set_aside_what_is_built(run)
+        aside, in_hand = run.state.set_aside, [run.assigned.id] if run.assigned else []
+        progress.try_anew(run, [*aside, *in_hand])
+        set_aside_built_features(run)
         again = [name for name in aside if name not in run.state.set_aside]
         run.log.add(HintEvent(kind="hint", step=run.state.steps, commit=commit, features=again))
 
@@ -97,13 +107,13 @@ class _Hints:
         lines: list[str] = []
         for name in WATCHED:
             with contextlib.suppress(git.GitError):
-                data = os.fsencode(git.show(self._intake.repo, name, commit))
+                data = os.fsencode(git.show(self._repository.path, name, commit))
                 lines += next(readings(data)).text.splitlines()
         return lines
 
     def _amended(self, run: Run, opening: str, wanted: list[str]) -> str:
-        """What is new goes straight after the task, where compaction reaches it last."""
-        redact, task = self._intake.keys.redact, run.state.task.strip()
+        """Return the opening with the `wanted` lines. New ones follow the task, where compaction comes last."""
+        redact, task = self._repository.checkout.keys.redact, run.state.task.strip()
         gone = {redact(line).strip() for line in set(self._shown) - set(wanted)} - {""}
         cut = len(task) if opening.startswith(task) else len(opening.partition("\n")[0])
         rest = [line for line in opening[cut:].split("\n")[1:] if line.strip() not in gone]

@@ -28,30 +28,31 @@ _TYPED = re.compile(
 )
 
 
-def remember_options(run: Run, options: Mapping[str, object]) -> None:
-    """`options` are settings by name, None for one not given. They are written once the run has begun."""
+def remember_options(run: Run, options: Mapping[str, object], keys: Keys) -> None:
+    """Save the options once the run has begun. They are settings by name, with None for one not given."""
 
     def write(event: Event) -> None:
         if event["kind"] == "start":
-            write_atomically(run.home / OPTIONS_FILE, as_words(options))
+            write_atomically(run.home / OPTIONS_FILE, as_words(options, keys))
 
     run.log.listeners.append(write)
 
 
 def read_options(home: Path) -> str | None:
-    """None for a night that kept none, as an earlier release's."""
+    """Return the saved options, or None for a night that saved none."""
     path = home / OPTIONS_FILE
     return path.read_bytes().decode(errors="replace") if path.is_file() else None
 
 
 def confinement_of(home: Path) -> bool | None:
-    """What the night was told about `--confine`, if anything."""
+    """Return whether the last night was given `--confine` or `--no-confine`, or None if neither."""
     words = shlex.split(read_options(home) or "")
     return True if "--confine" in words else False if "--no-confine" in words else None
 
 
-def as_words(options: Mapping[str, object]) -> str:
-    words, secrets = [], _secrets([value for value in options.values() if isinstance(value, str)])
+def as_words(options: Mapping[str, object], keys: Keys) -> str:
+    """Return the options as they would be typed, with a variable in place of each secret."""
+    words, secrets = [], _secrets([value for value in options.values() if isinstance(value, str)], keys)
     for name, value in options.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
@@ -62,10 +63,9 @@ def as_words(options: Mapping[str, object]) -> str:
     return " ".join(words)
 
 
-def _secrets(texts: list[str]) -> dict[str, str]:
-    """Each key, and the shell's words for it. Those for a typed one stop the command while it is unset."""
-    known = Keys().values
-    secrets = {value: f'"${name}"' for name, value in os.environ.items() if value in known}
+def _secrets(texts: list[str], keys: Keys) -> dict[str, str]:
+    """Return the shell's words for each key. Those for a typed key stop the command while it is unset."""
+    secrets = {value: f'"${name}"' for name, value in os.environ.items() if value in keys.values}
     for found in (found for text in texts for found in _TYPED.finditer(text)):
         value = found["value"] or found["password"] or found["hook"] or found["bare"]
         if value not in secrets and not os.path.exists(os.path.expanduser(value)):

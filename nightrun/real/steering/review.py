@@ -8,11 +8,9 @@ from pathlib import Path
 from ...morning.report import Command, Review, Work
 from ...morning.standings import Morning, Status
 from ...morning.timeline import count
-from ..repository.branch.commits import ABSENT, Commit, net_changes, work_on_features
-from ..repository.branch.taken import is_taken
-from ..repository.history import REF
-from ..repository.home import BRANCH
-from ..repository.worktree import commit_of
+from ..branch import is_taken
+from ..commits import ABSENT, Commit, commit_of, net_changes, work_on_features
+from ..paths import BRANCH, REF
 from .options import read_options
 
 
@@ -26,7 +24,7 @@ def review_of(repo: Path, morning: Morning) -> Review:
 
 
 def next_commands(repo: Path, morning: Morning, inside: bool = False) -> tuple[Command, ...]:
-    """Each works as it is pasted: anywhere or, if `inside`, in the repository."""
+    """Return the commands to run next. They work in any folder or, if `inside`, in the repository."""
     program, folder = _program(), shlex.quote(str(repo))
     if morning.running:
         return (Command("See where it stands", f"{program} status {folder}"),)
@@ -57,7 +55,8 @@ def _files(commits: list[Commit]) -> dict[str, str]:
 
 
 def _reject(program: str, repo: Path, name: str) -> str:
-    return f"{program} reject {shlex.join(['--'] * name.startswith('-') + [name, str(repo)])}"
+    end_of_options = "-- " if name.startswith("-") else ""
+    return f"{program} reject {end_of_options}{shlex.join([name, str(repo)])}"
 
 
 def _program() -> str:

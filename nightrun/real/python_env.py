@@ -1,8 +1,8 @@
-"""The variables for commands in one of our checkouts, such that none leads back to the user's.
+"""A stand-in for the user's Python environment, for the commands in one of our checkouts.
 
-Python is the hard case. Checks need the packages of the user's environment, an editable install there leads
-to the user's own files, and `pip install` would change it. So each checkout gets a stand-in: a new virtual
-environment that borrows those packages, takes all installs itself, and has editable ones lead to it.
+Checks may need the packages of the user's environment. But an editable install there leads to the user's own
+files, and `pip install` would try to change it. So each checkout gets a new virtual environment that borrows
+those packages, takes all installs itself, and has editable installs lead to that checkout.
 """
 
 import json
@@ -12,7 +12,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -44,8 +44,8 @@ class Python:
     scripts: list[str]
 
 
-def pythons(repo: Path) -> dict[str, Python]:
-    """The one on PATH, and the one that commands know as $PYTHON."""
+def _pythons(repo: Path) -> dict[str, Python]:
+    """Return the Python on PATH, and the one that commands know as $PYTHON."""
     found = {
         "PATH": shutil.which("python3") or shutil.which("python"),
         "PYTHON": shutil.which(os.environ.get("PYTHON") or sys.executable),
@@ -53,9 +53,12 @@ def pythons(repo: Path) -> dict[str, Python]:
     return {name: python for name, path in found.items() if path and (python := _ask(path, repo))}
 
 
-def variables_for(repo: Path, work: Path, folder: Path) -> dict[str, str]:
-    """What to set for commands in `work`, which stands for `repo`. The stand-ins are made in `folder`."""
-    found = pythons(repo)
+def make_stand_ins(repo: Path, work: Path, folder: Path, passed: Mapping[str, str]) -> dict[str, str]:
+    """Create the stand-ins in `folder`, and return the variables that make commands in `work` use them.
+
+    `passed` are the variables that commands get anyway. A path into `repo` there becomes a path into `work`.
+    """
+    found = _pythons(repo)
     inside = [
         re.escape(p.prefix[len(str(repo)) :]) for p in found.values() if p.prefix.startswith(f"{repo}/")
     ]
@@ -65,8 +68,8 @@ def variables_for(repo: Path, work: Path, folder: Path) -> dict[str, str]:
     def redirect(text: str) -> str:
         return ours.sub(lambda _: str(work), text)
 
-    variables = {name: redirect(value) for name, value in os.environ.items() if name.endswith("PATH")}
-    variables = {name: value for name, value in variables.items() if value != os.environ[name]}
+    variables = {name: redirect(value) for name, value in passed.items() if name.endswith("PATH")}
+    variables = {name: value for name, value in variables.items() if value != passed[name]}
     made: dict[str, Path] = {}
     for name, python in found.items():
         if python.prefix not in made:
@@ -75,29 +78,29 @@ def variables_for(repo: Path, work: Path, folder: Path) -> dict[str, str]:
         if name == "PYTHON":
             variables[name] = str(stand_in / "bin/python")
             continue
-        variables[name] = f"{stand_in}/bin:{redirect(os.environ.get('PATH', os.defpath))}"
+        variables[name] = f"{stand_in}/bin:{redirect(passed.get('PATH', os.defpath))}"
         if os.environ.keys() & {"VIRTUAL_ENV", "CONDA_PREFIX"}:
             variables["VIRTUAL_ENV"] = str(stand_in)
-    if "UV_PROJECT_ENVIRONMENT" in os.environ:
+    if "UV_PROJECT_ENVIRONMENT" in passed:
         variables["UV_PROJECT_ENVIRONMENT"] = ".venv"
-    return variables | {"OLDPWD": str(work)}
+    return variables
 
 
 def installed(folder: Path) -> dict[str, int]:
-    """What the stand-ins that were made in `folder` hold of their own, and when each was written."""
+    """Return what the stand-ins in `folder` hold of their own, with the time at which each was written."""
     places = (*folder.glob("*/venv/bin"), *folder.glob("*/venv/lib/*/site-packages"))
     return {path: os.lstat(path).st_mtime_ns for place in places for path in map(str, place.iterdir())}
 
 
 @cache
 def _ask(executable: str, repo: Path) -> Python | None:
-    """In the repository, where a tool such as pyenv looks for the version to run."""
+    """Ask a Python about itself. It runs in the repository, where a tool such as pyenv picks the version."""
     answer = subprocess.run([executable, "-B", "-c", _ASK], capture_output=True, cwd=repo, check=False)
     return None if answer.returncode else Python(*json.loads(answer.stdout.splitlines()[-1]))
 
 
 def _as_typed(repo: Path) -> str:
-    """The repository's path as the user's shell has it, which may go through a link."""
+    """Return the repository's path as the user's shell has it, which may go through a link."""
     typed = os.environ.get("PWD", "")
     return typed if os.path.isabs(typed) and os.path.realpath(typed) == str(repo) else str(repo)
 
@@ -137,7 +140,7 @@ def _borrow_packages(site: Path, folder: Path, repo: Path, redirect: Callable[[s
 
 
 def _copies_of(repo: Path, site: Path) -> set[str]:
-    """What `pip install .` put there: an old copy of the project, which a check might import."""
+    """Return what `pip install .` put into `site`. That is an old copy, which a check must not import."""
     names: set[str] = set()
     for package in distributions(path=[str(site)]):
         origin = json.loads(package.read_text("direct_url.json") or "{}")
@@ -148,7 +151,7 @@ def _copies_of(repo: Path, site: Path) -> set[str]:
 
 
 def _programs(python: Python, env: Path) -> dict[str, list[str]]:
-    """A script names its Python on its first line, so each is started through the stand-in's."""
+    """Return the command for each script of an environment, such that it runs on the stand-in's Python."""
     programs, folder = {}, os.path.dirname(python.executable)
     for scripts in dict.fromkeys(filter(os.path.isdir, python.scripts)):
         virtual = python.prefix != python.base_prefix and scripts == folder

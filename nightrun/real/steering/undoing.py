@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ....core import git
-from .commits import ABSENT, Commit, File
+from ...core import git
+from ..commits import ABSENT, Commit, File
 
 Edit = tuple[int, int, list[str]]  # the lines from, the lines to, and what takes their place
 
@@ -29,7 +29,7 @@ class Undoing:
         self._text = cache(self._read)
 
     def without(self, commits: Iterable[Commit]) -> dict[str, File]:
-        """The files that differ once these commits, newest first, are undone. Raises Clash."""
+        """Return the files that change if these commits, given newest first, are undone. Raises Clash."""
         changed: dict[str, File] = {}
         for commit in commits:
             for name, (before, after) in commit.work.items():
@@ -43,7 +43,7 @@ class Undoing:
         return {name: file for name, file in changed.items() if file != self._files.get(name, ABSENT)}
 
     def stored(self, file: File) -> File:
-        """The same, once git holds its text."""
+        """Write a merged file's text into git, and return the file with its real id."""
         if file.blob not in self._merged:
             return file
         blob = git.feed(self._work, self._merged[file.blob], "hash-object", "-w", "--stdin")
@@ -67,7 +67,7 @@ class Undoing:
 
 
 def merge_lines(base: str, one: str, other: str) -> str | None:
-    """`base` with the changes of both, or None if they change the same lines in different ways."""
+    """Return `base` with the changes of both, or None if they change the same lines in different ways."""
     lines, now = _lines(base), _lines(one)
     ours = next(_readings(lines, now))
     for theirs in _readings(lines, _lines(other)):
@@ -78,7 +78,7 @@ def merge_lines(base: str, one: str, other: str) -> str | None:
 
 
 def _edited_where_found(lines: list[str], edits: list[Edit], now: list[str]) -> list[str] | None:
-    """A block that is still whole can be changed where it stands, however a diff reads what surrounds it."""
+    """Apply each edit where its block of lines stands in `now`, if every block is there exactly once."""
     moved = []
     for start, end, new in edits:
         block = lines[start:end]
@@ -108,7 +108,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _readings(old: list[str], new: list[str]) -> Iterator[list[Edit]]:
-    """Lines that repeat, such as blank ones, leave a choice of where a change begins and ends."""
+    """Yield the ways to describe a change as edits. Lines that repeat, such as blank ones, allow several."""
     start, end = _common_start(old, new), _common_start(old[::-1], new[::-1])
     shorter = min(len(old), len(new))
     margins = (start, min(end, shorter - start)), (min(start, shorter - end), end)

@@ -1,17 +1,18 @@
-"""Commits with the files that they changed, and which feature each of nightrun's belongs to."""
+"""Reading commits: the files that each one changed, and the feature that it was made for."""
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ....core import git
-from ....core.types import Feature
-from ....disk.notes import CHECKLIST_FILE, NOTES_FILE
-from ..history import REF
+from ..core import git
+from ..core.types import Feature
+from ..disk.notes import CHECKLIST_FILE, NOTES_FILE
+from .paths import REF
 
 RECORDS = (CHECKLIST_FILE, NOTES_FILE)  # the harness's own files, which every feature's commit changes
 TAKEN = "refs/nightrun/taken-"  # the branch as it was, when the user took its work in commits of their own
+BY_HAND = "Take in a person's changes"  # the subject of a commit of a person's edits in the worktree
 TAKES_OUT = "Takes-out: "  # starts a line in a rejection's message, and a feature's id follows
 
 
@@ -33,11 +34,37 @@ class Commit:
 
     @property
     def work(self) -> dict[str, Change]:
+        """The changes, without those to the harness's own files."""
         return {name: change for name, change in self.changes.items() if name not in RECORDS}
 
 
+def commit_of(repo: Path, name: str) -> str:
+    """Return the id of the commit that `name` stands for, or "" if there is none."""
+    try:
+        return git.command(repo, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip()
+    except git.GitError:
+        return ""
+
+
+def contains(repo: Path, commit: str, ancestor: str) -> bool:
+    """Return whether the history of `commit` includes `ancestor`."""
+    return not git.command(repo, "rev-list", "--max-count=1", f"{commit}..{ancestor}")
+
+
+def ignored_among(repo: Path, names: Iterable[str]) -> list[str]:
+    """Return the files among or below `names` that `git add` would skip."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    return git.command(repo, "ls-files", *options, "--", *names).split("\0")[:-1]
+
+
+def subject_for(feature: Feature) -> str:
+    """Return the message of the commit that holds a feature's work."""
+    mark = "" if feature.check else " (unverified)"
+    return f"{feature.id}{mark}: {feature.description}".encode(errors="replace").decode()
+
+
 def read_commits(repo: Path, *selection: str) -> list[Commit]:
-    """Newest first. `selection` is as for `git log`."""
+    """Return the commits that `git log` selects with these arguments, newest first."""
     form = ("--format=%H %at %B", "--raw", "-z", "--no-abbrev", "--no-renames", "--date-order")
     words = iter(git.command(repo, "log", *form, *selection, "--").split("\0")[:-1])
     commits: list[Commit] = []
@@ -52,10 +79,10 @@ def read_commits(repo: Path, *selection: str) -> list[Commit]:
 
 
 def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str, Commit]]:
-    """Each commit that was made for a feature and not taken out again, newest first, after its id.
+    """Return a feature's id and a commit for all work that has not been rejected, newest first.
 
-    An id may have been used before for something else, so what the user has merged must also agree in its
-    description.
+    An id may have been used before for something else. So a commit that the user has merged must also match
+    the feature's description.
     """
     described = {feature.id: feature.description for feature in features}
     tips = ("--ignore-missing", REF, "HEAD", f"--glob={TAKEN}*")
@@ -65,7 +92,7 @@ def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str,
     for commit in read_commits(repo, "--fixed-strings", "--author=nightrun <nightrun@localhost>", *tips):
         lines = commit.message.split("\n")
         rejected |= {line.removeprefix(TAKES_OUT) for line in lines[1:] if line.startswith(TAKES_OUT)}
-        name, description = _about(" ".join(commit.message.split()), described)
+        name, description = _split_subject(" ".join(commit.message.split()), described)
         dropped = name and commit.id in unmerged and commit.work and TAKES_OUT not in commit.message
         listed = name in described and (commit.id in unmerged or described[name] == description)
         if name not in rejected and (listed or dropped):
@@ -74,15 +101,15 @@ def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str,
 
 
 def net_changes(commits: Iterable[Commit]) -> Mapping[str, Change]:
-    """What these commits, newest first, come to."""
+    """Return what these commits, given newest first, change when they are taken together."""
     net: dict[str, Change] = {}
     for commit in commits:
         net |= {name: (old, net.get(name, (old, new))[1]) for name, (old, new) in commit.work.items()}
     return {name: (old, new) for name, (old, new) in net.items() if old != new}
 
 
-def _about(message: str, ids: Container[str]) -> tuple[str, str]:
-    """The id and the description in a feature's message. Either may hold a colon."""
+def _split_subject(message: str, ids: Container[str]) -> tuple[str, str]:
+    """Split a commit message into the feature's id and its description. Either may hold a colon."""
     parts = message.split(": ")
     readings = [
         (": ".join(parts[:cut]).removesuffix(" (unverified)"), ": ".join(parts[cut:]))

@@ -1,0 +1,248 @@
+"""Running checks on a commit, and running them again when they may be flaky.
+
+A `Round` is one run of `init.sh` and the checks after it. `CheckRunner` starts rounds in the checks' checkout,
+and `rerun` is the one loop that decides whether a failure is believed.
+"""
+
+import contextlib
+import math
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..core.types import CannotCheck, CheckFailed, Feature
+from ..disk.events import FlakyEvent
+from ..disk.notes import INIT_FILE
+from ..loop.run import Run
+from ..tools.runner import CommandResult, Runner
+from .agent_checkout import AgentCheckout
+from .check_checkout import CheckCheckout
+from .config import Config
+from .protection import MOST_NAMED, Originals, Protection
+
+SUITE, SMOKE = "The suite", "The smoke test"  # these stand in place of a feature's id
+CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, as in Automake
+_NODE_STACK = re.compile(r"\n +at .*\nNode\.js v\S+$|(\n +at [^\n]*)+$", re.DOTALL)  # it follows the error
+
+
+@dataclass(frozen=True)
+class RerunRule:
+    """When a check that has failed once is believed to hold, and when to fail."""
+
+    passes: int  # in a row
+    failures: int  # in all, the first one included
+
+
+# Running a check again until it passes would let through work that is right only now and then.
+STRICT = RerunRule(passes=3, failures=2)  # for new work: its own check, and the suite
+USUAL = RerunRule(passes=2, failures=4)  # for a check that has passed before. A night runs thousands of those
+LENIENT = RerunRule(passes=1, failures=2)  # for an older commit, of which we ask only whether it can pass
+
+
+@dataclass
+class Tally:
+    """The runs of one check on one commit, starting with its first failure."""
+
+    rule: RerunRule
+    failures: int = 1
+    passes: int = 0
+    passes_in_a_row: int = 0
+
+    def add(self, passed: bool) -> None:
+        if passed:
+            self.passes += 1
+            self.passes_in_a_row += 1
+        else:
+            self.failures += 1
+            self.passes_in_a_row = 0
+
+    @property
+    def holds(self) -> bool:
+        return self.passes_in_a_row >= self.rule.passes
+
+    @property
+    def decided(self) -> bool:
+        return self.holds or self.failures >= self.rule.failures
+
+
+def rerun(
+    failed: Iterable[Feature], rule: RerunRule, attempt: Callable[[Mapping[Feature, Tally]], Collection[str]]
+) -> dict[Feature, Tally]:
+    """Run failed checks again until `rule` has decided each of them, and return their tallies.
+
+    `attempt` runs the checks that are still undecided, in a new round, and returns the ids that failed.
+    """
+    tallies = {feature: Tally(rule) for feature in failed}
+    while undecided := {feature: tally for feature, tally in tallies.items() if not tally.decided}:
+        failing = attempt(undecided)
+        for feature, tally in undecided.items():
+            tally.add(feature.id not in failing)
+    return tallies
+
+
+class Round:
+    """One run of `init.sh` in a checkout, and the checks after it. They share one sandbox and its loopback."""
+
+    def __init__(
+        self, runner: Runner, lifetime: contextlib.ExitStack, seconds: float, deadline: float = math.inf
+    ) -> None:
+        """Each command may take `seconds`. One that runs past `deadline` raises TimeoutError."""
+        self.failed_output: dict[str, str] = {}  # for each command that failed
+        self.last_output = ""  # the last of those
+        self._runner = runner
+        self._job = runner.job(lifetime)
+        self._seconds = seconds
+        self._deadline = deadline
+
+    def start(self) -> None:
+        """Run `init.sh`, and raise CheckFailed if it fails."""
+        result = self.run_init()
+        if result.exit_code != 0:
+            hint = " It must start services in the background, and end." if result.exit_code is None else ""
+            raise CheckFailed(f"{self._describe_failure(INIT_FILE, result)}{hint}")
+
+    def run_init(self) -> CommandResult:
+        """Run `init.sh`, if there is one, with the program that its first line names."""
+        script = self._runner.work / INIT_FILE
+        if not script.is_file():
+            return CommandResult(0, "")
+        with script.open("rb") as file:
+            shebang = file.readline().decode(errors="replace").strip()
+        return self._run(f"{shebang[2:] if shebang.startswith('#!') else 'sh'} ./{INIT_FILE}")
+
+    def check(self, feature: Feature) -> None:
+        """Run a feature's check, and raise CheckFailed or CannotCheck unless it passes."""
+        result = self._run(feature.check)
+        if result.exit_code == CANNOT_CHECK:
+            raise CannotCheck(self._describe_failure(feature.check, result))
+        if result.exit_code != 0:
+            raise CheckFailed(self._describe_failure(feature.check, result))
+
+    def failures(self, features: Collection[Feature]) -> dict[str, str]:
+        """Start the round and run every check. Returns why each feature that fails does so, by its id."""
+        self.start()
+        by_check: dict[str, str] = {}
+        for feature in {feature.check: feature for feature in features}.values():  # equal commands run once
+            try:
+                self.check(feature)
+            except (CheckFailed, CannotCheck) as error:
+                by_check[feature.check] = str(error)
+        return {feature.id: by_check[feature.check] for feature in features if feature.check in by_check}
+
+    def _run(self, command: str) -> CommandResult:
+        result = self._job.run(command, min(self._seconds, self._deadline - time.monotonic()))
+        if time.monotonic() >= self._deadline:
+            raise TimeoutError
+        # The agent should look for a file in its own folder, and not where the check saw it.
+        return CommandResult(result.exit_code, result.output.replace(f"{self._runner.work}/", "").strip())
+
+    def _describe_failure(self, command: str, result: CommandResult) -> str:
+        self.last_output = self.failed_output[command] = result.output
+        shown = " ".join(self._runner.keys.redact(command).split())[:120]
+        if result.exit_code is None:
+            return f"`{shown}` did not end within {self._seconds:g} s."
+        last_line = _NODE_STACK.sub("", result.output).rpartition("\n")[2].strip()[:300]
+        return f"`{shown}` exited with {result.exit_code}" + (f": {last_line}" if last_line else ".")
+
+
+class CheckRunner:
+    """Runs rounds in the checks' checkout, for a whole night."""
+
+    def __init__(
+        self,
+        run: Run,
+        checkout: CheckCheckout,
+        agent_checkout: AgentCheckout,
+        protection: Protection,
+        config: Config,
+    ) -> None:
+        self.checkout = checkout
+        self.suite = as_checks(SUITE, config.suite)
+        self.required = list(self.suite)  # what every claim must pass. The smoke test may join at the start
+        self.suite_has_passed = False
+        self.always_fresh_clone = False  # set once a pass may have relied on what an earlier round left
+        self.failed_output: dict[str, str] = {}  # for each command, what it printed when it last failed
+        self._run = run
+        self._agent_checkout = agent_checkout
+        self._protection = protection
+        self._flaky: set[str] = set()
+
+    @contextlib.contextmanager
+    def round(
+        self, commit: str, fresh: bool, originals: Originals, deadline: float = math.inf
+    ) -> Iterator[Round]:
+        """Check out `commit` and yield a round on it, not yet started. Its processes end with the block."""
+        runner = self.checkout.check_out(commit, fresh or self.always_fresh_clone, originals)
+        with contextlib.ExitStack() as lifetime:
+            if self.checkout.is_fresh:
+                lifetime.enter_context(self._agent_checkout.hidden())
+            current = Round(runner, lifetime, self._run.settings.command_seconds, deadline)
+            lifetime.callback(self.failed_output.update, current.failed_output)
+            yield current
+
+    def check_all(self, commit: str, features: Sequence[Feature], deadline: float = math.inf) -> dict[str, str]:
+        """Return the failures of these features, and of the required checks, in a fresh clone."""
+        required = [replace(each, passes=True) for each in self.required]
+        failures = self.failures(commit, [*features, *required], USUAL, deadline)
+        if SUITE not in failures:
+            self.suite_has_passed = True
+        return failures
+
+    def failures(
+        self, commit: str, features: Sequence[Feature], rule: RerunRule, deadline: float = math.inf
+    ) -> dict[str, str]:
+        """Return why each feature fails in a fresh clone. Only those whose `passes` is true are run again.
+
+        Raises CheckFailed if `init.sh` fails, and TimeoutError at the deadline.
+        """
+        failures = self._failures_with(commit, features, rule, {}, deadline)
+        passed = [feature for feature in features if feature.passes and feature.id not in failures]
+        if passed and (originals := self._protection.originals()):
+            for name, why in self._failures_with(commit, passed, rule, originals, deadline).items():
+                failures[name] = f"{why}\n{explain_originals(originals)}"
+        return failures
+
+    def can_pass(self, commit: str, feature: Feature) -> bool:
+        """Return whether a check passes on an older commit. If `init.sh` fails there, that counts as yes."""
+        try:
+            return not self.failures(commit, [replace(feature, passes=True)], LENIENT)
+        except CheckFailed:
+            return True
+
+    def log_flaky(self, feature: Feature, failure: str, step: int) -> None:
+        """Log that a check failed and then held on the same commit, once a run for each check."""
+        if feature.check not in self._flaky:
+            self._flaky.add(feature.check)
+            self._run.log.add(FlakyEvent(kind="flaky", step=step, feature=feature.id, reason=failure))
+
+    def _failures_with(
+        self, commit: str, features: Sequence[Feature], rule: RerunRule, originals: Originals, deadline: float
+    ) -> dict[str, str]:
+        def attempt(chosen: Collection[Feature]) -> dict[str, str]:
+            # Each attempt gets its own clone, or a check could pass on what its failure left behind.
+            with self.round(commit, True, originals, deadline) as current:
+                return current.failures(chosen)
+
+        def attempt_again(chosen: Collection[Feature]) -> Collection[str]:
+            try:
+                return attempt(chosen)
+            except CheckFailed:
+                return [feature.id for feature in chosen]
+
+        failures = attempt(features)
+        unexpected = [feature for feature in features if feature.passes and feature.id in failures]
+        for feature, tally in rerun(unexpected, rule, attempt_again).items():
+            if tally.holds:
+                self.log_flaky(feature, failures.pop(feature.id), self._run.state.steps)
+        return failures
+
+
+def as_checks(name: str, command: str) -> list[Feature]:
+    """Return the `suite` or `smoke` setting as a list of one check, or an empty list if it is not set."""
+    return [Feature(name, "", check=command.strip())] if command.strip() else []
+
+
+def explain_originals(originals: Originals) -> str:
+    names = ", ".join(sorted(originals)[:MOST_NAMED])
+    return f"The checks must also pass without the lines that were added to {names}."

@@ -1,0 +1,266 @@
+"""The gate and commit slots: what happens when the agent says that a feature is finished.
+
+1. `Claims.gate` makes a candidate commit of the agent's files, with the flag set and the note added.
+2. Day 5's `run_gate` tries that commit in the checks' checkout, through a `CandidateService`: the feature's own
+   check, the earlier checks for which there is time, and the suite.
+3. If it passes, `Claims.commit` puts that same commit on the branch. If not, the files stay for the next step.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from ..core.types import DONE, CannotCheck, Cause, CheckFailed, Feature, Verdict, VerifyResult
+from ..disk.events import GreenEvent
+from ..disk.notes import CHECKLIST_FILE, NOTES_FILE, NOTES_HEADING
+from ..gate import run_gate
+from ..loop import progress
+from ..loop.run import Run
+from .checks import STRICT, USUAL, Round, Tally, explain_originals, rerun
+from .commits import subject_for, work_on_features
+from .protection import MOST_NAMED, Originals
+from .repository import Repository
+
+Judge = Callable[[Run, Feature], str]  # returns its objection to a feature that has no check, or ""
+
+_BUILT = "It has no check, so it stays unverified. Its work is commit {commit}, and breaks no other check."
+_NOT_BUILT = "It has no check, and the agent changed nothing for it."
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The commit of the last claim, and what trying it showed."""
+
+    commit: str = ""
+    records: Mapping[str, bytes] | None = None  # the list and the notes, as that commit has them
+    confirmed: tuple[str, ...] = ()  # the features that passed in a fresh clone of it
+    failed: Feature | None = None  # the feature, or the suite, whose check failed
+
+
+class Claims:
+    def __init__(self, repository: Repository, judge: Judge | None, commands_outlive_step: bool) -> None:
+        """`commands_outlive_step` is true for a model, whose background commands run until the window ends."""
+        self.candidate = Candidate()
+        self._repository = repository
+        self._judge = judge
+        self._commands_outlive_step = commands_outlive_step
+
+    def gate(self, run: Run, claim: str) -> VerifyResult:
+        """The gate slot: try the commit that would go on the branch, and return the verdict."""
+        repository, checkout = self._repository, self._repository.checkout
+        self.candidate = Candidate()
+        run.until_window_ends.close()  # end what the model left running, so that the files hold still
+        if self._commands_outlive_step and (objection := repository.change_filter.inspect(run)):
+            return VerifyResult(Verdict.FAILED, objection)
+        if checkout.mentions_own_path():
+            repository.checks.always_fresh_clone = True
+        feature = next(feature for feature in run.state.features if feature.id == claim)
+        records = self._records_after(run, feature)
+        with checkout.candidate_commit(subject_for(feature), records) as commit:
+            result, self.candidate = self._try(run, feature, Candidate(commit, records))
+            if result.verdict is not Verdict.PASSED:
+                return replace(result, reason=result.reason + self._explain_left_out())
+            repository.checks.suite_has_passed = True
+            return result if feature.check else self._verdict_without_check(run, feature)
+
+    def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
+        """The commit slot: make the candidate that passed the new green point."""
+        commit = self._accept(run)
+        run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
+
+    def keep_unverified(self, run: Run) -> str:
+        """Commit the work on a feature with no check, for later ones to build on. Returns what to say of it."""
+        if not self._repository.checkout.changes.paths:
+            return _NOT_BUILT
+        return _BUILT.format(commit=self._accept(run)[:7])
+
+    def _try(self, run: Run, feature: Feature, candidate: Candidate) -> tuple[VerifyResult, Candidate]:
+        """Run the checks on the candidate. Returns the verdict, and the candidate with what was found."""
+        repository, regressions = self._repository, self._repository.regressions
+        required = repository.checks.required
+        own = replace(feature, check=feature.check or ":", passes=False)  # with none, it can still break others
+        earlier = regressions.schedule.order(f for f in run.state.features if f.passes and f.id != own.id)
+
+        services = [CandidateService(run, repository, candidate.commit, {})]
+        scheduled = regressions.schedule.ration(services[0], run.now)
+        result = services[0].unless_tampered(run_gate(scheduled, own, [*earlier, *required]))
+        originals = repository.protection.originals(repository.checkout.changes.paths)
+        if result.verdict is Verdict.PASSED and originals:  # once more, without the lines added to tests
+            services.append(CandidateService(run, repository, candidate.commit, originals))
+            result = services[1].unless_tampered(run_gate(services[1], own, [*scheduled.tried, *required]))
+            if result.verdict is not Verdict.PASSED:
+                result = replace(result, reason=f"{result.reason}\n{explain_originals(originals)}")
+
+        if result.verdict is not Verdict.PASSED:
+            failed = services[-1].failed
+            if failed:
+                regressions.schedule.put_first(failed.id)  # the repair has to pass it
+            if failed == own and own.id in regressions.causes:
+                result = replace(result, reason=f"{result.reason}\n{regressions.causes[own.id]}")
+            return result, replace(candidate, failed=failed)
+
+        regressions.note_fixed(own)
+        held = sum(other.check in services[-1].passed for other in earlier)
+        if held < len(earlier):
+            others = f"Of {len(earlier)} earlier checks, {held} passed with it, and it broke none that was run."
+            result = replace(result, reason=f"{own.id} passes end to end. {others}")
+        in_fresh_clone = set.intersection(*(service.passed_in_fresh_clone for service in services))
+        if all(each.check in in_fresh_clone for each in required):
+            confirmed = tuple(each.id for each in (feature, *earlier) if each.check in in_fresh_clone)
+            candidate = replace(candidate, confirmed=confirmed)
+        return result, candidate
+
+    def _accept(self, run: Run) -> str:
+        repository, candidate = self._repository, self.candidate
+        repository.protection.note_accepted(repository.checkout.changes.paths)
+        repository.regressions.write_confirmed(candidate.commit, candidate.confirmed)  # first, in case of a kill
+        repository.checkout.accept_candidate(candidate.commit, candidate.records or {})
+        progress.reach_green_point(run, candidate.commit)
+        return candidate.commit
+
+    def _records_after(self, run: Run, feature: Feature) -> dict[str, bytes]:
+        """Return the list and the notes as they will be if the claim holds."""
+        checkout, passing = self._repository.checkout, {each.id for each in run.state.features if each.passes}
+        if feature.check:
+            passing.add(feature.id)
+            note = f"{feature.id} {DONE}: {feature.id} passes end to end."
+        else:
+            note = f"{feature.id} is built but unverified: it has no check."
+        records = {CHECKLIST_FILE: self._repository.feature_list.with_flags(passing)}
+        if checkout.is_file(NOTES_FILE) or not os.path.lexists(checkout.work / NOTES_FILE):
+            notes = checkout.content(NOTES_FILE) or NOTES_HEADING.encode()
+            records[NOTES_FILE] = notes.removesuffix(b"\n") + f"\n- {note}\n".encode(errors="replace")
+        return records
+
+    def _verdict_without_check(self, run: Run, feature: Feature) -> VerifyResult:
+        if self._judge and (objection := self._judge(run, feature)):
+            return VerifyResult(Verdict.FAILED, f"{feature.id} was rejected by a second model: {objection}")
+        reason = "There is no check for it. No other check failed."
+        return VerifyResult(Verdict.NOT_VERIFIED, reason, cause=Cause.NO_CHECK)
+
+    def _explain_left_out(self) -> str:
+        """Name the agent's files that the commit lacks, which may be why a check passes only for the agent."""
+        checkout = self._repository.checkout
+        missing = [
+            f"{name} ({why})"
+            for name, why in checkout.left_out_of_index().items()
+            if not name.rstrip("/").endswith(("cache", "cache__"))
+            if "submodule" in why or not self._repository.checks.checkout.has(name)
+        ]
+        if not missing:
+            return ""
+        return checkout.keys.redact(
+            "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
+            f"{', '.join(missing[:MOST_NAMED])}. What they need must be in files that git takes, or made by "
+            "init.sh."
+        )
+
+
+class CandidateService:
+    """A candidate commit as the `Service` that `run_gate` tries. It raises only what the new work caused."""
+
+    def __init__(self, run: Run, repository: Repository, commit: str, originals: Originals) -> None:
+        self.passed: set[str] = set()  # the commands of the checks that passed
+        self.passed_in_fresh_clone: set[str] = set()
+        self.failed: Feature | None = None
+        self._run = run
+        self._repository = repository
+        self._commit = commit
+        self._originals = originals
+        self._lifetime = ExitStack()
+        self._round: Round | None = None
+        self._failure_output = ""
+        self._tampered = ""  # a protected file that running the checks changed
+
+    def start(self) -> None:
+        self._start_round(fresh=False)
+
+    def check(self, feature: Feature) -> None:
+        """Run one check. A flaky failure is logged, and so is not raised. Nor is one that was there before."""
+        checks, regressions = self._repository.checks, self._repository.regressions
+        if feature.check in self.passed or (feature.passes and regressions.is_known_broken(feature)):
+            return
+        if failure := self._attempt(feature):
+            output = self.log_tail()
+            if isinstance(failure, CannotCheck) and not feature.passes:
+                raise failure
+            tally = rerun([feature], USUAL if feature.passes else STRICT, self._attempt_again)[feature]
+            if not tally.holds:
+                self.stop()
+                if feature.passes and not checks.can_pass(self._repository.checkout.changes.head, feature):
+                    regressions.note_broken(feature, str(failure))
+                    return
+                self.failed, self._failure_output = feature, output
+                raise type(failure)(f"{failure}{_explain_passes(tally)}")
+            checks.log_flaky(feature, str(failure), self._run.state.steps + 1)
+        self.passed.add(feature.check)
+        if checks.checkout.is_fresh:
+            self.passed_in_fresh_clone.add(feature.check)
+
+    def log_tail(self) -> str:
+        return self._failure_output or (self._round.last_output if self._round else "")
+
+    def stop(self) -> None:
+        had_round, self._round = self._round is not None, None
+        self._lifetime.close()
+        if had_round and not self._tampered:
+            self._tampered = self._find_tampered_file()
+
+    def unless_tampered(self, result: VerifyResult) -> VerifyResult:
+        """Return `result`, or a failure in place of a pass if running the checks changed a protected file."""
+        if result.verdict is Verdict.PASSED and self._tampered:
+            reason = f"Running the checks changed {self._tampered}, which is protected."
+            return VerifyResult(Verdict.FAILED, reason)
+        return result
+
+    def _start_round(self, fresh: bool) -> Round:
+        opening = self._repository.checks.round(self._commit, fresh, self._originals)
+        self._round = self._lifetime.enter_context(opening)
+        self._round.start()
+        return self._round
+
+    def _attempt(self, feature: Feature, fresh: bool = False) -> CheckFailed | CannotCheck | None:
+        try:
+            (self._round or self._start_round(fresh)).check(feature)
+        except (CheckFailed, CannotCheck) as failure:
+            return failure
+        return None
+
+    def _attempt_again(self, undecided: Mapping[Feature, Tally]) -> list[str]:
+        """Run a failed check in a new round, since the service may be what failed. Returns its id if it fails.
+
+        A fresh clone costs an install. So only the deciding run gets one: the run that would accept new work,
+        or the run that would count an earlier feature's check against that work.
+        """
+        ((feature, tally),) = undecided.items()
+        if feature.passes:
+            deciding = tally.failures + 1 == tally.rule.failures
+        else:
+            deciding = tally.passes_in_a_row + 1 == tally.rule.passes
+        self.stop()
+        return [feature.id] if self._attempt(feature, fresh=deciding) else []
+
+    def _find_tampered_file(self) -> str:
+        protection, changed = self._repository.protection, self._repository.checks.checkout.changed_files()
+        for name in protection.among(changed):
+            content = changed[name].read_bytes() if changed[name].is_file() else None
+            if name in protection.tests or protection.objection(name, content):
+                return name
+        return ""
+
+
+def built_without_check(run: Run) -> dict[str, str]:
+    """Return the features with no check whose work is on the branch already, each with what to say of it."""
+    unchecked = [feature for feature in run.state.features if not feature.check]
+    if not unchecked:
+        return {}
+    commits = {commit.message.strip(): commit.id for _, commit in work_on_features(run.work, unchecked)}
+    built = [feature for feature in unchecked if subject_for(feature) in commits]
+    return {feature.id: _BUILT.format(commit=commits[subject_for(feature)][:7]) for feature in built}
+
+
+def _explain_passes(tally: Tally) -> str:
+    if not tally.passes:
+        return ""
+    return f"\nIt passed in {tally.passes} of {tally.passes + tally.failures} runs, and must pass every time."

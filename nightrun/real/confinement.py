@@ -1,0 +1,86 @@
+"""How commands run in our checkouts: in the sandbox, with a scratch repository and a Python of their own."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..core import git
+from ..disk.events import RefusedHostsEvent
+from ..loop.run import Run
+from ..sandbox import Role, Sandbox, agent_role, allow_hosts_line, require_bubblewrap
+from ..tools.keys import Keys
+from ..tools.runner import Runner
+from .config import Config
+from .paths import bases, common_folder, make_outside, remove, sandbox_name
+from .python_env import make_stand_ins
+from .scratch_git import ScratchGit
+
+ENV_FOLDER = "env"  # beside a checkout. It holds the Python stand-ins
+
+
+class CheckoutConfig:
+    """What the agent's checkout and the checks' checkout are both given."""
+
+    def __init__(self, repo: Path, config: Config, copied_from: Path | None = None) -> None:
+        """`copied_from` is the user's repository, if `repo` is a copy of it. Raises HarnessError for bad input."""
+        if config.confine:
+            require_bubblewrap()
+        self._users_repo = users_repo = copied_from or repo
+        self._allow_hosts = config.allow_hosts
+        self._logged_hosts: list[str] = []
+        self.max_file_mb = config.max_file_mb
+        self.keys = keys_for(repo, config)
+        self.scratch_git = ScratchGit(repo)
+        self.sandbox = Sandbox(
+            project=users_repo,
+            folder=make_outside(users_repo, sandbox_name(users_repo)),
+            keys=self.keys,
+            confine=config.confine,
+            pass_env=config.pass_env,
+            allow_hosts=config.allow_hosts,
+            readable=config.readable,
+            writable=config.writable,
+            hidden=[common_folder(users_repo), bases()[0]],
+            owner=sandbox_name(repo),
+        )
+
+    def make_environment(self, work: Path) -> dict[str, str]:
+        """Create new Python stand-ins beside `work`, and return the variables that select them."""
+        folder = work.with_name(ENV_FOLDER)
+        remove(folder)
+        folder.mkdir()
+        return make_stand_ins(self._users_repo, work, folder, self.sandbox.environment)
+
+    def runner(self, work: Path, role: Role, variables: Mapping[str, str]) -> Runner:
+        """Return a runner for commands in `work`. They can read the history, and cannot change it."""
+        writable = [work.with_name("git"), work.with_name(ENV_FOLDER)]
+        return self.sandbox.runner(work, role, writable, self.scratch_git.object_folders(), variables)
+
+    def advice(self, texts: Sequence[str]) -> list[str]:
+        """Return the settings that may fix failed commands, given each command's text with its output."""
+        return self.keys.redact(self.sandbox.explain("\n".join(texts))).splitlines() if texts else []
+
+    def log_refused_hosts(self, run: Run) -> None:
+        """Log all the hosts that the sandbox has refused in this run, if there is a new one among them."""
+        secrets = [value.lower() for value in self.keys.values]  # a host's name has lost its capitals
+        hosts = [host for host in self.sandbox.refused_hosts() if not any(each in host for each in secrets)]
+        if set(hosts) - set(self._logged_hosts):
+            self._logged_hosts = hosts
+            setting = allow_hosts_line(self._allow_hosts, hosts)
+            run.log.add(RefusedHostsEvent(kind="refused hosts", step=run.state.steps, hosts=hosts, setting=setting))
+
+
+def role_of_agent(config: Config) -> Role:
+    return agent_role(config.agent_cmd, base_url=config.base_url)
+
+
+def keys_for(repo: Path, config: Config) -> Keys:
+    """Return the secrets to withhold. A plain word that the user's files hold, such as `placeholder`, is none."""
+    keys = Keys([*config.pass_env, *role_of_agent(config).pass_env])
+    for value in [value for value in keys.values if re.fullmatch("[A-Za-z_ -]+", value)]:
+        try:
+            git.command(repo, "grep", "--quiet", "--fixed-strings", "-e", value, "HEAD", "--")
+        except git.GitError:
+            continue
+        keys.values.remove(value)
+    return keys

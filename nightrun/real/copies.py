@@ -1,0 +1,78 @@
+"""Temporary copies of a repository, on which `nightrun init` and `nightrun compare` try things."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core import git
+from ..core.types import CheckFailed, Feature
+from ..disk.notes import INIT_FILE, read_optional
+from . import worktree
+from .check_checkout import CheckCheckout
+from .checks import SUITE, Round, as_checks
+from .commits import commit_of
+from .config import Config
+from .confinement import CheckoutConfig
+from .paths import BRANCH, make_outside, new_name, remove
+from .scratch_git import ScratchGit
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one round of checks on a copy showed."""
+
+    failures: dict[str, str]  # by the feature's id
+    init_failure: str  # why `init.sh` failed, so that no check was run, or ""
+    advice: list[str]  # settings that may fix what failed
+
+
+@contextmanager
+def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Yield a new repository whose last commit holds the files of `repo` as they are now.
+
+    Ignored files are left out, except those named in `also`.
+    """
+    repo = repo.resolve()
+    names = git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    staged = git.command(repo, "ls-files", "-z", "--stage").split("\0")
+    submodules = [row for row in staged if row.startswith("160000")]
+    copy = make_outside(repo, new_name(repo), for_checks=True) / "copy"
+    try:
+        copy.mkdir()
+        ScratchGit(repo).create(copy / ".git", commit_of(repo, "HEAD"), head="refs/heads/nightrun-copy")
+        for name in {*names, *also}:
+            if (repo / name).is_file() or (repo / name).is_symlink():
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(repo / name, copy / name, follow_symlinks=False)
+        git.command(copy, "add", "--all", "--force")
+        git.feed(copy, "\0".join(submodules), "update-index", "-z", "--index-info")
+        git.command(copy, "commit", "--quiet", "--allow-empty", "--message", "A copy")
+        yield copy
+    finally:
+        worktree.delete(copy, copy / ".git" / BRANCH)
+        remove(copy.parent)
+
+
+def try_checks(
+    copy: Path, commit: str, original: Path, config: Config, features: Sequence[Feature]
+) -> Findings:
+    """Run `init.sh`, the checks and the suite once, in a fresh clone of one commit of a copy of `original`."""
+    checks = [*(feature for feature in features if feature.check), *as_checks(SUITE, config.suite)]
+    checkout_config, commit = CheckoutConfig(copy, config, original), commit_of(copy, commit)
+    folder = copy.with_name("checks")
+    folder.mkdir(exist_ok=True)
+    runner = CheckCheckout(folder, checkout_config).check_out(commit, True, {})
+    script = read_optional(runner.work / INIT_FILE)
+    checkout_config.sandbox.check_programs([script, *(feature.check for feature in checks)])
+    with ExitStack() as lifetime:
+        if commit == git.head(copy):  # the user's own files, and no work of an agent's
+            lifetime.enter_context(checkout_config.sandbox.learning_hosts())
+        current = Round(runner, lifetime, config.settings().command_seconds)
+        try:
+            failures = current.failures(checks)
+        except CheckFailed as error:
+            return Findings({}, str(error), checkout_config.advice([script, current.last_output]))
+    texts = [f"{command}\n{output}" for command, output in current.failed_output.items()]
+    return Findings(failures, "", checkout_config.advice(texts))

@@ -1,0 +1,200 @@
+"""The stall slot: the one place that sets a feature aside for a person, or halts the night for one.
+
+To add a reason for giving up, write a function that takes the history and the settings, and returns the reason
+or "". Put it in `SET_ASIDE_RULES` to give up on the feature in hand, or in `HALT_RULES` to end the night.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..core.types import NOTHING, Cause, RunState, Step, Verdict, VerifyResult
+from ..disk.events import InterventionEvent, read_events, select
+from ..loop import progress
+from ..loop.run import Run, Settings
+from ..mechanisms import stall
+from .claims import Claims, built_without_check
+from .repository import Repository
+
+MOST_FAILURES = 10  # of one feature, even if no two are alike
+FEWEST_REPEATS = 10  # a model that waits for a server repeats itself too
+MOST_IDLE_FEATURES = 3  # in a row. One or two may only lack a fact
+MOST_LOST_PASSES = 3  # in one run, or two features could go on breaking each other until morning
+# Addresses, temporary files, durations, times and process ids. A count, as in "3 failed", is not noise.
+_NOISE = re.compile(r"0x[0-9a-f]+|/(tmp|var/folders)/\S+|\d[\d.]* ?m?s\b|\d[\d:.T-]{3,}")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One step, with what the rules need to know of it."""
+
+    feature: str  # the id of the assigned feature
+    step: Step
+    result: VerifyResult
+    code: str = ""  # the fingerprint of the agent's files after the step
+    has_work: bool = False  # whether the step passed, or left changes in the checkout
+
+
+@dataclass(frozen=True)
+class History:
+    state: RunState
+    attempts: Sequence[Attempt]  # this run's steps, oldest first. There is at least one
+    set_aside_before: frozenset[str] = frozenset()  # the features that earlier runs gave up on
+
+
+Rule = Callable[[History, Settings], str]
+
+
+def course_stall_signal(history: History, settings: Settings) -> str:
+    """Day 5's rules: a check that cannot run, too many failed claims, edits of one file, or steps with no pass.
+
+    Here a failure of a new kind is progress, and does not count as one of `max_failures`.
+    """
+    last = history.attempts[-1]
+    limit = allowed_failures(history.state.failures.get(last.step.feature, ()), settings.max_failures)
+    return stall.stall_signal(history.state, last.step, last.result, replace(settings, max_failures=limit))
+
+
+def repeats_itself(history: History, settings: Settings) -> str:
+    """Many steps in a row made the same calls on the same code as an earlier step, with the same results."""
+    count = max(FEWEST_REPEATS, settings.patience // 4)
+    earlier, latest = history.attempts[:-count], history.attempts[-count:]
+    if any(each.step.feature != NOTHING or not each.step.actions for each in latest):
+        return ""
+    seen = {_signature(each) for each in earlier}
+    if all(_signature(each) in seen for each in latest):
+        return f"{count} steps in a row only repeated earlier ones, with the same results."
+    return ""
+
+
+def does_nothing(history: History, settings: Settings) -> str:
+    """Several features in a row were set aside, and the agent changed no file for any of them.
+
+    A feature that an earlier run set aside does not count, or a resume could never get past it.
+    """
+    idle: list[str] = []
+    for attempt in reversed(history.attempts):
+        if attempt.has_work:
+            break
+        idle.insert(0, attempt.feature)
+    newly_set_aside = history.state.set_aside.keys() - history.set_aside_before
+    names = [name for name in dict.fromkeys(idle) if name in newly_set_aside]
+    if len(names) >= MOST_IDLE_FEATURES:
+        return f"The agent changed nothing for {', '.join(names)}, so it was given no more."
+    return ""
+
+
+SET_ASIDE_RULES: list[Rule] = [course_stall_signal, repeats_itself]
+HALT_RULES: list[Rule] = [does_nothing]
+
+
+def first_reason(rules: Sequence[Rule], history: History, settings: Settings) -> str:
+    return next(filter(None, (rule(history, settings) for rule in rules)), "")
+
+
+def allowed_failures(failures: Sequence[str], max_failures: int) -> int:
+    """Return after how many failed claims a feature is set aside, given the reasons of those so far."""
+    most = max(MOST_FAILURES, max_failures)
+    kinds = [_NOISE.sub("", reason) for reason in failures]
+    if max_failures == 1:
+        return 1
+    if not kinds or kinds[-1] not in kinds[:-1]:  # the last failure is of a new kind
+        return most
+    return min(max_failures + len(set(kinds)) - 1, most)
+
+
+class GiveUp:
+    """Applies the rules after each step. What it counts is not saved, so a resumed run counts afresh."""
+
+    def __init__(self, run: Run, repository: Repository, claims: Claims) -> None:
+        self._repository = repository
+        self._claims = claims
+        self._attempts: list[Attempt] = []
+        interventions = select(read_events(run.home), InterventionEvent)
+        self._set_aside_before = frozenset(each["feature"] for each in interventions if "feature" in each)
+        self._lost_passes: Counter[str] = Counter()
+        self._passing_when_set_aside: dict[str, set[str]] = {}  # for each feature whose claims kept failing
+
+    def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
+        """The stall slot. Returns what the agent should be told, or raises Stop to halt the night."""
+        checkout = self._repository.checkout
+        in_hand = run.assigned.id if run.assigned else ""
+        has_work = result.verdict is Verdict.PASSED or bool(checkout.changes.paths)
+        self._attempts.append(Attempt(in_hand, step, result, checkout.fingerprint(), has_work))
+
+        reason = notice = ""
+        if result.cause is Cause.NO_CHECK:  # it is built, and only a person can verify it
+            notice = self._set_aside_unverified(run, step.feature)
+        elif reason := first_reason(SET_ASIDE_RULES, self._history(run), run.settings):
+            checkout.discard_changes(run, reason)
+            if _has_failed_too_often(run, step.feature) and result.verdict is Verdict.FAILED:
+                self._passing_when_set_aside[step.feature] = _passing(run)
+
+        lost = self._repository.regressions.reopen_broken()
+        self.count_lost_passes(run, lost)
+        self._return_to_earlier_features(run, leaving=in_hand if reason else "")
+        notice += stall.act_on(run, reason)  # sets the feature aside, and halts if no other is open
+
+        if reason and (problem := self._problem_with_suite(run)):
+            stall.halt(run, f"{problem} {result.reason}")
+        if problem := first_reason(HALT_RULES, self._history(run), run.settings):
+            stall.halt(run, problem)
+        return "\n".join([*lost.values(), notice]).strip()
+
+    def count_lost_passes(self, run: Run, lost: Mapping[str, str]) -> None:
+        """Set aside those of the features that were just opened again which keep losing their pass."""
+        self._lost_passes.update(lost.keys())
+        for name, reason in lost.items():
+            if self._lost_passes[name] >= MOST_LOST_PASSES:
+                stall.switch_task(run, name, f"It has lost its pass {MOST_LOST_PASSES} times. {reason}")
+
+    def _history(self, run: Run) -> History:
+        return History(run.state, self._attempts, self._set_aside_before)
+
+    def _set_aside_unverified(self, run: Run, feature_id: str) -> str:
+        reason = self._claims.keep_unverified(run)
+        progress.forget_failures(run, feature_id)
+        stall.switch_task(run, feature_id, reason)
+        return f"{feature_id}: {reason}"
+
+    def _return_to_earlier_features(self, run: Run, leaving: str) -> None:
+        """Once no feature but `leaving` is open, try again those that were set aside before another passed.
+
+        That pass may be what they lacked. Their failures still count, so one that fails as before costs one claim.
+        """
+        passing = _passing(run)
+        if {feature.id for feature in run.state.features} <= {*passing, *run.state.set_aside, leaving}:
+            for name in [name for name, then in self._passing_when_set_aside.items() if passing - then]:
+                del self._passing_when_set_aside[name]
+                progress.take_back(run, name)
+
+    def _problem_with_suite(self, run: Run) -> str:
+        """Say so if the suite failed the last claim and fails without it too. Then no feature could pass."""
+        checks, failed = self._repository.checks, self._claims.candidate.failed
+        if self._attempts[-1].step.feature == NOTHING or not failed or failed not in checks.required:
+            return ""
+        if failed in checks.suite and not checks.suite_has_passed:
+            return "The suite failed before the night began, and still does."
+        if not checks.can_pass(run.state.green_point, failed):
+            return f"{failed.id} now fails without the agent's work too."
+        return ""
+
+
+def set_aside_built_features(run: Run) -> None:
+    """Set aside each feature with no check that is built already. Building it again would prove nothing."""
+    for feature_id, reason in built_without_check(run).items():
+        progress.set_aside(run, feature_id, reason)
+
+
+def _has_failed_too_often(run: Run, feature_id: str) -> bool:
+    failures = run.state.failures.get(feature_id, ())
+    return len(failures) >= allowed_failures(failures, run.settings.max_failures)
+
+
+def _signature(attempt: Attempt) -> tuple[object, ...]:
+    return attempt.feature, attempt.code, attempt.step.actions, attempt.step.output
+
+
+def _passing(run: Run) -> set[str]:
+    return {feature.id for feature in run.state.features if feature.passes}

@@ -1,0 +1,137 @@
+"""A user's repository, opened for one night or one rejection. `open_repository` builds its parts in order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core import git
+from ..core.types import Feature, HarnessError, RunState, Verdict, VerifyResult
+from ..loop.run import Run
+from ..mechanisms import state
+from ..night import HARNESS
+from . import branch, upgrade, worktree
+from .agent_checkout import AgentCheckout
+from .check_checkout import CheckCheckout
+from .checks import CheckRunner
+from .config import Config
+from .confinement import ENV_FOLDER, CheckoutConfig
+from .feature_list import FeatureList, committed_entries
+from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
+from .protection import ChangeFilter, Protection
+from .regressions import Regressions
+from .resume import Resume, tidy_on_error
+
+_OWN_GATE = "A real night checks commits, in a checkout of their own. Keep its gate and commit slots."
+
+
+@dataclass(frozen=True)
+class Repository:
+    path: Path  # the user's checkout, which nothing here changes
+    users_commit: str  # their newest commit that the branch holds
+    config: Config
+    checkout_config: CheckoutConfig
+    checkout: AgentCheckout
+    feature_list: FeatureList
+    protection: Protection
+    change_filter: ChangeFilter
+    checks: CheckRunner
+    regressions: Regressions
+
+
+def lock_run(repo: Path, config: Config, start: RunState) -> Run:
+    """Return a run that holds the repository's lock, with its saved state or else with `start`.
+
+    Closing `run.until_run_ends` releases the lock.
+    """
+    home = make_home(repo)
+    upgrade.move_run_into(home, repo)
+    run = Run(home, RepositoryProduct(), str, start, HARNESS, config.settings())
+    try:
+        state.load(run)
+    except BaseException:
+        run.until_run_ends.close()
+        raise
+    return run
+
+
+def open_repository(
+    run: Run,
+    repo: Path,
+    config: Config,
+    checkout_config: CheckoutConfig,
+    tell: Callable[[str], None],
+    must_merge: bool = True,
+) -> Repository:
+    """Take over from the last run, merge the user's new commits into the branch, and build the parts.
+
+    If those commits conflict with the branch, it raises Conflict. Without `must_merge` it leaves them out.
+    """
+    checkout = Resume(run, repo, checkout_config, tell).open_checkout()
+    with tidy_on_error(run, checkout):
+        feature_list = FeatureList(repo, on_branch=committed_entries(checkout.work))
+        users_commit = _merge_users_commits(repo, checkout, tell, must_merge)
+        protection = Protection(checkout.work, users_commit, config, feature_list.features)
+        change_filter = ChangeFilter(checkout, protection, feature_list)
+
+        checks_folder = make_outside(repo, worktree.checks_name(checkout.work), for_checks=True)
+        for folder in (checks_folder, checkout.work.with_name(ENV_FOLDER), checkout.work.with_name("tmp")):
+            run.until_run_ends.callback(remove_if_possible, folder)
+        checks = CheckRunner(run, CheckCheckout(checks_folder, checkout_config), checkout, protection, config)
+        regressions = Regressions(run, checkout, checks, feature_list, config.regression_seconds)
+    return Repository(
+        repo,
+        users_commit,
+        config,
+        checkout_config,
+        checkout,
+        feature_list,
+        protection,
+        change_filter,
+        checks,
+        regressions,
+    )
+
+
+def _merge_users_commits(
+    repo: Path, checkout: AgentCheckout, tell: Callable[[str], None], must_merge: bool
+) -> str:
+    """Merge the user's last commit, and return their newest commit that the branch then holds."""
+    theirs = git.head(repo)
+    try:
+        if branch.merge(checkout.work, theirs):
+            tell(f"Your new commits are now on the branch {BRANCH}.")
+            checkout.mark_clean(git.head(checkout.work))
+    except branch.Conflict:
+        if must_merge:
+            raise
+        tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")
+        return git.command(repo, "merge-base", theirs, REF).strip()
+    return theirs
+
+
+@dataclass(frozen=True)
+class RepositoryProduct:
+    """The `Product` of a real run. The loop asks it only for the fingerprint, since checks run on commits."""
+
+    checkout: AgentCheckout | None = None  # None while the run is being opened
+
+    def fingerprint(self) -> str:
+        return self.checkout.fingerprint() if self.checkout else ""
+
+    def loads(self) -> VerifyResult:
+        return VerifyResult(Verdict.NOT_VERIFIED, "Only the checks can tell whether this code loads.")
+
+    def smoke_test(self) -> VerifyResult:
+        return VerifyResult(Verdict.NOT_VERIFIED, "Only a real night's own init slot runs the smoke test.")
+
+    def start(self) -> None:
+        raise HarnessError(_OWN_GATE)
+
+    def check(self, feature: Feature) -> None:
+        raise HarnessError(_OWN_GATE)
+
+    def log_tail(self) -> str:
+        return ""
+
+    def stop(self) -> None:
+        pass

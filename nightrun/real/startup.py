@@ -1,0 +1,147 @@
+"""The load slot: before the first paid call, try `init.sh` and the checks in a fresh clone.
+
+That finds a broken set-up, or a setting that the sandbox lacks, while the user may still be there. It also decides
+which features pass, since a flag in the list is only a claim, whoever wrote it.
+"""
+
+import contextlib
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ..core.types import CheckFailed, Feature, HarnessError
+from ..disk.events import ConfirmationEvent, read_events, select
+from ..disk.notes import INIT_FILE
+from ..loop import progress
+from ..loop.run import Run
+from ..mechanisms import supervise
+from ..morning.standings import rejections
+from .checks import LENIENT, SMOKE, SUITE, as_checks
+from .commits import work_on_features
+from .give_up import set_aside_built_features
+from .paths import BRANCH
+from .repository import Repository
+from .resume import tidy_on_error
+
+PASSES_ALREADY = "passes before any work is done. Either the feature exists, or the check proves nothing."
+
+
+@dataclass(frozen=True)
+class StartUp:
+    repository: Repository
+    task: str
+    tell: Callable[[str], None]
+
+    def load(self, run: Run) -> None:
+        """The load slot. Raises HarnessError if the night cannot begin."""
+        repository, regressions = self.repository, self.repository.regressions
+        with tidy_on_error(run, repository.checkout):
+            if repository.checkout.changes.head != run.state.green_point:
+                regressions.write_confirmed(repository.checkout.changes.head, ())
+            features, lost = self._verify_flags(run)
+            self._mention_outdated_work(run, features)
+            progress.take_checklist(run, features, self.task)
+            regressions.commit_flags("Bring the checklist up to date")
+            supervise.try_again(run)
+            regressions.resume(lost)
+            set_aside_built_features(run)
+
+    def _verify_flags(self, run: Run) -> tuple[list[Feature], dict[str, str]]:
+        """Return the features with the flags that their checks confirm, and why each claimed pass fails."""
+        repository, events = self.repository, read_events(run.home)
+        rejected = rejections(events).keys()  # only new work makes one of those pass, whatever its check says
+        claimed = repository.feature_list.claimed - rejected
+        expected = set(claimed)
+        for last in select(events, ConfirmationEvent)[-1:]:
+            expected |= last["failed"].keys() - rejected  # those may only have met a network that was down
+        features = [replace(f, passes=f.id in expected and bool(f.check)) for f in repository.feature_list.features]
+        tried_before = {feature.check for feature in run.state.features} if run.state.green_point else set()
+        to_try = [f for f in features if f.passes or (f.check and f.check not in tried_before)]
+        smoke = as_checks(SMOKE, repository.config.smoke)
+
+        failures = self._try_set_up([*to_try, *smoke], claimed)
+        for feature in features:
+            if feature.id in claimed and (feature.id in failures or not feature.check):
+                why = failures.get(feature.id, "It has no check.")
+                self.tell(f"{feature.id} is marked as passing, and is open again. {why}")
+        if early := [f.id for f in to_try if not f.passes and f.id not in failures]:
+            self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
+        if SUITE in failures:
+            self.tell(f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}")
+        if SMOKE not in failures:
+            repository.checks.required += smoke
+        features = [replace(f, passes=f.passes and f.id not in failures) for f in features]
+        return features, {name: why for name, why in failures.items() if name in claimed}
+
+    def _try_set_up(self, features: list[Feature], claimed: set[str]) -> dict[str, str]:
+        """Return the checks' failures. Raises HarnessError if `init.sh` fails, or the sandbox lacks a setting."""
+        repository, config = self.repository, self.repository.checkout_config
+        script = (repository.checkout.content(INIT_FILE) or b"").decode(errors="replace")
+        everything = [*features, *repository.checks.suite]
+        checks = [feature.check for feature in (*repository.feature_list.features, *everything)]
+        config.sandbox.check_programs([script, *checks, repository.config.agent_cmd])
+        try:
+            failures = self._check_branch(features)
+        except CheckFailed as error:
+            advice = config.advice([script, repository.checks.failed_output.get(INIT_FILE, "")])
+            raise HarnessError(
+                f"No check can be tried in a fresh clone of the branch {BRANCH}, so the agent was not "
+                f"called. {error}\n" + "\n".join([f"Fix {INIT_FILE}, commit, and run again.", *advice])
+            ) from error
+
+        failed = [feature for feature in everything if feature.id in failures]
+        should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in claimed]
+        if advice := self._advice_for(should_pass):
+            first = should_pass[0].id
+            problem = f"{first} should pass and does not, so the agent was not called. {failures[first]}"
+            raise HarnessError("\n".join([problem, *advice]))
+        for line in self._advice_for(failed):
+            self.tell(f"A check may need more than it gets. {line}")
+        return failures
+
+    def _check_branch(self, features: list[Feature]) -> dict[str, str]:
+        """Run the checks on the branch, and let the sandbox learn the hosts that the user's own commit needs.
+
+        A commit that holds the agent's work never teaches the sandbox a host.
+        """
+        repository, sandbox = self.repository, self.repository.checkout_config.sandbox
+        checks, tip = repository.checks, repository.checkout.changes.head
+        if tip == repository.users_commit:
+            with sandbox.learning_hosts():
+                return checks.check_all(tip, features)
+        try:
+            failures = checks.check_all(tip, features)
+            if not sandbox.refused_hosts():
+                return failures
+        except CheckFailed:
+            if not sandbox.refused_hosts():
+                raise
+        with sandbox.learning_hosts(), contextlib.suppress(CheckFailed):
+            once_each = [replace(feature, passes=False) for feature in (*features, *checks.suite)]
+            checks.failures(repository.users_commit, once_each, LENIENT)
+        return checks.check_all(tip, features)
+
+    def _advice_for(self, failed: Sequence[Feature]) -> list[str]:
+        output = self.repository.checks.failed_output
+        return self.repository.checkout_config.advice([f"{f.check}\n{output.get(f.check, '')}" for f in failed])
+
+    def _mention_outdated_work(self, run: Run, features: Sequence[Feature]) -> None:
+        """Say that rewording or dropping a passed feature takes no work off the branch, and what does."""
+        now = {feature.id: feature for feature in features}
+        passed = [feature for feature in run.state.features if feature.passes] if run.state.green_point else []
+        if reworded := [old.id for old in passed if old.id in now and _is_reworded(old, now[old.id])]:
+            self.tell(
+                f"The description of {', '.join(reworded)} has changed, but the check still passes, so "
+                f"nothing is built again. For that, run `nightrun reject {shlex.quote(reworded[0])}`."
+            )
+        if dropped := [old.id for old in passed if old.id not in now]:
+            on_the_branch = {name for name, _ in work_on_features(self.repository.path, features)}
+            if left := [name for name in dropped if name in on_the_branch]:
+                self.tell(
+                    f"The list no longer has {', '.join(left)}, but the work is still on the branch. "
+                    f"To take it out, run `nightrun reject {shlex.quote(left[0])}`."
+                )
+
+
+def _is_reworded(old: Feature, new: Feature) -> bool:
+    return new.passes and old.check == new.check and old.description != new.description
