@@ -10,6 +10,7 @@ import pytest
 
 from nightrun.core.types import CannotCheck
 from nightrun.demo.browser import NAMES, find_browser
+from nightrun.sandbox import why_no_sandbox
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, for the same second
 
@@ -87,6 +88,23 @@ def pytest_collection_modifyitems(items):
 
 def group_of(item):
     return "site" if "site" in item.fixturenames else f"{item.path.parent.name}-{item.path.stem}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("sandbox"):
+        require_sandbox()
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    """The marker `sandbox` as a fixture, for other fixtures to use."""
+    require_sandbox()
+
+
+def require_sandbox():
+    """Skip a test where no sandbox can start. Under CI, fail it."""
+    if reason := why_no_sandbox():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

@@ -1,32 +1,49 @@
-"""Keeping the values of secret variables from commands, and out of whatever is logged or shown."""
+"""Which variables a command gets, and keeping secret values out of whatever is logged or shown."""
 
 import os
 import re
 import sys
+from collections.abc import Iterable
 
 WITHHELD = "[withheld]"
-_SECRET_OR_GIT = re.compile(
-    r"^GIT_|(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)", re.IGNORECASE
+# A command gets these variables and no others. None of them is a place for a secret.
+BASIC_VARIABLES = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "CI"),
+    *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "PYTHON", "PYTHONPATH", "LD_LIBRARY_PATH"),
 )
-_PROVIDER = re.compile(r"API_?KEY|AUTH_TOKEN", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)", re.IGNORECASE)
+_PROVIDER_KEY_NAME = re.compile(r"API_?KEY|AUTH_TOKEN", re.IGNORECASE)
+_NAMED_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|PWD", re.IGNORECASE)
+_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s]{8,})@")
 
 
 def command_environment() -> dict[str, str]:
-    """This process's variables, less git's and those whose names suggest a secret."""
-    kept = {name: value for name, value in os.environ.items() if not _SECRET_OR_GIT.search(name)}
-    return {"PYTHON": sys.executable, **kept, "PYTHONDONTWRITEBYTECODE": "1"}
+    """Return the variables that every command gets."""
+    listed = {name: os.environ[name] for name in BASIC_VARIABLES if name in os.environ}
+    return {"PYTHON": sys.executable, **listed, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 class Keys:
-    def __init__(self) -> None:
-        harmless = command_environment()
-        values = {
-            value
-            for name, value in os.environ.items()
-            if name not in harmless and not name.startswith("GIT_") and not os.path.exists(value)
-            # A short password such as "postgres" is also a word, and would be blanked out of source code.
-            if len(value) >= (8 if _PROVIDER.search(name) else 16)
-        }
+    """The secret values to replace in any text that is logged, shown or sent to a model.
+
+    `names` are the variables that some command is given on purpose, so it could print them. Variables
+    with names such as `GITHUB_TOKEN` are included too, in case their values also stand in a file.
+    """
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        given = set(names) - set(BASIC_VARIABLES)
+        values: set[str] = set()
+        for name, value in os.environ.items():
+            if name in given:
+                values.update(_PASSWORD_IN_URL.findall(value))
+                is_key = _NAMED_SECRET.search(name)
+            elif _SECRET_NAME.search(name) and not name.startswith("GIT_"):
+                is_key = _PROVIDER_KEY_NAME.search(name)
+            else:
+                continue
+            # A short value such as "postgres" is also a word, and would be blanked out of source code.
+            if len(value) >= (8 if is_key else 16) and not os.path.exists(value):
+                values.add(value)
         self.values = sorted(values, key=len, reverse=True)  # one may hold another
 
     def redact(self, text: str) -> str:

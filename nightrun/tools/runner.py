@@ -7,15 +7,14 @@ import select
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from ..core.process import ProcessGroup
 from .keys import Keys, command_environment
-from .strays import MARK, end_marked, process_ids
+from .processes import LocalProcesses, Process, Processes
 
 OUTPUT_LIMIT = 4000
 _MARGIN = 1 << 16  # bytes read beyond what is shown, at each end of the output
@@ -36,24 +35,24 @@ class CommandResult:
 class Runner:
     work: Path
     keys: Keys = field(default_factory=Keys)
-    prefix: Sequence[str] = ()  # confines a command
-    pass_env: Sequence[str] = ()  # secret variables that commands may have all the same
-    variables: Mapping[str, str] = field(default_factory=dict)  # set for every command, over any others
-    owner: str = ""  # starts each job's mark, so that a later process can find what this one left
+    variables: Mapping[str, str] = field(default_factory=command_environment)  # all that a command gets
+    processes: Callable[[], Processes] = LocalProcesses  # called once for each job
+    _jobs: dict[ExitStack, "Job"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def job(self, lifetime: ExitStack) -> "Job":
-        """A place for commands. All that they leave running is ended when `lifetime` closes."""
-        job = Job(self, lifetime.enter_context(ProcessGroup()))
-        lifetime.callback(job.end)
-        return job
+        """Return the job that belongs to `lifetime`. When that closes, all that the job started is ended."""
+        if lifetime not in self._jobs:
+            self._jobs[lifetime] = Job(self, self.processes())
+            lifetime.callback(lambda: self._jobs.pop(lifetime).end())
+        return self._jobs[lifetime]
 
 
 class Job:
-    def __init__(self, runner: Runner, group: ProcessGroup) -> None:
+    """Commands that belong together. A service that one of them starts is there for the next."""
+
+    def __init__(self, runner: Runner, processes: Processes) -> None:
         self._runner = runner
-        self._group = group
-        self._mark = runner.owner + os.urandom(16).hex()
-        self._older = process_ids()  # none of these is ours, which spares reading them
+        self._processes = processes
 
     def run(
         self,
@@ -63,50 +62,51 @@ class Job:
         variables: Mapping[str, str] | None = None,
         watcher: Watcher | None = None,
     ) -> CommandResult:
-        """Run a shell command with `given` on its standard input. A time-out ends the whole job.
+        """Run a shell command with `given` on its standard input. A time-out ends it, and what it started.
 
         Nothing goes through a file, so the alert command still runs when the disk is full.
         """
-        runner = self._runner
-        passed = {name: os.environ[name] for name in runner.pass_env if name in os.environ}
-        work = runner.work.resolve()
-        environment = {**command_environment(), **passed, **(variables or {}), **runner.variables}
-        environment |= {MARK: self._mark, "PWD": str(work)}
-        words, pipe = [*runner.prefix, "/bin/sh", "-c", command], subprocess.PIPE
-        source = pipe if given else subprocess.DEVNULL
-        child = self._group.spawn(
-            words, cwd=work, env=environment, stdin=source, stdout=pipe, stderr=subprocess.STDOUT
-        )
-        if child.stdin:  # the command may never read it
-            threading.Thread(target=_feed, args=(child.stdin, given), daemon=True).start()
-        code, ends, dropped = _follow(child, time.monotonic() + seconds, watcher)
-        output = _shown(ends, OUTPUT_LIMIT, runner.keys, dropped)
+        work = self._runner.work.resolve()
+        environment = {**(variables or {}), **self._runner.variables, "PWD": str(work)}
+        with ExitStack() as child_ends:
+            stdin = _input_pipe(given) if given else os.open(os.devnull, os.O_RDONLY)
+            child_ends.callback(os.close, stdin)
+            reading, writing = os.pipe()
+            child_ends.callback(os.close, writing)
+            pipe = os.fdopen(reading, "rb", buffering=0)
+            child = self._processes.start(command, work, environment, stdin, writing)
+        code, ends, dropped = _follow(child, pipe, time.monotonic() + seconds, watcher)
+        output = _shown(ends, OUTPUT_LIMIT, self._runner.keys, dropped)
         if code is None:
-            self.end()
+            self._processes.end_latest()
             output = f"{output}\n[stopped after {seconds:g} s]".strip()
         return CommandResult(code, output)
 
     def end(self) -> None:
-        self._group.close()
-        # Agents start their commands in new sessions, outside the group. Those still carry our mark.
-        end_marked(self._mark, self._older)
+        self._processes.end_all()
 
 
 def without_colour(text: str) -> str:
     return _ESCAPE.sub("", text)
 
 
-def _feed(pipe: IO[bytes], text: str) -> None:
-    with contextlib.suppress(BrokenPipeError), pipe:
-        pipe.write(text.encode(errors="replace"))
+def _input_pipe(text: str) -> int:
+    """Return a pipe from which `text` can be read. A thread fills it, since the command may never read it."""
+    reading, writing = os.pipe()
+
+    def fill() -> None:
+        with contextlib.suppress(BrokenPipeError), open(writing, "wb") as pipe:
+            pipe.write(text.encode(errors="replace"))
+
+    threading.Thread(target=fill, daemon=True).start()
+    return reading
 
 
 def _follow(
-    child: subprocess.Popen[bytes], deadline: float, watcher: Watcher | None
+    child: Process, pipe: IO[bytes], deadline: float, watcher: Watcher | None
 ) -> tuple[int | None, bytes, int]:
     """Read until the command ends. Returns its exit code, its output's ends, and the bytes between them."""
-    assert child.stdout
-    pipe, flowing, last = child.stdout, True, False
+    flowing, last = True, False
     ends, size, reach = bytearray(), 0, OUTPUT_LIMIT + _MARGIN
     while flowing and not last:
         last = child.poll() is not None or time.monotonic() > deadline  # then one more read has it all

@@ -1,0 +1,75 @@
+"""The bubblewrap command line, and what to tell a user on whose machine bubblewrap cannot start."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from ..core.types import HarnessError
+from .mounts import Mount, mount_options, system_programs
+
+# A new network, process list and session, with no privileges. The command is process 1, so nothing inside
+# can kill it, and when it ends the kernel ends everything else.
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--as-pid-1")
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_INSTALL = (
+    "bubblewrap is not installed. Install it with your system's package manager, "
+    "for example `sudo apt install bubblewrap`."
+)
+_LOAD_PROFILE = (
+    "Ubuntu's AppArmor blocks it until its profile is loaded. Run `sudo apt install apparmor-profiles`, then "
+    "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/`, then "
+    "`sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
+)
+_ALLOW_NAMESPACES = (
+    "It needs user namespaces. Most containers and WSL 1 do not allow them, and some systems turn them off "
+    "with the sysctl `user.max_user_namespaces` or `kernel.unprivileged_userns_clone`."
+)
+
+
+def bubblewrap_command(mounts: Iterable[Mount], options: Iterable[str] = ()) -> list[str]:
+    """Return the words to put before a command so that it sees `mounts`, and nothing else of this machine."""
+    program = shutil.which("bwrap") or "bwrap"
+    basics = ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
+    read_only = ["--remount-ro", "/proc", "--remount-ro", "/"]
+    return [program, *_ISOLATION, *basics, *mount_options(mounts), *options, *read_only, "--chdir", "/", "--"]
+
+
+def why_no_sandbox() -> str:
+    """Try bubblewrap. Return "" if it works, and otherwise what is wrong and what to do about it."""
+    if sys.platform != "linux":
+        return "The sandbox is bubblewrap, which needs Linux. Use a Linux container or virtual machine."
+    program = shutil.which("bwrap")
+    if program is None:
+        return _INSTALL
+    error = _try_to_start(program)
+    if not error:
+        return ""
+    restricted = os.access(_APPARMOR_SWITCH, os.R_OK) and _APPARMOR_SWITCH.read_text().strip() == "1"
+    return f"bubblewrap cannot start here ({error}). {_LOAD_PROFILE if restricted else _ALLOW_NAMESPACES}"
+
+
+def require_bubblewrap() -> None:
+    """Raise HarnessError unless a sandbox can start."""
+    if reason := why_no_sandbox():
+        raise HarnessError(
+            f"Nothing was run, because there is no sandbox. {reason}\n"
+            "Inside a container that holds nothing else of yours, you can add --no-confine instead. "
+            "docs/safety.md has a recipe."
+        )
+
+
+@cache
+def _try_to_start(program: str) -> str:
+    command = [program, *bubblewrap_command(system_programs())[1:], "/bin/sh", "-c", ":"]
+    try:
+        trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=120)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return type(error).__name__
+    if trial.returncode == 0:
+        return ""
+    last_line = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line or f"it exited with {trial.returncode}"

@@ -1,0 +1,204 @@
+"""A night's sandbox: what its commands can see, which variables they get, and which hosts they reach."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from pathlib import Path
+
+from ..core.types import HarnessError
+from ..tools.keys import Keys
+from ..tools.processes import LocalProcesses
+from ..tools.runner import Runner
+from . import diagnosis
+from .bubblewrap import require_bubblewrap
+from .home import home_variables, prepare_home
+from .hosts import Host, HostRecord, HostRules, hosts_in, read_allow_hosts
+from .job import SandboxedProcesses
+from .mounts import Access, Mount, arranged, mounts_for, system_mounts
+from .roles import Role
+from .settings import listed_variables, paths_in_settings, settings_files, source_addresses
+from .toolchains import paths_for_command, toolchain_paths
+
+# Each prints the addresses of its package sources. pip has no command that prints its default ones.
+_ASK_FOR_SOURCES = """
+"$PYTHON" -c '
+import glob, sys, sysconfig
+sys.path += glob.glob(sysconfig.get_path("stdlib") + "/ensurepip/_bundled/pip*.whl")
+sys.path += glob.glob("/usr/share/python-wheels/pip*.whl")
+from pip._internal.models.index import PyPI
+print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)' 2>/dev/null &
+{ npm config get registry || pnpm config get registry; } 2>/dev/null &
+{ go env GOPROXY && echo "https://$(go env GOSUMDB)"; } 2>/dev/null &
+wait
+"""
+_PROBE = Role("probe")  # for our own questions to the user's tools, in a home that no night writes
+
+
+class Sandbox:
+    """Makes the runners of one night. With `confine=False` they only limit the variables.
+
+    `project` is the user's checkout. `folder` keeps the private homes and the learned hosts between nights.
+    `pass_env`, `allow_hosts`, `readable` and `writable` are the user's settings of those names.
+    """
+
+    def __init__(
+        self,
+        project: Path,
+        folder: Path,
+        keys: Keys,
+        confine: bool = True,
+        pass_env: Sequence[str] = (),
+        allow_hosts: Sequence[str] = (),
+        readable: Sequence[str] = (),
+        writable: Sequence[str] = (),
+        hidden: Iterable[Path] = (),
+        owner: str = "",
+    ) -> None:
+        self._folder = folder
+        self._keys = keys
+        self._confine = confine
+        self._owner = owner
+        self._settings = diagnosis.Settings(pass_env, allow_hosts, readable)
+        self._project = project.resolve()
+        self._home = Path(os.path.normpath(Path.home()))
+        self._named_hosts = read_allow_hosts(allow_hosts)
+        self._record = HostRecord(folder / "hosts.json" if confine else None)
+        self._sources: list[Host] | None = None
+        self._sources_lock = threading.Lock()
+        self._files: dict[Path, str] = {}
+        self._found: list[Mount] = []
+        self._named: list[Mount] = []
+        self.environment = listed_variables(confine) | _values_of(pass_env)
+        if not confine:
+            return
+        require_bubblewrap()
+        self._files = settings_files(self._home)
+        self._named_hosts += hosts_in(source_addresses(self._files.values()))
+        private = [path.resolve() for path in (project, folder, *hidden)]
+        tools = [*toolchain_paths(self._home, self._project), *paths_in_settings(self._files.values())]
+        self._found = [
+            *system_mounts(),
+            *mounts_for(path for path in tools if not _holds_any(path, [self._home.resolve(), *private])),
+            *mounts_for(private, Access.HIDDEN),
+        ]
+        self._named = [
+            *mounts_for(self._user_path(name, "readable") for name in readable),
+            *mounts_for((self._user_path(name, "writable") for name in writable), Access.WRITE),
+        ]
+
+    def runner(
+        self,
+        work: Path,
+        role: Role,
+        writable: Iterable[Path] = (),
+        readable: Iterable[Path] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Runner:
+        """Return a runner for commands in `work`. Their /tmp is the folder `tmp` beside `work`."""
+        own_variables = _values_of(role.pass_env)
+        if not self._confine:
+            environment = own_variables | self.environment | dict(variables or {})
+            return Runner(work, self._keys, environment, partial(LocalProcesses, self._owner))
+        mounts = self._mounts(work, role, readable, writable)
+        rules = HostRules((*self._named_hosts, *role.hosts), self._package_sources, self._record)
+        environment = self._confined_variables(own_variables | self.environment | dict(variables or {}))
+        return Runner(work, self._keys, environment, partial(SandboxedProcesses, mounts, rules))
+
+    def learning_hosts(self) -> AbstractContextManager[None]:
+        """Allow and remember every public host that is contacted in this block.
+
+        Use it only while the user's own commit runs, and never for the agent's work.
+        """
+        return self._record.learning()
+
+    def refused_hosts(self) -> list[str]:
+        return [str(host) for host in sorted(self._record.refused.copy())]
+
+    def check_programs(self, commands: Iterable[str]) -> None:
+        """Raise HarnessError, with the setting that fixes it, if a program in `commands` fails only inside."""
+        if self._confine:
+            diagnosis.check_programs(commands, self._probe_runner, self._home, self._settings)
+
+    def explain(self, text: str) -> str:
+        """Return advice if the sandbox may be why a command failed. `text` is the command and its output."""
+        advice = [diagnosis.missing_variables(text, self.environment, self._settings)]
+        if self._confine:
+            mounts = arranged([*self._found, *self._named])
+            ours = [self._folder.parent, self._project]
+            advice += [
+                diagnosis.hidden_paths(text, mounts, self._home, ours, self._settings),
+                diagnosis.closed_hosts(text, self.refused_hosts(), self._named_hosts, self._settings),
+                diagnosis.withheld_logins(text, self._files, self._home, self._settings),
+            ]
+        return "\n".join(filter(None, advice))
+
+    def _mounts(
+        self, work: Path, role: Role, readable: Iterable[Path] = (), writable: Iterable[Path] = ()
+    ) -> list[Mount]:
+        private_home, scratch = self._folder / "homes" / role.home, work.parent / "tmp"
+        prepare_home(private_home, self._home, self._files)
+        homes = {self._home, self._home.resolve()} - {Path("/")}
+        return [
+            *self._found,
+            *self._system_settings(),
+            Mount(Path("/tmp"), Access.WRITE, scratch),
+            Mount(Path("/var/tmp"), Access.WRITE, scratch),
+            *(Mount(path, Access.WRITE, private_home) for path in homes),
+            *mounts_for([*paths_for_command(role.command, self._home), *readable]),
+            *self._named,
+            *mounts_for([work, *writable], Access.WRITE),
+        ]
+
+    def _system_settings(self) -> Iterable[Mount]:
+        """Yield mounts that cover the settings files outside the home with copies that hold no login."""
+        for path, text in self._files.items():
+            if not path.is_relative_to(self._home):
+                copy = self._folder / "settings" / path.relative_to("/")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                if not copy.exists() or copy.read_bytes() != text.encode():
+                    copy.write_bytes(text.encode())
+                yield Mount(path, replacement=copy)
+
+    def _confined_variables(self, variables: dict[str, str]) -> dict[str, str]:
+        return variables | home_variables(self._home, variables.get("PATH", os.defpath))
+
+    def _probe_runner(self, readable: Iterable[Path] = ()) -> Runner:
+        """Return a runner with no network, no checkout and none of the user's own variables."""
+        work = self._folder / "probe/work"
+        work.mkdir(parents=True, exist_ok=True)
+        mounts = self._mounts(work, _PROBE, readable)
+        processes = partial(SandboxedProcesses, mounts, HostRules((), list, HostRecord()))
+        return Runner(work, self._keys, self._confined_variables(listed_variables(True)), processes)
+
+    def _package_sources(self) -> list[Host]:
+        with self._sources_lock, ExitStack() as lifetime:
+            if self._sources is None:
+                answer = self._probe_runner().job(lifetime).run(_ASK_FOR_SOURCES, 120)
+                self._sources = list(hosts_in(answer.output))
+            return self._sources
+
+    def _user_path(self, name: str, setting: str) -> Path:
+        path = self._project / os.path.expanduser(name)
+        if not os.path.exists(path):
+            raise HarnessError(f"{path}, named in `{setting}`, does not exist. Create it first.")
+        if path.resolve() == Path("/") or path.resolve() == self._home.resolve():
+            raise HarnessError(
+                f"`{setting}` cannot hold all of {path}. Name the folders in it that you need."
+            )
+        return path
+
+
+def _values_of(names: Iterable[str]) -> dict[str, str]:
+    for name in names:
+        if not re.fullmatch(r"[^\s=*$]+", name):
+            raise HarnessError(f'`pass_env` holds {name!r}. Give whole names only, such as "DATABASE_URL".')
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _holds_any(folder: Path, private: Iterable[Path]) -> bool:
+    """PATH can name any folder, even the home itself. Such a folder is no toolchain."""
+    real = Path(os.path.realpath(folder))
+    return real in (Path("/tmp"), Path("/run")) or any(path.is_relative_to(real) for path in private)
