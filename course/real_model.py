@@ -1,17 +1,18 @@
 """A day's experiment with a real model in place of the scripted one. It is never cached or graded.
 
-The experiment's own code runs unchanged, in a process of its own. Each run is handed another `launch`, which
-gives it the real model and the reference guard, on the days before the guard too.
+The experiment's own code runs unchanged, in a sandbox that has no key and no network. Each run is handed
+another `launch`, which gives it the real model and the reference guard, on the days before the guard too.
 """
 
 import importlib
 import inspect
 import json
-import os
+import shlex
 import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,17 @@ from typing import Any
 from grader.answers import require_runnable
 from grader.assembly import assemble, lab_scripts
 from grader.experiments import RunResult
-from grader.labs import Lab
-from nightrun.core.process import ProcessGroup
+from grader.labs import Lab, harness_source
 from nightrun.core.types import HarnessError
+from nightrun.tools.keys import Keys
 
-WARNING = (
-    "A real model's commands, and the code that it writes, run with your rights. The guard is on in every "
-    "run, whatever the day, but it is not a sandbox. Each step is a request that you may be charged for."
-)
+CHARGES = "Each step is a request that you may be charged for."
+UNCONFINED = "With --no-confine, the model's commands and the code that it writes run with your rights."
 # Other runs may bring a model or a process of their own, and would quietly use the scripted model.
 RUNS = ("baseline", "without", "with")
 _RESULT = "result.json"
+_RELAY = "model.sock"
+_LONGEST = 7 * 24 * 3600  # seconds. The budget of steps ends a run long before that
 
 
 @dataclass(frozen=True)
@@ -40,22 +41,46 @@ class RealModel:
     max_steps: int
 
 
-def run_on_real_model(lab: Lab, answers: Mapping[int, str], choice: RealModel) -> dict[str, RunResult]:
+def run_on_real_model(
+    lab: Lab, answers: Mapping[int, str], choice: RealModel, confine: bool = True
+) -> dict[str, RunResult]:
+    from nightrun.real.config import read_config
+    from nightrun.real.providers.connect import connect
+    from nightrun.sandbox import MODEL, Sandbox
+
+    from .model_relay import relaying
+
     require_runnable(lab, answers[lab.day])
     with tempfile.TemporaryDirectory(prefix="nightrun-", ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch).resolve()
+        top, keys = Path(scratch).resolve(), Keys()
+        sandbox = Sandbox(top / "none", top / "sandbox", keys, confine, package_sources=False)
+        folder = top / "lab"
+        folder.mkdir()
+        config = read_config(folder, **asdict(choice))
+        provider = connect(config.model, config.base_url)
         assemble(lab, folder, answers)
         for name, content in lab_scripts(lab).items():
             (folder / name).write_bytes(content)
-        with ProcessGroup() as group:
-            command = [sys.executable, "-P", "-B", "-m", __name__, str(folder), json.dumps(asdict(choice))]
-            group.spawn(command, stdout=2).wait()  # what an answer prints must stay out of --json
+        packages = [harness_source().with_name(name) for name in ("nightrun", "grader", "course")]
+        runner = sandbox.runner(folder, MODEL, readable=packages)
+        # The address can hold a login, and only this side needs it.
+        inner = json.dumps(asdict(replace(choice, base_url=None)))
+        command = shlex.join([sys.executable, "-P", "-B", "-m", __name__, str(folder), inner])
+        with relaying(folder / _RELAY, provider, keys), ExitStack() as lifetime:
+            runner.job(lifetime).run(command, _LONGEST, watcher=_show)
         if not (folder / _RESULT).exists():
             raise HarnessError(f"The experiment broke off. Try `course check {lab.day}` on your answer.")
         result = json.loads((folder / _RESULT).read_bytes())
     if "problem" in result:
         raise HarnessError(result["problem"])
     return {name: RunResult(**run) for name, run in result["runs"].items()}
+
+
+def _show(output: bytes) -> None:
+    """Copy the experiment's output to standard error. What an answer prints must stay out of --json."""
+    if output:
+        sys.stderr.buffer.write(output)
+        sys.stderr.buffer.flush()
 
 
 def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
@@ -66,13 +91,11 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
     from nightrun.real.models.adapter import Adapter
     from nightrun.real.models.backoff import GaveUp
     from nightrun.real.models.meter import Meter
-    from nightrun.real.providers.connect import connect
-    from nightrun.tools.keys import Keys, command_environment
+
+    from .model_relay import RelayedProvider
 
     config = read_config(folder, **asdict(choice))
-    provider, keys = connect(config.model, config.base_url), Keys()
-    for name in set(os.environ) - set(command_environment()):
-        del os.environ[name]  # notekeeper runs the model's code with this process's variables
+    provider, keys = RelayedProvider(folder / _RELAY), Keys()
     sys.path.insert(0, str(folder))
     types, launch = (
         importlib.import_module("harness.core.types"),

@@ -14,10 +14,13 @@ from pathlib import Path
 import typer
 
 from nightrun.core.types import CannotCheck
+from nightrun.sandbox import why_no_sandbox
 
 from ..store.progress import load_progress
 from ..workspace import Workspace, WorkspaceError
 from .terminal import count, mark, out
+
+OLDEST_GIT = (2, 28)  # the first with `git init --initial-branch`
 
 
 class Lacking(Exception):
@@ -31,11 +34,26 @@ class Need:
     optional: bool = False
 
 
-def _program(name: str, advice: str) -> str:
-    path = shutil.which(name)
+def _git() -> str:
+    path = shutil.which("git")
     if path is None:
-        raise Lacking(f"not on PATH. {advice}")
-    return path
+        raise Lacking("not on PATH. Install it with your system's package manager.")
+    from nightrun.core import git  # GitPython fails on import where there is no git
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, ".git").mkdir()  # our one module for git runs it only in a repository
+        answer = git.command(Path(folder), "--version")
+    version = tuple(int(number) for number in re.findall(r"\d+", answer)[:3])
+    found = f"{'.'.join(map(str, version))} at {path}"
+    if version < OLDEST_GIT:
+        raise Lacking(f"{found} is too old. Install git {'.'.join(map(str, OLDEST_GIT))} or later.")
+    return found
+
+
+def _sandbox() -> str:
+    if reason := why_no_sandbox():
+        raise Lacking(f"{reason} The lessons need no sandbox. A real model and grading a class do.")
+    return "bubblewrap starts"
 
 
 def _packages() -> str:
@@ -97,13 +115,13 @@ def _browser() -> str:
 NEEDS = (
     Need("Python", lambda: f"{platform.python_version()} at {sys.executable}"),
     Need("Python packages", _packages),
-    Need("git", lambda: _program("git", advice="Install it with your system's package manager.")),
+    Need("git", _git),
     Need("SQLite", _sqlite),
     Need("Loopback", _loopback),
     Need("Scratch space", _scratch),
     Need("Workspace", _workspace),
     Need("Chromium", _browser, optional=True),
-    Need("bubblewrap", lambda: _program("bwrap", advice="Only for grading a class."), optional=True),
+    Need("Sandbox", _sandbox, optional=True),
 )
 
 
@@ -113,9 +131,12 @@ def command() -> None:
     for need in NEEDS:
         try:
             mark(True, f"{need.name}: {need.probe()}")
-        except (Lacking, WorkspaceError, importlib.metadata.PackageNotFoundError) as error:
-            mark(None if need.optional else False, f"{need.name}{' (optional)' * need.optional}: {error}")
-            lacking += not need.optional
-    verdict = f"{count(lacking, 'thing')} to mend." if lacking else "This machine can run the course."
+        except (Lacking, OSError, WorkspaceError, importlib.metadata.PackageNotFoundError) as error:
+            if need.optional:
+                mark(None, f"{need.name} (optional): {error}")
+            else:
+                mark(False, f"{need.name}: {error}")
+                lacking += 1
+    verdict = f"{count(lacking, 'thing')} to fix." if lacking else "This machine can run the course."
     out.print(f"\n{verdict}", style="bold")
     raise typer.Exit(1 if lacking else 0)

@@ -12,7 +12,7 @@ from grader.mutants import apply_mutant, diff, find_mutant
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
-from ..real_model import WARNING, RealModel, run_on_real_model
+from ..real_model import CHARGES, UNCONFINED, RealModel, run_on_real_model
 from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .results import show_diff, show_runs
 from .terminal import notify, out, print_json, working
@@ -33,6 +33,7 @@ def command(
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
     tool_format: Annotated[str | None, typer.Option(help="With --model: native, xml or plain.")] = None,
     max_steps: Annotated[int, typer.Option(min=1, help="With --model: the most steps in each run.")] = 30,
+    confine: Annotated[bool, typer.Option(help="With --model: run in a sandbox.")] = True,
 ) -> None:
     """Run the day's experiment on your answer, and on those of the earlier days that you have passed."""
     lab = find_lab(day)
@@ -43,9 +44,9 @@ def command(
     whose = "the reference answer" if reference else "your answer"
 
     if model is not None:
-        notify([*_standing_in(stand_ins), WARNING])
+        notify([*_standing_in(stand_ins), CHARGES, *([] if confine else [UNCONFINED])])
         answers |= {} if mutated is None else {lab.day: mutated}
-        runs = run_on_real_model(lab, answers, RealModel(model, base_url, tool_format, max_steps))
+        runs = run_on_real_model(lab, answers, RealModel(model, base_url, tool_format, max_steps), confine)
         if as_json:
             print_json(
                 {"day": lab.day, "runs": {name: run.summary for name, run in runs.items()}, "model": model}

@@ -34,7 +34,8 @@ class Project:
 
 def projects_in(repo: Path) -> list[Project]:
     names = set(git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
-    return [project for project in (_python(repo, names), _node(repo, names)) if project]
+    found = (_python(repo, names), _node(repo, names), _cargo(repo, names), _go(names))
+    return [project for project in found if project]
 
 
 def _python(repo: Path, names: set[str]) -> Project | None:
@@ -57,17 +58,19 @@ def _python(repo: Path, names: set[str]) -> Project | None:
     if "uv.lock" in names:
         options = [*(f"--extra {name}" for name in extras[:1]), *(f"--group {name}" for name in groups[:1])]
         commands = ["unset VIRTUAL_ENV", " ".join(["uv sync --quiet --locked", *options])]
-        commands += ["uv pip install --quiet --python .venv pytest"] * has_tests
+        if has_tests:
+            commands.append("uv pip install --quiet --python .venv pytest")
         return Project("Python, with uv", _once(".venv", ["pyproject.toml", "uv.lock"], commands), suite)
     pip = ".venv/bin/python -m pip install --quiet"
     wanted = ["-e", f".[{extras[0]}]" if extras else "."] if is_package else []
     wanted += [word for name in lists for word in ("-r", name)]
-    wanted += [word for name in groups[:1] for word in ("--group", name)] + ["pytest"] * has_tests
-    commands = [
-        "python3 -m venv .venv",
-        *[f"{pip} 'pip>=25.1'"] * bool(groups),
-        f"{pip} {shlex.join(wanted)}",
-    ]
+    commands = ["python3 -m venv .venv"]
+    if groups:
+        commands.append(f"{pip} 'pip>=25.1'")  # the first that installs a group
+        wanted += ["--group", groups[0]]
+    if has_tests:
+        wanted.append("pytest")
+    commands.append(f"{pip} {shlex.join(wanted)}")
     watched = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names] + lists
     return Project("Python, with pip", _once(".venv", watched, commands), suite)
 
@@ -80,11 +83,26 @@ def _node(repo: Path, names: set[str]) -> Project | None:
         scripts = dict(json.loads(read_text(repo / "package.json"))["scripts"])
     lock = next(name for name in _NODE if not name or name in names)
     tool, install = _NODE[lock]
-    lines = _once("node_modules", ["package.json", *[lock] * bool(lock)], [install])
+    lines = _once("node_modules", ["package.json", lock] if lock else ["package.json"], [install])
     if "build" in scripts:
         lines += f"{tool} run build\n"
     has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
     return Project(f"Node, with {tool}", lines, f"{tool} test" if has_tests else "")
+
+
+def _cargo(repo: Path, names: set[str]) -> Project | None:
+    if "Cargo.toml" not in names:
+        return None
+    options = " --workspace" if "[workspace]" in read_text(repo / "Cargo.toml") else ""
+    locked = " --locked" if "Cargo.lock" in names else ""
+    lines = f"\ncargo fetch --quiet{locked}\nmkdir -p target && echo '*' > target/.gitignore\n"
+    return Project("Rust, with Cargo", lines, f"cargo test --quiet{options}")
+
+
+def _go(names: set[str]) -> Project | None:
+    if "go.mod" not in names:
+        return None
+    return Project("Go", "\ngo mod download\n", "go test ./...")
 
 
 def _once(folder: str, watched: list[str], commands: list[str]) -> str:

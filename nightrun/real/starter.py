@@ -63,8 +63,10 @@ max_tokens = {_DEFAULTS.max_tokens:_}  # for a model; an agent's tokens cannot b
 # A change to these is put back. Left out, it is the committed tests and what runs them.
 # protected = ["tests/", "package.json"]
 
-# Run every command inside bubblewrap (Linux). Otherwise they run with your rights.
-# confine = true
+# Every command runs in a sandbox. Name here whatever else it needs.
+# pass_env = ["DATABASE_URL"]
+# allow_hosts = ["api.example.com", "localhost:5432"]
+# readable = ["~/datasets"]
 
 # Runs when the night stops before it is done, with the reason on standard input.
 # alert = "mail -s nightrun $USER"

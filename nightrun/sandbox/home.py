@@ -8,7 +8,9 @@ from pathlib import Path
 from .mounts import make_room
 from .toolchains import VERSION_FOLDERS
 
-_INSTALLS = ".nightrun"  # for `npm install -g` and the like, since the user's own toolchains are read-only
+# The user's toolchains are read-only, so `npm install -g` and the like go here. It is not in the home,
+# because a tool that an earlier commit installed must not be there in a fresh clone.
+_INSTALLS = "/tmp/nightrun-installs"
 _OWN_FILES = {
     ".gitconfig": "[user]\n\tname = nightrun\n\temail = nightrun@localhost\n",
     ".profile": 'PATH="$NIGHTRUN_PATH"\n',  # agents use login shells, and /etc/profile replaces PATH
@@ -34,21 +36,22 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
                         version.rmdir()
 
 
-def home_variables(home: Path, path: str) -> dict[str, str]:
-    """Return the variables that send caches and global installs to the private home."""
-    installs = home / _INSTALLS
-    path = f"{installs}/bin:{path}"
-    variables = {
+def with_home_variables(variables: Mapping[str, str], home: Path) -> dict[str, str]:
+    """Return `variables`, with those added that tell the usual tools where they can write."""
+    path = f"{_INSTALLS}/bin:{variables.get('PATH', os.defpath)}"
+    return {
+        **variables,
         "HOME": str(home),
         "TMPDIR": "/tmp",
         "PATH": path,
         "NIGHTRUN_PATH": path,
-        "CARGO_INSTALL_ROOT": str(installs),
-        "GOBIN": f"{installs}/bin",
-        "UV_TOOL_BIN_DIR": f"{installs}/bin",
-        "UV_TOOL_DIR": f"{installs}/uv",
-        # The checkout is another mount than the home, and no hard link can cross between the two.
-        "UV_LINK_MODE": "copy",
-        "PNPM_HOME": f"{installs}/bin",
+        "CARGO_INSTALL_ROOT": _INSTALLS,
+        "NPM_CONFIG_PREFIX": _INSTALLS,
+        "GOBIN": f"{_INSTALLS}/bin",
+        "UV_TOOL_BIN_DIR": f"{_INSTALLS}/bin",
+        "UV_TOOL_DIR": f"{_INSTALLS}/uv",
+        "UV_LINK_MODE": "copy",  # no hard link can lead from the home's mount to the checkout's
+        "PNPM_HOME": f"{home}/.cache/pnpm-home",
+        # Go's cache lasts, and it would repeat the result of a test whose service has changed since.
+        "GOFLAGS": f"{variables.get('GOFLAGS', '')} -count=1".strip(),
     }
-    return variables

@@ -81,7 +81,9 @@ def mount_options(mounts: Iterable[Mount]) -> list[str]:
     at_the_end: list[str] = []  # a hidden folder must stay writable until the mounts inside it are made
     for path, mount in arranged(mounts).items():
         if mount.access is not Access.HIDDEN:
-            bind = "--bind" if mount.access is Access.WRITE else "--ro-bind-try"
+            bind = "--bind" if mount.access is Access.WRITE else "--ro-bind"
+            if mount.access is Access.READ and not mount.replacement:
+                bind = "--ro-bind-try"  # the user may remove a toolchain during the night
             options += [bind, str(mount.source), str(path)]
         elif path.is_dir():
             options += ["--tmpfs", str(path)]

@@ -29,7 +29,7 @@ class _Provider:
 
 _PROVIDERS = (
     _Provider(
-        ("claude", "anthropic"),
+        ("claude", "claude-code", "anthropic"),
         ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"),
         ("api.anthropic.com", "platform.claude.com"),
     ),
@@ -39,7 +39,9 @@ _PROVIDERS = (
         ("api.openai.com", "auth.openai.com", "chatgpt.com"),
     ),
     _Provider(
-        ("gemini",), ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"), ("generativelanguage.googleapis.com",)
+        ("gemini", "gemini-cli"),
+        ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
+        ("generativelanguage.googleapis.com",),
     ),
     _Provider(("deepseek",), ("DEEPSEEK_API_KEY",), ("api.deepseek.com",)),
     _Provider(("mistral",), ("MISTRAL_API_KEY",), ("api.mistral.ai",)),
@@ -54,7 +56,8 @@ def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
     gets `key_env`, each `$NAME` in the command, `base_url`, and each web address in the command.
     """
     words = {Path(word).name.partition("@")[0] for word in command_words(command)}
-    words |= set(re.findall(r"[\s=](\w+)/", command))
+    prefixes = set(re.findall(r"""(?:--model|-m)[\s=]+["']?(\w+)/""", command))
+    words = prefixes or words  # in `openrouter/anthropic/claude`, the first name is the provider
     providers = [provider for provider in _PROVIDERS if words.intersection(provider.words)]
     names = [name for provider in providers for name in provider.variables]
     addresses = [os.environ.get(name, "") for name in names if "BASE" in name]

@@ -14,7 +14,7 @@ from ..tools.processes import LocalProcesses
 from ..tools.runner import Runner
 from . import diagnosis
 from .bubblewrap import require_bubblewrap
-from .home import home_variables, prepare_home
+from .home import prepare_home, with_home_variables
 from .hosts import Host, HostRecord, HostRules, hosts_in, read_allow_hosts
 from .job import SandboxedProcesses
 from .mounts import Access, Mount, arranged, mounts_for, system_mounts
@@ -42,6 +42,7 @@ class Sandbox:
 
     `project` is the user's checkout. `folder` keeps the private homes and the learned hosts between nights.
     `pass_env`, `allow_hosts`, `readable` and `writable` are the user's settings of those names.
+    Without `package_sources`, nothing can be installed from the network.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Sandbox:
         writable: Sequence[str] = (),
         hidden: Iterable[Path] = (),
         owner: str = "",
+        package_sources: bool = True,
     ) -> None:
         self._folder = folder
         self._keys = keys
@@ -66,7 +68,7 @@ class Sandbox:
         self._home = Path(os.path.normpath(Path.home()))
         self._named_hosts = read_allow_hosts(allow_hosts)
         self._record = HostRecord(folder / "hosts.json" if confine else None)
-        self._sources: list[Host] | None = None
+        self._sources: list[Host] | None = None if package_sources else []
         self._sources_lock = threading.Lock()
         self._files: dict[Path, str] = {}
         self._found: list[Mount] = []
@@ -76,7 +78,8 @@ class Sandbox:
             return
         require_bubblewrap()
         self._files = settings_files(self._home)
-        self._named_hosts += hosts_in(source_addresses(self._files.values()))
+        if package_sources:
+            self._named_hosts += hosts_in(source_addresses(self._files.values()))
         private = [path.resolve() for path in (project, folder, *hidden)]
         tools = [*toolchain_paths(self._home, self._project), *paths_in_settings(self._files.values())]
         self._found = [
@@ -98,13 +101,12 @@ class Sandbox:
         variables: Mapping[str, str] | None = None,
     ) -> Runner:
         """Return a runner for commands in `work`. Their /tmp is the folder `tmp` beside `work`."""
-        own_variables = _values_of(role.pass_env)
+        environment = self.environment | _values_of(role.pass_env) | dict(variables or {})
         if not self._confine:
-            environment = own_variables | self.environment | dict(variables or {})
             return Runner(work, self._keys, environment, partial(LocalProcesses, self._owner))
         mounts = self._mounts(work, role, readable, writable)
         rules = HostRules((*self._named_hosts, *role.hosts), self._package_sources, self._record)
-        environment = self._confined_variables(own_variables | self.environment | dict(variables or {}))
+        environment = with_home_variables(environment, self._home)
         return Runner(work, self._keys, environment, partial(SandboxedProcesses, mounts, rules))
 
     def learning_hosts(self) -> AbstractContextManager[None]:
@@ -118,7 +120,7 @@ class Sandbox:
         return [str(host) for host in sorted(self._record.refused.copy())]
 
     def check_programs(self, commands: Iterable[str]) -> None:
-        """Raise HarnessError, with the setting that fixes it, if a program in `commands` fails only inside."""
+        """Raise HarnessError, with the line that fixes it, if a program in `commands` fails only inside."""
         if self._confine:
             diagnosis.check_programs(commands, self._probe_runner, self._home, self._settings)
 
@@ -162,16 +164,13 @@ class Sandbox:
                     copy.write_bytes(text.encode())
                 yield Mount(path, replacement=copy)
 
-    def _confined_variables(self, variables: dict[str, str]) -> dict[str, str]:
-        return variables | home_variables(self._home, variables.get("PATH", os.defpath))
-
     def _probe_runner(self, readable: Iterable[Path] = ()) -> Runner:
         """Return a runner with no network, no checkout and none of the user's own variables."""
         work = self._folder / "probe/work"
         work.mkdir(parents=True, exist_ok=True)
         mounts = self._mounts(work, _PROBE, readable)
         processes = partial(SandboxedProcesses, mounts, HostRules((), list, HostRecord()))
-        return Runner(work, self._keys, self._confined_variables(listed_variables(True)), processes)
+        return Runner(work, self._keys, with_home_variables(listed_variables(True), self._home), processes)
 
     def _package_sources(self) -> list[Host]:
         with self._sources_lock, ExitStack() as lifetime:

@@ -43,11 +43,13 @@ _SYSTEM_FILES = (
 _KEPT_KEY = re.compile(
     r"(@[\w.-]+:)?registry|(extra[-_])?index([-_]url)?|find[-_]links|trusted[-_]host|url|name|replace-with"
     r"|cert|cafile|cainfo|constraint|exclude-newer|index-strategy|python-preference|directory|linker"
+    r"|timeout|retries|jobs|min(imum)?-release-age|node-linker"
     r"|version|default_toolchain|default_host_triple|profile|GO(PROXY|SUMDB|NOSUMDB|PRIVATE|FLAGS|TOOLCHAIN)"
 )
-_SETTING = re.compile(r"\s*(?P<key>[^\s=]+)\s*=\s*(?P<value>.*)")
-_SWITCH = re.compile(r"(true|false|\d{1,4})\s*", re.IGNORECASE)
-_HEADING = re.compile(r"\s*\[+[\w.'\" -]+\]+\s*(#.*)?")
+_SETTING = re.compile(r"\s*(?P<key>[^\s=]+)\s*(=|:\s)\s*(?P<value>.*)")
+_SWITCH = re.compile(r"(true|false)\s*", re.IGNORECASE)
+_COMMENT = re.compile(r"(^|\s)[#;].*")
+_HEADING = re.compile(r"\s*\[+\w[^\]]*\]+\s*")
 _LOGIN = re.compile(r"(?<=://)[^/\s\"']*@")
 _QUERY = re.compile(r"""(://[^\s"'?]*)\?[^\s"']*""")
 _PATH = re.compile(r"""(?:^|(?<=[\s="',:])|(?<=file://))/[^/\s"',:][^\s"',:]*""", re.MULTILINE)
@@ -82,11 +84,12 @@ def settings_files(home: Path) -> dict[Path, str]:
 def without_secrets(settings: str) -> str:
     """Keep a settings file's headings, its switches, and the keys that are listed. It can be INI or TOML."""
     kept, keeping = [], False
-    for line in without_login(settings).splitlines():
-        if line.lstrip().startswith(("#", ";")):
+    for written in without_login(settings).splitlines():
+        line = _COMMENT.sub("", written)
+        if not line.strip():
             continue
         if _HEADING.fullmatch(line):
-            kept.append(line.partition("#")[0])
+            kept.append(line)
             keeping = False
             continue
         if (setting := _SETTING.fullmatch(line)) and not line.lstrip().startswith("{"):

@@ -224,6 +224,18 @@ def test_doctor_names_what_is_lacking(course, monkeypatch, tmp_path):
     result = course("doctor")
     assert result.code == 1
     assert "✗ git" in result.out and "- Chromium (optional)" in result.out
+    assert "- Sandbox (optional)" in result.out
+
+
+def test_doctor_tries_the_sandbox_and_reads_the_version_of_git(course, monkeypatch, tmp_path):
+    programs = {"git": "echo git version 2.25.1", "bwrap": "echo 'bwrap: no new namespace' >&2; exit 1"}
+    for name, script in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    text = " ".join(course("doctor").out.split())
+    assert "is too old. Install git 2.28 or later." in text
+    assert "bwrap: no new namespace" in text or sys.platform != "linux"
 
 
 def test_doctor_finds_the_browser_that_the_gate_would_use(course, monkeypatch):

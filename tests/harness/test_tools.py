@@ -127,10 +127,11 @@ def test_a_command_that_hangs_is_stopped(run):
     assert call(run, "run", "sleep 600") == "timed out\n[stopped after 0.1 s]"
 
 
-def test_a_command_does_not_inherit_secrets(run, monkeypatch):
+def test_a_command_gets_only_the_listed_variables(run, monkeypatch):
     monkeypatch.setenv("EXAMPLE_API_KEY", "made-up")
     monkeypatch.setenv("EXAMPLE_COLOUR", "blue")
-    assert call(run, "run", 'echo "[$EXAMPLE_API_KEY] [$EXAMPLE_COLOUR]"') == "exit 0\n[] [blue]"
+    monkeypatch.setenv("TZ", "UTC")
+    assert call(run, "run", 'echo "[$EXAMPLE_API_KEY] [$EXAMPLE_COLOUR] [$TZ]"') == "exit 0\n[] [] [UTC]"
 
 
 @pytest.mark.parametrize(

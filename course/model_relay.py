@@ -1,0 +1,59 @@
+"""Asking a model from inside a sandbox. The key and the network stay outside, behind a Unix socket."""
+
+import contextlib
+import json
+import pickle
+import socket
+import socketserver
+import threading
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from nightrun.core.types import ModelError
+from nightrun.real.models.meter import complete
+from nightrun.real.providers.chat import Completion, PromptTooLong, Provider, Request
+from nightrun.tools.keys import Keys
+
+
+@dataclass(frozen=True)
+class RelayedProvider:
+    """The provider as the sandbox sees it."""
+
+    address: Path
+
+    def complete(self, request: Request) -> Completion:
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
+            connection.connect(str(self.address))
+            connection.sendall(json.dumps(asdict(request)).encode() + b"\n")
+            answer: Completion | Exception = pickle.load(replies)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
+@contextlib.contextmanager
+def relaying(address: Path, provider: Provider, keys: Keys) -> Iterator[None]:
+    """Pass the requests that arrive at `address` on to `provider`, until the block ends."""
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            # A request comes from the sandbox, so it is JSON. To unpickle it would run the sender's code.
+            request = TypeAdapter(Request).validate_python(json.loads(self.rfile.readline()))
+            answer: Completion | Exception
+            try:
+                answer = complete(provider, request, keys)
+            except (ModelError, PromptTooLong) as error:
+                answer = error
+            with contextlib.suppress(BrokenPipeError):  # the other side has stopped waiting
+                self.wfile.write(pickle.dumps(answer))
+
+    with socketserver.ThreadingUnixStreamServer(str(address), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()
