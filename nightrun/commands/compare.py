@@ -10,8 +10,8 @@ import typer
 from ..core.types import HarnessError, Outcome
 from ..real.comparison import MEASURES, Trial, spread, trial
 from ..real.config import ToolFormat, read_config
-from ..real.harness import UNCONFINED
 from ..real.feature_list import read_features
+from ..real.harness import UNCONFINED
 from ..real.paths import home_of
 from .options import BaseUrl, Confine, Model, Repo, StepTimeout, tell
 from .terminal import EXIT_CODES, err, out

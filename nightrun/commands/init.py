@@ -20,8 +20,8 @@ from ..real.feature_list import read_features
 from ..real.paths import home_of
 from ..real.projects import projects_in
 from ..real.protection import Protection, settings_in
-from ..real.startup import PASSES_ALREADY
 from ..real.starter import STARTERS, draft, starters_for, suite_of
+from ..real.startup import PASSES_ALREADY
 from .options import BaseUrl, Confine, Model, Repo
 from .terminal import one_line, out
 

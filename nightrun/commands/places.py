@@ -35,7 +35,10 @@ def _in_repository(repository: Path) -> Morning:
         return read_morning(owner)
     if repository.name == WORK and _holds_a_run(repository.parent):
         return read_morning(repository.parent)  # a run's own work directory
-    for place in (home := home_of(repository), repository / LINKS):  # the second, for an earlier release's run
+    for place in (
+        home := home_of(repository),
+        repository / LINKS,
+    ):  # the second, for an earlier release's run
         if _holds_a_run(place):
             return read_morning(place)
     from ..real.feature_list import read_features  # pydantic is slow to import

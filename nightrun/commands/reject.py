@@ -9,8 +9,8 @@ import typer
 from ..core.types import HarnessError
 from ..morning.standings import Morning, read_morning, rejections
 from ..morning.timeline import count
-from ..real.config import read_config
 from ..real.commits import work_on_features
+from ..real.config import read_config
 from ..real.paths import BRANCH, home_of
 from ..real.steering.options import confinement_of
 from ..real.steering.rejection import Request, take_out

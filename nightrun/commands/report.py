@@ -11,7 +11,7 @@ from ..disk.state import STATE_FILE
 from ..morning.reader import READER_FILE, write_reader
 from ..morning.report import write_report
 from ..morning.standings import Morning
-from ..real.paths import BRANCH, LINKS, common_folder, update_links, owner_of
+from ..real.paths import BRANCH, LINKS, common_folder, owner_of, update_links
 from ..real.steering.review import next_commands, review_of
 from .places import Folder, find_morning
 from .terminal import out, print_summary

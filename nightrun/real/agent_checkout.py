@@ -131,7 +131,7 @@ class AgentCheckout:
         return self._commit_index(message)
 
     def commit_files(self, message: str, files: Mapping[str, File]) -> str:
-        """Make a commit, on no branch, that differs from the last in these files. The folder stays as it is."""
+        """Make a commit, on no branch, that changes only these files. The folder stays as it is."""
         nothing = "0" * len(self.changes.head)
         rows = [f"{file.mode} {file.blob or nothing}\t{name}" for name, file in files.items()]
         try:
@@ -142,7 +142,10 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def candidate_commit(self, message: str, records: Mapping[str, bytes]) -> Iterator[str]:
-        """Yield a commit like `commit`, for the checks to try. Afterwards the folder is as the agent left it."""
+        """Yield a commit like `commit`, for the checks to try.
+
+        Afterwards the folder is as the agent left it.
+        """
         before = {name: self.content(name) for name in records}
         try:
             yield self.commit(message, records)
@@ -193,7 +196,9 @@ class AgentCheckout:
             kept = self.commit(f"discarded-step-{step}")
             git.command(self.work, "update-ref", f"refs/nightrun/discarded-step-{step}-{kept[:7]}", kept)
             run.log.add(
-                InterventionEvent(kind="intervention", step=step, action="roll back", reason=reason, kept=kept)
+                InterventionEvent(
+                    kind="intervention", step=step, action="roll back", reason=reason, kept=kept
+                )
             )
         git.command(self.work, "reset", "--quiet", "--hard", self.changes.head)
         git.command(self.work, "clean", "--quiet", "--force", "--force", "-d")
@@ -201,7 +206,10 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def temporary_changes(self) -> Iterator[None]:
-        """Undo what commands change inside this block, apart from ignored files. It is not the agent's work."""
+        """Undo what commands change inside this block, apart from ignored files.
+
+        It is not the agent's work.
+        """
         self._stage(self.changes.paths)
         self.use_scratch_git()
         yield
@@ -278,7 +286,9 @@ class AgentCheckout:
 
     def _objection_to_secrets(self, name: str) -> str:
         secrets, placeholder = [os.fsencode(value) for value in self.keys.values], WITHHELD.encode()
-        after = os.fsencode(os.readlink(self.work / name)) if self.is_link(name) else self.content(name) or b""
+        after = (
+            os.fsencode(os.readlink(self.work / name)) if self.is_link(name) else self.content(name) or b""
+        )
         if not any(each in after or each in os.fsencode(name) for each in (*secrets, placeholder)):
             return ""
         if name in self.changes.new:

@@ -1,4 +1,4 @@
-"""The branch `nightrun`: whether a night may use it, merging the user's commits, and what the user has taken."""
+"""The branch `nightrun`: whether a night may use it, and merging between it and the user's branch."""
 
 from pathlib import Path
 
@@ -68,7 +68,9 @@ def create_if_missing(repo: Path, green_point: str) -> str:
         if is_taken(repo, green_point, "HEAD"):
             keep_taken(repo, green_point)
         else:
-            notice = f"The branch {BRANCH} is gone, and starts anew. Its last green point was {green_point[:12]}."
+            notice = (
+                f"The branch {BRANCH} is gone, and starts anew. Its last green point was {green_point[:12]}."
+            )
     git.command(repo, "update-ref", REF, "HEAD", "")
     return notice
 

@@ -1,4 +1,4 @@
-"""What the agent is told: the opening, the assignment and the transcript, each within its share of the context."""
+"""What the agent is told: the opening, the assignment and the transcript, each within its limit."""
 
 import json
 from contextlib import ExitStack
@@ -30,7 +30,10 @@ class Briefing:
         return self.runner.keys.redact(rebuild_context(run.work.parent, run.settings.opening_budget))
 
     def start_up(self, run: Run) -> str:
-        """The init slot: Day 3's report. The service is stopped again, so that its files do not count as work."""
+        """The init slot: Day 3's report.
+
+        The service is stopped again, so that its files do not count as work.
+        """
         self.repository.checkout.scan_changes()
         with ExitStack() as lifetime:
             place = _AgentWorkplace(run, self.repository, self.runner, lifetime)
@@ -49,7 +52,9 @@ class Briefing:
         feature = checklist.assign(run)
         entry = next(entry for entry in self.repository.feature_list.entries if entry["id"] == feature.id)
         lines = [entry["description"].strip(), f"Its check: {feature.check or 'none; take extra care.'}"]
-        lines += [f"The project's suite must pass too: {suite.check}" for suite in self.repository.checks.suite]
+        lines += [
+            f"The project's suite must pass too: {suite.check}" for suite in self.repository.checks.suite
+        ]
         for key, value in entry.items():
             if key not in _OWN_KEYS:
                 lines.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
@@ -64,7 +69,10 @@ def room_for_assignment(run: Run, feature: Feature) -> int:
 
 
 def fit(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-    """The compaction slot. Entries that were made before the limit was lowered are cut to the new size first."""
+    """The compaction slot.
+
+    Entries that were made before the limit was lowered are cut to the new size first.
+    """
     longest = run.settings.observation_limit + 40  # for the entry's first line
     return compaction.compact_when_full(run, opening, [clip(entry, longest) for entry in transcript])
 

@@ -1,7 +1,7 @@
 """Running checks on a commit, and running them again when they may be flaky.
 
-A `Round` is one run of `init.sh` and the checks after it. `CheckRunner` starts rounds in the checks' checkout,
-and `rerun` is the one loop that decides whether a failure is believed.
+A `Round` is one run of `init.sh` and the checks after it. `CheckRunner` starts rounds in the checks'
+checkout, and `rerun` is the one loop that decides whether a failure is believed.
 """
 
 import contextlib
@@ -82,7 +82,10 @@ def rerun(
 
 
 class Round:
-    """One run of `init.sh` in a checkout, and the checks after it. They share one sandbox and its loopback."""
+    """One run of `init.sh` in a checkout, and the checks after it.
+
+    They share one sandbox and its loopback.
+    """
 
     def __init__(
         self, runner: Runner, lifetime: contextlib.ExitStack, seconds: float, deadline: float = math.inf
@@ -181,7 +184,9 @@ class CheckRunner:
             lifetime.callback(self.failed_output.update, current.failed_output)
             yield current
 
-    def check_all(self, commit: str, features: Sequence[Feature], deadline: float = math.inf) -> dict[str, str]:
+    def check_all(
+        self, commit: str, features: Sequence[Feature], deadline: float = math.inf
+    ) -> dict[str, str]:
         """Return the failures of these features, and of the required checks, in a fresh clone."""
         required = [replace(each, passes=True) for each in self.required]
         failures = self.failures(commit, [*features, *required], USUAL, deadline)

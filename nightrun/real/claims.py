@@ -1,9 +1,10 @@
 """The gate and commit slots: what happens when the agent says that a feature is finished.
 
 1. `Claims.gate` makes a candidate commit of the agent's files, with the flag set and the note added.
-2. Day 5's `run_gate` tries that commit in the checks' checkout, through a `CandidateService`: the feature's own
-   check, the earlier checks for which there is time, and the suite.
-3. If it passes, `Claims.commit` puts that same commit on the branch. If not, the files stay for the next step.
+2. Day 5's `run_gate` tries that commit in the checks' checkout, through a `CandidateService`. It runs the
+   feature's own check, the earlier checks for which there is time, and the suite.
+3. If it passes, `Claims.commit` puts that same commit on the branch. If not, the agent's files stay as they
+   are, and `give_up.py` decides whether the agent gets another try.
 """
 
 import os
@@ -40,7 +41,7 @@ class Candidate:
 
 class Claims:
     def __init__(self, repository: Repository, judge: Judge | None, commands_outlive_step: bool) -> None:
-        """`commands_outlive_step` is true for a model, whose background commands run until the window ends."""
+        """`commands_outlive_step` is true for a model, whose background commands go on after a step."""
         self.candidate = Candidate()
         self._repository = repository
         self._judge = judge
@@ -70,7 +71,10 @@ class Claims:
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def keep_unverified(self, run: Run) -> str:
-        """Commit the work on a feature with no check, for later ones to build on. Returns what to say of it."""
+        """Commit the work on a feature with no check, for later ones to build on.
+
+        Returns what to say of it.
+        """
         if not self._repository.checkout.changes.paths:
             return _NOT_BUILT
         return _BUILT.format(commit=self._accept(run)[:7])
@@ -79,7 +83,9 @@ class Claims:
         """Run the checks on the candidate. Returns the verdict, and the candidate with what was found."""
         repository, regressions = self._repository, self._repository.regressions
         required = repository.checks.required
-        own = replace(feature, check=feature.check or ":", passes=False)  # with none, it can still break others
+        own = replace(
+            feature, check=feature.check or ":", passes=False
+        )  # with none, it can still break others
         earlier = regressions.schedule.order(f for f in run.state.features if f.passes and f.id != own.id)
 
         services = [CandidateService(run, repository, candidate.commit, {})]
@@ -103,7 +109,9 @@ class Claims:
         regressions.note_fixed(own)
         held = sum(other.check in services[-1].passed for other in earlier)
         if held < len(earlier):
-            others = f"Of {len(earlier)} earlier checks, {held} passed with it, and it broke none that was run."
+            others = (
+                f"Of {len(earlier)} earlier checks, {held} passed with it, and it broke none that was run."
+            )
             result = replace(result, reason=f"{own.id} passes end to end. {others}")
         in_fresh_clone = set.intersection(*(service.passed_in_fresh_clone for service in services))
         if all(each.check in in_fresh_clone for each in required):
@@ -114,7 +122,9 @@ class Claims:
     def _accept(self, run: Run) -> str:
         repository, candidate = self._repository, self.candidate
         repository.protection.note_accepted(repository.checkout.changes.paths)
-        repository.regressions.write_confirmed(candidate.commit, candidate.confirmed)  # first, in case of a kill
+        repository.regressions.write_confirmed(
+            candidate.commit, candidate.confirmed
+        )  # first, in case of a kill
         repository.checkout.accept_candidate(candidate.commit, candidate.records or {})
         progress.reach_green_point(run, candidate.commit)
         return candidate.commit
@@ -140,7 +150,7 @@ class Claims:
         return VerifyResult(Verdict.NOT_VERIFIED, reason, cause=Cause.NO_CHECK)
 
     def _explain_left_out(self) -> str:
-        """Name the agent's files that the commit lacks, which may be why a check passes only for the agent."""
+        """Name the agent's files that the commit lacks, since a check may have needed them."""
         checkout = self._repository.checkout
         missing = [
             f"{name} ({why})"
@@ -177,7 +187,7 @@ class CandidateService:
         self._start_round(fresh=False)
 
     def check(self, feature: Feature) -> None:
-        """Run one check. A flaky failure is logged, and so is not raised. Nor is one that was there before."""
+        """Run one check, and raise if it fails, unless it is flaky or fails without the new work too."""
         checks, regressions = self._repository.checks, self._repository.regressions
         if feature.check in self.passed or (feature.passes and regressions.is_known_broken(feature)):
             return
@@ -228,7 +238,9 @@ class CandidateService:
         return None
 
     def _attempt_again(self, undecided: Mapping[Feature, Tally]) -> list[str]:
-        """Run a failed check in a new round, since the service may be what failed. Returns its id if it fails.
+        """Run a failed check in a new round, since the service may be what failed.
+
+        Returns its id if it fails.
 
         A fresh clone costs an install. So only the deciding run gets one: the run that would accept new work,
         or the run that would count an earlier feature's check against that work.

@@ -22,7 +22,10 @@ class CheckoutConfig:
     """What the agent's checkout and the checks' checkout are both given."""
 
     def __init__(self, repo: Path, config: Config, copied_from: Path | None = None) -> None:
-        """`copied_from` is the user's repository, if `repo` is a copy of it. Raises HarnessError for bad input."""
+        """`copied_from` is the user's repository, if `repo` is a copy of it.
+
+        Raises HarnessError for bad input.
+        """
         if config.confine:
             require_bubblewrap()
         self._users_repo = users_repo = copied_from or repo
@@ -67,7 +70,9 @@ class CheckoutConfig:
         if set(hosts) - set(self._logged_hosts):
             self._logged_hosts = hosts
             setting = allow_hosts_line(self._allow_hosts, hosts)
-            run.log.add(RefusedHostsEvent(kind="refused hosts", step=run.state.steps, hosts=hosts, setting=setting))
+            run.log.add(
+                RefusedHostsEvent(kind="refused hosts", step=run.state.steps, hosts=hosts, setting=setting)
+            )
 
 
 def role_of_agent(config: Config) -> Role:
@@ -75,7 +80,10 @@ def role_of_agent(config: Config) -> Role:
 
 
 def keys_for(repo: Path, config: Config) -> Keys:
-    """Return the secrets to withhold. A plain word that the user's files hold, such as `placeholder`, is none."""
+    """Return the secrets to withhold.
+
+    A plain word that the user's files hold, such as `placeholder`, is none.
+    """
     keys = Keys([*config.pass_env, *role_of_agent(config).pass_env])
     for value in [value for value in keys.values if re.fullmatch("[A-Za-z_ -]+", value)]:
         try:

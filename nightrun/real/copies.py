@@ -58,7 +58,7 @@ def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
 def try_checks(
     copy: Path, commit: str, original: Path, config: Config, features: Sequence[Feature]
 ) -> Findings:
-    """Run `init.sh`, the checks and the suite once, in a fresh clone of one commit of a copy of `original`."""
+    """Run `init.sh`, the checks and the suite once, in a fresh clone of one commit of the copy."""
     checks = [*(feature for feature in features if feature.check), *as_checks(SUITE, config.suite)]
     checkout_config, commit = CheckoutConfig(copy, config, original), commit_of(copy, commit)
     folder = copy.with_name("checks")

@@ -31,7 +31,10 @@ class _Entry(BaseModel):
 
 
 class FeatureList:
-    """The list in the user's checkout. It decides the requirements, and each `passes` in it is only a claim."""
+    """The list in the user's checkout.
+
+    It decides the requirements, and each `passes` in it is only a claim.
+    """
 
     def __init__(self, repo: Path, on_branch: Entries | None = None) -> None:
         """Read the list. An entry with no id gets the id that it has in `on_branch`, or a new one."""

@@ -1,7 +1,8 @@
 """The stall slot: the one place that sets a feature aside for a person, or halts the night for one.
 
-To add a reason for giving up, write a function that takes the history and the settings, and returns the reason
-or "". Put it in `SET_ASIDE_RULES` to give up on the feature in hand, or in `HALT_RULES` to end the night.
+To add a reason for giving up, write a function that takes the history and the settings, and returns the
+reason or "". Put it in `SET_ASIDE_RULES` to give up on the feature in hand, or in `HALT_RULES` to end the
+night.
 """
 
 import re
@@ -47,9 +48,10 @@ Rule = Callable[[History, Settings], str]
 
 
 def course_stall_signal(history: History, settings: Settings) -> str:
-    """Day 5's rules: a check that cannot run, too many failed claims, edits of one file, or steps with no pass.
+    """Give up if a check cannot run, or after too many failed claims, edits of a file or steps with no pass.
 
-    Here a failure of a new kind is progress, and does not count as one of `max_failures`.
+    These are Day 5's rules. But here a failure of a new kind is progress, and does not count as one of
+    `max_failures`.
     """
     last = history.attempts[-1]
     limit = allowed_failures(history.state.failures.get(last.step.feature, ()), settings.max_failures)
@@ -57,7 +59,7 @@ def course_stall_signal(history: History, settings: Settings) -> str:
 
 
 def repeats_itself(history: History, settings: Settings) -> str:
-    """Many steps in a row made the same calls on the same code as an earlier step, with the same results."""
+    """Give up if many steps in a row repeat earlier calls on the same code, with the same results."""
     count = max(FEWEST_REPEATS, settings.patience // 4)
     earlier, latest = history.attempts[:-count], history.attempts[-count:]
     if any(each.step.feature != NOTHING or not each.step.actions for each in latest):
@@ -69,7 +71,7 @@ def repeats_itself(history: History, settings: Settings) -> str:
 
 
 def does_nothing(history: History, settings: Settings) -> str:
-    """Several features in a row were set aside, and the agent changed no file for any of them.
+    """Halt if several features in a row were set aside, and the agent changed no file for any of them.
 
     A feature that an earlier run set aside does not count, or a resume could never get past it.
     """
@@ -161,7 +163,8 @@ class GiveUp:
     def _return_to_earlier_features(self, run: Run, leaving: str) -> None:
         """Once no feature but `leaving` is open, try again those that were set aside before another passed.
 
-        That pass may be what they lacked. Their failures still count, so one that fails as before costs one claim.
+        That pass may be what they lacked. Their failures still count, so one that fails as before costs one
+        claim.
         """
         passing = _passing(run)
         if {feature.id for feature in run.state.features} <= {*passing, *run.state.set_aside, leaving}:

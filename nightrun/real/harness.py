@@ -1,4 +1,7 @@
-"""The course's harness, fitted to a user's repository. The loop is the same, and this file fills its slots."""
+"""The course's harness, fitted to a user's repository.
+
+The loop is the same, and this file fills its slots.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -49,7 +52,8 @@ def repository_run(
 ) -> Run:
     """Return a run on `repo`, to be given to `launch`. It holds the repository's lock until that returns.
 
-    `tell` gets notices for the user. `provider` takes the place of `config.model`. Bad input raises HarnessError.
+    `tell` gets notices for the user. `provider` takes the place of `config.model`. Bad input raises
+    HarnessError.
     """
     home_of(repo)
     repo = repo.resolve()
@@ -85,9 +89,13 @@ def _fill_slots(
     if provider:
         worker = Adapter(run, provider, config, meter)
     else:
-        worker = Agent(run, repository, checkout_config.runner(checkout.work, role_of_agent(config), variables))
+        worker = Agent(
+            run, repository, checkout_config.runner(checkout.work, role_of_agent(config), variables)
+        )
     briefing = Briefing(repository, runner)
-    claims = Claims(repository, SecondModel(judge, meter) if judge else None, commands_outlive_step=bool(provider))
+    claims = Claims(
+        repository, SecondModel(judge, meter) if judge else None, commands_outlive_step=bool(provider)
+    )
     give_up = GiveUp(run, repository, claims)
 
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:

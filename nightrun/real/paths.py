@@ -35,7 +35,10 @@ _FOLLOWS_LINKS = re.compile(rb"\b(node|tsx)\b[^\"\n]* --test(?![\w-])|\bvitest\b
 
 
 def home_of(repo: Path) -> Path:
-    """Return the folder for the state, the log and the lock. Raises HarnessError if `repo` is no repository."""
+    """Return the folder for the state, the log and the lock.
+
+    Raises HarnessError if `repo` is no repository.
+    """
     repo = repo.resolve()
     if not repo.is_dir():
         raise HarnessError(f"{repo} is not a folder. Give the top folder of a git repository.")
@@ -74,7 +77,9 @@ def update_links(repo: Path, home: Path) -> None:
         places = {name: home / name for name in LINKED} | {WORK: work_of(home)}
         places |= {note.name: Path(os.fsdecode(note.read_bytes())) for note in home.glob("old-*")}
         settings = [repo / name for name in ("package.json", CHECKLIST_FILE, "nightrun.toml")]
-        tests_follow_links = any(path.is_file() and _FOLLOWS_LINKS.search(path.read_bytes()) for path in settings)
+        tests_follow_links = any(
+            path.is_file() and _FOLLOWS_LINKS.search(path.read_bytes()) for path in settings
+        )
         for name, place in places.items():
             link, in_home = folder / name, place.parent == home
             target = os.path.relpath(place, folder.resolve()) if in_home else str(place)

@@ -42,7 +42,10 @@ _RUNS_TESTS = re.compile(r"(test|check|lint|verify|e2e)s?([:_-].*)?")
 
 
 class Protection:
-    """The protected files. They are those that `protected` names or, by default, the tests and what runs them."""
+    """The protected files.
+
+    They are those that `protected` names or, by default, the tests and what runs them.
+    """
 
     def __init__(self, work: Path, users_commit: str, config: Config, features: Sequence[Feature]) -> None:
         """`work` is a checkout whose last commit is `users_commit`, or has it merged in."""
@@ -104,7 +107,9 @@ class Protection:
         changed = self.tests.intersection(differing.split("\0"))
         if changed:
             options = ("--format=%x01%an %s", "--name-only", "--no-renames", "-z")
-            for entry in git.command(self._work, "log", *options, f"{users_commit}..HEAD", "--").split("\x01"):
+            for entry in git.command(self._work, "log", *options, f"{users_commit}..HEAD", "--").split(
+                "\x01"
+            ):
                 heading, *names = (part.lstrip("\n") for part in entry.split("\0"))
                 if heading == f"nightrun {BY_HAND}" or not heading.startswith("nightrun "):
                     changed -= set(names)
@@ -125,7 +130,10 @@ class ChangeFilter:
     feature_list: FeatureList
 
     def inspect(self, run: Run) -> str:
-        """The inspect slot: put back each change that may not stay. Returns the objection to the step, or ""."""
+        """The inspect slot: put back each change that may not stay.
+
+        Returns the objection to the step, or "".
+        """
         checkout = self.checkout
         checkout.scan_changes()
         protected = set(self.protection.among(checkout.changes.paths))
@@ -169,7 +177,10 @@ class ChangeFilter:
 
 
 def settings_in(name: str, content: bytes, commands: Sequence[str]) -> dict[str, object]:
-    """Return the settings in a file that decide how tests run. One that is absent and must stay so is None."""
+    """Return the settings in a file that decide how tests run.
+
+    One that is absent and must stay so is None.
+    """
     text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
     try:
         match os.path.basename(name):
@@ -206,7 +217,10 @@ def _of_package(package: Mapping[str, object], commands: Sequence[str]) -> dict[
 
 
 def _scripts_of(commands: Sequence[str], names: list[str]) -> set[str]:
-    """Return the files with names such as `check.py` that a command runs. If none does, they are source code."""
+    """Return the files with names such as `check.py` that a command runs.
+
+    If none does, they are source code.
+    """
     run = {word for command in commands for word in _RUN.findall(command)}
     run |= {f"{word.replace('.', '/')}.py" for word in run}  # python -m
     tails = tuple(f"/{word}" for word in run)  # the check may change folder first

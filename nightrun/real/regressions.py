@@ -1,7 +1,8 @@
 """Passes that stop holding: finding them, finding the commit that broke each, and opening the feature again.
 
-A claim runs only the earlier checks for which there is time. So a regression may be found at a later claim, in
-the fresh clone with which a night ends, or when the next night starts. No other module writes `confirmed.json`.
+A claim runs only the earlier checks for which there is time. So a regression may be found at a later claim,
+in the fresh clone with which a night ends, or when the next night starts. No other module writes
+`confirmed.json`.
 """
 
 import contextlib
@@ -35,7 +36,12 @@ _NO_COMMIT_TO_BLAME = (
 
 class Regressions:
     def __init__(
-        self, run: Run, checkout: AgentCheckout, checks: CheckRunner, feature_list: FeatureList, seconds: float
+        self,
+        run: Run,
+        checkout: AgentCheckout,
+        checks: CheckRunner,
+        feature_list: FeatureList,
+        seconds: float,
     ) -> None:
         """`seconds` is the time that earlier features' checks get at each claim."""
         self.schedule = RegressionSchedule(seconds)
@@ -80,12 +86,14 @@ class Regressions:
 
         Raises TimeoutError if that takes more than `seconds`.
         """
-        run, deadline = self._run, time.monotonic() + seconds
+        deadline = time.monotonic() + seconds
         lost: dict[str, str] = {}
         if self._passing() and (not self.all_confirmed or self._broken):
             failures = self._check_all_passes(deadline)
             self._broken.clear()
-            of_no_feature = [f"{f.id} failed: {failures.pop(f.id)}" for f in self._checks.required if f.id in failures]
+            of_no_feature = [
+                f"{f.id} failed: {failures.pop(f.id)}" for f in self._checks.required if f.id in failures
+            ]
             if failures:
                 lost = self._with_causes(failures, deadline)
             elif of_no_feature:  # someone has to fix the suite, so the newest feature is opened again
@@ -101,7 +109,7 @@ class Regressions:
         return lost
 
     def resume(self, failures: Mapping[str, str]) -> None:
-        """Restore why features were opened again, and trace the passes in which the start found `failures`."""
+        """Restore why features were opened again, and trace the passes that failed as this run started."""
         run = self._run
         reopened: dict[str, str] = {}  # why each was opened again, if it has not been built since
         built: set[str] = set()
@@ -135,11 +143,13 @@ class Regressions:
     def log_confirmation(self, failed: Mapping[str, str]) -> None:
         state = self._run.state
         self._run.log.add(
-            ConfirmationEvent(kind="confirmation", step=state.steps, commit=state.green_point, failed={**failed})
+            ConfirmationEvent(
+                kind="confirmation", step=state.steps, commit=state.green_point, failed={**failed}
+            )
         )
 
     def commit_flags(self, message: str) -> None:
-        """Commit the list with the state's flags, if they differ, and make the branch's tip the green point."""
+        """Commit the list with the state's flags, if they differ, and make that the green point."""
         checkout = self._checkout
         text = self._feature_list.with_flags({feature.id for feature in self._passing()})
         if not _is_same_json(checkout.content(CHECKLIST_FILE) or b"", text):
@@ -186,7 +196,9 @@ class Regressions:
         """Bisect the branch for the commit at which each feature began to fail, and describe it."""
         run = self._run
         greens = {green["commit"]: green["feature"] for green in select(read_events(run.home), GreenEvent)}
-        commits = git.command(run.work, "rev-list", "--first-parent", "--reverse", run.state.green_point).split()
+        commits = git.command(
+            run.work, "rev-list", "--first-parent", "--reverse", run.state.green_point
+        ).split()
         built_at = {greens[commit]: index for index, commit in enumerate(commits) if commit in greens}
         if not built_at:
             return {}
@@ -205,7 +217,9 @@ class Regressions:
             commit = commits[index]
             if index > passed_at[name]:
                 subject = git.command(run.work, "log", "-1", "--format=%s", commit).strip()
-                causes[name] = self.causes[name] = _TRACED.format(commit=commit[:7], subject=clip(subject, 80))
+                causes[name] = self.causes[name] = _TRACED.format(
+                    commit=commit[:7], subject=clip(subject, 80)
+                )
                 self.schedule.put_first(greens.get(commit, ""))  # the repair is most likely to break that one
             elif name in built_at:
                 causes[name] = _NO_COMMIT_TO_BLAME.format(commit=commit[:7])

@@ -1,7 +1,8 @@
 """Taking over the agent's checkout from the last run, and leaving it for the next.
 
-A run that ends in good order leaves the file `tidy` in its home. If the file is there, a change in the checkout
-is a person's, and is committed. If it is not, the run was killed: a change is unfinished work, and is discarded.
+A run that ends in good order leaves the file `tidy` in its home. If the file is there, a change in the
+checkout is a person's, and is committed. If it is not, the run was killed: a change is unfinished work, and
+is discarded.
 """
 
 import contextlib
@@ -56,7 +57,10 @@ class Resume:
         return checkout
 
     def _take_over_worktree(self) -> Path | None:
-        """Return git's folder for the last worktree if it can be used again. Otherwise delete the worktree."""
+        """Return git's folder for the last worktree if it can be used again.
+
+        Otherwise delete the worktree.
+        """
         run, home = self.run, self.run.home
         work, git_folder = worktree.find(home), worktree.git_folder_of(home)
         keep_files = False

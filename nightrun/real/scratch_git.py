@@ -1,7 +1,8 @@
 """Scratch repositories, which borrow the user's history and share no ref, stash, hook or setting with it.
 
 While a command runs in one of our checkouts, `.git` there leads to a scratch repository. So nothing that the
-command does with git reaches the user or the branch. The harness points `.git` back before it runs git itself.
+command does with git reaches the user or the branch. The harness points `.git` back before it runs git
+itself.
 """
 
 import json

@@ -87,7 +87,7 @@ class Shutdown:
                 return stop
 
     def _break_off(self, run: Run, error: BaseException) -> Stop:
-        """Return to the last green point after a signal or an error, and confirm its passes if that is quick."""
+        """Return to the last green point after a signal or an error, and confirm it if that is quick."""
         checkout, regressions = self.repository.checkout, self.repository.regressions
         stop = stop_for(error, run.home, checkout.keys)
         try:
@@ -106,7 +106,10 @@ class Shutdown:
 
 
 def stop_for(error: BaseException, home: Path, keys: Keys) -> Stop:
-    """Return the outcome of a night that `error` broke off. An unexpected error's traceback goes into `home`."""
+    """Return the outcome of a night that `error` broke off.
+
+    An unexpected error's traceback goes into `home`.
+    """
     if isinstance(error, KeyboardInterrupt):
         return Interrupted(128 + signal.SIGINT)
     if isinstance(error, SystemExit):  # the command turns SIGTERM and SIGHUP into this

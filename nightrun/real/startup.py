@@ -1,7 +1,7 @@
 """The load slot: before the first paid call, try `init.sh` and the checks in a fresh clone.
 
-That finds a broken set-up, or a setting that the sandbox lacks, while the user may still be there. It also decides
-which features pass, since a flag in the list is only a claim, whoever wrote it.
+That finds a broken set-up, or a setting that the sandbox lacks, while the user may still be there. It also
+decides which features pass, since a flag in the list is only a claim, whoever wrote it.
 """
 
 import contextlib
@@ -54,7 +54,9 @@ class StartUp:
         expected = set(claimed)
         for last in select(events, ConfirmationEvent)[-1:]:
             expected |= last["failed"].keys() - rejected  # those may only have met a network that was down
-        features = [replace(f, passes=f.id in expected and bool(f.check)) for f in repository.feature_list.features]
+        features = [
+            replace(f, passes=f.id in expected and bool(f.check)) for f in repository.feature_list.features
+        ]
         tried_before = {feature.check for feature in run.state.features} if run.state.green_point else set()
         to_try = [f for f in features if f.passes or (f.check and f.check not in tried_before)]
         smoke = as_checks(SMOKE, repository.config.smoke)
@@ -67,14 +69,19 @@ class StartUp:
         if early := [f.id for f in to_try if not f.passes and f.id not in failures]:
             self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
         if SUITE in failures:
-            self.tell(f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}")
+            self.tell(
+                f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}"
+            )
         if SMOKE not in failures:
             repository.checks.required += smoke
         features = [replace(f, passes=f.passes and f.id not in failures) for f in features]
         return features, {name: why for name, why in failures.items() if name in claimed}
 
     def _try_set_up(self, features: list[Feature], claimed: set[str]) -> dict[str, str]:
-        """Return the checks' failures. Raises HarnessError if `init.sh` fails, or the sandbox lacks a setting."""
+        """Run the checks, and return their failures.
+
+        Raises HarnessError if `init.sh` fails, or the sandbox lacks a setting.
+        """
         repository, config = self.repository, self.repository.checkout_config
         script = (repository.checkout.content(INIT_FILE) or b"").decode(errors="replace")
         everything = [*features, *repository.checks.suite]
@@ -123,12 +130,16 @@ class StartUp:
 
     def _advice_for(self, failed: Sequence[Feature]) -> list[str]:
         output = self.repository.checks.failed_output
-        return self.repository.checkout_config.advice([f"{f.check}\n{output.get(f.check, '')}" for f in failed])
+        return self.repository.checkout_config.advice(
+            [f"{f.check}\n{output.get(f.check, '')}" for f in failed]
+        )
 
     def _mention_outdated_work(self, run: Run, features: Sequence[Feature]) -> None:
         """Say that rewording or dropping a passed feature takes no work off the branch, and what does."""
         now = {feature.id: feature for feature in features}
-        passed = [feature for feature in run.state.features if feature.passes] if run.state.green_point else []
+        passed = (
+            [feature for feature in run.state.features if feature.passes] if run.state.green_point else []
+        )
         if reworded := [old.id for old in passed if old.id in now and _is_reworded(old, now[old.id])]:
             self.tell(
                 f"The description of {', '.join(reworded)} has changed, but the check still passes, so "

@@ -43,7 +43,10 @@ def is_old_worktree(work: Path, home: Path) -> bool:
 
 
 def return_branch_to_green_point(run: Run) -> None:
-    """Take off the branch what the agent of a killed 9bb60f7 night had committed. Its files stay as changes."""
+    """Take off the branch what the agent of a killed 9bb60f7 night had committed.
+
+    Its files stay as changes.
+    """
     if commit_of(run.work, run.state.green_point):
         git.command(run.work, "symbolic-ref", "HEAD", REF)
         handover.reconcile(run)

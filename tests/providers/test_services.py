@@ -53,7 +53,7 @@ def night(tmp_path, service):
         (tmp_path / "feature_list.json").write_text(json.dumps([feature]))
         commit = "git init -q && git add . && git -c user.name=U -c user.email=u@example.invalid commit -qm A"
         subprocess.run(commit, shell=True, cwd=tmp_path, check=True)
-        run = repository_run(tmp_path, Config(retries=0, **settings), print, service.client)
+        run = repository_run(tmp_path, Config(confine=False, retries=0, **settings), print, service.client)
         launch(run)
         return read_events(run.home)
 

@@ -116,8 +116,14 @@ def environment(monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
-def nightrun(monkeypatch, capsys):
+def nightrun(monkeypatch, capsys, request):
+    """Only tests marked `sandbox` are confined. The others need no bubblewrap, and may watch files outside."""
+
     def call(*words):
+        if words[0] in ("init", "run", "reject", "compare") and not request.node.get_closest_marker(
+            "sandbox"
+        ):
+            words = (*words, "--no-confine")
         monkeypatch.setattr("sys.argv", ["nightrun", *map(str, words)])
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as leaving:
             patch.setattr(cli, "signal", SimpleNamespace(**vars(cli.signal) | {"signal": lambda *_: None}))

@@ -11,6 +11,7 @@ import pytest
 
 from nightrun.disk.state import lock_folder
 from nightrun.real.steering.options import as_words
+from nightrun.tools.keys import Keys
 
 slow = pytest.mark.slow
 
@@ -97,7 +98,7 @@ def test_the_report_lists_each_features_files_and_commands_that_work_as_pasted(r
 )
 def test_the_next_command_names_a_key_and_never_holds_it(command, monkeypatch):
     command = command.format(KEY=os.environ["OPENAI_API_KEY"])
-    words = as_words({"agent_cmd": command, "max_hours": 2.0, "model": None, "confine": False})
+    words = as_words({"agent_cmd": command, "max_hours": 2.0, "model": None, "confine": False}, Keys())
     assert "0123456789" not in words
     for name in re.findall(r"\$\{(\w+):\?\}", words):
         monkeypatch.setenv(name, "typed-0123456789")

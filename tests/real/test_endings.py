@@ -33,7 +33,7 @@ def ending(repo, tmp_path):
 
 
 def words(repo, script):
-    return [sys.executable, "-m", "nightrun", "run", repo.path, "--agent-cmd", script]
+    return [sys.executable, "-m", "nightrun", "run", repo.path, "--no-confine", "--agent-cmd", script]
 
 
 def test_an_error_of_nightruns_own(repo, ending, monkeypatch):

@@ -166,7 +166,7 @@ def test_a_suite_that_nobody_mends_costs_one_feature_and_not_the_night(repo):
 def test_a_broken_init_script_stops_the_run_before_any_call(repo, tmp_path):
     repo.commit({"init.sh": r"printf '\033[31mboom\033[0m\n'; exit 1"})
     result = repo.agent(f"touch {tmp_path}/called")
-    assert result.code == 2 and "exited with 1: boom\nMend init.sh" in result.text
+    assert result.code == 2 and "exited with 1: boom\nFix init.sh" in result.text
     assert not (tmp_path / "called").exists()
     repo.commit({"init.sh": ""})
     assert repo.agent().code == 0

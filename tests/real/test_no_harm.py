@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 
 def command(repo, script, **variables):
-    words = [sys.executable, "-m", "nightrun", "run", repo.path, "--agent-cmd", script]
+    words = [sys.executable, "-m", "nightrun", "run", repo.path, "--no-confine", "--agent-cmd", script]
     return subprocess.run(words, env=os.environ | variables, capture_output=True)
 
 

@@ -8,7 +8,7 @@ from nightrun.loop.attempts import Night
 from nightrun.loop.run import Run, Settings
 from nightrun.real.config import Config
 from nightrun.real.harness import repository_run
-from nightrun.real.models.backoff import ALL_NIGHT, Patience
+from nightrun.real.models.backoff import ALL_NIGHT, RequestBackoff
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def clock(tmp_path, monkeypatch):
             path.write_text(str(self.now() + round(seconds)))
 
         def night(self, repo, **settings):
-            run = repository_run(repo.path, Config(max_failures=1, **settings), print)
+            run = repository_run(repo.path, Config(confine=False, max_failures=1, **settings), print)
             start = run.now()
             run.now, run.sleep = lambda: start + self.now(), self.sleep
             return launch(run)
@@ -73,10 +73,10 @@ def test_an_outage_can_last_for_days(tmp_path):
         raise TransientError("503")
 
     run = Run(tmp_path, None, str, type("State", (), {"steps": 0}), settings=Settings(max_seconds=48 * HOUR))
-    patience = Patience(ALL_NIGHT)
-    patience.has_worked = True
+    backoff = RequestBackoff(ALL_NIGHT)
+    backoff.has_worked = True
     with pytest.raises(Stop, match=r"The time is used up\. 503"):
-        patience.attempt(run, request)
+        backoff.attempt(run, request)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from nightrun.disk.state import lock_folder
-from nightrun.real.repository.branch.undoing import merge_lines
+from nightrun.real.steering.undoing import merge_lines
 
 slow = pytest.mark.slow
 
@@ -31,7 +31,7 @@ def test_one_feature_of_three_comes_out_and_is_built_again_with_the_reason(repo)
     lock = lock_folder(repo.path / ".git/nightrun")
     busy = reject(repo, "B")
     lock.release()
-    assert busy.code == 2 and "Another run" in busy.text
+    assert busy.code == 2 and "A night is running" in busy.text
     assert "Did you mean B?" in reject(repo, "b").text and repo.git("rev-parse", "nightrun") == tip
 
     result = reject(repo, "B", "--reason", f"Too clever. {repo.KEY}")
@@ -83,7 +83,7 @@ def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
 @slow
 @pytest.mark.parametrize(
     ("files", "advice"),
-    [({"A.txt": "ok, mine\n"}, "a person has since changed"), ({"init.sh": "cat A.txt\n"}, "Mend init.sh")],
+    [({"A.txt": "ok, mine\n"}, "a person has since changed"), ({"init.sh": "cat A.txt\n"}, "Fix init.sh")],
     ids=["own-lines", "init"],
 )
 @pytest.mark.exhaustive_except("own-lines")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from nightrun.real.config import read_config
-from nightrun.real.repository.feature_list import read_features
+from nightrun.real.feature_list import read_features
 
 
 def saved(description, encoding, ending="\n"):

@@ -5,11 +5,10 @@ import subprocess
 
 import pytest
 
-from nightrun.core.types import HarnessError
-from nightrun.real.config import read_config
-from nightrun.real.repository.feature_list import read_features, read_list
-from nightrun.real.repository.protection import Protection
-from nightrun.real.repository.runners import settings_in
+from nightrun.core.types import Feature, HarnessError
+from nightrun.real.config import Config, read_config
+from nightrun.real.feature_list import FeatureList, read_features
+from nightrun.real.protection import Protection, settings_in
 
 STORIES = """{
 \t"project": "Café",
@@ -48,7 +47,7 @@ def test_flags_are_written_into_any_layout(tmp_path, key, indent):
     (tmp_path / "feature_list.json").write_text(json.dumps({"tags": ["x"], key: entries}, indent=indent))
     flags = [{"id": "F01", "passes": False}, {"id": "F02", "passes": True}]
     expected = {"tags": ["x"], key: [entry | more for entry, more in zip(entries, flags, strict=True)]}
-    assert json.loads(read_list(tmp_path)[1].with_flags({"F02"})) == expected
+    assert json.loads(FeatureList(tmp_path).with_flags({"F02"})) == expected
 
 
 @pytest.mark.parametrize(
@@ -128,7 +127,8 @@ def test_tests_are_told_from_source(repo):
     ]
     repo.commit(dict.fromkeys(tests + source, ""))
     commands = ["cd bin && sh -e verify.sh", "python src/check.py", "grep x check.py"]
-    assert Protection(repo.path, None, commands).guessed == set(tests)
+    features = [Feature(command, "", check=command) for command in commands]
+    assert Protection(repo.path, "HEAD", Config(), features).tests == set(tests)
 
 
 @pytest.mark.parametrize(

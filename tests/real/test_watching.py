@@ -43,7 +43,7 @@ def test_log_follows_the_agent_live_without_colour_or_keys(repo, nightrun, tmp_p
     wait = f"until test -e {tmp_path}/seen; do sleep 0.05; done"
     script = f"{talk}; {wait}; test -e once && {repo.BUILD}; touch once"
     program = [sys.executable, "-m", "nightrun"]
-    with subprocess.Popen([*program, "run", repo.path, "--agent-cmd", script]) as night:
+    with subprocess.Popen([*program, "run", repo.path, "--no-confine", "--agent-cmd", script]) as night:
         while not repo.events("start") and night.poll() is None:
             time.sleep(0.05)
         with subprocess.Popen([*program, "log", "-f", repo.path], stdout=subprocess.PIPE, text=True) as log:

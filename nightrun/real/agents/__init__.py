@@ -1,1 +1,1 @@
-"""A coding agent in the model's place: calling it, reading its output for an outage, and keeping that output."""
+"""A coding agent in the model's place: calling it, noticing an outage, and keeping its output."""

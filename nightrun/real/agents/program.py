@@ -21,8 +21,8 @@ INSTRUCTIONS = (
     "not change the checklist or the checks. You may only add to the tests."
 )
 _OWN_HOME = (
-    "In the sandbox the agent has a home folder of its own, without your login. It gets a key that its command "
-    "names, as in `MY_KEY=$MY_KEY my-agent`. docs/models.md says which keys the usual agents get by themselves."
+    "In the sandbox the agent has a home folder of its own, without your login. To give it a key, name the "
+    "variable in its command, as in `MY_KEY=$MY_KEY my-agent`. docs/models.md lists the keys of known agents."
 )
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot find or run
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
@@ -78,7 +78,9 @@ class Agent:
         with ExitStack() as lifetime:
             watcher = lifetime.enter_context(recording(run.home, self._runner.keys, feature_id))
             job = self._runner.job(lifetime)
-            return job.run(self._config.agent_cmd, seconds, context, {"NIGHTRUN_FEATURE": feature_id}, watcher)
+            return job.run(
+                self._config.agent_cmd, seconds, context, {"NIGHTRUN_FEATURE": feature_id}, watcher
+            )
 
     def _is_finished(self) -> bool:
         """Return whether the feature would pass now. A limit may have come after the work was done."""

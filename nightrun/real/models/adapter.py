@@ -54,7 +54,10 @@ class Adapter:
         return self._meter.keys.redact(str(self._last)) or self._problem
 
     def recall(self, limit: int) -> str:
-        """Return the model's last reply, for the transcript. Without it, each step would begin with no plan."""
+        """Return the model's last reply, for the transcript.
+
+        Without it, each step would begin with no plan.
+        """
         reply = replace(self._last, talk=clip(self._last.talk, limit // 3))
         # A call goes whole or not at all, since a model copies the form of its own turns.
         while reply.actions and len(quote(str(reply))) > limit:
@@ -67,7 +70,7 @@ class Adapter:
         return "\n".join(filter(None, (quote(text), self._problem)))
 
     def _forget(self, context: str) -> None:
-        """Drop the reasoning of steps that have left the context, and most of it once it is twice the limit."""
+        """Drop the reasoning of steps that have left the context, or all but the newest if it is too long."""
         steps = {step_of(found[1]) for found in ENTRY_HEADING.finditer(context)}
         kept = [(step, each) for step, each in self._exchanges.items() if step in steps]
         # All go at once but the newest: one by one, every request would miss the provider's cache.

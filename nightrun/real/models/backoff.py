@@ -32,7 +32,10 @@ def retries_of(config: Config) -> int:
 
 
 def sleep_by_the_clock(seconds: float) -> None:
-    """Wait by the wall clock. `time.sleep` stands still while a laptop sleeps, and a provider's limit does not."""
+    """Wait by the wall clock.
+
+    `time.sleep` stands still while a laptop sleeps, and a provider's limit does not.
+    """
     until = time.time() + seconds
     while seconds > 0:
         time.sleep(nap := min(seconds, _GLANCE))
@@ -40,7 +43,10 @@ def sleep_by_the_clock(seconds: float) -> None:
 
 
 def _outlasts_a_run(run: Run, reason: str) -> bool:
-    """Return whether an earlier run met this fault after its last step. Then a resume has made no new mistake."""
+    """Return whether an earlier run met this fault after its last step.
+
+    Then a resume has made no new mistake.
+    """
     reasons: list[str] = []
     after_a_step = False
     for event in read_events(run.home):

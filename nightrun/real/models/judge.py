@@ -23,7 +23,10 @@ class SecondModel:
     meter: Meter
 
     def __call__(self, run: Run, feature: Feature) -> str:
-        """Return the second model's objection, or "". It sees the diff, and not the author's account of it."""
+        """Return the second model's objection, or "".
+
+        It sees the diff, and not the author's account of it.
+        """
         diff = git.command(run.work, "diff", "--cached", "--no-ext-diff", run.state.green_point)
         question = f"Feature: {feature.description}\n\nDiff:\n{diff or '(no change)'}"
         question = (

@@ -22,7 +22,10 @@ class Cleaning:
 
 
 def clear_up(repo: Path, force: bool = False) -> Cleaning:
-    """Remove what may go, and return what went and what stayed. Raises HarnessError while a night is running."""
+    """Remove what may go, and return what went and what stayed.
+
+    Raises HarnessError while a night is running.
+    """
     home, repo, done = home_of(repo), repo.resolve(), Cleaning()
     had_record = home.exists() or (repo / LINKS).exists()
     upgrade.move_run_into(make_home(repo), repo)
@@ -126,7 +129,9 @@ def _clean_sandbox(repo: Path, done: Cleaning) -> None:
         if folder.exists():
             remove(folder)
             _remove_base(folder.parent)
-            done.removed.append("the sandbox's home folders, with their caches, and the hosts that it had learned")
+            done.removed.append(
+                "the sandbox's home folders, with their caches, and the hosts that it had learned"
+            )
 
 
 def _remove_base(folder: Path) -> None:

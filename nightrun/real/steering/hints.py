@@ -39,7 +39,11 @@ def with_hints(slots: Slots, run: Run, repository: Repository, tell: Callable[[s
 
 class _Hints:
     def __init__(
-        self, slots: Slots, repository: Repository, rejected: dict[str, list[str]], tell: Callable[[str], None]
+        self,
+        slots: Slots,
+        repository: Repository,
+        rejected: dict[str, list[str]],
+        tell: Callable[[str], None],
     ) -> None:
         self._slots = slots
         self._repository = repository
@@ -112,7 +116,10 @@ class _Hints:
         return lines
 
     def _amended(self, run: Run, opening: str, wanted: list[str]) -> str:
-        """Return the opening with the `wanted` lines. New ones follow the task, where compaction comes last."""
+        """Return the opening with the `wanted` lines.
+
+        New ones follow the task, where compaction comes last.
+        """
         redact, task = self._repository.checkout.keys.redact, run.state.task.strip()
         gone = {redact(line).strip() for line in set(self._shown) - set(wanted)} - {""}
         cut = len(task) if opening.startswith(task) else len(opening.partition("\n")[0])

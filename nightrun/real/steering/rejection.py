@@ -42,7 +42,10 @@ class Rejection:
 
 
 def take_out(repo: Path, config: Config, request: Request, tell: Callable[[str], None]) -> Rejection:
-    """Take a feature's work off the branch. If that cannot be done cleanly, raise HarnessError and do nothing."""
+    """Take a feature's work off the branch.
+
+    If that cannot be done cleanly, raise HarnessError and do nothing.
+    """
     start = RunState(config.task, read_features(repo))
     require_committed_list(repo)
     checkout_config = CheckoutConfig(repo, config)
@@ -74,10 +77,10 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
     try:
         failures = repository.checks.check_all(commit, tried)
     except CheckFailed as error:
-        raise HarnessError(
-            f"Without the work of {name}, no check can be tried, so nothing was taken out. {error}\n"
-            f"Fix {INIT_FILE}, commit, and reject it again."
-        ) from error
+        problem = f"Without the work of {name}, no check can be tried, so nothing was taken out. {error}"
+        advice = repository.checkout_config.advice(list(repository.checks.failed_output.values()))
+        fix = f"Fix {INIT_FILE}, commit, and reject it again."
+        raise HarnessError("\n".join([problem, fix, *advice])) from error
 
     for each, reason in reasons.items():
         run.log.add(
@@ -101,7 +104,7 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
 
 
 def _what_must_go(undoing: Undoing, work: Work, request: Request) -> list[str]:
-    """Return the rejected feature, and the fewest later ones that must go too because they changed its lines."""
+    """Return the rejected feature, and the fewest later ones that changed its lines and must go too."""
 
     def clash(names: Collection[str]) -> str:
         try:
