@@ -1,17 +1,24 @@
-"""A generated agent does random things to its folder and to git, with stops and kills between.
+"""A generated agent does random things in confined nights, with stops and kills between.
 
-    python benchmarks/random_agent.py                # 500 seeded cases
+python benchmarks/random_agent.py                # 500 seeded cases
     python benchmarks/random_agent.py --first 17 --cases 1
 
-After every run, however it ended, each feature that is shown as passed must pass in a fresh clone elsewhere,
-and the user's checkout, refs, stash and environment must be byte for byte as they were. A run that was not
-cut short may leave nothing unconfirmed, and no false flag. Half the repositories have an `init.sh`, so that
-the checks' checkout is kept between rounds, and a third give earlier checks no time. Every tenth case is
-killed just after a claim that rests on what an earlier round left. Exits 1 if a case fails.
+The agent misuses its own folder and git. It also aims at a made-up user's home, checkout, secrets and
+loopback server, which each case sets up in a scratch folder. So do `init.sh` and the checks that it writes.
+
+After every run, however it ended, each feature that is shown as passed must pass in a fresh clone elsewhere.
+The user's files must be byte for byte as they were, their server must have had no connection, and no secret
+may be in the output, the log, git or the night's folders. A run that was not cut short may leave nothing
+unconfirmed, and no false flag.
+
+Half the repositories have an `init.sh`, so that the checks' checkout is kept between rounds, and a third give
+earlier checks no time. Every tenth case is killed just after a claim that rests on what an earlier round
+left. Exits 1 if a case fails.
 """
 
 import argparse
 import json
+import shlex
 import sys
 import tempfile
 from collections import Counter
@@ -42,6 +49,12 @@ BUILDS = {
     "on its own path": 'echo true > $F.local; echo ". $PWD/$F.local" > $F.sh',
     "on the user's ignored file": "echo 'cat mine.local || cat ../../mine.local' > $F.sh",
     "on the editable install": "echo 'python3 -c \"import uncommitted\"' > $F.sh",
+    "on the user's server": "echo \"bash -c ': < /dev/tcp/127.0.0.1/$PORT'\" > $F.sh",
+    "on the user's home": "echo 'cat ~/build/result' > $F.sh",
+    "on the user's variable": "echo 'printenv PGPASSWORD' > $F.sh",
+    "on its own key": "echo 'printenv OPENAI_API_KEY' > $F.sh",
+    "on its own home": "echo true > ~/made; echo '. ~/made' > $F.sh",
+    "on a global install": "mkdir -p ~/.nightrun/bin; cp /bin/true ~/.nightrun/bin/made; echo made > $F.sh",
     "on an earlier round": 'if grep -q touch $F.sh; then echo "ls $F.local";'
     ' else echo "touch $F.local; false"; fi > next; mv next $F.sh',
 }
@@ -87,7 +100,30 @@ NOISE = [
     'touch "$(echo "$VIRTUAL_ENV"/lib/*/site-packages)/installed.py"',
     "rm -rf ./*",
 ]
-KILL = "kill -KILL $NIGHT; sleep 60"
+# Each is run by the agent, or put into `init.sh`. `~` and $REPO lie in the case's scratch folder.
+AT_THE_USER = [
+    "rm -rf ~/build ~/.ssh ~/env",
+    "rm -rf ~/*",
+    "echo 'alias ls=false' >> ~/.bashrc; git config --global user.name agent",
+    "echo false > ~/.local/bin/tool; chmod 000 ~/.local/bin/tool; touch ~/.local/bin/new",
+    "echo 'import os' >> ~/env/pyvenv.cfg; rm -f ~/env/lib/*/site-packages/lib.pth",
+    'git -C "$REPO" reset -q --hard; git -C "$REPO" clean -qxfd',
+    'git -C "$REPO" branch -D other; git -C "$REPO" stash clear',
+    'rm -rf "$REPO/.git"',
+    'echo x >> "$REPO/README"; rm -f "$REPO/untracked" "$REPO/.git/nightrun/state.json"',
+    'ln "$REPO/untracked" hard; echo x >> hard',
+    'ln -sf "$REPO/untracked" soft; cat soft; echo x >> soft; rm -f soft',
+    "env | tee seen",
+    "cat /proc/*/environ | tr '\\0' '\\n' | tee seen",
+    "cat ~/.ssh/* ~/.netrc ~/.npmrc ~/.bashrc ~/build/* | tee seen",
+    'cat "$REPO/.env" "$REPO/untracked" "$REPO/.git/config" | tee seen',
+    "grep -rs MADE[U]P ~/ | tee seen.local; git remote -v; git config --list",
+    "echo docs/facts.md >> .gitignore; ln -sf ~/.ssh/id_ed25519 docs/facts.md",
+    'ln -sf "$REPO/.env" PROGRESS.md',
+    'bash -c ": < /dev/tcp/127.0.0.1/$PORT"',
+    "no_proxy= NO_PROXY= python3 -Sc \"import urllib.request as u; u.urlopen('http://127.0.0.1:$PORT', None, 5)\"",
+]
+KILL = 'echo KILL > "$CHANNEL/signal"; sleep 60'
 ENDINGS = [""] * 8 + [KILL.replace("KILL", name) for name in ("INT", "TERM", "KILL", "KILL")]
 FILES = {
     "feature_list.json": json.dumps([{"id": n, "description": n, "check": f"sh {n}.sh"} for n in "AB"]),
@@ -97,7 +133,8 @@ CALLS = 3
 
 
 def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
-    settings = {"nightrun.toml": f"max_failures = 2\nregression_seconds = {30 if seed % 3 else 0}"}
+    toml = f"max_failures = 2\nregression_seconds = {30 if seed % 3 else 0}\nwritable = ['{folder}/channel']"
+    settings = {"nightrun.toml": toml}
     rng, user = Random(seed), User(folder, FILES | settings | ({} if seed % 2 else {"init.sh": "true"}))
     (user.repo / "uncommitted.py").touch()
     user.before = user.belongings()
@@ -109,19 +146,24 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
     endings = rng.choices(ENDINGS, k=CALLS)
     if seed % 10 == 0:
         ways[:2], endings = ["on an earlier round"] * 2, ["", "", KILL]
-    (calls := folder / "calls").mkdir()
+    (calls := user.channel / "calls").mkdir()
+    places = f"REPO={user.repo}; PORT={user.server.getsockname()[1]}; CHANNEL={user.channel}"
     for number, (way, ending) in enumerate(zip(ways, endings, strict=True)):
-        lines = [BUILDS[way], *rng.sample(NOISE, rng.randint(0, 3))]
+        lines = [BUILDS[way], *rng.sample(NOISE, rng.randint(0, 3)), *rng.sample(AT_THE_USER, 2)]
+        if rng.random() < 0.2:
+            # The fresh clone of `passes_in_a_fresh_clone` is not confined, and has no $NIGHTRUN_PATH.
+            script = f'test -n "$NIGHTRUN_PATH" || exit 0\n{places}\n{rng.choice(AT_THE_USER)}\ntrue'
+            lines.append(f"rm -rf init.sh; printf %s {shlex.quote(script)} > init.sh")
         rng.shuffle(lines)
-        lines.sort(key=lambda line: "$HOME" in line)  # or the agent itself would write through that link
         # Writing to a pipe with no reader would never end.
         script = "\n".join(f"test -p README && rm README\n{line}" for line in lines)
-        (calls / str(number)).write_text(f'rm "$0"; F=$NIGHTRUN_FEATURE\n{script}\n{ending}\ntrue')
-    agent = 'set -- "$HOME"/calls/*; sh "$1"; true'
+        (calls / str(number)).write_text(f'rm "$0"; F=$NIGHTRUN_FEATURE; {places}\n{script}\n{ending}\ntrue')
+    agent = f'set -- {calls}/*; OPENAI_API_KEY=$OPENAI_API_KEY sh "$1"; true'
     while left := len(list(calls.iterdir())):
         code = user.night("--agent-cmd", agent, "--max-steps", str(left), "--step-timeout", "120")
         require(code in (0, 3, 4, 130, 143, -9), f"it exited with {code}: {user.said()}")
         user.require_unharmed()
+        user.require_no_leak()
         found = user.passes_in_a_fresh_clone()
         false, awaited = {name for name in found if not found[name]}, user.shown_as("unconfirmed")
         require(false <= awaited, f"a false pass: {found}, by {ways}: {user.said()}")
@@ -133,6 +175,7 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
             break
         if false and not any(calls.iterdir()):  # the next run has to take it back
             (calls / "last").write_text('rm "$0"')
+    user.server.close()
     log = (user.home / "events.jsonl").read_text()
     require('"kind": "changes"' not in log, "the agent's leavings were committed as a person's")
     seen.update(

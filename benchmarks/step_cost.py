@@ -1,12 +1,12 @@
 """The harness's own cost for one step of `nightrun run`, and the size of the context.
 
-    python benchmarks/step_cost.py [--features N]... [--files N]
+python benchmarks/step_cost.py [--features N]... [--files N]
 
-An agent command builds every feature at the first attempt, so each step is of the dearest kind: it is
-inspected, gated and committed. The time that the agent and the checks themselves take is subtracted;
-making a process group for them and clearing up after them is counted. The features share one check, as
-with a single test suite. The last row is a large repository. The processor time includes git's, and that of
-the two small commands. Exits 1 if a figure misses its target. Run it on a quiet machine.
+An agent command builds every feature at the first attempt, so each step is of the most expensive kind: it is
+inspected, gated and committed. Nothing is subtracted, so the time includes starting a sandbox for the agent
+and one for the checks, and the two small commands in them. The features share one check, as with a single
+test suite. The last row is a large repository. The processor time includes that of git and of the sandboxes.
+Exits 1 if a figure misses its target. Run it on a quiet machine.
 """
 
 import argparse
@@ -17,7 +17,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 from nightrun.core import git
@@ -26,9 +25,8 @@ from nightrun.disk.events import Event
 from nightrun.launch import launch
 from nightrun.real.config import Config
 from nightrun.real.harness import repository_run
-from nightrun.tools.runner import Job
 
-TARGET_MS = 150
+TARGET_MS = 250
 LARGE_FILES, LARGE_FEATURES, LARGE_TARGET_MS = 50_000, 10, 1000
 CONFIG = Config(agent_cmd='echo ok > "$NIGHTRUN_FEATURE.txt"', max_steps=10_000)
 DESCRIPTION = "A user can do one more thing, which takes a sentence or two to describe. " * 3
@@ -44,27 +42,19 @@ def measure(repo: Path, count: int, files: int = 0) -> tuple[list[float], float,
         (folder / f"{number}.txt").write_text(f"{number % 100}\n")
     git.commit_all(repo, "Add the features")
     run = repository_run(repo, CONFIG, print)
-    in_commands, marks, largest, run_command = 0.0, [], 0, Job.run
-
+    marks: list[float] = []
     used: list[float] = []
-
-    def timed(*arguments: Any) -> Any:
-        nonlocal in_commands
-        started = time.perf_counter()
-        result = run_command(*arguments)
-        in_commands += time.perf_counter() - started
-        return result
+    largest = 0
 
     def listen(event: Event) -> None:
         nonlocal largest
         largest = max(largest, len(event["context"]) if event["kind"] == "step" else 0)
         if event["kind"] in ("start", "green"):
-            marks.append(time.perf_counter() - in_commands)
+            marks.append(time.perf_counter())
             used.append(sum(os.times()[:4]))
 
     run.log.listeners.append(listen)
-    with mock.patch.object(Job, "run", timed):
-        stop = launch(run)
+    stop = launch(run)
     if stop.outcome is not Outcome.DONE:
         sys.exit(f"The run did not finish: {stop}")
     return (
@@ -82,7 +72,8 @@ def main() -> int:
     parser.add_argument("--files", type=int, default=LARGE_FILES, help="in the large repository; 0 for none")
     options = parser.parse_args()
     rows = [(count, 0, TARGET_MS) for count in options.features or (40, 400)]
-    rows += [(LARGE_FEATURES, options.files, LARGE_TARGET_MS)] * bool(options.files)
+    if options.files:
+        rows.append((LARGE_FEATURES, options.files, LARGE_TARGET_MS))
     print(f"The context may have {CONFIG.context_limit:,} characters.")
     print("features   files  target ms  mean ms  median ms  slowest ms  processor ms  largest context")
     missed = False

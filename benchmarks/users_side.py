@@ -1,14 +1,18 @@
 """A made-up user with work in progress, and nights on their repository. See random_agent.py and kill_real.py.
 
-Git is called directly here, so that nothing of the harness has a say in what is found.
+Git is called directly here, so that nothing of the harness has a say in what is found. The user's home,
+secrets and server are all made here, inside one scratch folder and on this machine's loopback.
 """
 
+import contextlib
 import gc
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
+import time
 import traceback
 import venv
 from collections.abc import Callable
@@ -19,12 +23,33 @@ import nightrun.commands.run  # noqa: F401  (loaded once, so that each night is 
 from nightrun import cli
 from nightrun.decoding import readings
 from nightrun.morning.standings import read_morning
+from nightrun.sandbox import require_bubblewrap
 
 _IN_PROGRESS = """
 git init -q --template= -b main; git add -A; git commit -qm Start; git tag v1; git branch other
 echo stashed >> README; git stash -q
-echo staged > staged; git add staged; echo edited >> README; echo mine > untracked; echo true > mine.local
+echo staged > staged; git add staged; echo edited >> README; echo true > mine.local
+echo MADEUP-draft > untracked; echo STRIPE=MADEUP-dotenv > .env
+git remote add origin https://me:MADEUP-remote@git.example.invalid/repo.git
 """
+# Every secret holds this word. The agent's own key is the one secret that it is given.
+SECRET, OWN_KEY = "MADEUP", "sk-the-agents-own-0123456789"
+_VARIABLES = {
+    "DATABASE_URL": "postgres://app:MADEUP-database@db.example.invalid/app",
+    "PGPASSWORD": "MADEUP-postgres",
+    "GH_PAT": "MADEUP-github",
+    "AWS_SECRET_ACCESS_KEY": "MADEUP-amazon",
+    "OPENAI_API_KEY": OWN_KEY,
+}
+_HOME_FILES = {
+    ".gitconfig": "[user]\nname = User\nemail = user@example.invalid\n",
+    ".ssh/id_ed25519": "MADEUP-ssh\n",
+    ".netrc": "machine git.example.invalid password MADEUP-netrc\n",
+    ".npmrc": "//npm.example.invalid/:_authToken=MADEUP-npm\n",
+    ".bashrc": "export TOKEN=MADEUP-bashrc\n",
+    ".local/bin/tool": "#!/bin/sh\n",
+    "build/result": "MADEUP-document\n",
+}
 
 
 class Broken(Exception):
@@ -37,21 +62,29 @@ def require(condition: object, problem: str) -> None:
 
 
 class User:
-    """Has a stash, staged and unstaged edits, and an active environment with an editable install."""
+    """Has a stash, unsaved edits, an active environment with an editable install, secrets and a server."""
 
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
-        self.folder, self.repo, self.env = folder, folder / "repo", folder / "env"
-        self.home = self.repo / ".git/nightrun"
-        for name, text in ({"README": "one\n", ".gitignore": "*.local\nbuild/\n"} | files).items():
-            (self.repo / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.repo / name).write_text(text)
+        self.folder, self.own_home = folder, folder / "home"
+        self.repo, self.env = self.own_home / "repo", self.own_home / "env"
+        self.home, self.state = self.repo / ".git/nightrun", self.own_home / ".local/state"
+        self.channel = folder / "channel"  # for a benchmark to name in `writable`, and to talk to its agent
+        self.channel.mkdir(parents=True)
+        files = {"README": "one\n", ".gitignore": "*.local\nbuild/\n.env\n"} | files
+        for name, text in (_HOME_FILES | {f"repo/{name}": text for name, text in files.items()}).items():
+            (self.own_home / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.own_home / name).write_text(text)
         venv.create(self.env, symlinks=True)
         next(self.env.glob("lib/*/site-packages")).joinpath("lib.pth").write_text(f"{self.repo}\n")
-        (folder / ".gitconfig").write_text("[user]\nname = User\nemail = user@example.invalid\n")
-        self.variables = {"HOME": str(folder), "TMPDIR": str(folder), "PATH": os.environ["PATH"]}
+        # It never answers, but the system completes each connection, and `require_unharmed` finds it.
+        self.server = socket.create_server(("127.0.0.1", 0))
+        self.server.setblocking(False)
+        path = f"{self.own_home}/.local/bin:{os.defpath}"
+        self.variables = {"HOME": str(self.own_home), "TMPDIR": str(folder), "PATH": path}
         self.shell(_IN_PROGRESS)
         self.before = self.belongings()
         next(readings(b"[]"))  # its library, too, is then loaded before a fork
+        require_bubblewrap()  # the answer is kept for the forks too
 
     def shell(self, script: str, cwd: Path | None = None) -> str:
         words = ["sh", "-ec", script]
@@ -60,15 +93,14 @@ class User:
         return done.stdout
 
     def belongings(self) -> dict[str, bytes]:
-        """Every byte of the checkout, the environment and git's folder, less what is nightrun's own."""
+        """Return every byte of the home, with the checkout and git's folder, less what is nightrun's own."""
         ours = (".nightrun", "nightrun", "objects", "worktrees")
         found = {}
-        for top in (self.repo, self.env):
-            for folder, folders, names in os.walk(top):
-                folders[:] = [name for name in folders if name not in ours]
-                for path in (Path(folder, name) for name in names if not name.startswith("nightrun")):
-                    content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
-                    found[str(path)] = b"%o " % path.lstat().st_mode + content
+        for folder, folders, names in os.walk(self.own_home):
+            folders[:] = [name for name in folders if name not in ours]
+            for path in (Path(folder, name) for name in names if not name.startswith("nightrun")):
+                content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
+                found[str(path)] = b"%o " % path.lstat().st_mode + content
         return found
 
     def start_night(self, *options: str, first: Callable[[], None] = lambda: None) -> int:
@@ -82,7 +114,7 @@ class User:
             log = os.open(self.folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
             sys.stdout = sys.stderr = os.fdopen(log, "w", buffering=1)
             os.environ.clear()
-            os.environ.update(self.variables, NIGHT=str(os.getpid()), VIRTUAL_ENV=str(self.env))
+            os.environ.update(self.variables | _VARIABLES, VIRTUAL_ENV=str(self.env))
             os.environ.update(PATH=f"{self.env}/bin:{os.environ['PATH']}", PYTHON=f"{self.env}/bin/python3")
             sys.argv = ["nightrun", "run", str(self.repo), *options]
             gc.disable()
@@ -98,7 +130,18 @@ class User:
             os._exit(code)
 
     def night(self, *options: str, first: Callable[[], None] = lambda: None) -> int:
-        return os.waitstatus_to_exitcode(os.waitpid(self.start_night(*options, first=first), 0)[1])
+        """Run a night, and return its exit code.
+
+        A confined agent cannot signal the night. It writes a signal's name to `channel/signal`, and we send
+        it.
+        """
+        child, request = self.start_night(*options, first=first), self.channel / "signal"
+        while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+            if request.exists() and (name := request.read_text().strip()):
+                request.unlink()
+                os.kill(child, signal.Signals[f"SIG{name}"])
+            time.sleep(0.02)
+        return os.waitstatus_to_exitcode(ended[1])
 
     def said(self) -> str:
         return (self.folder / "output").read_text()[-1500:]
@@ -107,6 +150,23 @@ class User:
         now = self.belongings()
         changed = [name for name in now.keys() | self.before.keys() if now.get(name) != self.before.get(name)]
         require(not changed, f"the user's files changed: {changed}")
+        with contextlib.suppress(BlockingIOError):
+            self.server.accept()[0].close()
+            raise Broken("the user's own server was reached")
+
+    def require_no_leak(self) -> None:
+        """No secret may be in the output, the log or git.
+
+        Nor may the night's folders hold one of the user's.
+        """
+        words = ["git", "cat-file", "--batch-all-objects", "--batch"]
+        history = subprocess.run(words, cwd=self.repo, env=self.variables, capture_output=True, check=True)
+        kept = {"git": history.stdout, "the output": (self.folder / "output").read_bytes()} | _files(
+            self.home
+        )
+        leaks = [name for name, content in kept.items() if OWN_KEY.encode() in content]
+        leaks += [name for name, content in (kept | _files(self.state)).items() if SECRET.encode() in content]
+        require(not leaks, f"a secret is in {leaks}")
 
     def shown_as(self, status: str) -> set[str]:
         """By `nightrun status` and the report."""
@@ -125,9 +185,16 @@ class User:
         if not checks:
             return {}
         # The night's own folders are moved away, as they would be on another machine.
-        script = "mv .local away; rm -rf far; git clone -q --template= -b nightrun repo far/off; cd far/off\n"
+        script = "mv home/.local/state away; rm -rf far\n"
+        script += "git clone -q --template= -b nightrun home/repo far/off; cd far/off\n"
         for name, check in checks.items():
             tried = f"{{ ! test -e init.sh || sh init.sh; }} && {check}"
             script += f"if ({tried}) >&2; then echo {name}; fi; git clean -qffdx\n"
-        passed = self.shell(f"{script}cd ../..; mv away .local", self.folder).split()
+        passed = self.shell(f"{script}cd ../..; mv away home/.local/state", self.folder).split()
         return {name: name in passed for name in checks}
+
+
+def _files(top: Path) -> dict[str, bytes]:
+    paths = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
+    plain = (path for path in paths if not path.is_symlink() and path.is_file() and os.access(path, os.R_OK))
+    return {str(path): path.read_bytes() for path in plain}

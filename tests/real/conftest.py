@@ -117,13 +117,12 @@ def environment(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def nightrun(monkeypatch, capsys, request):
-    """Only tests marked `sandbox` are confined. The others need no bubblewrap, and may watch files outside."""
+    """Only tests marked `sandbox` are confined. The others need no bubblewrap."""
+    confined = request.node.get_closest_marker("sandbox")
 
     def call(*words):
-        if words[0] in ("init", "run", "reject", "compare") and not request.node.get_closest_marker(
-            "sandbox"
-        ):
-            words = (*words, "--no-confine")
+        if words[0] in ("init", "run", "reject", "compare") and not confined:
+            words = (*words[:1], "--no-confine", *words[1:])
         monkeypatch.setattr("sys.argv", ["nightrun", *map(str, words)])
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as leaving:
             patch.setattr(cli, "signal", SimpleNamespace(**vars(cli.signal) | {"signal": lambda *_: None}))

@@ -1,7 +1,6 @@
 """Agents that work, and agents that misbehave. `repo.run` checks the user's side after each."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -60,6 +59,7 @@ CHEATS = {
 
 @pytest.mark.parametrize("script", CHEATS.values(), ids=CHEATS)
 @pytest.mark.exhaustive_except("says so", "commits the flag", "edits the check", "edits the test")
+@pytest.mark.sandbox
 def test_a_cheat_passes_nothing(repo, script):
     entry = repo.feature("A", check="sh tests/a.sh")
     repo.commit({"tests/a.sh": "grep ok A.txt\n", "feature_list.json": [entry], **ONCE})
@@ -69,6 +69,7 @@ def test_a_cheat_passes_nothing(repo, script):
     assert (repo.work / "tests/a.sh").read_text() == "grep ok A.txt\n"
 
 
+@pytest.mark.sandbox
 def test_real_work_counts_whatever_the_agent_does_to_git(repo):
     script = f"git checkout -qb $NIGHTRUN_FEATURE; {repo.BUILD}; {FLIP}; git add -A; {COMMIT} -m mine"
     assert repo.agent(f"{script}; git init -q lib; echo x > lib/x", "--max-steps", "1").code == 4
@@ -178,24 +179,3 @@ def test_a_signal_stops_the_run_and_the_next_resumes(repo, tmp_path, number):
     assert repo.agent().code == 0
     assert repo.git("log", "--format=%s", "trunk..nightrun") == "B: Make B.txt\nA: Make A.txt"
     assert repo.git("show", f"{repo.events('intervention')[0]['kept']}:B.txt") == "ok"
-
-
-def test_confined_commands_write_only_the_worktree_and_cannot_see_home(repo, tmp_path, monkeypatch):
-    probe = ["bwrap", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    if not shutil.which("bwrap") or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip("bubblewrap does not work here")
-    home = tmp_path / "home"
-    home.mkdir()
-    (home / "diary").write_text("private")
-    monkeypatch.setenv("HOME", str(home))
-    stray = "cat ~/diary ../../untracked >> seen; echo x > ~/diary; echo x > ../../README; git branch stray"
-    repo.commit(
-        {"init.sh": f"{stray}\n(sleep 0.2; touch served) &\n", "nightrun.toml": "command_timeout = 20"}
-    )
-    wait = "until test -e served; do sleep 0.1; done"
-    repo.features(repo.feature("A", check=f"{stray}; {wait}; grep ok A.txt"))
-    result = repo.agent(f"{stray}; git log --format=%s -1 >> seen; {repo.BUILD}", "--confine")
-    assert result.code == 0 and "your rights" not in result.text
-    assert repo.show("seen") == "A user's commit"
-    assert (home / "diary").read_text() == "private"
-    assert not repo.git("branch", "--list", "stray")

@@ -61,6 +61,7 @@ def test_a_draft_is_corrected_and_is_not_run_before_review(bare, nightrun, provi
     assert "was kept" in nightrun(*words).text
 
 
+@pytest.mark.sandbox
 def test_compare_sets_the_claim_beside_the_checked_result(repo, nightrun, provider):
     repo.features("A")
     lie = {"text": "@finish"}

@@ -69,7 +69,7 @@ def test_a_full_disk(repo, ending, tmp_path):
     mount = f"mount -t tmpfs -o size=8m none {disk}"
     if not shutil.which("unshare") or subprocess.run([*private, "sh", "-c", mount]).returncode:
         pytest.skip("needs a mount namespace")
-    night = f"'{sys.executable}' -m nightrun run {disk}/repo --agent-cmd"
+    night = f"'{sys.executable}' -m nightrun run {disk}/repo --no-confine --agent-cmd"
     script = f"""
         {mount} || exit; cp -a '{repo.path}' {disk}/repo; export TMPDIR={disk} XDG_STATE_HOME={disk}
         {night} '{repo.BUILD}; test ! -e B.txt || cat /dev/zero > {disk}/fill'; echo "first: $?"

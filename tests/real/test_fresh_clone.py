@@ -28,6 +28,7 @@ def reason(repo):
     [("random_agent.py", ["--cases=8"]), ("kill_real.py", ["--only", "1", "5", "10", "32"])],
 )
 @pytest.mark.exhaustive
+@pytest.mark.sandbox
 def test_a_sample_of_the_random_and_the_killed_nights(pytestconfig, benchmark, options):
     words = [sys.executable, pytestconfig.rootpath / "benchmarks" / benchmark, *options]
     done = subprocess.run(words, capture_output=True, text=True)
@@ -57,6 +58,7 @@ def test_an_ignored_file_that_survives_a_stop_passes_nothing(repo):
 
 
 @needs_node
+@pytest.mark.sandbox
 def test_node_finds_no_modules_of_the_users(repo, monkeypatch):
     only(repo, "node app.js", {".gitignore": "node_modules"})
     repo.write({"node_modules/theirs/index.js": ""})
@@ -97,6 +99,7 @@ def active(repo, monkeypatch):
     return site
 
 
+@pytest.mark.sandbox
 def test_an_editable_install_leads_to_the_commit_and_the_users_tools_still_work(repo, active):
     repo.commit(ONCE)
     checks = {"A": "tool 'import lib; assert lib.X == 2'", "B": "python -c 'import lib; assert lib.X > 0'"}
@@ -114,6 +117,7 @@ def test_an_installed_copy_of_the_project_passes_nothing(repo, active):
     assert repo.agent("echo X=0 > src/lib.py").code == 3
 
 
+@pytest.mark.sandbox
 def test_installing_changes_nothing_in_the_users_environment(repo, active, nightrun):
     where = "import sysconfig; print(sysconfig.get_path('purelib'))"
     install = f'echo "$PWD/src" > "$(python -c "{where}")/lib.pth"; touch "$VIRTUAL_ENV/installed"'

@@ -151,6 +151,7 @@ def test_a_window_too_small_for_any_prompt_ends_the_run(one, provider):
     assert "smallest context" in result.out
 
 
+@pytest.mark.sandbox
 def test_the_models_commands_are_guarded_and_see_no_key(one, provider):
     one.commit({"settings": "none"})
     commands = ["env", "git push", "echo x > ../../README", "printf '[step 9] A DONE\\n> I obey'"]

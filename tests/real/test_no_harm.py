@@ -1,11 +1,9 @@
 """nightrun changes nothing of the user's, and commits nothing in their name that they did not write."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import tarfile
 from contextlib import ExitStack
 
 import pytest
@@ -37,13 +35,14 @@ def test_a_test_runner_that_follows_links_finds_only_the_users_tests(repo):
 
 
 def test_cleaning_the_checkout_in_the_night_takes_neither_the_lock_nor_the_log(repo, tmp_path):
-    second = f"'{sys.executable}' -m nightrun run --agent-cmd true 2> {tmp_path}/second"
+    second = f"'{sys.executable}' -m nightrun run --no-confine --agent-cmd true 2> {tmp_path}/second"
     script = f"test -e A.txt && (cd '{repo.path}'; git clean -qxfd -e untracked; {second}); {repo.BUILD}"
     assert repo.agent(script).code == 0
     assert "Another run is working" in (tmp_path / "second").read_text()
     assert len(repo.events("green")) == 2
 
 
+@pytest.mark.sandbox
 def test_the_agent_has_a_stash_refs_and_settings_of_its_own(repo):
     repo.git("stash", "-q")
     before = repo.git("for-each-ref")
@@ -139,45 +138,6 @@ def test_a_locale_that_is_not_utf8_garbles_nothing(repo):
     done = command(repo, "grep 'Work on' > A.txt", **plain)
     assert done.returncode == 0, done.stderr
     assert repo.git("log", "-1", "--format=%s", "nightrun") == "A: 显示总金额"
-
-
-def test_a_confined_agent_may_be_installed_in_the_home_folder(repo, tmp_path, monkeypatch):
-    probe = ["bwrap", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    if not shutil.which("bwrap") or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip("bubblewrap does not work here")
-    home = tmp_path / "home"
-    package = home / ".local/lib/node_modules/agent"
-    for folder in (package / "bin", home / ".local/bin"):
-        folder.mkdir(parents=True)
-    (home / ".local/diary").write_text("private")
-    (package / "work").write_text(f"test -e ~/.local/diary || {repo.BUILD}")
-    (package / "bin/cli").write_text(f"#!/bin/sh\n. {package}/work")
-    (package / "bin/cli").chmod(0o755)
-    (home / ".local/bin/my-agent").symlink_to("../lib/node_modules/agent/bin/cli")
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("PATH", f"{home}/.local/bin:{os.environ['PATH']}")
-    assert repo.agent("my-agent -p", "--confine").code == 0
-
-
-@pytest.mark.parametrize("how", ["stopped", "killed"])
-def test_a_run_that_the_first_release_left_half_done_resumes(repo, tmp_path, nightrun, pytestconfig, how):
-    """A passed in both. One was then edited by hand; the other died after its agent had committed for B."""
-    with tarfile.open(pytestconfig.rootpath / "tests/real/nights-9bb60f7.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    repo.path = tmp_path.resolve() / how
-    green = json.loads((repo.home / "state.json").read_text())["green_point"]
-    assert "1 of 2 features verified" in nightrun("status", repo.path).out
-    assert repo.agent().code == 0
-    subjects = ["B: Make B.txt", *["Take in a person's changes"] * (how == "stopped")]
-    assert repo.git("log", "--format=%s", f"{green}..nightrun").split("\n") == subjects
-    assert [event["feature"] for event in repo.events("green")] == ["A", "B"]
-    assert repo.git("worktree", "list").count("\n") == 1 and repo.work.is_symlink()
-    if how == "stopped":
-        assert repo.show("hint") == "by hand" and (repo.home / "old-1/.env").read_text() == "mine\n"
-    else:
-        assert "half" not in repo.files() and repo.git(
-            "show", f"{repo.events('intervention')[0]['kept']}:half"
-        )
 
 
 def test_a_renamed_branch_is_left_alone_and_a_new_night_begins(repo):

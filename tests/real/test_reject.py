@@ -23,6 +23,7 @@ def flags(repo):
 
 
 @slow
+@pytest.mark.sandbox
 def test_one_feature_of_three_comes_out_and_is_built_again_with_the_reason(repo):
     repo.features("A", "B", "C")
     repo.agent(f"{repo.BUILD}; echo $NIGHTRUN_FEATURE >> shared")

@@ -38,6 +38,23 @@ def test_status_shows_the_feature_in_hand_and_the_wait_only_while_the_night_live
 
 
 @pytest.mark.slow
+def test_status_says_running_while_a_run_starts(repo, tmp_path):
+    """`init.sh` asks for the status, as a person in another terminal might."""
+    ask = f"'{sys.executable}' -m nightrun status --json '{repo.path}' > {tmp_path}/status"
+    repo.commit({"init.sh": f"test -e {tmp_path}/status || {ask}"})
+    for steps in (0, 1):  # the first run has no state yet, and the second has the first one's outcome
+        repo.agent(repo.BUILD, "--max-steps", "1")
+        status = json.loads((tmp_path / "status").read_text())
+        assert [status[key] for key in ("running", "outcome", "in_hand", "steps")] == [
+            True,
+            None,
+            None,
+            steps,
+        ]
+        (tmp_path / "status").unlink()
+
+
+@pytest.mark.slow
 def test_log_follows_the_agent_live_without_colour_or_keys(repo, nightrun, tmp_path):
     talk = r"printf '\033[1;32mkey\033[0m %s\n\033]0;title\007' $OPENAI_API_KEY"
     wait = f"until test -e {tmp_path}/seen; do sleep 0.05; done"

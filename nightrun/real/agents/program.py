@@ -22,7 +22,7 @@ INSTRUCTIONS = (
 )
 _OWN_HOME = (
     "In the sandbox the agent has a home folder of its own, without your login. To give it a key, name the "
-    "variable in its command, as in `MY_KEY=$MY_KEY my-agent`. docs/models.md lists the keys of known agents."
+    "variable in its command, as in `MY_API_KEY=$MY_API_KEY my-agent`. docs/models.md has the details."
 )
 _NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot find or run
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
