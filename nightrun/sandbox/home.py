@@ -11,6 +11,10 @@ from .toolchains import VERSION_FOLDERS
 # The user's toolchains are read-only, so `npm install -g` and the like go here. It is not in the home,
 # because a tool that an earlier commit installed must not be there in a fresh clone.
 _INSTALLS = "/tmp/nightrun-installs"
+# Left alone, pnpm keeps its store in the checkout, where it can make hard links. Up to version 10 it reads
+# the other place from this file, and from then on from a variable.
+_PNPM_SETTINGS = Path(".config/pnpm/rc")
+_PNPM_STORE = ".cache/pnpm-store"
 _OWN_FILES = {
     ".gitconfig": "[user]\n\tname = nightrun\n\temail = nightrun@localhost\n",
     ".profile": 'PATH="$NIGHTRUN_PATH"\n',  # agents use login shells, and /etc/profile replaces PATH
@@ -23,6 +27,7 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
     private.chmod(0o700)
     files = {Path(name): text for name, text in _OWN_FILES.items()}
     files |= {path.relative_to(home): text for path, text in settings.items() if path.is_relative_to(home)}
+    files[_PNPM_SETTINGS] = f"{files.get(_PNPM_SETTINGS, '')}store-dir={home / _PNPM_STORE}\n"
     for name, text in files.items():
         file = make_room(private, name)
         if not file.exists() or file.read_bytes() != text.encode():
@@ -52,6 +57,7 @@ def with_home_variables(variables: Mapping[str, str], home: Path) -> dict[str, s
         "UV_TOOL_DIR": f"{_INSTALLS}/uv",
         "UV_LINK_MODE": "copy",  # no hard link can lead from the home's mount to the checkout's
         "PNPM_HOME": f"{home}/.cache/pnpm-home",
+        "pnpm_config_store_dir": str(home / _PNPM_STORE),
         # Go's cache lasts, and it would repeat the result of a test whose service has changed since.
         "GOFLAGS": f"{variables.get('GOFLAGS', '')} -count=1".strip(),
     }
