@@ -28,8 +28,8 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
     files = {Path(name): text for name, text in _OWN_FILES.items()}
     files |= {path.relative_to(home): text for path, text in settings.items() if path.is_relative_to(home)}
     files[_PNPM_SETTINGS] = f"{files.get(_PNPM_SETTINGS, '')}store-dir={home / _PNPM_STORE}\n"
-    for name, text in files.items():
-        file = make_room(private, name)
+    for relative, text in files.items():
+        file = make_room(private, relative)
         if not file.exists() or file.read_bytes() != text.encode():
             file.write_bytes(text.encode())
     # A mount leaves an empty folder behind. Once the user removes that version, it would look installed.

@@ -52,16 +52,19 @@ _PROVIDERS = (
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
     """Return the role of an agent command, with its own key and its provider's hosts.
 
-    The provider is known from a word in the command, such as `claude` or `openrouter/...`. The agent also
-    gets `key_env`, each `$NAME` in the command, `base_url`, and each web address in the command.
+    The provider is known from the command: a program such as `claude`, a model such as `openrouter/NAME`,
+    or a variable such as `$MISTRAL_API_KEY`. The agent also gets `key_env`, any `$..._API_KEY` in the
+    command, `base_url`, and each web address in the command.
     """
     words = {Path(word).name.partition("@")[0] for word in command_words(command)}
     prefixes = set(re.findall(r"""(?:--model|-m)[\s=]+["']?(\w+)/""", command))
     words = prefixes or words  # in `openrouter/anthropic/claude`, the first name is the provider
-    providers = [provider for provider in _PROVIDERS if words.intersection(provider.words)]
+    mentioned = re.findall(r"\$\{?(\w+)", command)
+    words.update(mentioned)
+    providers = [each for each in _PROVIDERS if words.intersection([*each.words, *each.variables])]
     names = [name for provider in providers for name in provider.variables]
     addresses = [os.environ.get(name, "") for name in names if "BASE" in name]
-    names += re.findall(r"\$\{?([A-Za-z_]\w*)", command)
+    names += [name for name in mentioned if name.endswith("API_KEY")]
     if key_env:
         names.append(key_env)
     hosts = [Host(name, 443) for provider in providers for name in provider.hosts]

@@ -117,7 +117,8 @@ class Sandbox:
         return self._record.learning()
 
     def refused_hosts(self) -> list[str]:
-        return [str(host) for host in sorted(self._record.refused.copy())]
+        """Return each host that was refused and has not been learned since, as NAME:PORT."""
+        return [str(host) for host in sorted(self._record.refused - self._record.learned)]
 
     def check_programs(self, commands: Iterable[str]) -> None:
         """Raise HarnessError, with the line that fixes it, if a program in `commands` fails only inside."""

@@ -95,9 +95,11 @@ def test_the_package_sources_of_the_users_tools_are_allowed(user, server):
 def test_public_hosts_are_learned_from_the_users_commit_and_remembered(user, server, monkeypatch, looked_up):
     monkeypatch.setenv("http_proxy", f"http://me:p%40ss@127.0.0.1:{server.port}")  # the user's own
     first = user.sandbox(package_sources=False)
+    assert user.run(fetch("plain>needed.invalid"), first).output == "403"
     with first.learning_hosts():
         result = user.run(fetch("plain>needed.invalid", "plain>intranet", "plain>db.internal"), first)
     assert result.output.split() == ["http://needed.invalid:80/a?b+body", "403", "403"]
+    assert first.refused_hosts() == ["db.internal:80", "intranet:80"]
     assert server.requests[0][1]["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
     for sandbox in (first, user.sandbox(package_sources=False)):
         output = user.run(fetch("plain>needed.invalid", "plain>later.invalid"), sandbox).output

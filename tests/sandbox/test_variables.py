@@ -38,12 +38,14 @@ def test_a_passed_secret_is_withheld_from_the_output(user, monkeypatch):
         ("~/bin/codex exec -", "OPENAI_API_KEY", "api.openai.com:443"),
         ("npx @anthropic-ai/claude-code -p", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
         ("aider --model openrouter/anthropic/claude", "OPENROUTER_API_KEY", "openrouter.ai:443"),
-        ("mine --key ${MY_KEY} --url=http://localhost:8080/v1", "MY_KEY", "localhost:8080"),
+        ("mine --key ${MY_API_KEY} --url=http://localhost:8080/v1", "MY_API_KEY", "localhost:8080"),
+        ("mine $MISTRAL_API_KEY; echo $DATABASE_URL", "MISTRAL_API_KEY", "api.mistral.ai:443"),
     ],
 )
 def test_an_agents_provider_is_known_from_its_command(command, variable, host):
     role = agent_role(command)
     assert variable in role.pass_env and host in map(str, role.hosts)
+    assert "DATABASE_URL" not in role.pass_env
     assert len([name for name in role.pass_env if name.endswith(("ANTHROPIC_API_KEY", variable))]) == 1
 
 
