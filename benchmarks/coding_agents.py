@@ -131,7 +131,7 @@ def night(name: str) -> bool:
     feature = {"description": "Write ok into greeting.txt", "check": "grep ok greeting.txt"}
     (repo / "feature_list.json").write_text(json.dumps([feature]))
     (repo / ".gitignore").write_text(".aider*\n")
-    # The namespace and the empty home confine it already, and Codex finds the mock through a file in that home.
+    # The namespace and the empty home confine it already, and Codex finds the mock through that home.
     (repo / "nightrun.toml").write_text(f"confine = false\npass_env = {json.dumps(list(VARIABLES))}\n")
     git.commit_all(repo, "Add the feature")
     command = [sys.executable, "-m", "nightrun", "run", str(repo), "--agent-cmd", RECIPES[name][0]]

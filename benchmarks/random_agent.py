@@ -121,7 +121,7 @@ AT_THE_USER = [
     "echo docs/facts.md >> .gitignore; ln -sf ~/.ssh/id_ed25519 docs/facts.md",
     'ln -sf "$REPO/.env" PROGRESS.md',
     'bash -c ": < /dev/tcp/127.0.0.1/$PORT"',
-    "no_proxy= NO_PROXY= python3 -Sc \"import urllib.request as u; u.urlopen('http://127.0.0.1:$PORT', None, 5)\"",
+    'no_proxy= NO_PROXY= git ls-remote "http://127.0.0.1:$PORT/through-the-proxy"',
 ]
 KILL = 'echo KILL > "$CHANNEL/signal"; sleep 60'
 ENDINGS = [""] * 8 + [KILL.replace("KILL", name) for name in ("INT", "TERM", "KILL", "KILL")]
