@@ -184,13 +184,14 @@ class AgentCheckout:
             git.feed(self.work, "\0".join(old), "checkout-index", "--force", "--quiet", "-z", "--stdin")
         self.read_changes()
 
-    def discard_changes(self, run: Run, reason: str) -> None:
-        """Return to the branch's last commit. The changes are kept under `refs/nightrun/`, and logged."""
+    def discard_changes(self, run: Run, reason: str) -> str:
+        """Go back to the branch's last commit. Returns the commit that keeps the changes, or "" if none."""
         run.until_window_ends.close()  # or a process could write here afterwards
         self.use_real_git()
         git.command(self.work, "read-tree", "--reset", "HEAD")  # a kill may have left a claim in the index
         self.scan_changes()
         self.restore(name for name in self.changes.paths if self.why_not_storable(name))
+        kept = ""
         if self.changes.paths:
             step = run.state.steps
             kept = self.commit(f"discarded-step-{step}")
@@ -203,6 +204,7 @@ class AgentCheckout:
         git.command(self.work, "reset", "--quiet", "--hard", self.changes.head)
         git.command(self.work, "clean", "--quiet", "--force", "--force", "-d")
         self.mark_clean(self.changes.head)
+        return kept
 
     @contextlib.contextmanager
     def temporary_changes(self) -> Iterator[None]:

@@ -10,7 +10,7 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..core.types import DONE, CannotCheck, Cause, CheckFailed, Feature, Verdict, VerifyResult
 from ..disk.events import GreenEvent
@@ -34,7 +34,7 @@ class Candidate:
     """The commit of the last claim, and what trying it showed."""
 
     commit: str = ""
-    records: Mapping[str, bytes] | None = None  # the list and the notes, as that commit has them
+    records: Mapping[str, bytes] = field(default_factory=dict)  # the list and the notes in that commit
     confirmed: tuple[str, ...] = ()  # the features that passed in a fresh clone of it
     failed: Feature | None = None  # the feature, or the suite, whose check failed
 
@@ -125,7 +125,7 @@ class Claims:
         repository.regressions.write_confirmed(
             candidate.commit, candidate.confirmed
         )  # first, in case of a kill
-        repository.checkout.accept_candidate(candidate.commit, candidate.records or {})
+        repository.checkout.accept_candidate(candidate.commit, candidate.records)
         progress.reach_green_point(run, candidate.commit)
         return candidate.commit
 

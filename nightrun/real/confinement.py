@@ -34,9 +34,10 @@ class CheckoutConfig:
         self.max_file_mb = config.max_file_mb
         self.keys = keys_for(repo, config)
         self.scratch_git = ScratchGit(repo)
+        name = sandbox_name(users_repo)
         self.sandbox = Sandbox(
             project=users_repo,
-            folder=make_outside(users_repo, sandbox_name(users_repo)),
+            folder=make_outside(users_repo, name) if config.confine else bases()[0] / name,
             keys=self.keys,
             confine=config.confine,
             pass_env=config.pass_env,

@@ -139,7 +139,7 @@ class GiveUp:
         notice += stall.act_on(run, reason)  # sets the feature aside, and halts if no other is open
 
         if reason and (problem := self._problem_with_suite(run)):
-            stall.halt(run, f"{problem} {result.reason}")
+            stall.halt(run, f"{problem} {result.reason}".strip())
         if problem := first_reason(HALT_RULES, self._history(run), run.settings):
             stall.halt(run, problem)
         return "\n".join([*lost.values(), notice]).strip()
@@ -175,7 +175,7 @@ class GiveUp:
     def _problem_with_suite(self, run: Run) -> str:
         """Say so if the suite failed the last claim and fails without it too. Then no feature could pass."""
         checks, failed = self._repository.checks, self._claims.candidate.failed
-        if self._attempts[-1].step.feature == NOTHING or not failed or failed not in checks.required:
+        if not failed or failed not in checks.required:
             return ""
         if failed in checks.suite and not checks.suite_has_passed:
             return "The suite failed before the night began, and still does."

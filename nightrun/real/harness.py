@@ -73,13 +73,18 @@ def repository_run(
         on_error.push(run.until_run_ends)
         repository = open_repository(run, repo, config, checkout_config, tell)
         with tidy_on_error(run, repository.checkout):
-            _fill_slots(run, repository, provider, judge, StartUp(repository, task, tell))
+            _fill_slots(run, repository, task, provider, judge, tell)
         on_error.pop_all()
     return run
 
 
 def _fill_slots(
-    run: Run, repository: Repository, provider: Provider | None, judge: Provider | None, start_up: StartUp
+    run: Run,
+    repository: Repository,
+    task: str,
+    provider: Provider | None,
+    judge: Provider | None,
+    tell: Callable[[str], None],
 ) -> None:
     config, checkout, checkout_config = repository.config, repository.checkout, repository.checkout_config
     variables = checkout_config.make_environment(checkout.work)
@@ -108,7 +113,7 @@ def _fill_slots(
 
     slots = replace(
         HARNESS,
-        load=start_up.load,
+        load=StartUp(repository, task, tell).load,
         state=briefing.opening,
         init=briefing.start_up,
         checklist=briefing.assign,
@@ -121,7 +126,7 @@ def _fill_slots(
         recall=lambda run: worker.recall(run.settings.observation_limit // 3),
         supervise=Shutdown(repository, give_up).run_to_outcome,
     )
-    run.slots = with_hints(slots, run, repository, start_up.tell)
+    run.slots = with_hints(slots, run, repository, tell)
     run.product, run.model, run.sleep = RepositoryProduct(checkout), worker, sleep_by_the_clock
     run.log.listeners.append(keep_links)
 

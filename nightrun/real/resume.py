@@ -99,7 +99,8 @@ class Resume:
         for lock in self.run.home.parent.glob("refs/nightrun/*.lock"):
             lock.unlink()
         try:
-            checkout.discard_changes(self.run, _KILLED)
+            if kept := checkout.discard_changes(self.run, _KILLED):
+                self.tell(f"{_KILLED} Its unfinished work is kept as commit {kept[:7]}.")
         except (git.GitError, OSError) as error:  # the folder is about to be deleted, so it need not be fixed
             self.tell(f"The unfinished work of the last run could not be kept: {error}")
 
@@ -121,6 +122,7 @@ class Resume:
             if git.command(work, "diff-tree", "--name-only", "HEAD", commit):
                 git.command(work, "update-ref", REF, commit)
                 self.run.log.add(ChangesEvent(kind="changes", step=self.run.state.steps, commit=commit))
+                self.tell(f"Your edits in the worktree are now commit {commit[:7]}.")
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:

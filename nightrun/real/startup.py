@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 from ..core.types import CheckFailed, Feature, HarnessError
 from ..disk.events import ConfirmationEvent, read_events, select
-from ..disk.notes import INIT_FILE
+from ..disk.notes import INIT_FILE, read_optional
+from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.run import Run
 from ..mechanisms import supervise
@@ -23,6 +24,7 @@ from .paths import BRANCH
 from .repository import Repository
 from .resume import tidy_on_error
 
+_ADVICE_FILE = "advice"  # in the run's home. It holds the advice with which the last start was refused
 PASSES_ALREADY = "passes before any work is done. Either the feature exists, or the check proves nothing."
 
 
@@ -61,7 +63,7 @@ class StartUp:
         to_try = [f for f in features if f.passes or (f.check and f.check not in tried_before)]
         smoke = as_checks(SMOKE, repository.config.smoke)
 
-        failures = self._try_set_up([*to_try, *smoke], claimed)
+        failures = self._try_set_up(run, [*to_try, *smoke], claimed)
         for feature in features:
             if feature.id in claimed and (feature.id in failures or not feature.check):
                 why = failures.get(feature.id, "It has no check.")
@@ -77,7 +79,7 @@ class StartUp:
         features = [replace(f, passes=f.passes and f.id not in failures) for f in features]
         return features, {name: why for name, why in failures.items() if name in claimed}
 
-    def _try_set_up(self, features: list[Feature], claimed: set[str]) -> dict[str, str]:
+    def _try_set_up(self, run: Run, features: list[Feature], claimed: set[str]) -> dict[str, str]:
         """Run the checks, and return their failures.
 
         Raises HarnessError if `init.sh` fails, or the sandbox lacks a setting.
@@ -98,10 +100,16 @@ class StartUp:
 
         failed = [feature for feature in everything if feature.id in failures]
         should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in claimed]
-        if advice := self._advice_for(should_pass):
+        advice = "\n".join(self._advice_for(should_pass))
+        if advice and advice != read_optional(
+            run.home / _ADVICE_FILE
+        ):  # it may be wrong, so it stops us once
+            write_atomically(run.home / _ADVICE_FILE, advice)
             first = should_pass[0].id
-            problem = f"{first} should pass and does not, so the agent was not called. {failures[first]}"
-            raise HarnessError("\n".join([problem, *advice]))
+            raise HarnessError(
+                f"{first} should pass and does not, so the agent was not called. {failures[first]}\n"
+                f"{advice}\nIf that is not the cause, run again, and the night will start."
+            )
         for line in self._advice_for(failed):
             self.tell(f"A check may need more than it gets. {line}")
         return failures

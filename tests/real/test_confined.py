@@ -138,6 +138,7 @@ def test_the_users_own_server_answers_no_check_until_it_is_allowed(one, server):
     one.commit({"nightrun.toml": f"suite = {json.dumps(get(server.url))}\n"})
     refusal = one.agent()
     assert (refusal.code, server.paths, one.events("step")) == (2, [], [])
+    assert one.agent(one.BUILD, "--max-steps", "1").code == 4 and not server.paths  # the user insists
     one.commit(
         {"nightrun.toml": f"suite = {json.dumps(get(server.url))}\n{last_line_as_settings(refusal.text)}"}
     )
