@@ -4,6 +4,7 @@
 
 CLONE is a clone of the library, which is only read. The night starts before the first COMMIT, in a copy.
 Each COMMIT, less its changelog, is one feature, and CHECK is a command that passes only once it is there.
+A check can take the commit's own tests from the history, with `git show COMMIT:FILE`.
 The night uses the `init.sh` and the settings that `nightrun init` proposes, unchanged, so it is confined.
 
 The script needs the library's tools on PATH, and its package registry. It exits 1 unless every feature
@@ -50,7 +51,7 @@ def main() -> None:
             {options.activate}
             before=$({ENVIRONMENT}); export XDG_STATE_HOME={scratch}/state
             {NIGHTRUN} init; cp ../list feature_list.json; {NIGHTRUN} init; git add .; {COMMIT} -m Prepare
-            {NIGHTRUN} run --agent-cmd 'git apply upstream/$NIGHTRUN_FEATURE'
+            {NIGHTRUN} run --agent-cmd 'git apply upstream/$NIGHTRUN_FEATURE' --max-steps {len(entries)}
             test "$before" = "$({ENVIRONMENT})"; git merge -q nightrun; git diff --stat @{{1}}
         """
         subprocess.run(["bash", "-ec", script], cwd=repo, check=True)

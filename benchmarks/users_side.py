@@ -23,7 +23,7 @@ import nightrun.commands.run  # noqa: F401  (loaded once, so that each night is 
 from nightrun import cli
 from nightrun.decoding import readings
 from nightrun.morning.standings import read_morning
-from nightrun.sandbox import require_bubblewrap
+from nightrun.sandbox.bubblewrap import require_bubblewrap
 
 _IN_PROGRESS = """
 git init -q --template= -b main; git add -A; git commit -qm Start; git tag v1; git branch other

@@ -46,7 +46,8 @@ def run_on_real_model(
 ) -> dict[str, RunResult]:
     from nightrun.real.config import read_config
     from nightrun.real.providers.connect import connect
-    from nightrun.sandbox import MODEL, Sandbox
+    from nightrun.sandbox.roles import MODEL
+    from nightrun.sandbox.sandbox import Sandbox
 
     from .model_relay import relaying
 

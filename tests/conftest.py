@@ -10,7 +10,7 @@ import pytest
 
 from nightrun.core.types import CannotCheck
 from nightrun.demo.browser import NAMES, find_browser
-from nightrun.sandbox import why_no_sandbox
+from nightrun.sandbox.bubblewrap import why_no_sandbox
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the `course` command does, for the same second
 

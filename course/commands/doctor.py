@@ -14,7 +14,7 @@ from pathlib import Path
 import typer
 
 from nightrun.core.types import CannotCheck
-from nightrun.sandbox import why_no_sandbox
+from nightrun.sandbox.bubblewrap import why_no_sandbox
 
 from ..store.progress import load_progress
 from ..workspace import Workspace, WorkspaceError

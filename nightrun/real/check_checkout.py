@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core import git
 from ..disk.notes import INIT_FILE
-from ..sandbox import CHECKS
+from ..sandbox.roles import CHECKS
 from ..tools.runner import Runner
 from .confinement import ENV_FOLDER, CheckoutConfig
 from .paths import remove, remove_if_possible

@@ -7,7 +7,10 @@ from pathlib import Path
 from ..core import git
 from ..disk.events import RefusedHostsEvent
 from ..loop.run import Run
-from ..sandbox import Role, Sandbox, agent_role, allow_hosts_line, require_bubblewrap
+from ..sandbox.bubblewrap import require_bubblewrap
+from ..sandbox.hosts import allow_hosts_line
+from ..sandbox.roles import Role, agent_role
+from ..sandbox.sandbox import Sandbox
 from ..tools.keys import Keys
 from ..tools.runner import Runner
 from .config import Config

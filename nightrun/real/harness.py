@@ -12,7 +12,7 @@ from ..core.types import Action, HarnessError, RunState, Step, VerifyResult
 from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
-from ..sandbox import MODEL
+from ..sandbox.roles import MODEL
 from ..tools.runner import Runner
 from ..tools.shell import run_with
 from .agents.program import INSTRUCTIONS, Agent

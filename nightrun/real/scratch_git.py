@@ -11,7 +11,7 @@ import shutil
 from pathlib import Path
 
 from ..core import git
-from ..sandbox import without_login
+from ..sandbox.settings import without_login
 from .paths import REF, common_folder, remove
 
 _COPIED = ("core.ignorecase", "core.precomposeunicode", "extensions.objectformat", "user.name", "user.email")

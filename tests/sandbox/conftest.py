@@ -7,7 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from nightrun.sandbox import CHECKS, Sandbox
+from nightrun.sandbox.roles import CHECKS
+from nightrun.sandbox.sandbox import Sandbox
 from nightrun.tools.keys import Keys
 
 

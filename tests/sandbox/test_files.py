@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.sandbox import MODEL, agent_role
+from nightrun.sandbox.roles import MODEL, agent_role
 
 pytestmark = pytest.mark.sandbox
 

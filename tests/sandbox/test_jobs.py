@@ -54,7 +54,8 @@ def test_the_end_of_a_job_ends_even_a_process_that_hides(user, pipe):
 def test_a_killed_harness_leaves_no_process(user, pipe):
     program = f"""
 import contextlib, os, pathlib
-from nightrun.sandbox import CHECKS, Sandbox
+from nightrun.sandbox.roles import CHECKS
+from nightrun.sandbox.sandbox import Sandbox
 from nightrun.tools.keys import Keys
 work = pathlib.Path({str(user.work)!r})
 job = Sandbox(work / "a", work.parent / "b", Keys()).runner(work, CHECKS).job(contextlib.ExitStack())

@@ -6,7 +6,8 @@ import tomllib
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.sandbox import agent_role, bubblewrap
+from nightrun.sandbox import bubblewrap
+from nightrun.sandbox.roles import agent_role
 from nightrun.sandbox.settings import TOOL_VARIABLES, without_secrets
 from nightrun.tools.keys import BASIC_VARIABLES
 
