@@ -15,8 +15,8 @@ import psutil
 from ..core.types import HarnessError
 from ..tools.runner import CommandResult, Runner
 from .hosts import Host, allow_hosts_line
-from .mounts import Mount, is_visible
-from .roles import command_words
+from .mounts import Mount, exists_inside
+from .roles import programs_in
 from .toolchains import is_system_program
 
 _SECONDS = 60
@@ -46,7 +46,7 @@ def check_programs(
     A program is only asked for its version. One that fails is asked again, with more folders readable but
     with no network, and nothing that it prints then is kept.
     """
-    names = {word for command in commands for word in command_words(command) if "/" not in word}
+    names = {word for command in commands for word in programs_in(command) if "/" not in word}
     for program in sorted(filter(None, map(shutil.which, names))):
         if is_system_program(Path(program)) or not os.path.isabs(program):
             continue
@@ -55,6 +55,11 @@ def check_programs(
         result = _ask(probe_runner(()), question)
         if result.exit_code in (0, None):
             continue
+        if Path(program).resolve().name == "snap":
+            raise HarnessError(
+                f"{program} is a snap, and a snap cannot start inside a sandbox. Put the folder with the "
+                "program itself first on PATH, such as /snap/go/current/bin, or install it another way."
+            )
         for folder in _candidates(Path(program), result.output, home):
             if _is_better(_ask(probe_runner([folder]), question), result):
                 last_line = result.output.rpartition("\n")[2]
@@ -66,13 +71,13 @@ def check_programs(
 
 
 def hidden_paths(
-    text: str, mounts: dict[Path, Mount], home: Path, ours: Sequence[Path], settings: Settings
+    text: str, views: Sequence[dict[Path, Mount]], home: Path, ours: Sequence[Path], settings: Settings
 ) -> str:
-    """Name the paths in `text` that exist, and that the sandbox does not show."""
+    """Name the paths in `text` that exist, and that are missing in each of the sandbox's `views`."""
     hidden = [
         _short(path, home)
         for path in _paths_in(text, home)
-        if not is_visible(path, mounts)
+        if not any(exists_inside(path, mounts) for mounts in views)
         and not any(path.is_relative_to(top) for top in (*ours, Path("/dev"), Path("/proc")))
         and not any(top.is_relative_to(path) for top in (*ours, home, Path("/tmp")))
     ][:_MOST_NAMED]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .mounts import make_room
+from .settings import HOME_FILES
 from .toolchains import VERSION_FOLDERS
 
 # The user's toolchains are read-only, so `npm install -g` and the like go here. It is not in the home,
@@ -15,6 +16,7 @@ _INSTALLS = "/tmp/nightrun-installs"
 # the other place from this file, and from then on from a variable.
 _PNPM_SETTINGS = Path(".config/pnpm/rc")
 _PNPM_STORE = ".cache/pnpm-store"
+_HEADING = "# Written by nightrun.\n"
 _OWN_FILES = {
     ".gitconfig": "[user]\n\tname = nightrun\n\temail = nightrun@localhost\n",
     ".profile": 'PATH="$NIGHTRUN_PATH"\n',  # agents use login shells, and /etc/profile replaces PATH
@@ -28,8 +30,15 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
     files = {Path(name): text for name, text in _OWN_FILES.items()}
     files |= {path.relative_to(home): text for path, text in settings.items() if path.is_relative_to(home)}
     files[_PNPM_SETTINGS] = f"{files.get(_PNPM_SETTINGS, '')}store-dir={home / _PNPM_STORE}\n"
-    for relative, text in files.items():
-        file = make_room(private, relative)
+    for name in HOME_FILES:
+        if Path(name) not in files and os.path.lexists(private / name):
+            file = make_room(private, Path(name))
+            if file.exists() and file.read_bytes().startswith(
+                _HEADING.encode()
+            ):  # the user has removed theirs
+                file.unlink()
+    for relative, content in files.items():
+        file, text = make_room(private, relative), _HEADING + content
         if not file.exists() or file.read_bytes() != text.encode():
             file.write_bytes(text.encode())
     # A mount leaves an empty folder behind. Once the user removes that version, it would look installed.

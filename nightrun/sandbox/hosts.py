@@ -4,7 +4,7 @@ import contextlib
 import ipaddress
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -18,6 +18,8 @@ _HOST = re.compile(r"(?P<name>(\*\.)?[a-z0-9_][a-z0-9_.-]{0,252}|\[[0-9a-f:.]+\]
 _URL = re.compile(r"""https?://[^\s"',|}]+""")
 _LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home", ".home.arpa", ".corp")
 _MOST_REFUSALS = 100
+_FIRST_FREE_PORT = 1024  # only root can listen on a lower one
+_FIRST_SERVICE = ipaddress.IPv4Address("127.77.0.1")
 
 
 @dataclass(frozen=True, order=True)
@@ -79,13 +81,32 @@ def read_allow_hosts(entries: Iterable[str]) -> list[Host]:
                 f"`allow_hosts` holds {entry!r}. Write each host as NAME or NAME:PORT, with no https:// "
                 'and no path, such as "api.example.com" or "localhost:5432".'
             ) from None
-        if host.is_loopback and host.port < 1024:
+        if host.is_loopback and host.port < _FIRST_FREE_PORT:
             raise HarnessError(
                 f"`allow_hosts` holds {entry!r}. For a service on this machine, give its port, "
                 'as in "localhost:5432". The port must be 1024 or higher.'
             )
         hosts.append(host)
     return hosts
+
+
+def service_addresses(allowed: Iterable[Host]) -> dict[str, Host]:
+    """Give each named service, such as `db.example.com:5432`, an address on the sandbox's own loopback.
+
+    A database's client knows no HTTP proxy. It looks the name up, so `hosts_file` leads it to this address.
+    """
+    services = [host for host in allowed if host.port >= _FIRST_FREE_PORT and not host.is_loopback]
+    services = [host for host in services if re.fullmatch(r"[\w.-]*[a-z][\w-]*", host.name)]
+    names = list(dict.fromkeys(host.name for host in services))
+    return {f"{_FIRST_SERVICE + names.index(host.name)}:{host.port}": host for host in services}
+
+
+def hosts_file(services: Mapping[str, Host], original: str) -> str:
+    """Return the sandbox's /etc/hosts."""
+    ours = {host.name: address.partition(":")[0] for address, host in services.items()}
+    lines = [f"{address} {name}" for name, address in ours.items()]
+    lines += [line for line in original.splitlines() if ours.keys().isdisjoint(line.split())]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def allow_hosts_line(allowed: Sequence[str], refused: Iterable[str]) -> str:
@@ -125,6 +146,7 @@ class HostRules:
     named: tuple[Host, ...]  # by `allow_hosts`, the package settings, or the agent's provider
     package_sources: Callable[[], Iterable[Host]]  # slow, so asked only about a host that is not named
     record: HostRecord
+    services: Mapping[str, Host]  # from `service_addresses`
 
     def trusts(self, host: Host) -> bool:
         """Say whether `host` is allowed wherever its name leads."""
@@ -136,8 +158,8 @@ class HostRules:
         return host.looks_public and (self.record.is_learning or host in self.record.learned)
 
     def forwarded_ports(self) -> dict[str, Host]:
-        """Return the addresses inside the sandbox that lead to a service on the user's own loopback."""
-        ports = {}
+        """Return the addresses inside the sandbox that lead straight to a service outside it."""
+        ports = dict(self.services)
         for host in self.named:
             if host.is_loopback:
                 for address in ("127.0.0.1", "::1") if host.name == "localhost" else (host.name,):

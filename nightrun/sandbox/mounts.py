@@ -9,7 +9,10 @@ from functools import cache
 from pathlib import Path
 
 _PROGRAM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
-_OTHER_SYSTEM_FOLDERS = ("/etc", "/sys", "/var/cache/fontconfig", "/var/lib/dpkg", "/var/lib/texmf")
+_OTHER_SYSTEM_FOLDERS = (
+    *("/etc", "/sys", "/var/cache/fontconfig"),
+    *("/var/lib/ca-certificates", "/var/lib/dpkg", "/var/lib/texmf"),
+)
 _SET_VARIABLES = ("/etc/environment", "/etc/profile.d")  # a login shell would get the variables back
 
 
@@ -69,10 +72,12 @@ def enclosing(path: Path, mounts: dict[Path, Mount]) -> Mount | None:
     return next((mounts[parent] for parent in path.parents if parent in mounts), None)
 
 
-def is_visible(path: Path, mounts: dict[Path, Mount]) -> bool:
-    """Say whether the sandbox sees the real `path`."""
+def exists_inside(path: Path, mounts: dict[Path, Mount]) -> bool:
+    """Say whether the sandbox has anything at `path`. It may be a file of its own, such as a cache."""
     mount = mounts.get(path) or enclosing(path, mounts)
-    return mount is not None and mount.access is not Access.HIDDEN and not mount.replacement
+    if mount is None or mount.access is Access.HIDDEN:
+        return False
+    return os.path.exists(mount.source / path.relative_to(mount.path))
 
 
 def mount_options(mounts: Iterable[Mount]) -> list[str]:

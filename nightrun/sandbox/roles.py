@@ -1,5 +1,6 @@
 """Who runs in a sandbox. A role decides which home a command has, and what it gets beyond the usual."""
 
+import itertools
 import os
 import re
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ class Role:
     home: str  # the name of its private home folder, which lasts between nights
     pass_env: tuple[str, ...] = ()  # variables that only this role gets
     hosts: tuple[Host, ...] = ()  # hosts that only this role reaches
-    command: str = ""  # the programs and scripts that this command names are shown to it
+    programs: tuple[str, ...] = ()  # those with a full path are shown to this role, wherever they lie
 
 
 CHECKS = Role("checks")  # apart from the agent's, so that nothing which the agent installs can pass a check
@@ -22,7 +23,7 @@ MODEL = Role("agent")
 
 @dataclass(frozen=True)
 class _Provider:
-    words: tuple[str, ...]  # any of these in the agent command selects it
+    words: tuple[str, ...]  # names of its programs, and its prefix in the name of a model
     variables: tuple[str, ...]
     hosts: tuple[str, ...]
 
@@ -49,29 +50,53 @@ _PROVIDERS = (
 )
 
 
+# After one of these, the next word that is no option is a program too.
+_RUNS_THE_NEXT_WORD = re.compile(
+    r"\.|(ba|da|z)?sh|python[\d.]*|\$\{?PYTHON\}?|node|deno|bun|ruby|perl|npx|bunx|uvx?|pipx|run"
+    r"|env|exec|nice|time|timeout|stdbuf|if|then|else|do|while|until|!|\{"
+)
+_NO_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?")
+_MODEL_PREFIX = re.compile(r"""(?:--model|-m)[\s=]+["']?(\w+)/""")
+_HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+)""")
+_BASE_URL = re.compile(r"""(?:base|endpoint)[\w-]*[\s="'\\]+(https?://[^\s"'\\]+)""", re.IGNORECASE)
+
+
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
     """Return the role of an agent command, with its own key and its provider's hosts.
 
-    The provider is known from the command: a program such as `claude`, a model such as `openrouter/NAME`,
-    or a variable such as `$MISTRAL_API_KEY`. The agent also gets `key_env`, any `$..._API_KEY` in the
-    command, `base_url`, and each web address in the command.
+    The provider is known from the command: from its program, as in `claude -p`, from its model, as in
+    `--model openrouter/NAME`, or from a key that it hands on, as in `MY_API_KEY=$MY_API_KEY my-agent`.
+    The agent also gets `key_env`, `base_url`, and the address after an option such as `--base-url`.
     """
-    words = {Path(word).name.partition("@")[0] for word in command_words(command)}
-    prefixes = set(re.findall(r"""(?:--model|-m)[\s=]+["']?(\w+)/""", command))
-    words = prefixes or words  # in `openrouter/anthropic/claude`, the first name is the provider
-    mentioned = re.findall(r"\$\{?(\w+)", command)
-    words.update(mentioned)
+    programs = {Path(word).name.partition("@")[0] for word in programs_in(command)}
+    handed_on = _HANDED_ON.findall(command)
+    words = {*programs, *_MODEL_PREFIX.findall(command), *handed_on}
     providers = [each for each in _PROVIDERS if words.intersection([*each.words, *each.variables])]
     names = [name for provider in providers for name in provider.variables]
-    addresses = [os.environ.get(name, "") for name in names if "BASE" in name]
-    names += [name for name in mentioned if name.endswith("API_KEY")]
+    addresses = [base_url, *_BASE_URL.findall(command)]
+    addresses += [os.environ.get(name, "") for name in names if "BASE" in name]
+    names += [name for name in handed_on if name.endswith("API_KEY")]
     if key_env:
         names.append(key_env)
     hosts = [Host(name, 443) for provider in providers for name in provider.hosts]
-    hosts += hosts_in(" ".join([*addresses, base_url, command]))
-    return Role(MODEL.home, tuple(dict.fromkeys(names)), tuple(hosts), command)
+    hosts += hosts_in(" ".join(addresses))
+    return Role(MODEL.home, tuple(dict.fromkeys(names)), tuple(hosts), tuple(programs_in(command)))
 
 
-def command_words(script: str) -> list[str]:
-    """Split shell text into words, roughly. It is used to find programs, and never to run them."""
-    return re.findall(r"""[^\s;&|()<>'"`=]+""", re.sub(r"(?m)^\s*#(?!!).*", "", script))
+def programs_in(script: str) -> list[str]:
+    """Return the programs and scripts that shell text starts. It is a rough reading, and runs nothing."""
+    words = re.findall(r"""[;&|()`\n]|#.*|[<>]+|(?:[^\s;&|()`<>'"]|'[^']*'|"[^"]*")+""", script)
+    programs, expecting = [], True
+    for before, written in itertools.pairwise(["", *words]):
+        word = re.sub("['\"]", "", written)
+        if written in ";&|()`\n":
+            expecting = True
+        elif written.startswith(("#", "<", ">")) or before.startswith(("<", ">")):
+            continue
+        elif expecting and before == "-c":  # a script in quotes
+            programs += programs_in(written[1:-1])
+            expecting = False
+        elif expecting and (word == "." or not _NO_PROGRAM.fullmatch(word)):
+            programs.append(word)
+            expecting = bool(_RUNS_THE_NEXT_WORD.fullmatch(word.rpartition("/")[2]))
+    return programs

@@ -15,12 +15,12 @@ from ..tools.runner import Runner
 from . import diagnosis
 from .bubblewrap import require_bubblewrap
 from .home import prepare_home, with_home_variables
-from .hosts import Host, HostRecord, HostRules, hosts_in, read_allow_hosts
+from .hosts import Host, HostRecord, HostRules, hosts_file, hosts_in, read_allow_hosts, service_addresses
 from .job import SandboxedProcesses
 from .mounts import Access, Mount, arranged, mounts_for, system_mounts
 from .roles import Role
 from .settings import listed_variables, paths_in_settings, settings_files, source_addresses
-from .toolchains import paths_for_command, toolchain_paths
+from .toolchains import paths_for_programs, private_files_in, toolchain_paths
 
 # Each prints the addresses of its package sources. pip has no command that prints its default ones.
 _ASK_FOR_SOURCES = """
@@ -34,6 +34,7 @@ print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)' 2>/dev/null &
 { go env GOPROXY && echo "https://$(go env GOSUMDB)"; } 2>/dev/null &
 wait
 """
+_HOSTS_FILE = Path("/etc/hosts")
 _PROBE = Role("probe")  # for our own questions to the user's tools, in a home that no night writes
 
 
@@ -73,19 +74,23 @@ class Sandbox:
         self._files: dict[Path, str] = {}
         self._found: list[Mount] = []
         self._named: list[Mount] = []
+        self._latest_mounts: dict[Role, list[Mount]] = {}
+        self._services: dict[str, Host] = {}
         self.environment = listed_variables(confine) | _values_of(pass_env)
         if not confine:
             return
         require_bubblewrap()
         self._files = settings_files(self._home)
+        self._services = service_addresses(self._named_hosts)
         if package_sources:
             self._named_hosts += hosts_in(source_addresses(self._files.values()))
         private = [path.resolve() for path in (project, folder, *hidden)]
         tools = [*toolchain_paths(self._home, self._project), *paths_in_settings(self._files.values())]
+        tools = [path for path in tools if not _holds_any(path, [self._home.resolve(), *private])]
         self._found = [
             *system_mounts(),
-            *mounts_for(path for path in tools if not _holds_any(path, [self._home.resolve(), *private])),
-            *mounts_for(private, Access.HIDDEN),
+            *mounts_for(tools),
+            *mounts_for([*private, *private_files_in(tools)], Access.HIDDEN),
         ]
         self._named = [
             *mounts_for(self._user_path(name, "readable") for name in readable),
@@ -104,8 +109,11 @@ class Sandbox:
         environment = self.environment | _values_of(role.pass_env) | dict(variables or {})
         if not self._confine:
             return Runner(work, self._keys, environment, partial(LocalProcesses, self._owner))
-        mounts = self._mounts(work, role, readable, writable)
-        rules = HostRules((*self._named_hosts, *role.hosts), self._package_sources, self._record)
+        mounts = [*self._mounts(work, role, readable), *self._named]
+        mounts += mounts_for([work, *writable], Access.WRITE)
+        self._latest_mounts[role] = mounts
+        named = (*self._named_hosts, *role.hosts)
+        rules = HostRules(named, self._package_sources, self._record, self._services)
         environment = with_home_variables(environment, self._home)
         return Runner(work, self._keys, environment, partial(SandboxedProcesses, mounts, rules))
 
@@ -129,18 +137,17 @@ class Sandbox:
         """Return advice if the sandbox may be why a command failed. `text` is the command and its output."""
         advice = [diagnosis.missing_variables(text, self.environment, self._settings)]
         if self._confine:
-            mounts = arranged([*self._found, *self._named])
+            views = list(map(arranged, self._latest_mounts.values() or [[*self._found, *self._named]]))
             ours = [self._folder.parent, self._project]
             advice += [
-                diagnosis.hidden_paths(text, mounts, self._home, ours, self._settings),
+                diagnosis.hidden_paths(text, views, self._home, ours, self._settings),
                 diagnosis.closed_hosts(text, self.refused_hosts(), self._named_hosts, self._settings),
                 diagnosis.withheld_logins(text, self._files, self._home, self._settings),
             ]
         return "\n".join(filter(None, advice))
 
-    def _mounts(
-        self, work: Path, role: Role, readable: Iterable[Path] = (), writable: Iterable[Path] = ()
-    ) -> list[Mount]:
+    def _mounts(self, work: Path, role: Role, readable: Iterable[Path]) -> list[Mount]:
+        """Prepare the role's home, and return the mounts that need no setting of the user's."""
         private_home, scratch = self._folder / "homes" / role.home, work.parent / "tmp"
         prepare_home(private_home, self._home, self._files)
         homes = {self._home, self._home.resolve()} - {Path("/")}
@@ -150,14 +157,15 @@ class Sandbox:
             Mount(Path("/tmp"), Access.WRITE, scratch),
             Mount(Path("/var/tmp"), Access.WRITE, scratch),
             *(Mount(path, Access.WRITE, private_home) for path in homes),
-            *mounts_for([*paths_for_command(role.command, self._home), *readable]),
-            *self._named,
-            *mounts_for([work, *writable], Access.WRITE),
+            *mounts_for([*paths_for_programs(role.programs, self._home), *readable]),
         ]
 
     def _system_settings(self) -> Iterable[Mount]:
-        """Yield mounts that cover the settings files outside the home with copies that hold no login."""
-        for path, text in self._files.items():
+        """Yield mounts that cover the settings files outside the home with our own versions of them."""
+        files = dict(self._files)
+        if self._services:
+            files[_HOSTS_FILE.resolve()] = hosts_file(self._services, _HOSTS_FILE.read_text(errors="replace"))
+        for path, text in files.items():
             if not path.is_relative_to(self._home):
                 copy = self._folder / "settings" / path.relative_to("/")
                 copy.parent.mkdir(parents=True, exist_ok=True)
@@ -166,11 +174,12 @@ class Sandbox:
                 yield Mount(path, replacement=copy)
 
     def _probe_runner(self, readable: Iterable[Path] = ()) -> Runner:
-        """Return a runner with no network, no checkout and none of the user's own variables."""
+        """Return a runner that has no network and no checkout, and can write nothing of the user's."""
         work = self._folder / "probe/work"
         work.mkdir(parents=True, exist_ok=True)
-        mounts = self._mounts(work, _PROBE, readable)
-        processes = partial(SandboxedProcesses, mounts, HostRules((), list, HostRecord()))
+        named = [mount.path for mount in self._named]
+        mounts = [*self._mounts(work, _PROBE, [*named, *readable]), Mount(work, Access.WRITE)]
+        processes = partial(SandboxedProcesses, mounts, HostRules((), list, HostRecord(), {}))
         return Runner(work, self._keys, with_home_variables(listed_variables(True), self._home), processes)
 
     def _package_sources(self) -> list[Host]:

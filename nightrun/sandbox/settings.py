@@ -31,7 +31,7 @@ _OTHER_VARIABLES = (
 TOOL_VARIABLES = tuple(dict.fromkeys([*_PATH_VARIABLES, *_SOURCE_VARIABLES, *_OTHER_VARIABLES]))
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
-_HOME_FILES = (
+HOME_FILES = (
     *(".npmrc", ".config/pnpm/rc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
     *(".cargo/config.toml", ".rustup/settings.toml", ".config/go/env"),
 )
@@ -52,7 +52,7 @@ _COMMENT = re.compile(r"(^|\s)[#;].*")
 _HEADING = re.compile(r"\s*\[+\w[^\]]*\]+\s*")
 _LOGIN = re.compile(r"(?<=://)[^/\s\"']*@")
 _QUERY = re.compile(r"""(://[^\s"'?]*)\?[^\s"']*""")
-_PATH = re.compile(r"""(?:^|(?<=[\s="',:])|(?<=file://))/[^/\s"',:][^\s"',:]*""", re.MULTILINE)
+_PATH = re.compile(r"""(?:^|(?<=[\s="',:])|(?<=file://))~?/[^/\s"',:][^\s"',:]*""", re.MULTILINE)
 
 
 def without_login(text: str) -> str:
@@ -70,7 +70,7 @@ def listed_variables(confined: bool) -> dict[str, str]:
 def settings_files(home: Path) -> dict[Path, str]:
     """Return each settings file that the user has: its path inside the sandbox, and what it holds there."""
     sources = {Path(name).resolve(): Path(name) for name in _SYSTEM_FILES}
-    for name in _HOME_FILES:
+    for name in HOME_FILES:
         top, _, rest = name.partition("/")
         moved = os.environ.get(_MOVED_BY.get(top, ""))
         sources[home / name] = Path(moved, rest) if moved else home / name
@@ -110,5 +110,5 @@ def paths_in_settings(files: Iterable[str]) -> list[Path]:
     """Return the certificates, toolchains and local package sources that the settings name."""
     values = [line for text in files for line in text.splitlines() if not _HEADING.fullmatch(line)]
     values += [os.environ.get(name, "") for name in (*_PATH_VARIABLES, *_SOURCE_VARIABLES)]
-    paths = [Path(name) for name in _PATH.findall("\n".join(values))]
+    paths = [Path(name).expanduser() for name in _PATH.findall("\n".join(values))]
     return [path.parent if path.name == "simple" else path for path in paths]  # an index links to its files

@@ -9,23 +9,26 @@ import re
 import shutil
 import site
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from .mounts import system_programs
-from .roles import command_words
 
 # A folder that holds one of these is an installation and nothing else: conda, Go, a JDK, Homebrew, pyenv.
 _WHOLE_INSTALLATION = ("conda-meta", "pkg/tool", "lib/jvm.cfg", "Cellar", "shims")
 _PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "tools", "pyvenv.cfg")
-_ALWAYS = (".tool-versions", ".nvm/nvm.sh", ".nvm/alias")
+_ALWAYS = (".tool-versions", ".nvm/nvm.sh", ".nvm/alias")  # these choose among the versions
 # Each installed version is shown by itself, so that a night can install another version beside it.
 VERSION_FOLDERS = (
     ".rustup/toolchains",
     ".local/share/uv/python",
     ".nvm/versions/node",
     ".cache/ms-playwright",
+)
+_PRIVATE = (
+    *("activate", "postactivate", ".condarc", "pip.conf", "etc/npmrc"),
+    *("conda-meta/state", "etc/conda/activate.d", "envs/*/conda-meta/state", "envs/*/etc/conda/activate.d"),
 )
 _WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")  # WSL adds the PATH of Windows
 _MOST_LINKS = 40
@@ -52,12 +55,22 @@ def toolchain_paths(home: Path, project: Path) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def paths_for_command(command: str, home: Path) -> list[Path]:
-    """Return the files that an agent command names by their full paths, such as a script of the user's."""
+def private_files_in(toolchains: Iterable[Path]) -> list[Path]:
+    """Return the files in which users keep variables and logins, although they lie inside a toolchain."""
+    return [
+        file
+        for folder in filter(os.path.isdir, toolchains)
+        for name in _PRIVATE
+        for file in folder.glob(name)
+    ]
+
+
+def paths_for_programs(programs: Iterable[str], home: Path) -> list[Path]:
+    """Return what is needed by those of `programs` that have a full path, such as a script of the user's."""
     paths: list[Path] = []
-    for word in command_words(command):
+    for word in programs:
         file = Path(os.path.expanduser(os.path.expandvars(word)))
-        if file.is_absolute() and os.path.isfile(file) and not file.is_relative_to("/proc"):
+        if file.is_absolute() and os.path.isfile(file):
             paths += [*_program_file(file, home), *_behind(file, home)]
     return paths
 

@@ -84,8 +84,9 @@ NODE = {"package.json": '{"scripts": {"test": "mocha"}}', "package-lock.json": "
             "conf",
         ),
         (NODE, "ci --no-audit --no-fund", "npm test", "scripts.test in package.json"),
+        (NODE | {"pnpm-lock.yaml": ""}, "install --frozen-lockfile", "pnpm test", "with pnpm"),
     ],
-    ids=["pip", "uv", "npm"],
+    ids=["pip", "uv", "npm", "pnpm"],
 )
 def test_init_installs_a_project_once_and_proposes_its_suite(
     repo, nightrun, tmp_path, files, installs, suite, shown
@@ -95,13 +96,34 @@ def test_init_installs_a_project_once_and_proposes_its_suite(
     assert shown in nightrun("init", repo.path).out
     assert read_config(repo.path).suite == suite
     # The installers only note their arguments. benchmarks/replay.py runs the real ones.
-    for name in ("bin/python3", "bin/uv", "bin/npm", "my project/.venv/bin/python"):
+    for name in ("bin/python3", "bin/uv", "bin/npm", "bin/pnpm", "my project/.venv/bin/python"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f'#!/bin/sh\necho "$*" >> {tmp_path}/calls')
         (tmp_path / name).chmod(0o755)
     script = f"PATH={tmp_path}/bin:$PATH; ./init.sh && ./init.sh && echo >> {next(iter(files))} && ./init.sh"
     subprocess.run(script, shell=True, cwd=repo.path, check=True)
     assert (tmp_path / "calls").read_text().split("\n").count(installs) == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "suite"),
+    [
+        ({"Cargo.toml": "[package]"}, "cargo fetch --quiet", "cargo test --quiet"),
+        (
+            {"Cargo.toml": "[workspace]", "Cargo.lock": ""},
+            "cargo fetch --quiet --locked",
+            "cargo test --quiet --workspace",
+        ),
+        ({"go.mod": "module a"}, "go mod download", "go test ./..."),
+    ],
+    ids=["crate", "workspace", "go"],
+)
+def test_init_proposes_the_commands_of_cargo_and_go(repo, nightrun, files, line, suite):
+    repo.git("rm", "-q", "feature_list.json")
+    repo.commit(files)
+    nightrun("init", repo.path)
+    assert line in (repo.path / "init.sh").read_text().splitlines()
+    assert read_config(repo.path).suite == suite
 
 
 def test_an_ignored_list_and_a_folder_in_a_monorepo_each_get_their_advice(repo, nightrun):

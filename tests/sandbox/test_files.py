@@ -53,8 +53,10 @@ def test_each_role_has_a_home_of_its_own_that_lasts(user):
 def test_a_link_left_in_the_private_home_leads_no_write_to_the_users_files(user):
     user.write({"notes/a": "mine", ".npmrc": "fund=false", ".config/go/env": "GOFLAGS=-mod=mod"})
     user.run(f"rm -r ~/.config; ln -sf {user.home}/notes/a ~/.npmrc; ln -s {user.home}/notes ~/.config")
-    assert user.run("cat ~/.npmrc ~/.config/go/env").output == "fund=false\nGOFLAGS=-mod=mod"
+    assert user.run("grep -hv '#' ~/.npmrc ~/.config/go/env").output == "fund=false\nGOFLAGS=-mod=mod"
     assert os.listdir(user.home / "notes") == ["a"] and (user.home / "notes/a").read_text() == "mine"
+    (user.home / ".npmrc").unlink()
+    assert user.run("cat ~/.npmrc").exit_code != 0
 
 
 NEEDS = '#!/bin/sh\nexec "$HOME/{}"\n'.format
@@ -104,7 +106,7 @@ LAYOUTS = {
 def test_a_toolchain_in_the_home_works_and_its_logins_stay_hidden(user, layout):
     folder, files = LAYOUTS[layout]
     secrets = [".cargo/credentials.toml", ".local/share/keyring", "project/.env", ".t/token", "n/.npmrc"]
-    user.write(files | dict.fromkeys(secrets, "MADEUP"))
+    user.write(files | dict.fromkeys([*secrets, "project/.venv/bin/activate"], "MADEUP"))
     user.add_to_path(folder)
     assert user.run("tool; grep -rs MADEUP ~; mkdir -p ~/.cargo/registry").output == "works"
 
@@ -130,7 +132,7 @@ def test_a_login_shell_keeps_the_path(user):
 
 def test_an_agent_sees_the_script_that_its_command_names_and_no_file_beside_it(user):
     user.write({"scripts/agent.sh": "cat ~/scripts/*", "scripts/secret": "MADEUP"})
-    command = "sh ~/scripts/agent.sh"
+    command = "cat ~/scripts/secret 2>/dev/null; A=b timeout 60 sh ~/scripts/agent.sh"
     assert user.run(command, role=agent_role(command)).output == "cat ~/scripts/*"
     assert user.run(command).exit_code != 0
 
@@ -152,6 +154,8 @@ def test_a_failure_is_explained_with_the_settings_that_fix_it(user, server, monk
     for line in ('readable = ["~/data/a.csv"]', 'pass_env = ["DB_URL"]', 'readable = ["~/.npmrc"]'):
         assert line in advice
     assert f'allow_hosts = ["localhost:{server.port}"]' in advice and "MADEUP" not in advice
+    user.run("mkdir ~/data; touch ~/data/a.csv", sandbox)  # as with a cache, of which both homes have one
+    assert sandbox.explain("~/data/a.csv") == ""
     assert sandbox.explain(f"{user.work}/a.py: {sys.executable} /usr/bin/env PATH /tmp ~/gone") == ""
 
 

@@ -75,6 +75,12 @@ def test_only_allowed_hosts_are_reached_and_the_others_are_listed(user, server, 
 
 
 @pytest.mark.sandbox
+def test_an_allowed_service_is_reached_by_a_client_that_knows_no_proxy(user, server):
+    service = f"db.invalid:{server.port}"
+    assert user.run(fetch(service), user.sandbox(allow_hosts=[service])).output == "/a?b+body"
+
+
+@pytest.mark.sandbox
 def test_only_the_agent_reaches_its_provider(user, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://provider.invalid:{server.port}/v1")
     command, sandbox = fetch(f"tunnel>provider.invalid:{server.port}"), user.sandbox(package_sources=False)

@@ -7,7 +7,7 @@ import pytest
 
 from nightrun.core.types import HarnessError
 from nightrun.sandbox import bubblewrap
-from nightrun.sandbox.roles import agent_role
+from nightrun.sandbox.roles import agent_role, programs_in
 from nightrun.sandbox.settings import TOOL_VARIABLES, without_secrets
 from nightrun.tools.keys import BASIC_VARIABLES
 
@@ -38,9 +38,10 @@ def test_a_passed_secret_is_withheld_from_the_output(user, monkeypatch):
     [
         ("~/bin/codex exec -", "OPENAI_API_KEY", "api.openai.com:443"),
         ("npx @anthropic-ai/claude-code -p", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
+        ("claude -p --model team/mine", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
         ("aider --model openrouter/anthropic/claude", "OPENROUTER_API_KEY", "openrouter.ai:443"),
-        ("mine --key ${MY_API_KEY} --url=http://localhost:8080/v1", "MY_API_KEY", "localhost:8080"),
-        ("mine $MISTRAL_API_KEY; echo $DATABASE_URL", "MISTRAL_API_KEY", "api.mistral.ai:443"),
+        ("mine --api-key ${MY_API_KEY} --base-url=http://localhost:8080/v1", "MY_API_KEY", "localhost:8080"),
+        ("MISTRAL_API_KEY=$MISTRAL_API_KEY A=$DATABASE_URL mine", "MISTRAL_API_KEY", "api.mistral.ai:443"),
     ],
 )
 def test_an_agents_provider_is_known_from_its_command(command, variable, host):
@@ -48,6 +49,19 @@ def test_an_agents_provider_is_known_from_its_command(command, variable, host):
     assert variable in role.pass_env and host in map(str, role.hosts)
     assert "DATABASE_URL" not in role.pass_env
     assert len([name for name in role.pass_env if name.endswith(("ANTHROPIC_API_KEY", variable))]) == 1
+
+
+def test_a_mere_mention_in_an_agent_command_gives_it_nothing():
+    role = agent_role("grep claude a; echo $STRIPE_API_KEY $OPENAI_API_KEY; curl http://localhost:8080/")
+    assert (role.pass_env, role.hosts) == ((), ())
+
+
+def test_the_programs_of_a_script_are_found():
+    script = """# not this
+    cd a && A=1 uv run -q pytest b 2>&1 >log | sh -c 'tool "x y"; other' x
+    if test $(date); then . ./lib; fi"""
+    found = "cd uv run pytest sh tool other if test date then . ./lib fi"
+    assert programs_in(script) == found.split()
 
 
 @pytest.mark.parametrize(
