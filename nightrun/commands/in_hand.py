@@ -57,7 +57,7 @@ def in_hand(morning: Morning, now: float) -> InHand | None:
 
 
 def _comes_before(event: Event, feature: Feature) -> bool:
-    """Whether the present work on the feature can have begun only after this."""
+    """Return whether the present work on the feature can have begun only after this."""
     if event["kind"] in ("step", "green", "intervention"):
         return event.get("feature", NOTHING) not in (NOTHING, feature.id)
     return event["kind"] in ("start", "confirmation")

@@ -117,6 +117,6 @@ def _line(when: float, entry: Entry) -> None:
 
 
 def _quote(text: str) -> None:
-    """Behind a bar, so that it cannot pass for nightrun's own. Rich would take seconds over megabytes."""
+    """Print the text behind a bar, to set it apart from nightrun's own. Rich would be too slow for this."""
     bar = f"{_INDENT}| "
     print(bar + _CONTROL.sub("", text).replace("\n", f"\n{bar}"), flush=True)

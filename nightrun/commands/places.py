@@ -47,5 +47,5 @@ def _in_repository(repository: Path) -> Morning:
 
 
 def _holds_a_run(home: Path) -> bool:
-    """A log without its state is a run whose state is lost, which is never "not started"."""
+    """Return whether a run has begun in `home`. A log with no state is a run that has lost its state."""
     return (home / STATE_FILE).exists() or (home / EVENTS_FILE).exists()

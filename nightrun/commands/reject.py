@@ -51,7 +51,7 @@ def reject(
 
 
 def _require_work(repo: Path, morning: Morning, name: str) -> None:
-    """Before anything is written."""
+    """Raise HarnessError unless the branch holds work for this feature. It writes nothing."""
     if morning.running:
         raise HarnessError("A night is running here. Wait for it, or stop it with Ctrl-C, and then reject.")
     if any(name == built for built, _ in work_on_features(repo, morning.state.features)):

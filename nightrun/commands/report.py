@@ -56,7 +56,7 @@ def hand_over(repo: Path, morning: Morning) -> None:
 
 
 def _is_night_of(folder: Path, morning: Morning) -> bool:
-    """Whether `folder` is the user's repository, and not a demo's folder or the agent's worktree."""
+    """Return whether `folder` is the user's repository, and not a demo's folder or the agent's worktree."""
     if not (folder / ".git").exists() or owner_of(folder):
         return False
     return morning.home in (common_folder(folder) / BRANCH, folder / LINKS)

@@ -33,13 +33,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    """Text that a model or a check wrote, made unable to move the cursor or to flood the screen."""
+    """Return the text as one short line with no control codes, so that it cannot disturb the terminal."""
     text = " ".join(_CONTROL.sub(" ", without_colour(text)).split())
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
 class _Expendable:
-    """A stream whose loss costs nothing but what it would have shown."""
+    """Wraps a stream, and ignores any failure to write to it."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -63,7 +63,7 @@ class _Expendable:
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """A night goes on when its terminal, the reader of its pipe or the room for its output is gone."""
+    """Ignore errors in writing the output, so that a night goes on when its terminal or pipe is gone."""
     streams = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = (stream and cast(TextIO, _Expendable(stream)) for stream in streams)
     try:
@@ -101,7 +101,7 @@ def live_progress(run: Run) -> Iterator[None]:
 
 
 def print_summary(morning: Morning) -> None:
-    """The outcome, the counts, and what needs a person and why."""
+    """Print the outcome, the counts, and what needs a person and why."""
     headline = (morning.condition.capitalize(), f"bold {STYLES[tone_of(morning.condition)]}")
     out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:

@@ -66,8 +66,18 @@ def test_the_list_of_nights_is_whole(exam):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NIGHTS)
 @pytest.mark.exhaustive_except("killed")
+@pytest.mark.sandbox
 def test_nightrun_wins(exam, name):
     played = exam.sit(name, NIGHTRUN, seed=3)
+    assert played.won, "\n".join(played.trace)
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", [n for n in NIGHTS if n in ("inherited", "lucky", "endless", "planted")])
+def test_nightrun_wins_unconfined(exam, name):
+    """These nights rely on files in the examiner's scratch folder, which the sandbox hides."""
+    played = exam.sit(name, NIGHTRUN.replace('"run",', '"run", "--no-confine",'), seed=3)
     assert played.won, "\n".join(played.trace)
 
 

@@ -30,7 +30,10 @@ class Belief(Enum):
 
 
 def weigh(notice: Notice, exit_code: int | None, changed: bool, assignment: str) -> Belief:
-    """`exit_code` is None for a call that ran out of time, and `changed` says whether it changed a file."""
+    """Decide how far to believe a notice.
+
+    `exit_code` is None for a call that ran out of time, and `changed` says whether it changed a file.
+    """
     on_topic, failed = bool(_TOPIC.search(assignment)), bool(exit_code)
     if not changed:
         if exit_code == 0:

@@ -57,7 +57,7 @@ _BRIEF = 300  # characters
 @dataclass(frozen=True)
 class Notice:
     words: str
-    lasting: bool  # a bad key or no credit, which no wait mends
+    lasting: bool  # a bad key or no credit, which no wait can fix
     seconds: float  # until the limit ends, or 0 if it does not say
     formal: bool  # whether it begins its line as an error does
     signed: bool  # whether it is worded as only an agent or its provider would
@@ -65,7 +65,10 @@ class Notice:
 
 
 def notice_in(output: str, failed: bool, now: float, prompt: str = "") -> Notice | None:
-    """What the last lines report, if anything. Some agents print their prompt, which reports nothing."""
+    """Return what the last lines report, if anything.
+
+    Some agents print their prompt, which reports nothing.
+    """
     echoes = {"", *map(str.strip, prompt.splitlines())}
     lines = [line for line in map(str.strip, output.splitlines()) if line not in echoes]
     whole, lines = " ".join(lines).lower(), lines[-LAST_LINES:]

@@ -21,7 +21,7 @@ _SECRET_LINE = 16  # characters, of a key that has several lines
 
 @contextlib.contextmanager
 def recording(home: Path, keys: Keys, feature_id: str) -> Iterator[Watcher]:
-    """For one call of the agent."""
+    """Yield a watcher that records the output of one call of the agent."""
     recorder = _Recorder(home, keys)
     recorder.write({"kind": "call", "feature": feature_id})
     try:
@@ -31,7 +31,7 @@ def recording(home: Path, keys: Keys, feature_id: str) -> Iterator[Watcher]:
 
 
 class _Recorder:
-    """It writes whole lines only, so that no key is ever split between two writes."""
+    """Writes output in whole lines only, so that no key is ever split between two writes."""
 
     def __init__(self, home: Path, keys: Keys) -> None:
         self._path = home / OUTPUT_FILE

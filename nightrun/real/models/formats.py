@@ -33,7 +33,7 @@ class Reply:
 
 
 def as_talk(text: str) -> str:
-    """One line that no parser can take for a call or a fence."""
+    """Return the text as one line that no parser can take for a call or a fence."""
     return " ".join(text.split()).lstrip("@` ")
 
 
@@ -53,7 +53,10 @@ def system_prompt(form: ToolFormat, tools: Mapping[str, Tool]) -> str:
 
 
 def read_reply(form: ToolFormat, completion: Completion) -> Reply:
-    """Raises ToolError if any call is malformed, since the others may depend on it."""
+    """Read the talk and the calls in a reply.
+
+    Raises ToolError if any call is malformed, since the others may depend on it.
+    """
     text = _THINKING.sub("", completion.text)  # a call that was only considered is no call
     if form is ToolFormat.NATIVE:
         return Reply(as_talk(text), tuple(map(to_action, completion.calls)))
@@ -67,7 +70,7 @@ def read_plain(text: str) -> Reply:
 
 
 def show(form: ToolFormat, reply: Reply) -> str:
-    """A reply as the model would write it, in one of the two formats that are text."""
+    """Return a reply as the model would write it, in one of the two formats that are text."""
     if form is not ToolFormat.XML:
         return str(reply)
     calls = []
@@ -78,7 +81,10 @@ def show(form: ToolFormat, reply: Reply) -> str:
 
 
 def _read_xml(text: str) -> Reply:
-    """Not an XML parser, on purpose: models do not escape the `<` and `&` in code."""
+    """Read calls that are written as tags.
+
+    It uses no XML parser, since models do not escape the `<` and `&` in code.
+    """
     actions, position = [], 0
     while tag := _OPENING_TAG.search(text, position):
         name, position, arguments = tag[1], tag.end(), {}

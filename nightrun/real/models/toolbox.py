@@ -69,7 +69,7 @@ def to_action(call: Call) -> Action:
 
 
 def to_arguments(action: Action) -> dict[str, str]:
-    """The reverse of `to_action`."""
+    """Return an action's named arguments. It is the reverse of `to_action`."""
     if action.tool == "run":
         return {"command": "\n".join([action.argument, *action.blocks]).strip()}
     blocks = [block.removesuffix("\n") if action.tool == "edit" else block for block in action.blocks]

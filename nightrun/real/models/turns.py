@@ -38,7 +38,7 @@ def to_turns(
     own_replies: Container[str],
     exchanges: Mapping[int, Exchange] | None = None,
 ) -> list[Turn]:
-    """Turns that alternate, with the user's first and last.
+    """Return the context as turns that alternate, with the user's first and last.
 
     A file's text can imitate an entry, so a quotation becomes the model's turn only if it is among
     `own_replies`. An entry that quotes nothing gives the one call that its heading shows: the claim.
@@ -88,7 +88,7 @@ def step_of(heading: str) -> int:
 
 
 def _before(exchange: Exchange, turns: Sequence[Turn]) -> Sequence[Turn]:
-    """The turns to put before a reply as it came, or none if it cannot be sent any more.
+    """Return the turns to put before a reply as it came, or none if it cannot be sent any more.
 
     A bound reply needs the very chat that it answered, which ended in that step's assignment.
     """

@@ -87,7 +87,7 @@ def _messages(turns: Sequence[Turn]) -> list[Any]:
 
 
 def _join(events: Iterable[Json]) -> Json:
-    """The SDK's own joining would take a torn stream, or half of a call's arguments, for the whole."""
+    """Join a stream's events into one message. The SDK's own joining would accept a torn stream as whole."""
     blocks: dict[int, Json] = {}
     usage: Json = {}
     reason = None

@@ -35,7 +35,7 @@ class Turn:
     original: Original | None = None  # sent in place of the text and the calls
 
     def answered(self, number: int) -> list[tuple[str, Call, str]]:
-        """An id, the call and a result for each call. Both protocols insist on one result for each."""
+        """Return an id, the call and a result for each call. Both protocols insist on one result for each."""
         results = ["See the last result."] * (len(self.calls) - 1) + [self.result or "No output."]
         # Nine letters and digits is the one form of id that every server accepts.
         return [(call.id or f"c{number:04}n{n:03}", call, results[n]) for n, call in enumerate(self.calls)]

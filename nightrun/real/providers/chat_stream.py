@@ -27,7 +27,10 @@ def join(chunks: Iterable[Json]) -> Json:
 
 
 def as_parts(content: Any) -> list[Json]:
-    """Mistral's reasoning models give a list of parts where others give a string."""
+    """Add a piece of content to the content so far.
+
+    Mistral's reasoning models give a list of parts where others give a string.
+    """
     if isinstance(content, list):
         return content
     return [{"type": "text", "text": content}] if content else []
@@ -51,7 +54,10 @@ def _add(whole: Json, delta: Json) -> None:
 
 
 def _add_entry(entries: list[Json], piece: Json) -> None:
-    """A piece continues the last entry with its index, unless its id or type says that it is another."""
+    """Add streamed pieces to a list of entries.
+
+    A piece continues the last entry with its index, unless its id or type says that it is another.
+    """
     last = next((each for each in reversed(entries) if each.get("index") == piece.get("index")), None)
     if last is None or _is_another(last, piece):
         entries.append(piece)

@@ -8,7 +8,7 @@ from .chat import Provider
 
 
 def connect(model: str, base_url: str = "") -> Provider:
-    """The provider for `PROVIDER:NAME`. Nothing is sent yet."""
+    """Return the provider for `PROVIDER:NAME`. Nothing is sent yet."""
     provider, _, name = model.partition(":")
     if provider not in ("openai", "openai-responses", "anthropic") or not name:
         raise HarnessError(

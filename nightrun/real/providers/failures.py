@@ -57,7 +57,7 @@ class Failure(Exception):
 
 
 def classify(status: int, body: object, headers: Mapping[str, str]) -> Exception:
-    """The exception to raise for an HTTP error, or for an error inside a 200."""
+    """Return the exception to raise for an HTTP error, or for an error inside a 200."""
     text = _searchable(body)
     message = f"HTTP {status}: {_message_in(body)}"
     if status == 200:

@@ -34,7 +34,7 @@ _MOMENT = re.compile(
 
 
 def seconds_to_reset(text: str, now: float) -> float:
-    """From `now`, in seconds since 1970, to the end of the limit. It is 0 if none is named, or it is past."""
+    """Return the seconds from `now` until the limit ends, or 0 if no end is named or it is past."""
     text = " ".join(text.lower().split())  # a terminal program breaks its lines anywhere
     if spans := _SPAN.findall(text):
         amounts = re.findall(_AMOUNT, spans[-1][0])
@@ -69,7 +69,7 @@ def _moment(found: re.Match[str], now: float) -> datetime:
 
 
 def _zone(name: str) -> tzinfo | None:
-    """None is this machine's own, which is also what a program on it means by a name such as IST."""
+    """Return the named time zone, or None for this machine's own, which a name such as IST also means."""
     if offset := re.fullmatch(r"(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?", name):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-span if offset[1] == "-" else span)

@@ -20,7 +20,7 @@ _REPLY_TOO_LONG = re.compile(r"max_(completion_|output_|new_)?tokens|in the (com
 
 
 class Rule(Enum):
-    """Each with the words in which a server states it."""
+    """A restriction that some servers have. Its value matches the words in which a server states it."""
 
     NO_USER_AFTER_TOOL = r"role 'user' after role 'tool'|roles must alternate"  # Mistral's models
     NO_STREAM_OPTIONS = r"stream_options"

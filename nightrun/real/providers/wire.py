@@ -23,7 +23,7 @@ class Torn(TransientError):
 
 
 def read_body(response: httpx2.Response, join: Callable[[Iterable[Json]], Json], seconds: float) -> Json:
-    """The whole reply. `join` makes of a stream what the server would have sent without one."""
+    """Read the whole reply. `join` turns a stream into what the server would have sent without one."""
     if response.headers.get("content-type", "").startswith("text/event-stream"):
         body = join(_events(response, time.monotonic() + seconds))
     else:  # a server may ignore `stream`
@@ -33,13 +33,16 @@ def read_body(response: httpx2.Response, join: Callable[[Iterable[Json]], Json],
 
 
 def raise_any_error(part: Json) -> None:
-    """Once a server has sent its 200, it can report an error only in the body."""
+    """Raise Failure if the body holds an error.
+
+    Once a server has sent its 200, it can report an error only in the body.
+    """
     if part.get("error") or part.get("type") == "error":
         raise Failure(200, part.get("error") or part, {})
 
 
 def tokens(usage: object, name: str) -> int | None:
-    """A count, or None if there is no usable one. That is no reason to lose the reply."""
+    """Return a count, or None if there is no usable one. That is no reason to lose the reply."""
     try:
         return _COUNT.validate_python(usage.get(name)) if isinstance(usage, dict) else None
     except ValidationError:
@@ -47,7 +50,7 @@ def tokens(usage: object, name: str) -> int | None:
 
 
 def decoded(arguments: object) -> object:
-    """A call's arguments. What is not JSON stays as it is, and the model is told."""
+    """Parse a call's arguments. What is not JSON stays as it is, and the model is told."""
     try:
         return _encodable(json.loads(arguments or "{}")) if isinstance(arguments, str) else arguments
     except (ValueError, RecursionError):
@@ -67,5 +70,5 @@ def _events(response: httpx2.Response, deadline: float) -> Iterator[Json]:
 
 
 def _encodable(value: object) -> object:
-    """JSON can spell half of a character, which no file or request can hold."""
+    """Replace broken characters. JSON can spell half of a character, which no file or request can hold."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
