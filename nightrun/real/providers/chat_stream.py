@@ -27,7 +27,7 @@ def join(chunks: Iterable[Json]) -> Json:
 
 
 def as_parts(content: Any) -> list[Json]:
-    """Add a piece of content to the content so far.
+    """Return a message's content as a list of parts.
 
     Mistral's reasoning models give a list of parts where others give a string.
     """
@@ -54,7 +54,7 @@ def _add(whole: Json, delta: Json) -> None:
 
 
 def _add_entry(entries: list[Json], piece: Json) -> None:
-    """Add streamed pieces to a list of entries.
+    """Add a streamed piece to a list of entries.
 
     A piece continues the last entry with its index, unless its id or type says that it is another.
     """
