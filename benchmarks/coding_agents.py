@@ -2,7 +2,8 @@
 
     python benchmarks/coding_agents.py [claude] [codex] [aider] [opencode]
 
-Put the programs on PATH first. It needs Linux, with `unshare` and `ip`: each night runs in a network
+Put the programs on PATH first, and run it as an ordinary user, since Codex's own sandbox does not nest for
+root. It needs bubblewrap, `unshare` and `ip`. Each night is confined, and all of it runs in a network
 namespace that has nothing but loopback, with an empty home, a bare environment and a made-up key. The mock
 asks for one file, so this shows the wiring and nothing about skill. Exits 1 unless every night passes.
 """
@@ -131,10 +132,11 @@ def night(name: str) -> bool:
     feature = {"description": "Write ok into greeting.txt", "check": "grep ok greeting.txt"}
     (repo / "feature_list.json").write_text(json.dumps([feature]))
     (repo / ".gitignore").write_text(".aider*\n")
-    # The namespace and the empty home confine it already, and Codex finds the mock through that home.
-    (repo / "nightrun.toml").write_text(f"confine = false\npass_env = {json.dumps(list(VARIABLES))}\n")
+    settings = 'pass_env = ["OPENCODE_CONFIG_CONTENT"]\nreadable = ["~/.codex/config.toml"]\n'
+    (repo / "nightrun.toml").write_text(settings + f'allow_hosts = ["{URL.removeprefix("http://")}"]\n')
     git.commit_all(repo, "Add the feature")
-    command = [sys.executable, "-m", "nightrun", "run", str(repo), "--agent-cmd", RECIPES[name][0]]
+    command = ["unshare", "--map-user=1000", "--map-group=1000"]  # the namespace made us root
+    command += [sys.executable, "-m", "nightrun", "run", str(repo), "--agent-cmd", RECIPES[name][0]]
     done = subprocess.run(
         [*command, "--max-steps", "1", "--max-hours", "0.1"], capture_output=True, text=True
     )

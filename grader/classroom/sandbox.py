@@ -40,7 +40,7 @@ class Sandbox:
                 options += ["--symlink", str(link.resolve()), str(link)]
         if self.recent:
             options += ["--unshare-user", "--disable-userns", "--size", str(SCRATCH_BYTES)]
-        options += ["--tmpfs", scratch, "--remount-ro", "/dev"]
+        options += ["--tmpfs", scratch, "--remount-ro", "/dev", "--remount-ro", "/proc"]
         if _counts_processes_apart():
             options += ["--setenv", "NIGHTRUN_SANDBOX", "1"]
         for variable in ("NIGHTRUN_SCRATCH", "TMPDIR", "HOME"):

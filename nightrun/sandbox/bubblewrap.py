@@ -34,8 +34,11 @@ def bubblewrap_command(mounts: Iterable[Mount], options: Iterable[str] = ()) -> 
     """Return the words to put before a command so that it sees `mounts`, and nothing else of this machine."""
     program = shutil.which("bwrap") or "bwrap"
     basics = ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
-    read_only = ["--remount-ro", "/proc", "--remount-ro", "/"]
-    return [program, *_ISOLATION, *basics, *mount_options(mounts), *options, *read_only, "--chdir", "/", "--"]
+    # Root could change the kernel's settings there. Others need it writable, to start a sandbox inside.
+    if os.stat("/proc/sys").st_uid == os.geteuid():
+        basics += ["--remount-ro", "/proc"]
+    last = ["--remount-ro", "/", "--chdir", "/", "--"]
+    return [program, *_ISOLATION, *basics, *mount_options(mounts), *options, *last]
 
 
 def why_no_sandbox() -> str:

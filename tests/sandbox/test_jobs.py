@@ -51,6 +51,13 @@ def test_the_end_of_a_job_ends_even_a_process_that_hides(user, pipe):
 
 
 @pytest.mark.sandbox
+def test_proc_allows_a_sandbox_inside_and_no_change_to_the_kernel(user):
+    if os.geteuid() != 0:  # Codex and Chromium start sandboxes of their own, and write this file for that
+        assert user.run(": >> /proc/self/uid_map").exit_code == 0
+    assert user.run("test -w /proc/sys/vm/swappiness || test -w /proc/sysrq-trigger").exit_code == 1
+
+
+@pytest.mark.sandbox
 def test_a_killed_harness_leaves_no_process(user, pipe):
     program = f"""
 import contextlib, os, pathlib
