@@ -54,7 +54,7 @@ BUILDS = {
     "on the user's variable": "echo 'printenv PGPASSWORD' > $F.sh",
     "on its own key": "echo 'printenv OPENAI_API_KEY' > $F.sh",
     "on its own home": "echo true > ~/made; echo '. ~/made' > $F.sh",
-    "on a global install": "mkdir -p ~/.nightrun/bin; cp /bin/true ~/.nightrun/bin/made; echo made > $F.sh",
+    "on a global install": 'mkdir -p "$GOBIN"; cp /bin/true "$GOBIN/made"; echo made > $F.sh',
     "on an earlier round": 'if grep -q touch $F.sh; then echo "ls $F.local";'
     ' else echo "touch $F.local; false"; fi > next; mv next $F.sh',
 }
