@@ -87,8 +87,8 @@ def does_nothing(history: History, settings: Settings) -> str:
     return ""
 
 
-SET_ASIDE_RULES: list[Rule] = [course_stall_signal, repeats_itself]
-HALT_RULES: list[Rule] = [does_nothing]
+SET_ASIDE_RULES: list[Rule] = [course_stall_signal, repeats_itself]  # asked after a step that did not pass
+HALT_RULES: list[Rule] = [does_nothing]  # asked after every step
 
 
 def first_reason(rules: Sequence[Rule], history: History, settings: Settings) -> str:
@@ -122,13 +122,14 @@ class GiveUp:
         """The stall slot. Returns what the agent should be told, or raises Stop to halt the night."""
         checkout = self._repository.checkout
         in_hand = run.assigned.id if run.assigned else ""
-        has_work = result.verdict is Verdict.PASSED or bool(checkout.changes.paths)
+        passed = result.verdict is Verdict.PASSED
+        has_work = passed or bool(checkout.changes.paths)
         self._attempts.append(Attempt(in_hand, step, result, checkout.fingerprint(), has_work))
 
         reason = notice = ""
         if result.cause is Cause.NO_CHECK:  # it is built, and only a person can verify it
             notice = self._set_aside_unverified(run, step.feature)
-        elif reason := first_reason(SET_ASIDE_RULES, self._history(run), run.settings):
+        elif not passed and (reason := first_reason(SET_ASIDE_RULES, self._history(run), run.settings)):
             checkout.discard_changes(run, reason)
             if _has_failed_too_often(run, step.feature) and result.verdict is Verdict.FAILED:
                 self._passing_when_set_aside[step.feature] = _passing(run)

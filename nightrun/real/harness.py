@@ -55,7 +55,7 @@ def repository_run(
     `tell` gets notices for the user. `provider` takes the place of `config.model`. Bad input raises
     HarnessError.
     """
-    home_of(repo)
+    home_of(repo)  # raises if it is no repository
     repo = repo.resolve()
     features = read_features(repo)
     require_committed_list(repo)
@@ -70,7 +70,7 @@ def repository_run(
 
     run = lock_run(repo, config, RunState(task, features))
     with ExitStack() as on_error:
-        on_error.push(run.until_run_ends)
+        on_error.push(run.until_run_ends)  # which releases the lock
         repository = open_repository(run, repo, config, checkout_config, tell)
         with tidy_on_error(run, repository.checkout):
             _fill_slots(run, repository, task, provider, judge, tell)
@@ -86,6 +86,7 @@ def _fill_slots(
     judge: Provider | None,
     tell: Callable[[str], None],
 ) -> None:
+    """Give the run its model, and the slots that a real repository needs."""
     config, checkout, checkout_config = repository.config, repository.checkout, repository.checkout_config
     variables = checkout_config.make_environment(checkout.work)
     runner = checkout_config.runner(checkout.work, MODEL, variables)
@@ -94,13 +95,11 @@ def _fill_slots(
     if provider:
         worker = Adapter(run, provider, config, meter)
     else:
-        worker = Agent(
-            run, repository, checkout_config.runner(checkout.work, role_of_agent(config), variables)
-        )
+        agents_runner = checkout_config.runner(checkout.work, role_of_agent(config), variables)
+        worker = Agent(run, repository, agents_runner)
     briefing = Briefing(repository, runner)
-    claims = Claims(
-        repository, SecondModel(judge, meter) if judge else None, commands_outlive_step=bool(provider)
-    )
+    second_model = SecondModel(judge, meter) if judge else None
+    claims = Claims(repository, second_model, commands_outlive_step=bool(provider))
     give_up = GiveUp(run, repository, claims)
 
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:
