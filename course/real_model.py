@@ -63,6 +63,7 @@ def run_on_real_model(
         for name, content in lab_scripts(lab).items():
             (folder / name).write_bytes(content)
         packages = [harness_source().with_name(name) for name in ("nightrun", "grader", "course")]
+        packages += [Path(name) for name in sys.path if name and any(Path(name).glob("*.dist-info"))]
         runner = sandbox.runner(folder, MODEL, readable=packages)
         # The address can hold a login, and only this side needs it.
         inner = json.dumps(asdict(replace(choice, base_url=None)))
