@@ -232,7 +232,7 @@ def test_doctor_tries_the_sandbox_and_reads_the_version_of_git(course, monkeypat
     for name, script in programs.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
     text = " ".join(course("doctor").out.split())
     assert "is too old. Install git 2.28 or later." in text
     assert "bwrap: no new namespace" in text or sys.platform != "linux"

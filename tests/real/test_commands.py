@@ -83,6 +83,7 @@ def test_compare_stops_at_a_bad_key(repo, nightrun, provider):
     assert json.loads(result.out)["runs"][0]["outcome"] == "crashed"
 
 
+@pytest.mark.sandbox
 def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(provider, tmp_path):
     code = "import os\nassert 'OPENAI_API_KEY' not in os.environ\n"
     writes = [("write", {"path": path, "content": code}) for path in ("features/a.py", str(tmp_path / "out"))]
@@ -92,7 +93,7 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert done.returncode == 0, done.stderr
     run = json.loads(done.stdout)["runs"]["baseline"]
     assert [run[name] for name in ("steps", "claimed", "verified", "refusals")] == [2, 1, 0, 2]
-    assert "your rights" in done.stderr and not (tmp_path / "out").exists()
+    assert "charged" in done.stderr and not (tmp_path / "out").exists()
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
 
 

@@ -2,6 +2,7 @@
 
 import http.server
 import os
+import shutil
 import threading
 from contextlib import ExitStack
 
@@ -57,7 +58,7 @@ def user(tmp_path, monkeypatch):
         if name.lower().endswith("_proxy") or name.startswith(("XDG_CONFIG", "CARGO_", "PYENV_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    monkeypatch.setenv("PATH", f"/usr/bin:/bin:{os.path.dirname(shutil.which('bwrap') or '/bin/bwrap')}")
     with ExitStack() as lifetime:
         yield User(tmp_path, monkeypatch, lifetime)
 
