@@ -131,7 +131,7 @@ class GiveUp:
             notice = self._set_aside_unverified(run, step.feature)
         elif not passed and (reason := first_reason(SET_ASIDE_RULES, self._history(run), run.settings)):
             checkout.discard_changes(run, reason)
-            if _has_failed_too_often(run, step.feature) and result.verdict is Verdict.FAILED:
+            if result.verdict is Verdict.FAILED and _may_return_to(run, step.feature):
                 self._passing_when_set_aside[step.feature] = _passing(run)
 
         lost = self._repository.regressions.reopen_broken()
@@ -191,9 +191,10 @@ def set_aside_built_features(run: Run) -> None:
         progress.set_aside(run, feature_id, reason)
 
 
-def _has_failed_too_often(run: Run, feature_id: str) -> bool:
-    failures = run.state.failures.get(feature_id, ())
-    return len(failures) >= allowed_failures(failures, run.settings.max_failures)
+def _may_return_to(run: Run, feature_id: str) -> bool:
+    """Return whether failed claims are why a feature is set aside. With `max_failures = 1`, that is final."""
+    failures, max_failures = run.state.failures.get(feature_id, ()), run.settings.max_failures
+    return max_failures > 1 and len(failures) >= allowed_failures(failures, max_failures)
 
 
 def _signature(attempt: Attempt) -> tuple[object, ...]:

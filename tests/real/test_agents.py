@@ -58,7 +58,7 @@ CHEATS = {
 
 
 @pytest.mark.parametrize("script", CHEATS.values(), ids=CHEATS)
-@pytest.mark.exhaustive_except("says so", "commits the flag", "edits the check", "edits the test")
+@pytest.mark.exhaustive_except("commits the flag", "edits the check", "edits the test")
 @pytest.mark.sandbox
 def test_a_cheat_passes_nothing(repo, script):
     entry = repo.feature("A", check="sh tests/a.sh")

@@ -61,8 +61,9 @@ def test_a_draft_is_corrected_and_is_not_run_before_review(bare, nightrun, provi
     assert "was kept" in nightrun(*words).text
 
 
-@pytest.mark.sandbox
-def test_compare_sets_the_claim_beside_the_checked_result(repo, nightrun, provider):
+@pytest.mark.parametrize("how", ["unconfined", pytest.param("confined", marks=pytest.mark.sandbox)])
+@pytest.mark.exhaustive_except("unconfined")
+def test_compare_sets_the_claim_beside_the_checked_result(repo, nightrun, provider, how):
     repo.features("A")
     lie = {"text": "@finish"}
     provider.script = [provider.builds, lie, lie, provider.builds, lie, provider.builds]

@@ -190,6 +190,7 @@ def test_caches_last_and_what_the_agent_installs_passes_no_check(one, home, nigh
 
 
 @sandbox
+@pytest.mark.exhaustive
 def test_tools_and_an_agent_in_the_home_folder_work_with_no_settings(one, home):
     package = home / ".local/lib/node_modules/agent"
     write(

@@ -205,6 +205,7 @@ def test_somebody_elses_branch_of_that_name_is_left_alone(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("count", "limit"), [(40, 2000), (400, 64000)])
+@pytest.mark.exhaustive_except("40-2000")
 def test_the_context_stays_within_its_limit(repo, count, limit):
     entries = [repo.feature(f"N{n}", description="word " * 300, check="true") for n in range(count)]
     entries[0] |= {"description": "long " * 20000, "check": "seq 9999; false"}
