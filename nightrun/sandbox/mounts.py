@@ -102,7 +102,7 @@ def clear_mount_points(mounts: dict[Path, Mount]) -> None:
     """Make the sandbox's own folders, and remove from them what a command left in the way of a mount."""
     for path, mount in mounts.items():
         if mount.replacement and mount.access is Access.WRITE:
-            mount.replacement.mkdir(exist_ok=True)
+            _make_usable(mount.replacement)
         outer = enclosing(path, mounts)
         if outer and outer.replacement and outer.access is Access.WRITE:
             make_room(outer.source, path.relative_to(outer.path), is_folder=mount.source.is_dir())
@@ -120,10 +120,18 @@ def make_room(top: Path, relative: Path, is_folder: bool = False) -> Path:
         if path.is_symlink() or (needs_folder and path.exists() and not path.is_dir()):
             path.unlink()
         if needs_folder:
-            path.mkdir(exist_ok=True)
-        elif path.exists() and not path.is_file():
+            _make_usable(path)
+        elif path.is_file():
+            path.chmod(0o600)
+        elif path.exists():
             path.rename(path.with_name(f"{part}.{os.urandom(4).hex()}"))
     return path
+
+
+def _make_usable(folder: Path) -> None:
+    """Make `folder` if it is missing, and undo any `chmod` by which a command has locked us out of it."""
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o700)
 
 
 def _private_files(folder: str) -> Iterator[Path]:

@@ -59,6 +59,13 @@ def test_a_link_left_in_the_private_home_leads_no_write_to_the_users_files(user)
     assert user.run("cat ~/.npmrc").exit_code != 0
 
 
+def test_a_home_that_a_command_has_wrecked_works_again(user):
+    user.write({".cargo/bin/tool": OK, ".npmrc": "fund=false"})
+    user.add_to_path(".cargo/bin")
+    user.run("rm ~/.profile; mkdir ~/.profile; chmod 0 ~/.npmrc ~/.cargo ~/.config/* ~/.config ~ /tmp")
+    assert user.run("grep -q fund ~/.npmrc && touch /tmp/a && tool").output == "works"
+
+
 NEEDS = '#!/bin/sh\nexec "$HOME/{}"\n'.format
 LAYOUTS = {
     "a link into lib": (".local/bin", {".local/bin/tool": "-> ../lib/t/cli", ".local/lib/t/cli": OK}),
