@@ -92,10 +92,10 @@ class StartUp:
         try:
             failures = self._check_branch(features)
         except CheckFailed as error:
-            advice = config.advice([script, repository.checks.failed_output.get(INIT_FILE, "")])
+            settings = config.advice([script, repository.checks.failed_output.get(INIT_FILE, "")])
             raise HarnessError(
                 f"No check can be tried in a fresh clone of the branch {BRANCH}, so the agent was not "
-                f"called. {error}\n" + "\n".join([f"Fix {INIT_FILE}, commit, and run again.", *advice])
+                f"called. {error}\n" + "\n".join([f"Fix {INIT_FILE}, commit, and run again.", *settings])
             ) from error
 
         failed = [feature for feature in everything if feature.id in failures]
