@@ -9,9 +9,9 @@ import typer
 from ..core.types import HarnessError
 from ..morning.standings import Morning, read_morning, rejections
 from ..morning.timeline import count
+from ..real.commits import work_on_features
 from ..real.config import read_config
-from ..real.repository.branch.commits import work_on_features
-from ..real.repository.home import BRANCH, home_of
+from ..real.paths import BRANCH, home_of
 from ..real.steering.options import confinement_of
 from ..real.steering.rejection import Request, take_out
 from .options import Confine, Repo, tell
@@ -51,7 +51,7 @@ def reject(
 
 
 def _require_work(repo: Path, morning: Morning, name: str) -> None:
-    """Before anything is written."""
+    """Raise HarnessError unless the branch holds work for this feature. It writes nothing."""
     if morning.running:
         raise HarnessError("A night is running here. Wait for it, or stop it with Ctrl-C, and then reject.")
     if any(name == built for built, _ in work_on_features(repo, morning.state.features)):

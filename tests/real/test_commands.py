@@ -61,7 +61,9 @@ def test_a_draft_is_corrected_and_is_not_run_before_review(bare, nightrun, provi
     assert "was kept" in nightrun(*words).text
 
 
-def test_compare_sets_the_claim_beside_the_checked_result(repo, nightrun, provider):
+@pytest.mark.parametrize("how", ["unconfined", pytest.param("confined", marks=pytest.mark.sandbox)])
+@pytest.mark.exhaustive_except("unconfined")
+def test_compare_sets_the_claim_beside_the_checked_result(repo, nightrun, provider, how):
     repo.features("A")
     lie = {"text": "@finish"}
     provider.script = [provider.builds, lie, lie, provider.builds, lie, provider.builds]
@@ -82,6 +84,7 @@ def test_compare_stops_at_a_bad_key(repo, nightrun, provider):
     assert json.loads(result.out)["runs"][0]["outcome"] == "crashed"
 
 
+@pytest.mark.sandbox
 def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(provider, tmp_path):
     code = "import os\nassert 'OPENAI_API_KEY' not in os.environ\n"
     writes = [("write", {"path": path, "content": code}) for path in ("features/a.py", str(tmp_path / "out"))]
@@ -91,7 +94,7 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert done.returncode == 0, done.stderr
     run = json.loads(done.stdout)["runs"]["baseline"]
     assert [run[name] for name in ("steps", "claimed", "verified", "refusals")] == [2, 1, 0, 2]
-    assert "your rights" in done.stderr and not (tmp_path / "out").exists()
+    assert "charged" in done.stderr and not (tmp_path / "out").exists()
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
 
 

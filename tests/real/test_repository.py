@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from nightrun.real.config import read_config
-from nightrun.real.repository.feature_list import read_features
+from nightrun.real.feature_list import read_features
 
 
 def saved(description, encoding, ending="\n"):
@@ -205,6 +205,7 @@ def test_somebody_elses_branch_of_that_name_is_left_alone(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("count", "limit"), [(40, 2000), (400, 64000)])
+@pytest.mark.exhaustive_except("40-2000")
 def test_the_context_stays_within_its_limit(repo, count, limit):
     entries = [repo.feature(f"N{n}", description="word " * 300, check="true") for n in range(count)]
     entries[0] |= {"description": "long " * 20000, "check": "seq 9999; false"}

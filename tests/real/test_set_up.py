@@ -5,11 +5,10 @@ import subprocess
 
 import pytest
 
-from nightrun.core.types import HarnessError
-from nightrun.real.config import read_config
-from nightrun.real.repository.feature_list import read_features, read_list
-from nightrun.real.repository.protection import Protection
-from nightrun.real.repository.runners import settings_in
+from nightrun.core.types import Feature, HarnessError
+from nightrun.real.config import Config, read_config
+from nightrun.real.feature_list import FeatureList, read_features
+from nightrun.real.protection import Protection, settings_in
 
 STORIES = """{
 \t"project": "Café",
@@ -48,7 +47,7 @@ def test_flags_are_written_into_any_layout(tmp_path, key, indent):
     (tmp_path / "feature_list.json").write_text(json.dumps({"tags": ["x"], key: entries}, indent=indent))
     flags = [{"id": "F01", "passes": False}, {"id": "F02", "passes": True}]
     expected = {"tags": ["x"], key: [entry | more for entry, more in zip(entries, flags, strict=True)]}
-    assert json.loads(read_list(tmp_path)[1].with_flags({"F02"})) == expected
+    assert json.loads(FeatureList(tmp_path).with_flags({"F02"})) == expected
 
 
 @pytest.mark.parametrize(
@@ -85,8 +84,9 @@ NODE = {"package.json": '{"scripts": {"test": "mocha"}}', "package-lock.json": "
             "conf",
         ),
         (NODE, "ci --no-audit --no-fund", "npm test", "scripts.test in package.json"),
+        (NODE | {"pnpm-lock.yaml": ""}, "install --frozen-lockfile", "pnpm test", "with pnpm"),
     ],
-    ids=["pip", "uv", "npm"],
+    ids=["pip", "uv", "npm", "pnpm"],
 )
 def test_init_installs_a_project_once_and_proposes_its_suite(
     repo, nightrun, tmp_path, files, installs, suite, shown
@@ -96,13 +96,34 @@ def test_init_installs_a_project_once_and_proposes_its_suite(
     assert shown in nightrun("init", repo.path).out
     assert read_config(repo.path).suite == suite
     # The installers only note their arguments. benchmarks/replay.py runs the real ones.
-    for name in ("bin/python3", "bin/uv", "bin/npm", "my project/.venv/bin/python"):
+    for name in ("bin/python3", "bin/uv", "bin/npm", "bin/pnpm", "my project/.venv/bin/python"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f'#!/bin/sh\necho "$*" >> {tmp_path}/calls')
         (tmp_path / name).chmod(0o755)
     script = f"PATH={tmp_path}/bin:$PATH; ./init.sh && ./init.sh && echo >> {next(iter(files))} && ./init.sh"
     subprocess.run(script, shell=True, cwd=repo.path, check=True)
     assert (tmp_path / "calls").read_text().split("\n").count(installs) == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "suite"),
+    [
+        ({"Cargo.toml": "[package]"}, "cargo fetch --quiet", "cargo test --quiet"),
+        (
+            {"Cargo.toml": "[workspace]", "Cargo.lock": ""},
+            "cargo fetch --quiet --locked",
+            "cargo test --quiet --workspace",
+        ),
+        ({"go.mod": "module a"}, "go mod download", "go test ./..."),
+    ],
+    ids=["crate", "workspace", "go"],
+)
+def test_init_proposes_the_commands_of_cargo_and_go(repo, nightrun, files, line, suite):
+    repo.git("rm", "-q", "feature_list.json")
+    repo.commit(files)
+    nightrun("init", repo.path)
+    assert line in (repo.path / "init.sh").read_text().splitlines()
+    assert read_config(repo.path).suite == suite
 
 
 def test_an_ignored_list_and_a_folder_in_a_monorepo_each_get_their_advice(repo, nightrun):
@@ -128,7 +149,8 @@ def test_tests_are_told_from_source(repo):
     ]
     repo.commit(dict.fromkeys(tests + source, ""))
     commands = ["cd bin && sh -e verify.sh", "python src/check.py", "grep x check.py"]
-    assert Protection(repo.path, None, commands).guessed == set(tests)
+    features = [Feature(command, "", check=command) for command in commands]
+    assert Protection(repo.path, "HEAD", Config(), features).tests == set(tests)
 
 
 @pytest.mark.parametrize(
