@@ -18,6 +18,7 @@ class SavedCell:
     source: str
     is_code: bool = True
     labels: tuple[str, ...] = ()  # its nbgrader id, its own id and its tags: editors drop any of them
+    given: str = ""  # the text that the course wrote there. Only the written question and answer record it
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,12 @@ def _cell(cell: dict[str, Any]) -> SavedCell:
     labels = [_table(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id")]
     labels += tags if isinstance(tags, list) else []
     is_code = cell.get("cell_type", "code") == "code"
+    given = _table(metadata.get("nightrun")).get("given")
     return SavedCell(
-        plain_line_ends(text), is_code, tuple(label for label in labels if isinstance(label, str))
+        plain_line_ends(text),
+        is_code,
+        tuple(label for label in labels if isinstance(label, str)),
+        given if isinstance(given, str) else "",
     )
 
 

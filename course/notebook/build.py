@@ -90,6 +90,9 @@ def _build(lab: Lab, answer: str) -> NotebookNode:
         ids[name] += 1
         built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
         cells.append(built)
+        if role == "explain":  # the grader tells a student's words from these, in any language
+            for each in cells[-2:]:
+                each.metadata["nightrun"] = {"given": each.source}
     for role in PLACEHOLDERS:
         if ids[role] != 1 and not (lab.is_challenge and role in _DAYS_ONLY):
             raise HarnessError(
