@@ -33,6 +33,7 @@ COMMANDS = {
     "verify": (INSPECT, "Look for changed frozen files and broken rules."),
     "grade": (TEACH, "Grade a whole class."),
     "nbgrader": (TEACH, "Write a course for stock nbgrader."),
+    "gradescope": (TEACH, "Write an autograder for Gradescope."),
     "sample-class": (TEACH, "Generate a class to try grading on."),
     "site": (TEACH, "Build the course as a website, or serve it."),
     "generate": (MAINTAIN, "Write the starters, the labs' READMEs and the notebooks."),

@@ -9,17 +9,22 @@ from typing import Annotated
 
 import typer
 
-from grader.checks import DEFAULT_SEED, list_checks
+from grader.checks import list_checks
 from grader.classroom.batch import Settings, check_all, cores
 from grader.classroom.choosing import choose
 from grader.classroom.download import enrolled
-from grader.classroom.grades import Grade, Outcome, Work, grade_all, with_marks
+from grader.classroom.grades import Grade, Outcome, Owners, Work, grade_all, with_marks
+from grader.classroom.identity.class_list import ClassList
+from grader.classroom.identity.roster_file import RosterFile, read_class_list
 from grader.classroom.marking import gradebook, sheet
+from grader.classroom.marking.merge import merge
+from grader.classroom.marking.upload_forms import upload_form
 from grader.classroom.marks import FILE as MARKS
-from grader.classroom.marks import Marks, stored_marks
-from grader.classroom.results import GRADES, claimed, publish, was_edited
+from grader.classroom.marks import Edit, as_json, origin_of, stored_edits
+from grader.classroom.results import GRADES, claimed, no_longer_graded, publish, recorded_seed, was_edited
 from grader.classroom.roster import Enrolment
 from grader.classroom.sandbox import find_sandbox
+from grader.classroom.seeds import grading_seed
 from grader.labs import Lab, all_challenges, all_labs, every_lab, find_lab
 from nightrun.core.types import HarnessError
 
@@ -33,7 +38,15 @@ Challenges = Annotated[
     list[str] | None,
     typer.Option("--challenge", metavar="NAME", help="This challenge, beside any --day. May be repeated."),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", envvar="NIGHTRUN_SEED", help="Decides the checks' inputs.")]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", envvar="NIGHTRUN_SEED", help="Decides the checks' inputs. Default: drawn once, and kept."
+    ),
+]
+NoSandbox = Annotated[
+    bool, typer.Option("--no-sandbox", help="Run students' code with your own rights, files and network.")
+]
 
 
 def chosen_labs(days: list[int] | None, challenges: list[str] | None = None) -> list[Lab]:
@@ -51,7 +64,7 @@ def chosen_labs(days: list[int] | None, challenges: list[str] | None = None) -> 
 
 def command(
     submissions: Annotated[
-        Path, typer.Argument(help="A folder for each student, or a zip from Canvas, Moodle or Blackboard.")
+        Path, typer.Argument(help="A folder for each student, or your learning platform's download.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the sheets and the pages go.")],
     days: Days = None,
@@ -65,7 +78,7 @@ def command(
         float | None,
         typer.Option(metavar="SECONDS", help="For all the checks on one answer. Default: 30 for a day."),
     ] = None,
-    seed: Seed = DEFAULT_SEED,
+    seed: Seed = None,
     challenges: Challenges = None,
     marks: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A filled-in written.csv. May be repeated.")
@@ -77,6 +90,27 @@ def command(
         str | None,
         typer.Option(metavar="NAME", help="Of the roster and of file names, if the guess is wrong."),
     ] = None,
+    id_column: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The roster's column of ids. May be repeated.")
+    ] = None,
+    name_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The roster's column of names. Repeat it for a name in two."),
+    ] = None,
+    assignment: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The export's assignment that gets the total.")
+    ] = None,
+    out_of: Annotated[
+        float | None,
+        typer.Option(metavar="POINTS", help="What an assignment is worth, if the export does not say."),
+    ] = None,
+    zero_missing: Annotated[
+        bool, typer.Option("--zero-missing", help="Give 0 in the gradebook where there is no answer.")
+    ] = False,
+    checks_only: Annotated[
+        bool, typer.Option("--checks-only", help="Leave the written answers out of the gradebook.")
+    ] = False,
+    no_sandbox: NoSandbox = False,
 ) -> None:
     """Grade a class. Exits 0 once every submission has a row, whatever the marks."""
     labs = chosen_labs(days, challenges)
@@ -86,27 +120,49 @@ def command(
         raise HarnessError(f"--timeout is {timeout:g}. Give a number of seconds above 0, and at most a day.")
     if out.resolve() == submissions.resolve():
         raise HarnessError(f"--out is the folder of submissions, {out}. Give the results one of their own.")
-    if groups and not roster:
-        raise HarnessError("--groups names a column of the roster. Give --roster too.")
+    if out_of is not None and not 0 < out_of <= 1_000_000:
+        raise HarnessError(f"--out-of is {out_of:g}. Give a number of points above 0, and at most a million.")
+    columns = {"groups": groups, "id-column": id_column, "name-column": name_column, "assignment": assignment}
+    for option in (option for option, given in columns.items() if given and not roster):
+        raise HarnessError(f"--{option} names a column of the roster. Give --roster too.")
     _require_encoding(encoding)
     private = [submissions, out, *([roster] if roster else []), *(marks or ())]
     with ThreadPoolExecutor(1) as beside:  # reading takes one core, and trying the sandbox another
-        trying = beside.submit(find_sandbox, labs[0], private)
-        works, enrolment = _read(submissions, roster, labs, private[1:], groups, encoding)
-    sandbox, why_not = trying.result()
+        trying = None if no_sandbox else beside.submit(find_sandbox, labs[0], private)
+        file = roster and RosterFile(roster, encoding, id_column or (), name_column or ())
+        class_list = read_class_list(file) if file else None
+        form = upload_form(class_list, labs, assignment, out_of)
+        works, enrolment = _read(submissions, class_list, labs, private[1:], groups, encoding)
+    sandbox, why_not = trying.result() if trying else (None, "")
+    if sandbox is None and not no_sandbox:
+        raise HarnessError(
+            f"Nothing was graded, because students' code runs only in a sandbox. {why_not}\n"
+            "With --no-sandbox it runs anyway, and can reach the network and all your files."
+        )
 
     with claimed(out):
-        given = _marks(out, marks or [], works, encoding)
-        if sandbox is None:
-            notify([f"No sandbox: {why_not}. Answers can reach the network and your files, submissions too."])
+        owners = Owners(works)
+        edits = _merge(out, marks or [], owners, encoding)
+        seed, notices = grading_seed(seed, recorded_seed(out))
+        notify(notices)
         settings = Settings(seed, timeout, jobs or cores(), sandbox)
-        owners = {answer: work.student for work in works for answer in work.answers()}
-        with working(f"Checking {count(len(owners), 'answer')}", len(owners)) as advance:
-            reports = check_all(owners, settings, lambda each: advance(f"{owners[each]}, {each.lab.label}"))
+        authors = {answer: work.student for work in works for answer in work.answers()}
+        with working(f"Checking {count(len(authors), 'answer')}", len(authors)) as advance:
+            reports = check_all(authors, settings, lambda x: advance(f"{authors[x]}, {x.lab.label}"))
+        given = owners.marks(edits)
         grades = with_marks(grade_all(works, reports), given)
-        notify(publish(out, grades, settings, given, enrolment))
-    notify(_still_to_do(grades, enrolment))
-    _summarise(grades, out)
+        book = gradebook.gradebook(grades, enrolment, form, gradebook.Policy(zero_missing, checks_only))
+        lost = no_longer_graded(out, grades)
+        unmatched = enrolment.unmatched if enrolment else []
+        notify(publish(out, grades, settings, as_json(edits, given) if edits else None, book, unmatched))
+    if lost:
+        advice = "To have the whole class in these results, grade all the hand-ins together."
+        notify([f"The last run graded work that this run was not given: {_some(lost)}. {advice}"])
+    if unmatched:
+        nobodys = count(len(unmatched), "hand-in")
+        notify([f"Given to nobody, and not in {gradebook.FILE}: {nobodys}. The class page says why."])
+    notify(book.notices)
+    _summarise(grades, book, seed, out)
 
 
 def _require_encoding(encoding: str | None) -> None:
@@ -118,7 +174,7 @@ def _require_encoding(encoding: str | None) -> None:
 
 def _read(
     submissions: Path,
-    roster: Path | None,
+    roster: ClassList | None,
     labs: Sequence[Lab],
     skip: Sequence[Path],
     groups: str | None,
@@ -130,40 +186,29 @@ def _read(
         with working(f"Reading {count(len(found), 'hand-in')}", len(found)) as advance:
             for hand_in in found:
                 choices = choose(hand_in.files, course)
-                works += [Work(hand_in.student, lab, choices[lab.key], tuple(hand_in.notes)) for lab in labs]
+                notes, origins = tuple(hand_in.notes), tuple(map(origin_of, hand_in.origins))
+                works += [Work(hand_in.student, lab, choices[lab.key], notes, origins) for lab in labs]
                 advance(hand_in.student)
     return works, enrolment
 
 
-def _marks(out: Path, sheets: Sequence[Path], works: Sequence[Work], encoding: str | None) -> Marks:
-    """Those of earlier runs, then any that were typed into the folder's own sheet, then these sheets'."""
-    marks, own = stored_marks(out), out / sheet.FILE
-    edited = [own] if was_edited(out, sheet.FILE) and own.resolve() not in map(Path.resolve, sheets) else []
-    for path in (*edited, *sheets):
-        marks, notices = sheet.merge(path, marks, works, encoding)
-        notify(notices)
-    students = {work.student for work in works}
-    if gone := sorted({student for student, _ in marks} - students):
-        advice = f"They stay in {out / MARKS}, and count for nobody."
-        notify(
-            [f"There are written marks for names that no longer have a row: {'; '.join(gone[:10])}. {advice}"]
-        )
-    return marks
+def _merge(out: Path, sheets: Sequence[Path], owners: Owners, encoding: str | None) -> list[Edit]:
+    """Return the stored marks with those of these sheets, and of the folder's own sheet if it was edited."""
+    own = [out / sheet.FILE] if was_edited(out, sheet.FILE) else []
+    edits, notices = merge(stored_edits(out), [*own, *sheets], owners, out, encoding)
+    notify(notices)
+    if gone := sorted({student for student, _ in owners.marks(edits)} - owners.students):
+        advice = f"They stay in {out / MARKS}, and count again when their hand-ins are graded."
+        notify([f"There are written marks for names that no longer have a row: {_some(gone)}. {advice}"])
+    return edits
 
 
-def _still_to_do(grades: Sequence[Grade], enrolment: Enrolment | None) -> list[str]:
-    notices = []
-    if enrolment and enrolment.unmatched:
-        nobodys = count(len(enrolment.unmatched), "hand-in")
-        notices.append(f"Given to nobody, and not in {gradebook.FILE}: {nobodys}. The class page says why.")
-    if changed := [f"{each.work.student}, {each.work.lab.label}" for each in grades if each.changed]:
-        notices.append(
-            f"Written answers that have changed since they were marked: {'; '.join(changed[:10])}."
-        )
-    return notices
+def _some(names: Sequence[str]) -> str:
+    more = [f"and {len(names) - 10} more"] if len(names) > 10 else []
+    return "; ".join([*names[:10], *more])
 
 
-def _summarise(grades: Sequence[Grade], out: Path) -> None:
+def _summarise(grades: Sequence[Grade], book: gradebook.Gradebook, seed: int, out: Path) -> None:
     counts = Counter(grade.status for grade in grades)
     statuses = ", ".join(f"{counts[status]} {status}" for status in Outcome if counts[status])
     students = count(len({grade.work.student for grade in grades}), "student")
@@ -171,9 +216,7 @@ def _summarise(grades: Sequence[Grade], out: Path) -> None:
     terminal.out.print(
         f"{students}, {count(len(grades), 'row')}: {statuses}; {noted} with notes.", style="bold"
     )
-    terminal.out.print(f"Marks:      {out / GRADES}")
-    waiting = sum(grade.awaits_marking for grade in grades)
-    without = f", so far without {count(waiting, 'unmarked written answer')}" * bool(waiting)
-    terminal.out.print(f"Gradebook:  {out / gradebook.FILE}{without}")
+    terminal.out.print(f"Marks:      {out / GRADES}, with seed {seed}")
+    terminal.out.print(f"Gradebook:  {out / gradebook.FILE}, with {count(book.final, 'final mark')}")
     terminal.out.print(f"Class page: {out / 'index.html'}")
     terminal.out.print(f"Feedback:   {out / 'feedback'}")

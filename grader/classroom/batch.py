@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from nightrun.core.types import HarnessError
 
 from ..answers import reference_cell
-from ..checks import DEFAULT_SEED, CheckReport, run_checks
+from ..checks import CheckReport, Status, list_checks, run_checks
 from ..labs import DEFAULT_TIMEOUT, Lab
+from ..problems import Cause
 from ..running.runner import Runner
 from .machine import names_a_shortage, require_passed, require_room, was_run
 from .sandbox import Sandbox
+
+_REMOVED = "The answer removed the grader's temporary folder, so it could not be checked."
 
 
 def cores() -> int:
@@ -23,7 +26,7 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Settings:
-    seed: int = DEFAULT_SEED
+    seed: int
     timeout: float | None = DEFAULT_TIMEOUT  # None for each lab's own
     jobs: int = 1
     sandbox: Sandbox | None = None
@@ -42,12 +45,15 @@ def check_all(
     runners = _Runners(settings.sandbox)
 
     def check(answer: Answer) -> CheckReport:
+        runner = runners.of(answer.lab)
         try:
-            runner = runners.of(answer.lab)
             report = run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runner)
         except (HarnessError, OSError):
             require_room()  # which is the better message, if that is the cause
-            raise
+            if runner.closed or runner.scratch.exists():
+                raise
+        if not runner.scratch.exists():  # only without a sandbox. Another answer may have done it
+            return _removed_the_folder(answer.lab)
         if was_run(report) and not report.passed and not settings.sandbox:  # a sandbox has a disk of its own
             require_room()
         return report
@@ -60,11 +66,21 @@ def check_all(
         for future in as_completed(futures):
             reports[futures[future]] = future.result()
             on_progress(futures[future])
-        for answer in [answer for answer, report in reports.items() if names_a_shortage(report)]:
+        for answer in [answer for answer, report in reports.items() if _was_disturbed(report)]:
             reports[answer] = pool.submit(check, answer).result()  # alone, this time
         for lab in _in_doubt(reports):
             require_passed(lab, pool.submit(check, Answer(lab, reference_cell(lab))).result())
         return reports
+
+
+def _removed_the_folder(lab: Lab) -> CheckReport:
+    results = tuple(check.result(Status.NOT_RUN, _REMOVED) for check in list_checks(lab))
+    return CheckReport(lab.key, results, _REMOVED, Cause.CRASHED)
+
+
+def _was_disturbed(report: CheckReport) -> bool:
+    """Whether another answer, running at the same time, may have caused this result."""
+    return report.problem == _REMOVED or names_a_shortage(report)
 
 
 def _in_doubt(reports: dict[Answer, CheckReport]) -> list[Lab]:
@@ -89,7 +105,7 @@ class _Runners:
             if self._closed:
                 raise HarnessError("Grading was stopped.")
             current = self._by_thread.get(thread)
-            if current and current[0] == lab:
+            if current and current[0] == lab and current[1].scratch.exists():
                 return current[1]
             runner = Runner(self._sandbox.command(lab) if self._sandbox else ())
             self._by_thread[thread] = lab, runner

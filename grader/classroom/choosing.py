@@ -1,7 +1,7 @@
 """What one student handed in for each day, and which attempt is graded if there are several."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from ..labs import Lab, label_of
 from ..problems import shorten
 from .contents import Opened, open_all
 from .files import Entry
+from .limits import MAX_SECONDS, OutOfTime, time_limit
 from .reading.written import written_answer
 
 MAX_OTHERS = 3  # further attempts that are checked too, so that the note can give their scores
@@ -52,9 +53,23 @@ class _Day:
     useless: list[str] = field(default_factory=list)  # files that do not
 
 
-def choose(files: Iterable[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
-    """By each lab's key. Give all of the course's, or a file of one day may be taken for another's."""
+def choose(files: Sequence[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
+    """Return a choice for each lab. Give all the labs, or a file of one day may be taken for another's."""
     days = {lab.key: _Day() for lab in labs}
+    try:
+        with time_limit():
+            _sort_into(days, files, labs)
+            choices = {lab.key: _choose(lab, days[lab.key], days) for lab in labs}
+    except OutOfTime:
+        note = f"Reading this hand-in was stopped at the limit of {MAX_SECONDS} s of processor time."
+        return dict.fromkeys(days, Choice(notes=(note,), unreadable=True))
+    if files and not any(choice.graded or choice.notes for choice in choices.values()):
+        notes = _some([f"{file.path} holds no answer." for file in files])
+        return dict.fromkeys(days, Choice(notes=tuple(notes), unreadable=True))
+    return choices
+
+
+def _sort_into(days: dict[Key, _Day], files: Sequence[Entry], labs: Sequence[Lab]) -> None:
     for opened in open_all(files):
         named = lab_named(opened.entry.parts, labs)
         if opened.document is None:
@@ -68,7 +83,6 @@ def choose(files: Iterable[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
                 (day.refusals if opened.document.damage else day.useless).append(complaint)
         elif held and named and named not in [lab.key for lab in held] and opened.document.is_notebook:
             days[named].useless.append(f"{opened.entry.path} holds {held[0].label}, not {label_of(named)}.")
-    return {lab.key: _choose(lab, days[lab.key], days) for lab in labs}
 
 
 def _collect(day: _Day, lab: Lab, opened: Opened, own: Key | None, named: Key | None) -> bool:
@@ -122,9 +136,10 @@ def _choose(lab: Lab, day: _Day, days: dict[Key, _Day]) -> Choice:
     if not day.found:
         anything = any(other.found for other in days.values())
         # A stray file with no day in its name does not make each day that is not done yet unreadable.
-        own = [note for note in day.useless if not all(note in other.useless for other in days.values())]
+        own = set(day.useless) - set.intersection(*(set(other.useless) for other in days.values()))
         blamed = day.refusals or (own if anything else day.useless)
-        return Choice(notes=(*refusals, *_some(day.useless)), unreadable=bool(blamed), written=written)
+        useless = _some(day.useless) if blamed or len(day.useless) <= 3 else []  # not a workspace's files
+        return Choice(notes=(*refusals, *useless), unreadable=bool(blamed), written=written)
     best, *rest = day.found
     distinct = {best.attempt.fingerprint(): best} if rest else {}
     for found in rest:

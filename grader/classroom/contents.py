@@ -1,20 +1,16 @@
 """Opening one student's files, archives inside archives included, within limits."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from dataclasses import dataclass
 
 from ..documents import Document, read_document
-from .files import MAX_FILE, MB, Entry, Refused, unpacked
-
-MAX_READ = 512 * MB  # of notebooks and scripts, for one student
-MAX_FILES = 5_000
-MAX_NESTING = 3
+from .files import Entry, unpacked
+from .limits import MAX_CELLS, MAX_FILE, MAX_FILES, MAX_NESTING, MAX_READ, MAX_VALUES, MB, Allowance, Refused
 
 _SURELY_WORK = re.compile(r"\.(ipynb|py)\b", re.IGNORECASE)  # also "a.ipynb.txt" and "a.ipynb (1)"
 _MAYBE_WORK = ("", ".txt", ".json")
-_EXPORTS = (".pdf", ".html", ".htm", ".doc", ".docx", ".odt", ".rtf", ".png", ".jpg", ".jpeg", ".url", ".lnk")
 _OTHER_ARCHIVES = (".rar", ".7z", ".xz", ".bz2", ".gz")
 
 
@@ -33,7 +29,8 @@ def open_all(files: Iterable[Entry]) -> Iterator[Opened]:
 
 class _Reader:
     def __init__(self) -> None:
-        self._bytes = self._files = 0
+        self._bytes = self._files = self._others = 0
+        self._allowance = Allowance()
 
     def open(self, files: Iterable[Entry], nesting: int) -> Iterator[Opened]:
         # The likeliest first, so that a limit is not spent on other things.
@@ -50,22 +47,30 @@ class _Reader:
                 yield Opened(entry, refusal=f"{entry.path} takes too much memory to read.")
 
     def _open(self, entry: Entry, nesting: int) -> Iterator[Opened]:
-        suffix = PurePosixPath(entry.name.lower()).suffix
+        suffix = os.path.splitext(entry.name.lower())[1]
         if entry.is_archive:
             if nesting == MAX_NESTING:
                 raise Refused(f"lies inside {MAX_NESTING} other archives, which is the limit")
             self._files += 1
-            with unpacked(entry) as members:
-                files = (replace(each, parts=entry.parts + each.parts) for each in members if each.opener)
+            with unpacked(entry, self._allowance) as members:
+                files = (each.inside(entry) for each in members if each.opener)
                 yield from self.open(files, nesting + 1)
             self._bytes += entry.size if nesting else 0
         elif suffix in _OTHER_ARCHIVES:
             raise Refused("is a kind of archive that is not read; ask for a .zip")
-        elif suffix in _EXPORTS:
-            refusal = f"{entry.path} is not a notebook or a .py file."
-            yield Opened(entry, refusal=refusal, could_hold_work=False)
         elif _SURELY_WORK.search(entry.name) or (suffix in _MAYBE_WORK and entry.size <= MAX_FILE):
             self._files += 1
             data = entry.read()
             self._bytes += len(data)
-            yield Opened(entry, read_document(entry.name, data))
+            if data.count(b",") + data.count(b"{") + data.count(b"[") > MAX_VALUES:
+                if not _SURELY_WORK.search(entry.name):
+                    return  # a file of data
+                raise Refused(f"is over the limit of {MAX_VALUES:,} values; clear its outputs")
+            document = read_document(entry.name, data)
+            if len(document.cells) > MAX_CELLS:
+                raise Refused(f"is over the limit of {MAX_CELLS:,} cells")
+            yield Opened(entry, document)
+        elif self._others < MAX_FILES:  # a note names only the first few
+            self._others += 1
+            refusal = f"{entry.path} is not a notebook or a .py file."
+            yield Opened(entry, refusal=refusal, could_hold_work=False)

@@ -20,12 +20,8 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, cast
 
+from .limits import MAX_ARCHIVE, MAX_FILE, MAX_LISTING, MB, Allowance, Refused, keep_within
 from .reading.spelling import Spelling, printable
-
-MB = 1 << 20
-MAX_FILE = 64 * MB  # a notebook with every output is a few MB
-MAX_ARCHIVE = 1024 * MB  # one student's; a workspace zipped with its virtualenv is a few hundred MB
-MAX_MEMBERS = 200_000
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _NOT_WORK = {".course", ".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
@@ -36,10 +32,6 @@ _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
 )
-
-
-class Refused(Exception):
-    """A file that is not read. The message finishes a sentence that begins with the file's name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +58,14 @@ class Entry:
     def below(self, levels: int = 1) -> "Entry":
         return replace(self, parts=self.parts[levels:])
 
+    def inside(self, archive: "Entry") -> "Entry":
+        return Entry(
+            archive.parts + self.parts, self.opener, self.size, self.modified, self.late, self.attempt
+        )
+
     def read(self) -> bytes:
         assert self.opener
-        _keep_within(self.size, MAX_FILE)
+        keep_within(self.size, MAX_FILE)
         with _refusing(), self.opener() as file:
             return file.read(self.size)
 
@@ -115,11 +112,15 @@ def _walk(folder: Path, skip: Collection[Path], above: tuple[str, ...]) -> Itera
 
 @contextlib.contextmanager
 def unpacked(
-    archive: Entry, limit: int | None = MAX_ARCHIVE, spelling: Spelling | None = None
+    archive: Entry, allowance: Allowance, spelling: Spelling | None = None, is_class: bool = False
 ) -> Iterator[list[Entry]]:
-    """An archive's members, which can be read until the block ends. Raises Refused."""
+    """Give an archive's members, which can be read until the block ends. Raises Refused.
+
+    The archive of a whole class may have any size.
+    """
     assert archive.opener
-    _keep_within(archive.size, limit)
+    if not is_class:
+        keep_within(archive.size, MAX_ARCHIVE)
     with contextlib.ExitStack() as stack:
         with _refusing():
             file = stack.enter_context(archive.opener())
@@ -127,21 +128,32 @@ def unpacked(
             file.seek(0)
             if gzipped or isinstance(file, zipfile.ZipExtFile):  # seeking in these starts from the top
                 stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
-                file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), limit)
+                file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), allowance)
             if gzipped or archive.name.lower().endswith(".tar"):
                 members = _tar_members(stack.enter_context(tarfile.open(fileobj=file, mode="r:")))
+                listed = list(islice(members, max(0, allowance.members) + 1))
+                allowance.take_members(len(listed))
             else:
-                members = _zip_members(stack.enter_context(zipfile.ZipFile(file)))
-            listed = list(islice(members, MAX_MEMBERS + 1))
-        if len(listed) > MAX_MEMBERS:
-            raise Refused(f"holds more than {MAX_MEMBERS:,} files")
+                allowance.take_members(_count_members(file))
+                listed = list(_zip_members(stack.enter_context(zipfile.ZipFile(file))))
         # Names are cut up only once they are decoded, since half of a Chinese character can be a backslash.
         paths = (spelling or Spelling()).decoded([member.path for member in listed])
         entries = (
-            replace(member, parts=_split(path), late=archive.late, attempt=archive.attempt)
+            Entry(_split(path), member.opener, member.size, member.modified, archive.late, archive.attempt)
             for member, path in zip(listed, paths, strict=True)
         )
         yield [entry for entry in entries if entry.parts and not _is_clutter(entry.parts)]
+
+
+def _count_members(file: IO[bytes]) -> int:
+    """Count a zip's members from its list of them, before zipfile makes an object of each."""
+    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    size = end[zipfile._ECD_SIZE] if end else 0  # type: ignore[attr-defined]
+    if size > MAX_LISTING:
+        raise Refused(f"has a list of files that is over the limit of {MAX_LISTING // MB} MB")
+    start = end[zipfile._ECD_LOCATION] - size if end else 0  # type: ignore[attr-defined]
+    file.seek(max(0, start - 76))  # a large zip has two more records, of 76 bytes, after its list
+    return file.read(size + 76).count(b"PK\x01\x02")
 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
@@ -171,10 +183,10 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[Entry]:
         yield Entry((member.name,), None if member.isdir() else opener, member.size, member.mtime)
 
 
-def _spool(source: IO[bytes], copy: IO[bytes], limit: int | None) -> IO[bytes]:
+def _spool(source: IO[bytes], copy: IO[bytes], allowance: Allowance) -> IO[bytes]:
     while chunk := source.read(MB):
+        allowance.take_bytes(len(chunk))
         copy.write(chunk)
-        _keep_within(copy.tell(), limit)
     copy.seek(0)
     return copy
 
@@ -186,11 +198,6 @@ def _split(name: str) -> tuple[str, ...]:
 def _is_clutter(parts: tuple[str, ...]) -> bool:
     frozen = ("harness", "core") in pairwise(parts)
     return frozen or not _NOT_WORK.isdisjoint(parts) or parts[-1] in _LITTER or parts[-1].startswith("._")
-
-
-def _keep_within(size: int, limit: int | None) -> None:
-    if limit is not None and size > limit:
-        raise Refused(f"is over the limit of {limit // MB:,} MB")
 
 
 def _refuse(reason: str) -> IO[bytes]:

@@ -1,7 +1,8 @@
 """A grade for each student and day, from what was handed in and what the checks made of it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ..checks import CheckReport, Status, list_checks
@@ -9,7 +10,7 @@ from ..labs import Lab
 from ..problems import Cause, shorten
 from .batch import Answer
 from .choosing import LATE, MAX_OTHERS, Choice
-from .marks import Mark, Marks, fingerprint
+from .marks import Edit, Field, Mark, Marks, fingerprint, origin_of
 
 
 class Outcome(StrEnum):
@@ -28,11 +29,55 @@ class Work:
     lab: Lab
     choice: Choice
     notes: tuple[str, ...] = ()  # about the student, such as not being on the roster
+    origins: tuple[str, ...] = ()  # the hashes of what the download calls the student's hand-ins
+
+    @property
+    def origin(self) -> str:
+        return self.origins[0] if self.origins else origin_of(self.student)
 
     def answers(self) -> list[Answer]:
         """The attempt that is graded, then the others whose scores its note gives."""
         found = [self.choice.graded, *self.choice.others[:MAX_OTHERS]] if self.choice.graded else []
         return [Answer(self.lab, each.attempt.source) for each in found]
+
+
+class Owners:
+    """Says whose mark an edit is. A mark stays with its hand-in when that is given to another student."""
+
+    def __init__(self, works: Iterable[Work]) -> None:
+        works = list(works)
+        self.students = {work.student for work in works}
+        self.works = {(work.student, work.lab.day): work for work in works if work.lab.written_points}
+        self._authors: dict[tuple[int, str], set[str]] = defaultdict(set)
+        self._holders: dict[tuple[int, str, str], set[str]] = defaultdict(set)
+        for (student, day), work in self.works.items():
+            answer = fingerprint(work.choice.written)
+            self._authors[day, answer].add(student)
+            for origin in work.origins if answer or work.choice.graded else ():
+                self._holders[day, origin, answer].add(student)
+
+    def authors(self, day: int, answer: str) -> set[str]:
+        return self._authors.get((day, answer), set())
+
+    def of(self, student: str, day: int, origin: str, answers: Collection[str]) -> list[str]:
+        """Return the students who now have the hand-in that was marked under this name."""
+        work = self.works.get((student, day))
+        holders = {each for answer in answers for each in self._holders.get((day, origin, answer), ())}
+        # Several hold a group's hand-in, and each has a mark already. A member who leaves adds none to theirs.
+        if not holders or (work and (origin in work.origins or len(holders) > 1)):
+            return [student]
+        return sorted(holders)
+
+    def marks(self, edits: Sequence[Edit]) -> Marks:
+        answers = defaultdict(set)
+        for edit in edits:
+            answers[edit.student, edit.day, edit.origin].add(edit.answer)
+        own = defaultdict(list)
+        for edit in edits:
+            marked = edit.student, edit.day, edit.origin
+            for student in self.of(*marked, answers[marked]):
+                own[student, edit.day].append(edit)
+        return {whose: Mark(tuple(each)) for whose, each in own.items()}
 
 
 @dataclass(frozen=True)
@@ -42,7 +87,7 @@ class Grade:
     status: Outcome
     notes: tuple[str, ...]
     report: CheckReport | None = None
-    mark: Mark | None = None  # of the written answer
+    mark: Mark = field(default_factory=Mark)  # of the written answer
 
     @property
     def score(self) -> int:
@@ -51,7 +96,7 @@ class Grade:
 
     @property
     def written_score(self) -> float | None:
-        return self.mark.points if self.mark else None
+        return self.mark.points
 
     @property
     def total(self) -> float:
@@ -62,9 +107,12 @@ class Grade:
         return self.max_score + self.work.lab.written_points
 
     @property
+    def is_absent(self) -> bool:
+        return self.status is Outcome.MISSING and not self.work.choice.written
+
+    @property
     def is_markable(self) -> bool:
-        handed_in = self.status is not Outcome.MISSING or self.work.choice.written
-        return bool(self.work.lab.written_points and (handed_in or self.mark))
+        return bool(self.work.lab.written_points and (self.mark.edits or not self.is_absent))
 
     @property
     def awaits_marking(self) -> bool:
@@ -73,7 +121,9 @@ class Grade:
     @property
     def changed(self) -> bool:
         """Whether the written answer is no longer the one that was marked."""
-        return self.mark is not None and self.mark.answer != fingerprint(self.work.choice.written)
+        if self.is_absent or self.mark.points is None:
+            return False
+        return not self.mark.is_for(fingerprint(self.work.choice.written))
 
     @property
     def is_late(self) -> bool:
@@ -89,11 +139,16 @@ def with_marks(grades: Sequence[Grade], marks: Marks) -> list[Grade]:
     marked = []
     for grade in grades:
         work = grade.work
-        grade = replace(
-            grade, mark=marks.get((work.student, work.lab.day)) if work.lab.written_points else None
-        )
-        changed = ("The written answer has changed since it was marked.",) * grade.changed
-        marked.append(replace(grade, notes=grade.notes + changed))
+        if work.lab.written_points:
+            grade = replace(grade, mark=marks.get((work.student, work.lab.day), Mark()))
+        if grade.changed:
+            grade = replace(
+                grade, notes=(*grade.notes, "The written answer has changed since it was marked.")
+            )
+        if grade.mark.is_disputed(Field.POINTS):
+            note = "Two hand-ins were marked differently, so the written answer has to be marked again."
+            grade = replace(grade, notes=(*grade.notes, note))
+        marked.append(grade)
     return marked
 
 

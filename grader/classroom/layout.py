@@ -9,14 +9,18 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..labs import Lab
-from .files import Entry, Refused, file_entry, unpacked, walk
+from .files import Entry, file_entry, unpacked, walk
 from .identity.folders import children, holders, inside, is_file, people_in, surely_holds
+from .identity.gradescope_export import exported, is_export
 from .identity.hand_in import HandIn, Platform, merged, on_different_days
 from .identity.platforms import Knows, Label, labels
 from .identity.words import ENDINGS, has_long_number, personal, stem, without_days
+from .limits import MB, Allowance, OutOfTime, Refused, time_limit
 from .reading.spelling import Spelling
 
 MAX_DEPTH = 8  # of sections, days and archives around the students
+MAX_HAND_INS = 10_000  # in an archive that lies inside the download
+MAX_UNPACKED = 65_536 * MB  # of a whole class's compressed tar
 
 
 @contextlib.contextmanager
@@ -35,13 +39,15 @@ def hand_ins(
         raise HarnessError(
             f"{submissions} does not exist. Name the folder or the zip that holds the hand-ins."
         )
-    spelling = Spelling(encoding, lambda name: knows(stem(name)))
+    spelling = Spelling(encoding)
     with contextlib.ExitStack() as archives:
         if submissions.is_dir():
             entries = list(walk(submissions.resolve(), {path.resolve() for path in skip}, spelling=spelling))
         elif (download := file_entry(submissions)).is_archive:
             try:
-                entries = archives.enter_context(unpacked(download, None, spelling))
+                entries = archives.enter_context(
+                    unpacked(download, Allowance(copied=MAX_UNPACKED), spelling, is_class=True)
+                )
             except Refused as refusal:
                 raise HarnessError(f"{submissions} {refusal}. Download it again.") from refusal
         else:
@@ -60,8 +66,18 @@ class _Sorter:
         self.notices: list[str] = []
         self._archives, self._spelling, self._knows = archives, spelling, knows
 
-    def sort(self, entries: list[Entry], place: tuple[str, ...], zipped: bool = False) -> None:
+    def sort(
+        self,
+        entries: list[Entry],
+        place: tuple[str, ...],
+        zipped: bool = False,
+        left: Allowance | None = None,
+    ) -> None:
+        """`left` is the allowance of the archive that these lie in, unless that is the download itself."""
         groups = children(entries)
+        if is_export(groups):
+            self.found += exported(groups, place)
+            return
         if _is_nbgrader_course(groups):  # only `submitted/` holds students: `source/` has the answers
             groups = {"submitted": groups["submitted"]}
         files = {name for name, group in groups.items() if is_file(group)}
@@ -72,22 +88,31 @@ class _Sorter:
         for name, group in groups.items():
             if name in made:
                 self._add_labelled(made[name], group, place)
-            elif name in holding or (name in folders and _is_nbgrader_course(children(folders[name]))):
-                self.sort(folders[name], (*place, name))
+            elif name in holding or (name in folders and _is_whole_class(folders[name])):
+                self.sort(folders[name], (*place, name), left=left)
             elif name in folders:
                 self._add_folder(name, folders[name], place)
-            elif len(place) < MAX_DEPTH and (members := self._download(group[0])):
-                self.sort(members, (*place, name), zipped=True)
-            elif name.lower().endswith(ENDINGS):
+            elif len(place) < MAX_DEPTH and (members := self._download(group[0], own := left or Allowance())):
+                self.sort(members, (*place, name), zipped=True, left=own)
+            elif name.lower().endswith(ENDINGS) or self._is_students(name):
                 student = without_days(stem(name)) or stem(name) or name
+                if not name.lower().endswith(ENDINGS):
+                    student = without_days(Path(name).stem)
                 if len(self._knows(student)) > 1:  # between namesakes, "(1)" may be the other one
                     student = stem(name)
                 self.found.append(HandIn(student, group, name=student, place=place))
-            elif not name.lower().endswith((".csv", ".tsv", ".xlsx")):
+            elif not name.lower().endswith((".csv", ".tsv", ".xlsx")) and name != "index.html":
                 self.notices.append(f"{name} was skipped: it is in no student's folder and is not a hand-in.")
 
+    def _is_students(self, name: str) -> bool:
+        """Whether a loose file of an unknown type is named after one student of the roster."""
+        return len(self._knows(without_days(Path(name).stem))) == 1
+
     def _add_labelled(self, label: Label, group: list[Entry], place: tuple[str, ...]) -> None:
-        files = [replace(group[0], parts=label.file)] * bool(label.file) if is_file(group) else inside(group)
+        if is_file(group):
+            files = [replace(group[0], parts=label.file)] if label.file else []
+        else:  # the time of a Brightspace attempt stays in the path, so that a note can name the attempt
+            files = [replace(file, parts=(*label.file[:-1], *file.parts)) for file in inside(group)]
         files = [replace(file, late=label.late, attempt=label.attempt) for file in files if file.opener]
         name = label.name or label.number
         self.found.append(HandIn(name, files, label.number, label.name, [], label.platform, place))
@@ -99,17 +124,25 @@ class _Sorter:
             hand_in.notes.append(f"This folder may hold several students: {', '.join(people[:4])}. {advice}")
         self.found.append(hand_in)
 
-    def _download(self, entry: Entry) -> list[Entry]:
-        """The members of a whole class's archive. One student's gives none, and is closed again."""
+    def _download(self, entry: Entry, allowance: Allowance) -> list[Entry]:
+        """Return the members of a whole class's archive. One student's gives none, and is closed again."""
         if entry.is_archive:
-            with contextlib.suppress(Refused), contextlib.ExitStack() as stack:
-                limit = None if entry.name.lower().endswith(".zip") else 1 << 30
-                members = stack.enter_context(unpacked(entry, limit, self._spelling))
+            with contextlib.suppress(Refused, OutOfTime), contextlib.ExitStack() as stack, time_limit():
+                members = stack.enter_context(unpacked(entry, allowance, self._spelling, is_class=True))
                 name = stem(entry.name)
-                if name.lower().startswith("submi") or surely_holds(name, members, self._knows):
+                if len(children(members)) <= MAX_HAND_INS and (
+                    name.lower().startswith("submi")
+                    or _is_whole_class(members)
+                    or surely_holds(name, members, self._knows)
+                ):
                     self._archives.push(stack.pop_all())
                     return members
         return []
+
+
+def _is_whole_class(entries: list[Entry]) -> bool:
+    groups = children(entries)
+    return _is_nbgrader_course(groups) or is_export(groups)
 
 
 def _is_nbgrader_course(names: Collection[str]) -> bool:
@@ -139,6 +172,8 @@ def _people(pieces: list[HandIn], labs: Sequence[Lab]) -> list[HandIn]:
         for each in people:
             if uses[each.student] > 1 and (detail := tell_apart(each)):
                 each.student += f" ({detail})"
+    for each in people:
+        each.origins = (each.student,)
     return sorted(people, key=lambda each: each.student)
 
 

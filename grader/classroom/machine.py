@@ -10,7 +10,8 @@ from nightrun.core.types import HarnessError
 from ..checks import CheckReport, Status
 from ..labs import Lab
 from ..problems import Cause
-from .files import MACHINE_FAULTS, MB
+from .files import MACHINE_FAULTS
+from .limits import MB
 
 MIN_FREE, MIN_FILES = 32 * MB, 2_000  # many times what any lab's checks write
 NOTHING_WRITTEN = "No marks were written."

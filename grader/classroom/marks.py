@@ -1,51 +1,139 @@
-"""The marks that a person gave to written answers. `marks.json` keeps them from one run to the next."""
+"""The marks that people gave to written answers. `marks.json` keeps them from one run to the next.
+
+What is stored is a set of edits that only grows. Each edit sets the points or the comment of one answer, and
+names the edits that it replaces. The current mark is made of the edits that nothing replaces. So the order
+in which edits arrive does not matter, and an edit that arrives twice changes nothing.
+"""
 
 import hashlib
 import json
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .records import read_record
 
-FORMAT, VERSION, FILE = "nightrun-marks", 1, "marks.json"
+FORMAT, VERSION, FILE = "nightrun-marks", 2, "marks.json"
+UNMATCHED = " (unmatched)"  # after the name of a hand-in that is nobody's, if a student has that name
+
+
+class Field(StrEnum):
+    """The values are the first letters of the edits' ids."""
+
+    POINTS = "p"
+    COMMENT = "c"
+
+
+@dataclass(frozen=True)
+class Edit:
+    student: str  # as the sheet had it. `grades.Owners` says whose mark it is now
+    day: int
+    origin: str  # the hash of the hand-in's name in the download
+    answer: str  # the fingerprint of the answer that the marker read
+    field: Field
+    value: str  # empty if it is withdrawn
+    replaces: tuple[str, ...] = ()
+
+    @cached_property
+    def id(self) -> str:
+        """Two markers who make the same change to the same mark make the same edit."""
+        return self.field + short_hash(json.dumps([plain(self.value), sorted(self.replaces)]))
 
 
 @dataclass(frozen=True)
 class Mark:
-    points: float | None
-    comment: str
-    answer: str  # the fingerprint of the answer that the marker read
+    """All the edits of one student's written answer for one day."""
+
+    edits: tuple[Edit, ...] = ()
+
+    def current(self, field: Field) -> list[Edit]:
+        """Return the edits of this field that nothing replaces."""
+        replaced = {name for edit in self.edits for name in edit.replaces}
+        first = {edit.id: edit for edit in reversed(self.edits) if edit.field is field}
+        return [first[name] for name in sorted(first.keys() - replaced)]
+
+    def is_disputed(self, field: Field) -> bool:
+        return len({plain(edit.value) for edit in self.current(field)}) > 1
+
+    def value(self, field: Field) -> str:
+        """Disputed points count as none, and disputed comments are all kept."""
+        if field is Field.POINTS and self.is_disputed(field):
+            return ""
+        values = {plain(edit.value): edit.value for edit in self.current(field)}
+        return "\n".join(filter(None, values.values()))
+
+    @property
+    def points(self) -> float | None:
+        return float(value) if (value := self.value(Field.POINTS)) else None
+
+    @property
+    def comment(self) -> str:
+        return self.value(Field.COMMENT)
+
+    def is_for(self, answer: str) -> bool:
+        """Whether the points were given to the answer with this fingerprint."""
+        return any(edit.answer == answer for edit in self.current(Field.POINTS))
 
 
 Marks = Mapping[tuple[str, int], Mark]  # by student and day
 
 
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+def origin_of(name: str) -> str:
+    return short_hash(name.removesuffix(UNMATCHED))
+
+
+def plain(text: str) -> str:
+    """Return the text without the differences in spacing that a spreadsheet or a browser makes."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", unicodedata.normalize("NFC", text)).split())
+
+
 def fingerprint(answer: str) -> str:
-    """Of the letters and digits alone, since a spreadsheet changes spaces, quotes and line ends."""
+    """Hash the letters and digits alone, since a spreadsheet changes spaces, quotes and line ends."""
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", answer).casefold()))
     return letters and hashlib.sha256(letters.encode()).hexdigest()[:16]
 
 
 def figure(points: float) -> str:
-    return f"{round(points, 2):g}"
+    return f"{points:.2f}".rstrip("0").rstrip(".")
 
 
-def stored_marks(out: Path) -> dict[tuple[str, int], Mark]:
-    def take(record: Any) -> dict[tuple[str, int], Mark]:
-        return {
-            (str(each["student"]), int(each["day"])): Mark(
-                None if each["points"] is None else float(each["points"]), each["comment"], each["answer"]
-            )
-            for each in record["marks"]
-        }
+def stored_edits(out: Path) -> list[Edit]:
+    def take(record: Any) -> list[Edit]:
+        if record["version"] == 1:
+            return [edit for mark in record["marks"] for edit in _from_version_1(mark)]
+        edits = [
+            Edit(**each | {"field": Field(each["field"]), "replaces": tuple(each["replaces"])})
+            for each in record["edits"]
+        ]
+        for edit in edits:
+            Mark((edit,)).points  # noqa: B018 - this raises if the edit is damaged
+        return edits
 
     remedy = "remove it and give the last written.csv as --marks"
-    return read_record(out / FILE, FORMAT, VERSION, take, remedy)
+    return read_record(out / FILE, FORMAT, VERSION, take, remedy) or []
 
 
-def as_json(marks: Marks) -> str:
-    rows = [{"student": student, "day": day} | asdict(marks[student, day]) for student, day in sorted(marks)]
-    return json.dumps({"format": FORMAT, "version": VERSION, "marks": rows}, indent=1) + "\n"
+def _from_version_1(mark: Any) -> Iterable[Edit]:
+    student, points = str(mark["student"]), "" if mark["points"] is None else f"{float(mark['points']):g}"
+    for field, value in ((Field.POINTS, points), (Field.COMMENT, mark["comment"].strip())):
+        if value:
+            yield Edit(student, int(mark["day"]), origin_of(student), mark["answer"], field, value)
+
+
+def as_json(edits: Sequence[Edit], marks: Marks) -> str:
+    """The list `marks` is for people and their scripts. Only `edits` is read again."""
+    current = [
+        {"student": student, "day": day, "points": mark.points, "comment": mark.comment}
+        for (student, day), mark in sorted(marks.items())
+    ]
+    record = {"format": FORMAT, "version": VERSION, "marks": current, "edits": [*map(asdict, edits)]}
+    return json.dumps(record, indent=1) + "\n"

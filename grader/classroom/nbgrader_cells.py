@@ -1,18 +1,23 @@
-"""Puts a hand-in's graded cells back in order before nbgrader reads it.
+"""The steps that the course adds to nbgrader: repairing a hand-in, checking it, and showing the guide.
 
 `course nbgrader` copies this file into the course's folder, where nbgrader_config.py loads it. It imports
 nothing of Nightrun's, since only the notebooks' kernel need have that installed.
 """
 
 import copy
+import os
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbconvert.preprocessors.base import Preprocessor
+from nbgrader.preprocessors import Execute
+from nbgrader.utils import is_grade, is_solution
 
 Cell = Any
+_format: Any = nbformat  # its functions carry no annotations
 
 
 class RestoreCells(Preprocessor):
@@ -25,7 +30,55 @@ class RestoreCells(Preprocessor):
         release = Path(folders.root, folders.get("release_directory", "release"), about["assignment"])
         path = release / f"{about['notebook']}.ipynb"
         if path.exists():
-            restore(nb.cells, nbformat.read(path, as_version=4).cells)  # type: ignore[no-untyped-call]
+            restore(nb.cells, _format.read(path, as_version=4).cells)
+        return nb, resources
+
+
+class CheckInSandbox(Execute):  # type: ignore[misc]
+    """Takes the place of nbgrader's Execute, which would run all of a student's cells as the instructor.
+
+    The kernel runs one cell of ours, in an empty folder, and that cell checks the answer in the sandbox.
+    """
+
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        name = resources["nbgrader"]["notebook"]
+        tests = [cell for cell in nb.cells if is_grade(cell) and not is_solution(cell)]
+        tests = [cell for cell in tests if cell.cell_type == "code"]
+        if [*map(_grade_id, tests)] != ["checks"]:  # nbgrader gives full marks for a test that did not run
+            raise RuntimeError(
+                f"Only the course's own checks can run in the sandbox, and {name} has other tests. "
+                "To run students' notebooks without a sandbox, set SANDBOX = False in nbgrader_config.py."
+            )
+        with tempfile.TemporaryDirectory(prefix="nightrun-") as folder:
+            _format.write(nb, path := os.path.join(folder, f"{name}.ipynb"))
+            arguments = (name, path, self.config.CourseDirectory.root, int(os.environ["NIGHTRUN_SEED"]))
+            call = _format.v4.new_code_cell(
+                f"from course.autograding import check_in_sandbox\ncheck_in_sandbox{arguments!r}"
+            )
+            ours = _format.v4.new_notebook(cells=[call])
+            if "kernelspec" in nb.metadata:  # nbgrader has put back the instructor's
+                ours.metadata.kernelspec = nb.metadata.kernelspec
+            super().preprocess(ours, {"metadata": {"path": folder}})
+        outputs = ours.cells[0].outputs
+        tests[0].outputs = [output for output in outputs if output.output_type == "execute_result"]
+        if not tests[0].outputs:  # the machine's fault, which must not become a mark
+            raise RuntimeError(
+                " ".join(f"{x.ename}: {x.evalue}" for x in outputs if x.output_type == "error")
+            )
+        return nb, resources
+
+
+class ShowGuide(Preprocessor):
+    """Puts the marking guide above the written answer in the formgrader, and never into a student's feedback."""
+
+    enabled = True
+
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        if "submission_id" in resources:  # only the formgrader's page has this
+            path = Path(self.config.CourseDirectory.root, "marking", f"{resources['notebook_id']}.md")
+            at = next((at for at, cell in enumerate(nb.cells) if _grade_id(cell) == "explain"), None)
+            if path.exists() and at is not None:
+                nb.cells.insert(at, _format.v4.new_markdown_cell(path.read_text(encoding="utf-8")))
         return nb, resources
 
 

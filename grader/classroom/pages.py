@@ -18,8 +18,9 @@ from .batch import Settings
 from .grades import Grade, Outcome
 from .identity.hand_in import HandIn
 from .marking import sheet
+from .marking.gradebook import Gradebook
 from .marking.guides import Guide, guide_to
-from .marks import figure, fingerprint
+from .marks import Field, figure
 
 BANDS = ("0", "1–24%", "25–49%", "50–74%", "75–99%", "Full")
 
@@ -59,6 +60,14 @@ class DaySummary:
         return sorted(failing.items(), key=lambda each: -len(each[1]))
 
     @property
+    def blank(self) -> list[Grade]:
+        return [grade for grade in self.grades if grade.report and grade.report.hollow]
+
+    @property
+    def unreadable(self) -> list[Grade]:
+        return [grade for grade in self.grades if grade.status is Outcome.UNREADABLE]
+
+    @property
     def markable(self) -> list[Grade]:
         """Those with nothing to read come last."""
         grades = (grade for grade in self.grades if grade.is_markable)
@@ -70,7 +79,7 @@ class DaySummary:
 
 
 def pages(
-    grades: Sequence[Grade], settings: Settings, unmatched: Sequence[HandIn] = ()
+    grades: Sequence[Grade], settings: Settings, book: Gradebook, unmatched: Sequence[HandIn]
 ) -> Iterator[tuple[str, str]]:
     """Each page, with its path in the output folder."""
     environment = jinja2.Environment(
@@ -80,7 +89,7 @@ def pages(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": _prose, "anchor": _anchor, "figure": figure, "fingerprint": fingerprint}
+    environment.filters |= {"prose": _prose, "anchor": _anchor, "figure": figure, "merged": _merged}
     by_student: dict[str, list[Grade]] = defaultdict(list)
     by_lab: dict[Lab, list[Grade]] = defaultdict(list)
     for grade in grades:
@@ -95,8 +104,23 @@ def pages(
     # The page allows the one script that has this hash, so nothing in a student's text could ever run.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     marking = {"script": Markup(script), "script_hash": digest, "columns": ",".join(sheet.COLUMNS)}
-    about = {"days": days, "students": by_student, "links": links, "settings": settings}
+    about = {"days": days, "students": by_student, "links": links, "settings": settings, "book": book}
     yield "index.html", page.render(**about, **marking, changed=sheet.CHANGED, unmatched=unmatched)
+
+
+def _merged(grade: Grade) -> dict[str, object]:
+    """Return what marking.js needs to know about the mark that has been merged."""
+    version, mark = sheet.Version.of(grade), grade.mark
+    fields = {
+        name: {
+            "value": mark.value(field),
+            "current": [edit.id for edit in mark.current(field)],
+            "edits": {edit.id: edit.value for edit in mark.edits if edit.field is field},
+        }
+        for name, field in (("points", Field.POINTS), ("comment", Field.COMMENT))
+    }
+    about = {"student": version.student, "origin": version.origin, "answer": version.answer}
+    return {**about, "changed": version.changed, **fields}
 
 
 def _anchor(lab: Lab) -> str:

@@ -7,14 +7,13 @@ from typing import Any, TypeVar
 
 from nightrun.core.types import HarnessError
 
-K = TypeVar("K")
-V = TypeVar("V")
+T = TypeVar("T")
 
 
 def read_record(
-    path: Path, kind: str, version: int, take: Callable[[Any], dict[K, V]], remedy: str = "remove it"
-) -> dict[K, V]:
-    """What `take` finds in it, or nothing if there is no file. A damaged or newer one raises."""
+    path: Path, kind: str, version: int, take: Callable[[Any], T], remedy: str = "remove it"
+) -> T | None:
+    """Return what `take` finds in it, or None if there is no file. A damaged or newer one raises."""
     advice = "Nothing was changed. Give another --out"
     try:
         record = json.loads(path.read_bytes())
@@ -24,6 +23,6 @@ def read_record(
             raise HarnessError(f"{path} was written by a newer version of the course. {advice}, or upgrade.")
         return take(record)
     except FileNotFoundError:
-        return {}
+        return None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, or {remedy}.") from error

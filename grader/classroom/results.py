@@ -1,6 +1,7 @@
 """The output folder: the three sheets, the pages, and `grades.json`, which records how they were made."""
 
 import contextlib
+import csv
 import fcntl
 import hashlib
 import itertools
@@ -18,12 +19,12 @@ from nightrun.core.types import HarnessError
 from ..labs import DEFAULT_TIMEOUT
 from . import marks as stored
 from .batch import Settings
-from .grades import Grade
+from .grades import Grade, Outcome
+from .identity.hand_in import HandIn
 from .marking import gradebook, sheet
 from .pages import pages
-from .reading.tables import as_csv
+from .reading.tables import as_csv, as_typed
 from .records import read_record
-from .roster import Enrolment
 
 FORMAT, VERSION = "nightrun-grades", 1
 GRADES, RECORD = "grades.csv", "grades.json"
@@ -61,7 +62,35 @@ def recorded_files(out: Path) -> dict[str, str]:
     def take(record: Any) -> dict[str, str]:
         return {name: digest for name, digest in record["files"].items() if _OWN_FILE.fullmatch(name)}
 
-    return read_record(out / RECORD, FORMAT, VERSION, take)
+    return read_record(out / RECORD, FORMAT, VERSION, take) or {}
+
+
+def recorded_seed(out: Path) -> int | None:
+    return read_record(out / RECORD, FORMAT, VERSION, lambda record: int(record["seed"]))
+
+
+def no_longer_graded(out: Path, grades: Sequence[Grade]) -> list[str]:
+    """Return the students and days that the last run graded, and for which this run has no hand-in."""
+    if not (out / GRADES).is_file() or was_edited(out, GRADES):
+        return []
+    present = {
+        (_line(x.work.student), str(x.work.lab.key)) for x in grades if x.status is not Outcome.MISSING
+    }
+    labels = {str(grade.work.lab.key): grade.work.lab.label for grade in grades}
+    with (out / GRADES).open(encoding="utf-8-sig", newline="") as file:
+        earlier = [
+            (as_typed(x["student"]), x["day"]) for x in csv.DictReader(file) if x["status"] != "missing"
+        ]
+    students = {_line(grade.work.student) for grade in grades}
+    # A hand-in that has been given to its student has another name now, but was not lost.
+    renamed = {origin for grade in grades for origin in grade.work.origins}
+    return [
+        f"{student}, {labels[day]}"
+        for student, day in earlier
+        if day in labels
+        and (student, day) not in present
+        and (student in students or stored.origin_of(student) not in renamed)
+    ]
 
 
 def was_edited(out: Path, name: str) -> bool:
@@ -74,21 +103,22 @@ def publish(
     out: Path,
     grades: Sequence[Grade],
     settings: Settings,
-    marks: stored.Marks | None = None,
-    enrolment: Enrolment | None = None,
+    marks: str | None,
+    book: gradebook.Gradebook,
+    unmatched: Sequence[HandIn],
 ) -> list[str]:
     """Write everything aside, then move it into a `claimed` folder. Returns notices.
 
-    `marks` are all that the folder is to keep, those of days that were not graded this time included.
+    `marks` is the text of `marks.json`, which also keeps the days that were not graded this time.
     """
     draft, earlier = out / _DRAFT, recorded_files(out)
-    shown = pages(grades, settings, enrolment.unmatched if enrolment else ())
+    shown = pages(grades, settings, book, unmatched)
     files = {name: _write(_at(draft, name), text) for name, text in shown}
-    final, notices = gradebook.gradebook(grades, enrolment)
-    sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: final}
+    notices = []
+    sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: book.text}
     files |= {name: _write(draft / name, text) for name, text in sheets.items()}
     if marks:
-        _write(draft / stored.FILE, stored.as_json(marks))
+        _write(draft / stored.FILE, marks)
     record = {"format": FORMAT, "version": VERSION, "columns": COLUMNS, "seed": settings.seed}
     record |= {
         "timeout": settings.timeout or DEFAULT_TIMEOUT,

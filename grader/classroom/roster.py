@@ -9,10 +9,11 @@ from nightrun.core.types import HarnessError
 
 from ..labs import every_lab
 from .identity.class_list import ClassList
+from .identity.columns import Kind
 from .identity.evidence import Evidence, Finding
 from .identity.hand_in import HandIn, Platform, merged, on_different_days
-from .identity.headings import Kind, kind_of
 from .identity.words import key
+from .marks import UNMATCHED
 
 
 @dataclass(frozen=True)
@@ -27,26 +28,24 @@ class Enrolment:
 def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = None) -> Enrolment:
     """`groups` is the heading of the column in which those who hand in together have the same value."""
     evidence, teams = Evidence(roster, hand_ins), _teams(roster, groups)
+    settled, moodle_teams = _settled(roster), teams or _moodle_teams(roster)
     findings = [
-        _settled(roster, each) or _as_group(roster, each, teams) or evidence.judge(each) for each in hand_ins
+        settled.get(" ".join(each.student.split()))
+        or _as_group(roster, each, moodle_teams if each.platform is Platform.MOODLE else teams)
+        or evidence.judge(each)
+        for each in hand_ins
     ]
-    has_heading = roster.header and any(map(kind_of, roster.header.cells))
-    if not (has_heading or any(finding.students for finding in findings)):
-        raise HarnessError(
-            f"{roster.path} has no heading such as `student`, `id`, `username`, `email` or `name`, and names "
-            "no one who handed in. Is it the roster? If its names are garbled, give --encoding."
-        )
     _resolve_rivals(hand_ins, findings)
     labels = _labels(roster, findings)
-    owned, unmatched, waiting = defaultdict(list), [], set()
+    owned, unmatched, waiting, taken = defaultdict(list), [], set(), set(labels)
     for hand_in, finding in zip(hand_ins, findings, strict=True):
         if not finding.doubt:
             for student in finding.students:
-                owned[student].append(replace(hand_in, notes=[finding.remark] * bool(finding.remark)))
+                owned[student].append(replace(hand_in, notes=[finding.remark] if finding.remark else []))
             continue
         candidates = [labels[student] for student in sorted(finding.students)]
         waiting |= set(candidates)
-        name = hand_in.student + " (unmatched)" * (hand_in.student in labels)
+        name = f"{hand_in.student}{UNMATCHED}" if hand_in.student in taken else hand_in.student
         note = _note(name, finding.doubt, candidates)
         unmatched.append(replace(hand_in, student=name, notes=[note, *hand_in.notes]))
     for team in teams.values():
@@ -67,8 +66,10 @@ def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = No
     if hand_ins and len(unmatched) == len(hand_ins):
         notices.append(
             f"No hand-in matches {roster.path}: it lists {labels[0]!r}, and a hand-in is called "
-            f"{hand_ins[0].student!r}. Add a column `hand-in` with the hand-ins' names."
+            f"{hand_ins[0].student!r}. Name the right column with --id-column or --name-column, "
+            "or add a column `hand-in` with the hand-ins' names."
         )
+        waiting = taken
     return Enrolment(roster, students, unmatched, waiting, notices)
 
 
@@ -80,16 +81,14 @@ def _note(name: str, doubt: str, candidates: Sequence[str]) -> str:
     return f"{doubt} It may be the work of {shown}. {advice}"
 
 
-def _settled(roster: ClassList, hand_in: HandIn) -> Finding | None:
-    """The instructor's word: a cell names one hand-in, or several with semicolons between."""
-    students = frozenset(
-        student
-        for column in roster.of_kind(Kind.HAND_IN)
-        for student, row in enumerate(roster.rows)
-        for name in (column.of(row), *column.of(row).split(";"))
-        if name.strip().removeprefix("'").removesuffix(" (unmatched)") == " ".join(hand_in.student.split())
-    )
-    return Finding(students, by_id=True, settled=True) if students else None
+def _settled(roster: ClassList) -> dict[str, Finding]:
+    """Return the hand-ins that the `hand-in` column names. A cell may name several, between semicolons."""
+    students = defaultdict(set)
+    for column in roster.of_kind(Kind.HAND_IN):
+        for student, row in enumerate(roster.rows):
+            for name in (column.of(row), *column.of(row).split(";")):
+                students[name.strip().removeprefix("'").removesuffix(UNMATCHED)].add(student)
+    return {name: Finding(frozenset(own), by_id=True, settled=True) for name, own in students.items() if name}
 
 
 def _teams(roster: ClassList, heading: str | None) -> dict[str, list[int]]:
@@ -111,15 +110,16 @@ def _by_value(roster: ClassList, place: int) -> dict[str, list[int]]:
     return students
 
 
-def _as_group(roster: ClassList, hand_in: HandIn, teams: dict[str, list[int]]) -> Finding | None:
+def _moodle_teams(roster: ClassList) -> dict[str, list[int]]:
     """Moodle names a group's work after the group, so there the column need not be given."""
+    headings = roster.header.cells if roster.header else ()
+    places = (at for at, heading in enumerate(headings) if re.match("gr[ou]+p|team", key(heading)))
+    return next((_by_value(roster, place) for place in places), {})
+
+
+def _as_group(roster: ClassList, hand_in: HandIn, teams: dict[str, list[int]]) -> Finding | None:
     if roster.whole(hand_in.name, prefer_names=True)[1]:
         return None
-    if not teams and hand_in.platform is Platform.MOODLE and roster.header:
-        places = (
-            at for at, heading in enumerate(roster.header.cells) if re.match("gr[ou]+p|team", key(heading))
-        )
-        teams = next((_by_value(roster, place) for place in places), {})
     team = teams.get(key(hand_in.name))
     return Finding(frozenset(team), remark=f"Handed in for {hand_in.name}.") if team else None
 

@@ -1,21 +1,15 @@
 """A roster as it was read: its students, and the ways in which a file's name may mention one."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
-from nightrun.core.types import HarnessError
-
-from ..reading.tables import Row, Table, tables
-from .columns import Column, find_columns, spellings
-from .hand_in import HandIn
-from .headings import Kind
-from .rows import Shape, divide, shape, usual_shape
-from .words import Word, joined, key, own_words, says_nothing, stem, words
+from ..reading.tables import Row
+from .columns import Column, Kind, spellings
+from .words import Word, joined, key, own_words, words
 
 MAX_WORDS = 8  # in one name or id
 
@@ -34,6 +28,7 @@ class ClassList:
     header: Row | None
     rows: Sequence[Row]  # a student is a place in this
     columns: Sequence[Column]
+    points: Row | None = None  # what each assignment is worth, in Canvas's and Google Classroom's exports
     notices: Sequence[str] = ()
 
     @property
@@ -81,8 +76,21 @@ class ClassList:
         found = (self._numbers.get((column, key(number)), ()) for column in columns for number in numbers)
         return frozenset(student for students in found for student in students)
 
+    def with_words(self, texts: set[str]) -> set[int]:
+        """Return the students whose name has all of these words."""
+        found = sorted((self._by_word.get(text, set()) for text in texts), key=len)
+        return set.intersection(*found) if found else set()
+
     def heading(self, place: int) -> str:
         return self.header[place] if self.header else ""
+
+    @cached_property
+    def _by_word(self) -> dict[str, set[int]]:
+        students = defaultdict(set)
+        for student in range(len(self.rows)):
+            for word in name_words(self.values(student, Kind.NAME)):
+                students[word].add(student)
+        return students
 
     @cached_property
     def _numbers(self) -> dict[tuple[Column, str], list[int]]:
@@ -107,78 +115,6 @@ class ClassList:
 def is_short(found: Sequence[Word], mention: Mention) -> bool:
     text = joined([word.text for word in found[mention.start : mention.end]])
     return text.isdecimal() and len(text) < 4
-
-
-def read_class_list(path: Path, hand_ins: Sequence[HandIn], encoding: str | None = None) -> ClassList:
-    """Where the encoding or the sheet has to be guessed, the right one names those who handed in."""
-    names = {each.name for each in hand_ins}
-    names |= {stem(part) for each in hand_ins for file in each.files[:200] for part in file.parts[:2]}
-    mentioned = {spelling for name in names for *_, spelling in _runs(own_words(name))}
-    mentioned = {each for each in mentioned if len(each) > 3 * each.isdecimal() and not says_nothing(each)}
-    mentioned |= {key(name) for each in hand_ins for name in (each.name, each.student)} - {""}
-    lists = [
-        each for table in tables(path, "the roster", encoding) if (each := _read(path, table, mentioned))
-    ]
-    if not lists:
-        raise HarnessError(f"{path} lists no students, or has no heading. Put one on each row, below `name`.")
-    return max(lists, key=lambda each: len(mentioned & each._index.keys()))
-
-
-def _read(path: Path, table: Table, mentioned: set[str]) -> ClassList | None:
-    def handed_in(row: Row) -> bool:
-        cells = [cell for cell in row.cells[:12] if cell]
-        cells += [" ".join(pair) for pair in pairwise(cells)]
-        return any(mentioned & spellings(Kind.EMAIL if "@" in x else Kind.NAME, x) for x in cells)
-
-    parts = divide(table.rows, handed_in)
-    if not parts.body or not (columns := find_columns(parts.header, parts.body, mentioned.__contains__)):
-        return None
-    body = [row for row in parts.body if any(column.of(row) for column in columns)]
-    for row in body:
-        if ruined := [x for column in columns if re.fullmatch(r"\d[.,]\d+E\+\d+", x := column.of(row))]:
-            cause = (
-                f"a spreadsheet has rounded an id to {ruined[0]}. Export the list again, or save it as .xlsx."
-            )
-            raise HarnessError(f"{path}, row {row.line}: {cause}")
-    strays = [row for row in _strays(body, columns) if not handed_in(row)]
-    notices = [table.notice] * bool(table.notice) + [f"{path} {parts.doubt}"] * bool(parts.doubt)
-    for row in strays:
-        shown = ", ".join(filter(None, row.cells))[:60]
-        notices.append(f"{path}, row {row.line}, “{shown}”, has no id like the others, so is no student.")
-    # A row that is there twice is one student. Two that differ, if only in their section, may be two.
-    has_id = any(column.kind is not Kind.NAME for column in columns)
-    students = {
-        tuple(column.of(row) for column in columns) if has_id else tuple(filter(None, row.cells)): row
-        for row in body
-        if row not in strays
-    }
-    return ClassList(path, parts.header, list(students.values()), columns, notices) if students else None
-
-
-def _strays(body: list[Row], columns: Sequence[Column]) -> Iterator[Row]:
-    """Totals, footers and the headings of sections: rows with nothing of the shape that the ids have."""
-    usual = {each: usual_shape(body, each.places[0]) for each in columns if each.kind is not Kind.HAND_IN}
-    ids = [each for each, its in usual.items() if its is not Shape.TEXT and each.kind is not Kind.NAME]
-    without = [
-        at for at, row in enumerate(body) if all(shape(each.of(row)) is not usual[each] for each in ids)
-    ]
-    if not ids or 2 * len(without) > len(body):
-        return
-    width = Counter(row.filled for row in body).most_common(1)[0][0]
-    for at in without:
-        row = body[at]
-        is_last = set(range(at, len(body))) <= set(without)
-        if any(each.of(row).islower() and " " not in each.of(row) for each in ids):
-            continue  # a username with no digit, among others that have one
-        names = [each.of(row) for each in columns if each.kind is Kind.NAME]
-        if any(" " in name and name.istitle() for name in names) and not re.search(r"\d", "".join(row.cells)):
-            continue  # somebody who has no id yet
-        if (
-            is_last
-            or not any(each.of(row) for each in columns if each.kind is Kind.NAME)
-            or row.filled < width - 1
-        ):
-            yield row
 
 
 def _runs(found: Sequence[Word]) -> Iterator[tuple[int, int, str]]:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .class_list import ClassList, Mention, is_short, name_words
-from .columns import Column
+from .columns import Column, Kind
 from .hand_in import HandIn, Platform
-from .headings import Kind
 from .numbers import number_columns
 from .words import Word, is_count, key, own_words, personal, says_nothing, stem
 
@@ -50,6 +49,8 @@ class Evidence:
     def judge(self, hand_in: HandIn) -> Finding:
         if hand_in.platform is Platform.NONE:
             finding = self._by_typed_name(hand_in.name)
+        elif hand_in.platform is Platform.GRADESCOPE:
+            finding = self._by_address(hand_in)
         else:
             finding = self._by_platform(hand_in)
         signed = self._signatures(hand_in)
@@ -76,6 +77,21 @@ class Evidence:
         if numbered <= named or (not named and self._could_be(hand_in, min(numbered))):
             return Finding(numbered, by_id=True, columns=columns | frozenset(numbers))
         return Finding(numbered | named, "Its name and its number are not the same student's.")
+
+    def _by_address(self, hand_in: HandIn) -> Finding:
+        """Gradescope gives an address and an id. The name counts only if the roster has no addresses."""
+        found = [self._roster.whole(each, False) for each in (hand_in.number, *hand_in.other_numbers)]
+        students = frozenset[int]().union(*(students for _, students in found))
+        if len(students) > 1:
+            return Finding(students, SEVERAL)
+        if students:
+            return Finding(
+                students, by_id=True, columns=frozenset[Column]().union(*(own for own, _ in found))
+            )
+        finding = self._by_platform(hand_in)
+        if finding.owner is not None and hand_in.number and self._roster.values(finding.owner, Kind.EMAIL):
+            return Finding(finding.students, f"Its address, {hand_in.number}, is not on the roster.")
+        return finding
 
     def _could_be(self, hand_in: HandIn, student: int) -> bool:
         """Whether a name that is not on the roster leaves the number standing."""
@@ -179,6 +195,5 @@ class Evidence:
         """For a stranger's note: the few students of whose name this is a part."""
         own = {word.text for word in own_words(hand_in.name) if word.text.isalpha()}
         own = {text for text in own if not says_nothing(text) and text not in self._common}
-        students = range(len(self._roster.rows))
-        alike = [each for each in students if own and own <= name_words(self._roster.values(each, Kind.NAME))]
+        alike = self._roster.with_words(own)
         return frozenset(alike if len(alike) <= 3 else ())

@@ -14,6 +14,8 @@ class Platform(Enum):
     CANVAS = "Canvas"
     MOODLE = "Moodle"
     BLACKBOARD = "Blackboard"
+    BRIGHTSPACE = "Brightspace"
+    GRADESCOPE = "Gradescope"
     ANONYMOUS = "an anonymous download"
 
 
@@ -21,12 +23,13 @@ class Platform(Enum):
 class HandIn:
     student: str
     files: list[Entry] = field(default_factory=list)
-    number: str = ""  # the student's id in Canvas, or the participant's number in Moodle
+    number: str = ""  # the platform's own: an id, Moodle's participant number or Gradescope's address
     name: str = ""  # without what tells two namesakes apart
     notes: list[str] = field(default_factory=list)
     platform: Platform = Platform.NONE
     place: tuple[str, ...] = ()  # the folders and archives around it
     other_numbers: tuple[str, ...] = ()  # Moodle numbers each assignment afresh
+    origins: tuple[str, ...] = ()  # what the download calls it, whichever student it is then given to
 
     def __post_init__(self) -> None:
         if self.platform is Platform.NONE:
@@ -52,7 +55,8 @@ def merged(hand_ins: Sequence[HandIn]) -> HandIn:
     ]
     notes = list(dict.fromkeys(note for each in hand_ins for note in each.notes))
     numbers = (*first.other_numbers, *(each.number for each in others if each.number))
-    return replace(first, files=files, notes=notes, other_numbers=numbers)
+    origins = tuple(origin for each in hand_ins for origin in each.origins)
+    return replace(first, files=files, notes=notes, other_numbers=numbers, origins=origins)
 
 
 def _days(hand_in: HandIn, labs: Sequence[Lab]) -> set[int | str]:

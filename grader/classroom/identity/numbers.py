@@ -3,9 +3,8 @@
 from collections.abc import Container, Sequence
 
 from .class_list import ClassList
-from .columns import Column
+from .columns import Column, Kind
 from .hand_in import HandIn, Platform
-from .headings import Kind
 from .words import key, own_words
 
 

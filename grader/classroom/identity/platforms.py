@@ -1,12 +1,14 @@
-"""The names that Canvas, Moodle and Blackboard give to hand-ins.
+"""The names that Canvas, Moodle, Blackboard and Brightspace give to hand-ins.
 
 Students' own names can look like Canvas's, so a folder is judged as a whole and never a name alone.
 """
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from .hand_in import Platform
 from .words import key, personal, stem, without_days
@@ -18,6 +20,8 @@ _MOODLE = re.compile(
 _CANVAS = re.compile(r"(?P<name>\S*?)_(?P<late>LATE_|late_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)")
 _ANONYMOUS = re.compile(r"_?(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+_BRIGHTSPACE = re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>[^-]*20\d\d.*?)(?: - (?P<file>.+))?")
+_BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %B %Y %H%M", "%d %b %Y %H%M")
 
 Knows = Callable[[str], Collection[int]]  # the roster's students whom a name mentions
 
@@ -40,7 +44,19 @@ def labels(files: Collection[str], folders: Collection[str], knows: Knows) -> di
             found[name] = Label(Platform.MOODLE, match["name"], match["id"] or "", (match["file"] or name,))
         elif match := _ANONYMOUS.fullmatch(name):
             found[name] = Label(Platform.ANONYMOUS, match["name"], "", (match["file"],), bool(match["late"]))
+        elif match := _BRIGHTSPACE.fullmatch(name):
+            file, attempt = (match["time"], match["file"] or name), _brightspace_time(match["time"])
+            found[name] = Label(Platform.BRIGHTSPACE, match["name"], match["id"], file, attempt=attempt)
     return found | _canvas([name for name in files if name not in found], knows)
+
+
+def _brightspace_time(text: str) -> int:
+    """Return a number that is larger for a later time, or 0 for a form that is not known."""
+    padded = re.sub(r"\b\d{3}\b", r"0\g<0>", re.sub(r"(?<=\d)[:_](?=\d)", "", text))  # 105 is 1:05
+    for form in _BRIGHTSPACE_TIMES:
+        with contextlib.suppress(ValueError):
+            return int(f"{datetime.strptime(padded, form):%Y%m%d%H%M}")
+    return 0
 
 
 def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:

@@ -4,7 +4,7 @@ import itertools
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from ...labs import every_lab
 from ..files import ARCHIVES
@@ -47,8 +47,9 @@ def words(text: str) -> list[Word]:
     return found
 
 
+@lru_cache(maxsize=100_000)
 def key(text: str) -> str:
-    """The same for two spellings of one name."""
+    """Return a text that is the same for two spellings of one name."""
     return joined([word.text for word in words(text)])
 
 
@@ -76,6 +77,7 @@ def says_nothing(word: str) -> bool:
     return bool(_SAYS_NOTHING.fullmatch(word)) or word in _course_words()
 
 
+@lru_cache(maxsize=100_000)
 def personal(text: str) -> str:
     """What in this name could be a person's. It is empty for "homework 2" or "section-b"."""
     found = own_words(text)
@@ -95,6 +97,7 @@ def has_long_number(text: str) -> bool:
     )
 
 
+@cache
 def _kind(character: str) -> str:
     if character.isdecimal():
         return "digit"

@@ -1,108 +1,169 @@
-"""`gradebook.csv`: the final marks, in the shape that the roster's own platform imports."""
+"""`gradebook.csv`: the marks that this run knows to be final. Every other cell stays as the export has it."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
 
-from ...labs import Lab, every_lab
-from ..choosing import lab_named
+from ...labs import Lab
 from ..grades import Grade, Outcome
-from ..identity.class_list import ClassList
-from ..identity.headings import Kind
-from ..identity.words import key, personal
-from ..marks import figure
+from ..marks import Field, figure
 from ..reading.tables import Row, as_csv
 from ..roster import Enrolment
+from .upload_forms import Form, MarkColumn, number
 
 FILE = "gradebook.csv"
-# Canvas makes an assignment of every column, except one with these words in its heading.
-CANVAS_TOTAL = "Total (Final Points)"
-
-Table = list[list[str]]
+MAX_NAMES = 10  # in a notice. The class page has them all
 
 
-def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None = None) -> tuple[str, list[str]]:
-    """The file's text, and notices. Unmatched hand-ins are left out: a platform would match them by name."""
-    own = defaultdict(list)
+class Hold(Enum):
+    """Why a mark is not written."""
+
+    UNMARKED = "The written answer is not marked yet (--checks-only leaves the written answers out)"
+    CHANGED = "The written answer has changed since it was marked"
+    DISPUTED = "The written answer has two different marks"
+    MISSING = "Nothing was handed in (--zero-missing gives 0)"
+    UNREADABLE = "No answer was found in the hand-in (--zero-missing gives 0)"
+    UNMATCHED = "The work may be among the hand-ins that were given to nobody"
+    EARLIER = "No answer was found this time, but there is an earlier mark"
+    EXCUSED = "The export says that the student is excused"
+
+
+@dataclass(frozen=True)
+class Policy:
+    zero_missing: bool = False
+    checks_only: bool = False
+
+
+@dataclass
+class Gradebook:
+    text: str = ""
+    final: int = 0  # how many marks were written
+    held: dict[Hold, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
+    notices: list[str] = field(default_factory=list)
+
+
+def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, policy: Policy) -> Gradebook:
+    """Unmatched hand-ins are left out, since a platform would match them by name."""
+    own: dict[str, dict[Lab, Grade]] = defaultdict(dict)
     for grade in grades:
-        own[grade.work.student].append(grade)
-    first = next(iter(own.values()), [])
-    labs, worth = [grade.work.lab for grade in first], [grade.max_total for grade in first]
-    headings = [*(lab.label for lab in labs), "Total"]
-    if enrolment is None:
-        return as_csv([["student", *headings], *([name, *_marks(each)] for name, each in own.items())]), []
-    roster = enrolment.roster
-    marks = [_marks(own[each.student], each.student in enrolment.waiting) for each in enrolment.students]
-    if roster.is_canvas and roster.header and "section" in map(key, roster.header.cells):
-        return as_csv(_canvas(roster, roster.header, labs, worth, marks)), []
-    if roster.header and roster.of_kind(Kind.PARTICIPANT) and (at := _maximum_grade(roster)):
-        table, notices = _worksheet(roster, roster.header, at, sum(worth), headings, marks)
-        return as_csv(table), notices
-    columns = (each for each in roster.columns if each.kind is not Kind.HAND_IN)
-    places = sorted({place for column in columns for place in column.places})
-    names = (
-        _cells(roster.header, places)
-        if roster.header
-        else [f"student {n}" for n in range(1, len(places) + 1)]
-    )
-    rows = ([*_cells(row, places), *each] for row, each in zip(roster.rows, marks, strict=True))
-    return as_csv([[*(["student"] if names == ["student 1"] else names), *headings], *rows]), []
+        own[grade.work.student][grade.work.lab] = grade
+    worth = {x.work.lab: x.max_score if policy.checks_only else x.max_total for x in grades}
+    full = {column: sum(worth[lab] for lab in column.labs) for column in form.marks}
+    if enrolment:
+        rows = dict(zip((each.student for each in enrolment.students), enrolment.roster.rows, strict=True))
+    else:
+        rows = {student: Row(0, (student,), (student,)) for student in own}
+
+    book, table, replaced = Gradebook(), [*_headings(enrolment, form, full)], []
+    for student, row in rows.items():
+        is_waiting = enrolment is not None and student in enrolment.waiting
+        marks = {
+            lab: _mark(grade, _exported(row, form, lab, own[student]), is_waiting, policy)
+            for lab, grade in own[student].items()
+        }
+        for lab, mark in marks.items():
+            if isinstance(mark, Hold):
+                book.held.setdefault(mark, {}).setdefault(student, []).append(lab)
+            else:
+                book.final += 1
+        cells = []
+        for column in form.columns:
+            if not isinstance(column, MarkColumn):
+                cells.append(_copied(row, column))
+                continue
+            old = "" if column.place is None else row.untouched(column.place)
+            cells.append(new := _cell(column, marks, full[column], old))
+            if number(old) not in (None, number(new)):
+                replaced.append(f"{student}, “{column.heading}”: {old} to {new}")
+        table.append(cells)
+    book.text = as_csv(table, form.quote_all)
+    book.notices = [*form.notices, *_scaling(full), *_holds(book, len(worth) > 1)]
+    if replaced:
+        book.notices.append(f"{FILE} changes marks that the export has: {'; '.join(replaced)}.")
+    return book
 
 
-def _marks(grades: Sequence[Grade], waiting: bool = False) -> list[str]:
-    """A student whose work may lie among the unmatched gets an empty cell, and not a 0."""
-    days = ["" if waiting and each.status is Outcome.MISSING else figure(each.total) for each in grades]
-    return [*days, figure(sum(each.total for each in grades)) if any(days) else ""]
+def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | Hold:
+    """Return one day's final mark, or why there is none."""
+    if any(cell.upper() == "EX" for cell in exported):
+        return Hold.EXCUSED
+    if not grade.work.choice.graded:
+        if is_waiting:
+            return Hold.UNMATCHED
+        if any(cell not in ("", "-") for cell in exported) or (grade.is_absent and grade.mark.edits):
+            return Hold.EARLIER
+        if not policy.zero_missing:
+            return Hold.MISSING if grade.status is Outcome.MISSING else Hold.UNREADABLE
+    if policy.checks_only:
+        return grade.score
+    if grade.mark.is_disputed(Field.POINTS):
+        return Hold.DISPUTED
+    if grade.awaits_marking:
+        return Hold.UNMARKED
+    return Hold.CHANGED if grade.changed else grade.total
 
 
-def _cells(row: Row, places: Sequence[int]) -> list[str]:
-    """As the roster has them, but for `="0042"`, which is a spreadsheet's way of keeping the zeros."""
-    return [re.sub(r'^="(\w*)"$', r"\1", row.untouched(place)) for place in places]
-
-
-def _canvas(roster: ClassList, header: Row, labs: Sequence[Lab], worth: Sequence[int], marks: Table) -> Table:
-    leading = range([*map(key, header.cells)].index("section") + 1)
-    places = [at for at in leading if key(header[at]) != "handin"]
+def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
+    """Return the export's cells for this lab. A sum that this run replaces says nothing about one day."""
     return [
-        [*_cells(header, places), *(_assignment(header, lab) for lab in labs), CANVAS_TOTAL],
-        ["    Points Possible", *[""] * (len(places) - 1), *map(str, worth), str(sum(worth))],
-        *([*_cells(row, places), *each] for row, each in zip(roster.rows, marks, strict=True)),
+        row[column.place]
+        for column in form.marks
+        if column.place is not None
+        and lab in column.labs
+        and (number(row[column.place]) is None or not any(grades[x].work.choice.graded for x in column.labs))
     ]
 
 
-def _assignment(header: Row, lab: Lab) -> str:
-    """The export's own heading, such as "Day 1 (4711)", which makes Canvas fill in that assignment."""
-    titles = {cell: found[1] for cell in header.cells if (found := re.fullmatch(r"(.+) \(\d+\)", cell))}
-    own = [
-        cell
-        for cell, title in titles.items()
-        if lab_named([title], every_lab()) == lab.key and not personal(title.replace(lab.title, ""))
-    ]
-    return own[0] if len(own) == 1 else lab.label
+def _cell(column: MarkColumn, marks: dict[Lab, float | Hold], full: int, old: str) -> str:
+    parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], Hold)]
+    if len(parts) < len(column.labs):
+        return old
+    text = figure(sum(parts) * (column.out_of or full) / full)
+    return text.replace(".", ",") if column.decimal_comma else text
 
 
-def _maximum_grade(roster: ClassList) -> int | None:
-    """In any language, the column of Moodle's worksheet that has one decimal number all the way down."""
-    places = range(2, min(len(row.cells) for row in roster.rows))
-    same = [at for at in places if len({row[at] for row in roster.rows}) == 1]
-    named = [at for at in same if key(roster.heading(at)) == "maximumgrade"]
-    decimal = [at for at in same if re.fullmatch(r"\d+[.,]\d+", roster.rows[0].untouched(at))]
-    at = next(iter(named or decimal[::-1]), None)
-    return at if at and re.fullmatch(r"\d+([.,]\d+)?", roster.rows[0][at]) else None
+def _copied(row: Row, place: int) -> str:
+    """Return the roster's cell, but without `="0042"`, which is a spreadsheet's way of keeping the zeros."""
+    return re.sub(r'^="(\w*)"$', r"\1", row.untouched(place))
 
 
-def _worksheet(
-    roster: ClassList, header: Row, maximum: int, worth: int, headings: list[str], marks: Table
-) -> tuple[Table, list[str]]:
-    """Moodle takes back the whole worksheet, and reads its one grade from the column before the maximum."""
-    written = roster.rows[0].untouched(maximum)
-    out_of = float(written.replace(",", "."))
-    places = [at for at, heading in enumerate(header.cells) if heading not in headings]
-    table = [[*_cells(header, places), *headings]]
-    for row, own in zip(roster.rows, marks, strict=True):
-        cells = _cells(row, places)
-        grade = own[-1] and figure(float(own[-1]) * out_of / worth)
-        cells[places.index(maximum - 1)] = grade.replace(".", ",") if "," in written else grade
-        table.append([*cells, *own])
-    scaled = f"In {FILE}, “{header[maximum - 1]}” is scaled from {worth} points to Moodle's {figure(out_of)}."
-    return table, [scaled] * (out_of != worth)
+def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, int]) -> Iterator[list[str]]:
+    header = enrolment.roster.header if enrolment else None
+
+    def heading(column: int | MarkColumn) -> str:
+        if isinstance(column, MarkColumn):
+            return column.heading
+        if header:
+            return _copied(header, column)
+        return "student" if column == form.columns[0] else f"column {column + 1}"
+
+    yield [*map(heading, form.columns)]
+    if form.has_points_row:
+        points = [figure(x.out_of or full[x]) if isinstance(x, MarkColumn) else "" for x in form.columns]
+        yield ["    Points Possible", *points[1:]]
+
+
+def _scaling(full: dict[MarkColumn, int]) -> Iterator[str]:
+    for column, points in full.items():
+        if column.out_of and column.out_of != points:
+            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
+        elif column.place is not None and not column.out_of:
+            yield (
+                f"The export does not say what “{column.heading}” is worth, so its marks are out of {points}. "
+                "If it is worth another number, give that with --out-of before you upload."
+            )
+
+
+def _holds(book: Gradebook, name_days: bool) -> Iterator[str]:
+    if book.held:
+        yield f"These cells of {FILE} are left as the roster has them, because their marks are not final:"
+    for hold in (each for each in Hold if each in book.held):
+        names = [
+            f"{student} ({', '.join(lab.label for lab in labs)})" if name_days else student
+            for student, labs in book.held[hold].items()
+        ]
+        if len(names) > MAX_NAMES:
+            names[MAX_NAMES:] = [f"and {len(names) - MAX_NAMES} more, listed on the class page"]
+        yield f"  {hold.value}: {'; '.join(names)}."

@@ -1,169 +1,246 @@
 """`written.csv`: the written answers go out in it, and their marks come back."""
 
+import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nightrun.core.types import HarnessError
 
 from ...labs import all_labs
-from ..grades import Grade, Work
-from ..identity.headings import is_total
+from ..grades import Grade, Owners
+from ..identity.roster_file import is_total
 from ..identity.words import key
-from ..marks import Mark, Marks, figure, fingerprint
-from ..reading.tables import Row, Table, as_csv, as_typed, tables
+from ..limits import MB
+from ..marks import Edit, Field, Mark, fingerprint, origin_of, plain, short_hash
+from ..reading.tables import Row, as_csv, as_typed, tables
 
 FILE = "written.csv"
-COLUMNS = ("student", "day", "answer", "points", "max_points", "comment")
+COLUMNS = ("student", "day", "answer", "points", "max_points", "comment", "version")
 CHANGED = "[Changed since it was marked. Change the points, or delete this line to confirm them.]"
+MAX_BYTES = 256 * MB
 MAX_SHOWN = 20
+
+_HEADINGS = {key(name).removesuffix("s"): name for name in COLUMNS}
+_COLUMN_OF = {Field.POINTS: "points", Field.COMMENT: "comment"}
+_VERSION = re.compile(r"s(\w{10}) h(\w{10}) a(\w*)( changed)?((?: [pc]\w{10})*)(?: (\{.*\}))?", re.DOTALL)
 
 
 class _Refused(Exception):
     """Why one row is not merged."""
 
 
+@dataclass(frozen=True)
+class Version:
+    """What a row held when it was given to the marker. marking.js writes this cell too."""
+
+    student: str  # a hash, which shows if the cell has moved to another student's row
+    origin: str
+    answer: str
+    changed: bool = False  # the points were given to an earlier answer
+    ids: tuple[str, ...] = ()  # of the current edits
+    saved: dict[str, list[str]] = field(default_factory=dict)  # by column: what the page saved before this
+
+    @classmethod
+    def of(cls, grade: Grade) -> "Version":
+        work = grade.work
+        student, answer = short_hash(_loosely(work.student)), fingerprint(work.choice.written)
+        return cls(student, work.origin, answer, grade.changed, _current_ids(grade.mark))
+
+    @classmethod
+    def parse(cls, text: str) -> "Version":
+        try:
+            if found := _VERSION.fullmatch(text):
+                saved = {name: [*map(str, own)] for name, own in json.loads(found[6] or "{}").items()}
+                return cls(found[1], found[2], found[3], bool(found[4]), tuple(found[5].split()), saved)
+        except (ValueError, TypeError):
+            pass
+        raise _Refused(
+            "its `version` was changed, or the cells have shifted. Copy it from the original sheet"
+        )
+
+    def __str__(self) -> str:
+        flag = ["changed"] if self.changed else []
+        return " ".join([f"s{self.student}", f"h{self.origin}", f"a{self.answer}", *flag, *self.ids])
+
+
 def sheet(grades: Iterable[Grade]) -> str:
     rows: list[Sequence[object]] = [COLUMNS]
     for grade in sorted(filter(lambda each: each.is_markable, grades), key=lambda each: each.work.lab.day):
-        work, mark = grade.work, grade.mark
-        answer = f"{CHANGED}\n" * grade.changed + work.choice.written
-        points = "" if grade.written_score is None else figure(grade.written_score)
+        work, lab, mark = grade.work, grade.work.lab, grade.mark
+        answer = f"{CHANGED}\n{work.choice.written}" if grade.changed else work.choice.written
+        points = mark.value(Field.POINTS)
         rows.append(
-            [
-                work.student,
-                work.lab.day,
-                answer,
-                points,
-                work.lab.written_points,
-                mark.comment if mark else "",
-            ]
+            [work.student, lab.day, answer, points, lab.written_points, mark.comment, Version.of(grade)]
         )
     return as_csv(rows)
 
 
-def merge(
-    path: Path, marks: Marks, works: Sequence[Work], encoding: str | None = None
-) -> tuple[dict[tuple[str, int], Mark], list[str]]:
-    """These marks with the sheet's on top, and notices. One bad row refuses the sheet, and all are named."""
-    found = [_Sheet(table, works) for table in tables(path, "the marks", encoding)]
-    if not (usable := [each for each in found if each.columns]):
-        raise HarnessError(f"{path} needs the headings `student`, `day` and `points`, as {FILE} has them.")
-    best = max(usable, key=lambda each: each.recognised())
-    given: dict[tuple[str, int], tuple[Mark, int]] = {}
-    refusals = []
-    for row in best.rows:
-        try:
-            if read := best.read(row, marks):
-                whose, mark = read
-                if (earlier := given.setdefault(whose, (mark, row.line)))[0] != mark:
-                    raise _Refused(f"row {earlier[1]} gives {whose[0]} another mark for Day {whose[1]}")
-        except _Refused as refusal:
-            refusals.append(f"{path}, row {row.line}: {refusal}.")
-    if refusals:
-        more = [f"And {len(refusals) - MAX_SHOWN} more."] * (len(refusals) > MAX_SHOWN)
-        ending = "Nothing was changed. Mend those rows, and run this again."
-        raise HarnessError("\n".join([*refusals[:MAX_SHOWN], *more, ending]))
-    notices = [best.notice, "" if given else f"{path} holds no points and no comments."]
-    return {**marks, **{whose: mark for whose, (mark, _) in given.items()}}, [*filter(None, notices)]
+def read_sheet(
+    path: Path, stored: Sequence[Edit], owners: Owners, is_own: bool = False, encoding: str | None = None
+) -> tuple[list[tuple[Edit, int]], list[str]]:
+    """Return what the marker changed, each edit with its row, and notices. Raises if any row is bad.
 
-
-class _Sheet:
-    def __init__(self, table: Table, works: Sequence[Work]) -> None:
-        self.notice = table.notice
-        self.columns: dict[str, int] = {}
-        self.rows: list[Row] = []
+    `is_own` says that this is the sheet in the results folder, which began with the stored marks.
+    """
+    reader = _Reader(stored, owners, is_own)
+    edits, refusals = [], []
+    found = tables(path, "the marks", _heading, encoding, MAX_BYTES)
+    has_headings = False
+    for table in found:
+        columns: dict[str, int] = {}
         for row in table.rows:
-            headings = [key(cell).removesuffix("s") for cell in row.cells]
-            if {"student", "day", "point"} <= set(headings):
-                wanted = ((name, key(name).removesuffix("s")) for name in COLUMNS)
-                self.columns = {name: headings.index(plain) for name, plain in wanted if plain in headings}
-            elif self.columns:
-                self.rows.append(row)
+            headings = {
+                name: at for at, cell in reversed([*enumerate(row.cells)]) if (name := _heading(cell))
+            }
+            if {"student", "day", "points"} <= headings.keys():
+                columns, has_headings = headings, True
+            elif columns:
+                try:
+                    edits += [(edit, row.line) for edit in reader.edits(_Cells(row, columns))]
+                except _Refused as refusal:
+                    refusals.append(f"{path}, row {row.line}: {refusal}.")
+    if not has_headings:
+        raise HarnessError(f"{path} needs the headings `student`, `day` and `points`, as {FILE} has them.")
+    if len(refusals) > MAX_SHOWN:
+        refusals[MAX_SHOWN:] = [f"And {len(refusals) - MAX_SHOWN} more."]
+    if refusals:
+        raise HarnessError("\n".join([*refusals, "Nothing was changed. Fix those rows, and run this again."]))
+    return edits, [table.notice for table in found if table.notice]
+
+
+@dataclass(frozen=True)
+class _Cells:
+    row: Row
+    columns: dict[str, int]
+
+    def __getitem__(self, column: str) -> str:
+        """Return the cell on one line, without a spreadsheet's changes to a number."""
+        return self.row[self.columns[column]] if column in self.columns else ""
+
+    def text(self, column: str) -> str:
+        return as_typed(self.row.untouched(self.columns[column])).strip() if column in self.columns else ""
+
+
+class _Reader:
+    def __init__(self, stored: Sequence[Edit], owners: Owners, is_own: bool) -> None:
+        self._owners, self._is_own = owners, is_own
+        self._marks = owners.marks(stored)
+        self._by_id = {edit.id: edit for edit in stored}
         self._worth = {lab.day: lab.written_points for lab in all_labs() if lab.written_points}
-        self._answers = {(w.student, w.lab.key): fingerprint(w.choice.written) for w in works}
-        self._authors, self._students = defaultdict(list), defaultdict(set)
-        for (student, day), answer in self._answers.items():
-            self._authors[day, answer].append(student)
-            self._students[key(student)].add(student)
+        self._names = defaultdict(set)
+        for student in {*owners.students, *(edit.student for edit in stored)}:
+            self._names[_loosely(student)].add(student)
 
-    def recognised(self) -> int:
-        """In the right encoding, the names and the answers are those that were handed in."""
-        known = set(self._answers.values())
-        return sum(
-            (key(self._cell(row, "student")) in self._students)
-            + (fingerprint(self._text(row, "answer")) in known)
-            for row in self.rows
-        )
+    def edits(self, cells: _Cells) -> Iterator[Edit]:
+        name = as_typed(cells["student"])
+        is_sum = not (name or cells["day"]) or (is_total(cells.row[0]) and _loosely(name) not in self._names)
+        if is_sum or not (cells["points"] or cells["comment"] or cells["version"]):
+            return
+        student, day = self._student(name), self._day(cells["day"])
+        if (most := cells["max_points"]) and _number(most) != self._worth[day]:
+            raise _Refused(
+                f"`max_points` is “{most}”, and Day {day} is out of {self._worth[day]}. Have the cells shifted?"
+            )
+        version = self._version(cells, student, day)
+        self._require_own_answer(cells, student, day, version)
+        confirms = version.changed and bool(cells["answer"]) and not cells["answer"].startswith(CHANGED)
+        for kind, column in _COLUMN_OF.items():
+            if column not in cells.columns:
+                continue
+            values = [
+                *version.saved.get(column, ()),
+                cells[column] if kind is Field.POINTS else cells.text(column),
+            ]
+            if kind is Field.POINTS:
+                values = [self._points(each, student, day) for each in values]
+            if not (values[-1] or cells["version"]):
+                continue  # without a version, an empty cell may always have been empty
+            ids = tuple(name for name in version.ids if name.startswith(kind))
+            first = Edit(student, day, version.origin, version.answer, kind, "", ids)
+            yield from self._steps(first, values, confirms and kind is Field.POINTS)
 
-    def read(self, row: Row, marks: Marks) -> tuple[tuple[str, int], Mark] | None:
-        comment, typed = self._text(row, "comment"), self._cell(row, "points")
-        is_sum = not (self._cell(row, "day") or self._cell(row, "student")) or any(
-            map(is_total, row.cells[:1])
-        )
-        if not (comment or typed) or (is_sum and not self._is_student(row)):
-            return None
-        student, day = self._student(row), self._day(row)
-        earlier = marks.get((student, day))
-        points = self._points(row, student, day) if typed else earlier.points if earlier else None
-        answer = self._text(row, "answer")
-        read, now = fingerprint(answer.removeprefix(CHANGED)), self._answers.get((student, day))
-        if (
-            read
-            and read != now
-            and (others := self._authors.get((day, read)))
-            and not (earlier and earlier.answer == read)
-        ):
-            raise _Refused(f"its answer is by {others[0]}, not by {student}. Was one column sorted alone?")
-        if answer.startswith(CHANGED) and earlier and points == earlier.points:
-            read = earlier.answer  # nobody has looked at it again
-        elif not read and (points or "answer" not in self.columns):
-            read = now or ""
-        return (student, day), Mark(points, comment, read)
+    def _steps(self, first: Edit, values: Sequence[str], confirms: bool) -> Iterator[Edit]:
+        """Yield an edit for each value that differs from the one before. Each replaces the one before."""
+        ids = first.replaces
+        base = Mark(tuple(self._by_id[name] for name in ids if name in self._by_id))
+        before = base.value(first.field)
+        for at, value in enumerate(values):
+            # The page lists an unchanged value among those it saved only if the marker confirmed it.
+            if plain(value) != plain(before) or (at == 0 and value and (confirms or len(values) > 1)):
+                edit = replace(first, value=value, replaces=ids)
+                ids, before = (edit.id,), value
+                yield edit
 
-    def _is_student(self, row: Row) -> bool:
-        return key(self._cell(row, "student")) in self._students
+    def _version(self, cells: _Cells, student: str, day: int) -> Version:
+        """Return the row's version, or what is known about a row that has none."""
+        if cells["version"]:
+            return Version.parse(cells.text("version"))
+        work = self._owners.works.get((student, day))
+        now = fingerprint(work.choice.written) if work else ""
+        answer = fingerprint(cells.text("answer").removeprefix(CHANGED)) or now
+        version = Version(short_hash(_loosely(student)), work.origin if work else origin_of(student), answer)
+        is_known = _loosely(student) in self._names or self._owners.of(
+            student, day, version.origin, {answer}
+        ) != [student]
+        if not is_known:
+            advice = "Give the same roster and hand-ins as before"
+            raise _Refused(f"“{student}” is not one student of this class. {advice}")
+        if self._is_own and (mark := self._marks.get((student, day))):
+            return replace(version, changed=answer == now and not mark.is_for(now), ids=_current_ids(mark))
+        return version
 
-    def _student(self, row: Row) -> str:
-        name = as_typed(self._cell(row, "student"))
-        alike = self._students.get(key(name), set())
+    def _require_own_answer(self, cells: _Cells, student: str, day: int, version: Version) -> None:
+        owners = self._owners.of(student, day, version.origin, {version.answer})
+        work = self._owners.works.get((student, day))
+        if version.student != short_hash(_loosely(student)) and not (work and version.origin in work.origins):
+            raise _Refused(f"its `version` is not {student}'s. Was one column sorted alone?")
+        shown = fingerprint(cells.text("answer").removeprefix(CHANGED))
+        authors = self._owners.authors(day, shown)
+        marked = (edit.answer for edit in self._marks.get((student, day), Mark()).edits)
+        was_theirs = shown in marked or (cells["version"] and shown == version.answer)
+        if shown and authors and authors.isdisjoint(owners) and not was_theirs:
+            raise _Refused(f"its answer is by {min(authors)}, not by {student}. Was one column sorted alone?")
+
+    def _student(self, name: str) -> str:
+        """Only what a spreadsheet does by itself is forgiven: a dropped zero, a capital, a space."""
+        alike = self._names.get(_loosely(name), set())
         exact = [each for each in alike if " ".join(each.split()) == name]
-        # Only what a spreadsheet does by itself is forgiven: a dropped zero, a capital, a space.
-        loose = [each for each in alike if _loosely(each) == _loosely(name)]
-        if len(exact or loose) == 1:
-            return (exact or loose)[0]
+        if len(exact or alike) == 1:
+            return min(exact or alike)
         if re.fullmatch(r"\d[.,]?\d*E\+\d+", name):
             raise _Refused(
                 f"a spreadsheet has rounded the student's id to {name}. Import that column as text"
             )
-        raise _Refused(
-            f"“{name}” is not one student of this class. Give the same roster and hand-ins as before"
-        )
+        if alike:
+            raise _Refused(f"“{name}” could be {' or '.join(sorted(alike))}. Import that column as text")
+        return name
 
-    def _day(self, row: Row) -> int:
-        found = re.fullmatch(r"(?:day)?(\d{1,3})(?:-0)?", key(typed := self._cell(row, "day")))
+    def _day(self, typed: str) -> int:
+        found = re.fullmatch(r"(?:day)?(\d{1,3})(?:-0)?", key(typed))
         if not found or int(found[1]) not in self._worth:
             raise _Refused(f"“{typed}” is not a day with a written answer")
         return int(found[1])
 
-    def _points(self, row: Row, student: str, day: int) -> float:
-        typed, worth = self._cell(row, "points"), self._worth[day]
-        if (most := self._cell(row, "max_points")) and _number(most) != worth:
-            raise _Refused(
-                f"`max_points` is “{most}”, and Day {day} is out of {worth}. Have the cells shifted?"
-            )
+    def _points(self, typed: str, student: str, day: int) -> str:
+        if not typed:
+            return ""
+        worth = self._worth[day]
         points = _number(re.sub(rf" ?/ ?{worth}$", "", typed))
         if points is None or not 0 <= points <= worth:
             raise _Refused(f"{student} has “{typed}” points for Day {day}. Give a number from 0 to {worth}")
-        return points
+        return f"{points:g}"
 
-    def _cell(self, row: Row, column: str) -> str:
-        return row[self.columns[column]] if column in self.columns else ""
 
-    def _text(self, row: Row, column: str) -> str:
-        return as_typed(row.untouched(self.columns[column])).strip() if column in self.columns else ""
+def _heading(cell: str) -> str | None:
+    return _HEADINGS.get(key(cell).removesuffix("s")) if len(cell) < 20 else None
+
+
+def _current_ids(mark: Mark) -> tuple[str, ...]:
+    return tuple(edit.id for kind in Field for edit in mark.current(kind))
 
 
 def _loosely(name: str) -> str:

@@ -2,65 +2,44 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from nightrun.decoding import readings
 
 # Windows writes a zip's names in the console's code page, which in Europe is not the one for documents.
-_CODE_PAGES = (
-    "cp850",
-    "cp852",
-    "cp866",
-    "cp874",
-    "gb18030",
-    "big5hkscs",
-    "cp932",
-    "cp949",
-    "cp1252",
-    "cp1251",
-)
+_CODE_PAGES = ("cp850", "cp866", "cp874", "gb18030", "big5hkscs", "cp932", "cp949")
 _RAW_BYTE = re.compile(r"[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
 class Spelling:
-    encoding: str | None = None  # the instructor's word, which ends the guessing
-    is_student: Callable[[str], object] = lambda name: False  # the right guess spells the roster's names
-    assumed: set[str] = field(default_factory=set)
+    encoding: str | None = None  # from --encoding
+    assumed: set[str] = field(default_factory=set)  # the encodings that had to be guessed
 
     def decoded(self, names: Sequence[str]) -> list[str]:
-        """The names of one folder or archive, in which Python has left what is not UTF-8 as raw bytes."""
-        names = [_decode(_bytes(name), "utf-8") for name in names]  # in an ASCII locale it leaves UTF-8 too
-        raw = {name: _bytes(name) for name in names if _RAW_BYTE.search(name)}
-        if not raw:
-            return list(names)
-        encoding = self.encoding or self._guess(list(raw.values()))
-        return [_decode(raw[name], encoding) if name in raw else name for name in names]
-
-    def _guess(self, paths: list[bytes]) -> str:
-        parts = sorted({part for path in paths[:5000] for part in path.split(b"/") if not part.isascii()})
-        guesses = [each.assumed for each in readings(b"\n".join(parts), _CODE_PAGES) if each.assumed]
-        best = max(
-            [*guesses, *_CODE_PAGES],
-            key=lambda encoding: sum(bool(self.is_student(_decode(part, encoding))) for part in parts[:50]),
-        )
-        self.assumed.add(best)
-        return best
+        """Decode the names of one folder or archive, where Python left all but UTF-8 as raw bytes."""
+        # In an ASCII locale, Python leaves UTF-8 as raw bytes too.
+        names = [name if name.isascii() else _decode(name, "utf-8") for name in names]
+        if not (raw := [name for name in names if _RAW_BYTE.search(name)]):
+            return names
+        encoding = self.encoding
+        if encoding is None:
+            sample = "\n".join(raw[:1000]).encode(errors="surrogateescape")
+            encoding = next(readings(sample, _CODE_PAGES)).assumed or "cp437"  # the zip format's default
+            self.assumed.add(encoding)
+        return [_decode(name, encoding) if _RAW_BYTE.search(name) else name for name in names]
 
 
 def printable(name: str) -> str:
-    """One spelling for a name, whichever system wrote it. Names that differ still do."""
+    """Return one spelling for a name, whichever system wrote it. Names that differ still do."""
     escaped = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
     return unicodedata.normalize("NFC", escaped)
 
 
-def _bytes(name: str) -> bytes:
-    return name.encode(errors="surrogateescape")
-
-
-def _decode(name: bytes, encoding: str) -> str:
+def _decode(name: str, encoding: str) -> str:
+    data = name.encode(errors="surrogateescape")
     try:
-        return name.decode(encoding)
+        return data.decode(encoding)
     except UnicodeError:
-        return name.decode(errors="surrogateescape")
+        return data.decode(errors="surrogateescape")

@@ -7,19 +7,19 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from nightrun.core.types import HarnessError
-from nightrun.decoding import LEGACY, readings
+from nightrun.decoding import readings
 
 MAX_BYTES = 16 << 20
 MAX_ROWS, MAX_COLUMNS = 50_000, 2_000
+MAX_CELLS = 10_000_000  # of a workbook, where an empty row counts as 10 and an empty cell as 1
+MAX_TITLES = 30  # rows above the headings
 _SEPARATORS = "\t;|,"  # the comma last, since it is the one that also stands inside names
-# What the table holds settles the guess, so the code pages of Excel's other CSV formats can be tried too.
-_CODE_PAGES = (*LEGACY, "cp1250", "cp850", "mac-roman")
 # Also after a semicolon, a tab or a line's end, where a spreadsheet in another locale starts a new cell.
 _CELL_START, _FORMULA = r"(^|[;\t\n])", r"(?=[ \"]*[-=+@－＝＋＠])"
 
@@ -47,57 +47,70 @@ class Table:
     notice: str = ""  # which encoding was assumed
 
 
-def tables(path: Path, what: str, encoding: str | None = None) -> list[Table]:
-    """What the file could hold, likeliest first: a workbook's sheets, or its text in each encoding."""
+def tables(
+    path: Path,
+    what: str,
+    is_heading: Callable[[str], object],
+    encoding: str | None = None,
+    max_bytes: int = MAX_BYTES,
+) -> list[Table]:
+    """Return a workbook's sheets, or the one table of a text file.
+
+    The separator is the one that divides the row of headings, so nothing in a later cell can change it.
+    """
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except OSError as error:
         raise HarnessError(f"Cannot read {what} {path}: {error.strerror}. Check the path.") from error
-    if len(data) > MAX_BYTES:
-        raise HarnessError(f"{path} is over {MAX_BYTES >> 20} MB. Is it {what}? Save only that table.")
+    if len(data) > max_bytes:
+        raise HarnessError(f"{path} is over {max_bytes >> 20} MB. Is it {what}? Save only that table.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _sheets(path, data)
-    guesses = list(readings(data, _CODE_PAGES))
-    if not guesses[0].assumed:
-        return [Table(_split(path, guesses[0].text))]
-    if encoding:
+    reading = next(readings(data))
+    text, notice = reading.text, ""
+    if reading.assumed and encoding:
         try:
-            return [Table(_split(path, data.decode(encoding)))]
+            text = data.decode(encoding)
         except UnicodeError as error:
             raise HarnessError(f"{path} is not in {encoding}. Save it as UTF-8.") from error
-    advice = "If it looks wrong, give --encoding, or save it as UTF-8."
-    return [
-        Table(_split(path, each.text), f"{path} is not UTF-8, and was read as {each.assumed}. {advice}")
-        for each in guesses
-        if each.assumed
-    ]
+    elif reading.assumed:
+        advice = "If it looks wrong, give --encoding, or save it as UTF-8."
+        notice = f"{path} is not UTF-8, and was read as {reading.assumed}. {advice}"
+    return [Table(_split(path, text, is_heading), notice)]
 
 
-def _split(path: Path, text: str) -> tuple[Row, ...]:
+def _separator(text: str, is_heading: Callable[[str], object]) -> str:
+    """Return the separator of the first line that has a heading among several cells."""
+    lines = list(itertools.islice(filter(str.strip, io.StringIO(text, newline=None)), MAX_TITLES + 1))
+    for line in lines:
+        cells = {each: [cell.strip('" \n') for cell in line.split(each)] for each in _SEPARATORS}
+        known = {each: sum(bool(is_heading(cell)) for cell in cells[each]) for each in cells if each in line}
+        if any(known.values()):
+            return max(known, key=known.__getitem__)
+    if any(is_heading(line.strip()) for line in lines):
+        return "\t"  # there is one column, and a comma in it is part of a name
+    return next((each for each in _SEPARATORS if lines and each in lines[-1]), ",")
+
+
+def _split(path: Path, text: str, is_heading: Callable[[str], object]) -> tuple[Row, ...]:
     text = re.sub(r'\A"?sep=."?', "", text.replace("\0", "").replace("\x1a", ""))
+    separator = _separator(text, is_heading)
 
-    def records(separator: str, strict: bool = False) -> Iterator[list[str]]:
+    def records(strict: bool = False) -> Iterator[list[str]]:
         lines = io.StringIO(text, newline=None)
         return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    def regularity(separator: str) -> tuple[bool, int, int]:
-        """Whether it divides the lines at all, how many into the same number of cells, and that number."""
-        widths = Counter(map(len, filter(None, itertools.islice(records(separator), 200))))
-        count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
-        return count > 1 or 2 * count >= widths.total(), count, width
-
     try:
-        separator = max(_SEPARATORS, key=regularity)
-        rows = _rows(path, records(separator))
+        rows = _rows(path, records())
     except csv.Error as error:
         raise HarnessError(
             f"{path} cannot be read as CSV: {error}. Is a quotation mark left open?"
         ) from error
     try:
-        sum(1 for _ in records(separator, strict=True))
+        sum(1 for _ in records(strict=True))
     except csv.Error as error:
-        if "end of data" in str(error):  # all that follows the mark would be taken for one cell
+        if rows and "end of data" in str(error):  # all that follows the mark would be taken for one cell
             raise HarnessError(f"{path}, row {rows[-1].line}: a quotation mark is never closed.") from error
     return rows
 
@@ -105,14 +118,26 @@ def _split(path: Path, text: str) -> tuple[Row, ...]:
 def _sheets(path: Path, data: bytes) -> list[Table]:
     import openpyxl  # a fifth of a second, which a CSV file need not wait for
 
+    cells = 0
+
+    def records(sheet: Any) -> Iterator[list[str]]:
+        nonlocal cells
+        sheet.reset_dimensions()  # some programs record them wrongly
+        for row in sheet.iter_rows():
+            row = row[:MAX_COLUMNS]
+            cells += len(row) or 10
+            if cells > MAX_CELLS:
+                advice = "Formatted empty cells count too. Save the sheet as CSV, and give that file."
+                raise HarnessError(f"{path} has over {MAX_CELLS:,} cells, which is the limit. {advice}")
+            filled = [at for at, cell in enumerate(row) if cell.value is not None]
+            yield [_shown(cell) for cell in row[: filled[-1] + 1]] if filled else []
+
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 8 * MAX_BYTES:
-            raise ValueError("too large")
+        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 4 * MAX_BYTES:
+            raise HarnessError(f"{path} unpacks to over {4 * MAX_BYTES >> 20} MB. Save the sheet as CSV.")
         with warnings.catch_warnings(action="ignore"):
             sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs record them wrongly
-            return [Table(_rows(path, ([*map(_shown, row)] for row in each.iter_rows()))) for each in sheets]
+            return [Table(_rows(path, records(sheet))) for sheet in sheets]
     except HarnessError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
@@ -144,7 +169,8 @@ def _tidy(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    if text == "-":  # how Moodle writes "never", and no formula
+    """Return the text with `'` before whatever a spreadsheet could take for a formula."""
+    if re.fullmatch(r"-[\d.,]*", text):  # a negative mark, or Moodle's sign for "none"
         return text
     return re.sub(_CELL_START + _FORMULA, r"\1'", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", " ", text))
 
@@ -154,8 +180,9 @@ def as_typed(text: str) -> str:
     return re.sub(f"{_CELL_START}'{_FORMULA}", r"\1", text)
 
 
-def as_csv(rows: Iterable[Sequence[object]]) -> str:
+def as_csv(rows: Iterable[Sequence[object]], quote_all: bool = False) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # without it, Excel reads UTF-8 as the local code page
-    csv.writer(text).writerows([inert(str(cell)) for cell in row] for row in rows)
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+    writer.writerows([inert(str(cell)) for cell in row] for row in rows)
     return text.getvalue()

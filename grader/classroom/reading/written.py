@@ -11,12 +11,15 @@ from ...labs import Lab, data_root
 from ...repairs import parse
 
 MAX_CELLS = 12
+_LESSON_ID = re.compile(r"[0-9a-f]{10}(-\d+)?|goals|setup|answer|checks|hint|quiz")
+
+# A notebook records its own question and placeholder, as `SavedCell.given`. These English texts are for
+# those that do not: notebooks of releases 9bb60f7 and d98a36f, and ones whose editor dropped the metadata.
 _ASKS = "**Explain why.**"
 _PLACEHOLDER = re.compile(
     r"\*?Double-click here, and replace this line with your answer\.\*?|YOUR ANSWER HERE"
 )
-_RELEASED_NEXT = "## How real products do it"  # for a notebook of the first release that has lost its ids
-_LESSON_ID = re.compile(r"[0-9a-f]{10}(-\d+)?|goals|setup|answer|checks|hint|quiz")
+_RELEASED_NEXT = "## How real products do it"
 
 
 def notebook_of(lab: Lab) -> Path:
@@ -24,14 +27,14 @@ def notebook_of(lab: Lab) -> Path:
 
 
 def question(lab: Lab) -> str:
-    """As the learner's notebook words it, in Markdown."""
+    """Return the question as the learner's notebook words it, in Markdown."""
     pairs = itertools.pairwise(_lesson(lab))
     asked = next((cell.source for cell, following in pairs if "explain" in following.labels), "")
     return " ".join(asked.rpartition(_ASKS)[2].split())
 
 
 def written_answer(lab: Lab, document: Document) -> str:
-    """All that the student put between the question and the lesson's next cell."""
+    """Return all that the student put between the question and the lesson's next cell."""
     if not (lab.written_points and document.is_notebook):
         return ""
     cells, parts = document.cells, dict[int, str]()
@@ -44,22 +47,30 @@ def written_answer(lab: Lab, document: Document) -> str:
     for at, cell in enumerate(cells):
         if "explain" in cell.labels:
             parts[at] = cell.source
-        elif _ASKS in cell.source and not cell.is_code:
-            parts.setdefault(at, _after_question(lab, cell.source))
+        elif not cell.is_code and (cell.given or _ASKS in cell.source):
+            parts.setdefault(at, _after_question(lab, cell))
         else:
             continue
         following = itertools.takewhile(is_new, cells[at + 1 : at + 1 + MAX_CELLS])
         parts |= {place: each.source for place, each in enumerate(following, at + 1) if _is_prose(each)}
-    texts = (_PLACEHOLDER.sub("", parts[at]).strip() for at in sorted(parts))
+    texts = (_without_placeholder(parts[at], cells[at]) for at in sorted(parts))
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 
-def _after_question(lab: Lab, source: str) -> str:
-    """What was typed into the question's own cell."""
-    text = source.partition(_ASKS)[2]
+def _without_placeholder(text: str, cell: SavedCell) -> str:
+    if cell.given:
+        text = text.replace(cell.given, "").replace(cell.given.strip("*"), "")
+    return _PLACEHOLDER.sub("", text).strip()
+
+
+def _after_question(lab: Lab, cell: SavedCell) -> str:
+    """Return what was typed into the question's own cell."""
+    if cell.given and cell.given in cell.source:
+        return cell.source.partition(cell.given)[2]
+    text = cell.source.partition(_ASKS)[2] or cell.source
     if asked := re.match(r"\s*" + r"\s+".join(map(re.escape, question(lab).split())), text):
         return text[asked.end() :]
-    return text.strip().partition("\n\n")[2]  # another release's wording, which is one paragraph too
+    return text.strip().partition("\n\n")[2]  # the question has another wording, but is still one paragraph
 
 
 def _is_prose(cell: SavedCell) -> bool:

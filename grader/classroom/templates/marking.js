@@ -1,91 +1,266 @@
 "use strict";
-// Keeps what the marker types in this browser, and saves it as written.csv.
-const forms = [...document.querySelectorAll(".marking")];
+// Keeps what the marker types in this browser, shows how far each mark has got, and saves written.csv.
+//
+// A draft holds an entry for each field that the marker has touched:
+//   value    what is typed now
+//   saves    the values that went into saved sheets, oldest first
+//   base     the merged value when the marker began, and `current`, the ids of the edits behind it
+//   seen     the ids of all the edits that had been merged then
+// An entry is removed only once its value has been merged, or when the marker chooses the merged one.
+const FIELDS = ["points", "comment"];
 const bar = document.getElementById("save");
-const field = (form, name) => form.querySelector(`[name=${name}]`);
-const flag = (form) => form.querySelector(".changed");
-const keyOf = (form) => JSON.stringify(["nightrun-mark", location.pathname, form.dataset.student, form.dataset.day]);
-// The mark that the page came with. Once that changes, it is newer than any draft.
-const served = (form) => JSON.stringify(["points", "comment"].map((name) => field(form, name).defaultValue));
-const typed = (form) => field(form, "points").value.trim().replace(",", ".");
+const rows = [...document.querySelectorAll(".marking")].map((form) => ({
+  form,
+  key: JSON.stringify(["nightrun-mark", location.pathname, form.dataset.student, form.dataset.day]),
+  merged: JSON.parse(form.dataset.merged),
+  draft: {},
+}));
+const input = (row, name) => row.form.querySelector(`[name=${name}]`);
 let keepsDrafts = true;
-
-function isValid(form) {
-  const points = typed(form);
-  return points === "" || (/^(\d+\.?\d*|\.\d+)$/.test(points) && Number(points) <= Number(form.dataset.worth));
-}
-
-function restore(form) {
-  const draft = JSON.parse(localStorage.getItem(keyOf(form)));
-  if (!draft) return;
-  if (draft.served !== served(form)) return localStorage.removeItem(keyOf(form));
-  field(form, "points").value = draft.points;
-  field(form, "comment").value = draft.comment;
-  const same = draft.answer === form.dataset.answer;
-  if (!same && draft.points) flag(form).hidden = false;
-  field(form, "stands").checked = same && draft.stands;
-}
-
-function keep(form) {
-  const stands = field(form, "stands").checked;
-  const draft = {
-    points: field(form, "points").value, comment: field(form, "comment").value, stands,
-    answer: flag(form).hidden || stands ? form.dataset.answer : "", served: served(form),
-  };
-  localStorage.setItem(keyOf(form), JSON.stringify(draft));
-}
 
 function withStorage(action) {
   try { action(); } catch { keepsDrafts = false; }
 }
 
-function show() {
-  const wrong = forms.filter((form) => !isValid(form));
-  for (const form of forms) {
-    field(form, "points").setAttribute("aria-invalid", !isValid(form));
-    form.querySelector(".range").hidden = isValid(form);
+function plain(name, value) {
+  const text = value.normalize().trim().replace(/\s+/g, " ");
+  const number = text.replace(",", ".");
+  return name === "points" && /^(\d+\.?\d*|\.\d+)$/.test(number) ? String(Number(number)) : text;
+}
+const same = (name, one, other) => plain(name, one) === plain(name, other);
+const typed = (row, name) => row.draft[name]?.value ?? row.merged[name].value;
+const lastSaved = (entry) => entry.saves.at(-1) ?? entry.base;
+
+function isValid(row) {
+  const points = plain("points", typed(row, "points"));
+  return /^(\d+\.?\d*)?$/.test(points) && Number(points) <= Number(row.form.dataset.worth);
+}
+
+function newEntry(row, name, value) {
+  const { value: base, current, edits } = row.merged[name];
+  return { value, saves: [], base, current, seen: Object.keys(edits) };
+}
+
+// The values that have been merged since the marker began.
+function mergedSince(row, name) {
+  const edits = Object.entries(row.merged[name].edits);
+  return edits.filter(([id]) => !row.draft[name].seen.includes(id)).map(([, value]) => value);
+}
+
+// Whether the marker has said that unchanged points also hold for a changed answer.
+const confirms = (row, name) => name === "points" && row.merged.changed && row.draft.answer === row.merged.answer;
+
+function stateOf(row, name) {
+  const entry = row.draft[name];
+  if (!entry) return "merged";
+  const since = mergedSince(row, name);
+  const merged = row.merged[name].value;
+  const isSaved = entry.saves.length > 0 && same(name, entry.value, lastSaved(entry));
+  if (since.length === 0) {
+    if (isSaved) return "saved";
+    return entry.saves.length || confirms(row, name) || !same(name, entry.value, merged) ? "typed" : "merged";
   }
-  const written = forms.filter((form) => form.dataset.answer);
-  const marked = written.filter((form) => typed(form) && isValid(form));
-  bar.querySelector("[role=status]").textContent = `${marked.length} of ${written.length} marked.`
-    + (wrong.length ? ` ${wrong.length} out of range.` : "")
-    + (keepsDrafts ? "" : " This browser will not keep them: save before you leave.");
-  return wrong;
+  if (same(name, entry.value, merged)) return same(name, entry.value, lastSaved(entry)) || !entry.saves.length ? "merged" : "typed";
+  // Each value that was saved has been merged, and somebody has replaced the last since.
+  const count = (values) => values.filter((value) => same(name, value, entry.value)).length;
+  if (isSaved && count(since) >= count(entry.saves)) return "merged";
+  if (entry.saves.some((value) => same(name, value, merged))) return isSaved ? "saved" : "typed";
+  return "conflict";
+}
+
+// Release d98a36f stored the two values, and the merged values that the page had come with.
+function upgraded(row, old) {
+  const draft = { answer: old.answer };
+  JSON.parse(old.served).forEach((base, at) => {
+    const name = FIELDS[at];
+    if (same(name, old[name], base) && !(name === "points" && old.stands)) return;
+    draft[name] = newEntry(row, name, old[name]);
+    if (!same(name, base, row.merged[name].value)) Object.assign(draft[name], { base, current: [], seen: [] });
+  });
+  return draft;
+}
+
+function keep(row) {
+  const about = { version: 2, origin: row.merged.origin, shown: row.merged.answer };
+  withStorage(() => {
+    if (FIELDS.some((name) => row.draft[name])) localStorage.setItem(row.key, JSON.stringify({ ...row.draft, ...about }));
+    else localStorage.removeItem(row.key);
+  });
+}
+
+function restore(row) {
+  const stored = JSON.parse(localStorage.getItem(row.key)) ?? {};
+  row.draft = stored.served ? upgraded(row, stored) : stored;
+  const merged = FIELDS.filter((name) => row.draft[name] && stateOf(row, name) === "merged");
+  for (const name of merged) delete row.draft[name];
+  for (const name of FIELDS) input(row, name).value = typed(row, name);
+  return merged.length > 0 || Boolean(stored.served);
+}
+
+// A hand-in that has been given to its student has another name now, and takes its draft along.
+function followHandIns() {
+  const own = new Set(rows.map((row) => row.key));
+  for (const key of Object.keys(localStorage).filter((key) => key.startsWith('["nightrun-mark",') && !own.has(key))) {
+    const [, page, , day] = JSON.parse(key);
+    const text = localStorage.getItem(key);
+    const { origin, shown } = JSON.parse(text);
+    const heirs = rows.filter((row) => page === location.pathname && row.form.dataset.day === day
+      && row.merged.origin === origin && row.merged.answer === shown && !localStorage.getItem(row.key));
+    for (const row of heirs) localStorage.setItem(row.key, text);
+    if (heirs.length) localStorage.removeItem(key);
+  }
+}
+
+// The fingerprint of the answer that the points on show were given to, or null for an earlier answer.
+function markedAnswer(row) {
+  if (row.draft.points) return row.draft.answer;
+  return row.merged.changed ? null : row.merged.answer;
+}
+
+function showRow(row) {
+  const states = FIELDS.map((name) => stateOf(row, name));
+  row.state = ["conflict", "typed", "saved"].find((state) => states.includes(state)) ?? "merged";
+  const { points, comment } = row.merged;
+  let merged = points.value ? `The merged mark is ${points.value}.` : "No mark is merged.";
+  if (comment.value && row.draft.comment) merged += ` The merged comment is “${comment.value}”.`;
+  const line = row.form.querySelector(".state");
+  line.className = `state muted ${row.state}`;
+  line.textContent = {
+    merged: points.value || comment.value ? "Merged." : "",
+    typed: `Typed, and not saved yet. ${merged}`,
+    saved: `Saved, and not merged when this page was made. ${merged}`,
+    conflict: `Another mark was merged after you began. ${merged}`,
+  }[row.state];
+  row.form.querySelector(".choice").hidden = row.state !== "conflict";
+  const stands = markedAnswer(row) === row.merged.answer;
+  if (!stands) row.form.querySelector(".changed").hidden = false;
+  input(row, "stands").checked = stands;
+  input(row, "points").setAttribute("aria-invalid", !isValid(row));
+  row.form.querySelector(".range").hidden = isValid(row);
+}
+
+function showBar() {
+  const written = rows.filter((row) => row.merged.answer);
+  const marked = written.filter((row) => typed(row, "points").trim() && isValid(row));
+  const counts = {
+    "out of range": rows.filter((row) => !isValid(row)),
+    "in conflict": rows.filter((row) => row.state === "conflict"),
+    "not saved": rows.filter((row) => row.state === "typed"),
+    "saved and not merged": rows.filter((row) => row.state === "saved"),
+  };
+  bar.querySelector("[role=status]").textContent = [
+    `${marked.length} of ${written.length} marked.`,
+    ...Object.entries(counts).filter(([, some]) => some.length).map(([what, some]) => `${some.length} ${what}.`),
+    ...(keepsDrafts ? [] : ["This browser will not keep them: save before you leave."]),
+  ].join(" ");
 }
 
 // As `inert` in tables.py: no cell may start a formula.
 const cell = (text) => `"${text.replace(/(^|[;\t\n])(?=[ "]*[-=+@－＝＋＠])/g, "$1'").replaceAll('"', '""')}"`;
 
-function row(form) {
-  const doubted = !flag(form).hidden && !field(form, "stands").checked;
-  const answer = (doubted ? bar.dataset.changed + "\n" : "") + (form.querySelector("blockquote")?.textContent ?? "");
-  const { student, day, worth } = form.dataset;
-  return [student, day, answer, typed(form), worth, field(form, "comment").value].map(cell).join(",");
+// As `Version` in sheet.py.
+function version(row) {
+  const { student, origin, answer, changed } = row.merged;
+  const words = [`s${student}`, `h${origin}`, `a${markedAnswer(row) ?? answer}`, ...(changed ? ["changed"] : [])];
+  const earlier = {};
+  for (const name of FIELDS) {
+    words.push(...(row.draft[name] ?? row.merged[name]).current);
+    if (row.draft[name]?.saves.length > 1) earlier[name] = row.draft[name].saves.slice(0, -1);
+  }
+  return [...words, ...(Object.keys(earlier).length ? [JSON.stringify(earlier)] : [])].join(" ");
+}
+
+function line(row) {
+  const flag = markedAnswer(row) === row.merged.answer ? "" : bar.dataset.changed + "\n";
+  const answer = flag + (row.form.querySelector("blockquote")?.textContent ?? "");
+  const { student, day, worth } = row.form.dataset;
+  const points = plain("points", typed(row, "points"));
+  return [student, day, answer, points, worth, typed(row, "comment"), version(row)].map(cell).join(",");
 }
 
 function save() {
-  const [wrong] = show();
+  const wrong = rows.find((row) => !isValid(row) || row.state === "conflict");
   if (wrong) {
-    wrong.closest("details").open = true;
-    return field(wrong, "points").focus();
+    wrong.form.closest("details").open = true;
+    return input(wrong, "points").focus();
   }
-  const text = ["\ufeff" + bar.dataset.columns, ...forms.map(row), ""].join("\r\n");
+  for (const row of rows.filter((row) => row.state === "typed")) {
+    for (const name of FIELDS.filter((name) => stateOf(row, name) === "typed")) {
+      row.draft[name].saves.push(name === "points" ? plain(name, typed(row, name)) : typed(row, name));
+    }
+    keep(row);
+    showRow(row);
+  }
+  showBar();
+  const text = ["\ufeff" + bar.dataset.columns, ...rows.map(line), ""].join("\r\n");
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   link.download = "written.csv";
   link.click();
 }
 
-for (const form of forms) {
-  withStorage(() => restore(form));
-  form.addEventListener("input", (event) => {
-    if (event.target.name === "points") field(form, "stands").checked = true;
-    withStorage(() => keep(form));
-    show();
+function edit(row, target) {
+  const name = target.name === "stands" ? "points" : target.name;
+  // A field that shows as merged starts afresh, so that the next edit replaces the merged value.
+  if (stateOf(row, name) === "merged") row.draft[name] = newEntry(row, name, "");
+  row.draft[name].value = input(row, name).value;
+  if (name === "points") row.draft.answer = target.name === "points" || target.checked ? row.merged.answer : "";
+}
+
+function choose(row, keepsOwn) {
+  for (const name of FIELDS.filter((name) => stateOf(row, name) === "conflict")) {
+    if (keepsOwn) row.draft[name] = newEntry(row, name, typed(row, name));
+    else delete row.draft[name];
+    input(row, name).value = typed(row, name);
+  }
+}
+
+// The marker's place is the open sections, and the first answer on the screen with its distance from the top.
+const PLACE = JSON.stringify(["nightrun-place", location.pathname]);
+const sections = [...document.querySelectorAll("details[id]")];
+
+function keepPlace() {
+  const top = (row) => row.form.getBoundingClientRect().top;
+  const row = rows.find((row) => row.form.closest("details").open && top(row) >= 0 && top(row) < innerHeight);
+  const open = sections.filter((section) => section.open).map((section) => section.id);
+  localStorage.setItem(PLACE, JSON.stringify({ open, key: row?.key, top: row && top(row), y: scrollY }));
+}
+
+function restorePlace() {
+  const place = JSON.parse(localStorage.getItem(PLACE));
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (!place || (location.hash && !isReload)) return;
+  history.scrollRestoration = "manual";
+  for (const section of sections) section.open = place.open.includes(section.id);
+  const row = rows.find((row) => row.key === place.key);
+  scrollTo(0, row ? scrollY + row.form.getBoundingClientRect().top - place.top : place.y);
+}
+
+withStorage(followHandIns);
+for (const row of rows) {
+  withStorage(() => restore(row) && keep(row));
+  showRow(row);
+  const after = (change) => (event) => {
+    change(event.target);
+    keep(row);
+    showRow(row);
+    showBar();
+  };
+  row.form.addEventListener("input", after((target) => edit(row, target)));
+  row.form.querySelectorAll(".choice button").forEach((button) => {
+    button.addEventListener("click", after(() => choose(row, button.name === "mine")));
   });
 }
 // Two tabs share the drafts, so that neither saves a sheet without the other's.
-addEventListener("storage", () => { forms.forEach(restore); show(); });
+addEventListener("storage", (event) => {
+  for (const row of rows.filter((row) => row.key === event.key)) {
+    restore(row);
+    showRow(row);
+  }
+  showBar();
+});
+addEventListener("pagehide", () => withStorage(keepPlace));
 bar.querySelector("button").addEventListener("click", save);
 bar.hidden = false;
-show();
+showBar();
+withStorage(restorePlace);

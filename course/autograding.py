@@ -1,0 +1,30 @@
+"""The checks as nbgrader runs them. Its kernel calls this, and runs no cell of the student's notebook."""
+
+from pathlib import Path
+
+from grader.classroom.batch import Answer, Settings, check_all
+from grader.classroom.choosing import choose
+from grader.classroom.files import file_entry
+from grader.classroom.sandbox import find_sandbox
+from grader.labs import every_lab
+from nightrun.core.types import HarnessError
+
+from .notebook.marks import Marks
+
+_WAY_OUT = "To run students' notebooks without one, set SANDBOX = False in nbgrader_config.py."
+
+
+def check_in_sandbox(name: str, notebook: str, course: str, seed: int) -> Marks:
+    """Check the answer in a notebook. `name` is its lab's, and `course` is nbgrader's folder."""
+    labs = every_lab()
+    lab = next((lab for lab in labs if lab.name == name), None)
+    if lab is None:
+        raise HarnessError(f"{name} is not a lab of the course, so it cannot run in the sandbox. {_WAY_OUT}")
+    sandbox, why_not = find_sandbox(lab, [Path(course)])
+    if sandbox is None:
+        raise HarnessError(f"Students' code runs only in a sandbox. {why_not} {_WAY_OUT}")
+    choice = choose([file_entry(Path(notebook))], labs)[lab.key]
+    if choice.graded is None:
+        return Marks(None, choice.notes)
+    answer = Answer(lab, choice.graded.attempt.source)
+    return Marks(check_all([answer], Settings(seed, None, 1, sandbox), lambda _: None)[answer])

@@ -1,0 +1,1 @@
+"""An autograder for Gradescope: the zip that an instructor uploads, and the program that runs inside it."""

@@ -1,0 +1,61 @@
+"""Merging the markers' sheets into the stored marks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nightrun.core.types import HarnessError
+
+from ..grades import Owners
+from ..marks import Edit, Field, Mark, plain
+from .sheet import FILE, read_sheet
+
+
+def merge(
+    stored: Sequence[Edit], sheets: Sequence[Path], owners: Owners, out: Path, encoding: str | None = None
+) -> tuple[list[Edit], list[str]]:
+    """Return the stored edits with the sheets' new ones, and notices. Raises if two edits conflict."""
+    known = {_identity(edit) for edit in stored}
+    places: dict[Edit, str] = {}  # of the new edits
+    notices = []
+    for path in sorted(set(sheets)):
+        is_own = path.resolve() == (out / FILE).resolve()
+        edits, remarks = read_sheet(path, stored, owners, is_own, encoding)
+        notices += remarks
+        for edit, line in edits:
+            if _identity(edit) not in known:
+                known.add(_identity(edit))
+                places[edit] = f"{path}, row {line}"
+    merged = [*stored, *places]
+    before, conflicts = owners.marks(stored), []
+    for (student, day), mark in sorted(owners.marks(merged).items()):
+        earlier = before.get((student, day), Mark())
+        for field in Field:
+            current = mark.current(field)
+            if not (new := [edit for edit in current if edit in places]):
+                continue
+            whose = f"{student}, Day {day}"
+            if mark.is_disputed(field):
+                given = (f"{_shown(field, x.value)} ({places.get(x, 'merged earlier')})" for x in current)
+                conflicts.append(f"{whose} has {' and '.join(given)}.")
+            elif (old := earlier.value(field)) and plain(old) != plain(mark.value(field)):
+                change = f"{_shown(field, old)} replaced by {_shown(field, mark.value(field))}"
+                notices.append(f"{whose}: {change} ({places[new[0]]}).")
+    if conflicts:
+        advice = (
+            "These marks conflict, so nothing was changed. Make the rows agree, and run this again. To replace "
+            f"a mark that was merged earlier, change it in {out / FILE} or on the class page."
+        )
+        raise HarnessError("\n".join([*conflicts, advice]))
+    if sheets and not places:
+        notices.append("The sheets hold no mark that was not merged already.")
+    return merged, notices
+
+
+def _identity(edit: Edit) -> tuple[str, int, str, str]:
+    return edit.student, edit.day, edit.origin, edit.id
+
+
+def _shown(field: Field, value: str) -> str:
+    if field is Field.POINTS:
+        return {"": "no points", "1": "1 point"}.get(value, f"{value} points")
+    return f"the comment “{plain(value)[:80]}”" if value else "no comment"

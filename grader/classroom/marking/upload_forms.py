@@ -1,0 +1,169 @@
+"""The form of `gradebook.csv`: the columns that the roster's own platform imports."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from nightrun.core.types import HarnessError
+
+from ...labs import Lab, every_lab
+from ..choosing import lab_named
+from ..identity.class_list import ClassList
+from ..identity.columns import Kind
+from ..identity.words import key, words
+from ..reading.tables import Row, inert
+
+# Canvas makes an assignment of every column, except one with these words in its heading.
+CANVAS_TOTAL = "Total (Final Points)"
+
+# The headings of assignments in the platforms' exports.
+_BLACKBOARD = re.compile(r"(?P<title>.+?) ?\[Total Pts: (?P<worth>[\d.,]+) ?(?P<display>[^\]]*)\] ?\|\w+")
+_BRIGHTSPACE = re.compile(r"(?P<title>.+) Points Grade(?: <.*?MaxPoints:(?P<worth>[\d.,]+).*>)?")
+_MOODLE = re.compile(r"(?P<title>.+) \(Real\)")
+_CANVAS = re.compile(r"(?P<title>.+?) ?(?:\(\d+\)|\|\w+)")  # also Blackboard's, with no points
+_BESIDE_A_DAY = {"nightrun", "assignment", "homework", "hw", "lab", "challenge"}
+
+
+@dataclass(frozen=True)
+class MarkColumn:
+    heading: str
+    labs: tuple[Lab, ...]  # it holds their sum
+    place: int | None = None  # in the export, if that has this column
+    out_of: float | None = None  # on the platform, if that is known
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    columns: Sequence[int | MarkColumn]  # a number is a column of the roster, which is copied
+    has_points_row: bool = False
+    quote_all: bool = False
+    notices: Sequence[str] = field(default_factory=tuple)
+
+    @property
+    def marks(self) -> list[MarkColumn]:
+        return [column for column in self.columns if isinstance(column, MarkColumn)]
+
+
+def upload_form(
+    roster: ClassList | None, labs: Sequence[Lab], assignment: str | None = None, out_of: float | None = None
+) -> Form:
+    """Choose the gradebook's columns. `assignment` is the export's column that gets the total."""
+    total = MarkColumn("Total", tuple(labs))
+    days = [MarkColumn(lab.label, (lab,), out_of=out_of) for lab in labs]
+    if roster is None:
+        return Form([0, *days, total])
+    if roster.header and roster.of_kind(Kind.PARTICIPANT) and (maximum := _maximum_grade(roster)):
+        return _moodle_worksheet(roster, roster.header, maximum, labs)
+
+    headings = [key(cell) for cell in roster.header.cells] if roster.header else []
+    identity = sorted({at for each in roster.columns if each.kind is not Kind.HAND_IN for at in each.places})
+    offered = {at: _assignment(roster, at) for at in range(len(headings)) if at not in identity}
+    if assignment:
+        days = [_in_export(roster, total, _named(roster, offered, assignment), out_of)]
+    else:
+        days = [_in_export(roster, day, _own(roster, offered, day.labs[0]), out_of) for day in days]
+    new = [day.heading for day in days if day.place is None]
+    advice = f"{roster.path} has no assignment called {' or '.join(new)}."
+    other = "If it has another name, give that with --assignment."
+
+    if roster.is_canvas and "section" in headings:
+        leading = [at for at in range(headings.index("section") + 1) if headings[at] != "handin"]
+        notices = [f"{advice} Canvas will offer to create it. {other}"] if new else []
+        return Form([*leading, *days, replace(total, heading=CANVAS_TOTAL)], True, notices=notices)
+    if "endoflineindicator" in headings:  # Brightspace takes no other columns than these
+        ids = [at for at in identity if headings[at] in ("orgdefinedid", "username")]
+        days = [replace(x, heading=f"{x.heading} Points Grade") if x.place is None else x for x in days]
+        notices = [f"{advice} Let Brightspace create it when you import. {other}"] if new else []
+        return Form([*ids, *days, headings.index("endoflineindicator")], notices=notices)
+    if headings[:3] == ["lastname", "firstname", "username"]:  # Blackboard
+        why = "Blackboard would make a text column that counts in no total. Create it, and export again."
+        return Form([*identity, *days], quote_all=True, notices=[f"{advice} {why} {other}"] if new else [])
+    return Form([*identity, *days, total])
+
+
+def _assignment(roster: ClassList, place: int) -> dict[str, str]:
+    """Return the title of a column, and what its heading or the row of points says about its marks."""
+    heading = roster.heading(place)
+    matches = (pattern.fullmatch(heading) for pattern in (_BLACKBOARD, _BRIGHTSPACE, _MOODLE, _CANVAS))
+    about = next((found.groupdict("") for found in matches if found), {"title": heading})
+    return {"worth": roster.points[place] if roster.points else "", "display": ""} | about
+
+
+def _own(roster: ClassList, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
+    """Return the column that is called after this lab and nothing else. "Day 1 quiz" is not Day 1's."""
+    allowed = _BESIDE_A_DAY | {word.text for word in words(f"{lab.label} {lab.title} {lab.name}")}
+    places = [
+        at
+        for at, about in offered.items()
+        if {word.text for word in words(about["title"])} <= allowed
+        and lab_named([about["title"]], every_lab()) == lab.key
+    ]
+    if len(places) > 1:
+        shown = " and ".join(f"“{roster.heading(at)}”" for at in places)
+        advice = "Grade that day alone, and name its column with --assignment."
+        raise HarnessError(f"In {roster.path}, {shown} could each be {lab.label}. {advice}")
+    return places[0] if places else None
+
+
+def _named(roster: ClassList, offered: dict[int, dict[str, str]], name: str) -> int:
+    places = [
+        at for at, about in offered.items() if key(name) in (key(about["title"]), key(roster.heading(at)))
+    ]
+    if len(places) != 1:
+        shown = ", ".join(f"“{roster.heading(at)}”" for at in places or offered) or "none"
+        raise HarnessError(
+            f"--assignment “{name}” must name one column of {roster.path}. Choose from: {shown}."
+        )
+    return places[0]
+
+
+def _in_export(roster: ClassList, column: MarkColumn, place: int | None, out_of: float | None) -> MarkColumn:
+    if place is None or roster.header is None:
+        return column
+    about, heading = _assignment(roster, place), roster.header.untouched(place)
+    if about["display"] not in ("", "Score"):
+        advice = "Set its primary display to Score, and export again."
+        raise HarnessError(f"In {roster.path}, “{heading}” does not hold points. {advice}")
+    has_comma = bool(re.fullmatch(r"\d+,\d\d?", about["worth"]))
+    return MarkColumn(heading, column.labs, place, number(about["worth"]) or out_of, has_comma)
+
+
+def number(cell: str) -> float | None:
+    """Return the number in a cell of an export, such as 29, 1,000.00 or 14,50."""
+    if not re.fullmatch(r"-?\d[\d.,]*", cell):
+        return None
+    whole, fraction = re.fullmatch(r"(.*?)(?:(?:\.|,(?!\d{3}$))(\d+))?", cell).groups("0")  # type: ignore[union-attr]
+    return float(f"{re.sub('[.,]', '', whole)}.{fraction}")
+
+
+def _maximum_grade(roster: ClassList) -> int | None:
+    """Return the column of Moodle's worksheet that has one decimal number all the way down, in any language."""
+    places = range(2, min(len(row.cells) for row in roster.rows))
+    same = [at for at in places if len({row[at] for row in roster.rows}) == 1]
+    named = [at for at in same if key(roster.heading(at)) == "maximumgrade"]
+    decimal = [at for at in same if re.fullmatch(r"\d+[.,]\d+", roster.rows[0].untouched(at))]
+    at = next(iter(named or decimal[::-1]), None)
+    return at if at and number(roster.rows[0][at]) else None
+
+
+def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequence[Lab]) -> Form:
+    """Moodle takes back the whole worksheet, and reads its one grade from the column before the maximum."""
+    written = roster.rows[0].untouched(maximum)
+    grade = MarkColumn(
+        header.untouched(maximum - 1), tuple(labs), maximum - 1, number(written), "," in written
+    )
+    extra = [*(MarkColumn(lab.label, (lab,)) for lab in labs), MarkColumn("Total", tuple(labs))]
+
+    def is_copied(at: int) -> bool:
+        """Moodle would store a comment with the `'` that stops a formula, so such a column is left out."""
+        texts = (row.untouched(at) for row in roster.rows)
+        is_ours = header[at] in (each.heading for each in extra)
+        return not is_ours and (at <= maximum or all(inert(text) == text for text in texts))
+
+    places = filter(is_copied, range(len(header.cells)))
+    notice = (
+        "Moodle skips a grade that has changed since this worksheet was downloaded. "
+        "Before a second upload, download the worksheet again and give it as --roster."
+    )
+    return Form([*(grade if at == grade.place else at for at in places), *extra], notices=[notice])
