@@ -63,7 +63,7 @@ class Owners:
         """Return the students who now have the hand-in that was marked under this name."""
         work = self.works.get((student, day))
         holders = {each for answer in answers for each in self._holders.get((day, origin, answer), ())}
-        # Several hold a group's hand-in, and each has a mark already. A member who leaves adds none to theirs.
+        # Several hold a group's hand-in, and each has a mark already. One who leaves adds none to theirs.
         if not holders or (work and (origin in work.origins or len(holders) > 1)):
             return [student]
         return sorted(holders)

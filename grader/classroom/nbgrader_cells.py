@@ -69,7 +69,7 @@ class CheckInSandbox(Execute):  # type: ignore[misc]
 
 
 class ShowGuide(Preprocessor):
-    """Puts the marking guide above the written answer in the formgrader, and never into a student's feedback."""
+    """Puts the marking guide above the written answer in the formgrader, but not in the feedback."""
 
     enabled = True
 

@@ -42,8 +42,8 @@ def merge(
                 notices.append(f"{whose}: {change} ({places[new[0]]}).")
     if conflicts:
         advice = (
-            "These marks conflict, so nothing was changed. Make the rows agree, and run this again. To replace "
-            f"a mark that was merged earlier, change it in {out / FILE} or on the class page."
+            "These marks conflict, so nothing was changed. Make the rows agree, and run this again. To "
+            f"replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
         )
         raise HarnessError("\n".join([*conflicts, advice]))
     if sheets and not places:

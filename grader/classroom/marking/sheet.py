@@ -141,9 +141,10 @@ class _Reader:
         if is_sum or not (cells["points"] or cells["comment"] or cells["version"]):
             return
         student, day = self._student(name), self._day(cells["day"])
-        if (most := cells["max_points"]) and _number(most) != self._worth[day]:
+        worth = self._worth[day]
+        if (most := cells["max_points"]) and _number(most) != worth:
             raise _Refused(
-                f"`max_points` is “{most}”, and Day {day} is out of {self._worth[day]}. Have the cells shifted?"
+                f"`max_points` is “{most}”, and Day {day} is out of {worth}. Have the cells shifted?"
             )
         version = self._version(cells, student, day)
         self._require_own_answer(cells, student, day, version)

@@ -138,7 +138,7 @@ def number(cell: str) -> float | None:
 
 
 def _maximum_grade(roster: ClassList) -> int | None:
-    """Return the column of Moodle's worksheet that has one decimal number all the way down, in any language."""
+    """Return the column of Moodle's worksheet that has the same decimal number in every row."""
     places = range(2, min(len(row.cells) for row in roster.rows))
     same = [at for at in places if len({row[at] for row in roster.rows}) == 1]
     named = [at for at in same if key(roster.heading(at)) == "maximumgrade"]
