@@ -49,20 +49,24 @@ class Owners:
         self.students = {work.student for work in works}
         self.works = {(work.student, work.lab.day): work for work in works if work.lab.written_points}
         self._authors: dict[tuple[int, str], set[str]] = defaultdict(set)
-        self._holders: dict[tuple[int, str, str], set[str]] = defaultdict(set)
+        self._holders: dict[tuple[int, str], dict[str, str]] = defaultdict(dict)
         for (student, day), work in self.works.items():
             answer = fingerprint(work.choice.written)
             self._authors[day, answer].add(student)
             for origin in work.origins if answer or work.choice.graded else ():
-                self._holders[day, origin, answer].add(student)
+                self._holders[day, origin][student] = answer
 
     def authors(self, day: int, answer: str) -> set[str]:
         return self._authors.get((day, answer), set())
 
+    def holders(self, day: int, origin: str) -> dict[str, str]:
+        """Return the students who have this hand-in, each with the fingerprint of their written answer."""
+        return self._holders.get((day, origin), {})
+
     def of(self, student: str, day: int, origin: str, answers: Collection[str]) -> list[str]:
         """Return the students who now have the hand-in that was marked under this name."""
         work = self.works.get((student, day))
-        holders = {each for answer in answers for each in self._holders.get((day, origin, answer), ())}
+        holders = [each for each, answer in self.holders(day, origin).items() if answer in answers]
         # Several hold a group's hand-in, and each has a mark already. One who leaves adds none to theirs.
         if not holders or (work and (origin in work.origins or len(holders) > 1)):
             return [student]

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 import signal
 import sys
 import zipfile
@@ -10,7 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from course.cli import main
+from course.commands import grade
 from grader.answers import reference_cell
+from grader.checks import run_checks
 from grader.classroom.sample import filled_notebook
 from grader.classroom.sandbox import find_sandbox
 from grader.labs import all_labs
@@ -84,10 +85,10 @@ def rows():
 
 @pytest.fixture
 def course(monkeypatch, capsys, tmp_path):
-    """Call the command in this process."""
+    """Call the command in this process, with a fixed seed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("NIGHTRUN_SEED", raising=False)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setenv("NIGHTRUN_SEED", "5")
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["course", *map(str, arguments)])
@@ -96,19 +97,34 @@ def course(monkeypatch, capsys, tmp_path):
         out, err = capsys.readouterr()
         return SimpleNamespace(code=ending.value.code or 0, out=out, err=err)
 
-    return call
-
-
-@pytest.fixture
-def no_sandbox(monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    yield call
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
 @pytest.fixture(scope="session")
-def sandbox(lab):
+def report(lab, right):
+    return run_checks(lab, right, timeout=120)
+
+
+@pytest.fixture
+def all_right(monkeypatch, report):
+    """Give every answer full marks without running it, and return that score."""
+    monkeypatch.setattr(grade, "check_all", lambda answers, *_: dict.fromkeys(answers, report))
+    return report.score
+
+
+@pytest.fixture(scope="session")
+def table():
+    def read(path):
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return list(csv.reader(file))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def sandbox(bubblewrap, lab):
     found, why_not = find_sandbox(lab, [])
-    if found is None:
-        if os.environ.get("CI") and "not installed" in why_not:
-            pytest.fail(why_not)
-        pytest.skip(why_not)  # many containers forbid the namespaces that it needs
+    assert found, why_not
     return found

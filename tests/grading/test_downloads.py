@@ -7,6 +7,7 @@ import pytest
 from grader.answers import reference_cell, starter_cell
 from grader.classroom.choosing import choose
 from grader.classroom.download import enrolled
+from grader.classroom.identity.roster_file import RosterFile, read_class_list
 from grader.classroom.sample import filled_notebook
 from grader.labs import all_challenges, data_root, every_lab
 
@@ -18,12 +19,15 @@ def read(tmp_path, write, labs):
     def run(files, roster=None, start="", **options):
         write(tmp_path, {"roster.csv": roster or ""})
         folder = write(tmp_path / "class", files) / start
-        with enrolled(folder, labs, roster and tmp_path / "roster.csv", **options) as (found, *_):
+        listed = roster and read_class_list(RosterFile(tmp_path / "roster.csv"))
+        with enrolled(folder, labs, listed, **options) as (found, *_):
             rows = {}
             for each in found:
-                choices = [choice for choice in choose(each.files, labs).values() if choice.graded]
+                choices = choose(each.files, labs).values()
                 run.notes[each.student] = " ".join([*each.notes, *(n for x in choices for n in x.notes)])
-                rows[each.student] = "".join(choice.graded.attempt.source[-1] for choice in choices)
+                rows[each.student] = "".join(
+                    choice.graded.attempt.source[-1] for choice in choices if choice.graded
+                )
             return rows
 
     run.notes = {}
@@ -87,6 +91,38 @@ def test_blackboards_later_attempt_is_graded_whatever_it_is_called(read, work):
     assert read(files) == {"a_king": "a", "bo": ""}
 
 
+def test_brightspaces_later_attempt_is_graded(read, work):
+    files = {
+        "41-9 - Ada King - Sep 9, 2026 1105 AM/windows.py": work("x"),
+        "41-9 - Ada King - Sep 9, 2026 105 PM/new.py": work("a"),
+        "42-9 - Bo Roy-Doe - Oct 1, 2026 1201 AM - new - v2.py": work("b"),
+        "42-9 - Bo Roy-Doe - Sep 30, 2026 1159 PM - windows.py": work("x"),
+        "index.html": "",
+    }
+    assert read(files) == {"Ada King": "a", "Bo Roy-Doe": "b"}
+
+
+def test_gradescopes_export_is_matched_by_its_metadata(read, work):
+    submitters = {1: [("Jo Li", "jl2")], 2: [("A. King", "ada"), ("Bo Doe", "bo")], 3: [("Cy Fa", "other")]}
+    metadata = "".join(
+        f"submission_{number}:\n  :submitters:\n"
+        + "".join(f"  - :name: {name}\n    :sid:\n    :email: {user}@example.edu\n" for name, user in own)
+        for number, own in submitters.items()
+    )
+    files = {f"export/submission_{number}/a.py": work(sign) for number, sign in enumerate("jpcx", 1)}
+    people = {"ada": "Ada King", "bo": "Bo Doe", "jl1": "Jo Li", "jl2": "Jo Li", "cy": "Cy Fa"}
+    roster = "name,email\n" + "".join(f"{name},{user}@example.edu\n" for user, name in people.items())
+    found = read(files | {"export/submission_metadata.yml": metadata}, roster)
+    assert [*found.values()] == ["p", "p", "", "j", "", "c", "x"]
+    assert "other@example.edu, is not on the roster" in read.notes["Cy Fa"]
+    assert read({}) == {"A. King": "p", "Bo Doe": "p", "Cy Fa": "c", "Jo Li": "j", "submission_4": "x"}
+
+
+def test_a_loose_file_of_an_unknown_type_reaches_its_student(read, work):
+    assert read({"ada.py": work("a"), "bo_day1.pages": "x"}, "id\nada\nbo\n") == {"ada": "a", "bo": ""}
+    assert "bo_day1.pages is not a notebook" in read.notes["bo"]
+
+
 def test_groups(read, work):
     roster = 'Student,ID,Team\n"King, Ada",11,Red\n"Doe, Bo",12,Red\n"Li, Cy",13,Blue\n"Fa, Ed",14,Blue\n'
     canvas = {"c/kingada_11_901_day1.py": work("r"), "c/blue_14_902_day1.py": work("b")}
@@ -113,8 +149,8 @@ def test_names_in_a_windows_code_page(read, work, zipped, tmp_path, encoding, na
     for stand_in, name in zip(stand_ins, names, strict=True):
         data = data.replace(f"{stand_in}/a.py".encode(), f"{name}/a.py".encode(encoding))
     wanted = dict(zip(names, "ab", strict=True))
-    assert read({"all.zip": data}, "\n".join(["name", *names]), "all.zip") == wanted
-    assert read({}, start="all.zip", encoding=encoding) == wanted
+    assert read({"all.zip": data}, "\n".join(["name", *names]), "all.zip", encoding=encoding) == wanted
+    assert sorted(read({}, start="all.zip").values()) == [*"ab"]  # whatever is guessed, they stay apart
     assert sorted(read({}, start="all.zip", encoding="ascii").values()) == [*"ab"]
 
 
@@ -136,7 +172,7 @@ def test_challenges_get_rows_and_assignments_only_when_named(course, tmp_path, w
     write(tmp_path / "class", files)
 
     def scores(*options):
-        assert course("grade", "class", "--out", "out", "--timeout", 120, *options).code == 0
+        assert course("grade", "class", "--out", "out", "--timeout", 120, "--no-sandbox", *options).code == 0
         rows = [line.split(",") for line in (tmp_path / "out/grades.csv").read_text().splitlines()[1:]]
         return {(row[0], row[1]): int(row[2]) / int(row[3]) for row in rows}
 

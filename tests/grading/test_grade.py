@@ -1,9 +1,11 @@
 """`course grade` from end to end."""
 
 import errno
+import json
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,13 +19,15 @@ pytestmark = pytest.mark.slow
 
 NAME = "day-01-two-windows.ipynb"
 FORMATS = Path(__file__).parent.parent / "formats"
-GRADE = ("grade", "class", "--out", "out", "--day", 1, "--timeout", 120)
+SANDBOXED = ("grade", "class", "--out", "out", "--day", 1, "--timeout", 120)
+GRADE = (*SANDBOXED, "--no-sandbox")
 
 
 def doing(line):
     return f"import os, sys\ndef run_windows(ops, windows, steps):\n    {line}\n"
 
 
+@pytest.mark.sandbox
 def test_a_messy_class_is_graded_to_the_end(
     course, tmp_path, write, zipped, notebook, rows, lab, right, wrong
 ):
@@ -48,6 +52,8 @@ def test_a_messy_class_is_graded_to_the_end(
         "spins": ({"a.py": doing("while True: pass")}, 0, "timeout", "still running"),
         "exits": ({"a.py": doing("os._exit(0)")}, 0, "crashed", "ends the whole program"),
         "floods": ({"a.py": doing("while True: print('x' * 5000)")}, 0, "crashed", "printed so much"),
+        "pages": ({"day1.pages": "x"}, 0, "unreadable", "day1.pages is not a notebook"),
+        "prose": ({"answer.txt": "See my email."}, 0, "unreadable", "answer.txt holds no answer"),
         "absent": ({}, 0, "missing", ""),
         "stranger": ({NAME: notebook()}, full, "graded", "Not on the roster"),
     }
@@ -57,7 +63,7 @@ def test_a_messy_class_is_graded_to_the_end(
         write(tmp_path / "class" / student, own)
     write(tmp_path, {"roster.csv": "\n".join(["ID", *(name for name in cases if name != "stranger")])})
 
-    assert course(*GRADE, "--roster", "roster.csv").code == 0
+    assert course(*SANDBOXED, "--roster", "roster.csv").code == 0
     found = rows(tmp_path / "out")
     assert found.keys() == cases.keys()
     for student, (_, score, status, note) in cases.items():
@@ -74,14 +80,14 @@ def test_a_messy_class_is_graded_to_the_end(
     assert "In my own words." in page
     failing = page.partition("a step that was not verified is marked OPEN")[2].partition("</tr>")[0]
     assert ">partly<" in failing and ">twice<" in failing and ">clean<" not in failing
+    assert ">blank<" in page.partition("Left the code blank")[2].partition("</tr>")[0]
 
 
-def test_students_text_stays_text(course, tmp_path, write, notebook, rows, no_sandbox):
+def test_students_text_stays_text(course, tmp_path, write, notebook, rows):
     markup = "<script>alert(1)</script>"
     work = notebook(doing(f"print('{markup}'); raise ValueError('`{markup}`;=1+1')"), written=markup)
     write(tmp_path / "class", {f"=cmd|<img src=x>/{NAME}": work, "a b/x.pdf": "", "A-B/@x.pdf": ""})
-    result = course(*GRADE)
-    assert result.err.count("No sandbox") == 1
+    assert course(*GRADE).code == 0
     found = rows(tmp_path / "out")
     assert ";'=1+1" in found["'=cmd|<img src=x>"]["notes"] and found["A-B"]["notes"].startswith("'@x.pdf")
     pages = {path.name.lower(): path.read_text() for path in (tmp_path / "out").rglob("*.html")}
@@ -94,7 +100,7 @@ def test_students_text_stays_text(course, tmp_path, write, notebook, rows, no_sa
 
 
 @pytest.fixture
-def graded(course, tmp_path, write, no_sandbox):
+def graded(course, tmp_path, write):
     """An output folder with earlier results, and a function that reads all of it."""
     write(tmp_path / "class", {"ada/x.pdf": "", "bo/x.pdf": ""})
     assert course(*GRADE).code == 0
@@ -140,6 +146,45 @@ def test_the_first_format_still_opens(course, graded, tmp_path, rows):
     assert result.code == 0 and "edited" not in result.err
 
 
+def test_the_seed_is_drawn_once_and_is_never_the_practice_seed(course, graded, tmp_path, monkeypatch):
+    def seed(*options):
+        result = course(*GRADE, *options)
+        return json.loads((tmp_path / "out/grades.json").read_text())["seed"], result.err
+
+    monkeypatch.delenv("NIGHTRUN_SEED")
+    shutil.rmtree(tmp_path / "out")
+    first = seed()[0]
+    assert first == seed()[0] != 0
+    assert seed("--seed", 7)[0] == seed()[0] == 7
+    assert "students practise with" in seed("--seed", 0)[1]
+    second, notice = seed()  # as in the results of an earlier release
+    assert second not in (0, first) and "give --seed 0" in notice
+
+
+def test_without_a_sandbox_nothing_runs(course, tmp_path, write, right, monkeypatch):
+    write(tmp_path / "class", {"ada/a.py": f"{right}\nopen({str(tmp_path / 'ran')!r}, 'w')"})
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    result = course(*SANDBOXED)
+    assert result.code == 2 and "bubblewrap" in result.err and "--no-sandbox" in result.err
+    assert [path.name for path in tmp_path.iterdir()] == ["class"]
+    assert course(*GRADE).code == 0 and (tmp_path / "ran").exists()
+
+
+@pytest.mark.exhaustive
+def test_an_answer_that_empties_the_temporary_folder_costs_only_its_own_marks(
+    course, tmp_path, write, rows, right, monkeypatch
+):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    empties = f"[shutil.rmtree(each, True) for each in glob.glob({str(scratch / '*')!r})]"
+    work = {f"{name}/a.py": f"{right}\nNAME = {name!r}" for name in ("ada", "cy", "di")}
+    write(tmp_path / "class", work | {"bo/a.py": "import glob, shutil\n" + doing(empties)})
+    assert course(*GRADE, "--jobs", 2).code == 0
+    found = rows(tmp_path / "out")
+    assert [row["score"] == row["max_score"] for row in found.values()] == [True, False, True, True]
+    assert "removed the grader's temporary folder" in found["bo"]["notes"]
+
+
 def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
     with results.claimed(tmp_path / "out"):
         assert "Another run" in course(*GRADE).err
@@ -155,6 +200,8 @@ def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
         (("class", "--out", "out", "--challenge", "3"), "no challenge called"),
         (("class", "--out", "out", "--encoding", "klingon"), "no encoding"),
         (("class", "--out", "out", "--groups", "team"), "Give --roster"),
+        (("class", "--out", "out", "--id-column", "nr"), "Give --roster"),
+        (("class", "--out", "out", "--out-of", 0), "above 0"),
         (("class", "--out", "out", "--timeout", 0), "above 0"),
         (("class", "--out", "out", "--roster", "none.csv"), "Cannot read the roster"),
     ],
@@ -166,7 +213,7 @@ def test_bad_usage_is_explained_and_writes_nothing(course, tmp_path, arguments, 
 
 
 @pytest.mark.exhaustive
-def test_the_seed_reaches_the_checks(course, tmp_path, write, right, no_sandbox, monkeypatch):
+def test_the_seed_reaches_the_checks(course, tmp_path, write, right, monkeypatch):
     def page(*arguments):
         course(*GRADE, *arguments)
         return (tmp_path / "out/feedback/ada.html").read_text()
@@ -206,7 +253,7 @@ def test_a_machine_on_which_the_reference_fails_gives_no_marks(course, graded, t
 
 @pytest.mark.exhaustive
 def test_a_passing_shortage_costs_nothing_and_a_pretended_one_stops_nothing(
-    course, tmp_path, write, rows, right, no_sandbox, monkeypatch
+    course, tmp_path, write, rows, right, monkeypatch
 ):
     full = doing(f"raise OSError({errno.ENOSPC}, {os.strerror(errno.ENOSPC)!r})")
     once = {right: full}

@@ -11,7 +11,7 @@ import pytest
 from course.workspace import Workspace
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.attempts import read_answer
-from grader.classroom import contents, files
+from grader.classroom import contents, limits
 from grader.classroom.choosing import choose
 from grader.classroom.layout import hand_ins
 from grader.classroom.sample import filled_notebook
@@ -244,18 +244,39 @@ def test_archives_write_nothing_and_links_lead_nowhere(chosen, tmp_path, write, 
 
 def test_limits(chosen, zipped, notebook, monkeypatch, tmp_path):
     nested = notebook()
-    for name in (NAME, *["inner.zip"] * contents.MAX_NESTING):
+    for name in (NAME, *["inner.zip"] * limits.MAX_NESTING):
         nested = zipped({name: nested})
     assert "which is the limit" in chosen({"a.zip": nested})[1].notes[0]
     assert (
         "over the limit of 64 MB"
-        in chosen({"a.zip": zipped({NAME: b" " * (files.MAX_FILE + 1)})})[1].notes[0]
+        in chosen({"a.zip": zipped({NAME: b" " * (limits.MAX_FILE + 1)})})[1].notes[0]
     )
-    os.truncate(tmp_path / "class" / "ada" / "a.zip", files.MAX_ARCHIVE + 1)
+    os.truncate(tmp_path / "class" / "ada" / "a.zip", limits.MAX_ARCHIVE + 1)
     assert "over the limit of 1,024 MB" in chosen({})[1].notes[0]
     monkeypatch.setattr(contents, "MAX_FILES", 3)
     choice = chosen({"a.zip": zipped({**{f"{n}.py": "" for n in range(9)}, NAME: notebook()})})[1]
     assert choice.graded and "Reading stopped" in choice.notes[0]
+
+
+def test_limits_that_a_small_file_can_reach(chosen, zipped, notebook, monkeypatch):
+    def cells(count):
+        return {"a.zip": zipped({NAME: b'{"cells":[' + b"{}," * count + b'{"cell_type":"code"}]}'})}
+
+    assert "1,000,000 values" in chosen(cells(limits.MAX_VALUES))[1].notes[0]
+    assert "5,000 cells" in chosen(cells(limits.MAX_CELLS))[1].notes[0]
+    monkeypatch.setattr(contents, "Allowance", lambda: limits.Allowance(members=25))
+    inner = zipped({f"{n}.x": "" for n in range(10)})
+    choice = chosen({"a.zip": zipped({f"{n}.zip": inner for n in range(3)})})[1]
+    assert choice.unreadable and "2.zip is past the limit" in choice.notes[0]
+
+    def spin(*_):
+        while True:
+            pass
+
+    monkeypatch.setattr(limits, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(contents, "read_document", spin)
+    choice = chosen({NAME: notebook()})[1]
+    assert choice.unreadable and "processor time" in choice.notes[0]
 
 
 def text(source):
@@ -285,3 +306,15 @@ def test_a_written_answer_is_found_wherever_it_was_typed(chosen, notebook, edit,
             cell.update(metadata={}, id=None)
 
     assert chosen({NAME: notebook(written=None, edit=change)})[1].written == "One.\n\nTwo."
+
+
+@pytest.mark.parametrize("typed", ["", "因为窗口是空的。"])
+@pytest.mark.parametrize("place", [0, -1], ids=["answer's cell", "question's cell"])
+def test_a_notebook_in_another_language_says_what_its_placeholder_is(chosen, notebook, place, typed):
+    def translate(cells, _):
+        at = [cell["id"] for cell in cells].index("explain")
+        for cell, given in ((cells[at - 1], "**请解释。** 为什么？"), (cells[at], "*在这里写下你的回答。*")):
+            cell["source"] = cell["metadata"]["nightrun"]["given"] = given
+        cells[at + place]["source"] += typed
+
+    assert chosen({NAME: notebook(written=None, edit=translate)})[1].written == typed

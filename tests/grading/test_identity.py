@@ -90,9 +90,7 @@ def draw(rng, answers):
 
 
 def plain_roster(rng, people):
-    headings = rng.choice([("id", "name", "email"), ("Numer", "Imię i nazwisko", "Poczta")])
-    if len(people[0].number) < 4:
-        headings = ("id", *headings[1:])
+    headings = rng.choice([("id", "name", "email"), ("学号", "姓名", "邮箱")])
     rows = [[x.number, x.name, f"{x.user}@example.edu"] for x in people]
     return [["Class list"], headings, *rows, ["Total", "", ""]][rng.randrange(2) :]
 
@@ -110,6 +108,11 @@ def worksheet(rng, people):
 
 def blackboard_roster(rng, people):
     return [["Last Name", "First Name", "Username"], *([x.last, x.first, x.user] for x in people)]
+
+
+def brightspace_roster(rng, people):
+    header = ["OrgDefinedId", "Username", "Last Name", "First Name", "End-of-Line Indicator"]
+    return [header, *([f"#{x.number}", f"#{x.user}", x.last, x.first, "#"] for x in people)]
 
 
 def compound(rng):
@@ -155,6 +158,11 @@ LAYOUTS = {
         blackboard_roster,
         True,
     ),
+    "brightspace": (
+        lambda rng: lambda x, at: f"{x.platform}-77 - {x.name} - Sep 9, 2026 10{at} {'AP'[at % 2]}M/day1.py",
+        brightspace_roster,
+        False,
+    ),
 }
 
 
@@ -162,7 +170,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.exhaustive_except(*(f"{layout}-0" for layout in LAYOUTS))
 def test_every_mark_reaches_its_own_row_or_none(
-    course, tmp_path, write, zipped, rows, lab, answers, no_sandbox, monkeypatch, layout, seed
+    course, tmp_path, write, zipped, rows, lab, answers, monkeypatch, layout, seed
 ):
     reports = {Answer(lab, source): report for source, report in answers.values()}
     monkeypatch.setattr(grade, "check_all", lambda wanted, *_: {each: reports[each] for each in wanted})
@@ -180,7 +188,7 @@ def test_every_mark_reaches_its_own_row_or_none(
     csv.writer(table, delimiter=rng.choice(",;\t")).writerows(listing(rng, listed))
     write(tmp_path, {"roster.csv": table.getvalue(), "class.zip": zipped(files)})
     write(tmp_path / "class", files)
-    command = ("grade", rng.choice(["class", "class.zip"]), "--day", 1, "--out")
+    command = ("grade", rng.choice(["class", "class.zip"]), "--day", 1, "--no-sandbox", "--out")
     scores = sorted(x.score for x in people if x.work)
 
     result = course(*command, "out", "--roster", "roster.csv")
@@ -195,7 +203,9 @@ def test_every_mark_reaches_its_own_row_or_none(
     assert all(row["notes"] and row["status"] == "graded" for row in others)
     with (tmp_path / "out" / "gradebook.csv").open(encoding="utf-8-sig") as file:
         final = list(csv.DictReader(file))[-len(listed) :]
-    assert [row["Day 1"] or "0" for row in final] == [row["score"] for row in own]
+    assert [row.get("Day 1", row.get("Day 1 Points Grade")) for row in final] == [
+        "" if row["status"] == "missing" else row["score"] for row in own
+    ]
 
     assert (
         course(*command, "alone").code == 0

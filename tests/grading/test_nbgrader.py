@@ -3,16 +3,19 @@
 import csv
 import itertools
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from grader.answers import MARKER, is_hollow
 from grader.attempts import read_answer
+from grader.classroom.marking.guides import guide_to
 
 # All of nbgrader's commands in one process, since importing it takes seconds.
 NBGRADER = """
@@ -54,7 +57,26 @@ def mistreat(path, answer):
     at = [cell["id"] for cell in cells].index("explain")
     cells[at]["source"] = "*Double-click here, and replace this line with your answer.*"
     cells.insert(at + 1, {"cell_type": "markdown", "id": "new", "metadata": {}, "source": "Written below."})
+    leaves_a_file = f"open({str(Path('ran').resolve())!r}, 'w')"
+    cells.insert(
+        1, {"cell_type": "code", "id": "own", "metadata": {}, "outputs": [], "execution_count": None}
+    )
+    cells[1]["source"] = leaves_a_file
+    path.with_name("course.py").write_text(leaves_a_file)
     path.write_text(json.dumps(book))
+
+
+def formgraders_page(lab):
+    """Return the text of a submission, exported with the course's settings as the formgrader does."""
+    from bs4 import BeautifulSoup
+    from nbconvert import HTMLExporter
+    from traitlets.config import PyFileConfigLoader
+
+    with mock.patch.dict(os.environ):
+        config = PyFileConfigLoader("nbgrader_config.py", ".").load_config()
+    path = f"autograded/generated-002-partly/{lab.name}/{lab.name}.ipynb"
+    page, _ = HTMLExporter(config=config).from_filename(path, {"submission_id": "1", "notebook_id": lab.name})
+    return BeautifulSoup(page, "html.parser").get_text()
 
 
 def mark_as_formgrader_does(lab):
@@ -69,8 +91,10 @@ def mark_as_formgrader_does(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.sandbox
 def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch, rows, lab, right):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    monkeypatch.delenv("NIGHTRUN_SEED")
     steps = GUIDE.read_text().partition("## Stock nbgrader")[2].split("```")[1].splitlines()[1:]
     commands = [shlex.split(step, comments=True) for step in steps]
     for program, group in itertools.groupby(commands, lambda command: command[0]):
@@ -80,11 +104,13 @@ def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch,
         elif program == "cd":
             monkeypatch.chdir(*arguments[0])
         elif program == "jupyter":
+            assert guide_to(lab).model[-40:] in formgraders_page(lab)
             mark_as_formgrader_does(lab)
         else:
             assert [course(*each).code for each in arguments] == [0]
         if arguments[0][0] == "sample-class":
             hard = right.replace(MARKER, "").replace("    for _ in range(windows):", SEED_AND_SPIN)
+            hard += f"\nimport os\nassert not os.path.exists({str(Path.cwd() / 'gradebook.db')!r})\n"
             mistreat(Path("submitted", "generated-001-right", lab.name, f"{lab.name}.ipynb"), hard)
 
     Path("marks.csv").write_text("student,day,points\n" + "".join(f"{s},1,{p}\n" for s, p in MARKS.items()))
@@ -104,10 +130,29 @@ def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch,
     shown = [re.search(rf"Score: ([\d.]+) / {worth}", page)[1] for page in released]
     assert sorted(map(float, shown)) == sorted(totals.values())
     assert sum("still running" in page and "Written below." in page for page in released) == 1
+    assert not Path("ran").exists() and not any("Marking guide" in page for page in released)
     blank = Path("release", lab.name, f"{lab.name}.ipynb")
     assert is_hollow(lab, read_answer(lab, blank))
     said = nbgrader(f"validate {blank}")
     assert "still hollow" in said and "Partial credit" not in said
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_without_a_sandbox_nbgrader_gives_no_mark_unless_told_to(course, tmp_path, monkeypatch, lab):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    assert (
+        course("nbgrader", ".", "--day", 1).code
+        == course("sample-class", ".", "--day", 1, "--students", 1).code
+    )
+    nbgrader(f"generate_assignment {lab.name}")
+    with pytest.raises(AssertionError, match="runs only in a sandbox"):
+        nbgrader(f"autograde {lab.name}")
+    Path("nbgrader_config.py").unlink()
+    assert course("nbgrader", ".", "--day", 1, "--no-sandbox").code == 0
+    nbgrader(f"autograde {lab.name}", "export")
+    assert float(next(csv.DictReader(Path("grades.csv").read_text().splitlines()))["score"]) > 0
 
 
 def test_the_course_has_every_day_and_overwrites_nothing(course, tmp_path, labs):

@@ -151,8 +151,8 @@ def _scaling(full: dict[MarkColumn, int]) -> Iterator[str]:
             yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
         elif column.place is not None and not column.out_of:
             yield (
-                f"The export does not say what “{column.heading}” is worth, so its marks are out of {points}. "
-                "If it is worth another number, give that with --out-of before you upload."
+                f"The export does not say what “{column.heading}” is worth, so its marks are out of "
+                f"{points}. If it is worth another number, give that with --out-of before you upload."
             )
 
 

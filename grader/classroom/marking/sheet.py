@@ -180,16 +180,16 @@ class _Reader:
         """Return the row's version, or what is known about a row that has none."""
         if cells["version"]:
             return Version.parse(cells.text("version"))
-        work = self._owners.works.get((student, day))
-        now = fingerprint(work.choice.written) if work else ""
+        if work := self._owners.works.get((student, day)):
+            origin, now = work.origin, fingerprint(work.choice.written)
+        else:  # the row may have the hand-in's name, and not its student's
+            holders = self._owners.holders(day, origin := origin_of(student))
+            now = min(holders.values(), default="")
+            if not holders and _loosely(student) not in self._names:
+                advice = "Give the same roster and hand-ins as before"
+                raise _Refused(f"“{student}” is not one student of this class. {advice}")
         answer = fingerprint(cells.text("answer").removeprefix(CHANGED)) or now
-        version = Version(short_hash(_loosely(student)), work.origin if work else origin_of(student), answer)
-        is_known = _loosely(student) in self._names or self._owners.of(
-            student, day, version.origin, {answer}
-        ) != [student]
-        if not is_known:
-            advice = "Give the same roster and hand-ins as before"
-            raise _Refused(f"“{student}” is not one student of this class. {advice}")
+        version = Version(short_hash(_loosely(student)), origin, answer)
         if self._is_own and (mark := self._marks.get((student, day))):
             return replace(version, changed=answer == now and not mark.is_for(now), ids=_current_ids(mark))
         return version
