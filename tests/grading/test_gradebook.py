@@ -163,6 +163,7 @@ def test_an_upload_gives_the_right_percentage_and_changes_nothing_else(
         assert float(after.pop(user)) / worth == pytest.approx(points / full, abs=0.0005)
     assert after == {user: before[user] for user in ("cy", "di", "ed", "fi")}
     assert f"scaled from {full} points to {worth}" in said and re.search(r"ada.*: 4.00 to \d", said)
+    said = said.replace("#", "")  # Brightspace's usernames have one
     assert re.search(
         r"not marked yet.*: cy\S*\n.*Nothing was handed in.*: ed\S*\n.*earlier mark: di.*; fi", said
     )

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from pathlib import Path
@@ -19,23 +21,34 @@ from grader.labs import every_lab
 pytestmark = pytest.mark.slow
 
 
+SYSTEM_PATH = "/usr/bin:/bin"  # a Python in root's home folder is closed to other users
+
+
 @pytest.fixture
 def root():
     """The folder that stands for /autograder. The user `nobody` can enter it, unlike pytest's own."""
-    probe = [
-        "setpriv",
-        "--reuid=65534",
-        "--regid=65534",
-        "--clear-groups",
-        sys.executable,
-        "-c",
-        "import pytest",
-    ]
-    if os.geteuid() != 0 or not shutil.which("setpriv") or subprocess.run(probe).returncode:
-        pytest.skip("As on Gradescope, this needs root, setpriv, and a Python that `nobody` can run.")
+    require("import ensurepip, sys; assert sys.version_info >= (3, 11)")
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         yield Path(folder)
+
+
+def require(code):
+    command = f"setpriv --reuid=65534 --regid=65534 --clear-groups python3 -c {shlex.quote(code)}"
+    if subprocess.run(command, shell=True, env={"PATH": SYSTEM_PATH}, capture_output=True).returncode:
+        pytest.skip(
+            f"As on Gradescope, this needs root, and a system Python in which `nobody` can run: {code}"
+        )
+
+
+def borrow_packages(root):
+    """Stand in for setup.sh, with the packages that these tests have."""
+    packages, version = sysconfig.get_path("purelib"), sys.version_info[:2]
+    require(f"import os, sys; assert sys.version_info[:2] == {version} and os.listdir({packages!r})")
+    subprocess.run(
+        ["python3", "-m", "venv", "--without-pip", root / "venv"], env={"PATH": SYSTEM_PATH}, check=True
+    )
+    (next(root.glob("venv/lib/*/site-packages")) / "borrowed.pth").write_text(packages)
 
 
 def unpack(root):
@@ -46,7 +59,7 @@ def unpack(root):
 
 
 def run(root, script):
-    environment = os.environ | {"AUTOGRADER_ROOT": str(root)}
+    environment = os.environ | {"AUTOGRADER_ROOT": str(root), "PATH": SYSTEM_PATH}
     done = subprocess.run([root / script], cwd=root, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
@@ -78,7 +91,7 @@ def test_the_zip_has_its_scripts_at_the_top_and_keeps_its_seed(course, monkeypat
 def test_a_submission_is_graded_as_another_user(course, root, write, notebook, lab, wrong):
     assert course("gradescope", "a.zip", "--day", 1).code == 0
     unpack(root)
-    (root / "venv").symlink_to(sys.prefix)  # in place of setup.sh, which the next test runs
+    borrow_packages(root)
     full = sum(check.points for check in list_checks(lab))
     looks_around = f"""{wrong}
 import os, subprocess, sys
@@ -97,9 +110,6 @@ assert b"def " not in subprocess.check_output(["cat", reference]) and not os.acc
 
 @pytest.mark.exhaustive
 def test_setup_installs_all_that_the_checks_need(course, root, write):
-    ready = ["python3", "-c", "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))"]
-    if subprocess.run(ready).returncode:
-        pytest.skip("setup.sh would install Python on this machine.")
     labs = [lab for lab in every_lab() if lab.key in (7, "guard")]  # these import the most
     assert course("gradescope", "a.zip", "--day", 7, "--challenge", "guard").code == 0
     unpack(root)
