@@ -2,13 +2,16 @@
 
     python benchmarks/grading.py parity [--day DAY]... [--challenge NAME]...
     python benchmarks/grading.py speed [--students 30] [--large 300] [--week 30]
+    python benchmarks/grading.py matching
 
 `parity` grades a blank, a partly right and a right answer for each day with both, and compares the marks.
 `speed` times both on the same distinct Day 1 notebooks, then `course grade` alone on a larger class and on
-a whole week. Give 0 to skip either. nbgrader uses one core and `course grade` all, so the ratio of processor
-time is printed too. Memory comes from a second run, since measuring it takes time: the peak of the command
-and its children together, with shared pages counted once. Exits 1 if marks differ or a target is missed.
-Run `speed` on a quiet machine.
+a whole week. Give 0 to skip either. nbgrader is timed twice: running every cell, as it usually does and as
+the target assumes, and checking only the answer in the sandbox. It uses one core and `course grade` all, so
+the ratio of processor time is printed too. Memory comes from a second run, since measuring it takes time:
+the peak of the command and its children together, with shared pages counted once. Exits 1 if marks differ
+or a target is missed. Run `speed` on a quiet machine. `matching` compares the processor time of giving 200
+and 2,000 hand-ins to a roster's students, when a third of them match nobody.
 """
 
 import argparse
@@ -16,6 +19,7 @@ import contextlib
 import csv
 import os
 import platform
+import random
 import resource
 import sys
 import tempfile
@@ -25,10 +29,13 @@ from pathlib import Path
 
 import psutil
 
+from grader.classroom.download import enrolled
+from grader.classroom.identity.roster_file import RosterFile, read_class_list
 from grader.labs import Lab, all_challenges, all_labs, find_lab
 
 SEED = "4711"
-RATIO = 18
+RATIO = 20
+MATCHING_RATIO = 15
 NOISE = 1.1
 
 Marks = dict[tuple[str, str], float]  # by student, and day or challenge
@@ -93,9 +100,9 @@ def grade(folder: Path, labs: list[Lab], watch_memory: bool = False) -> tuple[Co
         return cost, {(row["student"], row["day"]): float(row["score"]) for row in csv.DictReader(file)}
 
 
-def autograde(folder: Path, labs: list[Lab]) -> tuple[Cost, Marks]:
+def autograde(folder: Path, labs: list[Lab], *options: str) -> tuple[Cost, Marks]:
     """Only `nbgrader autograde` counts towards the cost."""
-    run(folder, "course", "nbgrader", ".", "--seed", SEED, *days(labs))
+    run(folder, "course", "nbgrader", ".", "--seed", SEED, *days(labs), *options)
     costs = []
     for lab in labs:
         run(folder, "nbgrader", "generate_assignment", lab.name)
@@ -133,8 +140,10 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
         return cost, marks
 
     ours, our_marks = measure("small", first, students)
-    theirs, their_marks = autograde(scratch / "small", first)
-    row("`nbgrader autograde`", students, theirs)
+    theirs, their_marks = autograde(scratch / "small", first, "--no-sandbox")
+    row("`nbgrader autograde`, every cell", students, theirs)
+    sandboxed, sandboxed_marks = autograde(make_class(scratch / "sandboxed", first, students), first)
+    row("`nbgrader autograde`, in the sandbox", students, sandboxed)
     many = measure("large", first, large)[0] if large else None
     if week:
         measure("week", all_labs(), week)
@@ -143,7 +152,8 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
     print(
         f"\n{ratio:.1f} times faster by the clock, {theirs.processor / ours.processor:.1f} in processor time."
     )
-    met = [verdict("The marks are the same", our_marks == their_marks)]
+    print(f"{sandboxed.seconds / ours.seconds:.1f} times faster than nbgrader with the sandbox.")
+    met = [verdict("The marks are the same", our_marks == their_marks == sandboxed_marks)]
     met.append(verdict(f"At least {RATIO} times faster", ratio >= RATIO))
     if many:
         no_slower = many.seconds / large <= NOISE * ours.seconds / students
@@ -152,6 +162,39 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
             verdict(f"No more memory at {large}, within 10%", many.megabytes <= NOISE * ours.megabytes)
         )
     return all(met)
+
+
+def matching(scratch: Path) -> bool:
+    small, large = (matching_seconds(scratch / str(size), size) for size in (200, 2000))
+    print(
+        f"200 hand-ins take {small:.2f} s, and 2,000 take {large:.2f} s: {large / small:.1f} times as much."
+    )
+    return verdict(f"At most {MATCHING_RATIO} times as much", large <= MATCHING_RATIO * small)
+
+
+def matching_seconds(folder: Path, size: int) -> float:
+    rng = random.Random(size)  # the two classes share few names, so neither gains from the other's cache
+
+    def word() -> str:
+        return "".join(rng.choice("bcdfghklmnprstv") + rng.choice("aeiou") for _ in range(3)).title()
+
+    firsts, lasts = [word() for _ in range(60)], [word() for _ in range(300)]
+    lines = ["id,first name,last name,email"]
+    for at, (first, last) in enumerate(rng.sample([(a, b) for a in firsts for b in lasts], size)):
+        lines.append(f"{2021000 + at},{first},{last},{first}.{last}@example.edu")
+        names = (
+            f"{2021000 + at}_{first} {last}",
+            f"{first} {last}_{at}_assignsubmission_file",
+            f"{last}zz{at}",
+        )
+        (own := folder / "class" / names[at % 3]).mkdir(parents=True)
+        (own / "windows.py").touch()
+    (folder / "roster.csv").write_text("\n".join(lines))
+    labs, roster = all_labs(), RosterFile(folder / "roster.csv")
+    read_class_list(roster)  # the first call imports the decoder
+    began = time.process_time()
+    with enrolled(folder / "class", labs, read_class_list(roster)):
+        return time.process_time() - began
 
 
 def row(name: str, size: int, cost: Cost) -> None:
@@ -168,7 +211,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=("parity", "speed"))
+    parser.add_argument("what", choices=("parity", "speed", "matching"))
     parser.add_argument("--day", type=int, action="append", choices=[lab.day for lab in all_labs()])
     parser.add_argument("--challenge", action="append", choices=[lab.name for lab in all_challenges()])
     for name, default in (("--students", 30), ("--large", 300), ("--week", 30)):
@@ -183,6 +226,8 @@ def main() -> None:
         if options.what == "parity":
             named = [*(options.day or ()), *(options.challenge or ())]
             met = parity(Path(scratch), [*map(find_lab, named)] or all_labs())
+        elif options.what == "matching":
+            met = matching(Path(scratch))
         else:
             met = speed(Path(scratch), options.students, options.large, options.week)
     sys.exit(0 if met else 1)

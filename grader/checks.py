@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from nightrun.core.types import HarnessError
@@ -22,6 +23,7 @@ DEFAULT_SEED = 0
 
 # Python 3.11 can fail when two threads build syntax trees at once, and warning filters are shared too.
 _PARSING = threading.Lock()
+_parse_checks = lru_cache(maxsize=32)(ast.parse)  # every answer of a class has the same checks
 
 
 class Status(StrEnum):
@@ -106,7 +108,7 @@ def list_checks(lab: Lab) -> list[Check]:
     """The day's checks in order, read from `checks.py` without running it."""
     path = lab.folder / "checks.py"
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = _parse_checks(path.read_bytes())
     except (OSError, SyntaxError) as error:
         raise HarnessError(f"Cannot read the {lab.label} checks in {path}: {error}") from error
     tests = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")]

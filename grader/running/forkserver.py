@@ -23,7 +23,7 @@ from typing import IO, NoReturn
 
 from nightrun.core.process import ProcessGroup
 
-from ..assembly import assemble, lab_scripts
+from ..assembly import lab_files, lab_scripts
 from ..labs import all_labs, load_lab
 from . import leftovers
 from .channel import Channel
@@ -68,9 +68,8 @@ def _keep_job(scratch: Path) -> NoReturn:
     try:
         job = Job.decode(sys.stdin.buffer.readline())
         lab, folder = load_lab(Path(job.lab_folder)), Path(tempfile.mkdtemp(prefix="lab-", dir=scratch))
-        assemble(lab, folder, job.answers)
-        for name, content in lab_scripts(lab).items():
-            (folder / name).write_bytes(content)
+        harness = {f"harness/{name}": content for name, content in lab_files(lab, job.answers).items()}
+        _write_all(folder, harness | lab_scripts(lab))
         # From here on a death of this process is the answer's doing, not the installation's.
         print(end=" ", flush=True)
         print(json.dumps(asdict(run_in_fork(job, folder))), end="", flush=True)
@@ -79,6 +78,15 @@ def _keep_job(scratch: Path) -> NoReturn:
         traceback.print_exc()
     finally:
         os._exit(1)
+
+
+def _write_all(folder: Path, files: dict[str, bytes]) -> None:
+    """Fill a new folder. `assemble` takes three times as long, since it replaces each file atomically."""
+    for name in {os.path.dirname(name) for name in files}:
+        os.makedirs(os.path.join(folder, name), exist_ok=True)
+    for name, content in files.items():
+        with open(os.path.join(folder, name), "wb") as file:
+            file.write(content)
 
 
 def _ends_well(keeper: int) -> bool:

@@ -94,13 +94,14 @@ def test_a_submission_is_graded_as_another_user(course, root, write, notebook, l
     borrow_packages(root)
     full = sum(check.points for check in list_checks(lab))
     looks_around = f"""{wrong}
-import os, subprocess, sys
+import os, subprocess
 assert os.getuid() != 0 and not os.access("{root}/results", os.W_OK) and not os.access("{root}/source", os.X_OK)
-reference = sys.modules["nightrun"].__path__[0] + "/windows.py"
+reference = os.environ["PYTHONPATH"].split(":")[-1] + "/nightrun/windows.py"
 assert b"def " not in subprocess.check_output(["cat", reference]) and not os.access(reference, os.W_OK)
 """
     score, results = submit(root, write, {"Copy of day 1.ipynb": notebook(looks_around)})
-    assert score == full - 2 and sum(test["max_score"] for test in results["tests"]) == full
+    assert score == full - 2, results
+    assert sum(test["max_score"] for test in results["tests"]) == full
     assert {test["visibility"] for test in results["tests"]} == {"after_published"}
     assert any("Expected the marker OPEN" in test["output"] for test in results["tests"])
     assert "in Copy of day 1.ipynb" in results["output"]
