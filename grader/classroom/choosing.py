@@ -56,13 +56,18 @@ class _Day:
 def choose(files: Sequence[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
     """Return a choice for each lab. Give all the labs, or a file of one day may be taken for another's."""
     days = {lab.key: _Day() for lab in labs}
+    stopped = f"Reading this hand-in was stopped at the limit of {MAX_SECONDS} s of processor time."
     try:
         with time_limit():
             _sort_into(days, files, labs)
+    except OutOfTime:  # what was found until then is still graded
+        for day in days.values():
+            day.refusals.insert(0, stopped)
+    try:
+        with time_limit():
             choices = {lab.key: _choose(lab, days[lab.key], days) for lab in labs}
     except OutOfTime:
-        note = f"Reading this hand-in was stopped at the limit of {MAX_SECONDS} s of processor time."
-        return dict.fromkeys(days, Choice(notes=(note,), unreadable=True))
+        return dict.fromkeys(days, Choice(notes=(stopped,), unreadable=True))
     if files and not any(choice.graded or choice.notes for choice in choices.values()):
         notes = _some([f"{file.path} holds no answer." for file in files])
         return dict.fromkeys(days, Choice(notes=tuple(notes), unreadable=True))

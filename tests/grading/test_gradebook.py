@@ -177,6 +177,11 @@ def test_the_options_give_zeros_only_where_there_is_no_mark(grade, table):
     assert "excused: bo" in said
 
 
+def test_no_mark_goes_into_an_assignment_of_unknown_worth(grade, table):
+    assert "(give that with `--out-of`): ada" in grade(moodle_export(100))
+    assert [row[3] for row in table("out/gradebook.csv")] == [row[3] for row in moodle_export(100)]
+
+
 def test_a_class_that_matches_nobody_gets_no_zeros(grade, table):
     assert "--id-column" in grade([["id"], ["1001"], ["1002"]], "--zero-missing")
     assert table("out/gradebook.csv")[1:] == [["1001", "", ""], ["1002", "", ""]]

@@ -48,8 +48,8 @@ def read_class_list(file: RosterFile) -> ClassList:
 
     header = _header(file, table)
     body = [row for row in table.rows if not header or (row.line > header.line and row.cells != header.cells)]
-    points = next((row for row in body[:5] if key(row[0]) in _POINTS_ROWS), None)
-    body = [row for row in body if key(row[0]) not in _PLATFORM_ROWS or "@" in "".join(row.cells)]
+    points = next((row for row in body[:5] if _label(row) in _POINTS_ROWS), None)
+    body = [row for row in body if _label(row) not in _PLATFORM_ROWS or "@" in "".join(row.cells)]
     ids, names = (_places(file, table, header, each) for each in (file.id_columns, file.name_columns))
     if not (header or ids or names):
         if any(row.filled > 1 for row in body):
@@ -135,6 +135,11 @@ def _not_students(body: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
         return not ids or has_full_name or any(has_id(row, column) for column in ids)
 
     return [row for row in body if not is_student(row)]
+
+
+def _label(row: Row) -> str:
+    """Return the first cell in one spelling. Canvas's row of points is found in any column."""
+    return "pointspossible" if "Points Possible" in row.cells else key(row[0])
 
 
 def _has_number(value: str) -> bool:

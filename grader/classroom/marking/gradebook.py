@@ -20,14 +20,15 @@ MAX_NAMES = 10  # in a notice. The class page has them all
 class Hold(Enum):
     """Why a mark is not written."""
 
-    UNMARKED = "The written answer is not marked yet (--checks-only leaves the written answers out)"
+    UNMARKED = "The written answer is not marked yet (`--checks-only` leaves the written answers out)"
     CHANGED = "The written answer has changed since it was marked"
     DISPUTED = "The written answer has two different marks"
-    MISSING = "Nothing was handed in (--zero-missing gives 0)"
-    UNREADABLE = "No answer was found in the hand-in (--zero-missing gives 0)"
+    MISSING = "Nothing was handed in (`--zero-missing` gives 0)"
+    UNREADABLE = "No answer was found in the hand-in (`--zero-missing` gives 0)"
     UNMATCHED = "The work may be among the hand-ins that were given to nobody"
     EARLIER = "No answer was found this time, but there is an earlier mark"
     EXCUSED = "The export says that the student is excused"
+    NO_WORTH = "The export does not say what the assignment is worth (give that with `--out-of`)"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Gradebook:
     held: dict[Hold, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
     notices: list[str] = field(default_factory=list)
 
+    def holds_back(self, student: str) -> bool:
+        return any(student in students for students in self.held.values())
+
 
 def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, policy: Policy) -> Gradebook:
     """Unmatched hand-ins are left out, since a platform would match them by name."""
@@ -51,6 +55,7 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
         own[grade.work.student][grade.work.lab] = grade
     worth = {x.work.lab: x.max_score if policy.checks_only else x.max_total for x in grades}
     full = {column: sum(worth[lab] for lab in column.labs) for column in form.marks}
+    unscalable = [lab for column in form.marks if column.needs_worth for lab in column.labs]
     if enrolment:
         rows = dict(zip((each.student for each in enrolment.students), enrolment.roster.rows, strict=True))
     else:
@@ -63,6 +68,7 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
             lab: _mark(grade, _exported(row, form, lab, own[student]), is_waiting, policy)
             for lab, grade in own[student].items()
         }
+        marks |= {lab: Hold.NO_WORTH for lab in unscalable if not isinstance(marks[lab], Hold)}
         for lab, mark in marks.items():
             if isinstance(mark, Hold):
                 book.held.setdefault(mark, {}).setdefault(student, []).append(lab)
@@ -149,11 +155,6 @@ def _scaling(full: dict[MarkColumn, int]) -> Iterator[str]:
     for column, points in full.items():
         if column.out_of and column.out_of != points:
             yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
-        elif column.place is not None and not column.out_of:
-            yield (
-                f"The export does not say what “{column.heading}” is worth, so its marks are out of "
-                f"{points}. If it is worth another number, give that with --out-of before you upload."
-            )
 
 
 def _holds(book: Gradebook, name_days: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The form of `gradebook.csv`: the columns that the roster's own platform imports."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -31,6 +32,7 @@ class MarkColumn:
     place: int | None = None  # in the export, if that has this column
     out_of: float | None = None  # on the platform, if that is known
     decimal_comma: bool = False
+    needs_worth: bool = False  # it is a platform's assignment, and `out_of` is not known
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def upload_form(
 
 def _assignment(roster: ClassList, place: int) -> dict[str, str]:
     """Return the title of a column, and what its heading or the row of points says about its marks."""
-    heading = roster.heading(place)
+    heading = unicodedata.normalize("NFKC", roster.heading(place))
     matches = (pattern.fullmatch(heading) for pattern in (_BLACKBOARD, _BRIGHTSPACE, _MOODLE, _CANVAS))
     about = next((found.groupdict("") for found in matches if found), {"title": heading})
     return {"worth": roster.points[place] if roster.points else "", "display": ""} | about
@@ -126,7 +128,8 @@ def _in_export(roster: ClassList, column: MarkColumn, place: int | None, out_of:
         advice = "Set its primary display to Score, and export again."
         raise HarnessError(f"In {roster.path}, “{heading}” does not hold points. {advice}")
     has_comma = bool(re.fullmatch(r"\d+,\d\d?", about["worth"]))
-    return MarkColumn(heading, column.labs, place, number(about["worth"]) or out_of, has_comma)
+    worth, is_platforms = number(about["worth"]) or out_of, key(about["title"]) != key(heading)
+    return MarkColumn(heading, column.labs, place, worth, has_comma, needs_worth=is_platforms and not worth)
 
 
 def number(cell: str) -> float | None:
