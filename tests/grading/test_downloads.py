@@ -116,6 +116,8 @@ def test_gradescopes_export_is_matched_by_its_metadata(read, work):
     assert [*found.values()] == ["p", "p", "", "j", "", "c", "x"]
     assert "other@example.edu, is not on the roster" in read.notes["Cy Fa"]
     assert read({}) == {"A. King": "p", "Bo Doe": "p", "Cy Fa": "c", "Jo Li": "j", "submission_4": "x"}
+    assert "".join(read({"export/submission_metadata.yml": "[" * 100_000}).values()) == "jpcx"
+    assert "cannot say whose this is" in read.notes["submission_1"]
 
 
 def test_a_loose_file_of_an_unknown_type_reaches_its_student(read, work):

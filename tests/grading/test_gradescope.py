@@ -95,7 +95,8 @@ def test_a_submission_is_graded_as_another_user(course, root, write, notebook, l
     full = sum(check.points for check in list_checks(lab))
     looks_around = f"""{wrong}
 import os, subprocess
-assert os.getuid() != 0 and not os.access("{root}/results", os.W_OK) and not os.access("{root}/source", os.X_OK)
+assert os.getuid() != 0 and not os.access("{root}/results", os.W_OK)
+assert not os.access("{root}/source", os.X_OK)
 reference = os.environ["PYTHONPATH"].split(":")[-1] + "/nightrun/windows.py"
 assert b"def " not in subprocess.check_output(["cat", reference]) and not os.access(reference, os.W_OK)
 """

@@ -23,7 +23,7 @@ VALUES = {
 
 
 class Model:
-    """Each cell has a value, and a number that grows with each change. A change names the number it began at."""
+    """Each cell has a value, and a number that grows when it changes. A change names the number it saw."""
 
     def __init__(self):
         self.values = {(student, column): "" for student in STUDENTS for column in VALUES}

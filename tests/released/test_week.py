@@ -63,7 +63,8 @@ def test_the_notebooks_handed_in_unchanged_still_get_full_marks(workspace, tmp_p
     for lab in LABS:
         shutil.copy(workspace.notebook(lab), tmp_path / "class" / "student")
     command = [sys.executable, "-m", "course", "grade", "class", "--out", "out", "--timeout", str(PATIENCE)]
-    done = subprocess.run([*command, "--no-sandbox"], cwd=tmp_path, capture_output=True, text=True)
+    command += ["--no-sandbox", "--seed", "4711"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     rows = list(csv.DictReader((tmp_path / "out" / "grades.csv").read_text("utf-8-sig").splitlines()))
     assert [row["score"] == row["max_score"] != "0" for row in rows] == [True] * len(LABS)

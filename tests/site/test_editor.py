@@ -68,7 +68,9 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
     cells = {cell.id: cell.source for cell in notebook.cells}
     assert cells["answer"] == f"{MARKER}\n{RIGHT}"
     assert cells["explain"] == "Nothing told the window.\nSo it began again."
-    graded = course("grade", tmp_path / "in", "--day", LAB.day, "--out", tmp_path / "out", "--no-sandbox")
+    graded = course(
+        "grade", tmp_path / "in", "--day", LAB.day, "--out", tmp_path / "out", "--no-sandbox", "--seed", 1
+    )
     assert graded.returncode == 0, graded.stderr
     (row,) = csv.DictReader((tmp_path / "out/grades.csv").read_text("utf-8-sig").splitlines())
     assert int(row["score"]) == POINTS

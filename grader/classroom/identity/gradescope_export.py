@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import yaml
 
-from nightrun.core.types import HarnessError
-
 from ..files import Entry
 from ..limits import Refused
 from .folders import Children, inside
 from .hand_in import HandIn, Platform
 
 METADATA = "submission_metadata.yml"
+MAX_DEPTH, MAX_SUBMITTERS = 50, 100
 
 
 def is_export(groups: Children) -> bool:
@@ -20,27 +19,36 @@ def is_export(groups: Children) -> bool:
 
 def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
     """Yield a hand-in for each submitter. A folder that the file does not list keeps its own name."""
-    submitters = _submitters(groups[METADATA][0])
+    submitters, notes = {}, []
+    try:
+        submitters = _submitters(groups[METADATA][0])
+    except Refused as refusal:
+        notes.append(f"{METADATA} {refusal}, so it cannot say whose this is.")
     for folder, group in groups.items():
         if folder == METADATA:
             continue
         files = [entry for entry in inside(group) or group if entry.opener]
         for name, address, number in submitters.get(folder) or [(folder, "", "")]:
             student = name or address or folder
-            yield HandIn(student, files, address, name, [], Platform.GRADESCOPE, place, (number,))
+            yield HandIn(student, files, address, name, [*notes], Platform.GRADESCOPE, place, (number,))
 
 
 def _submitters(entry: Entry) -> dict[str, list[tuple[str, ...]]]:
+    """Return the name, address and id of each folder's submitters. Raises Refused."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # which builds only texts, lists and mappings
+    data, depth = entry.read() if entry.opener else b"", 0
     try:
+        for event in yaml.parse(data, loader):  # the C loader has no limit on its own recursion
+            if isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.CollectionStartEvent) and (depth := depth + 1) > MAX_DEPTH:
+                raise Refused(f"is nested more than {MAX_DEPTH} levels deep")
         return {
             folder: [
                 tuple(each.get(field, "").strip() for field in (":name", ":email", ":sid"))
-                for each in about[":submitters"]
+                for each in about[":submitters"][:MAX_SUBMITTERS]
             ]
-            for folder, about in yaml.load(entry.read(), loader).items()
+            for folder, about in yaml.load(data, loader).items()
         }
-    except Refused as refusal:
-        raise HarnessError(f"{METADATA} {refusal}.") from refusal
-    except (yaml.YAMLError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise HarnessError(f"{METADATA} does not list the submitters. Export the hand-ins again.") from error
+    except (yaml.YAMLError, LookupError, TypeError, AttributeError) as error:
+        raise Refused("is damaged") from error
