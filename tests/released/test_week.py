@@ -63,6 +63,7 @@ def test_the_notebooks_handed_in_unchanged_still_get_full_marks(workspace, tmp_p
     for lab in LABS:
         shutil.copy(workspace.notebook(lab), tmp_path / "class" / "student")
     command = [sys.executable, "-m", "course", "grade", "class", "--out", "out", "--timeout", str(PATIENCE)]
+    command += ["--no-sandbox", "--seed", "4711"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     rows = list(csv.DictReader((tmp_path / "out" / "grades.csv").read_text("utf-8-sig").splitlines()))
