@@ -99,12 +99,11 @@ def require_runnable(lab: Lab, source: str) -> None:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for package in _packages(node):
                 if package in OFF_LIMITS:
-                    raise AnswerError(refused_import(cell.line(node.lineno), package))
+                    raise AnswerError(refused_import(cell.line(node.lineno), package), line=node.lineno)
     for node in tree.body:
         if isinstance(node, ast.AsyncFunctionDef) and node.name in lab.functions:
-            raise AnswerError(
-                f"{cell.line(node.lineno)} is async, but nothing awaits it.\nUse a plain `def`."
-            )
+            message = f"{cell.line(node.lineno)} is async, but nothing awaits it.\nUse a plain `def`."
+            raise AnswerError(message, line=node.lineno)
     symbols = symtable.symtable(source, lab.module, "exec").get_symbols()
     for name in lab.functions:
         if not any(symbol.get_name() == name and symbol.is_local() for symbol in symbols):
@@ -125,9 +124,10 @@ def _parse(lab: Lab, source: str) -> ast.Module:
             return ast.parse(source)
     except SyntaxError as error:
         magic = (error.text or "").lstrip().startswith(("%", "!"))
-        advice = "Move notebook magics to another cell." if magic else "Look at it and the line before it."
+        advice = "An answer cannot hold notebook magics." if magic else "Look at it and the line before it."
         where = Cell(lab.key, source).line(error.lineno or 1)
-        raise AnswerError(f"{where} is not valid Python: {error.msg}.\n{advice}") from error
+        message = f"{where} is not valid Python: {error.msg}.\n{advice}"
+        raise AnswerError(message, line=where.number) from error
     except (ValueError, RecursionError, MemoryError) as error:
         raise AnswerError(f"Python cannot read your {_name(lab)}: {error}. Type it again.") from error
 

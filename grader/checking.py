@@ -87,14 +87,14 @@ def win(check_id: str, seed: int, share: float = 1.0) -> None:
             played = error
         PLAYED.append((scenario, played))
         if isinstance(played, Exception) or not played.won:
-            lost.append((scenario, played))
+            lost.append(played)
     if len(drawn) - len(lost) < share * len(drawn) - 1e-9:
-        scenario, played = lost[0]
+        played = lost[0]
         if isinstance(played, Exception):
             raise played
         allowed = int(len(drawn) * (1 - share) + 1e-9)
-        tally = f"You lost {len(lost)} of {len(drawn)}" + f", and may lose {allowed}" * bool(allowed)
-        raise Mismatch(f'{played.verdict}\n{tally}. To replay this one: `lab.play("{scenario.name}")`')
+        allowance = f", and may lose {allowed}" if allowed else ""
+        raise Mismatch(f"{played.verdict}\nYou lost {len(lost)} of {len(drawn)}{allowance}.")
 
 
 @cache

@@ -42,9 +42,9 @@ class Check:
         return self.test.removeprefix("test_").replace("_", "-")
 
     def result(
-        self, status: Status, message: str = "", crashed: bool = False, output: str = ""
+        self, status: Status, message: str = "", crashed: bool = False, output: str = "", line: int = 0
     ) -> "CheckResult":
-        return CheckResult(self.name, self.points, status, message, crashed, self.id, output)
+        return CheckResult(self.name, self.points, status, message, crashed, self.id, output, line)
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class CheckResult:
     crashed: bool = False  # it failed because the answer raised or was stopped, not on what the answer did
     id: str = ""
     output: str = ""  # what was printed during it, if it failed or was run alone
+    line: int = 0  # the line of the answer that the message names, if it names one
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,16 @@ class CheckReport:
     @property
     def hollow(self) -> bool:
         return self.cause is Cause.HOLLOW
+
+    @property
+    def line(self) -> int:
+        """The line of the answer to look at first, or 0 if the message to read first names none."""
+        first = self.problem or next((check.message for check in self.checks if check.message), "")
+        return next((check.line for check in self.checks if check.message == first), 0)
+
+    def lost(self, check: CheckResult) -> list[ScenarioResult]:
+        """The scenarios of this check that were lost. A failed check's message is about the first."""
+        return [each for each in self.scenarios if each.check == check.id and not each.won]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -154,7 +165,7 @@ def run_checks(
     except AnswerError as error:
         hollow = error.cause is Cause.HOLLOW
         status = Status.FAILED if hollow else Status.NOT_RUN
-        results = tuple(check.result(status, str(error)) for check in checks)
+        results = tuple(check.result(status, str(error), line=error.line) for check in checks)
         return CheckReport(lab.key, results, None if hollow else str(error), error.cause)
 
     job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout or lab.timeout, seed, only=alone)
@@ -164,7 +175,7 @@ def run_checks(
     problem = problem_in(ending, job)
     return CheckReport(
         lab.key,
-        tuple(_result(check, ending, str(problem or ""), bool(alone)) for check in checks),
+        tuple(_result(check, ending, problem, bool(alone)) for check in checks),
         str(problem) if problem else None,
         problem.cause if problem else None,
         "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
@@ -172,7 +183,7 @@ def run_checks(
     )
 
 
-def _result(check: Check, ending: Ending, problem: str, alone: bool) -> CheckResult:
+def _result(check: Check, ending: Ending, problem: AnswerError | None, alone: bool) -> CheckResult:
     planned, started, passed, failed = (
         [message for message in ending.messages(kind) if message.get("test") == check.test]
         for kind in ("planned", "started", "passed", "failed")
@@ -180,9 +191,10 @@ def _result(check: Check, ending: Ending, problem: str, alone: bool) -> CheckRes
     last_words = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
     if failed:
         message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
-        return check.result(Status.FAILED, message, crashed, str(failed[0].get("output")))
+        return check.result(Status.FAILED, message, crashed, str(failed[0]["output"]), failed[0]["line"])
     if planned and len(passed) == len(planned):
         return check.result(Status.PASSED, output=last_words * alone)
+    message, line = (str(problem), problem.line) if problem else ("", 0)
     if started:
-        return check.result(Status.FAILED, problem, crashed=True, output=last_words)
-    return check.result(Status.NOT_RUN, problem)
+        return check.result(Status.FAILED, message, crashed=True, output=last_words, line=line)
+    return check.result(Status.NOT_RUN, message, line=line)

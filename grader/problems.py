@@ -23,9 +23,10 @@ class Cause(StrEnum):
 class AnswerError(HarnessError):
     """An answer that cannot be run to its end. The message is for the learner who wrote it."""
 
-    def __init__(self, message: str, cause: Cause = Cause.UNREADABLE) -> None:
+    def __init__(self, message: str, cause: Cause = Cause.UNREADABLE, line: int = 0) -> None:
         super().__init__(message)
         self.cause = cause
+        self.line = line  # the line of the answer that the message names, or 0
 
 
 class RefusedImport(ImportError):
@@ -41,11 +42,25 @@ class Cell:
     def name(self) -> str:
         return f"Day {self.day} answer" if isinstance(self.day, int) else f"{self.day} answer"
 
-    def line(self, number: int) -> str:
-        """The start of a sentence about one line: "Line 4 of your Day 1 answer, `x = y`,"."""
-        lines = self.source.split("\n")
-        code = shorten(lines[number - 1].strip(), 80) if 0 < number <= len(lines) else ""
-        return f"Line {number} of your {self.name}" + (f", `{code}`," if code else "")
+    def line(self, number: int) -> "Line":
+        return Line(self, number)
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of an answer. As text, it starts a sentence: "Line 4 of your Day 1 answer, `x = y`,"."""
+
+    cell: Cell
+    number: int
+
+    def __str__(self) -> str:
+        lines = self.cell.source.split("\n")
+        code = shorten(lines[self.number - 1].strip(), 80) if 0 < self.number <= len(lines) else ""
+        return f"Line {self.number} of your {self.cell.name}" + (f", `{code}`," if code else "")
+
+
+def number_of(line: Line | None) -> int:
+    return line.number if line else 0
 
 
 @dataclass(frozen=True)
@@ -54,7 +69,7 @@ class Cells:
 
     by_file: Mapping[str, Cell]
 
-    def locate(self, stack: Iterable[tuple[str, int]]) -> str | None:
+    def locate(self, stack: Iterable[tuple[str, int]]) -> Line | None:
         """The first of the learner's lines in a stack of (file, line), innermost first."""
         for file, number in stack:
             folder, _, name = file.rpartition("/")  # every result walks the stack, and pathlib is slow
@@ -62,10 +77,10 @@ class Cells:
                 return self.by_file[name].line(number)
         return None
 
-    def running(self, frame: FrameType | None) -> str | None:
+    def running(self, frame: FrameType | None) -> Line | None:
         return self.locate((each.f_code.co_filename, line or 0) for each, line in traceback.walk_stack(frame))
 
-    def raising(self, error: BaseException) -> str | None:
+    def raising(self, error: BaseException) -> Line | None:
         return self.locate(stack_of(error))
 
 
@@ -86,9 +101,9 @@ def explain(error: BaseException, cells: Cells) -> str:
         )
     if type(error) is NameError and error.name and cells.locate(stack_of(error)[:1]):
         return (
-            f"{where} uses the name `{error.name}`, which the answer cell does not define.\n"
-            "The cell runs alone, without the rest of the notebook. "
-            f"Check the spelling, or import or define `{error.name}` in this cell."
+            f"{where} uses the name `{error.name}`, which your answer does not define.\n"
+            "Your answer runs alone, and sees nothing that was defined elsewhere. "
+            f"Check the spelling, or import or define `{error.name}` in the answer itself."
         )
     if isinstance(error, RefusedImport):
         return refused_import(where, error.name or "")
@@ -105,26 +120,26 @@ def explain(error: BaseException, cells: Cells) -> str:
     )
 
 
-def refused_import(where: str, package: str) -> str:
+def refused_import(where: Line | str, package: str) -> str:
     return (
         f"{where} imports `{package}`, which gives access to the finished answers.\n"
-        "Import from `harness`, your lab's own copy, and write the function in this cell."
+        "Import from `harness`, your lab's own copy, and write the function yourself."
     )
 
 
-def exited(where: str) -> str:
+def exited(where: Line | str) -> str:
     return f"{where} ends the whole program.\nTo leave a function early, use `return`."
 
 
-def asked_for_input(where: str) -> str:
+def asked_for_input(where: Line | str) -> str:
     return f"{where} waits for someone to type.\nNobody is there while the harness runs: remove that call."
 
 
-def flooded(where: str) -> str:
+def flooded(where: Line | str) -> str:
     return f"{where} printed so much that it was stopped.\nIs it inside a loop that never ends?"
 
 
-def never_finished(where: str, limit: str) -> str:
+def never_finished(where: Line | str, limit: str) -> str:
     return f"{where} was still running after {limit}, so it was stopped.\nDoes every loop and wait there end?"
 
 

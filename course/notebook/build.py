@@ -18,6 +18,7 @@ from nightrun.core.types import HarnessError
 
 from ..store.cells import Notebook
 from . import lesson_path
+from .passages import FrontEnd, text_for
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
 """Tags of the empty cells that every lesson has once, and that are filled in here."""
@@ -51,8 +52,8 @@ def student_notebook_text(lab: Lab) -> str:
     return Notebook(json.loads(_format.writes(student_notebook(lab)))).stamped().to_bytes().decode()
 
 
-def solved_notebook(lab: Lab) -> NotebookNode:
-    return _build(lab, reference_cell(lab))
+def solved_notebook(lab: Lab, front_end: FrontEnd = "notebook") -> NotebookNode:
+    return _build(lab, reference_cell(lab), front_end)
 
 
 def source_notebook(lab: Lab) -> NotebookNode:
@@ -70,10 +71,10 @@ def source_notebook(lab: Lab) -> NotebookNode:
     return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]))
 
 
-def _build(lab: Lab, answer: str) -> NotebookNode:
+def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookNode:
     cells = []
     ids: Counter[str] = Counter()
-    for cell in _lesson_cells(lab):
+    for cell in _lesson_cells(lab, front_end):
         tags = list(cell.metadata.get("tags", []))
         role = next((tag for tag in tags if tag in PLACEHOLDERS), None)
         if role:
@@ -99,12 +100,14 @@ def _build(lab: Lab, answer: str) -> NotebookNode:
     return notebook
 
 
-def _lesson_cells(lab: Lab) -> list[NotebookNode]:
+def _lesson_cells(lab: Lab, front_end: FrontEnd) -> list[NotebookNode]:
     path = lesson_path(lab)
     try:
-        text = "\n".join([path.read_text(encoding="utf-8"), *_closing(lab)])
+        text = text_for(front_end, "\n".join([path.read_text(encoding="utf-8"), *_closing(lab)]))
     except OSError as error:
         raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error}.") from error
     # jupytext would run a fenced block of shell as a cell. Only Python is run here: the rest is prose.
     fenced = r"^```(?!python\b)(\w+)\n.*?^```$"
     text = re.sub(fenced, lambda block: f"~~~{block[0][3:-3]}~~~", text, flags=re.MULTILINE | re.DOTALL)

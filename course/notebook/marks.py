@@ -23,6 +23,7 @@ class Advice:
     hollow: str = "{message} Run that cell, then this one."
     failed: str = "Start with the first. After each edit, run the answer cell and then this one."
     look: str = "To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
+    play: str = 'To replay this one, run `lab.play("{name}")` in a new cell.'
     replay: str = "`lab.play(name)` replays one."
 
 
@@ -84,7 +85,7 @@ def losses(report: CheckReport, advice: Advice) -> list[show.Block]:
     """A challenge's lost scenarios, under their checks. Each opens to its replay."""
     parts = []
     for check in report.checks:
-        if here := [each for each in report.scenarios if each.check == check.id and not each.won]:
+        if here := report.lost(check):
             parts.append(show.html("<b>{}</b>", show.prose(check.name)))
             parts += [show.fold(each.name, replay(each.verdict, each.trace)) for each in here[:MOST_REPLAYS]]
             if others := ", ".join(f"`{each.name}`" for each in here[MOST_REPLAYS:]):
@@ -107,11 +108,17 @@ def _why(report: CheckReport, number: int, opened: bool, advice: Advice) -> obje
         show.text(check.output, "What your code printed during this check", height=8)
         if check.output
         else None,
-        show.caption(advice.look.format(number=number))
-        if advice.look and isinstance(report.day, int)
-        else None,
+        _next_step(report, number, advice),
     )
     return show.stack(*parts) if opened else show.fold("Why", *parts)
+
+
+def _next_step(report: CheckReport, number: int, advice: Advice) -> show.Block | None:
+    if lost := report.lost(report.checks[number - 1]):
+        return show.caption(advice.play.format(name=lost[0].name))
+    if advice.look and isinstance(report.day, int):
+        return show.caption(advice.look.format(number=number))
+    return None
 
 
 def _row(number: int, check: CheckResult, status: Status, why: object = "") -> show.Block:

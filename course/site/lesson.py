@@ -1,7 +1,6 @@
 """One day's page: the lesson's prose, with what each cell showed in the cell's place."""
 
 import ast
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,13 +16,12 @@ from .editor.placing import Editor
 from .recording import Output, Recording, Script
 
 _FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so they are drawn afresh and never recorded
-_ON_RUNNING_CELLS = re.compile(r"^Run each cell\b[^.]*\.\s*", re.MULTILINE)
 
 
 class Lesson:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
-        self._cells = build.solved_notebook(lab).cells
+        self._cells = build.solved_notebook(lab, "page").cells
         self._run = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
 
     def script(self, samples: Sequence[dict[str, Any]]) -> Script:
@@ -70,7 +68,7 @@ class Lesson:
                 return draft.embed(cell.id, lab=lab, editor=editor, shown=shown)
         if cell.cell_type == "markdown":
             # JupyterLab needs a dollar sign escaped, and Python-Markdown would show the backslash.
-            return rewrite_links(_ON_RUNNING_CELLS.sub("", cell.source).replace("\\$", "$"))
+            return rewrite_links(cell.source.replace("\\$", "$"))
         if output.frames:
             printed = [draft.embed("output", shown=shown)] if shown else []
             return "\n\n".join([*printed, draft.player(output.frames)])

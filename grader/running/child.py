@@ -54,8 +54,8 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
             _import_answers(cells)
             _run_experiment(job, folder / "run", watch)
     except BaseException as error:
-        if cells.raising(error):
-            watch.halt(explain(error, cells), Cause.CRASHED)
+        if where := cells.raising(error):
+            watch.halt(explain(error, cells), Cause.CRASHED, where)
         lead = explain(error, cells) if cells.by_file and job.run else "The lab's own code failed."
         watch.halt(f"{lead}\n{''.join(traceback.format_exception(error, limit=-2))}".strip(), Cause.CRASHED)
     watch.finish()

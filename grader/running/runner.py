@@ -19,7 +19,7 @@ from typing import Self
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
-from ..problems import AnswerError, Cause, never_finished, shorten
+from ..problems import AnswerError, Cause, never_finished, number_of, shorten
 from .jobs import CHECK_ENDED, Ending, Job
 
 # All that an answer sees of the caller's environment: no keys, no proxy, no pytest or git settings.
@@ -142,14 +142,15 @@ def problem_in(ending: Ending, job: Job) -> AnswerError | None:
     """Why a job stopped short, or None if it ran to its end."""
     for message in ending.messages("problem"):
         cause = Cause.TIMEOUT if message.get("cause") == Cause.TIMEOUT else Cause.CRASHED
-        return AnswerError(shorten(str(message.get("message")), 3000), cause)
+        return AnswerError(shorten(str(message.get("message")), 3000), cause, message.get("line", 0))
     if ending.messages("finished"):
         return None
-    stack = [(file, int(line)) for file, line in re.findall(r'File "(.*)", line (\d{1,9})', ending.stack)]
-    where = job.cells().locate(stack) or "The run"
+    stack = [(file, int(at)) for file, at in re.findall(r'File "(.*)", line (\d{1,9})', ending.stack)]
+    line = job.cells().locate(stack)
+    where = line or "The run"
     if ending.timed_out:
-        return AnswerError(never_finished(where, f"{job.timeout:g} s"), Cause.TIMEOUT)
+        return AnswerError(never_finished(where, f"{job.timeout:g} s"), Cause.TIMEOUT, number_of(line))
     code = ending.exit_code
     how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
     died = f"{where} ended Python before the work was done ({how}).\nDoes your answer end a process?"
-    return AnswerError(died, Cause.CRASHED)
+    return AnswerError(died, Cause.CRASHED, number_of(line))

@@ -32,7 +32,7 @@ def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None
 
     def refuse(event: str, arguments: tuple[object, ...]) -> None:
         if event == "open" and _identity(arguments[0]) in files:
-            raise PermissionError("that file is the finished answer. Write the function in this cell.")
+            raise PermissionError("that file is the finished answer. Write the function yourself.")
 
     sys.addaudithook(refuse)  # which nothing can remove
 

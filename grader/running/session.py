@@ -9,7 +9,7 @@ import pytest
 from _pytest.config import default_plugins, get_config
 
 from .. import checking
-from ..problems import Cause, explain, shorten, stack_of
+from ..problems import Cause, explain, number_of, shorten, stack_of
 from ..scenarios import ScenarioResult, excerpt
 from .seal import TAMPERED, Seal
 from .watch import Watch
@@ -78,7 +78,10 @@ class _Reporter:
         if call.excinfo:  # a skip too: only running to the end passes
             message, crashed = self._describe(call.excinfo.value)
             output = self._watch.printed()
-            self._watch.send("failed", test=_test_name(item), message=message, crashed=crashed, output=output)
+            line = number_of(self._watch.cells.raising(call.excinfo.value))
+            self._watch.send(
+                "failed", test=_test_name(item), message=message, crashed=crashed, output=output, line=line
+            )
         elif call.when == "call":
             if not self._seal.intact():
                 self._watch.halt(TAMPERED, Cause.CRASHED)
@@ -89,7 +92,8 @@ class _Reporter:
         )
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self._watch.halt(explain(excinfo.value, self._watch.cells), Cause.CRASHED)
+        cells = self._watch.cells
+        self._watch.halt(explain(excinfo.value, cells), Cause.CRASHED, cells.raising(excinfo.value))
 
     def _report_scenario(self, scenario: Any, played: Any) -> None:
         if isinstance(played, Exception):

@@ -14,7 +14,7 @@ from types import FrameType
 from typing import NoReturn
 
 from .. import problems
-from ..problems import Cause, Cells, RefusedImport
+from ..problems import Cause, Cells, Line, RefusedImport, number_of
 from .channel import Channel
 
 # Processor time, unlike the clock, does not run faster for an answer because the machine is busy.
@@ -53,7 +53,8 @@ class Watch:
             nonlocal last
             before, last = last, progress()
             if before == last and (where := self.cells.running(frame)):
-                self.halt(problems.never_finished(where, f"{SPIN_SECONDS} s of computing"), Cause.TIMEOUT)
+                message = problems.never_finished(where, f"{SPIN_SECONDS} s of computing")
+                self.halt(message, Cause.TIMEOUT, where)
 
         signal.signal(signal.SIGVTALRM, look)
         signal.setitimer(signal.ITIMER_VIRTUAL, SPIN_SECONDS, SPIN_SECONDS)
@@ -69,9 +70,9 @@ class Watch:
         if kind in ("output", "problem") or not self.cells.running(sys._getframe()):  # nor has its own code
             self._channel.send({"kind": kind, **fields})
 
-    def halt(self, message: str, cause: Cause) -> NoReturn:
+    def halt(self, message: str, cause: Cause, where: Line | None = None) -> NoReturn:
         """End the job on the spot. An exception would not do, since the answer could catch it."""
-        self._end("problem", message=message, cause=cause)
+        self._end("problem", message=message, cause=cause, line=number_of(where))
 
     def finish(self) -> NoReturn:
         self._end("finished")
@@ -83,8 +84,9 @@ class Watch:
         finally:
             _exit(0)
 
-    def _halt_here(self, describe: Callable[[str], str]) -> NoReturn:
-        self.halt(describe(self.cells.running(sys._getframe()) or "The run"), Cause.CRASHED)
+    def _halt_here(self, describe: Callable[[Line | str], str]) -> NoReturn:
+        where = self.cells.running(sys._getframe())
+        self.halt(describe(where or "The run"), Cause.CRASHED, where)
 
     def _leave(self, status: int) -> NoReturn:
         if os.getpid() != self._pid:

@@ -38,7 +38,7 @@ def answer(line):
         ("exit()", "ends the whole program", None),
         ("1 / 0", "raised ZeroDivisionError", None),
         ("assert steps < 0", "raised AssertionError", None),
-        ("print(from_another_cell)", "`from_another_cell`, which the answer cell does not define", None),
+        ("print(from_another_cell)", "`from_another_cell`, which your answer does not define", None),
         ("run_windows(ops, windows, steps)", "calls deep", None),
         ("__import__('pytest').skip()", "Skipped", None),
         ("steps += 1; raise NotImplementedError", "still raises NotImplementedError", None),
@@ -79,7 +79,7 @@ def test_an_endless_loop_over_the_operations_is_cut_short(lab, runner):
     [
         ("def run_windows", "def run_window", "no function named `run_windows`. It defines `run_window`"),
         ("def run_windows", "async def run_windows", "plain `def`"),
-        ("def run_windows", "borrowed\ndef run_windows", "`borrowed`, which the answer cell does not define"),
+        ("def run_windows", "borrowed\ndef run_windows", "`borrowed`, which your answer does not define"),
         ("def run_windows", "raise SystemExit(0)\ndef run_windows", "ends the whole program"),
     ],
 )

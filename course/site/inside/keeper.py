@@ -5,7 +5,6 @@ call hands out the job, and the second is told how it ended.
 """
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -22,6 +21,7 @@ ADVICE = marks.Advice(
     hollow="The function is still hollow: write its body in place of the `raise` line.",
     failed="Start with the first.",
     look="",
+    play="This is the scenario `{name}`. Its replay is among your losses, further down.",
     replay="Their replays appear as you win the ones before.",
 )
 _SLOWER = "If your loops do end, this device may just be slow, and the installed course will tell."
@@ -84,11 +84,9 @@ def _shown(report: CheckReport) -> dict[str, Any]:
         checks.insert(0, show.caption(_SLOWER))
     if losses := marks.losses(report, ADVICE):
         checks.append(show.fold("Replays of the scenarios that you lost", *losses))
-    first = report.problem or next((each.message for each in report.checks if each.message), "")
-    line = re.search(r"^Line (\d+) of your ", first, re.MULTILINE)
     return {
         "verdict": verdict.html,
         "checks": show.stack(*checks).html,
         "passed": report.passed,
-        "line": int(line[1]) if line else 0,
+        "line": report.line,
     }
