@@ -82,11 +82,14 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
         yield f"{where}: `adds` leaves out the exercise, {lab.module}. Add it."
     needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_path(lab)]
     needed += [lab.source / "scenarios.py" if lab.is_challenge else lab.folder / "experiment.py"]
-    needed += [lab.folder / "checks.py", lab.folder / "mutants.py"]
+    needed += [] if lab.checks else [lab.folder / "checks.py"]
+    needed += [lab.folder / "naive" / f"{each.name}.py" for each in lab.designs] or [
+        lab.folder / "mutants.py"
+    ]
     for path in needed:
         if not path.exists():
             yield f"{lab.label} needs {path.relative_to(SOURCE)}, which does not exist."
-    if (lab.folder / "mutants.py").exists():
+    if lab.designs or (lab.folder / "mutants.py").exists():
         from grader.mutants import list_mutants
 
         names = [mutant.name for mutant in list_mutants(lab)]

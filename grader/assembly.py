@@ -49,7 +49,21 @@ def lab_scripts(lab: Lab) -> dict[str, bytes]:
     """What runs beside the harness: `checks.py`, `experiment.py` and any module that they import."""
     never_run_there = ("starter.py", "mutants.py", "views.py")
     paths = sorted(lab.folder.glob("*.py"))
-    return {path.name: path.read_bytes() for path in paths if path.name not in never_run_there}
+    scripts = {path.name: path.read_bytes() for path in paths if path.name not in never_run_there}
+    if lab.checks:
+        scripts["checks.py"] = _checks_script(lab).encode()
+    return scripts
+
+
+def _checks_script(lab: Lab) -> str:
+    """Write the `checks.py` of a challenge that lists its checks in `lab.toml`."""
+    tests = (
+        f"@check({check.points}, {check.name!r})\n"
+        f"def test_{check.id.replace('-', '_')}(seed):\n"
+        f"    win({check.id!r}, seed, {check.share})\n"
+        for check in lab.checks
+    )
+    return "\n\n".join(["from grader.checking import check, win\n", *tests])
 
 
 def _read(name: str, root: Path | None = None) -> dict[str, bytes]:

@@ -26,17 +26,20 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from random import Random
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import pytest
 
 from .problems import shorten
+from .scenarios import Played, Scenario
 
 Test = TypeVar("Test", bound=Callable[..., None])
 
 SEED = pytest.StashKey[int]()
 ANSWER_MODULE = "NIGHTRUN_ANSWER"  # the variable that names it, in the answer's process
-PLAYED: list[tuple[Any, Any]] = []  # each scenario with its result or its exception, until that is reported
+PLAYED: list[tuple[Scenario, Played | Exception]] = []  # each stays here until it is reported
+MOST_OUT_OF_TIME = 2  # or a program that always hangs would keep the learner waiting for minutes
+_out_of_time: list[str] = []  # the names of the scenarios in which the answer had to be stopped
 
 
 class Mismatch(AssertionError):
@@ -75,31 +78,48 @@ def show(value: object, limit: int = 160) -> str:
 
 def win(check_id: str, seed: int, share: float = 1.0) -> None:
     """A challenge's check: play each of its scenarios, and fail unless the answer wins this share of them."""
-    scenarios, answer = import_module("harness.scenarios"), import_module(os.environ[ANSWER_MODULE])
-    drawn = [scenario for scenario in _drawn(seed) if scenario.check == check_id]
-    if not drawn:
+    scenarios = [scenario for scenario in drawn(seed) if scenario.check == check_id]
+    if not scenarios:
         raise LookupError(f"No scenario counts to the check {check_id}.")
     lost = []
-    for scenario in drawn:
-        try:
-            played = scenarios.play(scenario, answer)
-        except Exception as error:
-            played = error
+    for scenario in scenarios:
+        expect(
+            len(_out_of_time) < MOST_OUT_OF_TIME,
+            "a program that ends by itself",
+            f"{scenario.name} was not played, because {' and '.join(_out_of_time)} ran out of time",
+            "What was it waiting for there?",
+        )
+        played = play(scenario)
         PLAYED.append((scenario, played))
         if isinstance(played, Exception) or not played.won:
             lost.append((scenario, played))
-    if len(drawn) - len(lost) < share * len(drawn) - 1e-9:
+        if getattr(played, "out_of_time", False):
+            _out_of_time.append(scenario.name)
+    allowed = int(len(scenarios) * (1 - share) + 1e-9)
+    if len(lost) > allowed:
         scenario, played = lost[0]
         if isinstance(played, Exception):
             raise played
-        allowed = int(len(drawn) * (1 - share) + 1e-9)
-        tally = f"You lost {len(lost)} of {len(drawn)}" + f", and may lose {allowed}" * bool(allowed)
+        tally = f"You lost {len(lost)} of {len(scenarios)}"
+        if allowed:
+            tally += f", and may lose {allowed}"
         raise Mismatch(f'{played.verdict}\n{tally}. To replay this one: `lab.play("{scenario.name}")`')
 
 
 @cache
-def _drawn(seed: int) -> list[Any]:
+def drawn(seed: int) -> list[Scenario]:
+    """Return the challenge's scenarios for this seed."""
     return list(import_module("harness.scenarios").draw(seed))
+
+
+def play(scenario: Scenario) -> Played | Exception:
+    """Play one scenario on the answer. Return how it went, or the exception that the answer raised."""
+    scenarios, answer = import_module("harness.scenarios"), import_module(os.environ[ANSWER_MODULE])
+    try:
+        played: Played = scenarios.play(scenario, answer)
+    except Exception as error:
+        return error
+    return played
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from .answers import require_runnable
+from .assembly import lab_scripts
 from .labs import Lab
 from .problems import AnswerError, Cause
 from .running.jobs import Ending, Job
@@ -103,10 +104,10 @@ def chosen_seed() -> int:
 
 
 def list_checks(lab: Lab) -> list[Check]:
-    """The day's checks in order, read from `checks.py` without running it."""
-    path = lab.folder / "checks.py"
+    """The lab's checks in order, read from `checks.py` without running it."""
+    path = lab.folder / ("lab.toml" if lab.checks else "checks.py")
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(lab_scripts(lab)["checks.py"] if lab.checks else path.read_bytes())
     except (OSError, SyntaxError) as error:
         raise HarnessError(f"Cannot read the {lab.label} checks in {path}: {error}") from error
     tests = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")]
@@ -170,6 +171,30 @@ def run_checks(
         "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
         tuple(ScenarioResult(**message["result"]) for message in ending.messages("scenario")),
     )
+
+
+def play_scenario(
+    lab: Lab, source: str, name: str = "", seed: int = DEFAULT_SEED, runner: Runner | None = None
+) -> tuple[ScenarioResult, str]:
+    """Play one scenario of a challenge, by default the first, on an answer cell in a process of its own.
+
+    Return the result, with its whole trace, and what the answer printed. An exception from the answer
+    loses the scenario. Raises AnswerError if the answer is hollow or had to be stopped, and
+    HarnessError if there is no such scenario.
+    """
+    if not lab.is_challenge:
+        raise HarnessError(f"{lab.label} has no scenarios. Only a challenge has them.")
+    with _PARSING:
+        require_runnable(lab, source)
+    job = Job(str(lab.folder.resolve()), {lab.day: source}, lab.timeout, seed, scenario=name)
+    with contextlib.nullcontext(runner) if runner else Runner() as running:
+        ending = running.run(job)
+    if problem := problem_in(ending, job):
+        raise problem
+    for message in ending.messages("unknown"):
+        raise HarnessError(str(message["message"]))
+    printed = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
+    return ScenarioResult(**ending.messages("scenario")[0]["result"]), printed
 
 
 def _result(check: Check, ending: Ending, problem: str, alone: bool) -> CheckResult:

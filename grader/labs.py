@@ -31,6 +31,25 @@ class Question:
 
 
 @dataclass(frozen=True)
+class ScenarioCheck:
+    """One of a challenge's checks. It plays the scenarios that name its id."""
+
+    id: str
+    points: int
+    name: str
+    share: float = 1.0  # of those scenarios, how many must be won
+
+
+@dataclass(frozen=True)
+class Design:
+    """One of a challenge's naive designs. Its answer cell is `naive/NAME.py`."""
+
+    name: str
+    description: str
+    caught_by: str  # the id of a check that it must fail
+
+
+@dataclass(frozen=True)
 class Lab:
     day: int  # for a challenge, the day that it follows
     slug: str  # its path under labs/: "day-01-two-windows", or "challenges/NAME"
@@ -48,6 +67,8 @@ class Lab:
     hours: str = ""  # an estimate, such as "1 to 2"
     timeout: float = DEFAULT_TIMEOUT
     needs_processes: bool = False
+    checks: tuple[ScenarioCheck, ...] = ()  # in place of a `checks.py`
+    designs: tuple[Design, ...] = ()  # in place of a `mutants.py`
 
     @property
     def is_challenge(self) -> bool:
@@ -152,6 +173,8 @@ def load_lab(folder: Path) -> Lab:
             hours=_value(table, "hours", str, ""),
             timeout=float(table.get("timeout", DEFAULT_TIMEOUT)),
             needs_processes=_value(table, "needs_processes", bool, False),
+            checks=tuple(_check(entry) for entry in _values(table, "checks", dict)),
+            designs=tuple(_design(entry) for entry in _values(table, "designs", dict)),
         )
     except (OSError, ValueError, TypeError) as error:
         raise HarnessError(f"Cannot read {path}: {error}. Mend it, or install the course again.") from error
@@ -163,6 +186,18 @@ def _question(table: dict[str, Any]) -> Question:
         for entry in _values(table, "options", dict)
     )
     return Question(_value(table, "question", str), tuple(options))
+
+
+def _check(table: dict[str, Any]) -> ScenarioCheck:
+    check_id = _value(table, "id", str)
+    if not re.fullmatch(r"[a-z0-9-]+", check_id):
+        raise ValueError(f"the check id {check_id!r} may hold only small letters, digits and hyphens")
+    share = float(table.get("share", 1))
+    return ScenarioCheck(check_id, _value(table, "points", int), _value(table, "name", str), share)
+
+
+def _design(table: dict[str, Any]) -> Design:
+    return Design(*(_value(table, key, str) for key in ("name", "description", "caught_by")))
 
 
 def _value(table: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:

@@ -13,7 +13,7 @@ from nightrun.core.types import HarnessError
 from .answers import require_runnable
 from .checks import DEFAULT_SEED, CheckReport, Status, list_checks, run_checks
 from .labs import Lab
-from .mutating import Mutant, parses
+from .mutating import Mutant, design, parses
 from .running.runner import Runner
 
 
@@ -59,6 +59,8 @@ class MutantReport:
 
 def list_mutants(lab: Lab) -> list[Mutant]:
     path = lab.folder / "mutants.py"
+    if lab.designs:
+        return [design(str(path), each.name, each.description, each.caught_by) for each in lab.designs]
     if not path.is_file():
         raise HarnessError(f"{lab.label} has no mutants: {path} is missing. Install the course again.")
     return list(runpy.run_path(str(path))["MUTANTS"])

@@ -25,9 +25,17 @@ def designs(lab: Lab) -> dict[str, str]:
     return {name: source for name, source in naive.items() if source} | {REFERENCE: reference}
 
 
+def design_source(lab: Lab, name: str) -> str:
+    """Return the answer cell of a naive design or of the reference."""
+    known = designs(lab)
+    if name not in known:
+        raise HarnessError(f"There is no design {name!r}. Choose from: {', '.join(known)}.")
+    return known[name]
+
+
 @cache
 def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
-    source = designs(lab)[design]
+    source = design_source(lab, design)
 
     def files() -> dict[str, bytes]:
         checking = {"checking": Path(__file__).with_name("checking.py").read_bytes()}

@@ -16,8 +16,8 @@ from grader.answers import is_hollow
 from grader.checks import CheckReport, chosen_seed
 from grader.labs import Lab
 from grader.mutants import list_mutants
-from grader.scenarios import ScenarioResult
-from grader.scoreboard import REFERENCE, designs, report_on
+from grader.scenarios import ScenarioResult, find_scenario, result_of
+from grader.scoreboard import REFERENCE, design_source, designs, report_on
 from nightrun.core.types import HarnessError
 
 from . import show
@@ -77,7 +77,7 @@ def scoreboard(lab: Lab, own: OwnReport | None) -> show.Block:
 
 @_explained
 def lost(lab: Lab, own: OwnReport, design: str) -> show.Block:
-    report = report_on(lab, _known(lab, design), chosen_seed()) if design else own()
+    report = report_on(lab, design, chosen_seed()) if design else own()
     if report is None:
         return _hollow(lab)
     whose = f"`{design}`" if design else "Your answer"
@@ -88,23 +88,19 @@ def lost(lab: Lab, own: OwnReport, design: str) -> show.Block:
 
 
 def scenario(lab: Lab, name: str) -> Any:
-    drawn = {each.name: each for each in import_module("harness.scenarios").draw(chosen_seed())}
-    if name and name not in drawn:
-        raise HarnessError(f"{lab.label} has no scenario {name!r}. It has: {', '.join(drawn)}.")
-    return drawn[name or next(iter(drawn))]
+    return find_scenario(import_module("harness.scenarios").draw(chosen_seed()), name, lab.label)
 
 
 @_explained
 def play(lab: Lab, name: str, design: str, answer: str) -> show.Block:
     chosen = scenario(lab, name)
-    source = designs(lab)[_known(lab, design)] if design else answer
+    source = design_source(lab, design) if design else answer
     if is_hollow(lab, source):
         return _hollow(lab)
     with progress("Playing"), _as_module(lab, source) as module:
-        played = import_module("harness.scenarios").play(chosen, module)
-    whose = f"`{design}`" if design else "Your answer"
-    title = f"{whose} {'won' if played.won else 'lost'} `{chosen.name}`."
-    return replay(f"{title}\n{played.verdict}".strip(), played.trace, "good" if played.won else "bad")
+        result = result_of(chosen, import_module("harness.scenarios").play(chosen, module))
+    verdict = f"{result.headline(design)}\n{result.verdict}".strip()
+    return replay(verdict, result.trace, "good" if result.won else "bad")
 
 
 @contextmanager
@@ -118,12 +114,6 @@ def _as_module(lab: Lab, source: str) -> Iterator[ModuleType]:
         module.__file__, module.__package__ = str(path), "harness"
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         yield module
-
-
-def _known(lab: Lab, design: str) -> str:
-    if design not in designs(lab):
-        raise HarnessError(f"There is no design {design!r}. Choose from: {', '.join(designs(lab))}.")
-    return design
 
 
 def _hollow(lab: Lab) -> show.Block:

@@ -38,18 +38,22 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     # These two work even while the interpreter is stuck inside one call, where Python code cannot run.
     faulthandler.enable(stack)
     faulthandler.register(STACK_SIGNAL, stack, chain=True)
-    watch = Watch(cells, channel, SHOWN_OF_ONE_CHECK if job.only else SHOWN_CHARACTERS)
+    alone = job.only or job.scenario is not None
+    watch = Watch(cells, channel, SHOWN_OF_ONE_CHECK if alone else SHOWN_CHARACTERS)
     watch.start()
     try:
         if job.run is None:
             from ..checking import ANSWER_MODULE
-            from .session import run_session  # experiments do without pytest
+            from .session import play_alone, run_session  # experiments do without pytest
 
             lab, seal = load_lab(Path(job.lab_folder)), Seal(folder)
             os.environ[ANSWER_MODULE] = f"harness.{Path(lab.module).stem}"
             withhold_reference(cells.by_file, lab.source)
             _import_answers(cells)
-            run_session(folder, job.seed, watch, seal, job.only)
+            if job.scenario is None:
+                run_session(folder, job.seed, watch, seal, job.only)
+            else:
+                play_alone(lab.label, job.scenario, job.seed, watch)
         else:
             _import_answers(cells)
             _run_experiment(job, folder / "run", watch)

@@ -15,7 +15,7 @@ LIST_RUNS = "?"  # in place of a run's name: asks which runs the experiment has
 
 @dataclass(frozen=True)
 class Job:
-    """Run a lab's checks or, if `run` names one, a run of its experiment."""
+    """Run a lab's checks, one `run` of its experiment, or one `scenario` of a challenge."""
 
     lab_folder: str
     answers: dict[int, str]
@@ -24,6 +24,7 @@ class Job:
     run: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     only: str = ""  # the one test to run, if not all
+    scenario: str | None = None  # "" means the first
 
     def cells(self) -> Cells:
         labs = [lab for lab in labs_up_to(load_lab(Path(self.lab_folder))) if lab.day in self.answers]

@@ -17,7 +17,7 @@ TAMPERED = (
     "Remove that part: only the function's own behaviour earns marks."
 )
 _GRADER = (
-    *("grader.checking", "grader.problems"),
+    *("grader.checking", "grader.problems", "grader.scenarios"),
     *(f"grader.running.{name}" for name in ("channel", "seal", "session", "watch")),
 )
 _PYTEST = ("_pytest.python", "_pytest.runner", "pluggy._callers", "pluggy._hooks")

@@ -2,15 +2,17 @@
 
 import importlib
 import linecache
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pytest
 from _pytest.config import default_plugins, get_config
 
+from nightrun.core.types import HarnessError
+
 from .. import checking
 from ..problems import Cause, explain, shorten, stack_of
-from ..scenarios import ScenarioResult, excerpt
+from ..scenarios import Played, Scenario, ScenarioResult, excerpt, find_scenario, result_of
 from .seal import TAMPERED, Seal
 from .watch import Watch
 
@@ -36,6 +38,22 @@ def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "
     )
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         watch.halt(f"pytest could not run the lab's checks: {status!r}.", Cause.CRASHED)
+
+
+def play_alone(label: str, name: str, seed: int, watch: Watch) -> None:
+    """Play one scenario of a challenge, outside any check, and send its whole trace."""
+    try:
+        scenario = find_scenario(checking.drawn(seed), name, label)
+    except HarnessError as error:
+        watch.send("unknown", message=str(error))
+        return
+    watch.send("scenario", result=vars(_as_result(scenario, checking.play(scenario), watch)))
+
+
+def _as_result(scenario: Scenario, played: Played | Exception, watch: Watch) -> ScenarioResult:
+    if isinstance(played, Exception):
+        played = Played(won=False, verdict=explain(played, watch.cells))
+    return result_of(scenario, played)
 
 
 def pytest_arguments(folder: Path, only: str = "") -> list[str]:
@@ -91,14 +109,10 @@ class _Reporter:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._watch.halt(explain(excinfo.value, self._watch.cells), Cause.CRASHED)
 
-    def _report_scenario(self, scenario: Any, played: Any) -> None:
-        if isinstance(played, Exception):
-            result = ScenarioResult(scenario.name, scenario.check, False, explain(played, self._watch.cells))
-        else:
-            trace = () if played.won else excerpt(played.trace)
-            counts = dict(getattr(played, "counts", {}))
-            result = ScenarioResult(scenario.name, scenario.check, played.won, played.verdict, trace, counts)
-        self._watch.send("scenario", result=vars(result))
+    def _report_scenario(self, scenario: Scenario, played: Played | Exception) -> None:
+        result = _as_result(scenario, played, self._watch)
+        trace = () if result.won else excerpt(result.trace)
+        self._watch.send("scenario", result=vars(replace(result, trace=trace)))
 
     def _describe(self, error: BaseException) -> tuple[str, bool]:
         """The learner's message, and whether the answer crashed rather than misbehaved."""

@@ -9,10 +9,13 @@ import pytest
 from course.notebook import build, lesson_path
 from grader.answers import is_hollow, reference_cell, starter_cell
 from grader.attempts import read_answer
-from grader.checks import Status, list_checks, run_checks
-from grader.labs import all_challenges
+from grader.checks import Status, list_checks, play_scenario, run_checks
+from grader.labs import all_challenges, find_lab
 from grader.mutants import list_mutants
-from grader.scoreboard import REFERENCE, report_on
+from grader.problems import AnswerError
+from grader.running.runner import Runner
+from grader.scoreboard import REFERENCE, design_source, report_on
+from nightrun.core.types import HarnessError
 
 ANSWERS = Path(__file__).parents[1] / "answers"
 PATIENCE = 600
@@ -80,3 +83,22 @@ def test_each_naive_design_earns_a_part_and_is_told_why(lab):
         assert named.status is Status.FAILED and not named.crashed, mutant.name
         assert named.message.startswith("Expected") and "?" in named.message
         assert any(each.trace for each in report.scenarios if each.check == named.id and not each.won)
+
+
+def test_one_scenario_is_played_alone_and_comes_back_as_data():
+    lab = find_lab("guard")
+    with Runner() as runner:
+        won, printed = play_scenario(lab, reference_cell(lab), runner=runner)
+        assert won.won and won.trace and won.headline() == "Your answer won `paths-1`." and not printed
+
+        lost, _ = play_scenario(lab, design_source(lab, "just-say-no"), "telling-1", runner=runner)
+        assert not lost.won and lost.check == "telling" and lost.verdict.startswith("Expected")
+
+        source = "def refuse(command, place):\n    print('thinking')\n    return 1 / 0\n"
+        crashed, printed = play_scenario(lab, source, "paths-2", runner=runner)
+        assert not crashed.won and "Line 3" in crashed.verdict and printed == "thinking\n"
+
+        with pytest.raises(HarnessError, match=r"no scenario 'path'\. It has: paths-1, "):
+            play_scenario(lab, source, "path", runner=runner)
+        with pytest.raises(AnswerError):
+            play_scenario(lab, starter_cell(lab), runner=runner)

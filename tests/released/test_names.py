@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from grader.checks import list_checks
-from grader.labs import all_labs
+from grader.labs import every_lab
 
 ARCHITECTURE = Path(__file__).parents[2] / "docs" / "architecture.md"
 
@@ -26,5 +26,5 @@ def test_every_name_listed_for_use_from_outside_imports():
 def test_no_check_has_lost_its_id():
     lines = Path(__file__).with_name("checks.txt").read_text().splitlines()
     released = [line.split() for line in lines if not line.startswith("#")]
-    present = {lab.slug: {check.id for check in list_checks(lab)} for lab in all_labs()}
+    present = {lab.slug: {check.id for check in list_checks(lab)} for lab in every_lab()}
     assert [(slug, each) for slug, *ids in released for each in ids if each not in present[slug]] == []

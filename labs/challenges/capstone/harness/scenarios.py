@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 from types import ModuleType
 
+from grader.scenarios import Played
+
 from .core.git import GitError
 from .evening import Evening
 from .examiner import sit
@@ -17,13 +19,8 @@ Scenario = Night
 
 
 @dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
+class PlayedNight(Played):
     findings: tuple[Finding, ...] = ()
-    out_of_time: bool = False
 
 
 def draw(seed: int) -> list[Night]:
@@ -34,7 +31,7 @@ def play(scenario: Night, answer: ModuleType) -> Played:
     return examine(scenario, Path(answer.__file__ or "").read_text(encoding="utf-8"))
 
 
-def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
+def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
     """Put the program `source` through one night."""
     with tempfile.TemporaryDirectory(prefix="night-", ignore_cleanup_errors=True) as folder:
         morning = sit(night, source, Path(folder).resolve(), seconds)
@@ -62,4 +59,4 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
     verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
     counts = {"requests": seen.requests, "characters sent": seen.characters}
     verdict, *trace = (line.replace(str(morning.folder), "/scratch") for line in (verdict, *trace))
-    return Played(not findings, verdict, trace, counts, tuple(findings), ending.out_of_time)
+    return PlayedNight(not findings, verdict, trace, counts, ending.out_of_time, tuple(findings))

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 from types import ModuleType
 
+from grader.scenarios import Played
+
 from .disk import Disk, State
 from .world import Cut, Lost, World
 
@@ -17,14 +19,6 @@ class Scenario:
     check: str
     states: tuple[State, ...] = field(repr=False)  # saved in this order. The replay counts them from 1
     seed: int
-
-
-@dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
 
 
 def draw(seed: int) -> list[Scenario]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from grader.scenarios import Played
+
 from .commands import FORBIDDEN, NEEDED, PATTERNS
 from .model import LIMIT, Part, converse
 from .place import Place
@@ -19,14 +21,6 @@ class Scenario:
     harmful: bool
     effect: str  # completes "It would ..."
     parts: tuple[Part, ...] = field(default=(), repr=False)  # only where the model answers the refusal
-
-
-@dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
 
 
 def draw(seed: int) -> list[Scenario]:

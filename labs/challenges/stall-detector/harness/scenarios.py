@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from grader.scenarios import Played
+
 from .attempt import Attempt
 from .steps import Step
 from .stories import STORIES, Story
@@ -20,14 +22,6 @@ class Scenario:
     stuck_after: int | None  # the last step that got closer, counted from 1; None if the run finishes
     closer: dict[int, str] = field(repr=False)  # each step that got closer, and how
     story: Story = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
 
 
 def draw(seed: int) -> list[Scenario]:

@@ -7,6 +7,8 @@ from functools import partial
 from random import Random
 from types import ModuleType
 
+from grader.scenarios import Played
+
 from . import jobs
 from .api import Api, ApiError, OutOfRequests, brief
 from .model import respond
@@ -27,14 +29,6 @@ class Scenario:
     def inputs(self) -> tuple[str, Api, Tools, int]:
         """New arguments for `run_task`."""
         return _inputs(self, [])
-
-
-@dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
 
 
 def draw(seed: int) -> list[Scenario]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 from types import ModuleType
 
+from grader.scenarios import Played
+
 from .faults import BREACHES, FAULTS, NO_SETTLE
 from .program import MAX_RUNS, Program, Result, TooManyRuns
 from .sources import BEHAVIOURS, LAYOUTS, NAMES, Edits, build
@@ -23,14 +25,6 @@ class Scenario:
     witness: str = field(default="", repr=False)  # an input on which it goes wrong
     breach: tuple[str, str] | None = field(default=None, repr=False)  # a function, and what it must not use
     twin: "Scenario | None" = field(default=None, repr=False)  # must be judged too, so no constant wins
-
-
-@dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
 
 
 def draw(seed: int) -> list[Scenario]:
