@@ -23,7 +23,7 @@ class Advice:
     hollow: str = "{message} Run that cell, then this one."
     failed: str = "Start with the first. After each edit, run the answer cell and then this one."
     look: str = "To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
-    play: str = 'To replay this one, run `lab.play("{name}")` in a new cell.'
+    play: str = 'To see how you lost, run `lab.play("{name}")` in a new cell.'
     replay: str = "`lab.play(name)` replays one."
 
 
