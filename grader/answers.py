@@ -6,8 +6,10 @@ import symtable
 import warnings
 from collections.abc import Mapping
 
+from . import oldest_python
 from .labs import Lab
-from .problems import OFF_LIMITS, AnswerError, Cause, Cell, refused_import
+from .oldest_python.syntax import first_newer_syntax
+from .problems import OFF_LIMITS, AnswerError, Cause, Cell, refused_import, too_new
 
 MARKER = "# ANSWER CELL: running it saves it into your lab."
 MAX_CHARACTERS = 200_000
@@ -92,6 +94,9 @@ def require_runnable(lab: Lab, source: str) -> None:
     """Raise AnswerError for whatever can be seen to be wrong without running the cell."""
     tree = _parse(lab, source)
     cell = Cell(lab.key, source)
+    if newer := first_newer_syntax(source):
+        line, reason = newer
+        raise AnswerError(too_new(cell.line(line), reason), line=line)
     if is_hollow(lab, source):
         message = f"`{lab.function}` is still hollow.\nWrite its body in the {_name(lab)} cell."
         raise AnswerError(message, Cause.HOLLOW)
@@ -123,13 +128,22 @@ def _parse(lab: Lab, source: str) -> ast.Module:
             compile(source, "<answer>", "exec", dont_inherit=True)
             return ast.parse(source)
     except SyntaxError as error:
-        magic = (error.text or "").lstrip().startswith(("%", "!"))
-        advice = "An answer cannot hold notebook magics." if magic else "Look at it and the line before it."
         where = Cell(lab.key, source).line(error.lineno or 1)
-        message = f"{where} is not valid Python: {error.msg}.\n{advice}"
+        message = f"{where} is not valid Python: {error.msg}.\n{_syntax_advice(error)}"
         raise AnswerError(message, line=where.number) from error
     except (ValueError, RecursionError, MemoryError) as error:
         raise AnswerError(f"Python cannot read your {_name(lab)}: {error}. Type it again.") from error
+
+
+def _syntax_advice(error: SyntaxError) -> str:
+    if (error.text or "").lstrip().startswith(("%", "!")):
+        return "An answer cannot hold notebook magics. Remove that line."
+    if error.msg.startswith("f-string"):
+        return (
+            f"Every answer must run on {oldest_python.NAME}. There, an f-string cannot have a backslash, "
+            "a comment or its own kind of quote between its braces."
+        )
+    return "Look at it and the line before it."
 
 
 def _definition(name: str, tree: ast.Module) -> ast.FunctionDef | None:

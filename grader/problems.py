@@ -1,5 +1,6 @@
 """What a learner is told when an answer cannot run. Checks and experiments share these words."""
 
+import re
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from pathlib import PurePath
 from types import FrameType
 
 from nightrun.core.types import HarnessError
+
+from . import oldest_python
 
 # An answer that could import these could hand its work to the finished harness.
 OFF_LIMITS = ("nightrun", "grader", "course")
@@ -31,6 +34,16 @@ class AnswerError(HarnessError):
 
 class RefusedImport(ImportError):
     """An answer asked for one of the OFF_LIMITS packages."""
+
+
+@dataclass(frozen=True)
+class TooNew:
+    """The argument of an exception about a part of the library that the oldest supported Python lacks."""
+
+    what: str
+
+    def __str__(self) -> str:
+        return f"{oldest_python.NAME} does not have {self.what}"
 
 
 @dataclass(frozen=True)
@@ -99,7 +112,14 @@ def explain(error: BaseException, cells: Cells) -> str:
             f"Calling your function, or using what it returned, raised {summary}\n"
             "Does it take the arguments and return the value that its docstring describes?"
         )
+    if error.args and isinstance(error.args[0], TooNew):
+        return too_new(where, str(error.args[0]))
     if type(error) is NameError and error.name and cells.locate(stack_of(error)[:1]):
+        if re.search(rf"^class {re.escape(error.name)}\b", where.cell.source, re.MULTILINE):
+            return (
+                f"{where} uses the class `{error.name}` before its definition is complete.\n"
+                f"Move the class up. In an annotation, {oldest_python.NAME} needs such a name in quotes."
+            )
         return (
             f"{where} uses the name `{error.name}`, which your answer does not define.\n"
             "Your answer runs alone, and sees nothing that was defined elsewhere. "
@@ -117,6 +137,14 @@ def explain(error: BaseException, cells: Cells) -> str:
         return f"{where} went too many calls deep.\nDoes a function call itself without end?"
     return (
         f"{where} raised {summary}\nWhat values does that line work on? Add a `print` above it to see them."
+    )
+
+
+def too_new(where: Line, reason: str) -> str:
+    return (
+        f"{where} needs a newer Python. {reason}.\n"
+        f"Every answer must run on {oldest_python.NAME}, so that it gets the same marks everywhere. "
+        "Write that line another way."
     )
 
 

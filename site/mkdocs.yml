@@ -74,7 +74,6 @@ extra:
     docs/site.md: 0.05
 extra_css: [assets/outputs.css, assets/book.css, assets/parts.css, assets/editor.css]
 extra_javascript:
-  - { path: assets/goals.js, type: module }
   - { path: assets/player.js, type: module }
   - { path: assets/narrow.js, type: module }
 

@@ -44,10 +44,33 @@ for (const button of document.querySelectorAll("[data-view]")) {
   };
 }
 
-byId("answer").onchange = () => {
+// What is chosen so far, as a work file holds it: the options count from 1.
+function chosen() {
+  const place = (name) => [...document.getElementsByName(name)].findIndex((option) => option.checked) + 1;
+  const all = { step: Number(byId("step").value), cause: place("cause"), repair: place("repair") };
+  return Object.fromEntries(Object.entries(all).filter(([, number]) => number));
+}
+
+function showChosen() {
   byId("run").disabled = !answers();
   byId("missing").hidden = Boolean(answers());
   byId("result").hidden = byId("explanation").hidden = true;
+}
+
+// The site keeps the answers, and hands them back in an attribute of this page's frame.
+function restoreChosen() {
+  const [kept, before] = [JSON.parse(frameElement.dataset.answers ?? "{}")[data.seed], JSON.stringify(chosen())];
+  if (!kept) return;
+  byId("step").value = kept.step ?? "";
+  for (const name of ["cause", "repair"]) {
+    document.getElementsByName(name).forEach((option, at) => (option.checked = at + 1 === kept[name]));
+  }
+  if (JSON.stringify(chosen()) !== before) showChosen();
+}
+
+byId("answer").onchange = () => {
+  showChosen();
+  window.frameElement?.dispatchEvent(new CustomEvent("answered", { detail: { seed: data.seed, answers: chosen() } }));
 };
 
 byId("run").onclick = () => {
@@ -86,6 +109,8 @@ if (window.frameElement) {
   const follow = () => (document.documentElement.style.colorScheme = parent.getComputedStyle(frameElement).colorScheme);
   new MutationObserver(follow).observe(parent.document.body, { attributes: true });
   follow();
+  new MutationObserver(restoreChosen).observe(frameElement, { attributeFilter: ["data-answers"] });
+  restoreChosen();
 }
 
 byId("found").append(...resultRows());

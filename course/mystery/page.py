@@ -27,6 +27,7 @@ def render_page(
         on_rerun(len(reruns))
     last_step = solution.night.steps + 1  # a night may end at a step that never got its reply
     data = {
+        "seed": mystery.seed,
         "items": items(solution.night.events),
         "morning": solution.night.morning(),
         "reruns": reruns,

@@ -24,7 +24,7 @@ class Advice:
     failed: str = "Start with the first. After each edit, run the answer cell and then this one."
     look: str = "To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
     play: str = 'To see how you lost, run `lab.play("{name}")` in a new cell.'
-    replay: str = "`lab.play(name)` replays one."
+    replay: str = "`lab.play(name)` replays one."  # without it, every loss comes with its replay
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,16 +81,23 @@ def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
     return [verdict, show.join(rows), *([printed] if report.output and not failed else [])]
 
 
-def losses(report: CheckReport, advice: Advice) -> list[show.Block]:
-    """A challenge's lost scenarios, under their checks. Each opens to its replay."""
-    parts = []
+def losses(report: CheckReport, advice: Advice, design: str = "") -> show.Block:
+    """The scenarios that the learner or the named design lost, by check. Each opens to its replay."""
+    whose = f"`{design}`" if design else "Your answer"
+    count = sum(not each.won for each in report.scenarios)
+    tally = f"{whose} lost {count} of {len(report.scenarios)} scenarios."
+    parts = [show.notice(report.problem or tally, "good" if report.passed else "bad")]
     for check in report.checks:
-        if here := report.lost(check):
-            parts.append(show.html("<b>{}</b>", show.prose(check.name)))
-            parts += [show.fold(each.name, replay(each.verdict, each.trace)) for each in here[:MOST_REPLAYS]]
-            if others := ", ".join(f"`{each.name}`" for each in here[MOST_REPLAYS:]):
-                parts.append(show.caption(f"Also lost: {others}. {advice.replay}"))
-    return parts
+        if lost := report.lost(check):
+            folds = [show.fold(each.name, replay(each.verdict, each.trace)) for each in lost]
+            parts += [show.html("<b>{}</b>", show.prose(check.name)), *folds[:MOST_REPLAYS]]
+            others = lost[MOST_REPLAYS:]
+            if others and advice.replay:
+                names = ", ".join(f"`{each.name}`" for each in others)
+                parts.append(show.caption(f"Also lost: {names}. {advice.replay}"))
+            elif others:
+                parts.append(show.fold(f"{len(others)} more", *folds[MOST_REPLAYS:]))
+    return show.stack(*parts)
 
 
 def replay(verdict: str, trace: Sequence[str], tone: show.Tone = "bad") -> show.Block:

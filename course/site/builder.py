@@ -13,18 +13,19 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from grader.answers import MARKER
 from grader.labs import Lab, all_challenges, all_labs, data_root, find_lab
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
 from ..notebook import build, lesson_path, show
 from ..verify import in_checkout
-from .beginning import with_a_beginning
 from .destination import replacing
 from .diagram import Diagram
 from .draft import Draft
 from .editor.placing import Editor, add_editors
 from .editor.runtime import NoRuntime, runtime
+from .install_page import with_install_commands
 from .lesson import Lesson
 from .links import Links
 from .recording import Recording, record
@@ -62,6 +63,8 @@ def build_site(
     with replacing(out.resolve()) as folder, tempfile.TemporaryDirectory(prefix="nightrun-site-") as scratch:
         challenges = [each for each in all_challenges() if each.day in {lab.day for lab in labs}]
         draft = Draft(Path(scratch), SOURCES)
+        labels = {lab.slug: lab.label for lab in (*labs, *challenges)}
+        draft.offer(scripts=draft.add_scripts(SOURCES / "scripts"), marker=MARKER, labels=labels)
         links = _links([*labs, *challenges], edition)
         _add_docs(draft, links)  # first, so that a wrong link is reported before the long part
         lessons = [Lesson(lab) for lab in (*labs, *challenges)]
@@ -102,7 +105,7 @@ def _add_docs(draft: Draft, links: Links) -> None:
     for path in (path for path in links.places if path.startswith("docs/")):
         if path.endswith(".md"):
             page = links.rewrite(_text(path), path)
-            draft.write(path, with_a_beginning(page, draft, links.repository_url))
+            draft.write(path, with_install_commands(page, draft, links.repository_url))
         else:
             draft.write(path, (data_root() / path).read_bytes())
     for name in _files_in(SOURCES / "assets"):
@@ -166,6 +169,7 @@ def _add_own_pages(
         "labs": all_labs(),
         "cited_on": lambda url: [lab for lab in labs if url in lesson_path(lab).read_text("utf-8")],
         "week": lambda: draft.embed("week", week=labs),
+        "work": lambda: draft.embed("home_work"),
         "challenges": [each for each in all_challenges() if each.slug in recordings],
         "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
     }

@@ -27,6 +27,18 @@ class Draft:
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
+    def add_scripts(self, folder: Path) -> str:
+        """Copy the scripts to an address that changes with them, so that no browser mixes two builds."""
+        files = {path.name: path.read_bytes() for path in sorted(folder.glob("*.js"))}
+        address = f"scripts/{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
+        for name, content in files.items():
+            self.write(f"{address}/{name}", content)
+        return address
+
+    def offer(self, **values: Any) -> None:
+        """Make these values known to every template."""
+        self._templates.globals.update(values)
+
     def render(self, template: str, **values: Any) -> Markup:
         return Markup(self._templates.get_template(f"{template}.html").render(prose=show.prose, **values))
 

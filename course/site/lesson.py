@@ -72,11 +72,20 @@ class Lesson:
         if output.frames:
             printed = [draft.embed("output", shown=shown)] if shown else []
             return "\n\n".join([*printed, draft.player(output.frames)])
+        uses_answer = not _names_in(cell.source).isdisjoint(lab.functions)
         if _is_demonstration(cell.source):
-            return f"````python\n{cell.source}\n````\n\n{draft.embed('output', shown=shown, kind='printed')}"
+            result = draft.embed("output", shown=shown, kind="printed", uses_answer=uses_answer)
+            return f"````python\n{cell.source}\n````\n\n{result}"
         if "lab.source(" in cell.source:
             return draft.embed("output", shown=shown, kind="source")
-        return draft.embed("output", shown=shown, kind="result", call=cell.source)
+        return draft.embed("output", shown=shown, kind="result", call=cell.source, uses_answer=uses_answer)
+
+
+def _names_in(source: str) -> set[str]:
+    try:
+        return {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+    except SyntaxError:  # IPython's own syntax
+        return set()
 
 
 def _is_demonstration(source: str) -> bool:

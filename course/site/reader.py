@@ -1,5 +1,7 @@
 """The `lab` object of a notebook that is run for the site, on behalf of someone who only reads."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import replace
 
 from grader.checks import CheckReport
@@ -10,6 +12,7 @@ from nightrun.core.types import HarnessError
 from ..notebook import challenge, show
 from ..notebook.companion import Companion
 from ..notebook.results import Runs
+from ..notebook.scores import Column
 from ..notebook.trials import Mutation
 
 
@@ -38,10 +41,23 @@ class Reader(Companion):
         return replace(mutation, change=show.stack(said, folded))
 
     def scoreboard(self) -> show.Block:
-        return challenge.scoreboard(self.lab, None)
+        """The page's editor draws the table again, with the learner's column beside the recorded ones."""
+
+        def frame(table: show.Block, columns: Mapping[str, Column]) -> show.Block:
+            recorded = json.dumps({name: vars(column) for name, column in columns.items()})
+            return show.html('<div data-own="scoreboard" data-columns="{}">{}</div>', recorded, table)
+
+        return challenge.scoreboard(self.lab, None, frame)
 
     def lost(self, design: str = "") -> show.Block:
-        return super().lost(design or self.lab.headline_mutant)
+        """The page's editor puts the learner's own losses in the place of the example."""
+        if design:
+            return super().lost(design)
+        name = self.lab.headline_mutant
+        example = show.fold(f"An example: what the design `{name}` loses", super().lost(name))
+        if self.lab.needs_processes:
+            return example
+        return show.html('<div data-own="losses">{}</div>', example)
 
     def play(self, name: str = "", design: str = "") -> show.Block:
         """The reference's replay would give its design away."""

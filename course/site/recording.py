@@ -78,6 +78,7 @@ def cache_key(lab: Lab, script: Script) -> str:
         *sorted(path for path in harness_source().rglob("*") if "__pycache__" not in path.parts),
         *sorted(lab.folder.rglob("*.py")),
         *sorted((PACKAGES / "grader").glob("*.py")),
+        *sorted((PACKAGES / "grader" / "oldest_python").glob("*.py")),
         *sorted((PACKAGES / "grader" / "running").glob("*.py")),
         *sorted((PACKAGES / "course" / "notebook").glob("*.py")),
         *sorted((PACKAGES / "course" / "mystery").glob("*")),

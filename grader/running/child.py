@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..labs import load_lab
+from ..oldest_python.running import import_answer
 from ..problems import Cause, Cells, explain
 from .channel import Channel
 from .jobs import LIST_RUNS, Job
@@ -66,8 +67,8 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
 
 
 def _import_answers(cells: Cells) -> None:
-    for file in cells.by_file:
-        importlib.import_module(f"harness.{Path(file).stem}")
+    for file, cell in cells.by_file.items():
+        import_answer(f"harness.{Path(file).stem}", cell.source)
 
 
 def _run_experiment(job: Job, home: Path, watch: Watch) -> None:

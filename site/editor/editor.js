@@ -1,35 +1,37 @@
 // The exercise in a lesson's page. site/templates/editor.html has its parts.
 import { makeEditor } from "./code.js";
-import { Kept } from "./kept.js";
-import { downloadNotebook } from "./notebook.js";
 import { Python } from "./python.js";
 
 const root = document.querySelector(".site-editor");
-const { lab, slug, starter, marker, checks, parts, notebook } = JSON.parse(root.querySelector("[data-settings]").textContent);
+const { lab, slug, starter, marker, checks, parts, notebook, scripts } = JSON.parse(root.querySelector("[data-settings]").textContent);
+// These are not bundled, since the page's other scripts must share one copy of them.
+const shared = (name) => import(new URL(`${scripts}/${name}`, location.href).href);
+const [{ downloadNotebook }, { read, watch, write }, { isSame }, { showHistory }, { isAnyRefused, Writing }] = await Promise.all(
+  ["notebook.js", "storage.js", "history.js", "history-list.js", "writing.js"].map(shared),
+);
 const part = (name) => root.querySelector(`[data-part=${name}]`);
-const explanation = document.querySelector("[data-explanation] textarea");
-const kept = new Kept(slug);
+const explanationBox = document.querySelector("[data-explanation] textarea");
+const answer = new Writing(slug, "answer", starter);
+// The places in a challenge's lesson for the reader's own results, each with what it holds until there are some.
+const ownPlaces = new Map([...document.querySelectorAll("[data-own]")].map((place) => [place, [...place.childNodes]]));
 let starting; // a promise of Python, once the reader has turned to the editor
 let running; // what stops the present run
 let marked; // the answer that the marks on show are for
 
-const editor = makeEditor(part("code"), kept.get("answer") ?? starter, {
+const editor = makeEditor(part("code"), answer.text, {
   describedBy: part("keys").id,
   onRun: run,
-  onChange() {
-    if (editor.text() !== kept.get("answer")) kept.set("answer", editor.text());
-    draw();
-  },
+  onChange: () => answer.edit(editor.text()),
 });
 
 function draw() {
   const source = editor.text();
   const fresh = source === starter;
-  const saved = source === kept.get("passed") ? "passed, and kept in this browser" : "kept in this browser";
-  part("saved").textContent = kept.refused ? "not kept" : fresh ? "yours to write" : saved;
-  part("unsaved").hidden = !kept.refused;
-  part("reset").textContent = fresh && kept.get("replaced") ? "Bring my answer back" : "Start again";
-  part("reset").hidden = fresh && !kept.get("replaced");
+  const canUndo = fresh && read("replaced", slug) !== null;
+  const saved = isSame(source, answer.passed) ? "passed, and kept in this browser" : "kept in this browser";
+  part("saved").textContent = isAnyRefused() ? "not kept: save your work" : fresh ? "yours to write" : saved;
+  part("reset").textContent = canUndo ? "Bring my answer back" : "Start again";
+  part("reset").hidden = fresh && !canUndo;
   part("stale").hidden = marked === undefined || marked === source;
 }
 
@@ -71,7 +73,8 @@ function setRunning(controller) {
 
 async function run() {
   if (running) return;
-  const source = editor.text();
+  const written = editor.text();
+  answer.keep(written, "run");
   setRunning(new AbortController());
   const { signal } = running;
   const stopped = new Promise((_, reject) => signal.addEventListener("abort", reject));
@@ -80,10 +83,18 @@ async function run() {
   try {
     const python = await Promise.race([startPython(), stopped]);
     const onCheck = (number) => showProgress(`Check ${number} of ${checks}`, (number - 1) / checks);
-    show(source, await python.check(source, onCheck, signal));
+    const source = await python.upgrade(written);
+    part("upgraded").hidden = source === written;
+    if (source !== written) {
+      answer.keep(source, "run");
+      if (editor.text() === written) answer.replace(source);
+    }
+    const columns = document.querySelector("[data-columns]")?.dataset.columns ?? "{}";
+    show(source, await python.check(source, columns, onCheck, signal));
   } catch (error) {
     marked = undefined;
     part("marks").replaceChildren();
+    showOwn({});
     const advice = "This says nothing about your answer. Try again, reload the page, or use the installed course.";
     if (signal.aborted) say("Stopped, with no marks.", "muted");
     else say(`Python could not run here (${error.message}).\n${advice}`, "warn");
@@ -106,18 +117,24 @@ function show(source, marks) {
   part("marks").innerHTML = marks.checks;
   marked = source;
   if (source === editor.text()) editor.pointAt(marks.line);
-  if (marks.passed) {
-    kept.set("passed", source);
-    dispatchEvent(new Event("nightrun-passed"));
+  if (marks.passed) write("passed", slug, source);
+  showOwn(marks.own);
+}
+
+function showOwn(results) {
+  for (const [place, example] of ownPlaces) {
+    const { own } = place.dataset;
+    if (results[own]) place.innerHTML = results[own];
+    else place.replaceChildren(own === "losses" ? part("no-losses").content.cloneNode(true) : "", ...example);
   }
 }
 
 async function download(event) {
   const source = editor.text();
-  if (event.currentTarget.href && source === starter && !explanation?.value) return; // the link's own file will do
+  if (event.currentTarget.href && source === starter && !explanationBox?.value) return; // the link's own file will do
   event.preventDefault();
   try {
-    await downloadNotebook(notebook, { answer: source.includes(marker) ? source : `${marker}\n${source}`, explain: explanation?.value });
+    await downloadNotebook(notebook, marker, source, explanationBox?.value);
   } catch (error) {
     say(`The notebook could not be fetched (${error.message}). Your answer is still here: try again.`, "warn");
     part("status").scrollIntoView({ block: "nearest" });
@@ -125,16 +142,15 @@ async function download(event) {
 }
 
 function startAgain() {
-  if (editor.text() === starter) return editor.replace(kept.get("replaced"));
-  kept.set("replaced", editor.text());
-  editor.replace(starter);
+  if (editor.text() === starter) return answer.replace(read("replaced", slug));
+  write("replaced", slug, editor.text());
+  answer.replace(starter);
 }
 
-// Another tab may have this lesson open, and the next key pressed here would undo its work.
-function catchUp() {
-  if (editor.text() !== (kept.get("answer") ?? editor.text())) editor.replace(kept.get("answer"));
-  if (explanation) explanation.value = kept.get("explanation") ?? explanation.value;
-  draw();
+function attach(writing, kind, show, field) {
+  writing.keepStored();
+  writing.follow(show);
+  showHistory(document.querySelector(`[data-history=${kind}]`), writing, () => field.scrollIntoView({ block: "nearest" }));
 }
 
 part("code").addEventListener("focusin", startPython, { once: true });
@@ -142,13 +158,15 @@ part("run").addEventListener("click", run);
 part("stop").addEventListener("click", () => running.abort());
 part("reset").addEventListener("click", startAgain);
 for (const each of document.querySelectorAll("[data-notebook]")) each.addEventListener("click", download);
-explanation?.addEventListener("input", () => {
-  kept.set("explanation", explanation.value);
-  draw();
-});
-addEventListener("storage", catchUp);
-addEventListener("pageshow", catchUp);
-addEventListener("beforeunload", (event) => kept.refused && event.preventDefault());
-catchUp();
+attach(answer, "answer", editor.replace, part("code"));
+if (explanationBox) {
+  const explanation = new Writing(slug, "explanation");
+  explanationBox.value = explanation.text;
+  explanationBox.addEventListener("input", () => explanation.edit(explanationBox.value));
+  explanationBox.addEventListener("change", () => explanation.keep(explanationBox.value));
+  attach(explanation, "explanation", (text) => (explanationBox.value = text), explanationBox);
+}
+watch(draw);
+showOwn({});
 for (const each of document.querySelectorAll("[data-with-editor]")) each.hidden = false;
 part("listing").remove();

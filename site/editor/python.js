@@ -73,12 +73,17 @@ export class Python {
     return this;
   }
 
+  // The source with today's imports.
+  upgrade(source) {
+    return this.#keeper.ask(["upgrade", this.lab, source]);
+  }
+
   // The marks, as keeper.py gives them. `onCheck` gets the count of checks begun, and `signal` stops the run.
-  async check(source, onCheck, signal) {
-    const first = await this.#keeper.ask(["mark", this.lab, source]);
+  async check(source, columns, onCheck, signal) {
+    const first = await this.#keeper.ask(["mark", this.lab, source, columns]);
     if (!first.job) return first;
     const ending = await this.#run(first, onCheck, signal);
-    return this.#keeper.ask(["mark", this.lab, source, JSON.stringify(ending)]);
+    return this.#keeper.ask(["mark", this.lab, source, columns, JSON.stringify(ending)]);
   }
 
   #newChild() {

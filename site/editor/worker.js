@@ -70,6 +70,7 @@ const tasks = {
     python.runPython(`from course.site.inside import child, keeper; child.warm_up(${JSON.stringify(lab)})`);
     return new Blob([python.makeMemorySnapshot()]);
   },
+  upgrade: (...given) => python.globals.get("keeper").upgrade(...given),
   mark: (...given) => JSON.parse(python.globals.get("keeper").mark(...given)),
   async startChild(files, memory) {
     await boot(files, { _loadSnapshot: memory.arrayBuffer() });

@@ -54,7 +54,7 @@ def test_a_broken_answer_gets_its_line_and_no_marks(lab, runner, line, words, ca
     report = run_checks(lab, answer(line), timeout=120, runner=runner)
     message = report.problem or report.checks[0].message
     assert message.startswith(f"Line 3 of your Day 1 answer, `{line}`,") and words in message
-    assert (report.score, report.passed, report.cause) == (0, False, cause)
+    assert (report.score, report.passed, report.cause, report.line) == (0, False, cause, 3)
     assert report.checks[0].crashed is (cause is not Cause.UNREADABLE)
     assert len(report.checks) == len(list_checks(lab))
 

@@ -18,9 +18,9 @@ from .runtime import compressed
 PACKAGES = harness_source().parent
 # The course's own code that a page runs, beside its lab's.
 _SHARED = (
-    *("grader/*.py", "grader/running/*.py", "course/site/inside/*.py"),
+    *("grader/*.py", "grader/oldest_python/*.py", "grader/running/*.py", "course/site/inside/*.py"),
     *("course/__init__.py", "course/site/__init__.py"),
-    *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "show")),
+    *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "scores", "show")),
     *(f"nightrun/{name}.py" for name in ("__init__", "core/__init__", "core/process", "core/types")),
 )
 

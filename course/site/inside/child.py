@@ -22,7 +22,7 @@ from grader.labs import find_lab
 from grader.running.channel import Channel
 from grader.running.jobs import Job
 
-from . import lacking, little_git, service
+from . import little_git, service, unsupported
 
 FOLDER = Path("/tmp/lab")
 _STAYS = re.compile(r"harness(\.core(\..*)?)?")
@@ -90,7 +90,7 @@ def run(encoded: str, post: Callable[[str], None], set_timer: Callable[[int, flo
     channel = _ToThePage(stack, post=post)
     vars(signal).update(setitimer=lambda _which, seconds, _again=0: set_timer(int(signal.SIGVTALRM), seconds))
     vars(time).update(sleep=_sleep)
-    lacking.watch_for(cells, channel)
+    unsupported.watch_for(cells, channel)
     run_job(job, FOLDER, channel, stack)
 
 

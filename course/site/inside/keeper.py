@@ -11,18 +11,19 @@ from typing import Any
 
 from grader.checks import CheckReport, Status, run_checks
 from grader.labs import find_lab
+from grader.old_imports import upgrade_imports
 from grader.problems import Cause, shorten
 from grader.running.jobs import Ending, Job
 from grader.running.runner import Runner
 
-from ...notebook import marks, show
+from ...notebook import marks, scores, show
 
 ADVICE = marks.Advice(
     hollow="The function is still hollow: write its body in place of the `raise` line.",
     failed="Start with the first.",
     look="",
     play="This is the scenario `{name}`. Its replay is among your losses, further down.",
-    replay="Their replays appear as you win the ones before.",
+    replay="",
 )
 _SLOWER = "If your loops do end, this device may just be slow, and the installed course will tell."
 
@@ -41,8 +42,16 @@ class _Elsewhere(Runner):
         return self._ending
 
 
-def mark(key: str, source: str, ended: str = "") -> str:
-    """JSON: either the job to run, or the marks. site/editor/python.js writes `ended`."""
+def upgrade(key: str, source: str) -> str:
+    """Rewrite the imports of an earlier release, as the grader does when it reads a hand-in."""
+    return upgrade_imports(find_lab(key), source)
+
+
+def mark(key: str, source: str, columns: str, ended: str = "") -> str:
+    """Return JSON: either the job to run, or the marks.
+
+    `columns` holds the scoreboard's recorded columns, and site/editor/python.js writes `ended`.
+    """
     told = json.loads(ended or "{}")
     ending = Ending("\n".join(told["lines"]), timed_out=told["timed_out"]) if told else None
     try:
@@ -50,29 +59,40 @@ def mark(key: str, source: str, ended: str = "") -> str:
     except _NotYet as pending:
         job: Job = pending.args[0]
         return json.dumps({"job": job.encode()[1:].decode(), "timeout": job.timeout})
-    lack = _lack(ending, told["failure"]) if ending else ""
-    return json.dumps(_unfinished(report, lack) if lack else _shown(report))
+    if ending and (reason := _unsupported(ending, told["failure"])):
+        return json.dumps(_unfinished(report, reason))
+    return json.dumps(_shown(report) | {"own": _own_results(report, json.loads(columns))})
 
 
-def _lack(ending: Ending, failure: str) -> str:
+def _own_results(report: CheckReport, recorded: dict[str, Any]) -> dict[str, str]:
+    """Draw a challenge's results for the lesson's `data-own` places, if any scenario was played."""
+    if not report.scenarios:
+        return {}
+    columns = {"yours": scores.column_of(report)}
+    columns |= {name: scores.Column(**fields) for name, fields in recorded.items()}
+    return {"losses": marks.losses(report, ADVICE).html, "scoreboard": scores.table(report, columns).html}
+
+
+def _unsupported(ending: Ending, failure: str) -> str:
     """What the browser could not do, if that is why the job ended."""
-    for message in ending.messages("lacking"):
+    for message in ending.messages("unsupported"):
         return str(message["message"])
     if ending.timed_out or ending.messages("finished") or ending.messages("problem"):
         return ""
     return f"The browser's Python stopped short ({shorten(failure, 200) or 'it gave no reason'})."
 
 
-def _unfinished(report: CheckReport, lack: str) -> dict[str, Any]:
+def _unfinished(report: CheckReport, reason: str) -> dict[str, Any]:
     """The check that was under way has not failed, and nor have the ones after it."""
     checks = tuple(
         replace(check, status=Status.NOT_RUN) if check.message == report.problem else check
         for check in report.checks
     )
-    report = replace(report, checks=checks, problem=lack, cause=None)
+    report = replace(report, checks=checks, problem=reason, cause=None)
     verdict = show.notice(
-        f"{lack}\nThat needs the installed course, and your answer may well be right. Download your notebook "
-        f"and check it there.\n{report.score} of {report.max_score} points before the checks had to stop.",
+        f"{reason}\nThat needs the installed course, and your answer may well be right. "
+        "Download your notebook and check it there.\n"
+        f"{report.score} of {report.max_score} points before the checks had to stop.",
         "warn",
     )
     return _shown(report) | {"verdict": verdict.html, "line": 0}
@@ -82,11 +102,10 @@ def _shown(report: CheckReport) -> dict[str, Any]:
     verdict, *checks = marks.parts_of(report, ADVICE)
     if report.cause is Cause.TIMEOUT:
         checks.insert(0, show.caption(_SLOWER))
-    if losses := marks.losses(report, ADVICE):
-        checks.append(show.fold("Replays of the scenarios that you lost", *losses))
     return {
         "verdict": verdict.html,
         "checks": show.stack(*checks).html,
         "passed": report.passed,
         "line": report.line,
+        "own": {},
     }

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from . import lacking
+from . import unsupported
 
 BRANCH = "main"
 
@@ -57,7 +57,7 @@ class Git:
             case ["cat-file", "blob", place] if found := re.fullmatch(r"(HEAD|[0-9a-f]{40}):(\w.*)", place):
                 return self._show(found[1], found[2])
             case _:
-                lacking.give_up(f"runs `git {' '.join(command[:1])}` in a way that takes a real git.")
+                unsupported.give_up(f"runs `git {' '.join(command[:1])}` in a way that takes a real git.")
         return ""
 
     def _head(self) -> str:
@@ -80,7 +80,7 @@ class Git:
         files = {}
         for path in (each for top in self._work.iterdir() if top != self._store for each in _walk(top)):
             if path.is_symlink() or path.name.startswith(".git"):
-                lacking.give_up(f"shows git the file `{path.name}`, which takes a real git.")
+                unsupported.give_up(f"shows git the file `{path.name}`, which takes a real git.")
             files[path.relative_to(self._work).as_posix()] = path.read_bytes().decode(
                 errors="surrogateescape"
             )

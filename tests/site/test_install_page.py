@@ -7,9 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from hatchling.builders.wheel import WheelBuilder
 
-from course.site.beginning import clone_address, wheel, with_a_beginning
 from course.site.builder import SOURCES
 from course.site.draft import Draft
+from course.site.install_page import clone_address, wheel, with_install_commands
 from grader.labs import data_root
 
 
@@ -33,7 +33,7 @@ def test_the_address_to_clone_comes_from_that_of_the_files(files, address):
 
 def test_a_known_repository_is_cloned_and_nothing_is_packed(tmp_path):
     doc = (data_root() / "docs/setup.md").read_text(encoding="utf-8")
-    page = with_a_beginning(doc, Draft(tmp_path, SOURCES), "https://github.com/school/course/blob/main")
+    page = with_install_commands(doc, Draft(tmp_path, SOURCES), "https://github.com/school/course/blob/main")
     assert "git clone https://github.com/school/course nightrun\ncd nightrun\nmake start\n" in page
     assert "<!--" not in page and list(tmp_path.iterdir()) == []
 

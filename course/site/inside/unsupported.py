@@ -11,7 +11,7 @@ from typing import NoReturn
 from grader.problems import OFF_LIMITS, Cells
 from grader.running.channel import Channel
 
-_LACKING: dict[str, list[tuple[object, str]]] = {
+_UNSUPPORTED: dict[str, list[tuple[object, str]]] = {
     "starts another program": [
         (subprocess.Popen, "__init__"),
         *((os, name) for name in ("system", "fork", "execv", "execve", "posix_spawn", "kill")),
@@ -25,7 +25,7 @@ _job: list[tuple[Cells, Channel]] = []
 
 def watch_for(cells: Cells, channel: Channel) -> None:
     _job.append((cells, channel))
-    for what, places in _LACKING.items():
+    for what, places in _UNSUPPORTED.items():
         for owner, name in places:
             setattr(owner, name, _refusing(f"{what}, which a browser cannot do."))
     sys.meta_path.append(_NoSuchModule())
@@ -34,7 +34,7 @@ def watch_for(cells: Cells, channel: Channel) -> None:
 def give_up(why: str) -> NoReturn:
     """End the job on the spot, since the answer could catch an exception. `why` follows a subject."""
     cells, channel = _job[0]
-    channel.send({"kind": "lacking", "message": f"{cells.running(sys._getframe()) or 'A check'} {why}"})
+    channel.send({"kind": "unsupported", "message": f"{cells.running(sys._getframe()) or 'A check'} {why}"})
     _exit(0)
 
 

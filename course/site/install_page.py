@@ -22,14 +22,14 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: nightrun\nRoot-Is-Purelib: true\nTag: p
 _NOT_SOURCE = {"__pycache__", "node_modules", "_data"}
 
 
-def with_a_beginning(page: str, draft: Draft, repository_url: str) -> str:
+def with_install_commands(page: str, draft: Draft, repository_url: str) -> str:
     """`page`, with commands that need no clone in place of its marked part, if it has one."""
     if not _IN_A_CLONE.search(page):
         return page
     address, name = clone_address(repository_url), f"{_release()}-py3-none-any.whl"
     if not address:
         draft.write(f"downloads/{name}", wheel())
-    commands = draft.render("beginning", address=address, wheel=name)
+    commands = draft.render("install", address=address, wheel=name)
     return _IN_A_CLONE.sub(lambda _: commands.strip(), page)
 
 

@@ -1,0 +1,9 @@
+"""Holding an answer to the oldest supported Python, so that it gets the same marks on every newer one.
+
+`syntax.py` refuses newer syntax before the answer runs. `running.py` runs the answer without the newer
+parts of the standard library, which `library.py` lists, and evaluates its annotations at once.
+A function that exists in both versions and behaves differently is not covered.
+"""
+
+VERSION = (3, 11)
+NAME = "Python {}.{}".format(*VERSION)

@@ -1,0 +1,59 @@
+"""Finding syntax that the running Python accepts and the oldest supported one does not."""
+
+import ast
+import io
+import itertools
+import sys
+import tokenize
+from collections.abc import Iterator, Sequence
+
+from . import VERSION
+
+
+def first_newer_syntax(source: str) -> tuple[int, str] | None:
+    """Return the first line that is too new and the reason, or None. The source must be valid here."""
+    if sys.version_info[:2] == VERSION:
+        return None
+    tokens = list(tokenize.generate_tokens(io.StringIO(source, newline=None).readline))
+    found = [*_in_f_strings(tokens), *_in_tree(ast.parse(source))]
+    try:
+        ast.parse(source, feature_version=VERSION)
+    except SyntaxError as error:
+        found.append((error.lineno or 1, error.msg))
+    return min(found, default=None)
+
+
+def _in_f_strings(tokens: Sequence[tokenize.TokenInfo]) -> Iterator[tuple[int, str]]:
+    """Yield what Python 3.12 began to allow between an f-string's braces. `feature_version` ignores it."""
+    quotes: list[str] = []  # of the f-strings that are open, the outermost first
+    for at, (previous, token) in enumerate(itertools.pairwise([tokens[0], *tokens])):
+        kind, line = tokenize.tok_name[token.type], token.start[0]
+        # The text of an f-string, and its closing quote, lie outside its own braces.
+        around = quotes[:-1] if kind in ("FSTRING_MIDDLE", "FSTRING_END") else quotes
+        if around:
+            continued = line > previous.end[0] and not previous.string.endswith("\n")
+            if any(quote in token.string for quote in around):
+                yield line, "An f-string cannot use its own kind of quote between its braces"
+            elif "\\" in token.string or continued:
+                yield line, "An f-string cannot have a backslash between its braces"
+            elif kind == "COMMENT":
+                yield line, "An f-string cannot have a comment between its braces"
+            elif "\n" in token.string and any(len(quote) == 1 for quote in around):
+                yield line, "An f-string needs triple quotes to continue on another line"
+            elif previous[:2] == (tokenize.OP, "!") and token.end != tokens[at + 1].start:
+                yield line, f"An f-string cannot have a space after `!{token.string}`"
+        if kind == "FSTRING_START":
+            quotes.append(token.string.lstrip("fFrR"))
+        elif kind == "FSTRING_END":
+            quotes.pop()
+
+
+def _in_tree(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FormattedValue) and any(map(_fields_in_format, _fields_in_format(node))):
+            yield node.lineno, "An f-string cannot nest braces this deeply"
+
+
+def _fields_in_format(field: ast.FormattedValue) -> list[ast.FormattedValue]:
+    parts = field.format_spec.values if isinstance(field.format_spec, ast.JoinedStr) else []
+    return [part for part in parts if isinstance(part, ast.FormattedValue)]
