@@ -40,7 +40,7 @@ def _in_f_strings(tokens: Sequence[tokenize.TokenInfo]) -> Iterator[tuple[int, s
                 yield line, "An f-string cannot have a comment between its braces"
             elif "\n" in token.string and any(len(quote) == 1 for quote in around):
                 yield line, "An f-string needs triple quotes to continue on another line"
-            elif previous[:2] == (tokenize.OP, "!") and token.end != tokens[at + 1].start:
+            elif previous[:2] == (tokenize.OP, "!") and not _ends_conversion(token, tokens[at + 1]):
                 yield line, f"An f-string cannot have a space after `!{token.string}`"
         if kind == "FSTRING_START":
             quotes.append(token.string.lstrip("fFrR"))
@@ -48,10 +48,21 @@ def _in_f_strings(tokens: Sequence[tokenize.TokenInfo]) -> Iterator[tuple[int, s
             quotes.pop()
 
 
+def _ends_conversion(letter: tokenize.TokenInfo, following: tokenize.TokenInfo) -> bool:
+    return following.start == letter.end and following.string in (":", "}")
+
+
 def _in_tree(tree: ast.Module) -> Iterator[tuple[int, str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.FormattedValue) and any(map(_fields_in_format, _fields_in_format(node))):
             yield node.lineno, "An f-string cannot nest braces this deeply"
+        match node:  # `feature_version` finds this too, but names the last line of the block
+            case ast.ExceptHandler(ast.Tuple([first, *_]) as errors) if _start(errors) == _start(first):
+                yield errors.lineno, "Several exceptions after `except` need parentheses around them"
+
+
+def _start(node: ast.expr) -> tuple[int, int]:
+    return node.lineno, node.col_offset
 
 
 def _fields_in_format(field: ast.FormattedValue) -> list[ast.FormattedValue]:

@@ -142,6 +142,13 @@ def page(browser, address, request):
         yield page
 
 
+@pytest.fixture
+def another_page(browser, address):
+    """A page that shares no storage with `page`, as in another browser."""
+    with watched_page(browser, address) as page:
+        yield page
+
+
 class Exercise:
     """A lesson's editor, used as a reader uses it."""
 

@@ -1,22 +1,21 @@
 """Doing an exercise in its page. The `page` fixture also watches the console and every request."""
 
 import csv
-import json
-from pathlib import Path
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from grader.answers import MARKER, reference_cell, starter_cell
+from grader.answers import MARKER, reference_cell
 from grader.checks import list_checks
-from grader.labs import all_labs
+from grader.labs import all_challenges, all_labs
+from grader.mutants import list_mutants
+from grader.scoreboard import design_source, report_on
 
 LAB = all_labs()[0]
 POINTS = sum(check.points for check in list_checks(LAB))
 RIGHT = reference_cell(LAB).removeprefix(f"{MARKER}\n").rstrip()
 SOON = {"timeout": 60_000}
-STORED = json.loads((Path(__file__).parents[1] / "formats/site-storage-1.json").read_bytes())
 
 
 def doing(*lines):
@@ -141,18 +140,25 @@ def test_neither_a_vandal_nor_a_stopped_run_spoils_the_next(shared_exercise):
     assert f"{POINTS} of {POINTS} points" in day.check(RIGHT)
 
 
-def test_what_an_earlier_visit_stored_opens_and_outlasts_starting_again(exercise, page):
+def test_a_challenge_shows_the_readers_own_losses_and_the_home_page_its_pass(exercise, page):
+    lab = all_challenges()[0]
+    challenge = exercise(lab)
+    losses, scoreboard = page.locator("[data-own=losses]"), page.locator("[data-own=scoreboard]")
+    expect(losses).to_contain_text("your own losses will appear here", **SOON)
+    design = list_mutants(lab)[-1].name
+    challenge.check(design_source(lab, design))
+    lost = [each for each in report_on(lab, design, 0).scenarios if not each.won]
+    expect(losses).to_contain_text(f"Your answer lost {len(lost)} of")
+    assert {each.name for each in lost} <= set(losses.locator("summary").all_text_contents())
+    rows = scoreboard.locator("tr").evaluate_all("all => all.map(r => [...r.cells].map(c => c.textContent))")
+    columns = {column[0]: column[1:] for column in zip(*rows, strict=True)}
+    assert columns["yours"] == columns[design] != columns["reference"]
+    assert "lab." not in challenge.marks.text_content() + losses.text_content()
+
+    assert "checks passed" in challenge.check(reference_cell(lab))
+    expect(losses).to_contain_text("Your answer lost 0 of")
     page.goto("./")
-    page.evaluate("stored => Object.assign(localStorage, stored)", STORED)
-    page.reload()
-    expect(page.locator(f"[data-day={LAB.slug}] [data-count]")).to_have_text("✓ passed, 1 of 3", **SOON)
-    day = exercise(LAB)
-    expect(page.get_by_role("textbox", name="Your explanation")).to_have_value("In my own words.", **SOON)
-    page.get_by_role("button", name="Start again").click()
-    page.reload()
-    expect(day.editor).to_contain_text(starter_cell(LAB).splitlines()[1], **SOON)
-    page.get_by_role("button", name="Bring my answer back").click()
-    expect(day.editor).to_contain_text("# half done")
+    expect(page.locator("tr", has_text=lab.title).get_by_text("passed")).to_be_visible(**SOON)
 
 
 def test_it_says_so_when_nothing_can_be_kept_or_python_does_not_arrive(exercise, page):

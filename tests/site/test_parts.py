@@ -1,6 +1,7 @@
 """The builder's parts that need no build."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from course.notebook.build import solved_notebook
+from course.notebook.passages import text_for
 from course.site.builder import SOURCES
 from course.site.destination import MANIFEST, replacing
 from course.site.editor.runtime import NoRuntime, runtime
@@ -16,6 +19,7 @@ from course.site.frames import Frames
 from course.site.links import Links
 from course.site.private import without_paths
 from course.site.recording import Recording
+from grader.labs import every_lab
 from nightrun.core.types import HarnessError
 
 FORMATS = Path(__file__).parent.parent / "formats"
@@ -124,3 +128,30 @@ def test_an_npm_that_fails_is_quoted_and_leaves_nothing_in_the_cache(tmp_path, m
     with pytest.raises(NoRuntime, match="no network"):
         runtime(SOURCES / "editor", tmp_path / "cache")
     assert [path for path in (tmp_path / "cache/editor").iterdir() if path.is_dir()] == []
+
+
+def test_a_passage_goes_only_to_its_front_end():
+    lesson = "两边\n<!-- only: notebook -->\nkernel\n<!--only: page--> \nbutton\n<!-- end only -->\nend"
+    assert text_for("notebook", lesson) == "两边\nkernel\nend"
+    assert text_for("page", lesson) == "两边\nbutton\nend"
+
+
+@pytest.mark.parametrize(
+    ("lesson", "said"),
+    [
+        ("a\n<!-- only: page -->\nb", "line 2 has no end"),
+        ("<!-- only: site -->\n<!-- end only -->", "line 1 is for 'site'"),
+        ("a <!-- only: page -->\n<!-- end only -->", "a line of its own"),
+    ],
+)
+def test_a_wrong_marker_is_named(lesson, said):
+    with pytest.raises(ValueError, match=said):
+        text_for("page", lesson)
+
+
+@pytest.mark.parametrize("lab", every_lab(), ids=lambda lab: lab.name)
+def test_a_page_asks_for_nothing_that_only_a_notebook_can_do(lab):
+    cells = solved_notebook(lab, "page").cells
+    prose = "\n".join([*(cell.source for cell in cells if cell.cell_type == "markdown"), *lab.hints])
+    assert re.findall(r"lab\.(?:play|debug|scenario)\b|%debug|Shift\+Enter", prose) == []
+    assert any(cell.source == "lab.lost()" for cell in cells) == lab.is_challenge

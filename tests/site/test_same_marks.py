@@ -1,6 +1,7 @@
 """The page against the installed grader, on every answer that the course knows."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,12 @@ from course.notebook import marks
 from course.site.inside.keeper import ADVICE
 from grader.answers import reference_cell, starter_cell
 from grader.checks import Status, run_checks
-from grader.labs import every_lab
+from grader.labs import all_labs, every_lab
 from grader.mutants import apply_mutant, list_mutants
 from grader.running.runner import Runner
 
 ANSWERS = Path(__file__).parents[1] / "answers"
+NEWER = tomllib.loads((ANSWERS / "newer-python.toml").read_text("utf-8"))
 
 
 def cases():
@@ -42,6 +44,20 @@ def words(text):
 def runner():
     with Runner() as runner:
         yield runner
+
+
+@pytest.mark.parametrize("name", NEWER)
+@pytest.mark.exhaustive_except("quotes", "deleted-import", "imported-name")
+def test_the_page_refuses_what_only_a_newer_python_accepts(shared_exercise, runner, name):
+    lab = all_labs()[0]
+    source, exercise = f"{NEWER[name]}\n{reference_cell(lab)}", shared_exercise(lab)
+    verdict = exercise.check(source)
+    report = run_checks(lab, source, timeout=300, runner=runner)
+    assert report.passed != ("# here" in source)
+    assert f"{report.score} of {report.max_score} points" in verdict
+    if not report.passed:
+        assert verdict.startswith(f"Line {report.line} of your Day 1 answer")
+        assert "# here" in exercise.page.locator(".site-pointed").text_content()
 
 
 @pytest.mark.parametrize(("lab", "name", "path"), list(cases()))
