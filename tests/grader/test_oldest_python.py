@@ -19,6 +19,9 @@ on_the_oldest = pytest.mark.skipif(sys.version_info[:2] != oldest_python.VERSION
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.exhaustive_except(
+    "quotes", "later-class", "module", "method", "keyword", "fallback", "same-names"
+)
 def test_a_line_that_is_too_new_is_named_and_one_that_only_looks_new_passes(lab, runner, reference, name):
     report = run_checks(lab, f"{CASES[name]}\n{reference}", runner=runner)
     if "# here" in CASES[name]:
