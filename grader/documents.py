@@ -36,19 +36,20 @@ def read_document(name: str, data: bytes) -> Document:
 def _document(name: str, text: str) -> Document:
     """What the file holds decides what it is, since browsers and students change endings."""
     if text.lstrip().startswith("{") and '"cell_type"' in text:
-        return _notebook(text)
+        return read_notebook(text)
     if name.lower().endswith(".ipynb") and not re.search(r"^def \w", text, re.MULTILINE):
-        return _notebook(text)
+        return read_notebook(text)
     # A script's own `# %%` lines divide nothing: only an exported lesson is cut into cells.
     parts = _SCRIPT_CELL.split(text) if "course.notebook" in text else [text]
     return Document(tuple(map(SavedCell, parts)), is_notebook=False)
 
 
-def _notebook(text: str) -> Document:
+def read_notebook(text: str) -> Document:
+    """Return the cells of a notebook's JSON. If it is damaged, return those that are still whole."""
     try:
         document = _JSON.decode(text)
         sheets = [document] if "cells" in document else document["worksheets"]
-        cells = [_cell(cell) for sheet in sheets for cell in sheet["cells"] if isinstance(cell, dict)]
+        cells = [read_cell(cell) for sheet in sheets for cell in sheet["cells"] if isinstance(cell, dict)]
         return Document(_rejoined(cells), is_notebook=True)
     except json.JSONDecodeError as error:
         damage = f"its JSON breaks at line {error.lineno}" if text.strip() else "it is empty"
@@ -79,17 +80,18 @@ def _salvage(text: str) -> list[SavedCell]:
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         part = text[start:end]
         try:
-            cells.append(_cell(_JSON.raw_decode(part)[0]))
+            cells.append(read_cell(_JSON.raw_decode(part)[0]))
         except (ValueError, RecursionError):
             # A merge conflict is usually in the outputs or the count, and leaves the source whole.
             if found := re.search(r'"source"\s*:\s*', part):
                 with contextlib.suppress(ValueError, RecursionError):
                     kind = "code" if '"code"' in part[:40] else "markdown"
-                    cells.append(_cell({"cell_type": kind, "source": _JSON.raw_decode(part, found.end())[0]}))
+                    source = _JSON.raw_decode(part, found.end())[0]
+                    cells.append(read_cell({"cell_type": kind, "source": source}))
     return cells
 
 
-def _cell(cell: dict[str, Any]) -> SavedCell:
+def read_cell(cell: dict[str, Any]) -> SavedCell:
     source = cell.get("source") or cell.get("input") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     metadata = _table(cell.get("metadata"))

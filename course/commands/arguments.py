@@ -6,12 +6,10 @@ from typing import Annotated
 
 import typer
 
-from grader.answers import is_hollow
-from grader.attempts import read_answer
 from grader.labs import Lab
-from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
+from ..store.history import same_text
 from ..workspace import Workspace
 from .terminal import notify
 
@@ -33,18 +31,13 @@ def current_workspace(otherwise: str = "") -> Workspace:
 
 
 def stored_answer(workspace: Workspace, lab: Lab) -> str:
-    """The answer in the lab's file. Says so if the saved notebook holds a different one."""
-    source, notebook = workspace.answer(lab), workspace.notebook(lab)
-    try:
-        cell = read_answer(lab, notebook)
-    except AnswerError:
-        return source  # no notebook, or no answer in it, so there is nothing to mix up
-    if cell.strip() != source.strip():
-        used, other = (os.path.relpath(path) for path in (workspace.answer_file(lab), notebook))
-        advice = (
-            "Its cell is still hollow: paste your answer there before you run it."
-            if is_hollow(lab, cell)
-            else "To use the notebook's, run its answer cell first."
+    """The current answer, which is in the lab's file. Says so if the saved notebook holds a different one."""
+    source = workspace.answer(lab)
+    history, cell = workspace.work(lab).answer, workspace.saved_cell(lab)
+    if (number := history.number_of(cell)) and not same_text(cell, source):
+        used, other = (
+            os.path.relpath(path) for path in (workspace.answer_file(lab), workspace.notebook(lab))
         )
+        advice = f"To use that one, run its cell, or `course history {lab.key} --restore {number}`."
         notify([f"Using the answer in {used}. The one saved in {other} differs. {advice}"])
     return source

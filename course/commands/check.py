@@ -1,5 +1,6 @@
 """`course check`."""
 
+import shlex
 import textwrap
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,7 @@ def command(
     lab = find_lab(day)
     if answer and reference:
         raise HarnessError("--answer and --reference each name an answer to check. Give one of them.")
+    passed_version = None
     if answer:
         report = _check_file(lab, answer, only)
     elif reference:
@@ -42,15 +44,19 @@ def command(
     else:
         workspace = current_workspace("Or add --answer FILE or --reference.")
         source = stored_answer(workspace, lab)
-        workspace.progress(lab)  # if the result cannot be kept, say so before the wait
         report = _check(lab, source, only)
         if only is None:
             notify(workspace.record_check(lab, source, report))
+            passed_version = workspace.work(lab).answer.passed
 
     if as_json:
         print_json(report.to_json())
     else:
-        _show(report, in_workspace=not (answer or reference), only=only)
+        answer_flag = f" --answer {shlex.quote(str(answer))}" if answer else ""
+        _show(report, in_workspace=not (answer or reference), only=only, answer_flag=answer_flag)
+        if passed_version and not report.passed:
+            go_back = f"course history {lab.key} --restore {passed_version}"
+            out.print(f"Version {passed_version} of your answer passed. `{go_back}` goes back to it.")
     passed = report.passed if only is None else report.checks[only - 1].status is Status.PASSED
     raise typer.Exit(2 if report.problem else 0 if passed else 1)
 
@@ -69,7 +75,7 @@ def _check_file(lab: Lab, path: Path, only: int | None) -> CheckReport:
     return _check(lab, source, only)
 
 
-def _show(report: CheckReport, in_workspace: bool, only: int | None) -> None:
+def _show(report: CheckReport, in_workspace: bool, only: int | None, answer_flag: str) -> None:
     score = f"{label_of(report.day)}: {report.score} of {report.max_score} points"
     if report.hollow:
         out.print(report.checks[0].message)
@@ -89,9 +95,9 @@ def _show(report: CheckReport, in_workspace: bool, only: int | None) -> None:
         if explain or only or check.message == report.problem:
             _show_printed(check.output, "During this check")
             if check.status is Status.FAILED and not only:
-                out.print(f"  {_ways_in(report.day, number)}", style="dim")
+                out.print(f"  {_next_step(report, number, answer_flag)}", style="dim")
     if unexplained:
-        out.print(f"\nMend those first. --json explains the other {count(unexplained, 'failure')} too.")
+        out.print(f"\nFix those first. --json explains the other {count(unexplained, 'failure')} too.")
     if not only and not any(check.status is Status.FAILED for check in report.checks):
         _show_printed(report.output, "At the start")
 
@@ -109,7 +115,8 @@ def _show(report: CheckReport, in_workspace: bool, only: int | None) -> None:
         elif in_workspace:
             out.print(f"See it work with `course run {report.day}`.")
     else:
-        out.print(f"\n{score}." + f" Stuck? `course hint {report.day}`" * in_workspace, style="bold")
+        hint = f" Stuck? `course hint {report.day}`" if in_workspace else ""
+        out.print(f"\n{score}.{hint}", style="bold")
 
 
 def _show_printed(text: str, when: str) -> None:
@@ -117,6 +124,8 @@ def _show_printed(text: str, when: str) -> None:
         out.print(f"  {when}, your answer printed:\n{textwrap.indent(text.rstrip(), '    ')}", style="dim")
 
 
-def _ways_in(key: int | str, number: int) -> str:
-    in_notebook = f", or `lab.debug({number})` in the notebook" if isinstance(key, int) else ""
-    return f"To look into it: `course check {key} --only {number}`{in_notebook}."
+def _next_step(report: CheckReport, number: int, answer_flag: str) -> str:
+    """Return the command that shows more about a failed check. `answer_flag` repeats any --answer."""
+    if lost := report.lost(report.checks[number - 1]):
+        return f"To see how you lost: `course play {report.day} {shlex.quote(lost[0].name)}{answer_flag}`."
+    return f"To look into it: `course check {report.day} --only {number}{answer_flag}`."

@@ -7,7 +7,7 @@ from .terminal import out
 
 
 def command(day: DayOrChallenge) -> None:
-    """Start a day over with a hollow answer and a fresh notebook. What you wrote goes to backups/."""
+    """Start a day over with a hollow answer and a fresh notebook. The history keeps what you wrote."""
     lab = find_lab(day)
     for notice in current_workspace().reset(lab):
         out.print(notice)

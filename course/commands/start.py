@@ -16,7 +16,7 @@ import typer
 from grader.labs import all_labs
 from nightrun.core.types import HarnessError
 
-from ..jupyter import serve
+from ..jupyter.server import serve
 from ..store.progress import FOLDER
 from ..workspace import Workspace
 from .terminal import notify, out, working
@@ -45,7 +45,8 @@ def command(
 
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         with working("Starting JupyterLab"):
-            server = stack.enter_context(serve(workspace.root, workspace.notebook(lab) if lab else None))
+            notebook = workspace.notebook(lab) if lab else None
+            server = stack.enter_context(serve(workspace.root, notebook, lambda news: notify([news])))
         out.print(f"Day {lab.day}: {lab.title}" if lab else "JupyterLab is ready", style="bold")
         out.print(f"  {server.url}", style="cyan")
         out.print(f"Your work is kept in {workspace.root}. Press Ctrl-C here to stop.")

@@ -3,6 +3,7 @@
 from grader.answers import is_hollow
 from grader.labs import Lab, all_challenges, all_labs
 
+from ..store.history import same_text
 from ..workspace import Workspace
 from .arguments import current_workspace
 from .terminal import mark, out
@@ -32,11 +33,10 @@ def command() -> None:
 def _state(workspace: Workspace, lab: Lab) -> tuple[bool | None, str]:
     day, answer = workspace.progress(lab), workspace.answer(lab)
     if day.passed is not None:
-        if day.passed.strip() == answer.strip():
+        if same_text(day.passed, answer):
             return True, "passed"
-        return True, "passed, and changed since" + " (later days use the one that passed)" * (
-            not lab.is_challenge
-        )
+        note = "" if lab.is_challenge else " (later days use the one that passed)"
+        return True, f"passed, and changed since{note}: `course history {lab.key}`"
     if is_hollow(lab, answer):
         return None, "not begun"
     if day.score is None:

@@ -14,16 +14,18 @@ from typing import Any
 
 from IPython.core import getipython
 
-from grader.answers import MARKER, is_hollow, require_runnable, starter_cell
+from grader.answers import is_hollow, require_runnable, starter_cell
 from grader.assembly import lab_files
 from grader.attempts import read_answer
 from grader.checks import CheckReport, chosen_seed, nth_check
 from grader.labs import Lab, every_lab
+from grader.old_imports import upgrade_imports
 from nightrun.core.types import HarnessError
 
-from ..workspace import Workspace, WorkspaceError
-from . import challenge, listing, quiz, replay, show, trials, widgets
-from .desk import Desk, ScratchDesk, WorkspaceDesk
+from ..store.history import same_text
+from ..workspace import Workspace, WorkspaceError, version_text
+from . import challenge, listing, quiz, replay, show, trials, versions, widgets
+from .answer_store import AnswerStore, ScratchStore, WorkspaceStore
 from .hooks import CellHooks
 from .marks import Marks
 from .progress import display
@@ -43,10 +45,10 @@ class Companion:
         self._scratch = Path(tempfile.mkdtemp(prefix="nightrun-notebook-")).resolve()
         atexit.register(shutil.rmtree, self._scratch, ignore_errors=True)
         workspace = None if trials.being_graded() else Workspace.find(Path.cwd())
-        self.desk: Desk = (
-            WorkspaceDesk(lab, workspace) if workspace else ScratchDesk(lab, self._scratch / "lab")
+        self.store: AnswerStore = (
+            WorkspaceStore(lab, workspace) if workspace else ScratchStore(lab, self._scratch / "lab")
         )
-        self.hooks = CellHooks(self.desk)
+        self.hooks = CellHooks(self.store)
         self._failing: str | None = None  # the answer that was last checked, if it did not pass
         self._checked: dict[tuple[str, int], CheckReport] = {}
 
@@ -65,11 +67,11 @@ class Companion:
 
     def run(self, *names: str, **settings: object) -> Runs:
         """The experiment on the learner's answers. With no names, the runs that `course run` makes."""
-        return Trial(self.lab, names, settings, self.desk.answers()).run(self._whose_code())
+        return Trial(self.lab, names, settings, self.store.answers()).run(self._whose_code())
 
     def mutate(self, *names: str, mutant: str = "", reference: bool = False, **settings: object) -> Mutation:
         """The named runs before and after a mutant, by default the day's headline one."""
-        trial = Trial(self.lab, names, settings, {} if reference else self.desk.answers())
+        trial = Trial(self.lab, names, settings, {} if reference else self.store.answers())
         note = "Run on the course's reference code." if reference else self._whose_code()
         return trials.mutate(trial, mutant or self.lab.headline_mutant, note)
 
@@ -88,7 +90,12 @@ class Companion:
             report = self._run_checks(source, seed)
             self._checked = {(source, seed): report}
             self._failing = None if report.passed else source
-            return Marks(report, (*notes, *self.desk.record(source, report)))
+            notes += self.store.record(source, report)
+            if not report.passed and (passed := self.store.history().passed):
+                notes.append(
+                    f"Version {passed} passed. `lab.restore({passed})` in a new cell goes back to it."
+                )
+            return Marks(report, tuple(notes))
         except (HarnessError, WorkspaceError) as error:
             return Marks(None, (str(error),))
 
@@ -112,10 +119,10 @@ class Companion:
 
     def play(self, name: str = "", design: str = "") -> show.Block:
         """Play a scenario here in the kernel, where `print` and `%debug` work."""
-        return challenge.play(self.lab, name, design, self.desk.answer())
+        return challenge.play(self.lab, name, design, self.store.answer())
 
     def _own_report(self) -> CheckReport | None:
-        asked = self.desk.answer(), chosen_seed()
+        asked = self.store.answer(), chosen_seed()
         if is_hollow(self.lab, asked[0]):
             return None
         if asked not in self._checked:
@@ -132,27 +139,42 @@ class Companion:
             )
         try:
             check = nth_check(self.lab, number)
-            require_runnable(self.lab, self.desk.answer())
+            require_runnable(self.lab, self.store.answer())
             found = debugging.arguments_of(self.lab, check, chosen_seed(), self.scratch())
         except HarnessError as error:
             return show.notice(str(error), "bad")
         _get_shell().push(found)
         return debugging.introduce(self.lab, number, check, found)
 
-    def restore(self) -> show.Block:
-        """Put the saved answer in place of this call, so that "Run All" does not make the call again."""
-        source, here = self.desk.answer().rstrip(), self.hooks.bare_call
-        _get_shell().set_next_input(source if MARKER in source else f"{MARKER}\n{source}", replace=here)
-        return show.notice(f"Your saved answer is in {'this cell now' if here else 'a new cell below'}.")
+    def history(self) -> show.Block:
+        """Every version of the answer."""
+        return versions.listing(self.store.history())
+
+    def restore(self, number: int | None = None) -> show.Block:
+        """Make a version the current answer, and put it into the answer cell. By default, the current one."""
+        if number is not None and not self.hooks.bare_call:
+            # A call that stayed in the notebook would replace the answer at every "Run All".
+            return show.notice("Run `lab.restore(N)` or `lab.undo()` in a cell of its own.", "warn")
+        try:
+            history = self.store.history()
+            source = self.store.answer() if number is None else version_text(self.lab, history, number)
+            self.hooks.save(source)
+        except HarnessError as error:
+            return show.notice(str(error), "bad")
+        where = versions.put_in_cell(
+            _get_shell(), source, is_bare_call=self.hooks.bare_call, in_answer_cell=self.hooks.in_answer_cell
+        )
+        if number is None:
+            return show.notice(f"Your current answer is {where}")
+        return show.notice(f"Version {number} is your current answer, and is {where}")
 
     def undo(self) -> show.Block:
-        """Save again the answer that was last replaced or, in a new kernel, the one that last passed."""
-        if not self.hooks.bare_call:  # a call that stayed in the notebook would undo something at every run
-            return show.notice("Run `lab.undo()` in a cell of its own.", "warn")
-        if (earlier := self.hooks.replaced or self.desk.passed()) is None:
-            return show.notice(f"Nothing was replaced lately. Look in `backups/{self.lab.slug}/`.", "warn")
-        self.hooks.save(earlier)
-        return self.restore()
+        """Restore the version that was last replaced or, in a new kernel, the one that last passed."""
+        if number := self.hooks.replaced or self.store.history().passed:
+            return self.restore(number)
+        return show.notice(
+            "Nothing was replaced in this kernel. `lab.history()` lists every version.", "warn"
+        )
 
     def hints(self) -> show.Block:
         return quiz.hints(self.lab)
@@ -181,23 +203,24 @@ class Companion:
         if trials.being_graded() and handed_in.is_file():
             # The file has the cells' labels, which nbgrader does not pass to the kernel.
             return read_answer(self.lab, handed_in), []
-        source, cell = self.desk.answer(), self.hooks.last_answer
-        if is_hollow(self.lab, source) or isinstance(self.desk, ScratchDesk):
+        source, cell = self.store.answer(), self.hooks.last_answer
+        if is_hollow(self.lab, source) or isinstance(self.store, ScratchStore):
             gone = "If the answer cell is gone, run `lab.restore()` in a new cell."
-            return source, [f"The answer cell has not been run in this kernel. {gone}"] * (cell is None)
+            return source, [] if cell else [f"The answer cell has not been run in this kernel. {gone}"]
         return source, self._doubts(source, cell)
 
     def _doubts(self, source: str, cell: str | None) -> list[str]:
         """Why the checked answer may not be the one on the screen, which a kernel cannot see."""
-        saved = f"These checks are on the saved `harness/{self.lab.module}`."
-        restore = "`lab.restore()` in a new cell brings back the saved answer."
-        if cell is not None and cell.strip() != source.strip():
-            return [f"{saved} The answer cell held something else when it last ran. {restore}"]
-        if self.desk.unrun_edit():
-            return [f"{saved} The answer cell now holds something else: run it to save that. {restore}"]
+        checked = f"These checks are on your current answer, `harness/{self.lab.module}`."
+        restore = "`lab.restore()` in a new cell puts the current answer there."
         if cell is None:
             why = "The answer cell has not been run in this kernel: run it if you have edited it."
-            return [f"{saved} {why} {restore}"]
+            return [f"{checked} {why}"]
+        if not same_text(upgrade_imports(self.lab, cell), source):
+            return [f"{checked} The answer cell held something else when it last ran. {restore}"]
+        saved = self.store.saved_cell()
+        if saved not in (None, self.hooks.saved_cell) and not same_text(saved, source):
+            return [f"{checked} The answer cell now holds something else: run it to check that."]
         if source == self._failing:
             return [
                 "This is the same answer as at the last check. If you have edited its cell, run that first."
@@ -205,10 +228,10 @@ class Companion:
         return []
 
     def _whose_code(self) -> str:
-        days = [str(day) for day in self.desk.stand_ins()]
+        days = [str(day) for day in self.store.stand_ins()]
         standing_in = f" The reference stands in for Day{'s' * (len(days) > 1)} {', '.join(days)}."
         caveat = ", which fails some checks, so the result may differ from the lesson's"
-        failing = self._failing == self.desk.answer()
+        failing = self._failing == self.store.answer()
         return f"Run on your `{self.lab.function}`{caveat * failing}.{standing_in * bool(days)}"
 
 
@@ -220,9 +243,10 @@ def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = 
     if not _opened or _opened[0].lab.name != slug:
         _take_over_kernel(kind(labs[slug]))
     companion = _opened[0]
-    notices = [show.notice(message, "warn") for message in companion.desk.prepare()]
+    notices = [show.notice(message, "warn") for message in companion.store.prepare()]
     importlib.invalidate_caches()
-    if isinstance(companion.desk, WorkspaceDesk):
+    if isinstance(companion.store, WorkspaceStore):
+        notices += _about_a_different_cell(companion.store)
         where = f"Your lab is in `labs/{companion.lab.slug}/harness/`."
     else:
         where = "Your answer lives in this notebook alone. `course start` makes a workspace that keeps it."
@@ -231,8 +255,20 @@ def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = 
     return companion
 
 
+def _about_a_different_cell(store: WorkspaceStore) -> list[show.Block]:
+    """Say so if the notebook was saved with something other than the current answer in its answer cell."""
+    history, cell = store.history(), store.saved_cell()
+    if history.current is None or cell is None or same_text(cell, history.current_text):
+        return []
+    words = (
+        f"The saved answer cell differs from your current answer, version {history.current}. Run the cell to "
+        f"use what it holds, or run `lab.restore({history.current})` in a new cell. Both are kept."
+    )
+    return [show.notice(words)]
+
+
 def _take_over_kernel(companion: Companion) -> None:
-    shell, folder = _get_shell(), str(companion.desk.folder)
+    shell, folder = _get_shell(), str(companion.store.folder)
     if _opened and shell:
         _opened[0].hooks.remove(shell)
     _opened[:] = [companion]

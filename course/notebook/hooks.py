@@ -1,31 +1,34 @@
 """Watching the kernel's cells: saving the answer when it is run, and explaining cells run out of order.
 
-"Run All" runs every cell, old or stray. So an older or unrelated text never replaces newer work unannounced.
+Whatever runs in the answer cell becomes the current answer. That loses nothing, since the history keeps the
+version that it replaces. The learner is told when they may want that version back.
 """
 
 import re
 import sys
 from typing import Any
 
-from grader.answers import MARKER, is_hollow
+from grader.answers import MARKER, require_runnable
+from grader.problems import AnswerError, Cause
 from nightrun.core.types import HarnessError
 
+from ..store.answers import RESTORE_CALL
+from ..store.cells import ANSWER
+from ..store.history import History, Origin
 from . import show
-from .desk import Desk, ScratchDesk
+from .answer_store import AnswerStore, ScratchStore
 from .progress import display
-
-ANSWER = "answer"  # the id of the answer cell, which a copy of it does not get
-RESTORE = "To see the saved answer here, replace this cell's text with `lab.restore()` and run it."
-UNDO = "`lab.undo()` in a new cell brings that one back."
 
 
 class CellHooks:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, store: AnswerStore) -> None:
+        self._store = store
         self.last_answer: str | None = None  # the answer cell as it last ran in this kernel
-        self.replaced: str | None = None  # the answer that the last save replaced
+        self.saved_cell: str | None = None  # what the notebook's file had in that cell at the time
+        self.replaced: int | None = None  # the version that the last save replaced
         self.bare_call = False  # whether the cell now running is `lab.restore()` or `lab.undo()`, alone
-        self._ran: dict[str | None, str] = {}  # by the cell's id, its text when it last ran
+        self.in_answer_cell = False  # whether the cell now running is the answer cell
+        self._last_cell: str | None = None  # the id of the cell that last ran as the answer
 
     def install(self, shell: Any) -> None:
         shell.events.register("pre_run_cell", self.before)
@@ -38,22 +41,19 @@ class CellHooks:
         shell.events.unregister("post_run_cell", self.after)
 
     def before(self, info: Any) -> None:
-        """Saving comes before running, so that a cell which fails or never ends is saved all the same."""
-        source, function = info.raw_cell or "", self._desk.lab.function
-        self.bare_call = bool(re.fullmatch(r"(#.*\n)?lab\.(restore|undo)\(\)", source.strip()))
-        defines = re.search(rf"^[ \t]*(async )?def {function}\b|^{function} *=", source, re.MULTILINE)
+        """Save the answer. This comes before running, so a cell that fails or never ends is saved too."""
+        source = info.raw_cell or ""
+        self.bare_call, self.in_answer_cell = bool(RESTORE_CALL.fullmatch(source)), _is_answer_cell(info)
         if self.bare_call:
             return
-        if _is_answer_cell(info) and not defines:
-            _warn(f"This cell does not define `{function}`, so it was not saved. {RESTORE}")
-        elif _is_answer_cell(info):
-            self._offer(source, getattr(info, "cell_id", None))
-        elif re.search(rf"^def {function}\b", source, re.MULTILINE):
-            if isinstance(self._desk, ScratchDesk) and self.last_answer is None:
-                self.save(source)  # with no stored answer there is nothing that it could overwrite
-            else:
-                advice = f"To make it your answer, give it this first line:\n`{MARKER}`"
-                _warn(f"This is not the answer cell, so it was not saved. {advice}")
+        try:
+            if self.in_answer_cell:
+                self._save_answer_cell(source, getattr(info, "cell_id", None))
+            elif re.search(rf"^def {self._store.lab.function}\b", source, re.MULTILINE):
+                self._save_other_cell(source)
+        except (HarnessError, OSError) as error:
+            advice = "It is still in this cell. Fix that, and run the cell again."
+            display(show.notice(f"Your answer was not saved: {error}\n{advice}", "bad"))
 
     def after(self, result: Any) -> None:
         error = result.error_in_exec if result else None
@@ -63,60 +63,71 @@ class CellHooks:
             )
             _warn(f"`{error.name}` does not exist in this kernel yet. {advice}")
 
-    def save(self, source: str, remark: str = "") -> None:
-        before = self._desk.answer()
-        if message := self._desk.save(source):
-            _warn(message)
-        if not _same(before, source) and not is_hollow(self._desk.lab, before):
+    def save(self, source: str) -> History:
+        """Make this text the current answer, and return the history as it then is."""
+        before = self._store.history().current
+        self._store.save(source)
+        history = self._store.history()
+        if before not in (None, history.current):
             self.replaced = before
-        sys.modules.pop(f"harness.{self._desk.lab.module.removesuffix('.py')}", None)
-        saved = f"Saved as `harness/{self._desk.lab.module}`."
-        display(show.notice(f"{saved} {remark}", "warn") if remark else show.caption(saved))
+        self.last_answer, self.saved_cell = source, self._store.saved_cell()
+        sys.modules.pop(f"harness.{self._store.lab.module.removesuffix('.py')}", None)
+        return history
 
-    def _offer(self, source: str, cell: str | None) -> None:
+    def _save_answer_cell(self, source: str, cell_id: str | None) -> None:
+        earlier = self._store.history()
+        before, ran_here = earlier.current, earlier.number_of(self.last_answer)
+        is_other_cell = self._last_cell not in (None, cell_id)
+        history = self.save(source)
+        self._last_cell = cell_id
+        saved = f"Saved as `harness/{self._store.lab.module}`"
+        parts = [show.caption(f"{saved}, version {history.current}." if history.current else f"{saved}.")]
+        if remark := _about_the_replaced(history, before, was_seen=before == ran_here and not is_other_cell):
+            parts.append(show.notice(remark, "warn"))
+        if is_other_cell and cell_id != ANSWER:
+            advice = "The one that ran last is your answer. Delete the one that you do not want."
+            parts.append(show.notice(f"This notebook has a second answer cell. {advice}", "warn"))
         try:
-            self._weigh(source, cell)
-        except (HarnessError, OSError) as error:
-            advice = "It is still in this cell. Mend that, and run the cell again."
-            display(show.notice(f"Your answer was not saved: {error}\n{advice}", "bad"))
+            require_runnable(self._store.lab, source)
+        except AnswerError as error:
+            if error.cause is not Cause.HOLLOW:
+                parts.append(show.notice(str(error), "bad"))
+        display(show.stack(*parts))
 
-    def _weigh(self, source: str, cell: str | None) -> None:
-        desk = self._desk
-        stored, outdated = desk.answer(), desk.is_outdated(source)
-        held_it = _same(self._ran.get(cell), stored)  # so the learner has edited the stored answer, in place
-        replaces_a_pass = _same(stored, desk.passed()) and not _same(stored, source)
-        is_copy = cell not in (None, ANSWER) and ANSWER in self._ran and not held_it
-        self._ran[cell] = source
-        if not is_copy:
-            self.last_answer = source
-        if outdated and (not held_it or is_hollow(desk.lab, source)):
-            kept = f"`harness/{desk.lab.module}` holds newer work than this cell, and the checks use that."
-            advice = (
-                "This cell is a copy: delete it." if is_copy else f"{RESTORE} Or edit it to replace that."
-            )
-            _warn(f"{kept} {advice}")
+    def _save_other_cell(self, source: str) -> None:
+        if isinstance(self._store, ScratchStore) and self.last_answer is None:
+            self._store.save(source)  # the answer cell may have lost its label, and there is no other answer
+            display(show.caption(f"Saved as `harness/{self._store.lab.module}`."))
             return
-        if is_copy and replaces_a_pass:
-            _warn("This cell is a copy, so your passed answer was kept. Edit the answer cell itself.")
-            return
-        self.last_answer = source
-        if outdated or replaces_a_pass:
-            self.save(
-                source,
-                f"It replaces {'an answer that passed' if replaces_a_pass else 'a newer answer'}. {UNDO}",
-            )
-        elif is_copy and not _same(stored, source) and not is_hollow(desk.lab, stored):
-            self.save(source, f"It replaces the answer from another cell. {UNDO}")
-        else:
-            self.save(source)
+        number = self._store.keep_attempt(source)
+        _warn(
+            f"This is not the answer cell, so the checks do not use it. It is kept as version {number}. "
+            "To make it your answer, move the function into the answer cell."
+        )
+
+
+def _about_the_replaced(history: History, before: int | None, was_seen: bool) -> str:
+    """Say how to go back, unless the learner has only edited an answer that had not passed."""
+    remarks, back_to = [], None
+    if before not in (None, history.current, history.passed):
+        assert before
+        if history.versions[before - 1].origin == Origin.FILE and not was_seen:
+            remarks.append(f"It replaces version {before}, which was edited outside the notebook.")
+        elif not was_seen or history.current is None:
+            remarks.append(f"It replaces version {before}.")
+        back_to = before if remarks else None
+    if history.passed not in (None, history.current):
+        remarks.append(f"It differs from version {history.passed}, which passed.")
+        back_to = back_to or history.passed
+    if back_to is None:
+        return ""
+    return (
+        f"{' '.join(remarks)} Every version is kept. To go back, run `lab.restore({back_to})` in a new cell."
+    )
 
 
 def _warn(words: str) -> None:
     display(show.notice(words, "warn"))
-
-
-def _same(one: str | None, other: str | None) -> bool:
-    return one is not None and other is not None and one.strip() == other.strip()
 
 
 def _is_answer_cell(info: Any) -> bool:

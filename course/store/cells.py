@@ -1,6 +1,6 @@
 """A notebook as a list of cells, and carrying a learner's work into a newer edition of it.
 
-Notebooks are handled as plain JSON here: `course check` reads one, and nbformat is slow to import.
+It changes them as plain JSON, since nbformat is slow to import. `grader/documents.py` reads each cell.
 """
 
 import json
@@ -8,14 +8,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from grader.documents import read_cell
+
 from .files import fingerprint
 
 Cell = dict[str, Any]
-ANSWER = "answer"
+ANSWER, EXPLANATION = "answer", "explain"  # the labels of the two cells that the learner writes in
 
 
 def _text(cell: Cell) -> str:
-    return "".join(cell["source"])
+    return read_cell(cell).source
 
 
 def _grading(cell: Cell) -> dict[str, Any]:
@@ -23,7 +25,8 @@ def _grading(cell: Cell) -> dict[str, Any]:
 
 
 def _key(cell: Cell) -> str:
-    return str(_grading(cell).get("grade_id") or cell.get("id") or fingerprint(_text(cell)))
+    saved = read_cell(cell)
+    return saved.labels[0] if saved.labels else fingerprint(saved.source)
 
 
 @dataclass(frozen=True)
@@ -78,12 +81,19 @@ class Notebook:
                 cells[at] = cell | {"source": text.splitlines(keepends=True)}
         return Notebook(self.document | {"cells": cells})
 
-    def answer(self) -> str | None:
-        return next((_text(cell) for cell in self.cells if _key(cell) == ANSWER), None)
+    def text_of(self, label: str) -> str | None:
+        return next((_text(cell) for cell in self.cells if _key(cell) == label), None)
 
-    def with_answer(self, source: str) -> "Notebook":
-        lines = source.rstrip("\n").splitlines(keepends=True)
-        cells = [cell | {"source": lines} if _key(cell) == ANSWER else cell for cell in self.cells]
+    def with_texts(self, texts: Mapping[str, str]) -> "Notebook":
+        """Return the notebook with these texts, by label. Any further cell with such a label is dropped."""
+        cells, filled = [], set[str]()
+        for cell in self.cells:
+            label = _key(cell)
+            if label not in texts:
+                cells.append(cell)
+            elif label not in filled:
+                cells.append(cell | {"source": texts[label].rstrip("\n").splitlines(keepends=True)})
+                filled.add(label)
         return Notebook(self.document | {"cells": cells})
 
     def to_bytes(self) -> bytes:

@@ -24,12 +24,6 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
-def is_backed_up(root: Path, slug: str, name: str, text: str) -> bool:
-    """Whether a file of this name once held this text, space at its ends aside."""
-    wanted = text.strip().encode(errors="replace")
-    return any(path.read_bytes().strip() == wanted for path in (root / "backups" / slug).glob(f"*-{name}"))
-
-
 def back_up(root: Path, slug: str, name: str, data: bytes) -> str:
     """Keep `data` under `backups/<slug>/`, once, and return where, relative to the workspace."""
     folder = root / "backups" / slug

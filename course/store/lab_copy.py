@@ -21,6 +21,10 @@ def module_name(lab: Lab) -> str:
     return f"harness/{lab.module}"
 
 
+def answer_path(root: Path, lab: Lab) -> Path:
+    return lab_folder(root, lab) / module_name(lab)
+
+
 def supplied_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
     """Every file that the course puts in the lab's folder, but for the day's own answer."""
     files = {f"harness/{name}": data for name, data in lab_files(lab, answers).items()}

@@ -1,4 +1,7 @@
-"""The learner's progress: one versioned JSON file, changed under a lock. It holds no absolute path."""
+"""The last scores, and what the course wrote into the workspace. It is one JSON file, with no absolute path.
+
+Its lock is the whole workspace's.
+"""
 
 import json
 from collections.abc import Iterator
@@ -11,23 +14,24 @@ from grader.writing import write_atomically
 
 from .files import WorkspaceError, read_if_present
 
-VERSION = 1
+VERSION = 2
 FOLDER = ".course"
 LOCK_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class DayProgress:
-    saved: str | None = None  # the answer as the notebook last saved it
-    passed: str | None = None  # the last answer that passed every check
     score: float | None = None  # of the last check
     max_score: float | None = None
-    hints: int = 0
     # Fingerprints of what the course itself wrote: they tell a learner's edit from an upgrade.
     files: dict[str, str] = field(default_factory=dict)
     # The edition of a notebook that does not record its own. These two are no longer written.
     notebook: str | None = None
     cells: dict[str, str] = field(default_factory=dict)
+    # Format 1 kept these three here. They stay until the lab's history has them: see `answers.py`.
+    saved: str | None = None  # the answer that was last run
+    passed: str | None = None  # the last answer that passed every check
+    hints: int = 0
 
 
 Progress = dict[str, DayProgress]  # by the lab's slug
@@ -74,7 +78,7 @@ def load_progress(root: Path) -> Progress:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WorkspaceError(
             f"{path} is damaged ({error}). Nothing was changed, and your answers are still in labs/. "
-            "Move the file aside, run `course init` on the workspace, then `course check` for each day."
+            "Move the file aside, and run `course init` on the workspace."
         ) from error
 
 

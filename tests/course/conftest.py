@@ -78,6 +78,24 @@ def backups(workspace):
     return lambda: [path.read_text() for path in workspace.root.glob("backups/*/*")]
 
 
+@pytest.fixture
+def versions(workspace, lab):
+    """The texts in Day 1's history, oldest first."""
+    return lambda: [version.text for version in workspace.work(lab).answer.versions]
+
+
+@pytest.fixture
+def save_cell(workspace, lab):
+    """Save Day 1's notebook with this text in a cell, as JupyterLab would."""
+
+    def save(text, label="answer", workspace=workspace):
+        document = json.loads(workspace.notebook(lab).read_bytes())
+        next(cell for cell in document["cells"] if cell["id"] == label)["source"] = text
+        workspace.notebook(lab).write_text(json.dumps(document))
+
+    return save
+
+
 class Family:
     """The command in a process of its own, and every process that comes of it."""
 

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from course.commands import terminal
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.labs import find_lab
 from grader.mutating import Mutant, replace
+from grader.scoreboard import design_source
 
 FIRST_THREE = ["F01", "F02", "F03"]
 
@@ -79,7 +81,7 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
     assert "`course start` opens Day 2" in course("status").out
     assert course("solution", 1).out == reference_cell(lab)
 
-    assert "backups/" in course("reset", 1).out
+    assert "course history 1" in course("reset", 1).out
     assert workspace.answer(lab) == starter_cell(lab)
 
 
@@ -138,6 +140,23 @@ def test_a_challenge_goes_wherever_a_day_does(course, workspace, monkeypatch):
     assert lab.name in course("check", "stal").err
 
 
+def test_a_lost_scenario_is_replayed_by_the_command_that_the_failure_names(course, workspace):
+    lab = find_lab("guard")
+    assert "still hollow" in course("play", lab.name).err
+    workspace.save_answer(lab, f"{design_source(lab, lab.headline_mutant)}\nprint('[b]mine[/b]')")
+    shown = course("check", lab.name).out
+    assert "lab." not in shown
+    arguments = shlex.split(re.search(r"`course (play [^`]+)`", shown)[1])
+
+    lost, document = course(*arguments), course(*arguments, "--json").json
+    assert (lost.code, document["name"], document["won"]) == (1, arguments[-1], False)
+    assert f"✗ Your answer lost `{arguments[-1]}`." in lost.out and "[b]mine[/b]" in lost.out
+    assert document["trace"] and all(line in lost.out for line in document["trace"])
+    assert f"`{lab.headline_mutant}` lost" in course(*arguments, "--design", lab.headline_mutant).out
+    assert course(*arguments, "--reference").code == 0
+    assert arguments[-1] in course("play", lab.name, "no-such-scenario").err
+
+
 def test_one_check_runs_alone_with_all_that_it_printed_and_no_progress(course, workspace, lab, answer):
     noisy = "    print('first', 'x' * 5000, 'last')\n    for _ in range(windows - 1):"
     workspace.save_answer(lab, answer.replace("    for _ in range(windows):", noisy))
@@ -148,7 +167,7 @@ def test_one_check_runs_alone_with_all_that_it_printed_and_no_progress(course, w
 
     shown = course("check", 1).out
     assert re.search(r"first x+\s+\[[\d,]+ characters cut here\]\s+x+ last", shown)
-    assert "`course check 1 --only 1`, or `lab.debug(1)`" in shown
+    assert "`course check 1 --only 1`" in shown and "lab." not in shown
     assert course("check", 1, "--reference", "--only", 2).code == 0
     assert "Choose one from 1 to" in course("check", 1, "--only", 0).err
 
@@ -192,6 +211,9 @@ def test_hints_run_out_at_the_solution(course, workspace, lab):
         ("check 99 --reference", "no Day 99"),
         ("check 1 --reference --answer a.py", "one of them"),
         ("run 1 --reference --mutant nonsense", "no-transcript-reset"),
+        ("play 1 --reference", "Name a challenge"),
+        ("play guard --reference --design x", "one of them"),
+        ("play guard --design nonsense", "Choose from"),
         ("init /dev/null/below", "/dev/null/below"),
         ("generate --freeze --day 1", "not both"),
     ],

@@ -14,6 +14,11 @@ from grader.labs import all_labs, data_root, find_lab, harness_source
 SAMPLE = Path(__file__).parents[1] / "formats" / "progress-1.json"
 
 
+def ship_a_newer_starter(monkeypatch):
+    for module in ("course.workspace", "course.store.answers"):
+        monkeypatch.setattr(f"{module}.starter_cell", lambda lab: "newer_starter = 1\n")
+
+
 def test_every_lab_has_the_same_frozen_files_and_a_hollow_exercise(workspace):
     frozen = [path.relative_to(harness_source()) for path in (harness_source() / "core").rglob("*.py")]
     assert frozen
@@ -33,21 +38,6 @@ def test_it_is_not_made_over_the_course_or_a_file(tmp_path):
     for place in (data_root(), tmp_path / "file"):
         with pytest.raises(WorkspaceError, match="Name a"):
             Workspace.create(place)
-
-
-def test_saving_keeps_each_replaced_answer_once(workspace, lab, backups):
-    assert [workspace.save_answer(lab, text) for text in ("a = 1", "b = 2", "a = 1", "b = 2")] == [None] * 4
-    assert workspace.answer(lab) == "b = 2"
-    assert sorted(backups()) == ["a = 1", "b = 2"]
-
-
-def test_replacing_an_edit_made_in_the_file_says_where_it_went(workspace, lab):
-    workspace.save_answer(lab, "from_cell = 1")
-    workspace.answer_file(lab).write_text("from_editor = 1\n")
-    notice = workspace.save_answer(lab, "from_cell = 1")
-    (backup,) = workspace.root.glob("backups/*/*")
-    assert str(backup.relative_to(workspace.root)) in notice
-    assert backup.read_text() == "from_editor = 1\n"
 
 
 def test_a_save_that_fails_leaves_the_old_answer_whole(workspace, lab, monkeypatch):
@@ -96,7 +86,7 @@ def test_refresh_keeps_an_edit_to_a_carried_answer(workspace, lab, backups):
 def test_a_second_init_keeps_work_and_restores_frozen_files(workspace, lab, answer, passed, backups):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
-    assert "now has that answer" in workspace.update()[0]
+    assert "where its cell was blank" in workspace.update()[0]
     harness = workspace.lab_folder(lab) / "harness"
     (harness / "core" / "types.py").write_text("tinkered = 1")
     (harness / "core" / "git.py").unlink()
@@ -129,7 +119,7 @@ def test_an_upgrade_changes_the_course_files_and_untouched_starters(workspace, l
         return files
 
     monkeypatch.setattr(lab_copy, "lab_files", newer)
-    monkeypatch.setattr("course.workspace.starter_cell", lambda lab: "newer_starter = 1\n")
+    ship_a_newer_starter(monkeypatch)
     workspace.update()
     harness = workspace.lab_folder(lab) / "harness"
     assert [(harness / name).read_text() for name in ("core/types.py", "added.py")] == ["newer", "added"]
@@ -139,11 +129,11 @@ def test_an_upgrade_changes_the_course_files_and_untouched_starters(workspace, l
     assert backups() == []
 
 
-def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, passed, backups):
+def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, passed, versions):
     workspace.record_check(lab, answer, passed)
     workspace.answer_file(lab).write_text("latest = 1")
     workspace.reset(lab)
-    assert sorted(backups()) == sorted([answer, "latest = 1"])
+    assert versions() == [answer, "latest = 1"]
     assert workspace.answer(lab) == starter_cell(lab)
     assert workspace.stand_ins(find_lab(2)) == [1]
     assert workspace.changed_files(find_lab(2)) == []
@@ -152,7 +142,7 @@ def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, pa
 def test_a_moved_workspace_keeps_its_progress(workspace, lab, answer, passed, tmp_path):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
-    assert "now has that answer" in workspace.update()[0]
+    assert "where its cell was blank" in workspace.update()[0]
     moved = Workspace.find(workspace.root.rename(tmp_path / "别处"))
     assert str(tmp_path) not in (moved.root / ".course" / "progress.json").read_text()
     assert moved.answers_for(find_lab(2))[1] == answer
@@ -173,7 +163,7 @@ def test_hints_come_in_order_and_none_is_lost_to_a_race(workspace, lab):
         ("", "damaged"),
         ("[]", "damaged"),
         (json.dumps({"version": 1, "days": {"day-01-two-windows": {"hints": "two"}}}), "damaged"),
-        (json.dumps({"version": 2}), "newer version"),
+        (json.dumps({"version": 3}), "newer version"),
     ],
 )
 def test_progress_that_cannot_be_read_is_named_and_left_alone(tmp_path, lab, content, words):
@@ -205,8 +195,8 @@ def test_the_first_format_still_opens(tmp_path, lab):
 
 def test_an_upgrade_says_once_that_a_begun_exercise_has_changed(workspace, lab, monkeypatch):
     workspace.save_answer(lab, "mine = 1")
-    assert "now has that answer" in workspace.update()[0]
-    monkeypatch.setattr("course.workspace.starter_cell", lambda lab: "newer_starter = 1\n")
+    assert "where its cell was blank" in workspace.update()[0]
+    ship_a_newer_starter(monkeypatch)
     (notice,) = workspace.update()
     assert f"Day {lab.day}'s exercise has changed" in notice
     assert workspace.update() == []

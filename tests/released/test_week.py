@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import json
 import os
 import re
 import shutil
@@ -12,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from course.store.cells import Notebook
 from course.workspace import Workspace
 from grader.answers import is_reference
 from grader.checks import run_checks
@@ -43,14 +41,14 @@ def test_after_an_upgrade_the_seven_answers_are_kept_and_still_pass(workspace):
     assert all(
         workspace.notebook(lab).exists() and not workspace.changed_files(lab) for lab in all_challenges()
     )
-    stored = json.loads((workspace.root / ".course" / "progress.json").read_text())["days"]
     with Runner() as runner:
         for lab in LABS:
             answer = workspace.answer_file(lab).read_text()
             assert not is_reference(lab, answer)
             assert without_imports(answer) == without_imports(before[lab])
-            assert stored[lab.slug]["passed"] == answer
-            assert Notebook.parse(workspace.notebook(lab).read_bytes()).answer() == answer.rstrip("\n")
+            history = workspace.work(lab).answer
+            assert (len(history.versions), history.current_text, history.passed_text) == (1, answer, answer)
+            assert workspace.saved_cell(lab) == answer.rstrip("\n")
             assert workspace.changed_files(lab) == []
             assert not list(workspace.lab_folder(lab).glob("harness/moved.py"))
             assert not list(workspace.lab_folder(lab).glob("harness/slots.py"))
@@ -91,9 +89,12 @@ def upgrade_killed_at(root, number):
 
 
 def contents(root):
-    """Return every file's content by its path, leaving out the time in a backup's name."""
-    files = (path for path in root.rglob("*") if path.is_file())
-    return {re.sub(r"\d{8}-\d{6}", "", str(path.relative_to(root))): path.read_bytes() for path in files}
+    """Return every file's content by its path, leaving out the times of backups and of versions."""
+    files = {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    return {
+        re.sub(r"\d{8}-\d{6}", "", name): re.sub(rb'"time": "[^"]*"', b"", data)
+        for name, data in files.items()
+    }
 
 
 @pytest.mark.parametrize(

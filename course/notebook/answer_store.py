@@ -7,16 +7,20 @@ from grader.assembly import assemble
 from grader.checks import CheckReport
 from grader.labs import Lab, labs_up_to
 
+from ..store.answers import choose
+from ..store.history import History, Origin
+from ..store.progress import DayProgress
 from ..workspace import Workspace
 
 
-class ScratchDesk:
-    """In a clone or under nbgrader. The notebook is the only lasting copy of the answer."""
+class ScratchStore:
+    """In a clone or under nbgrader. The history ends with the kernel, and only the notebook lasts."""
 
     def __init__(self, lab: Lab, folder: Path) -> None:
         self.lab = lab
         self.folder = folder  # holds `harness`
         self._answer = starter_cell(lab)
+        self._history = History()
 
     def prepare(self) -> list[str]:
         assemble(self.lab, self.folder, self.answers())
@@ -25,14 +29,11 @@ class ScratchDesk:
     def answer(self) -> str:
         return self._answer
 
-    def unrun_edit(self) -> bool:
-        return False
-
-    def passed(self) -> str | None:
+    def saved_cell(self) -> str | None:
         return None
 
-    def is_outdated(self, source: str) -> bool:
-        return False
+    def history(self) -> History:
+        return self._history
 
     def answers(self) -> dict[int, str]:
         return {self.lab.day: self._answer}
@@ -40,17 +41,22 @@ class ScratchDesk:
     def stand_ins(self) -> list[int]:
         return [earlier.day for earlier in labs_up_to(self.lab)[:-1]]
 
-    def save(self, source: str) -> str | None:
+    def save(self, source: str) -> None:
+        choose(self._history, self.lab, DayProgress(), source, Origin.RUN)
         self._answer = source
         self.prepare()
-        return None
+
+    def keep_attempt(self, source: str) -> int:
+        return self._history.add(source, Origin.RUN)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
+        if report.passed:
+            self._history.passed = self._history.add(source, Origin.RUN)
         return []
 
 
-class WorkspaceDesk:
-    """In a workspace. The lab's file is the answer, whoever wrote it last."""
+class WorkspaceStore:
+    """In a workspace. The lab's file is the current answer, whoever wrote it last."""
 
     def __init__(self, lab: Lab, workspace: Workspace) -> None:
         self.lab = lab
@@ -65,14 +71,11 @@ class WorkspaceDesk:
     def answer(self) -> str:
         return self._workspace.answer(self.lab)
 
-    def unrun_edit(self) -> bool:
-        return self._workspace.unrun_edit(self.lab)
+    def saved_cell(self) -> str | None:
+        return self._workspace.saved_cell(self.lab)
 
-    def passed(self) -> str | None:
-        return self._workspace.progress(self.lab).passed
-
-    def is_outdated(self, source: str) -> bool:
-        return self._workspace.is_outdated(self.lab, source)
+    def history(self) -> History:
+        return self._workspace.work(self.lab).answer
 
     def answers(self) -> dict[int, str]:
         return self._workspace.answers_for(self.lab)
@@ -80,11 +83,14 @@ class WorkspaceDesk:
     def stand_ins(self) -> list[int]:
         return self._workspace.stand_ins(self.lab)
 
-    def save(self, source: str) -> str | None:
-        return self._workspace.save_answer(self.lab, source)
+    def save(self, source: str) -> None:
+        self._workspace.save_answer(self.lab, source)
+
+    def keep_attempt(self, source: str) -> int:
+        return self._workspace.keep_attempt(self.lab, source)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
         return self._workspace.record_check(self.lab, source, report)
 
 
-Desk = ScratchDesk | WorkspaceDesk
+AnswerStore = ScratchStore | WorkspaceStore

@@ -4,13 +4,14 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -18,12 +19,14 @@ from urllib.parse import quote
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
-from .store.progress import FOLDER
+from ..store.progress import FOLDER
+from . import SAVE_SECONDS, SERVER_FOLDER, UNSAVED
 
 START_SECONDS = 120
 STOP_SECONDS = 15
-AUTOSAVE_SECONDS = 2  # JupyterLab's own two minutes would lose a written answer, which no kernel sees
+QUIET_SECONDS = 3  # a stop that takes longer is explained
 AUTOSTART = "--ext=course.notebook.autostart"  # so that any cell works after a kernel restart
+SAVING_EXTENSION = "labextensions/nightrun-saving"
 NBGRADER_EXTENSIONS = ("formgrader", "validate_assignment", "assignment_list", "course_list")
 
 
@@ -44,13 +47,13 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(root: Path, notebook: Path | None) -> Iterator[Server]:
-    """JupyterLab on `root`, listening. It and its kernels end with the block."""
+def serve(root: Path, notebook: Path | None, tell: Callable[[str], None]) -> Iterator[Server]:
+    """JupyterLab on `root`, listening. It and its kernels end with the block. `tell` gets any news."""
     page = "lab" if notebook is None else f"lab/tree/{quote(notebook.relative_to(root).as_posix())}"
     with tempfile.TemporaryDirectory(prefix="course-jupyter-") as scratch, ProcessGroup() as group:
         settings = Path(scratch)
-        _write_settings(settings)
         environment = _environment(root, settings)
+        _write_settings(settings, environment["JUPYTER_TOKEN"])
         log = settings / "jupyter.log"
         with log.open("wb") as file:
             process = group.spawn(_command(root, page), cwd=root, env=environment, stdout=file, stderr=file)
@@ -58,19 +61,26 @@ def serve(root: Path, notebook: Path | None) -> Iterator[Server]:
             address = _wait_until_listening(process, environment["JUPYTER_TOKEN"], log)
             yield Server(f"{address}{page}?token={quote(environment['JUPYTER_TOKEN'])}", process, log)
         finally:
-            if process.poll() is None and "Connecting to kernel" in log.read_text("utf-8", "replace"):
-                with contextlib.suppress(KeyboardInterrupt):  # a second Ctrl-C does not wait
-                    _wait_for_autosave()
-            # Kernels are outside the group, so the server gets the time to stop them itself.
-            process.terminate()
+            _stop(process, tell)
+            if (settings / UNSAVED).exists():
+                tell("An open notebook could not be saved. Copy your last edits before you close its tab.")
+
+
+def _stop(process: subprocess.Popen[bytes], tell: Callable[[str], None]) -> None:
+    """Let the server have its pages save, and stop its kernels, which are outside the process group."""
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        try:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(STOP_SECONDS)
-
-
-def _wait_for_autosave() -> None:
-    """A page may be open, with edits that it is about to save. It saves less often when saving is slow."""
-    busyness = os.getloadavg()[0] / (os.cpu_count() or 1)
-    time.sleep(min(2 * AUTOSAVE_SECONDS * max(busyness, 1), STOP_SECONDS))
+                process.wait(QUIET_SECONDS)
+            if process.poll() is None:
+                tell(
+                    "Waiting for JupyterLab to save your notebooks and stop. Press Ctrl-C again to stop now."
+                )
+            process.wait(SAVE_SECONDS + STOP_SECONDS)
+        except KeyboardInterrupt:
+            process.terminate()
+            process.wait(STOP_SECONDS)
 
 
 def _command(root: Path, page: str) -> list[str]:
@@ -83,18 +93,25 @@ def _command(root: Path, page: str) -> list[str]:
     return command
 
 
-def _write_settings(folder: Path) -> None:
+def _write_settings(folder: Path, token: str) -> None:
+    """Write settings that come before the learner's own. The folder is private, unlike a command line."""
     # nbgrader's menus are for instructors, and end in tracebacks outside a course of theirs.
     extensions = {f"nbgrader.server_extensions.{name}": False for name in NBGRADER_EXTENSIONS}
+    extensions["course.jupyter.saving"] = True
+    identity = {"IdentityProvider": {"token": token}, "PasswordIdentityProvider": {"token": token}}
     disabled = {"@jupyter/nbgrader": True, "@jupyterlab/apputils-extension:announcements": True}
     files = {
         "jupyter_server_config.json": {
             "ServerApp": {"jpserver_extensions": extensions},
             "LabApp": {"extension_manager": "readonly"},
+            **identity,
         },
+        "jupyter_lab_config.json": identity,
         "labconfig/page_config.json": {"disabledExtensions": disabled, "buildCheck": False},
-        "labconfig/default_setting_overrides.json": {
-            "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": AUTOSAVE_SECONDS}
+        f"{SAVING_EXTENSION}/package.json": {
+            "name": "nightrun-saving",
+            "version": "1.0.0",
+            "jupyterlab": {"_build": {"load": "saving.js", "extension": "./extension"}},
         },
         # Found before any `python3` kernel of the learner's, which may not have the course installed.
         "kernels/python3/kernel.json": {
@@ -107,6 +124,7 @@ def _write_settings(folder: Path) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(json.dumps(content), encoding="utf-8")
+    shutil.copy(Path(__file__).with_name("saving.js"), folder / SAVING_EXTENSION)
 
 
 def _environment(root: Path, settings: Path) -> dict[str, str]:
@@ -119,6 +137,7 @@ def _environment(root: Path, settings: Path) -> dict[str, str]:
     for name, folder in first.items():
         environment[name] = os.pathsep.join(filter(None, [folder, environment.get(name)]))
     environment["JUPYTER_TOKEN"] = environment.get("JUPYTER_TOKEN") or secrets.token_hex(24)
+    environment[SERVER_FOLDER] = str(settings)
     # Which tabs are open is remembered for each workspace, and not mixed with the learner's other work.
     environment["JUPYTERLAB_WORKSPACES_DIR"] = str(root / FOLDER / "tabs")
     return environment

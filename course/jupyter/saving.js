@@ -1,0 +1,105 @@
+// A JupyterLab extension that saves open documents promptly. saving.py is its other half, in the server.
+//
+// JupyterLab's own autosave cannot be made prompt. It starts a save while the last is still under way, and then
+// reports that the file has changed on disk. And after one slow save it waits ten times as long for the next.
+//
+// The extension imports nothing, so it needs no build: the last lines register it as a bundler would.
+(() => {
+  const SAVE_DELAY_MS = 1000;
+  const RECONNECT_MS = 2000;
+  const contexts = new Set(); // one for each open document
+  let socket;
+
+  const isConnected = () => socket.readyState === WebSocket.OPEN;
+
+  function tellServer(message) {
+    if (isConnected()) socket.send(JSON.stringify(message));
+  }
+
+  // Makes each save of the document wait for the one before it, whoever asks for the save.
+  function saveInTurn(context) {
+    const save = context.save.bind(context);
+    let previous = Promise.resolve();
+    let edited = false;
+    context.model.contentChanged.connect(() => (edited = true));
+    async function saveNow() {
+      if (context.isDisposed) return;
+      edited = false;
+      await save();
+      if (edited && !context.isDisposed) context.model.dirty = true; // JupyterLab 4.4 forgets an edit made meanwhile
+    }
+    context.save = () => (previous = previous.then(saveNow, saveNow));
+  }
+
+  async function saveIfEdited(context) {
+    if (!context.isDisposed && context.isReady && context.model.dirty && context.contentsModel.writable) {
+      await context.save();
+    }
+  }
+
+  function saveAfterEdits(app, context) {
+    let waiting = false;
+    function schedule() {
+      if (waiting) return;
+      waiting = true;
+      setTimeout(async () => {
+        const wanted = app.commands.isToggled("docmanager:toggle-autosave");
+        // JupyterLab has shown the error, or the learner has cancelled its dialog. The next edit tries again.
+        const saved = await (wanted && isConnected() ? saveIfEdited(context) : Promise.resolve()).then(() => true, () => false);
+        waiting = false;
+        if (wanted && saved && !context.isDisposed && context.model.dirty) schedule();
+      }, SAVE_DELAY_MS);
+    }
+    context.model.contentChanged.connect(schedule);
+  }
+
+  // The server asks for this before it stops. The learner may have turned autosave off.
+  async function saveAll(app) {
+    const wanted = app.commands.isToggled("docmanager:toggle-autosave");
+    const results = await Promise.allSettled(wanted ? [...contexts].map(saveIfEdited) : []);
+    tellServer({ finished: results.every(({ status }) => status === "fulfilled") });
+  }
+
+  function connect(app) {
+    const { wsUrl, appendToken, token } = app.serviceManager.serverSettings;
+    const query = appendToken && token ? `?token=${encodeURIComponent(token)}` : "";
+    socket = new WebSocket(`${wsUrl.replace(/\/$/, "")}/nightrun/saving${query}`);
+    socket.onmessage = () => saveAll(app);
+    socket.onclose = () => setTimeout(() => connect(app), RECONNECT_MS);
+  }
+
+  // `lab.restore` sends a text for the answer cell, since a kernel can change only the cell that is running.
+  function fillAnswerCellOnRequest(panel) {
+    panel.sessionContext.iopubMessage.connect((_, message) => {
+      const source = message.content.metadata?.nightrun?.answer;
+      if (typeof source !== "string") return;
+      const notebook = panel.model.sharedModel;
+      const cell = notebook.cells.find((each) => each.id === "answer" || each.metadata.nbgrader?.grade_id === "answer");
+      if (cell) cell.setSource(source);
+      else notebook.insertCell(panel.content.activeCellIndex, { cell_type: "code", id: "answer", source });
+    });
+  }
+
+  function activate(app) {
+    connect(app);
+    function watch(_widget, context) {
+      if (contexts.has(context)) return; // a second view of one document
+      contexts.add(context);
+      context.disposed.connect(() => contexts.delete(context));
+      saveInTurn(context);
+      saveAfterEdits(app, context);
+    }
+    app.docRegistry.addWidgetExtension("Editor", { createNew: watch });
+    app.docRegistry.addWidgetExtension("Notebook", { createNew: watch });
+    app.docRegistry.addWidgetExtension("Notebook", { createNew: fillAnswerCellOnRequest });
+    // What the learner saves on purpose becomes a version. Autosave would make one for every few keystrokes.
+    app.commands.commandExecuted.connect((_, { id, result }) => {
+      if (id !== "docmanager:save" && id !== "docmanager:save-all") return;
+      result.then(() => tellServer({ saved: [...contexts].map((context) => context.path) }), () => {});
+    });
+  }
+
+  const plugin = { id: "nightrun-saving:plugin", autoStart: true, activate };
+  window._JUPYTERLAB ??= {};
+  window._JUPYTERLAB["nightrun-saving"] = { init() {}, get: async () => () => ({ __esModule: true, default: plugin }) };
+})();

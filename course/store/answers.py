@@ -1,0 +1,121 @@
+"""A lab's history in a workspace: its file, and collecting the texts that are not in it yet.
+
+The lab's file holds the current answer, so whatever is found there is the current version. Nothing here
+replaces that file or the notebook. Whoever does must call `collect` and `write_work` first.
+"""
+
+import json
+import re
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from grader.answers import starter_cell
+from grader.labs import Lab
+from grader.old_imports import upgrade_imports
+from grader.writing import write_atomically
+
+from .cells import ANSWER, EXPLANATION
+from .files import WorkspaceError, fingerprint, read_if_present
+from .history import History, LabWork, Origin, Version, same_text, timestamp
+from .lab_copy import answer_path, module_name
+from .notebook_copy import notebook_path, written_cells
+from .progress import FOLDER, DayProgress
+
+VERSION = 1
+# A call that the learner types into the answer cell to get a version back. It is not an answer.
+RESTORE_CALL = re.compile(r"\s*(#.*\n\s*)*lab\.(restore|undo)\([\d ]*\)\s*")
+
+
+def history_folder(root: Path) -> Path:
+    return root / FOLDER / "history"
+
+
+def _history_file(root: Path, slug: str) -> Path:
+    return history_folder(root) / f"{slug}.json"
+
+
+def read_work(root: Path, slug: str) -> LabWork | None:
+    """Return what is stored for this lab, or None if nothing is."""
+    path = _history_file(root, slug)
+    data = read_if_present(path)
+    if data is None:
+        return None
+    try:
+        fields = json.loads(data)
+        if (version := fields.pop("version")) > VERSION:
+            raise WorkspaceError(
+                f"{path} was written by a newer version of the course (format {version}; "
+                f"this one reads {VERSION}). Nothing was changed. Upgrade the course and try again."
+            )
+        answer, explanation = _history(**fields.pop("answer")), _history(**fields.pop("explanation"))
+        return LabWork(answer, explanation, **fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise WorkspaceError(
+            f"{path} is damaged ({error}). Nothing was changed, and your current answer is still in labs/. "
+            "Move the file aside, and run the command or the cell again."
+        ) from error
+
+
+def _history(versions: list[dict[str, Any]], current: int | None, passed: int | None) -> History:
+    return History([Version(**fields) for fields in versions], current, passed)
+
+
+def write_work(root: Path, slug: str, work: LabWork) -> None:
+    """Store the work if it has changed. A lab that was never begun gets no file."""
+    if work != (read_work(root, slug) or LabWork()):
+        text = json.dumps({"version": VERSION} | asdict(work), indent=1, ensure_ascii=False)
+        write_atomically(_history_file(root, slug), text.encode() + b"\n")
+
+
+def stored_work(root: Path, lab: Lab, day: DayProgress) -> LabWork:
+    """Return the lab's work as it was last stored, by this release or by one that kept no history."""
+    return read_work(root, lab.slug) or _work_of_an_earlier_release(root, lab, day)
+
+
+def _work_of_an_earlier_release(root: Path, lab: Lab, day: DayProgress) -> LabWork:
+    """Build a history from the answers in `backups/`, the one that passed, and the one that was last run."""
+    history = History()
+
+    def add(text: str | None, time: str | None = None) -> int | None:
+        if text is None or not is_work(lab, day, text):
+            return None
+        return history.add(upgrade_imports(lab, text), Origin.EARLIER, time)
+
+    if day.files:  # in a new workspace there is nothing to look for
+        pattern = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'?' * 8}-{lab.module}"
+        for path in sorted((root / "backups" / lab.slug).glob(pattern)):
+            made = datetime.strptime(path.name[:15], "%Y%m%d-%H%M%S").astimezone()
+            add(path.read_text("utf-8-sig", errors="replace"), timestamp(made))
+    history.passed = add(day.passed)
+    history.current = add(day.saved or day.passed)
+    return LabWork(history, hints=day.hints)
+
+
+def collect(root: Path, lab: Lab, day: DayProgress) -> LabWork:
+    """Return the stored work, with whatever else the saved notebook and the lab's file hold."""
+    work = stored_work(root, lab, day)
+    notebook = read_if_present(notebook_path(root, lab))
+    cells = written_cells(lab, notebook or b"")
+    for text in cells[ANSWER]:
+        if is_work(lab, day, text):
+            work.answer.add(upgrade_imports(lab, text), Origin.SAVED)
+    if text := "\n\n".join(cells[EXPLANATION]):
+        work.explanation.current = work.explanation.add(text, Origin.SAVED)
+    if (data := read_if_present(answer_path(root, lab))) is not None:
+        text = data.decode("utf-8-sig", errors="replace")
+        choose(work.answer, lab, day, text, Origin.FILE)
+    return work
+
+
+def choose(history: History, lab: Lab, day: DayProgress, text: str, origin: Origin) -> None:
+    """Make this text the current answer."""
+    history.current = history.add(upgrade_imports(lab, text), origin) if is_work(lab, day, text) else None
+
+
+def is_work(lab: Lab, day: DayProgress, text: str) -> bool:
+    """Return whether the learner wrote any of this. The starter may be that of an earlier release."""
+    is_starter = same_text(text, starter_cell(lab))
+    was_starter = fingerprint(text.strip()) == day.files.get(module_name(lab))
+    return not (is_starter or was_starter or not text.strip() or RESTORE_CALL.fullmatch(text))
