@@ -142,8 +142,8 @@ def explain(error: BaseException, cells: Cells) -> str:
 
 def too_new(where: Line, reason: str) -> str:
     return (
-        f"{where} needs a newer Python. {reason}.\n"
-        f"Every answer must run on {oldest_python.NAME}, so that it gets the same marks everywhere. "
+        f"{where} is too new for {oldest_python.NAME}. {reason}.\n"
+        "Every answer must run on that version, so that it gets the same marks everywhere. "
         "Write that line another way."
     )
 

@@ -58,7 +58,7 @@ export function labsIn(work) {
   need(work.version === VERSION, "version");
   need(isTable(work.labs), "labs");
   for (const [slug, lab] of Object.entries(work.labs)) {
-    need(/^[\w-]+(\/[\w-]+)?$/.test(slug) && isTable(lab), slug);
+    need(/^([a-z0-9-]{1,60}\/)?[a-z0-9-]{1,60}$/.test(slug) && isTable(lab), slug);
     for (const kind of KINDS) {
       need(isTable(lab[kind] ?? {}), `${slug}: ${kind}`);
       const { versions = [], current, passed } = lab[kind] ?? {};

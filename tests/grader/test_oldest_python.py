@@ -35,7 +35,7 @@ def test_a_line_that_is_too_new_is_named_and_one_that_only_looks_new_passes(lab,
 def test_a_newer_function_is_called_too_new_inside_a_check(lab, runner):
     source = "import itertools\ndef run_windows(ops, windows, steps):\n    itertools.batched('ab', 1)"
     message = run_checks(lab, source, runner=runner).checks[0].message
-    assert "needs a newer Python. Python 3.11 does not have `itertools.batched`" in message
+    assert "is too new for Python 3.11. Python 3.11 does not have `itertools.batched`" in message
 
 
 def test_the_oldest_python_is_the_one_that_the_package_requires():

@@ -95,6 +95,26 @@ def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothin
     assert work["labs"][FIRST.slug]["goals"] == [2]
 
 
+def test_the_stored_sample_of_a_history_opens(page):
+    page.goto("./")
+    page.evaluate(
+        """stored => new Promise(done => {
+            Object.assign(localStorage, stored.localStorage)
+            const opening = Object.assign(indexedDB.open("nightrun", 1), {onsuccess: () => done()})
+            opening.onupgradeneeded = () => {
+                const table = opening.result.createObjectStore("versions", {autoIncrement: true})
+                table.createIndex("owner", ["slug", "kind"])
+                stored.indexedDB.forEach(version => table.add(version))
+            }
+        })""",
+        json.loads((TESTS / "formats/site-history-1.json").read_bytes()),
+    )
+    work = save(page)
+    assert texts(work) == ["first = 1", "second = 2", "third = 3"]
+    others = [work["labs"][FIRST.slug][kind] for kind in ("quiz", "mysteries", "hints")]
+    assert others == [{"2": 3}, {"0": {"step": 12, "cause": 3}}, 2]
+
+
 def test_two_tabs_lose_nothing_even_if_one_misses_the_others_edit(exercise, page):
     one = exercise(FIRST)
     other = type(one)(page.context.new_page(), FIRST)
@@ -255,7 +275,7 @@ def test_a_week_goes_from_the_page_to_a_workspace_and_on_to_another_browser(
         assert list(map(str.strip, texts(arrived, lab))) == list(map(str.strip, texts(saved, lab) + extra))
         assert pointed_at(arrived, "current", lab) == texts(arrived, lab)[-1]
         for kind in ("explanation", "goals", "quiz"):
-            assert arrived["labs"][lab.slug].get(kind) == saved["labs"][lab.slug].get(kind)
+            assert arrived["labs"][lab.slug].get(kind) == saved["labs"][lab.slug].get(kind), kind
 
     assert "New versions: 1." in load(page, exported)  # and back where it began, it continues the work there
     assert pointed_at(save(page), "current", SECOND).strip().endswith("# edited in the workspace")
