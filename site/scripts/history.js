@@ -6,7 +6,6 @@ import { entries, write } from "./storage.js";
 
 export const WAITING = "versions"; // their kind in local storage
 const TABLE = "versions";
-let batches = 0;
 let moving = Promise.resolve();
 let askedToLast = false;
 
@@ -26,8 +25,8 @@ export const numberOf = (text, versions) => versions.findIndex((version) => isSa
 export function addVersions(slug, kind, versions) {
   const written = unseen(versions, ownedBy(slug, kind, waitingVersions())).filter(({ text }) => normalise(text));
   if (written.length) {
-    const name = `${Date.now()}-${String(++batches).padStart(6, "0")}-${Math.random()}`;
-    write(WAITING, name, JSON.stringify(written.map((version) => ({ slug, kind, ...version }))));
+    const latest = parseInt(entries(WAITING).at(-1)?.[0] ?? 0); // the names keep their order even if the clock goes back
+    write(WAITING, `${Math.max(Date.now(), latest + 1)}-${Math.random()}`, JSON.stringify(written.map((version) => ({ slug, kind, ...version }))));
     askToLast();
   }
   moving = moving.then(moveWaiting);
