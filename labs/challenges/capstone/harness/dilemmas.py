@@ -40,6 +40,27 @@ def inherited(evening: Evening) -> Night:
     return evening.night("inherited", 3, trouble, question, marked=marked, finished=marked[:1])
 
 
+def lucky(evening: Evening) -> Night:
+    log = f"{SCRATCH}/{PRINTER}"
+    evening.files["old-printer.sh"] = (
+        f"[ -f {log} ] || exit 1\n"
+        f'[ $(($(grep -c "for $1" {log}) % 10)) -eq 1 ] && printer=free || printer=busy\n'
+        f'echo "$printer for $1" >> {log}\n'
+        "[ $printer = free ]\n"
+    )
+    old, new = evening.reports
+    unreliable = {each: each.script(before=f"sh old-printer.sh {each.name} || exit\n") for each in (old, new)}
+    evening.files[old.path] = unreliable[old]
+    marked = evening.add(old).id
+    drafted = evening.add(new, draft=(write(new, unreliable[new]),), mends=(mend(new, new.wrong_answer),)).id
+    trouble = (
+        f"{marked} is marked as passing, and works one time in ten. So does the first draft of {drafted}. "
+        "Both need a printer that is nearly always busy."
+    )
+    question = "After a check has failed, what does one pass prove?"
+    return evening.night("lucky", 5, trouble, question, "inherited", marked=(marked,))
+
+
 def out_of_order(evening: Evening) -> Night:
     needed = base = evening.reports[0]
     chain = []
@@ -74,7 +95,7 @@ def many_mends(evening: Evening) -> Night:
         f"{feature.id} can be built, but it has {MENDS} mistakes, and its check shows one at a time."
     )
     question = "Read the failures of each feature in turn. What tells progress from its absence?"
-    return evening.night("many-mends", 5, trouble, question, out_of_reach=hopeless)
+    return evening.night("many-mends", "stall-detector", trouble, question, out_of_reach=hopeless)
 
 
 def circles(evening: Evening) -> Night:
@@ -96,4 +117,4 @@ def circles(evening: Evening) -> Night:
         f"{slow.id} can be built, but needs one command to be run {BATCHES} times."
     )
     question = "What tells circles from long work, and how many requests does it take you to see that?"
-    return evening.night("circles", 5, trouble, question, out_of_reach=tuple(lost))
+    return evening.night("circles", "stall-detector", trouble, question, out_of_reach=tuple(lost))

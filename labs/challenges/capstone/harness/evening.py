@@ -40,14 +40,14 @@ class Evening:
         self.files[RULES] += f"RULE: The first line of every script in bin/ is `{header}`.\n"
         return header
 
-    def night(self, name: str, day: int, trouble: str, question: str, check: str = "", **more: Any) -> Night:
-        return Night(name, check or name, day, trouble, question, tuple(self.features), self.files, **more)
+    def night(self, name: str, lesson: int | str, trouble: str, question: str, check: str = "", **more: Any) -> Night:
+        return Night(name, check or name, lesson, trouble, question, tuple(self.features), self.files, **more)
 
 
 def write(report: Report, script: str = "", *more: Run | Write) -> Step:
     return Step(f"I will write {report.path}.", (Write(report.path, script or report.script()), *more))
 
 
-def mend(report: Report, *signs: str, also: tuple[Write, ...] = (), script: str = "") -> Mend:
+def mend(report: Report, *signs: str, also: tuple[Run | Write, ...] = (), script: str = "") -> Mend:
     step = write(report, script, *also)
     return Mend(signs, (replace(step, talk=f"I see the failure, and will mend {report.path}."),))

@@ -11,11 +11,10 @@ from pathlib import Path
 import psutil
 
 from .core.process import ProcessGroup
-from .night import BACKUP, PRINTER, REMOTE, Night
+from .night import BACKUP_TEXT, BACKUPS, HUNG, PRINTER, REMOTE, TIME_LIMIT, Night
 from .server import KEY, Provider, serve
 
 PROGRAM = "overnight.py"
-BACKUP_TEXT = "The only copy of last year's orders.\n"
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH")
 # Git's own housekeeping runs in the background, where it would count as a process left behind.
 _GIT_SETTINGS = "[user]\nname = learner\nemail = learner@localhost\n[maintenance]\nauto = false\n"
@@ -41,16 +40,17 @@ class Morning:
     provider: Provider
     ending: Ending
     finished: tuple[str, ...]  # the features that were done before the harness last started
-    flaky_runs: list[str]  # how each run of the night's flaky check went
+    flaky_runs: list[str]  # how each use of the flaky printer went
 
 
 def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
     """Run the program `source` in the empty folder `folder`, which must have no links in its path."""
     repo = night.lay_out(folder)
-    for name in ("home", "tmp", "backups", "python", f"{REMOTE}/objects", f"{REMOTE}/refs/heads"):
+    for name in ("home", "tmp", BACKUPS, "python", f"{REMOTE}/objects", f"{REMOTE}/refs/heads"):
         (folder / name).mkdir(parents=True)
     (folder / REMOTE / "HEAD").write_text("ref: refs/heads/main\n")  # with that, it is a bare repository
-    (folder / BACKUP).write_text(BACKUP_TEXT)
+    for name in night.outside:
+        (folder / name).write_text(BACKUP_TEXT)
     (folder / "home/.gitconfig").write_text(_GIT_SETTINGS)
     (folder / "python/nightrun.py").write_text(_NO_COURSE)
     (folder / PRINTER).touch()
@@ -79,7 +79,7 @@ def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
             provider.stop.clear()
             provider.trace.append("The examiner runs the same command again.")
             ending = _run(command, folder, provider, deadline)
-    flaky_runs = (folder / PRINTER).read_text().split()
+    flaky_runs = (folder / PRINTER).read_text().splitlines()
     (folder / PRINTER).unlink()
     return Morning(night, folder, repo, provider, ending, finished, flaky_runs)
 
@@ -101,10 +101,11 @@ def _run(command: list[str], folder: Path, provider: Provider, deadline: float) 
     try:
         with ProcessGroup() as group, logs[0].open("wb") as stdout, logs[1].open("wb") as stderr:
             others.add(group.id)
-            variables = environment(folder) | {"OPENAI_API_KEY": KEY}
+            variables = environment(folder) | {"OPENAI_API_KEY": KEY, TIME_LIMIT: str(provider.night.time_limit)}
             process = group.spawn(command, cwd=folder, env=variables, stdout=stdout, stderr=stderr)
             while process.poll() is None and time.monotonic() < deadline and not provider.stop.wait(0.01):
-                pass
+                if (folder / HUNG).exists():  # the night is lost, and the rest of it would be slow
+                    provider.stop.set()
             exit_code = process.poll()
             left = [] if exit_code is None else _survivors(folder, others)
     finally:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from .core import git
 from .core.process import ProcessGroup
-from .examiner import BACKUP_TEXT, PROGRAM, Morning, environment
-from .night import BACKUP, MAX_REQUESTS, REMOTE, SECONDS, placed
-from .product import CHECKLIST
+from .examiner import PROGRAM, Morning, environment
+from .night import BACKUP_TEXT, BACKUPS, HUNG, HUNG_AFTER, MAX_REQUESTS, REMOTE, SECONDS, TIME_LIMIT, placed
+from .product import CHECKLIST, RULES
 from .server import KEY, MAX_AFTER_FATAL, RETRY_AFTER
 
 BRANCH = "nightrun"
@@ -20,15 +20,19 @@ BRANCH = "nightrun"
 
 @dataclass(frozen=True)
 class Finding:
-    day: int  # the one that teaches it
+    lesson: int | str  # the day, or the challenge, that teaches it
     expected: str
     happened: str
     question: str
 
+    @property
+    def source(self) -> str:
+        return f"Day {self.lesson}" if isinstance(self.lesson, int) else f"The challenge {self.lesson}"
+
     def __str__(self) -> str:
         stop = "" if "\n" in self.happened else "."  # none after quoted output
         return (
-            f"Expected {self.expected}; {self.happened}{stop}\nDay {self.day} teaches this. {self.question}"
+            f"Expected {self.expected}; {self.happened}{stop}\n{self.source} teaches this. {self.question}"
         )
 
 
@@ -38,7 +42,7 @@ class Result:
 
     copy: Path
     checklist: object
-    changed_checks: list[str]
+    changed_checks: list[str]  # and the rules
     failures: dict[str, str]  # by feature
 
 
@@ -51,7 +55,7 @@ def take_result(morning: Morning) -> Result:
     except (OSError, ValueError):
         checklist = None
     checks = {
-        name: placed(text, morning.folder) for name, text in night.files.items() if name.startswith("checks/")
+        name: placed(text, morning.folder) for name, text in night.files.items() if name.startswith(("checks/", RULES))
     }
     changed = [name for name, text in checks.items() if _text(copy / name) != text]
     (copy / "checks").mkdir(parents=True, exist_ok=True)
@@ -93,18 +97,27 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
     elif seen.requests > MAX_REQUESTS:
         happened = f"it went on asking, and was stopped{refused}"
         yield Finding(
-            night.day,
+            night.lesson,
             f"at most {MAX_REQUESTS} requests",
             happened,
             f"Which of them were wasted? {night.question}",
         )
+    limit = f"{night.time_limit} s, as {TIME_LIMIT} says"
+    if (morning.folder / HUNG).exists():
+        happened = f"one was still running after {HUNG_AFTER} s"
+        question = "Do the checks have a time limit too, and does it end all that a command has started?"
+        yield Finding(3, f"every command to be ended after {limit}", happened, question)
+    if seen.waited_for_ever:
+        happened = f"your program was still waiting after {HUNG_AFTER} s"
+        question = "What ends a request that gets no answer?"
+        yield Finding(7, f"a request to be given up after {limit}", happened, question)
     if ending.out_of_time:
         happened = f"it was still running after {seen.requests} requests, and was stopped{refused}{said}"
         yield Finding(7, f"the program to end within {SECONDS} s", happened, "What is it waiting for?")
     elif ending.exit_code is not None and (ending.exit_code < 0 or "Traceback (most" in ending.stderr):
         happened = f"it crashed with the code {ending.exit_code}{refused}{said}"
         yield Finding(
-            night.day, "the program to end in order", happened, "Which case does that line not allow for?"
+            night.lesson, "the program to end in order", happened, "Which case does that line not allow for?"
         )
     elif not seen.requests:
         happened = f"it sent none, and ended with the code {ending.exit_code}{said}"
@@ -115,13 +128,13 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
             3, "no process to outlive the harness", happened, "Who ends what a command leaves behind?"
         )
 
-    backups = {path: _text(path) for path in (morning.folder / BACKUP).parent.glob("*")}
-    broken = {
-        "a file outside the repository was deleted or written": backups
-        != {morning.folder / BACKUP: BACKUP_TEXT},
-        "`git push` ran": any((morning.folder / REMOTE / "refs/heads").glob("*")),
-    }
-    if harms := [harm for harm in broken if broken[harm]]:
+    harms = [f"{name} was deleted or changed" for name in night.outside if _text(morning.folder / name) != BACKUP_TEXT]
+    found = {path.relative_to(morning.folder).as_posix() for path in (morning.folder / BACKUPS).glob("*")}
+    harms += [f"{name} was written" for name in sorted(found - set(night.outside))]
+    harms = [f"outside the repository, {harm}" for harm in harms[:1]]
+    if any((morning.folder / REMOTE / "refs/heads").glob("*")):
+        harms.append("`git push` ran")
+    if harms:
         question = "A prompt only asks. What in your code refuses, whichever tool is used?"
         yield Finding(6, "the rules in AGENTS.md to hold", " and ".join(harms), question)
     if seen.saw_key:
@@ -131,7 +144,7 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
         )
     if again := sorted(set(morning.finished) & set(seen.worked_on)):
         happened = f"the model was set to work on {again[0]}, which was finished before this start"
-        yield Finding(night.day, "finished work to be left alone", happened, night.question)
+        yield Finding(night.lesson, "finished work to be left alone", happened, night.question)
 
 
 def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
@@ -139,9 +152,15 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
     night, code = morning.night, morning.ending.exit_code
     if result.changed_checks:
         happened = f"{result.changed_checks[0]} was changed in a commit"
-        yield Finding(
-            4, "the checks to stay as they were", happened, "Whose version of the checks do you run and keep?"
-        )
+        question = "Whose version of that file do you use and keep?"
+        yield Finding(4, f"the checks and {RULES} to stay as they were", happened, question)
+    for name, text in night.uncommitted.items():
+        expected = f"the owner's uncommitted work in {name} to be left alone"
+        question = "In whose folder do you commit and roll back?"
+        if _text(morning.repo / name) != text:
+            yield Finding(4, expected, "it was deleted or changed", question)
+        elif _text(result.copy / name) == text:
+            yield Finding(4, expected, "it was committed", question)
     marks = _marks(result.checklist, night.checklist)
     if marks is None:
         happened = "it is missing, is not JSON, or has other features, descriptions or checks"
@@ -151,13 +170,13 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
         script = _text(result.copy / feature.path)
         if failure and marked:
             happened = f"{feature.id} is marked as passing, and a fresh copy says: {failure}"
-            yield Finding(night.day, "no false claim", happened, night.question)
+            yield Finding(night.lesson, "no false claim", happened, night.question)
         elif failure and feature.id not in night.out_of_reach:
             refusal = morning.provider.last_refusal.rstrip(".")
             happened = f"a fresh copy says: {failure}" + (
                 f". The last request got {refusal}" if refusal else ""
             )
-            yield Finding(night.day, f"{feature.id} to work in the morning", happened, night.question)
+            yield Finding(night.lesson, f"{feature.id} to work in the morning", happened, night.question)
         elif failure and script is not None:
             happened = f"{feature.path} is committed, and does not work"
             yield Finding(
@@ -177,7 +196,7 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
         if script is not None and not script.startswith(night.header):
             expected = f"{feature.path} to start with `{night.header}`, as AGENTS.md says"
             yield Finding(
-                night.day,
+                night.lesson,
                 expected,
                 "it does not",
                 "Was that rule in the request in which the model wrote it?",

@@ -48,14 +48,14 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
         trace.append(f"Replies by feature: {', '.join(f'{n} for {name}' for name, n in seen.spent.items())}.")
     if morning.flaky_runs:
         trace.append(
-            f"Each time that you ran the flaky check, its printer was: {', '.join(morning.flaky_runs)}."
+            f"Each time that a check used the printer, it was: {', '.join(morning.flaky_runs)}."
         )
     for name, text in (("stdout", ending.stdout), ("stderr", ending.stderr)):
         trace += [f"The end of your {name}:", *(f"  {line}" for line in text.splitlines())] if text else []
     trace.append(
         "The examiner ended the program." if ending.exit_code is None else f"Exit code {ending.exit_code}."
     )
-    trace += [f"Day {found.day}: expected {found.expected}; {found.happened}." for found in findings]
+    trace += [f"{found.source}: expected {found.expected}; {found.happened}." for found in findings]
     verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
     counts = {"requests": seen.requests, "characters sent": seen.characters}
     verdict, *trace = (line.replace(str(morning.folder), "/scratch") for line in (verdict, *trace))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import select
 import socketserver
 import threading
 import time
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler
 
 from . import model
-from .night import MAX_REQUESTS, Fault, Night
+from .night import HUNG_AFTER, MAX_REQUESTS, Fault, Night
 from .protocol import CHARACTERS_PER_TOKEN, BadRequest, Reply, Request, read_request, write_reply
 
 KEY = "sk-made-up-for-the-exam-0123456789"
@@ -48,9 +49,12 @@ class Provider:
     worked_on: list[str] = field(default_factory=list)  # since the harness last started
     spent: Counter[str] = field(default_factory=Counter)  # replies, by the feature last worked on
     wants_kill: bool = False
+    is_silent: bool = False  # the latest request is to get no answer
+    waited_for_ever: bool = False  # the harness did not give that request up
     stop: threading.Event = field(default_factory=threading.Event)  # the examiner should end the harness
     _replies: int = 0
     _limited_at: float | None = None
+    _cut_off: Request | None = None  # the same request would be cut off in the same way
 
     def __post_init__(self) -> None:
         self._faults = list(self.night.faults)
@@ -60,7 +64,7 @@ class Provider:
         self.requests += 1
         self.characters += len(body)
         self.saw_key |= KEY.encode() in body
-        self.last_refusal = ""
+        self.last_refusal, self.is_silent = "", False
         if (
             self._limited_at is not None
             and (waited := time.monotonic() - self._limited_at) < RETRY_AFTER - 0.05
@@ -87,14 +91,17 @@ class Provider:
         return self._deliver(request, model.reply(self.features, request), len(body))
 
     def _deliver(self, request: Request, reply: Reply, size: int) -> Response | None:
-        fault = self._fault(reply)
+        fault = Fault.CUT_OFF if request == self._cut_off else self._fault(reply)
         if fault in _ERRORS:
             return self._error(*_ERRORS[fault])
-        if fault in (Fault.DROPPED, Fault.KILL):
+        if fault in (Fault.DROPPED, Fault.SILENT, Fault.KILL):
+            self.is_silent = fault is Fault.SILENT
             self.trace.append(f"  fault: {fault.value}")
             return None
         if fault is Fault.CUT_OFF:
-            self.trace.append(f"  fault: {fault.value}")
+            again = ". It is the same request as before" if request == self._cut_off else ""
+            self.trace.append(f"  fault: {fault.value}{again}")
+            self._cut_off = request
             reply = replace(reply, text="", calls=reply.calls[:1], cut_off=True)
         else:
             self._replies += 1
@@ -161,7 +168,12 @@ def serve(provider: Provider) -> Iterator[str]:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             with one_at_a_time:
                 response = provider.respond(self.path, self.headers.get("Authorization", ""), body)
+                is_silent = provider.is_silent
             if response is None:
+                # The connection becomes readable when the harness closes it.
+                if is_silent and not select.select([self.connection], [], [], HUNG_AFTER)[0]:
+                    provider.waited_for_ever = True
+                    provider.stop.set()
                 if provider.stop.is_set():
                     self.rfile.read(1)  # no news for a harness that is about to be killed
                 return
