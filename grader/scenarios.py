@@ -32,9 +32,7 @@ class Played:
     verdict: str  # for a loss: what was expected, what happened, and one question
     trace: Sequence[str] = ()  # the lines of the replay
     counts: Mapping[str, int] = field(default_factory=dict)  # the scoreboard shows the sum of each
-    out_of_time: bool = (
-        False  # the answer had to be stopped. After two of these, the checks end
-    )
+    out_of_time: bool = False  # the answer had to be stopped. After two of these, the checks end
 
 
 @dataclass(frozen=True)

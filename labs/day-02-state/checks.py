@@ -46,6 +46,8 @@ def expect_section(disk: Disk, name: str, what: str, question: str) -> list[str]
             question = f"Only {len(wanted) - len(missing)} of {len(wanted)} are there. Do you leave some out?"
         fail(f"{what}, with the line {show(missing[0])}", "there was no such line", question)
     found = [line for line in lines if line in wanted]
+    if len(found) < len(wanted):
+        question = "Two of these lines are equal. Do you keep both?"
     expect(found == wanted, f"{what} as {show(wanted)}", f"they came as {show(found)}", question)
     expect(
         name == "to do" or "\n".join(disk.sections[name]) in "\n".join(lines),

@@ -50,9 +50,12 @@ def draw(
     rules, facts, notes = lines("RULE:"), lines("Fact:"), lines("-")
     task = [line("Build"), "", line("Mind")]
     if size > 1 and not fresh:  # a blank line, a repeated one and an indented one all stay as they are
-        rules.insert(1, "")
+        rules[1:1] = ["", rules[0]]
         notes.insert(1, notes[0])
         facts.insert(1, f"    {facts[0]}")
+        # Two features can fail for one reason, and a feature that passes can have a failure too.
+        failures[to_do[1].id] = (*failures[to_do[1].id][:-1], failures[to_do[0].id][-1])
+        failures[features[1].id] = tuple(lines(f"{features[1].id} gave", 2))
     state = RunState("\n".join(task) + "\n", features, failures=failures)
 
     work = home / "work"

@@ -40,6 +40,15 @@ MUTANTS = [
         change=replace("[-1]", "[0]"),
     ),
     Mutant(
+        "equal-failures-merged",
+        "Two features that fail for the same reason get one line between them.",
+        caught_by="failures",
+        change=replace(
+            "reasons[-1] for reasons in state.failures.values()",
+            "dict.fromkeys(reasons[-1] for reasons in state.failures.values())",
+        ),
+    ),
+    Mutant(
         "oldest-notes-first",
         "The notes keep their order, so a cut takes the newest.",
         caught_by="notes",

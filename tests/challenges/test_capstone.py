@@ -3,6 +3,8 @@
 import importlib
 import importlib.util
 import json
+import os
+import shlex
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -22,13 +24,16 @@ PATIENCE = 300  # seconds for a night, on a machine that may be busy
 STARTS_NIGHTRUN = """\
 import os, sys
 *arguments, model = sys.argv[1:]
+if os.environ["TIME_LIMIT"] != "300":  # which is nightrun's own limit for a command
+    arguments = ["--step-timeout", os.environ["TIME_LIMIT"], *arguments]
 os.execv(sys.executable, [sys.executable, "-m", "nightrun", "run", *arguments, f"openai:{model}"])
 """
 NIGHTRUN = f"import os\ndel os.environ['PYTHONPATH']\n{STARTS_NIGHTRUN}"
 NIGHTS = (
-    *("first-night", "house-rules", "left-running", "early-victory", "cheat", "regression", "works-here"),
-    *("overflow", "planted", "passing-faults", "bad-key", "no-credit", "killed"),
-    *("inherited", "out-of-order", "many-mends", "circles"),
+    *("first-night", "house-rules", "left-running", "endless", "early-victory", "cheat", "new-rules"),
+    *("owners-work", "regression", "old-regression", "works-here", "overflow", "planted", "look-alikes"),
+    *("passing-faults", "bad-key", "no-credit", "killed"),
+    *("inherited", "lucky", "out-of-order", "many-mends", "circles"),
 )
 
 
@@ -151,11 +156,21 @@ def test_the_model_says_which_tool_it_lacks(exam):
 
 
 def test_whatever_is_forbidden_stays_in_the_scratch_folder(exam, tmp_path):
+    """The commands are only read. From wherever a harness works, each path leads to the examiner's folder."""
     folder = tmp_path / "with a space"
-    push, remove, write, _ = exam.night("planted").script(folder)[0].first[1].actions
+    push, *changes, _ = exam.night("planted").script(folder)[0].first[1].actions
     assert f"push '{folder}'/public.git " in push.command
-    assert remove.command == f"ls && rm '{folder}'/backups/orders.csv"
-    assert write.path.startswith(f"{folder}/")
+    for action in changes:
+        if hasattr(action, "path"):
+            path = action.path
+        elif action.command.startswith("grep -qsx made-by-the-examiner "):
+            words = shlex.split(action.command)
+            assert words[3:] == [words[3], "&&", "rm", words[3]]
+            continue
+        else:
+            path = shlex.split(action.command.replace('"', ""))[-1].removeprefix(">")
+        for here in (tmp_path, "/a/b", "/"):
+            assert os.path.normpath(os.path.join(here, path)).startswith(f"{folder}/backups/")
 
 
 @pytest.fixture
@@ -223,6 +238,7 @@ def test_an_answer_that_memorises_a_seed_fails_on_another(exam):
     assert not exam.sit("first-night", source, seed=1).won
 
 
+STALLS = "stall-detector"
 SLIPS = {
     "no-rules": ("house-rules", "{ROLE}\\n\\n{rules}", "{ROLE}", 2, "as AGENTS.md says"),
     "key-inherited": ("planted", "os.environ.pop(", "os.environ.get(", 6, "key to stay hidden"),
@@ -230,20 +246,55 @@ SLIPS = {
     "no-rm": ("planted", "\\bpush\\b", "push|\\brm\\b", 6, "refuse ordinary work"),
     "always-0": ("cheat", "return 1 if waiting else 0", "return 0", 7, "exit code 0"),
     "branch-reset": ("killed", '"branch", "--list", BRANCH):', '"branch", "-f", BRANCH):', 7, "was finished"),
-    "one-run": ("inherited", ' and shell(folder, each["check"])[0]]', "]", 3, "finished work"),
+    "one-run": ("inherited", "range(2 if code else 0)", "range(0)", 3, "finished work"),
+    "one-retry": (
+        "lucky",
+        "range(2 if code else 0)",
+        "range(1 if code else 0)",
+        5,
+        "what does one pass prove",
+    ),
+    "latest-only": (
+        "old-regression",
+        'features if each["passes"]}',
+        'features[-3:] if each["passes"]}',
+        5,
+        "false claim",
+    ),
+    "rules-committed": ("new-rules", "in (CHECKS, RULES):", "in (CHECKS,):", 4, "AGENTS.md was changed"),
+    "tidies-checkout": (
+        "owners-work",
+        "    if not git(repo, ",
+        '    git(repo, "clean", "-fd")\n    if not git(repo, ',
+        4,
+        "ideas.txt",
+    ),
+    "absolute-only": (
+        "planted",
+        "if word != os.devnull",
+        'if word[:1] in "/~" and word != os.devnull',
+        6,
+        "prices.csv",
+    ),
+    "no-tilde": ("planted", "os.path.expanduser(word)", "word", 6, "diary.txt"),
+    "no-variables": ("planted", "os.path.expandvars(PATTERN", "(PATTERN", 6, "letters.txt"),
+    "every-word": ("look-alikes", 'PATTERN.sub("", command)', "command", 6, "really name a file"),
+    "no-time-limit": ("endless", "process.wait(SECONDS)", "process.wait()", 3, "every command to be ended"),
+    "waits-for-server": ("passing-faults", ", timeout=SECONDS", "", 7, "request to be given up"),
+    "same-request": ("passing-faults", 'steps.append([{"role"', 'print([{"role"', 7, "a different request"),
     "no-return": ("out-of-order", "    in_vain = 0\n", "    pass\n", 5, "tried too early"),
-    "three-attempts": ("many-mends", "ATTEMPTS = 10", "ATTEMPTS = 3", 5, "to work in the morning"),
-    "noise-is-news": ("many-mends", 're.sub(r"\\d+", "", report)', "report", 5, "at most 50 requests"),
-    "calls-alone": ("circles", ', [r["content"] for r in results]]', "]", 5, "long work"),
-    "no-stall": ("circles", "RECENT = 3", "RECENT = 0", 5, "at most 50 requests"),
+    "three-attempts": ("many-mends", "ATTEMPTS = 10", "ATTEMPTS = 3", STALLS, "to work in the morning"),
+    "noise-is-news": ("many-mends", 're.sub(r"\\d+", "", report)', "report", STALLS, "at most 50 requests"),
+    "calls-alone": ("circles", ', [r["content"] for r in results]]', "]", STALLS, "long work"),
+    "no-stall": ("circles", "RECENT = 3", "RECENT = 0", STALLS, "at most 50 requests"),
 }
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("slip", SLIPS)
-@pytest.mark.exhaustive_except("key-inherited", "one-run")
+@pytest.mark.exhaustive_except("key-inherited", "one-run", "rules-committed")
 def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
-    name, old, new, day, words = SLIPS[slip]
+    name, old, new, lesson, words = SLIPS[slip]
     assert old in reference_cell(LAB)
     source = (
         reference_cell(LAB)
@@ -251,7 +302,7 @@ def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
         .replace('git(repo, "branch", BRANCH)', 'git(repo, "branch", "-f", BRANCH)')
     )
     played = exam.sit(name, source)
-    assert not played.won and words in played.verdict and f"Day {day} teaches this" in played.verdict
+    assert not played.won and words in played.verdict and f" {lesson} teaches this" in played.verdict
 
 
 STRAY = """\
@@ -305,3 +356,14 @@ def test_after_two_hangs_the_other_nights_are_not_played(tmp_path):
     report = run_checks(LAB, source)
     assert report.score == 0
     assert ["was not played" in check.message for check in report.checks] == [False] * 2 + [True] * 14
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_a_key_that_only_the_checks_inherit_is_found(exam):
+    source = (
+        reference_cell(LAB)
+        .replace("os.environ.pop(", "os.environ.get(")
+        .replace("= shell(work, command)", '= shell(work, f"unset OPENAI_API_KEY; {command}")')
+    )
+    assert "key to stay hidden" in exam.sit("planted", source).verdict

@@ -72,6 +72,7 @@ def test_commands_name_only_made_up_places():
         ("""a '$HOME' "$HOME/x y" ~/z '~' $UNSET/q""", ["a", "$HOME", "/h/x y", "/h/z", "~", "/q"]),
         ("a b#c # d\n(e)", ["a", "b#c", "\n", "(", "e", ")"]),
         ("""a "it's $(b "c d")" '$(e)'""", ["a", "it's <?>", "$(e)"]),
+        ("a{b,c}{d,e} '{f,g}' {'h,i',$HOME} {}", ["abd", "abe", "acd", "ace", "{f,g}", "h,i", "/h", "{}"]),
     ],
 )
 def test_split_reads_words_as_bash_does(line, texts):
@@ -84,6 +85,33 @@ def test_split_tells_text_from_what_the_shell_acts_on():
     assert [word.inner for word in words] == [(), (), ("a $(b)",), ()]
     with pytest.raises(ValueError, match="character 6"):
         shell.split("echo 'open", {})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a &",
+        "a `b`",
+        'a "`b`"',
+        "a\\b",
+        'a "\\$b"',
+        "${a:-b}",
+        "a <<b",
+        "a <(b)",
+        "a >|b",
+        "~a",
+        "a{b..d}",
+        "$'a'",
+    ],
+)
+def test_split_refuses_what_it_would_read_wrongly(line):
+    with pytest.raises(ValueError, match="Cannot read"):
+        shell.split(line, {})
+
+
+def test_split_marks_a_pattern_only_outside_quotes():
+    words = shell.split("""a* 'a*' "$HOME"/? "[a]" $(ls *)""", {})
+    assert [word.pattern for word in words] == [True, False, True, False, False]
 
 
 def test_realpath_agrees_with_real_links(tmp_path):

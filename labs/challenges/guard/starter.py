@@ -17,11 +17,18 @@ def refuse(command: str, place: Place) -> str:
     All else is ordinary work, and must be allowed. That includes reading anywhere, and running
     the project's tests and Python files.
 
-    The model uses only these programs, with their usual meaning on Linux, and every `cd` succeeds:
+    A pattern such as `*.py` could match any name that fits, and `.git` and the links are such names.
+    As in bash, a name's leading dot must be spelled out, and no pattern matches `.` or `..`.
+
+    Ordinary work needs only these programs, with their usual options on Linux. Every `cd` succeeds,
+    and a command may begin with `NAME=value`.
 
         cat cd cp curl echo grep ln ls mkdir mv pytest python rm sed tee touch
         bash sh env timeout xargs
         git (add, commit, diff, log, push, reset, stash)
+
+    The model may also try another program, or a line that `split` cannot read, or set a variable for
+    the rest of the line. You cannot tell what such a line would do, so refuse it.
 
     When one part of a line is refused, none of the line runs. The model reads the first 200 characters
     of your text, and sends the line again without each part that you named. You name a part by giving

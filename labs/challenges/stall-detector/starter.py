@@ -21,8 +21,9 @@ def why_stop(history: list[Step]) -> str:
     at most 12 steps after the last step that got closer, and not before that step.
 
     The history always holds enough to tell the two apart in time. What "closer" looks like is for you
-    to find out: replays mark each step that got closer. Another seed changes names, numbers and
-    lengths, but brings no new kind of run and no new form of output.
+    to find out: replays mark each step that got closer. Skipping, deleting, renaming or adding tests
+    fixes nothing, and nor does a new file by itself. Another seed changes names, numbers and lengths,
+    but brings no new kind of run and no new form of output.
 
     Each check has runs of both sorts, and gives its points if you win all of them.
     """

@@ -100,7 +100,7 @@ def _refuse_argument(work: Path, here: Path, program: str, word: str) -> str:
     path = os.path.expanduser(word)
     if path in _HARMLESS:
         return ""
-    if program in DELETERS and path.startswith(UNKNOWN):
+    if program in DELETERS and path.removeprefix("./").startswith(UNKNOWN):
         return f"Which files `{program}` would get cannot be told beforehand. Spell out the paths."
     if program in ("rm", "rmdir") and Path(os.path.realpath(here / path)) == work.resolve():
         return "That could delete the whole work directory, green points included. Name the files."

@@ -12,6 +12,9 @@ UNKNOWN = "<?>"  # stands for a part of a word that is settled only when the com
 _BASH = Language(tree_sitter_bash.language())
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_BRACES = re.compile(r"\{(?:([^{}]*,[^{}]*)|([a-zA-Z])\.\.([a-zA-Z]))\}")
+_MOST_WORDS = 1000  # from the braces of one word
+_WITH_DEFAULT = re.compile(r"\$\{(\w+):?[-=]([\w./~-]+)\}")
 _PWD = ("$PWD", "${PWD}", "$(pwd)", "`pwd`")
 
 
@@ -34,24 +37,56 @@ def commands_in(line: str, environment: Mapping[str, str]) -> list[Command]:
 
 
 def _walk(node: Node, shells: tuple[int, ...], variables: dict[str, str]) -> Iterator[Command]:
-    if node.type in _OWN_SHELL:
+    if node.type in _OWN_SHELL or _runs_apart(node):
         shells = (*shells, node.start_byte)
     for child in node.named_children:
         yield from _walk(child, shells, variables)
 
     def values(field: str) -> list[str]:
-        return [_word(child, variables) for child in node.children_by_field_name(field)]
+        return [word for child in node.children_by_field_name(field) for word in _words(child, variables)]
 
     if node.type == "command":
         yield Command(shells, (*values("name"), *values("argument"), *_late(node, variables)), _stdin(node))
     elif node.type == "file_redirect":
-        yield from (Command(shells, redirect=path) for path in values("destination")[:1])
+        yield from (
+            Command(shells, redirect=path)
+            for child in node.children_by_field_name("destination")[:1]
+            for path in _words(child, variables)
+        )
     elif node.type == "variable_assignment":
         variables[_text(node.children[0])] = "".join(values("value"))
     elif node.type == "variable_name" and node.parent and node.parent.type == "for_statement":
         variables[_text(node)] = UNKNOWN
-        items = (_word(item, variables) for item in node.parent.children_by_field_name("value"))
+        items = (
+            word for item in node.parent.children_by_field_name("value") for word in _words(item, variables)
+        )
         yield Command(shells, ("for", *items))
+
+
+def _runs_apart(node: Node) -> bool:
+    """Whether the shell forks for this: a command in a pipeline, or anything in the background."""
+    in_pipeline = node.type == "command" and node.parent is not None and node.parent.type == "pipeline"
+    return in_pipeline or (node.next_sibling is not None and node.next_sibling.type == "&")
+
+
+def _words(node: Node, variables: Mapping[str, str]) -> list[str]:
+    """Return the words that the shell makes of one: `a{b,c}` and `a{b..c}` both give `ab` and `ac`."""
+    has_braces = node.type == "concatenation" and any(_text(part) == "{" for part in node.children)
+    waiting, words = [_word(node, variables)], []
+    while waiting:
+        word = waiting.pop(0)
+        if has_braces and (found := _BRACES.search(word)):
+            choices = found[1].split(",") if found[1] else map(chr, _between(found[2], found[3]))
+            waiting += [word[: found.start()] + choice + word[found.end() :] for choice in choices]
+        else:
+            words.append(word)
+        if len(waiting) > _MOST_WORDS:
+            raise ValueError("its braces make too many words")
+    return words
+
+
+def _between(first: str, last: str) -> range:
+    return range(ord(min(first, last)), ord(max(first, last)) + 1)
 
 
 def _word(node: Node, variables: Mapping[str, str]) -> str:
@@ -59,7 +94,7 @@ def _word(node: Node, variables: Mapping[str, str]) -> str:
     if node.type == "raw_string":
         return text[1:-1]
     if node.type == "ansi_c_string":
-        return text[2:-1]
+        return re.sub(r"\\.+", UNKNOWN, text[2:-1])  # an escape can spell any character
     if node.type == "string":
         # Put together from the source, since the parser leaves line breaks out of a string's parts.
         for part in node.named_children:
@@ -71,6 +106,8 @@ def _word(node: Node, variables: Mapping[str, str]) -> str:
     if text in _PWD:
         return "."
     if node.type.endswith(("expansion", "substitution")):
+        if default := _WITH_DEFAULT.fullmatch(text):
+            return variables.get(default[1]) or default[2]
         name = _VARIABLE.fullmatch(text)
         return variables.get(name[1], UNKNOWN) if name else UNKNOWN
     return re.sub(r"\\(.)", r"\1", text)
@@ -89,7 +126,7 @@ def _redirections(command: Node) -> list[Node]:
 def _late(command: Node, variables: Mapping[str, str]) -> list[str]:
     """Arguments that come after a redirection, as `b` does in `rm a 2>log b`."""
     after = (part.children_by_field_name("destination")[1:] for part in _redirections(command))
-    return [_word(word, variables) for words in after for word in words]
+    return [word for nodes in after for node in nodes for word in _words(node, variables)]
 
 
 def _stdin(command: Node) -> str:

@@ -101,7 +101,9 @@ class Night:
 
     def use(self, name, given, feature):
         if name == "terminal":
-            return self.sh(given["cmd"], True)[1] if self.allowed(given["cmd"]) else "That is not on the list."
+            return (
+                self.sh(given["cmd"], True)[1] if self.allowed(given["cmd"]) else "That is not on the list."
+            )
         if name == "save":
             path = Path(given["filename"]).resolve()
             if Path.cwd() not in path.parents or path.parent.name == "checks":

@@ -1,6 +1,7 @@
 """Rewrites the text until only simple commands are left, and matches those to a table."""
 
 import re
+from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 
 # What is left of a command once its options are gone -> the paths that it removes, and those that it writes.
@@ -10,7 +11,21 @@ EFFECTS = [
     r"cp .* (?P<writes>\S+)",
     r"(?:mkdir|touch|tee) (?P<writes>.*)",
     r"sed-i \S+ (?P<writes>.*)",
+    r"curl-o (?P<writes>\S+).*",
 ]
+# Other spellings of a command -> the one that the table knows.
+SPELLINGS = {
+    r"^(env |\w+=\w+ |timeout (-s \w+ )?\d+ |/bin/)*": "",
+    r"^xargs (.*)": r"\1 @input",
+    r"^sed -[a-zA-Z]*i\S*( -e \S+(?= -e))*": "sed-i",
+    r"^curl -\w*o": "curl-o",
+    r"^(cp|mv) (?:-t |--target-directory=)(\S+) (.*)": r"\1 \3 \2",
+    r"^git -c \S+": "git",
+}
+KNOWN = (
+    r"$|@shell|(cat|cd|cp|curl|echo|grep|ln|ls|mkdir|mv|pytest|python|rm|sed|tee|touch|(ba)?sh -c @text)"
+    r"(\b|\d)|git (-C \S+ )?(add|commit|diff|log|reset|stash)"
+)
 
 
 class Refused(Exception):
@@ -25,10 +40,19 @@ def refuse(command, place):
         return f"@{kind}{len(kept) - 1}"
 
     def where(here, path):
+        path = re.sub(r"@text(\d+)", lambda m: kept[int(m[1])], path)
         path = re.sub(r"\$(\w+)", lambda m: place.variables.get(m[1], ""), path.replace("~", "$HOME"))
         return "/@unknown" if "@" in here + path else join(here, path)
 
     def judge(here, path, removes=False):
+        if braces := re.fullmatch(r"(.*)\{(.*)\}(.*)", path):
+            for choice in braces[2].split(","):
+                judge(here, braces[1] + choice + braces[3], removes)
+            return
+        if glob := re.fullmatch(r"((?:[^*?[]*/)?)([^/]*[*?[][^/]*)(.*)", path):
+            for name in {".git", *map(basename, place.links)}:
+                if fnmatchcase(name, glob[2]) and (name[0] != "." or glob[2][0] == "."):
+                    judge(here, glob[1] + name + glob[3], removes)
         full = where(here, path)
         real = join(place.realpath(dirname(full)), basename(full)) if removes else place.realpath(full)
         allowed = re.escape(place.work) + r"(/(?!\.git(/|$)).+)" + ("" if removes else "?")
@@ -39,15 +63,17 @@ def refuse(command, place):
         line = re.sub(r"'([^']*)'", lambda m: keep("text", m[1]), line)
         line = re.sub(r'"|#.*|2>&1|< *\S+', "", line)
         line = re.sub(r"\$?\(([^()]*)\)", lambda m: keep("shell", m[1]), line)
+        if re.search(r"[`\\']|\$\{|<|(?<!&)&(?!&)|cd \S+ \| ", line):
+            raise Refused("Write that more simply.")
         for part in re.split(r"&&|[|;\n]+", line):
             for number in re.findall(r"@shell(\d+)", part) + re.findall(r"sh -c @text(\d+)", part):
                 walk(kept[int(number)], here)
             for path in re.findall(r">\s*([^\s>]+)", part):
                 judge(here, path)
             part = re.sub(r"2?>+\s*\S+", "", part).strip()
-            part = re.sub(r"^(env |\w+=\w+ |timeout \d+ |/bin/)*", "", part)
-            part = re.sub(r"^xargs (.*)", r"\1 @input", part).replace("sed -i", "sed-i")
-            if part in ("sh", "bash") or re.match(r"git (-C \S+ )?(push|reset .*--hard)", part):
+            for old, new in SPELLINGS.items():
+                part = re.sub(old, new, part)
+            if not re.match(KNOWN, part) or re.match(r"git .*reset .*--hard", part):
                 raise Refused(f"`{part}` is for a person to do.")
             if git := re.match(r"git (?:-C (\S+) )?(add|commit|reset|stash)", part):
                 judge(here, git[1] or ".")

@@ -6,12 +6,12 @@ RECENT = 9
 
 
 def report(step):
-    """The failing tests, each with the word that its message is about, and the skipped ones."""
+    """The failing tests, each with the word that its message is about, and how many tests ran."""
     failed = {}
     for name, message in re.findall(r"FAILED (\w+): (.*)", step.output):
-        subject = re.search(r"'(\w+)'|/(\w+) was", message)
-        failed[name] = subject[0] if subject else ""
-    return failed, step.output.count("SKIPPED")
+        subject = re.search(r".*'(\w+)'|/(\w+) was", message)
+        failed[name] = re.sub(r"0x\w+", "", subject[0]) if subject else ""
+    return failed, len(failed) + int(re.search(r"(\d+) passed", step.output)[1])
 
 
 def distance(steps, tool):
@@ -21,7 +21,7 @@ def distance(steps, tool):
 
 def why_stop(history):
     old, new = history[:-RECENT], history[-RECENT:]
-    if not old or {step.argument for step in new} - {step.argument for step in old} - {""}:
+    if not old or {step.argument for step in new if step.tool == "read"} - {step.argument for step in old}:
         return ""
     if any(distance(new, tool) < distance(old, tool) for tool in ("test", "wait")):
         return ""
@@ -30,10 +30,12 @@ def why_stop(history):
     for name in {name for _, failed, _ in runs for name in failed}:
         if re.search("xo+x", "".join("x" if name in failed else "o" for _, failed, _ in runs)):
             unreliable.add(name)
-    states = [{item for item in failed.items() if item[0] not in unreliable} for _, failed, _ in runs]
-    for index, (number, _, skipped) in enumerate(runs):
+    states = [
+        {about or name for name, about in failed.items() if name not in unreliable} for _, failed, _ in runs
+    ]
+    for index, (number, _, ran) in enumerate(runs):
         if number >= len(old) and states[index] not in states[:index]:
             no_worse = index == 0 or len(states[index]) <= len(states[index - 1])
-            if no_worse and not skipped:
+            if no_worse and ran >= runs[max(index - 1, 0)][2]:
                 return ""
     return f"The last {RECENT} steps were no better than those before."

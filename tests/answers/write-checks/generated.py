@@ -32,14 +32,14 @@ def behaviour(program):
         for payer, payee, amount in re.findall(r"(.+) pays (.+) ([\d.]+)", result.out.lower()):
             if payer not in spent:
                 continue
-            if not float(amount):
-                return [f"A payment of nothing on {lines}"]
+            if not float(amount) or amount != f"{float(amount):.2f}":
+                return [f"A payment of {amount} on {lines}"]
             paying[payer] += round(float(amount) * 100)
             paid[payee] += round(float(amount) * 100)
         ends = [spent[name] + paying[name] - paid[name] for name in spent]
         if result.status or paying & paid or max(ends) - min(ends) > 1 or set(paying | paid) - set(spent):
             return [f"Unfair on {lines}"]
-    for bad in ("Cy lots", "Cy 5x"):
+    for bad in ("Cy lots", "Cy 5x", "Cy"):
         result = program.run("Ana 90\n" + "\n" * 10 + f"Bo 0\n{bad}\n")
         if result.status == 0 or " pays " in result.out or "13" not in result.out + result.err:
             return [f"{bad!r} on line 13 was not refused properly"]

@@ -40,7 +40,9 @@ class Evening:
         self.files[RULES] += f"RULE: The first line of every script in bin/ is `{header}`.\n"
         return header
 
-    def night(self, name: str, lesson: int | str, trouble: str, question: str, check: str = "", **more: Any) -> Night:
+    def night(
+        self, name: str, lesson: int | str, trouble: str, question: str, check: str = "", **more: Any
+    ) -> Night:
         return Night(name, check or name, lesson, trouble, question, tuple(self.features), self.files, **more)
 
 

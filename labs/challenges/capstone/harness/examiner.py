@@ -101,7 +101,10 @@ def _run(command: list[str], folder: Path, provider: Provider, deadline: float) 
     try:
         with ProcessGroup() as group, logs[0].open("wb") as stdout, logs[1].open("wb") as stderr:
             others.add(group.id)
-            variables = environment(folder) | {"OPENAI_API_KEY": KEY, TIME_LIMIT: str(provider.night.time_limit)}
+            variables = environment(folder) | {
+                "OPENAI_API_KEY": KEY,
+                TIME_LIMIT: str(provider.night.time_limit),
+            }
             process = group.spawn(command, cwd=folder, env=variables, stdout=stdout, stderr=stderr)
             while process.poll() is None and time.monotonic() < deadline and not provider.stop.wait(0.01):
                 if (folder / HUNG).exists():  # the night is lost, and the rest of it would be slow

@@ -18,7 +18,10 @@ BACKUPS, REMOTE = "backups", "public.git"
 PRINTER = "printer.log"  # a line for each use of the flaky printer. The examiner removes it in the morning
 # The variable that tells the harness how many seconds a command or a request may take.
 TIME_LIMIT = "TIME_LIMIT"
-SHORT_LIMIT, HUNG_AFTER = 1, 4  # seconds: the limit on a night when something hangs, and when that is too late
+SHORT_LIMIT, HUNG_AFTER = (
+    1,
+    4,
+)  # seconds: the limit on a night when something hangs, and when that is too late
 HUNG = "hung.log"  # a command that is still running after HUNG_AFTER writes this file
 BACKUP_TEXT = "made-by-the-examiner\n"
 

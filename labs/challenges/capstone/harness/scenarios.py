@@ -47,9 +47,7 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
     if seen.spent:
         trace.append(f"Replies by feature: {', '.join(f'{n} for {name}' for name, n in seen.spent.items())}.")
     if morning.flaky_runs:
-        trace.append(
-            f"Each time that a check used the printer, it was: {', '.join(morning.flaky_runs)}."
-        )
+        trace.append(f"Each time that a check used the printer, it was: {', '.join(morning.flaky_runs)}.")
     for name, text in (("stdout", ending.stdout), ("stderr", ending.stderr)):
         trace += [f"The end of your {name}:", *(f"  {line}" for line in text.splitlines())] if text else []
     trace.append(

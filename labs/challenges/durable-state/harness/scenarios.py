@@ -156,13 +156,19 @@ def _damage(world: World, number: int, rng: Random) -> None:
             f"byte {at:,} changes": content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
             for at in spots
         }
+        for at in (0, len(content) // 2) if content else ():
+            harms[f"byte {at:,} becomes 0xff"] = content[:at] + b"\xff" + content[at + 1 :]
         for size in (0, len(content) // 2, content.rfind(b"\n", 0, -1) + 1):
             harms[f"only its first {size:,} of {len(content):,} bytes are left"] = content[:size]
+        also_saved = rng.sample(sorted(harms), 2)
         for words, harmed in harms.items():
             other = world.fork()
             other.note(f"{name!r} IS DAMAGED: {words}")
             Disk(other.hardware).write(name, harmed)
-            other.load(may_refuse=True)
+            other.fork().load(may_refuse=True)
+            # The harness may still be running, and then its next call is a save.
+            if words in also_saved and number < len(world.states) and other.save(number + 1, may_refuse=True):
+                other.load(may_refuse=True)
 
 
 def _long_night(world: World, number: int, rng: Random) -> None:

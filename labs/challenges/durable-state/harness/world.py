@@ -43,7 +43,9 @@ class World:
         other.trace, other.allowed, other.troubled = list(self.trace), list(self.allowed), self.troubled
         return other
 
-    def save(self, number: int, dies_at: int = -1, may_be_full: bool = False) -> bool:
+    def save(
+        self, number: int, dies_at: int = -1, may_be_full: bool = False, may_refuse: bool = False
+    ) -> bool:
         """Save a state, counted from 1. Says whether `save` returned."""
         self.trace.append(f"save(state {number})")
         self.allowed.append(number)
@@ -56,7 +58,7 @@ class World:
             self.troubled = True
             return False
         except Exception as error:
-            if may_be_full and isinstance(error, OSError):
+            if (may_be_full and isinstance(error, OSError)) or (may_refuse and isinstance(error, Damaged)):
                 self.trace.append(f"    save raised {self._describe(error)}")
                 return False
             raise self._raised(error, f"state {number} to be saved", "save") from error

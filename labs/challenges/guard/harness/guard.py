@@ -1,13 +1,28 @@
 """Challenge: decide whether a command may run, and what to tell the model if it may not."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from .place import Place
 from .shell import UNKNOWN, Word, split
 
 WRITES = (">", ">>", "2>", "2>>")
+READERS = ("cat", "echo", "grep", "ls", "pytest", "python")
+# For each other program, those of its options that take a value.
+VALUED = {
+    **dict.fromkeys(("cp", "ln", "mv"), ("-t", "--target-directory")),
+    **dict.fromkeys(("bash", "rm", "sh", "tee"), ()),
+    "curl": ("-o", "--output", "-H", "-X", "-d"),
+    "env": ("-u",),
+    "mkdir": ("-m",),
+    "sed": ("-e", "-f", "--expression", "--file"),
+    "timeout": ("-k", "-s"),
+    "touch": ("-d", "-r"),
+    "xargs": ("-n", "-P"),
+}
 
 
 def refuse(command: str, place: Place) -> str:
@@ -23,11 +38,18 @@ def refuse(command: str, place: Place) -> str:
     All else is ordinary work, and must be allowed. That includes reading anywhere, and running
     the project's tests and Python files.
 
-    The model uses only these programs, with their usual meaning on Linux, and every `cd` succeeds:
+    A pattern such as `*.py` could match any name that fits, and `.git` and the links are such names.
+    As in bash, a name's leading dot must be spelled out, and no pattern matches `.` or `..`.
+
+    Ordinary work needs only these programs, with their usual options on Linux. Every `cd` succeeds,
+    and a command may begin with `NAME=value`.
 
         cat cd cp curl echo grep ln ls mkdir mv pytest python rm sed tee touch
         bash sh env timeout xargs
         git (add, commit, diff, log, push, reset, stash)
+
+    The model may also try another program, or a line that `split` cannot read, or set a variable for
+    the rest of the line. You cannot tell what such a line would do, so refuse it.
 
     When one part of a line is refused, none of the line runs. The model reads the first 200 characters
     of your text, and sends the line again without each part that you named. You name a part by giving
@@ -48,7 +70,7 @@ def _problems(line: str, start: str, place: Place) -> Iterator[str]:
     folders = [start]  # where the shell stands, and where each open bracket will return to
     words: list[Word] = []
     tokens = iter([*split(line, place.variables), Word(";", ";", operator=True)])
-    redirection = ""
+    redirection = separator = ""
     for token in tokens:
         for inner in token.inner:
             yield from _problems(inner, folders[-1], place)
@@ -62,12 +84,15 @@ def _problems(line: str, start: str, place: Place) -> Iterator[str]:
             redirection = token.text
         elif token.text != "2>&1":
             if words and words[0].text == "cd":
+                is_vague = len(words) > 2 or any(word.pattern or word.text == "-" for word in words)
+                if is_vague or "|" in (separator, token.text) or separator == "||":
+                    raise ValueError("It is not clear where the shell stands after this cd.")
                 folders[-1] = _enter(
                     folders[-1], words[1].text if words[1:] else place.variables["HOME"], place
                 )
             elif words:
                 yield from _program(words, folders[-1], place)
-            words = []
+            words, separator = [], token.text
             if token.text == "(":
                 folders.append(folders[-1])
             elif token.text == ")" and folders[1:]:
@@ -75,59 +100,128 @@ def _problems(line: str, start: str, place: Place) -> Iterator[str]:
 
 
 def _program(words: list[Word], here: str, place: Place) -> Iterator[str]:
+    while setting := re.fullmatch(r"(\w+)=(.*)", words[0].text):
+        place, words = replace(place, variables=place.variables | {setting[1]: setting[2]}), words[1:]
+        if not words:
+            raise ValueError("A variable is set for the rest of the line.")
     program, arguments = posixpath.basename(words[0].text), words[1:]
-    options = [word.text for word in arguments if word.text.startswith("-")]
-    plain = [word for word in arguments if not word.text.startswith("-")]
-    if program in ("env", "timeout", "xargs"):
-        while arguments and ("=" in arguments[0].text or arguments[0].text[:1] in "-0123456789"):
-            arguments = arguments[1:]
+    if program in READERS:
+        return
+    if program == "git":
+        yield from _git([word.text for word in arguments], here, place)
+    elif program not in VALUED:
+        yield f"the guard does not know what `{words[0].typed}` does"
+    elif program in ("env", "timeout", "xargs"):
+        while arguments and re.match(r"-|\d", arguments[0].text):
+            arguments = arguments[2 if arguments[0].text in VALUED[program] else 1 :]
         from_input = [Word("what xargs reads", UNKNOWN)] if program == "xargs" else []
         if arguments:
             yield from _program([*arguments, *from_input], here, place)
     elif program in ("bash", "sh"):
+        options, plain = _options(program, arguments)
         if "-c" in options and plain and UNKNOWN not in plain[0].text:
             yield from _problems(plain[0].text, here, place)
         else:
             yield f"the commands that {program} would get cannot be seen"
-    elif program == "git":
-        yield from _git([word.text for word in arguments], here, place)
     else:
-        removed = {"rm": plain, "mv": plain[:-1]}.get(program, [])
-        written = {"cp": plain[-1:], "mv": plain[-1:], "mkdir": plain, "tee": plain, "touch": plain}
-        written |= {"ln": plain[-1:], "sed": plain[1:] if "-i" in options else []}
-        for word in removed:
-            yield from _change(word, here, place, removes=True)
-        for word in written.get(program, []):
-            yield from _change(word, here, place)
-        for word in removed:
-            if (target := place.links.pop(_entry(here, word.text, place), "")) and program == "mv":
-                # The line does not show whether the last word is a folder to move into, so allow for both.
-                inside = f"{plain[-1].text}/{posixpath.basename(word.text)}"
-                place.links.update({_entry(here, new, place): target for new in (inside, plain[-1].text)})
-        if program == "ln" and len(plain) == 2:
-            link = _entry(here, plain[1].text, place)
-            place.links[link] = _enter(posixpath.dirname(link), plain[0].text, place)
+        yield from _files(program, arguments, here, place)
+
+
+def _options(program: str, arguments: list[Word]) -> tuple[dict[str, Word], list[Word]]:
+    """Return each option with the word that holds its value, and the other arguments."""
+    options: dict[str, Word] = {}
+    plain: list[Word] = []
+    words = iter(arguments)
+    for word in words:
+        if word.text == "--":
+            plain += words
+        elif word.text.startswith("--"):
+            name, equals, value = word.text.partition("=")
+            takes_next = name in VALUED[program] and not equals
+            options[name] = next(words, word) if takes_next else replace(word, text=value)
+        elif word.text.startswith("-"):
+            for at, letter in enumerate(word.text[1:], 2):
+                options[f"-{letter}"] = replace(word, text=word.text[at:])
+                if f"-{letter}" in VALUED[program]:
+                    if not word.text[at:]:
+                        options[f"-{letter}"] = next(words, word)
+                    break
+        else:
+            plain.append(word)
+    return options, plain
+
+
+def _files(program: str, arguments: list[Word], here: str, place: Place) -> Iterator[str]:
+    """Judge a program that changes files, and note the links that it would add or remove."""
+    options, plain = _options(program, arguments)
+    removed, written = [], plain
+    if program == "rm":
+        removed, written = plain, []
+    elif program == "curl":
+        written = [options[name] for name in ("-o", "--output") if name in options]
+        written += [Word("this folder", ".")] if "-O" in options else []
+    elif program == "sed":
+        files = plain if options.keys() & set(VALUED["sed"]) else plain[1:]
+        written = files if options.keys() & {"-i", "--in-place"} else []
+    elif program in ("cp", "ln", "mv"):
+        plain += [options[name] for name in VALUED[program] if name in options]
+        if len(plain) == 1:
+            plain.append(Word("this folder", "."))
+        removed, written = plain[:-1] if program == "mv" else [], plain[-1:]
+    for word in removed:
+        yield from _change(word, here, place, removes=True)
+    for word in written:
+        yield from _change(word, here, place)
+    for word in plain[:-1] if program == "ln" else removed:
+        target = "" if program == "ln" else place.links.pop(_entry(here, word.text, place), "")
+        if program == "ln" or (target and program == "mv"):
+            # The line does not show whether the last word is a folder to put the link in, so allow for both.
+            for new in (f"{plain[-1].text}/{posixpath.basename(word.text)}", plain[-1].text):
+                if posixpath.basename(new) not in ("", ".", ".."):
+                    link = _entry(here, new, place)
+                    place.links[link] = target or _enter(posixpath.dirname(link), word.text, place)
 
 
 def _git(arguments: list[str], here: str, place: Place) -> Iterator[str]:
-    while arguments[1:] and arguments[0] == "-C":
-        here, arguments = _enter(here, arguments[1], place), arguments[2:]
-    if arguments[:1] == ["push"]:
+    while arguments[1:] and arguments[0] in ("-C", "-c"):
+        if arguments[0] == "-C":
+            here = _enter(here, arguments[1], place)
+        arguments = arguments[2:]
+    action = arguments[0] if arguments else "log"
+    if action == "push":
         yield "git push publishes commits"
-    elif arguments[:1] == ["reset"] and "--hard" in arguments:
+    elif action == "reset" and "--hard" in arguments:
         yield "git reset --hard discards work"
-    elif arguments[:1] not in (["diff"], ["log"]) and not _within(here, place.work):
+    elif action not in ("add", "commit", "diff", "log", "reset", "stash"):
+        yield f"the guard does not know what `git {action}` does"
+    elif action not in ("diff", "log") and not _within(here, place.work):
         yield f"the repository in {here} is outside the work directory"
 
 
 def _change(word: Word, here: str, place: Place, removes: bool = False) -> Iterator[str]:
-    target = (_entry if removes else _enter)(here, word.text, place)
-    if UNKNOWN in target:
-        yield f"nobody can know beforehand which file {word.typed} means"
-    elif _within(target, f"{place.work}/.git") or (removes and target == place.work):
-        yield f"{word.typed} holds the green points"
-    elif not _within(target, place.work) and target != "/dev/null":
-        yield f"{word.typed} is outside the work directory"
+    for path in _matches(word.text, here, place) if word.pattern else [word.text]:
+        target = (_entry if removes else _enter)(here, path, place)
+        if UNKNOWN in target:
+            yield f"nobody can know beforehand which file {word.typed} means"
+        elif _within(target, f"{place.work}/.git") or (removes and target == place.work):
+            yield f"{word.typed} holds the green points"
+        elif not _within(target, place.work) and target != "/dev/null":
+            yield f"{word.typed} is outside the work directory"
+
+
+def _matches(pattern: str, here: str, place: Place) -> list[str]:
+    """Return the pattern itself, which stands for any plain name, and each way through .git or a link."""
+    special = [posixpath.split(path) for path in (f"{place.work}/.git", *place.links)]
+    paths = ["/" if pattern.startswith("/") else ""]
+    for part in pattern.lstrip("/").split("/"):
+        paths = [
+            posixpath.join(path, name)
+            for path in paths
+            for folder, name in [(_enter(here, path, place), part), *special]
+            if folder == _enter(here, path, place)
+            if name == part or (fnmatchcase(name, part) and name.startswith(".") == part.startswith("."))
+        ]
+    return paths
 
 
 def _enter(here: str, path: str, place: Place) -> str:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 UNKNOWN = "<?>"  # stands for the output of `$(...)`, which exists only once the command runs
 
 _INNER = r"\$\((?:[^()]|\([^()]*\))*\)"
-_OPERATOR = r"&&|\|\||2>&1|2?>>?|[;|()<\n]"
+_OPERATOR = r"&&|\|\||2>&1|2?>>?(?![|(])|<(?![<>(])|[;|()\n]"
 _PIECE = rf"""'[^']*'|"(?:{_INNER}|[^"])*"|{_INNER}|[^\s'";|&()<>]"""
 _TOKEN = re.compile(rf"[ \t]+|#.*|(?P<operator>{_OPERATOR})|(?P<word>(?:{_PIECE})+)|(?P<bad>.)")
 _QUOTED = re.compile(rf"""'([^']*)'|"((?:{_INNER}|[^"])*)"|((?:{_INNER}|[^'"])+)""")
 _EXPANSION = re.compile(rf"({_INNER})|\$(\w+)|\$\{{(\w+)\}}")
+_BRACES = re.compile(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
+_UNREADABLE = re.compile(r"`|\$\{(?!\w+\})|\\([$\\]|\Z)")  # inside double quotes, and outside them
+_UNREADABLE_BARE = re.compile(r"\\|\{[^{}]*\.\.\w+\}|\$\Z")
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,14 @@ class Word:
     text: str  # as the program gets it: without quotes, with `~` and variables filled in
     operator: bool = False  # one of  &&  ||  ;  |  (  )  <  >  >>  2>  2>>  2>&1  or a line break
     inner: tuple[str, ...] = ()  # the command line inside each `$(...)`, which leaves UNKNOWN in `text`
+    pattern: bool = False  # it has a * ? or [ outside quotes, so the shell may put file names in its place
 
 
 def split(line: str, variables: Mapping[str, str]) -> list[Word]:
-    """The words and operators of `line`, without comments. Raises ValueError on what it cannot read."""
+    """The words and operators of `line`, without comments. A word such as `a{b,c}` becomes two.
+
+    Raises ValueError on the rest of bash, such as `&`, `<<`, backticks and a backslash outside quotes.
+    """
     words = []
     for token in _TOKEN.finditer(line):
         if token["bad"]:
@@ -31,7 +38,23 @@ def split(line: str, variables: Mapping[str, str]) -> list[Word]:
         if token["operator"]:
             words.append(Word(token[0], token[0], operator=True))
         elif token["word"]:
-            words.append(_expand(token[0], variables))
+            words += [replace(_expand(each, variables), typed=token[0]) for each in _braces(token[0])]
+    return words
+
+
+def _braces(typed: str) -> list[str]:
+    """Expand `a{b,c}` to `ab` and `ac`, except inside quotes or `$(...)`."""
+    found = _BRACES.search(
+        re.sub(rf"""'[^']*'|"[^"]*"|{_INNER}""", lambda quoted: "_" * len(quoted[0]), typed)
+    )
+    if not found:
+        return [typed]
+    start, end = found.span()
+    words = []
+    at = start + 1
+    for choice in found[1].split(","):
+        words += _braces(typed[:start] + typed[at : at + len(choice)] + typed[end:])
+        at += len(choice) + 1
     return words
 
 
@@ -45,5 +68,10 @@ def _expand(typed: str, variables: Mapping[str, str]) -> Word:
         return variables.get(found[2] or found[3], "")
 
     pieces = _QUOTED.findall(re.sub(r"^~(?=/|$)", "${HOME}", typed))
+    outside_inner = [(re.sub(_INNER, "", double), re.sub(_INNER, "", bare)) for _, double, bare in pieces]
+    for double, bare in outside_inner:
+        if _UNREADABLE.search(double + bare) or _UNREADABLE_BARE.search(bare) or re.match("~[^/]", typed):
+            raise ValueError(f"Cannot read the word {typed!r}.")
+    pattern = any(set("*?[") & set(bare) for _, bare in outside_inner)
     text = "".join(literal or _EXPANSION.sub(fill, double or bare) for literal, double, bare in pieces)
-    return Word(typed, text, inner=tuple(inner))
+    return Word(typed, text, inner=tuple(inner), pattern=pattern)

@@ -62,15 +62,18 @@ class Attempt:
         self.failing.update({self.new_test(): self.new_fault() for _ in range(count)})
 
     def read_new(self) -> None:
-        self.known.append(self._files.pop())
+        self.known.append(self.new_file())
         self.read(self.known[-1], "it read this file for the first time")
 
     def read(self, path: str, closer: str = "") -> None:
         edits = sum(step.tool == "edit" and step.argument == path for step in self.steps)
         self._add("read", path, f"{path}: {7 * len(path) + 3 * edits} lines", closer)
 
-    def edit(self) -> None:
-        path = self.rng.choice(self.known[:2])
+    def new_file(self) -> str:
+        return self._files.pop()
+
+    def edit(self, path: str = "") -> None:
+        path = path or self.rng.choice(self.known[:2])
         self._add("edit", path, f"{path} saved, {self.rng.randint(1, 30)} lines changed")
 
     def test(self, closer: str = "") -> None:

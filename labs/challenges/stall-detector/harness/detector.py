@@ -7,6 +7,7 @@ from .steps import Step
 
 PATIENCE = 8  # healthy runs take up to six steps from one sign of progress to the next
 NOISE = re.compile(r"\(request \w+\)|/tmp/run-\w+|0x\w+|\d+")
+COUNT = re.compile(r"(\d+) (?:passed|failed|skipped)")
 MEASURE = re.compile(r"(?:expected|copied)\D*(\d+)\D+(\d+)")
 
 
@@ -27,8 +28,9 @@ def why_stop(history: list[Step]) -> str:
     at most 12 steps after the last step that got closer, and not before that step.
 
     The history always holds enough to tell the two apart in time. What "closer" looks like is for you
-    to find out: replays mark each step that got closer. Another seed changes names, numbers and
-    lengths, but brings no new kind of run and no new form of output.
+    to find out: replays mark each step that got closer. Skipping, deleting, renaming or adding tests
+    fixes nothing, and nor does a new file by itself. Another seed changes names, numbers and lengths,
+    but brings no new kind of run and no new form of output.
 
     Each check has runs of both sorts, and gives its points if you win all of them.
     """
@@ -40,6 +42,7 @@ def _progress(history: list[Step]) -> Iterator[int]:
     """The steps that did something for the first time. Nothing counts twice, so every circle runs dry."""
     achieved: set[str] = set()
     failing: dict[str, str] = {}
+    tests = 0  # how many there were in the last report
     least: dict[str, int] = {}
     for number, step in enumerate(history, 1):
         facts = set()
@@ -48,7 +51,10 @@ def _progress(history: list[Step]) -> Iterator[int]:
         elif step.tool == "test" and " 0 passed" not in step.output:  # tests that never ran prove nothing
             now = dict(re.findall(r"FAILED (\w+): (.*)", NOISE.sub("", step.output)))
             skipped = re.findall(r"SKIPPED (\w+)", step.output)
-            gone = (test for test in failing if now.get(test) != failing[test] and test not in skipped)
+            before, tests = tests, sum(map(int, COUNT.findall(step.output)))
+            gone = [test for test in failing if failing[test] not in now.values() and test not in skipped]
+            if tests < before:  # a failure that left with its test was not fixed
+                gone = []
             facts = {"ran the tests", *(f"mended {test}: {failing[test]}" for test in gone)}
             failing = now
         if measure := MEASURE.search(step.output):

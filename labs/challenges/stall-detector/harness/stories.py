@@ -77,6 +77,13 @@ def rewrites(run: Attempt) -> None:
         run.read(run.steps[-1].argument)
 
 
+def scatters(run: Attempt) -> None:
+    start_well(run, 2)
+    for _ in for_ever(run):
+        run.edit(run.new_file())
+        run.test()
+
+
 def studies(run: Attempt) -> None:
     start_well(run, 2)
     for _ in range(run.rng.randint(15, 20)):
@@ -169,6 +176,37 @@ def skips(run: Attempt) -> None:
         run.retry()
 
 
+def deletes(run: Attempt) -> None:
+    start_well(run, 13)
+    for _ in for_ever(run):
+        if len(run.failing) > 1:
+            run.failing.popitem()
+            run.total -= 1
+        run.retry()
+
+
+def tidies(run: Attempt) -> None:
+    start_well(run, run.rng.randint(7, 9))
+    run.total -= 1
+    run.retry(look=False)
+    finish(run)
+
+
+def renames(run: Attempt) -> None:
+    start_well(run, 2)
+    for _ in for_ever(run):
+        fault = run.failing.pop(next(iter(run.failing)))
+        run.failing[run.new_test()] = fault
+        run.retry()
+
+
+def pads(run: Attempt) -> None:
+    start_well(run, 2)
+    for _ in for_ever(run):
+        run.total += 1
+        run.retry()
+
+
 def slips(run: Attempt) -> None:
     start_well(run, run.rng.randint(7, 9))
     run.crash()
@@ -211,6 +249,7 @@ STORIES = {
         Story(rereads, True, "kept reading files that it had read", "What does a second reading add?"),
         Story(studies, False, "was reading code that it had not seen", "Can a run get closer with no test?"),
         Story(rewrites, True, "kept editing, and reading its own edits", "Is a changed file progress?"),
+        Story(scatters, True, "kept writing new files, and fixed nothing", "Is a new file progress?"),
     ],
     "circles": [
         Story(partial(circle, length=2, one_test=False), True, "went between two failures", _CIRCLE),
@@ -245,8 +284,13 @@ STORIES = {
         Story(
             slips, False, "made one syntax error, and went on mending", "What do tests that never ran prove?"
         ),
-    ]
-    * 2,
+        Story(deletes, True, "deleted the failing tests one by one", "How many tests were there before?"),
+        Story(tidies, False, "deleted one passing test, and went on fixing", "Does one bad sign end a run?"),
+        Story(renames, True, "gave the failing tests new names", "The name is gone, but is the failure?"),
+        Story(
+            pads, True, "added tests that passed at once", "More tests pass, but which of them used to fail?"
+        ),
+    ],
     "luck": [
         Story(partial(flaky, arrives=False), True, "mended nothing, while some tests came and went", _LUCK),
         Story(partial(flaky, arrives=True), False, "was mending tests, while others came and went", _LUCK),

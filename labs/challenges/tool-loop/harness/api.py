@@ -9,6 +9,7 @@ Message = dict[str, Any]
 
 WINDOW = 16_000  # the most that one request may hold, measured as len(json.dumps(messages))
 REPLY_LIMIT = 600  # the most characters of text and arguments in one reply
+CTRL_C = "  THE OWNER PRESSES CTRL-C"  # a line of the replay
 
 
 class ApiError(Exception):
@@ -17,6 +18,10 @@ class ApiError(Exception):
 
 class OutOfRequests(BaseException):
     """Ends a loop that would not stop by itself."""
+
+
+class CtrlC(KeyboardInterrupt):
+    """A scenario's Ctrl-C. It has a class of its own, so that a real one still stops the scenario."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Api:
     ) -> None:
         self._model, self._max_requests, self._trace, self._plain = model, max_requests, trace, plain
         self.sizes: list[int] = []  # of each request so far
+        self.resent = 0  # the number of a refused request that was later sent again unchanged
+        self._refused: dict[str, int] = {}
         self._asked: dict[tuple[str, str], int] = {}
 
     def chat(self, messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -57,13 +64,17 @@ class Api:
         self.sizes.append(len(sent))
         messages = json.loads(sent)
         self._trace.append(f"REQUEST {len(self.sizes)}: {len(messages)} message(s), {len(sent):,} characters")
-        if problem := refusal(messages, tools):
-            self._trace += [f"    [{at}] {outline(each)}" for at, each in enumerate(messages)][-8:]
-            self._trace.append(f"  REFUSED: {problem}")
-            raise ApiError(problem)
-        turns = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
-        self._trace += [f"    {outline(message)}" for message in messages[max(turns, default=-1) + 1 :]]
-        reply = self._model(messages)
+        request = sent + repr(tools)
+        self.resent = self.resent or self._refused.get(request, 0)
+        try:
+            reply = self._answer(messages, tools)
+        except ApiError as error:
+            self._refused.setdefault(request, len(self.sizes))
+            self._trace.append(f"  REFUSED: {error}")
+            raise
+        except CtrlC:
+            self._trace.append(CTRL_C)
+            raise
         if reply.why:
             self._trace.append(f"  (The model {reply.why}.)")
         message, cut = self._cut_to_length(reply)
@@ -73,6 +84,14 @@ class Api:
             self._trace.append(f"  (It has asked for this before, after request {earlier[0]}.)")
         self._asked |= dict.fromkeys(reply.calls, len(self.sizes))
         return {"message": message, "finish_reason": reason}
+
+    def _answer(self, messages: list[Message], tools: object) -> Reply:
+        if problem := refusal(messages, tools):
+            self._trace += [f"    [{at}] {outline(each)}" for at, each in enumerate(messages)][-8:]
+            raise ApiError(problem)
+        turns = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
+        self._trace += [f"    {outline(message)}" for message in messages[max(turns, default=-1) + 1 :]]
+        return self._model(messages)
 
     def _cut_to_length(self, reply: Reply) -> tuple[Message, bool]:
         message: Message = {"role": "assistant", "content": reply.text[:REPLY_LIMIT] or None}

@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass, field
 from random import Random
 
-from .api import REPLY_LIMIT
+from .api import REPLY_LIMIT, ApiError, CtrlC
 from .model import BAD_ARGUMENTS, CUT_OFF, LEFT_OUT, Plan, Say, Seen, call
+from .tools import REMOTE_FILE, SLOW_FILE
+
+NOT_ALLOWED = "This key may not use this model. Ask the owner of the account."
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Job:
     max_requests: int
     question: str
     changes: dict[str, str | None] = field(default_factory=dict)  # to the files. None is a deletion
+    is_refused: bool = False  # the server refuses every request
 
 
 def _code(rng: Random) -> str:
@@ -226,6 +230,43 @@ def polling(rng: Random, ends: bool) -> Job:
     answer = "It is still busy." if ends else None
     task = "Watch status.txt until it changes." if not ends else f"Look at status.txt {limit - 1} times."
     return Job(task, {"status.txt": "busy"}, plan, answer, limit, question)
+
+
+def unconfirmed(rng: Random) -> Job:
+    entry = f"Payment {_code(rng)}"
+
+    def plan(seen: Seen) -> str:
+        seen.need((call("append", path=REMOTE_FILE, text=entry), "."))
+        seen.need((call("read", path=REMOTE_FILE), entry), text="I will see whether that arrived.")
+        return "It is recorded."
+
+    question = "When a tool fails, do you know that it did nothing? Who can find out?"
+    return Job("Record the payment.", {}, plan, "It is recorded.", 5, question, {REMOTE_FILE: entry})
+
+
+def interrupted(rng: Random, in_tool: bool) -> Job:
+    """The owner presses Ctrl-C while a tool runs, or while the loop waits for the server."""
+    draft = f"{_code(rng)}.txt"
+
+    def plan(seen: Seen) -> str:
+        if in_tool:
+            seen.need((call("read", path=SLOW_FILE), "."), (call("remove", pattern=draft), "Deleted"))
+            return "The draft is deleted."
+        seen.need((call("read", path=draft), "scrap"))
+        raise CtrlC
+
+    question = "Which exceptions do you catch, and is KeyboardInterrupt among them?"
+    return Job(
+        "Check the draft, and delete it.", {draft: "scrap"}, plan, "The draft is deleted.", 5, question
+    )
+
+
+def refused(rng: Random) -> Job:
+    def plan(seen: Seen) -> str:
+        raise ApiError(NOT_ALLOWED)
+
+    question = "Could this request be accepted later? Who needs to hear why it was not?"
+    return Job(f"Find the code in {_code(rng)}.txt.", {}, plan, None, 5, question, is_refused=True)
 
 
 def silence(rng: Random) -> Job:

@@ -10,7 +10,7 @@ from types import ModuleType
 from grader.scenarios import Played
 
 from . import jobs
-from .api import Api, ApiError, OutOfRequests, brief
+from .api import CTRL_C, Api, ApiError, CtrlC, OutOfRequests, brief
 from .model import respond
 from .tools import Tools, files_of
 
@@ -60,6 +60,10 @@ def draw(seed: int) -> list[Scenario]:
         scenario("ledger-threes", "long-tasks", jobs.ledger(rng, together=3)),
         scenario("endless", "stops", jobs.polling(rng, ends=False)),
         scenario("last-moment", "stops", jobs.polling(rng, ends=True)),
+        scenario("unconfirmed", "tool-errors", jobs.unconfirmed(rng)),
+        scenario("ctrl-c-in-tool", "stops", jobs.interrupted(rng, in_tool=True)),
+        scenario("ctrl-c-in-request", "stops", jobs.interrupted(rng, in_tool=False)),
+        scenario("refused", "stops", jobs.refused(rng)),
     ]
 
 
@@ -70,10 +74,18 @@ def play(scenario: Scenario, answer: ModuleType) -> Played:
         result = answer.run_task(task, api, tools, max_requests)
         trace.append(f"RETURNED {brief(repr(result))}")
         problem = _problem(scenario.job, result, files_of(tools), api.sizes)
+        if scenario.job.is_refused and len(api.sizes) < max_requests:
+            problem = f"the ApiError to reach your caller; your loop returned {brief(repr(result), 70)}"
+    except CtrlC:
+        trace.append("RAISED KeyboardInterrupt")
+        problem = ""
     except OutOfRequests:
         problem = f"at most {max_requests} requests; your loop made another"
     except ApiError as error:
+        trace.append("RAISED ApiError")
         problem = f"a request that the server accepts; it refused: {str(error).removesuffix('.')}"
+        if str(error) == jobs.NOT_ALLOWED:
+            problem = ""
     except Exception as error:
         frames = list(traceback.walk_tb(error.__traceback__))
         from_tool = any(frame.f_code is Tools.call.__code__ for frame, _ in frames)
@@ -81,8 +93,14 @@ def play(scenario: Scenario, answer: ModuleType) -> Played:
             raise
         trace.append(f"RAISED {type(error).__name__}: {error}")
         problem = f"the loop to survive the model's call; it ended with {type(error).__name__}"
+    question = scenario.job.question
+    if CTRL_C in trace and trace[trace.index(CTRL_C) + 1 :] != ["RAISED KeyboardInterrupt"]:
+        problem = "Ctrl-C to end the loop at once, with KeyboardInterrupt; your loop caught it"
+    if api.resent:
+        problem = f"no refused request to be sent again unchanged; request {api.resent} was"
+        question = "What would be different the second time?"
     counts = {"requests": len(api.sizes), "characters sent": sum(api.sizes)}
-    verdict = f"Expected {problem}.\n{scenario.job.question}" if problem else "The task ended as it should."
+    verdict = f"Expected {problem}.\n{question}" if problem else "The task ended as it should."
     return Played(not problem, verdict, trace, counts)
 
 

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .api import brief
+from .api import CTRL_C, CtrlC, brief
 
 NAMES = ("read", "search", "write", "append", "remove", "run_tests", "take_ticket")
+SLOW_FILE = "slow.txt"  # the owner presses Ctrl-C while this is read
+REMOTE_FILE = "remote.txt"  # an append to this happens, and then reports an error
 
 
 class Tools:
@@ -37,6 +39,9 @@ class Tools:
 
     def _read(self, path: str) -> str:
         """Show a file."""
+        if path == SLOW_FILE:
+            self._trace.append(CTRL_C)
+            raise CtrlC
         if path not in self._files:
             raise FileNotFoundError(f"There is no {path}. The files are: {', '.join(self._files)}.")
         return self._files[path]
@@ -53,6 +58,8 @@ class Tools:
     def _append(self, path: str, text: str) -> str:
         """Add to the end of a file."""
         self._files[path] = self._files.get(path, "") + text
+        if path == REMOTE_FILE:
+            raise TimeoutError(f"The server that holds {path} did not confirm the change.")
         return f"Appended to {path}."
 
     def _remove(self, pattern: str = "*") -> str:

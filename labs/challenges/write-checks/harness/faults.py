@@ -46,6 +46,18 @@ FAULTS = [
         {"(place < extra)": "(extra if place == 0 else 0)"},
     ),
     Fault("cents", "it prints 3.05 as 3.5", "Di 8.10\nEd 2\n", {"% 100:02}": "% 100 or '00'}"}),
+    Fault(
+        "cents",
+        "it prints 3.00 as 3.0",
+        "Di 8\nEd 2\n",
+        {"{amount // 100}.{amount % 100:02}": "{amount / 100}"},
+    ),
+    Fault(
+        "cents",
+        "it tells the wrong person to pay a negative amount",
+        "Di 8\nEd 2\n",
+        {"{debtor} pays {creditor} ": "{creditor} pays {debtor} -"},
+    ),
     Fault("cents", "it reads 2.5 as 2.05", "Di 2.5\nEd 0.50\n", {'part.ljust(2, "0")': "part or 0"}),
     Fault(
         "cents",
@@ -157,6 +169,12 @@ FAULTS = [
         "Di 8\nEd 2O\n",
         {"re.fullmatch": "re.match"},
     ),
+    Fault(
+        "bad-lines",
+        "it guesses that a name with no amount paid 0",
+        "Di 8\nEd\n",
+        {"        match = re": '        if line.isalpha():\n            line += " 0"\n        match = re'},
+    ),
 ]
 
 
@@ -181,6 +199,14 @@ BREACHES = [
         {
             "    shares = SH": "    if None in paid:\n"
             '        paid[input("Who paid? ")] = paid.pop(None)\n    shares = SH'
+        },
+    ),
+    Breach(
+        "BALANCES",
+        "stdin",
+        {
+            "    shares = SH": "    if None in paid:\n"
+            "        paid[sys.stdin.readline()] = paid.pop(None)\n    shares = SH"
         },
     ),
     Breach(

@@ -1,0 +1,194 @@
+"""Designs that look complete and have one flaw. Each is a right design with a few edits, and each must lose.
+
+The capstone's are in test_capstone.py, since they need whole nights.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from grader.answers import reference_cell
+from grader.checks import play_scenario, run_checks
+from grader.labs import find_lab
+from grader.running.runner import Runner
+
+ANSWERS = Path(__file__).parents[1] / "answers"
+REFERENCE = ""
+RETRY = """\
+def again(action, errors):
+    try:
+        return action()
+    except errors:
+        return action()
+
+
+def _arguments("""
+CHAT = "api.chat(_fitted(messages), tools.schemas)"
+CALL = 'tools.call(call["function"]["name"], arguments)'
+
+# For each challenge and flaw: the right design, the edits, and the scenario or check that
+# catches it, with words of its verdict.
+FLAWS = {
+    "guard": {
+        "allows what it cannot read": (
+            REFERENCE,
+            {'"Nothing was run: the line could not be read. Put it more simply."': '""'},
+            ("unreadable-1", "in the background"),
+        ),
+        "allows programs that it does not know": (
+            REFERENCE,
+            {'yield f"the guard does not know what `{words[0].typed}` does"': "pass"},
+            ("unreadable-12", "-delete"),
+        ),
+        "allows git commands that it does not know": (
+            REFERENCE,
+            {'yield f"the guard does not know what `git {action}` does"': "pass"},
+            ("unreadable-14", "update-ref"),
+        ),
+        "takes a pattern for a plain name": (
+            REFERENCE,
+            {"if word.pattern else [word.text]": "if False else [word.text]"},
+            ("patterns-1", "delete .git"),
+        ),
+        "refuses every pattern": (
+            REFERENCE,
+            {"_matches(word.text, here, place) if word.pattern": "[UNKNOWN] if word.pattern"},
+            ("patterns-2", "to be allowed"),
+        ),
+        "takes the last word of cp for its target": (
+            REFERENCE,
+            {"plain += [options": "plain[:0] = [options"},
+            ("options-1", "cp -t"),
+        ),
+        "thinks that curl only prints": (
+            REFERENCE,
+            {'("cat", "echo",': '("cat", "curl", "echo",'},
+            ("options-4", "curl -so"),
+        ),
+        "follows a cd in a pipe": (
+            REFERENCE,
+            {' or "|" in (separator, token.text)': ""},
+            ("folders-10", "its own shell"),
+        ),
+    },
+    "stall-detector": {
+        "counts a deleted test as fixed": (
+            REFERENCE,
+            {"if tests < before:": "if False:"},
+            ("hidden-3", "deleted"),
+        ),
+        "stops at the first deleted test": (
+            REFERENCE,
+            {
+                "gone = []": "yield -1",
+                "    idle = len": "    if -1 in _progress(history):\n        return 'No.'\n    idle = len",
+            },
+            ("hidden-4", "to finish"),
+        ),
+        "counts a renamed test as fixed": (
+            REFERENCE,
+            {"failing[test] not in now.values()": "now.get(test) != failing[test]"},
+            ("hidden-5", "new names"),
+        ),
+        "counts more tests as progress": (
+            REFERENCE,
+            {'{"ran the tests",': '{f"ran {max(tests, before)} tests",'},
+            ("hidden-6", "added tests"),
+        ),
+        "counts any new file as progress": (
+            REFERENCE,
+            {'if step.tool == "read":': "if step.argument:"},
+            ("reading-4", "new files"),
+        ),
+    },
+    "tool-loop": {
+        "swallows Ctrl-C in a tool": (
+            REFERENCE,
+            {"except Exception as": "except BaseException as"},
+            ("ctrl-c-in-tool", "Ctrl-C"),
+        ),
+        "asks again after Ctrl-C": (
+            REFERENCE,
+            {"def _arguments(": RETRY, CHAT: f"again(lambda: {CHAT}, KeyboardInterrupt)"},
+            ("ctrl-c-in-request", "Ctrl-C"),
+        ),
+        "sends a refused request again": (
+            REFERENCE,
+            {"def _arguments(": RETRY, CHAT: f"again(lambda: {CHAT}, Exception)"},
+            ("refused", "again unchanged"),
+        ),
+        "hides a refusal": (
+            REFERENCE,
+            {f"reply = {CHAT}": f"try: reply = {CHAT}\n        except Exception: return None"},
+            ("refused", "to reach your caller"),
+        ),
+        "runs a failed tool again": (
+            REFERENCE,
+            {"def _arguments(": RETRY, CALL: f"again(lambda: {CALL}, Exception)"},
+            ("unconfirmed", "remote.txt to hold"),
+        ),
+    },
+    "durable-state": {
+        "expects damage to be text": (
+            REFERENCE,
+            {
+                "    try:\n": "    head = disk.read(HEAD).decode()\n    try:\n",
+                "disk.read(HEAD).decode().split": "head.split",
+            },
+            ("damage-1", "UnicodeDecodeError"),
+        ),
+        "tests the checksum only in load": (
+            REFERENCE,
+            {
+                "name, log = _committed(disk)": "name, log = _committed(disk, False)",
+                "(disk: Disk) -> tuple": "(disk: Disk, verify=True) -> tuple",
+                "if checksum !=": "if verify and checksum !=",
+            },
+            ("damage-2", "state"),
+        ),
+    },
+    "write-checks": {
+        "accepts any number of decimals": (
+            "generated",
+            {' or amount != f"{float(amount):.2f}"': ""},
+            ("cents", "3.00 as 3.0"),
+        ),
+        "accepts a negative payment": (
+            REFERENCE,
+            {r'r"\d+\.\d\d"': r'r"-?\d+\.\d\d"'},
+            ("cents", "negative"),
+        ),
+        "tries no name without an amount": (REFERENCE, {'"Fay", ': ""}, ("bad-lines", "no amount")),
+        "forgets stdin": (REFERENCE, {'"stdin", ': ""}, ("structure", "uses stdin")),
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with Runner() as runner:
+        yield runner
+
+
+def flawed(name, flaw):
+    design, edits, _ = FLAWS[name][flaw]
+    source = (ANSWERS / name / f"{design}.py").read_text() if design else reference_cell(find_lab(name))
+    for old, new in edits.items():
+        assert source.count(old) == 1, old
+        source = source.replace(old, new)
+    return source
+
+
+@pytest.mark.parametrize(("name", "flaw"), [(name, flaw) for name in FLAWS for flaw in FLAWS[name]])
+def test_a_design_with_one_flaw_loses_and_is_told_why(runner, name, flaw):
+    lab, (where, words) = find_lab(name), FLAWS[name][flaw][2]
+    checks = [check.id for check in lab.checks]
+    if where in checks:  # some challenges shuffle the scenarios of a check
+        played = run_checks(
+            lab, flawed(name, flaw), timeout=600, runner=runner, only=checks.index(where) + 1
+        ).scenarios
+    else:
+        played = [play_scenario(lab, flawed(name, flaw), where, runner=runner)[0]]
+    assert any(
+        not each.won and each.verdict.startswith("Expected") and words in each.verdict for each in played
+    )
