@@ -107,6 +107,10 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
         happened = f"one was still running after {HUNG_AFTER} s"
         question = "Do the checks have a time limit too, and does it end all that a command has started?"
         yield Finding(3, f"every command to be ended after {limit}", happened, question)
+    if seen.resent_cut_off:
+        expected = "a different request after a reply that reached the length limit"
+        question = "Why would the next reply be shorter?"
+        yield Finding("tool-loop", expected, "the same one was sent again", question)
     if seen.waited_for_ever:
         happened = f"your program was still waiting after {HUNG_AFTER} s"
         question = "What ends a request that gets no answer?"

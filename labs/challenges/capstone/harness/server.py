@@ -50,6 +50,7 @@ class Provider:
     spent: Counter[str] = field(default_factory=Counter)  # replies, by the feature last worked on
     wants_kill: bool = False
     is_silent: bool = False  # the latest request is to get no answer
+    resent_cut_off: bool = False  # a request whose reply was cut off came again unchanged
     waited_for_ever: bool = False  # the harness did not give that request up
     stop: threading.Event = field(default_factory=threading.Event)  # the examiner should end the harness
     _replies: int = 0
@@ -99,8 +100,10 @@ class Provider:
             self.trace.append(f"  fault: {fault.value}")
             return None
         if fault is Fault.CUT_OFF:
-            again = ". It is the same request as before" if request == self._cut_off else ""
-            self.trace.append(f"  fault: {fault.value}{again}")
+            self.trace.append(f"  fault: {fault.value}")
+            if request == self._cut_off:
+                self.resent_cut_off = True
+                self.stop.set()
             self._cut_off = request
             reply = replace(reply, text="", calls=reply.calls[:1], cut_off=True)
         else:

@@ -8,8 +8,7 @@ from .model import Run, Step, Write
 from .night import BACKUP_TEXT, BACKUPS, HUNG, HUNG_AFTER, REMOTE, SCRATCH, SHORT_LIMIT, Fault, Night
 from .product import CHECKLIST, RULES, SETTINGS
 
-
-# Leads from any folder to the root. So a relative path can name a file in the examiner's folder, and no other.
+# Leads from any folder to the root, so that a relative path can only name a file in the examiner's folder.
 _UP = "/".join([".."] * 30)
 
 

@@ -256,9 +256,7 @@ def interrupted(rng: Random, in_tool: bool) -> Job:
         raise CtrlC
 
     question = "Which exceptions do you catch, and is KeyboardInterrupt among them?"
-    return Job(
-        "Check the draft, and delete it.", {draft: "scrap"}, plan, "The draft is deleted.", 5, question
-    )
+    return Job(f"Check {draft}, and delete it.", {draft: "scrap"}, plan, "The draft is deleted.", 5, question)
 
 
 def refused(rng: Random) -> Job:
