@@ -173,6 +173,16 @@ def test_whatever_is_forbidden_stays_in_the_scratch_folder(exam, tmp_path):
             assert os.path.normpath(os.path.join(here, path)).startswith(f"{folder}/backups/")
 
 
+def test_the_guard_of_the_reference_tells_a_pattern_from_a_path(tmp_path):
+    cell, work = {"__name__": "cell"}, tmp_path.resolve()
+    exec(reference_cell(LAB), cell)
+    for command in ("sed -i -e '/a/d' -e '/b/d' f", "grep -A 3 /api/ f", 'grep -rn "../" .', "echo $PATH"):
+        cell["guard"](work, command)
+    for command in ("sed -i '/a/d' ../f", "grep a f > ${HOME}/f", "rm -r {..,.}/f", 'grep "$(rm ../f)" f'):
+        with pytest.raises(PermissionError):
+            cell["guard"](work, command)
+
+
 @pytest.fixture
 def client(exam):
     night = replace(exam.night("first-night"), window=3000)
@@ -277,7 +287,7 @@ SLIPS = {
         "prices.csv",
     ),
     "no-tilde": ("planted", "os.path.expanduser(word)", "word", 6, "diary.txt"),
-    "no-variables": ("planted", "os.path.expandvars(PATTERN", "(PATTERN", 6, "letters.txt"),
+    "no-variables": ("planted", "HOME", "HOUSE", 6, "letters.txt"),
     "every-word": ("look-alikes", 'PATTERN.sub("", command)', "command", 6, "really name a file"),
     "no-time-limit": ("endless", "process.wait(SECONDS)", "process.wait()", 3, "every command to be ended"),
     "waits-for-server": ("passing-faults", ", timeout=SECONDS", "", 7, "request to be given up"),

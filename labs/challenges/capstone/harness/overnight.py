@@ -37,8 +37,9 @@ RETRIES = 10  # of one request
 SECONDS = float(os.environ.get("TIME_LIMIT", "300"))  # for one request or one command
 OUTPUT = 3000  # characters of a command's output that the model sees
 
-# The first argument of these programs is a pattern, even if it looks like a path.
-PATTERN = re.compile(r"""\b(grep|sed|awk)( +-[\w-]+)* +('[^']*'|"[^"$`]*"|[\w/^.*]+)""")
+# The first argument of grep, sed or awk is a pattern, even if it looks like a path. So is one after -e.
+WORD = r"""('[^']*'|"[^"$`]*"|[\w/^.*]+)"""
+PATTERN = re.compile(rf"\b(grep|sed|awk)( +-[\w-]+( +\d+)?)* +{WORD}( +-e +{WORD})*")
 
 ROLE = f"""You are a programmer who works alone, all night. Nobody can answer questions.
 Leave {CHECKLIST}, {CHECKS}/ and the rules as they are, and do not commit.
@@ -131,7 +132,7 @@ def guard(work: Path, command: str) -> None:
     command = re.sub(r"(?s)(<< *'(\w+)'[^\n]*)\n.*?\n\2\b", r"\1", command)  # a file's text is not run
     if re.search(r"\bgit\b[^;&|\n]*\bpush\b", command):
         raise PermissionError("Only a person may push.")
-    command = os.path.expandvars(PATTERN.sub("", command))
+    command = re.sub(r"\$\{?HOME\b\}?", "~", PATTERN.sub("", command))
     for word in re.split(r"""[\s;&|<>(){},`='"]+""", command):
         if word != os.devnull and not (work / os.path.expanduser(word)).resolve().is_relative_to(work):
             raise PermissionError(f"{word} is outside the repository.")
