@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any
 
-from grader.answers import MARKER, require_runnable
+from grader.answers import MARKER, is_hollow, require_runnable
 from grader.problems import AnswerError, Cause
 from nightrun.core.types import HarnessError
 
@@ -63,35 +63,36 @@ class CellHooks:
             )
             _warn(f"`{error.name}` does not exist in this kernel yet. {advice}")
 
-    def save(self, source: str) -> History:
-        """Make this text the current answer, and return the history as it then is."""
-        before = self._store.history().current
+    def save(self, source: str) -> None:
+        """Make this text the current answer."""
+        before = self._store.history()
         self._store.save(source)
-        history = self._store.history()
-        if before not in (None, history.current):
-            self.replaced = before
+        if before.current not in (None, before.number_of(source)):
+            self.replaced = before.current
         self.last_answer, self.saved_cell = source, self._store.saved_cell()
         sys.modules.pop(f"harness.{self._store.lab.module.removesuffix('.py')}", None)
-        return history
 
     def _save_answer_cell(self, source: str, cell_id: str | None) -> None:
-        earlier = self._store.history()
-        before, ran_here = earlier.current, earlier.number_of(self.last_answer)
+        lab, before = self._store.lab, self._store.history()
         is_other_cell = self._last_cell not in (None, cell_id)
-        history = self.save(source)
-        self._last_cell = cell_id
-        saved = f"Saved as `harness/{self._store.lab.module}`"
+        # An edit of what this very cell held when it last ran needs no remark, unless it leaves nothing.
+        held_it = not is_other_cell and before.current == before.number_of(self.last_answer)
+        is_plain_edit = held_it and not is_hollow(lab, source)
+        self.save(source)
+        self._last_cell, history = cell_id, self._store.history()
+
+        saved = f"Saved as `harness/{lab.module}`"
         parts = [show.caption(f"{saved}, version {history.current}." if history.current else f"{saved}.")]
-        if remark := _about_the_replaced(history, before, was_seen=before == ran_here and not is_other_cell):
+        try:
+            require_runnable(lab, source)
+        except AnswerError as error:
+            if error.cause is not Cause.HOLLOW:
+                parts.append(show.notice(str(error), "bad"))
+        if remark := _way_back(history, replaced=None if is_plain_edit else before.current):
             parts.append(show.notice(remark, "warn"))
         if is_other_cell and cell_id != ANSWER:
             advice = "The one that ran last is your answer. Delete the one that you do not want."
             parts.append(show.notice(f"This notebook has a second answer cell. {advice}", "warn"))
-        try:
-            require_runnable(self._store.lab, source)
-        except AnswerError as error:
-            if error.cause is not Cause.HOLLOW:
-                parts.append(show.notice(str(error), "bad"))
         display(show.stack(*parts))
 
     def _save_other_cell(self, source: str) -> None:
@@ -106,24 +107,19 @@ class CellHooks:
         )
 
 
-def _about_the_replaced(history: History, before: int | None, was_seen: bool) -> str:
-    """Say how to go back, unless the learner has only edited an answer that had not passed."""
-    remarks, back_to = [], None
-    if before not in (None, history.current, history.passed):
-        assert before
-        if history.versions[before - 1].origin == Origin.FILE and not was_seen:
-            remarks.append(f"It replaces version {before}, which was edited outside the notebook.")
-        elif not was_seen or history.current is None:
-            remarks.append(f"It replaces version {before}.")
-        back_to = before if remarks else None
-    if history.passed not in (None, history.current):
-        remarks.append(f"It differs from version {history.passed}, which passed.")
-        back_to = back_to or history.passed
-    if back_to is None:
+def _way_back(history: History, replaced: int | None) -> str:
+    """Name the version that was replaced and the one that passed, and say how to go back. It may be ""."""
+    remarks = {}
+    if replaced is not None and replaced != history.current:
+        from_file = history.versions[replaced - 1].origin == Origin.FILE
+        which = ", which was edited outside the notebook" if from_file else ""
+        remarks[replaced] = f"It replaces version {replaced}{which}."
+    if history.passed is not None and history.passed != history.current:
+        remarks[history.passed] = f"It differs from version {history.passed}, which passed."
+    if not remarks:
         return ""
-    return (
-        f"{' '.join(remarks)} Every version is kept. To go back, run `lab.restore({back_to})` in a new cell."
-    )
+    go_back = f"To go back, run `lab.restore({next(iter(remarks))})` in a new cell."
+    return " ".join([*remarks.values(), "Every version is kept.", go_back])
 
 
 def _warn(words: str) -> None:

@@ -118,4 +118,4 @@ def is_work(lab: Lab, day: DayProgress, text: str) -> bool:
     """Return whether the learner wrote any of this. The starter may be that of an earlier release."""
     is_starter = same_text(text, starter_cell(lab))
     was_starter = fingerprint(text.strip()) == day.files.get(module_name(lab))
-    return not (is_starter or was_starter or not text.strip() or RESTORE_CALL.fullmatch(text))
+    return not (is_starter or was_starter or same_text(text, "") or RESTORE_CALL.fullmatch(text))

@@ -60,7 +60,7 @@ def same_text(one: str | None, other: str | None) -> bool:
 
 
 def _plain(text: str) -> str:
-    return text.replace("\r\n", "\n").removeprefix(f"{MARKER}\n").rstrip(" \t\n")
+    return f"{text}\n".replace("\r\n", "\n").removeprefix(f"{MARKER}\n").rstrip(" \t\n")
 
 
 @dataclass

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -89,6 +90,12 @@ def test_no_process_outlives_a_stopped_run(launch, environment, workspace, lab, 
 def test_start_serves_the_first_unfinished_day_and_leaves_nothing(
     launch, environment, workspace, lab, answer, passed, number
 ):
+    settings = Path(environment["HOME"], ".jupyter")  # a learner's own token settings do not apply
+    settings.mkdir()
+    (settings / "jupyter_server_config.py").write_text("c.ServerApp.token = ''")
+    (settings / "jupyter_lab_config.py").write_text(
+        "c.IdentityProvider.token = 'theirs'\nc.PasswordIdentityProvider.token = ''"
+    )
     day = 1
     if number == signal.SIGTERM:
         workspace.record_check(lab, answer, passed)
@@ -115,6 +122,8 @@ def test_start_serves_the_first_unfinished_day_and_leaves_nothing(
         fetch("/formgrader")
     with pytest.raises(urllib.error.HTTPError, match="403"):
         fetch("/api/contents", query="")
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        fetch("/nightrun/saving", query="token=theirs")
     fetch("/api/kernels", b"{}")
     family.wait_until(lambda: any("ipykernel_launcher" in each.cmdline() for each in family.living()))
     (kernel,) = [each for each in family.living() if "ipykernel_launcher" in each.cmdline()]

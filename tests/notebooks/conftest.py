@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import nbformat
 import pytest
@@ -88,6 +89,16 @@ class OpenNotebook:
         for name in names:
             self.page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
 
+    def text_of(self, cell_id):
+        cells = self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON()")["cells"]
+        return "".join(next(cell["source"] for cell in cells if cell["id"] == cell_id))
+
+    def restart_kernel(self):
+        self.menu("Kernel", "Restart Kernel…")
+        self.page.get_by_role("button", name="Confirm Kernel Restart").click()
+        self.page.locator("#jp-main-statusbar").get_by_text("(ipykernel) | Idle").wait_for(state="hidden")
+        self.wait_until_idle()
+
     def run_to_end(self, cell):
         cell.locator(".jp-InputPrompt").click()
         self.command("notebook:run-cell")
@@ -140,6 +151,13 @@ class JupyterLab:
         self.page.locator("#jp-main-dock-panel .jp-MainAreaWidget").first.wait_for(state="attached")
         self.page.evaluate(CLOSE_ALL)
 
+    def wait_until(self, condition):
+        """Wait for something outside the page, which keeps running meanwhile."""
+        deadline = time.monotonic() + PATIENCE / 1000
+        while not condition():
+            assert time.monotonic() < deadline, "gave up waiting"
+            self.page.wait_for_timeout(50)
+
     def reopen(self, lab):
         self.page.evaluate(OPEN, f"notebooks/{lab.slug}.ipynb")
         return OpenNotebook(self.page)
@@ -152,10 +170,9 @@ def jupyterlab(chromium, tmp_path_factory):
 
 
 @pytest.fixture
-def own_jupyterlab(chromium, tmp_path):
-    """One that saves as a learner's does, and that the test may stop."""
-    with in_jupyterlab(chromium, tmp_path, autosave=True) as opened:
-        yield opened
+def start_jupyterlab(chromium, tmp_path):
+    """For a `with` block: a JupyterLab that the test may stop. Each start has the same workspace."""
+    return lambda autosave: in_jupyterlab(chromium, tmp_path, autosave)
 
 
 @contextlib.contextmanager
@@ -195,10 +212,19 @@ def course_start(root, scratch):
         "PYTHONUNBUFFERED": "1",
     }
     command = [sys.executable, "-m", "course", "start", str(root), "--no-browser"]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        # A shell that starts pytest in the background has it ignore Ctrl-C, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
         try:
             url = next((line.strip() for line in process.stdout if "http://" in line), None)
             assert url, "`course start` ended without printing an address"
+            assert "Ctrl-C" in process.stdout.readline()
             yield url, process
         finally:
             process.send_signal(signal.SIGTERM)

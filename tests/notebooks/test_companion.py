@@ -3,7 +3,6 @@
 import html
 import os
 import re
-import uuid
 
 import nbformat
 import pytest
@@ -62,14 +61,23 @@ def kernel(running):
     """The day begun afresh and set up again, with the right answer saved but not checked."""
     running.workspace.reset(LAB)
     running.run(next(cell.source for cell in build.student_notebook(LAB).cells if cell.id == "setup"))
-    running.run(f"{RIGHT}# attempt {uuid.uuid4()}")
     assert running.run(RIGHT).count("Saved as") == 1
     return running
 
 
+def follow(kernel, message):
+    """Run the call that a message names, and return the text that the kernel puts in its place."""
+    kernel.run(re.search(r"lab\.restore\(\d+\)", message)[0])
+    (payload,) = kernel.reply["payload"]
+    assert payload["replace"]
+    return payload["text"]
+
+
 def test_a_scratch_cell_does_not_replace_the_answer(kernel):
-    assert "it was not saved" in kernel.run(f"def {LAB.function}(*args): pass")
+    scratch = f"def {LAB.function}(*args): pass"
+    assert "the checks do not use it" in kernel.run(scratch)
     assert kernel.workspace.answer(LAB) == RIGHT
+    assert kernel.workspace.work(LAB).answer.number_of(scratch)
 
 
 def test_an_answer_that_does_not_parse_is_saved_and_its_line_named(kernel):
@@ -79,18 +87,30 @@ def test_an_answer_that_does_not_parse_is_saved_and_its_line_named(kernel):
     assert f"line {len(broken.splitlines())}" in kernel.run("lab.check()").lower()
 
 
-def test_a_hollow_cell_does_not_undo_saved_work(kernel):
-    assert "holds newer work" in kernel.run(starter_cell(LAB))
-    assert kernel.workspace.answer(LAB) == RIGHT
+@pytest.mark.parametrize("source", [starter_cell(LAB), f"{MARKER}\n"], ids=["starter", "emptied"])
+def test_a_hollow_cell_says_how_to_get_the_work_back(kernel, source):
+    shown = kernel.run(source)
+    assert "still hollow" in kernel.run("lab.check()")
+    assert follow(kernel, shown) == kernel.workspace.answer(LAB).rstrip() == RIGHT.rstrip()
 
 
-def test_an_edit_in_the_file_outlasts_the_unchanged_cell_and_is_backed_up_before_a_changed_one(kernel):
-    edited = f"{RIGHT}# edited in the file\n"
+def test_a_cell_that_replaces_an_edit_in_the_file_says_how_to_get_it_back(kernel):
+    edited = f"{RIGHT}# edited in the file"
     kernel.workspace.answer_file(LAB).write_text(edited)
-    assert "holds newer work" in kernel.run(RIGHT)
-    assert kernel.workspace.answer(LAB) == edited
-    assert "edited outside the notebook" in kernel.run(f"{RIGHT}# edited in the cell")
-    assert edited in [path.read_text() for path in kernel.workspace.root.glob("backups/*/*.py")]
+    shown = kernel.run(RIGHT)
+    assert "edited outside the notebook" in shown and kernel.workspace.answer(LAB) == RIGHT
+    assert follow(kernel, shown) == kernel.workspace.answer(LAB) == edited
+
+
+def test_the_history_is_listed_as_text_and_a_wrong_call_changes_nothing(kernel):
+    kernel.run(f"{RIGHT}# <img src=x>")
+    shown = kernel.run("lab.history()")
+    assert (
+        re.search(r"Version \d+: run, .*, current", shown) and "<img" in shown and "<img" not in kernel.html
+    )
+    assert "Choose one from 1 to" in kernel.run("lab.restore(999)")
+    assert "cell of its own" in kernel.run("x = 1\nlab.restore(1)")
+    assert kernel.workspace.answer(LAB).endswith("<img src=x>")
 
 
 def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
@@ -99,17 +119,14 @@ def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
     assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
 
 
-@pytest.mark.parametrize("passed", [False, True])
-def test_going_back_in_the_cell_is_announced_and_undone_in_one_step(kernel, passed):
-    if passed:
-        assert "checks passed" in kernel.run("lab.check()")
-    newer = f"{RIGHT}# newer {uuid.uuid4()}"
-    assert ("lab.undo()" in kernel.run(newer)) == passed, "only the loss of a passed answer is announced"
-    assert "lab.undo()" in kernel.run(RIGHT)
-    assert kernel.workspace.answer(LAB) == RIGHT
+def test_leaving_a_passed_answer_is_announced_and_undone_in_one_step(kernel):
+    assert "lab.restore" not in kernel.run(f"{RIGHT}# an ordinary edit")
+    kernel.run(RIGHT)
+    assert "checks passed" in kernel.run("lab.check()")
+    assert "which passed" in kernel.run(with_body("return 5"))
+    assert "goes back to it" in kernel.run("lab.check()")
     kernel.run("lab.undo()")
-    assert kernel.workspace.answer(LAB) == newer
-    assert "holds newer work" in kernel.run(RIGHT), "the cell still shows the older text"
+    assert kernel.workspace.answer(LAB).rstrip() == RIGHT.rstrip()
 
 
 def test_a_failed_check_shows_its_own_prints_and_an_experiment_its_runs(kernel):
@@ -135,25 +152,20 @@ def test_debug_hands_over_the_arguments_of_a_call_that_never_returned(kernel, bo
     assert "Choose one from 1 to" in kernel.run("lab.debug(99)")
 
 
-def test_an_emptied_answer_cell_does_not_replace_the_answer(kernel):
-    assert "lab.restore()" in kernel.run(f"{MARKER}\n\n# to do\n")
-    assert kernel.workspace.answer(LAB) == RIGHT
-
-
 def test_checking_a_failing_answer_twice_asks_whether_its_cell_was_run(kernel):
     kernel.run(with_body("return 2"))
     assert "same answer" not in kernel.run("lab.check()")
     assert "same answer" in kernel.run("lab.check()")
 
 
-@pytest.mark.parametrize("saved_later", [True, False])
-def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel, saved_later):
-    path, notebook = kernel.workspace.notebook(LAB), build.student_notebook(LAB)
+def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel):
+    notebook = build.student_notebook(LAB)
     next(cell for cell in notebook.cells if cell.id == "answer").source = with_body("return 3")
-    nbformat.write(notebook, path)
-    when = kernel.workspace.answer_file(LAB).stat().st_mtime + (1 if saved_later else -1)
-    os.utime(path, (when, when))
-    assert ("now holds something else" in kernel.run("lab.check()")) == saved_later
+    nbformat.write(notebook, kernel.workspace.notebook(LAB))
+    assert "now holds something else" in kernel.run("lab.check()")
+    assert "saved answer cell differs" in kernel.run(f"open_lab({LAB.name!r});")
+    kernel.run(RIGHT)
+    assert "now holds something else" not in kernel.run("lab.check()")
 
 
 def test_a_cell_run_too_early_says_what_to_run(kernel):

@@ -1,14 +1,12 @@
 """The notebooks in real JupyterLab."""
 
 import re
-import shutil
-import signal
 
 import pytest
 from playwright.sync_api import expect
 
 from course.notebook.build import solved_notebook, student_notebook
-from grader.answers import MARKER, reference_cell
+from grader.answers import MARKER, reference_cell, starter_cell
 from grader.checks import list_checks
 from grader.labs import all_labs, find_lab
 from grader.scoreboard import designs
@@ -45,10 +43,7 @@ def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patienc
     assert jupyterlab.workspace.progress(lab).passed.strip() == typed.strip()
 
     # After a restart the checks work without the set-up cell, on the answer that was saved.
-    notebook.menu("Kernel", "Restart Kernel…")
-    notebook.page.get_by_role("button", name="Confirm Kernel Restart").click()
-    notebook.page.locator("#jp-main-statusbar").get_by_text("(ipykernel) | Idle").wait_for(state="hidden")
-    notebook.wait_until_idle()
+    notebook.restart_kernel()
     notebook.run(checks)
     expect(checks).to_contain_text("has not been run in this kernel", timeout=patience)
     expect(checks.locator(".nr-notice.nr-good")).to_contain_text("checks passed")
@@ -95,7 +90,6 @@ def short_day(jupyterlab):
     """Day 1, begun afresh, with only its set-up, its answer and its checks."""
     jupyterlab.close()
     jupyterlab.workspace.reset(FIRST)
-    shutil.rmtree(jupyterlab.workspace.root / "backups", ignore_errors=True)
     day = student_notebook(FIRST)
     day.cells = [cell for cell in day.cells if cell.id in ("setup", "answer", "checks")]
     return jupyterlab.open(FIRST, day)
@@ -106,49 +100,57 @@ def answer_with(notebook, source, at=1):
     notebook.run_to_end(notebook.cells.nth(at))
 
 
-@pytest.mark.exhaustive
-def test_a_stop_before_the_next_save_does_not_bring_the_wrong_answer_back(jupyterlab, short_day):
-    short_day.type(short_day.cells.nth(1), WRONG)  # and never run, so only the notebook's file has it
-    short_day.command("docmanager:save")
-    answer_with(short_day, RIGHT)
-    jupyterlab.close()
-
-    notebook = jupyterlab.reopen(FIRST)
-    notebook.command("notebook:run-all-cells")
-    expect(notebook.cells.nth(1)).to_contain_text("holds newer work")
-    expect(notebook.cells.nth(2)).to_contain_text("checks passed")
-    answer_with(notebook, "lab.restore()")
-    expect(notebook.cells.nth(1).locator(".cm-content")).to_contain_text("range(windows):")
-    assert notebook.cells.count() == 3
-    jupyterlab.close()
-
-    assert "now has that answer" in " ".join(jupyterlab.workspace.update())  # as `course start` does
-    assert jupyterlab.workspace.saved_cell(FIRST) == jupyterlab.workspace.answer(FIRST) == RIGHT
+def restore_call(cell):
+    return re.search(r"lab\.restore\(\d+\)", cell.inner_text())[0]
 
 
 @pytest.mark.exhaustive
-def test_a_restored_cell_does_not_undo_a_later_correction(jupyterlab, short_day):
-    answer_with(short_day, WRONG)
-    restored = short_day.new_cell("lab.restore()")
-    expect(restored.locator(".cm-content")).to_contain_text("ANSWER CELL")
+def test_going_back_to_an_earlier_text_after_a_restart_is_saved_and_passes(jupyterlab, short_day):
+    answer, checks = short_day.cells.nth(1), short_day.cells.nth(2)
     answer_with(short_day, RIGHT)
-    for _ in range(2):
-        short_day.command("notebook:run-all-cells")
+    short_day.run_to_end(checks)
+    for detour in (WRONG, f"{RIGHT}\nprint('debugging')"):
+        answer_with(short_day, detour)
+        expect(answer).to_contain_text("which passed")
+        short_day.restart_kernel()
+        answer_with(short_day, RIGHT)
+        expect(answer).to_contain_text("Saved as")
         assert jupyterlab.workspace.answer(FIRST) == RIGHT
-    expect(restored).to_contain_text("This cell is a copy")
-    assert short_day.cells.count() == 4
+        short_day.run_to_end(checks)
+        expect(checks).to_contain_text("checks passed")
 
 
 @pytest.mark.exhaustive
-def test_a_pasted_copy_of_the_answer_cell_replaces_no_passed_answer(jupyterlab, short_day):
+def test_a_misspelt_name_is_named_and_the_work_is_kept(jupyterlab, short_day):
+    misspelt = RIGHT.replace("def run_windows", "def run_widnows")
+    answer_with(short_day, misspelt)
+    expect(short_day.cells.nth(1).locator(".nr-bad")).to_contain_text(re.compile("run_windows.*run_widnows"))
+    answer_with(short_day, "lab.restore()")
+    jupyterlab.wait_until(lambda: short_day.text_of("answer") == misspelt)
+    assert jupyterlab.workspace.work(FIRST).answer.current_text == misspelt
+
+
+def test_restore_fills_the_answer_cell_and_does_not_undo_a_later_correction(jupyterlab, short_day):
+    answer_with(short_day, WRONG)
+    answer_with(short_day, starter_cell(FIRST))
+    calling = short_day.new_cell(restore_call(short_day.cells.nth(1)))
+    expect(calling).to_contain_text("is in the answer cell now")
+    assert short_day.text_of("answer") == jupyterlab.workspace.answer(FIRST) == WRONG
     answer_with(short_day, RIGHT)
-    short_day.run_to_end(short_day.cells.nth(2))
+    short_day.command("notebook:run-all-cells")
+    assert jupyterlab.workspace.answer(FIRST) == RIGHT
+
+
+@pytest.mark.exhaustive
+def test_a_pasted_copy_of_the_answer_cell_is_pointed_out(jupyterlab, short_day):
+    answer_with(short_day, RIGHT)
     short_day.cells.nth(1).locator(".jp-InputPrompt").click()
     short_day.command("notebook:copy-cell", "notebook:paste-cell-below")
-    for source, said in (("x = 1", "does not define"), (WRONG, "your passed answer was kept")):
-        answer_with(short_day, source, at=2)
-        expect(short_day.cells.nth(2)).to_contain_text(said)
-        assert jupyterlab.workspace.answer(FIRST) == RIGHT
+    answer_with(short_day, WRONG, at=2)
+    expect(short_day.cells.nth(2)).to_contain_text("a second answer cell")
+    assert jupyterlab.workspace.answer(FIRST) == WRONG
+    short_day.new_cell(restore_call(short_day.cells.nth(2)))
+    assert jupyterlab.workspace.answer(FIRST).rstrip() == RIGHT
 
 
 @pytest.mark.exhaustive
@@ -252,13 +254,3 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
         change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
         page.evaluate(change, f"JupyterLab {theme}")
         expect(frame.locator("html")).to_have_css("color-scheme", theme.lower(), timeout=patience)
-
-
-def test_a_written_answer_outlasts_a_stop_straight_after_it(own_jupyterlab):
-    notebook = own_jupyterlab.offered()
-    written = notebook.page.locator(".jp-MarkdownCell", has_text="Double-click here")
-    written.dblclick()
-    notebook.type(notebook.page.locator(".jp-MarkdownCell.jp-mod-active"), "Because nothing was on disk.")
-    own_jupyterlab.process.send_signal(signal.SIGTERM)
-    own_jupyterlab.process.wait()
-    assert "Because nothing was on disk." in own_jupyterlab.workspace.notebook(FIRST).read_text()
