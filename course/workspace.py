@@ -156,10 +156,12 @@ class Workspace:
                 choose(work.answer, lab, _day(progress, lab), source, Origin.RUN)
             self._write_answer(lab, upgrade_imports(lab, source))
 
-    def keep_attempt(self, lab: Lab, source: str) -> int:
-        """Add a text that was run to the history without making it current, and return its number."""
+    def keep_attempt(self, lab: Lab, source: str, origin: Origin = Origin.RUN) -> int | None:
+        """Add a text to the history without making it current. Return its number, or None for the starter."""
         with editing_progress(self.root) as progress, self._editing(progress, lab) as work:
-            return work.answer.add(upgrade_imports(lab, source), Origin.RUN)
+            if not is_work(lab, _day(progress, lab), source):
+                return None
+            return work.answer.add(upgrade_imports(lab, source), origin)
 
     def restore(self, lab: Lab, number: int, *, written: bool = False) -> list[str]:
         """Make a version of the answer, or of the written answer, current. The notebook gets it too."""

@@ -1,5 +1,6 @@
 """`course check`."""
 
+import os
 import shlex
 import textwrap
 from pathlib import Path
@@ -14,6 +15,7 @@ from grader.labs import Lab, find_lab, label_of
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
+from ..workspace import Workspace
 from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .terminal import count, mark, notify, out, print_json, working
 
@@ -36,7 +38,7 @@ def command(
     lab = find_lab(day)
     if answer and reference:
         raise HarnessError("--answer and --reference each name an answer to check. Give one of them.")
-    passed_version = None
+    workspace = None
     if answer:
         report = _check_file(lab, answer, only)
     elif reference:
@@ -47,16 +49,14 @@ def command(
         report = _check(lab, source, only)
         if only is None:
             notify(workspace.record_check(lab, source, report))
-            passed_version = workspace.work(lab).answer.passed
 
     if as_json:
         print_json(report.to_json())
     else:
         answer_flag = f" --answer {shlex.quote(str(answer))}" if answer else ""
-        _show(report, in_workspace=not (answer or reference), only=only, answer_flag=answer_flag)
-        if passed_version and not report.passed:
-            go_back = f"course history {lab.key} --restore {passed_version}"
-            out.print(f"Version {passed_version} of your answer passed. `{go_back}` goes back to it.")
+        _show(report, in_workspace=workspace is not None, only=only, answer_flag=answer_flag)
+        if workspace and only is None and not report.passed:
+            _show_way_on(workspace, lab, report)
     passed = report.passed if only is None else report.checks[only - 1].status is Status.PASSED
     raise typer.Exit(2 if report.problem else 0 if passed else 1)
 
@@ -78,7 +78,7 @@ def _check_file(lab: Lab, path: Path, only: int | None) -> CheckReport:
 def _show(report: CheckReport, in_workspace: bool, only: int | None, answer_flag: str) -> None:
     score = f"{label_of(report.day)}: {report.score} of {report.max_score} points"
     if report.hollow:
-        out.print(report.checks[0].message)
+        out.print(f"`{find_lab(report.day).function}` is still hollow.")
         out.print(f"{score}.", style="bold")
         return
     said = {report.problem}
@@ -117,6 +117,21 @@ def _show(report: CheckReport, in_workspace: bool, only: int | None, answer_flag
     else:
         hint = f" Stuck? `course hint {report.day}`" if in_workspace else ""
         out.print(f"\n{score}.{hint}", style="bold")
+
+
+def _show_way_on(workspace: Workspace, lab: Lab, report: CheckReport) -> None:
+    """After a failure, say where to write a hollow function, and what became of an earlier pass."""
+    history = workspace.work(lab).answer
+    if report.hollow:
+        file = os.path.relpath(workspace.answer_file(lab))
+        out.print(f"Write it in {file}, or in the notebook's answer cell.")
+    if history.passed is None:
+        return
+    if history.passed == history.current:
+        out.print("This answer passed an earlier run of the checks, and that pass stays.")
+    else:
+        go_back = f"course history {lab.key} --restore {history.passed}"
+        out.print(f"Version {history.passed} of your answer passed. `{go_back}` goes back to it.")
 
 
 def _show_printed(text: str, when: str) -> None:

@@ -48,7 +48,8 @@ def command(
 
 
 def _subject(lab: Lab, written: bool) -> str:
-    return f"{lab.label} written answer" if written else f"{lab.label} answer"
+    name = lab.name if lab.is_challenge else lab.label
+    return f"{name} written answer" if written else f"{name} answer"
 
 
 def _table(history: History) -> Table:

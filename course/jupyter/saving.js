@@ -11,6 +11,7 @@
   let socket;
 
   const isConnected = () => socket.readyState === WebSocket.OPEN;
+  const wantsAutosave = (app) => app.commands.isToggled("docmanager:toggle-autosave");
 
   function tellServer(message) {
     if (isConnected()) socket.send(JSON.stringify(message));
@@ -38,25 +39,27 @@
   }
 
   function saveAfterEdits(app, context) {
-    let waiting = false;
+    let isScheduled = false;
     function schedule() {
-      if (waiting) return;
-      waiting = true;
-      setTimeout(async () => {
-        const wanted = app.commands.isToggled("docmanager:toggle-autosave");
-        // JupyterLab has shown the error, or the learner has cancelled its dialog. The next edit tries again.
-        const saved = await (wanted && isConnected() ? saveIfEdited(context) : Promise.resolve()).then(() => true, () => false);
-        waiting = false;
-        if (wanted && saved && !context.isDisposed && context.model.dirty) schedule();
-      }, SAVE_DELAY_MS);
+      if (!isScheduled) setTimeout(save, SAVE_DELAY_MS);
+      isScheduled = true;
+    }
+    async function save() {
+      let tryAgain = wantsAutosave(app);
+      try {
+        if (wantsAutosave(app) && isConnected()) await saveIfEdited(context);
+      } catch {
+        tryAgain = false; // JupyterLab has shown the error, or its dialog was cancelled. The next edit tries again
+      }
+      isScheduled = false;
+      if (tryAgain && !context.isDisposed && context.model.dirty) schedule();
     }
     context.model.contentChanged.connect(schedule);
   }
 
-  // The server asks for this before it stops. The learner may have turned autosave off.
+  // The server asks for this before it stops.
   async function saveAll(app) {
-    const wanted = app.commands.isToggled("docmanager:toggle-autosave");
-    const results = await Promise.allSettled(wanted ? [...contexts].map(saveIfEdited) : []);
+    const results = await Promise.allSettled(wantsAutosave(app) ? [...contexts].map(saveIfEdited) : []);
     tellServer({ finished: results.every(({ status }) => status === "fulfilled") });
   }
 
@@ -75,8 +78,13 @@
       if (typeof source !== "string") return;
       const notebook = panel.model.sharedModel;
       const cell = notebook.cells.find((each) => each.id === "answer" || each.metadata.nbgrader?.grade_id === "answer");
-      if (cell) cell.setSource(source);
-      else notebook.insertCell(panel.content.activeCellIndex, { cell_type: "code", id: "answer", source });
+      if (!cell) {
+        notebook.insertCell(panel.content.activeCellIndex, { cell_type: "code", id: "answer", source });
+        return;
+      }
+      tellServer({ replaced: cell.getSource(), path: panel.context.path }); // it may not have been saved yet
+      cell.setSource(source);
+      cell.setOutputs([]);
     });
   }
 

@@ -19,6 +19,7 @@ from tornado import web, websocket
 from grader.labs import every_lab
 from nightrun.core.types import HarnessError
 
+from ..store.history import Origin
 from ..workspace import Workspace
 from . import SAVE_SECONDS, SERVER_FOLDER, UNSAVED
 
@@ -47,7 +48,10 @@ class PageSocket(JupyterHandler, websocket.WebSocketHandler):
             case {"finished": bool(has_saved)}:
                 self._finish(has_saved)
             case {"saved": list(paths)}:
-                self._add_to_history({self._workspace.root / str(path) for path in paths})
+                for path in paths:
+                    self._add_to_history(str(path))
+            case {"replaced": str(text), "path": str(path)}:
+                self._add_to_history(path, text)
 
     def ask_to_save(self) -> asyncio.Future[bool]:
         self.write_message("save")
@@ -57,11 +61,15 @@ class PageSocket(JupyterHandler, websocket.WebSocketHandler):
         if not self._has_saved.done():
             self._has_saved.set_result(has_saved)
 
-    def _add_to_history(self, files: set[Path]) -> None:
+    def _add_to_history(self, path: str, unsaved_cell: str = "") -> None:
+        """If this file is a lab's notebook or answer, add what it holds to that lab's history."""
+        workspace = self._workspace
         for lab in every_lab():
-            if files & {self._workspace.notebook(lab), self._workspace.answer_file(lab)}:
+            if workspace.root / path in (workspace.notebook(lab), workspace.answer_file(lab)):
                 try:
-                    self._workspace.work(lab)
+                    workspace.work(lab)
+                    if unsaved_cell:
+                        workspace.keep_attempt(lab, unsaved_cell, Origin.SAVED)
                 except (HarnessError, OSError) as error:  # the next cell that is run shows the learner this
                     self.log.warning("%s", error)
 

@@ -69,18 +69,22 @@ def serve(root: Path, notebook: Path | None, tell: Callable[[str], None]) -> Ite
 def _stop(process: subprocess.Popen[bytes], tell: Callable[[str], None]) -> None:
     """Let the server have its pages save, and stop its kernels, which are outside the process group."""
     process.terminate()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(QUIET_SECONDS)
-            if process.poll() is None:
+    try:
+        if not _ends_within(process, QUIET_SECONDS):
+            with contextlib.suppress(OSError):  # the terminal may have been closed
                 tell(
                     "Waiting for JupyterLab to save your notebooks and stop. Press Ctrl-C again to stop now."
                 )
-            process.wait(SAVE_SECONDS + STOP_SECONDS)
-        except KeyboardInterrupt:
-            process.terminate()
-            process.wait(STOP_SECONDS)
+            _ends_within(process, SAVE_SECONDS + STOP_SECONDS)
+    except KeyboardInterrupt:
+        process.terminate()
+        _ends_within(process, STOP_SECONDS)
+
+
+def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.poll() is not None
 
 
 def _command(root: Path, page: str) -> list[str]:

@@ -46,8 +46,8 @@ class ScratchStore:
         self._answer = source
         self.prepare()
 
-    def keep_attempt(self, source: str) -> int:
-        return self._history.add(source, Origin.RUN)
+    def keep_attempt(self, source: str) -> None:
+        self._history.add(source, Origin.RUN)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
         if report.passed:
@@ -86,8 +86,8 @@ class WorkspaceStore:
     def save(self, source: str) -> None:
         self._workspace.save_answer(self.lab, source)
 
-    def keep_attempt(self, source: str) -> int:
-        return self._workspace.keep_attempt(self.lab, source)
+    def keep_attempt(self, source: str) -> None:
+        self._workspace.keep_attempt(self.lab, source)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
         return self._workspace.record_check(self.lab, source, report)

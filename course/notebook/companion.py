@@ -91,9 +91,10 @@ class Companion:
             self._checked = {(source, seed): report}
             self._failing = None if report.passed else source
             notes += self.store.record(source, report)
-            if not report.passed and (passed := self.store.history().passed):
+            history = self.store.history()
+            if not report.passed and (passed := history.passed) not in (None, history.current):
                 notes.append(
-                    f"Version {passed} passed. `lab.restore({passed})` in a new cell goes back to it."
+                    f"Version {passed} passed. To go back, run `lab.restore({passed})` in a new cell."
                 )
             return Marks(report, tuple(notes))
         except (HarnessError, WorkspaceError) as error:
@@ -246,7 +247,7 @@ def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = 
     notices = [show.notice(message, "warn") for message in companion.store.prepare()]
     importlib.invalidate_caches()
     if isinstance(companion.store, WorkspaceStore):
-        notices += _about_a_different_cell(companion.store)
+        notices += _about_an_earlier_cell(companion.store)
         where = f"Your lab is in `labs/{companion.lab.slug}/harness/`."
     else:
         where = "Your answer lives in this notebook alone. `course start` makes a workspace that keeps it."
@@ -255,14 +256,16 @@ def open_companion(slug: str, *, quietly: bool = False, kind: type[Companion] = 
     return companion
 
 
-def _about_a_different_cell(store: WorkspaceStore) -> list[show.Block]:
-    """Say so if the notebook was saved with something other than the current answer in its answer cell."""
-    history, cell = store.history(), store.saved_cell()
-    if history.current is None or cell is None or same_text(cell, history.current_text):
+def _about_an_earlier_cell(store: WorkspaceStore) -> list[show.Block]:
+    """Say so if the saved answer cell holds an earlier version than the current one."""
+    history = store.history()
+    in_cell = history.number_of(store.saved_cell())
+    if in_cell is None or history.current is None or in_cell >= history.current:
         return []
     words = (
-        f"The saved answer cell differs from your current answer, version {history.current}. Run the cell to "
-        f"use what it holds, or run `lab.restore({history.current})` in a new cell. Both are kept."
+        f"The answer cell was saved with version {in_cell}, and your current answer is version "
+        f"{history.current}. Running the cell uses what it holds. To put version {history.current} there "
+        f"instead, run `lab.restore({history.current})` in a new cell."
     )
     return [show.notice(words)]
 

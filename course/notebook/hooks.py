@@ -97,13 +97,14 @@ class CellHooks:
 
     def _save_other_cell(self, source: str) -> None:
         if isinstance(self._store, ScratchStore) and self.last_answer is None:
-            self._store.save(source)  # the answer cell may have lost its label, and there is no other answer
+            self.save(source)  # the answer cell may have lost its label, and there is no other answer
+            self.last_answer = None
             display(show.caption(f"Saved as `harness/{self._store.lab.module}`."))
             return
-        number = self._store.keep_attempt(source)
+        self._store.keep_attempt(source)
         _warn(
-            f"This is not the answer cell, so the checks do not use it. It is kept as version {number}. "
-            "To make it your answer, move the function into the answer cell."
+            "This is not the answer cell, so the checks do not use it. To make it your answer, move the "
+            "function into the answer cell. `lab.history()` has a copy."
         )
 
 

@@ -85,7 +85,8 @@ def _work_of_an_earlier_release(root: Path, lab: Lab, day: DayProgress) -> LabWo
 
     if day.files:  # in a new workspace there is nothing to look for
         pattern = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'?' * 8}-{lab.module}"
-        for path in sorted((root / "backups" / lab.slug).glob(pattern)):
+        backups = (root / "backups" / lab.slug).glob(pattern)
+        for path in sorted(backups, key=lambda path: (path.name[:15], path.stat().st_mtime_ns)):
             made = datetime.strptime(path.name[:15], "%Y%m%d-%H%M%S").astimezone()
             add(path.read_text("utf-8-sig", errors="replace"), timestamp(made))
     history.passed = add(day.passed)

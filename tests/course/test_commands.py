@@ -63,6 +63,7 @@ def test_the_headline_mutant_shows_its_diff_and_before_and_after(course):
 def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
     hollow = course("check", 1, "--json")
     assert (hollow.code, hollow.json["score"]) == (1, 0)
+    assert "Write it in labs/day-01-two-windows/harness/windows.py" in course("check", 1).out
     assert "--reference" in course("run", 1).err
     assert course("mutate", 1).code == 2
     assert "not begun" in course("status").out.splitlines()[0]

@@ -96,7 +96,9 @@ def test_a_hollow_cell_says_how_to_get_the_work_back(kernel, source):
 
 def test_a_cell_that_replaces_an_edit_in_the_file_says_how_to_get_it_back(kernel):
     edited = f"{RIGHT}# edited in the file"
+    kernel.workspace.update()  # which puts the answer into the saved notebook
     kernel.workspace.answer_file(LAB).write_text(edited)
+    assert "The answer cell was saved with version" in kernel.run(f"open_lab({LAB.name!r});")
     shown = kernel.run(RIGHT)
     assert "edited outside the notebook" in shown and kernel.workspace.answer(LAB) == RIGHT
     assert follow(kernel, shown) == kernel.workspace.answer(LAB) == edited
@@ -124,7 +126,7 @@ def test_leaving_a_passed_answer_is_announced_and_undone_in_one_step(kernel):
     kernel.run(RIGHT)
     assert "checks passed" in kernel.run("lab.check()")
     assert "which passed" in kernel.run(with_body("return 5"))
-    assert "goes back to it" in kernel.run("lab.check()")
+    assert "passed. To go back" in kernel.run("lab.check()")
     kernel.run("lab.undo()")
     assert kernel.workspace.answer(LAB).rstrip() == RIGHT.rstrip()
 
@@ -163,7 +165,6 @@ def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel):
     next(cell for cell in notebook.cells if cell.id == "answer").source = with_body("return 3")
     nbformat.write(notebook, kernel.workspace.notebook(LAB))
     assert "now holds something else" in kernel.run("lab.check()")
-    assert "saved answer cell differs" in kernel.run(f"open_lab({LAB.name!r});")
     kernel.run(RIGHT)
     assert "now holds something else" not in kernel.run("lab.check()")
 

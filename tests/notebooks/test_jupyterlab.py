@@ -133,12 +133,25 @@ def test_a_misspelt_name_is_named_and_the_work_is_kept(jupyterlab, short_day):
 def test_restore_fills_the_answer_cell_and_does_not_undo_a_later_correction(jupyterlab, short_day):
     answer_with(short_day, WRONG)
     answer_with(short_day, starter_cell(FIRST))
+    short_day.type(short_day.cells.nth(1), "neither_run_nor_saved = 1")
     calling = short_day.new_cell(restore_call(short_day.cells.nth(1)))
+    jupyterlab.wait_until(
+        lambda: jupyterlab.workspace.work(FIRST).answer.number_of("neither_run_nor_saved = 1")
+    )
     expect(calling).to_contain_text("is in the answer cell now")
     assert short_day.text_of("answer") == jupyterlab.workspace.answer(FIRST) == WRONG
     answer_with(short_day, RIGHT)
     short_day.command("notebook:run-all-cells")
     assert jupyterlab.workspace.answer(FIRST) == RIGHT
+
+
+@pytest.mark.exhaustive
+def test_restore_brings_back_an_answer_cell_that_is_gone(jupyterlab, short_day):
+    answer_with(short_day, RIGHT)
+    short_day.page.evaluate("jupyterapp.shell.currentWidget.model.sharedModel.deleteCell(1)")
+    short_day.new_cell("lab.restore()")
+    expect(short_day.cell("def run_windows")).to_have_count(1)
+    assert short_day.text_of("answer") == RIGHT
 
 
 @pytest.mark.exhaustive
