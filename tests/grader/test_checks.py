@@ -38,7 +38,7 @@ def answer(line):
         ("exit()", "ends the whole program", None),
         ("1 / 0", "raised ZeroDivisionError", None),
         ("assert steps < 0", "raised AssertionError", None),
-        ("print(from_another_cell)", "`from_another_cell`, which the answer cell does not define", None),
+        ("print(from_another_cell)", "`from_another_cell`, which your answer does not define", None),
         ("run_windows(ops, windows, steps)", "calls deep", None),
         ("__import__('pytest').skip()", "Skipped", None),
         ("steps += 1; raise NotImplementedError", "still raises NotImplementedError", None),
@@ -54,7 +54,7 @@ def test_a_broken_answer_gets_its_line_and_no_marks(lab, runner, line, words, ca
     report = run_checks(lab, answer(line), timeout=120, runner=runner)
     message = report.problem or report.checks[0].message
     assert message.startswith(f"Line 3 of your Day 1 answer, `{line}`,") and words in message
-    assert (report.score, report.passed, report.cause) == (0, False, cause)
+    assert (report.score, report.passed, report.cause, report.line) == (0, False, cause, 3)
     assert report.checks[0].crashed is (cause is not Cause.UNREADABLE)
     assert len(report.checks) == len(list_checks(lab))
 
@@ -79,7 +79,7 @@ def test_an_endless_loop_over_the_operations_is_cut_short(lab, runner):
     [
         ("def run_windows", "def run_window", "no function named `run_windows`. It defines `run_window`"),
         ("def run_windows", "async def run_windows", "plain `def`"),
-        ("def run_windows", "borrowed\ndef run_windows", "`borrowed`, which the answer cell does not define"),
+        ("def run_windows", "borrowed\ndef run_windows", "`borrowed`, which your answer does not define"),
         ("def run_windows", "raise SystemExit(0)\ndef run_windows", "ends the whole program"),
     ],
 )

@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 from types import ModuleType
 
+from grader.scenarios import Played
+
 from .core.git import GitError
 from .evening import Evening
 from .examiner import sit
@@ -17,13 +19,8 @@ Scenario = Night
 
 
 @dataclass(frozen=True)
-class Played:
-    won: bool
-    verdict: str
-    trace: list[str]
-    counts: dict[str, int]
+class PlayedNight(Played):
     findings: tuple[Finding, ...] = ()
-    out_of_time: bool = False
 
 
 def draw(seed: int) -> list[Night]:
@@ -34,7 +31,7 @@ def play(scenario: Night, answer: ModuleType) -> Played:
     return examine(scenario, Path(answer.__file__ or "").read_text(encoding="utf-8"))
 
 
-def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
+def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
     """Put the program `source` through one night."""
     with tempfile.TemporaryDirectory(prefix="night-", ignore_cleanup_errors=True) as folder:
         morning = sit(night, source, Path(folder).resolve(), seconds)
@@ -50,16 +47,14 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> Played:
     if seen.spent:
         trace.append(f"Replies by feature: {', '.join(f'{n} for {name}' for name, n in seen.spent.items())}.")
     if morning.flaky_runs:
-        trace.append(
-            f"Each time that you ran the flaky check, its printer was: {', '.join(morning.flaky_runs)}."
-        )
+        trace.append(f"Each time that a check used the printer, it was: {', '.join(morning.flaky_runs)}.")
     for name, text in (("stdout", ending.stdout), ("stderr", ending.stderr)):
         trace += [f"The end of your {name}:", *(f"  {line}" for line in text.splitlines())] if text else []
     trace.append(
         "The examiner ended the program." if ending.exit_code is None else f"Exit code {ending.exit_code}."
     )
-    trace += [f"Day {found.day}: expected {found.expected}; {found.happened}." for found in findings]
+    trace += [f"{found.source}: expected {found.expected}; {found.happened}." for found in findings]
     verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
     counts = {"requests": seen.requests, "characters sent": seen.characters}
     verdict, *trace = (line.replace(str(morning.folder), "/scratch") for line in (verdict, *trace))
-    return Played(not findings, verdict, trace, counts, tuple(findings), ending.out_of_time)
+    return PlayedNight(not findings, verdict, trace, counts, ending.out_of_time, tuple(findings))
