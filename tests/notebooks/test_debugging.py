@@ -15,7 +15,7 @@ from grader.labs import all_labs
 shell = InteractiveShell.instance()
 for day in all_labs():
     lab = open_lab(day.slug)
-    lab.desk.save(reference_cell(day))
+    lab.store.save(reference_cell(day))
     shown = repr(lab.debug(1))
     assert "They are now in the kernel" in shown, shown
     shell.run_cell(shown.split("Call ")[1].split(" in a new cell")[0]).raise_error()
