@@ -1,6 +1,7 @@
 """What every area's tests share: the markers, one cache of experiment runs, and a real browser."""
 
 import hashlib
+import itertools
 import os
 import shutil
 import sys
@@ -116,3 +117,30 @@ def chromium(browser_path):
         browser = playwright.chromium.launch(executable_path=browser_path, args=QUIET_BROWSER)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def killed_during():
+    """Call an action in a process that dies just before its Nth change to a file. Say whether it died."""
+    killed = 9
+
+    def call(action, number):
+        if (child := os.fork()) == 0:
+            changes = itertools.count(1)
+
+            def die(event, arguments):
+                is_change = event in ("os.rename", "os.remove") and os.path.exists(arguments[0])
+                if is_change and next(changes) == number:
+                    os._exit(killed)
+
+            try:
+                sys.addaudithook(die)
+                action()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert code in (0, killed)
+        return code == killed
+
+    return call

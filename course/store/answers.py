@@ -17,7 +17,7 @@ from grader.old_imports import upgrade_imports
 from grader.writing import write_atomically
 
 from .cells import ANSWER, EXPLANATION
-from .files import WorkspaceError, fingerprint, read_if_present
+from .files import WorkspaceError, fingerprint, read_if_present, require_known_format
 from .history import History, LabWork, Origin, Version, same_text, timestamp
 from .lab_copy import answer_path, module_name
 from .notebook_copy import notebook_path, written_cells
@@ -44,11 +44,7 @@ def read_work(root: Path, slug: str) -> LabWork | None:
         return None
     try:
         fields = json.loads(data)
-        if (version := fields.pop("version")) > VERSION:
-            raise WorkspaceError(
-                f"{path} was written by a newer version of the course (format {version}; "
-                f"this one reads {VERSION}). Nothing was changed. Upgrade the course and try again."
-            )
+        require_known_format(path, fields.pop("version"), VERSION)
         answer, explanation = _history(**fields.pop("answer")), _history(**fields.pop("explanation"))
         return LabWork(answer, explanation, **fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:

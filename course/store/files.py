@@ -12,6 +12,15 @@ class WorkspaceError(HarnessError):
     """A workspace cannot be used. The message says what happened, where, and what to do next."""
 
 
+def require_known_format(path: Path, version: int, newest: int) -> None:
+    """Refuse a file whose format is newer than this course can read."""
+    if version > newest:
+        raise WorkspaceError(
+            f"{path} was written by a newer version of the course (format {version}; "
+            f"this one reads {newest}). Nothing was changed. Upgrade the course and try again."
+        )
+
+
 def fingerprint(content: str | bytes) -> str:
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return hashlib.sha256(data).hexdigest()[:16]

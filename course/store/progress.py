@@ -12,7 +12,7 @@ from typing import Any
 
 from grader.writing import write_atomically
 
-from .files import WorkspaceError, read_if_present
+from .files import WorkspaceError, read_if_present, require_known_format
 
 VERSION = 2
 FOLDER = ".course"
@@ -69,11 +69,7 @@ def load_progress(root: Path) -> Progress:
         return {}
     try:
         document = json.loads(data)
-        if document["version"] > VERSION:
-            raise WorkspaceError(
-                f"{path} was written by a newer version of the course (format {document['version']}; "
-                f"this one reads {VERSION}). Nothing was changed. Upgrade the course and try again."
-            )
+        require_known_format(path, document["version"], VERSION)
         return {slug: _read_day(fields) for slug, fields in document["days"].items()}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WorkspaceError(

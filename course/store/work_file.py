@@ -20,6 +20,7 @@ from nightrun.decoding import read_text, warn_once
 
 from .answers import is_work
 from .cells import EXPLANATION
+from .files import require_known_format
 from .history import History, LabWork, Origin
 from .notebook_copy import written_cells
 from .progress import DayProgress
@@ -67,11 +68,7 @@ def _parse(path: Path, text: str) -> dict[str, LabWork]:
     advice = "Nothing was imported. Save or export your work again."
     try:
         document = json.loads(text)
-        if document["version"] > VERSION:
-            raise HarnessError(
-                f"{path} was written by a newer version of the course (format {document['version']}; "
-                f"this one reads {VERSION}). Nothing was imported. Upgrade the course and try again."
-            )
+        require_known_format(path, document["version"], VERSION)
         return TypeAdapter(_WorkFile).validate_python(document).labs
     except ValidationError as error:
         first = error.errors()[0]

@@ -107,6 +107,7 @@ def test_an_answer_that_was_only_saved_is_exported_as_current(course, lab, save_
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.exhaustive_except("utf-8-sig")
 def test_a_downloaded_notebook_is_imported_under_any_name(
     course, workspace, lab, save_cell, tmp_path, encoding
 ):

@@ -12,6 +12,13 @@ from grader.answers import MARKER, starter_cell
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
+@pytest.fixture(autouse=True)
+def only_day_one(monkeypatch, lab):
+    """A workspace of one day is much quicker to make."""
+    for name in ("every_lab", "all_labs"):
+        monkeypatch.setattr(f"course.workspace.{name}", lambda: [lab])
+
+
 def test_each_text_is_kept_once_and_whatever_runs_is_current(workspace, lab, versions):
     for text in ("a = 1", "b = 2", "a = 1\r\n", "def (", f"{MARKER}\nb = 2\n\n", starter_cell(lab)):
         workspace.save_answer(lab, text)

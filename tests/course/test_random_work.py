@@ -1,10 +1,7 @@
 """A learner does random things to one exercise, and some are killed half way. No text is ever lost."""
 
-import itertools
 import json
-import os
 import random
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -19,11 +16,11 @@ from course.workspace import Workspace
 from grader.answers import starter_cell
 
 STEPS = 60
-KILLED = 9
 
 
 class Learner:
-    def __init__(self, workspace, lab, chance, checked):
+    def __init__(self, workspace, lab, chance, checked, killed_during):
+        self.killed_during = killed_during
         self.workspace, self.lab, self.chance, self.checked = workspace, lab, chance, checked
         self.companion = Companion(lab)
         self.screen = starter_cell(lab)  # the answer cell, as the page shows it
@@ -51,7 +48,7 @@ class Learner:
     def command(self, action):
         """Do something through the course. One time in four, kill it just before it changes a file."""
         if self.chance.random() < 0.25:
-            is_done = not killed_during(action, self.chance.randint(1, 3))
+            is_done = not self.killed_during(action, self.chance.randint(1, 3))
             self.companion = Companion(self.lab)
         else:
             is_done = True
@@ -149,30 +146,10 @@ ACTIONS = [
 ]
 
 
-def killed_during(action, number):
-    """Act in a process that dies just before this many changes to files. Return whether it died."""
-    if (child := os.fork()) == 0:
-        changes = itertools.count(1)
-
-        def die(event, _arguments):
-            if event == "os.rename" and next(changes) == number:
-                os._exit(KILLED)
-
-        try:
-            sys.addaudithook(die)
-            action()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert code in (0, KILLED)
-    return code == KILLED
-
-
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.exhaustive_except("0", "1")
 def test_every_text_can_be_restored_and_the_checks_judge_what_was_run(
-    seed, tmp_path, monkeypatch, lab, passed, failed
+    seed, tmp_path, monkeypatch, lab, passed, failed, killed_during
 ):
     checked = []
 
@@ -185,7 +162,7 @@ def test_every_text_can_be_restored_and_the_checks_judge_what_was_run(
         monkeypatch.setattr(f"course.workspace.{name}", lambda: [lab])
     workspace = Workspace.create(tmp_path)
     monkeypatch.chdir(tmp_path)
-    learner = Learner(workspace, lab, random.Random(seed), checked)
+    learner = Learner(workspace, lab, random.Random(seed), checked, killed_during)
 
     for _ in range(STEPS):
         action = learner.chance.choice(ACTIONS)

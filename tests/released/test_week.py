@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import os
 import re
 import shutil
 import subprocess
@@ -21,7 +20,6 @@ pytestmark = pytest.mark.slow
 
 LABS = all_labs()[:7]
 PATIENCE = 300
-KILLED = 9
 
 
 @pytest.fixture(params=["9bb60f7", "d98a36f"])
@@ -67,27 +65,6 @@ def test_the_notebooks_handed_in_unchanged_still_get_full_marks(workspace, tmp_p
     assert [row["score"] == row["max_score"] != "0" for row in rows] == [True] * len(LABS)
 
 
-def upgrade_killed_at(root, number):
-    """Upgrade in a process that dies just before this many changes to files. Return whether it died."""
-    if (child := os.fork()) == 0:
-        changes = itertools.count(1)
-
-        def die(event, arguments):
-            is_change = event in ("os.rename", "os.remove") and os.path.exists(arguments[0])
-            if is_change and next(changes) == number:
-                os._exit(KILLED)
-
-        try:
-            sys.addaudithook(die)
-            Workspace(root).update()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert code in (0, KILLED)
-    return code == KILLED
-
-
 def contents(root):
     """Return every file's content by its path, leaving out the times of backups and of versions."""
     files = {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
@@ -102,7 +79,7 @@ def contents(root):
     [pytest.param(lab, marks=[] if lab.day == 2 else [pytest.mark.exhaustive], id=lab.slug) for lab in LABS],
 )
 def test_an_upgrade_that_is_killed_at_any_write_and_run_again_gives_the_same(
-    workspace, lab, tmp_path, monkeypatch
+    workspace, lab, tmp_path, monkeypatch, killed_during
 ):
     """The days share only the progress, which is written last. So each day is tried by itself."""
     monkeypatch.setattr("course.workspace.every_lab", lambda: [lab])
@@ -114,7 +91,7 @@ def test_an_upgrade_that_is_killed_at_any_write_and_run_again_gives_the_same(
     wanted = contents(whole.root)
     for number in itertools.count(1):
         root = shutil.copytree(workspace.root, tmp_path / "killed", copy_function=shutil.copyfile)
-        if not upgrade_killed_at(root, number):
+        if not killed_during(Workspace(root).update, number):
             break
         Workspace(root).update()
         assert contents(root) == wanted, f"killed before change {number}"
