@@ -1,0 +1,175 @@
+"""The kinds of study, and how the worlds of each kind are drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+from .study import BASELINE, Study
+from .world import NAMES, Effect, World, changed_chances
+
+NOTHING = Effect("changes nothing overall")
+HELPS, HURTS = Effect("solves more", 0.22), Effect("solves fewer", -0.22)
+HELPS_MUCH, HURTS_MUCH = Effect("solves far more", 0.45), Effect("solves far fewer", -0.45)
+SAVES = Effect("solves as many, with fewer tokens", 0, 0.75)
+WASTES = Effect("solves as many, with more tokens", 0, 1.3)
+SKIPS_VERIFYING = Effect("saves tokens by stopping before it verifies, and solves fewer", -0.22, 0.75)
+VERIFIES_MORE = Effect("spends tokens on verifying, and solves more", 0.22, 1.3)
+USUAL = (HELPS, HURTS, NOTHING, NOTHING)
+
+
+@dataclass(frozen=True)
+class Family:
+    if_false: str  # the question to ask if too many conclusions are false
+    if_few: str  # the question to ask if too few effects are found
+    budget: int  # the runs of one study
+    studies: int = 60
+    changes: int = 4
+    tasks: int = 16
+    effects: tuple[Effect, ...] = USUAL  # dealt out in these proportions over all the studies
+    easiest: float = 0.8  # the baseline's chance on its easiest task. Its hardest is as far below a half
+    two_groups: bool = False  # every task is the easiest or the hardest, with none between
+    reorders: bool = False  # each change finds other tasks hard than the baseline does
+    drift: float = 0.0
+    token_noise: float = 0.3
+    wandering: float = 0.0
+    spend: Callable[[Study, World, Random], None] | None = None  # set if somebody else has made the runs
+
+
+def _mostly_on_some_tasks(study: Study, world: World, rng: Random) -> None:
+    """Run the baseline evenly, and each change mostly on the easy tasks or mostly on the hard ones."""
+    plan = [(BASELINE, task) for task in study.tasks] * 8
+    for change in study.changes:
+        likes_easy = rng.random() < 0.5
+        for task, chance in world.chances[BASELINE].items():
+            plan += [(change, task)] * (10 if (chance > 0.5) == likes_easy else 4)
+    rng.shuffle(plan)
+    for arm, task in plan:
+        study.run(arm, task)
+
+
+def _once_on_each_task(study: Study, world: World, rng: Random) -> None:
+    """Run each arm once on every task. One study in six was stopped after its first few tasks."""
+    for task in study.tasks[: rng.randint(1, 3) if rng.random() < 1 / 6 else None]:
+        for arm in (BASELINE, *study.changes):
+            study.run(arm, task)
+
+
+def _one_change_afterwards(study: Study, world: World, rng: Random) -> None:
+    """Let the arms take turns, but run one useless change only when the others are done."""
+    late = [change for change, effect in world.effects.items() if not effect.truth][:1]
+    early = [arm for arm in (BASELINE, *study.changes) if arm not in late]
+    plan = [(arm, task) for task in study.tasks * 7 for arm in early]
+    plan += [(arm, task) for task in study.tasks * 7 for arm in late]
+    if rng.random() < 0.5:
+        plan += [(BASELINE, task) for task in study.tasks]
+    for arm, task in plan:
+        study.run(arm, task)
+
+
+FAMILIES = {
+    "large": Family(
+        "How large a difference does luck alone give with this many runs?",
+        "Are all the runs used, and does every change get some?",
+        budget=240,
+        studies=40,
+        effects=(HELPS_MUCH, HURTS_MUCH, HELPS_MUCH, HURTS_MUCH, NOTHING),
+    ),
+    "few": Family(
+        "What does your test say about three runs that all agree?",
+        "Does your test need more than one run of each arm on a task?",
+        budget=90,
+        studies=120,
+        changes=2,
+        tasks=30,
+        effects=(HELPS_MUCH, HURTS_MUCH, NOTHING),
+        easiest=0.9,
+        token_noise=0,
+        spend=_once_on_each_task,
+    ),
+    "lopsided": Family(
+        "Was each change tried on the same mix of tasks as the baseline?",
+        "How many of the runs does your comparison leave out?",
+        budget=576,
+        easiest=0.8,
+        two_groups=True,
+        spend=_mostly_on_some_tasks,
+    ),
+    "uneven": Family(
+        "Did every arm get the same share of the hard tasks?",
+        "How much of the spread that your test allows for comes from the tasks, and not from luck?",
+        budget=204,
+        tasks=12,
+        easiest=0.99,
+        two_groups=True,
+    ),
+    "mixed": Family(
+        "On how many of the tasks did you try each change, and how evenly?",
+        "Does your test take the differences between tasks for luck?",
+        budget=480,
+        easiest=0.9,
+        reorders=True,
+    ),
+    "drift": Family(
+        "When were the baseline's runs made, and when the runs that you compare them with?",
+        "Are the runs that you compare close together in time?",
+        budget=480,
+        easiest=0.58,
+        drift=0.4,
+    ),
+    "late": Family(
+        "Which changes were run at the same time as the baseline, and what can you say about the others?",
+        "Can you still use the runs that were made side by side?",
+        budget=576,
+        studies=50,
+        easiest=0.58,
+        drift=0.4,
+        spend=_one_change_afterwards,
+    ),
+    "crowd": Family(
+        "With ten changes that do nothing, how often does at least one of them look real?",
+        "How many runs went to changes that already looked as if they did nothing?",
+        budget=960,
+        studies=80,
+        changes=12,
+        effects=(HELPS, HURTS, *[NOTHING] * 10),
+    ),
+    "erratic": Family(
+        "Could a few very expensive runs explain the difference in tokens?",
+        "Are you spending runs on differences in tokens that are only luck?",
+        budget=448,
+        wandering=0.2,
+    ),
+    "cheap": Family(
+        "When you find no difference in tasks solved, how large a difference could you have missed?",
+        "What do you conclude when the tokens clearly differ, and what would you need to know to say more?",
+        budget=320,
+        studies=80,
+        effects=(SAVES, WASTES, VERIFIES_MORE, *[SKIPS_VERIFYING] * 3, NOTHING, NOTHING),
+    ),
+}
+
+
+def draw_worlds(family: Family, rng: Random) -> list[World]:
+    count = family.studies * family.changes
+    effects = rng.sample((family.effects * count)[:count], count)
+    return [
+        draw_world(family, effects[start : start + family.changes], rng)
+        for start in range(0, count, family.changes)
+    ]
+
+
+def draw_world(family: Family, effects: list[Effect], rng: Random) -> World:
+    tasks = [f"T{number:02}" for number in range(1, family.tasks + 1)]
+    spread = family.easiest - 0.5
+    offsets = [spread if family.two_groups else rng.uniform(0, spread) for _ in range(family.tasks // 2)]
+    baseline = rng.sample([0.5 + sign * offset for offset in offsets for sign in (1, -1)], family.tasks)
+    changes = dict(zip(rng.sample(NAMES, len(effects)), effects, strict=True))
+    chances = {BASELINE: dict(zip(tasks, baseline, strict=True))}
+    for name, effect in changes.items():
+        changed = changed_chances(baseline, effect.solved)
+        if family.reorders:
+            rng.shuffle(changed)
+        chances[name] = dict(zip(tasks, changed, strict=True))
+    sizes = {task: round(10_000 * 2 ** rng.uniform(0, 3)) for task in tasks}
+    drift = family.drift * rng.choice([1, -1])
+    return World(changes, chances, sizes, family.budget, drift, family.token_noise, family.wandering)

@@ -1,0 +1,117 @@
+"""What luck does to a comparison, and how a way of experimenting fares on each batch."""
+
+from collections import Counter
+from collections.abc import Callable
+from random import Random
+from types import SimpleNamespace
+from typing import Any
+
+from course.notebook import figures, show, widgets
+from course.notebook.companion import Companion
+from grader.checks import chosen_seed
+from harness.families import FAMILIES, HELPS, NOTHING
+from harness.scenarios import LEAST_FOUND, MOST_FALSE, draw, play
+from harness.study import BASELINE, Run, Study
+from harness.world import Effect, World, changed_chances
+
+Conclude = Callable[[list[Run]], dict[str, str]]
+CHANGE, TASKS, REPEATS = "new-prompt", 20, 500
+
+
+def _example(effect: Effect, runs: int, seed: object) -> list[Run]:
+    """Run the baseline and one change this many times each, on 20 tasks from hard to easy."""
+    tasks = [f"T{number:02}" for number in range(1, TASKS + 1)]
+    baseline = [0.2 + 0.6 * number / (TASKS - 1) for number in range(TASKS)]
+    chances = {
+        BASELINE: dict(zip(tasks, baseline, strict=True)),
+        CHANGE: dict(zip(tasks, changed_chances(baseline, effect.solved), strict=True)),
+    }
+    world = World({CHANGE: effect}, chances, dict.fromkeys(tasks, 20_000), budget=2 * runs)
+    study = world.study(Random(f"example:{seed}"))
+    return [study.run(arm, tasks[number % TASKS]) for number in range(runs) for arm in chances]
+
+
+def one_night_each(seed: int) -> show.Block:
+    """Show one run of each arm on each task, for a change that does nothing."""
+    runs = _example(NOTHING, TASKS, seed)
+    rows = []
+    for arm in (BASELINE, CHANGE):
+        solved = [run.solved for run in runs if run.arm == arm]
+        signs = show.join(show.chip("✓", "good") if each else show.chip("✗", "bad") for each in solved)
+        rows.append([arm, show.html("<b>{}</b>&nbsp;of&nbsp;{}", sum(solved), TASKS), signs])
+    return show.table(["arm", "solved", "task by task"], rows)
+
+
+def luck(runs: int) -> show.Block:
+    """Draw the gains that many repeats of one comparison measure, for a useless change and a good one."""
+    alt = "Two histograms of the measured gain: for a change that does nothing, and for one that helps."
+    large = {}
+    with figures.figure(alt) as drawing:
+        axes = drawing.axes
+        for effect, label, colour in (
+            (NOTHING, "a change that does nothing", figures.WARN),
+            (HELPS, f"a change that gains {HELPS.solved * 100:.0f} points", figures.INFO),
+        ):
+            leads = Counter(_lead(_example(effect, runs, f"{label}:{seed}")) for seed in range(REPEATS))
+            gains = [100 * lead / runs for lead in leads]
+            axes.bar(gains, list(leads.values()), width=90 / runs, color=colour, alpha=0.65, label=label)
+            large[effect] = sum(times for lead, times in leads.items() if abs(lead) * 100 >= 15 * runs)
+        axes.set(xlabel="measured gain in the share solved, in points", ylabel="repeats", xlim=(-60, 80))
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    words = (
+        f"With {runs} runs of each arm, the useless change differs from the baseline by 15 points or more in "
+        f"{large[NOTHING]} of {REPEATS} repeats. The good change does so in {large[HELPS]}."
+    )
+    return show.stack(drawing.block, show.caption(words))
+
+
+def _lead(runs: list[Run]) -> int:
+    return sum(-1 if run.arm == BASELINE else 1 for run in runs if run.solved)
+
+
+def more_runs(lab: Companion) -> Any:
+    """Return a widget that draws `luck` for a chosen number of runs."""
+    choice = widgets.choice("runs of each arm", ["20", "40", "80", "160"])
+    return lab.explore(lambda runs: luck(int(runs)), runs=choice)
+
+
+def batches() -> show.Block:
+    """Return a table of the checks, with the size of their studies."""
+    rows = [
+        [name, each.studies, each.changes, each.tasks, each.budget, "somebody else" if each.spend else "you"]
+        for name, each in FAMILIES.items()
+    ]
+    return show.table(["batch", "studies", "changes in each", "tasks", "runs, at most", "made by"], rows)
+
+
+def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> show.Block:
+    """Draw, for each batch, the share of real effects found and the share of claims that were false."""
+    answer = SimpleNamespace(spend_runs=spend_runs, conclude=conclude)
+    found, false = {}, {}
+    for batch in draw(chosen_seed()):
+        try:
+            played = play(batch, answer)
+        except NotImplementedError:
+            continue
+        if not played.counts:
+            return show.notice(played.verdict, "bad")
+        right, wrong = played.counts["effects found"], played.counts["false claims"]
+        found[batch.name] = 100 * right / played.counts["real effects"]
+        false[batch.name] = 100 * wrong / max(1, right + wrong)
+    if not found:
+        return show.notice("`conclude` is still hollow. Write it, run its cell, and then this one again.")
+    alt = "For each batch, the share of real effects found and the share of false claims, with their limits."
+    with figures.figure(alt, height=3.4, ncols=2, sharey=True) as drawing:
+        panels = (
+            (found, LEAST_FOUND, 1, f"Effects found: at least {LEAST_FOUND}%", 115),
+            (false, MOST_FALSE, -1, f"False claims: at most {MOST_FALSE}%", 1.2 * max(25, *false.values())),
+        )
+        for axes, (shares, limit, direction, title, end) in zip(drawing.axes, panels, strict=True):
+            met = [direction * (share - limit) >= 0 for share in shares.values()]
+            colours = [figures.GOOD if each else figures.BAD for each in met]
+            bars = axes.barh(list(shares), list(shares.values()), color=colours)
+            axes.bar_label(bars, fmt="{:.0f}%", padding=3, fontsize=9)
+            axes.axvline(limit, color=figures.INK, linewidth=1.2, linestyle="--")
+            axes.set(title=title, xlim=(0, end), ylim=(len(shares) - 0.4, -0.6), xticks=[])
+            axes.grid(False)
+    return drawing.block

@@ -1,0 +1,17 @@
+"""What a context is built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Request:
+    """Everything that the harness could send in the next request to the model."""
+
+    status: str  # one line with the time and the bill, different at every request
+    rules: str  # the owner's rules, the same all night
+    task: str  # one line
+    docs: Mapping[str, str] = field(repr=False)  # the documents as they are now, by path
+    log: str = field(repr=False)  # the output of the test that this task must fix
+    # What the model has asked for during this task, oldest first: {"@read docs/a/b.md": "the text", ...}
+    fetched: Mapping[str, str] = field(repr=False)
