@@ -43,9 +43,9 @@ def test_every_effect_is_what_it_claims_and_none_is_small(batch):
 
 def test_runs_follow_the_hidden_chances_and_costs():
     world = BATCHES["cheap"].worlds[0]
-    studies = [world.study(Random(seed)) for seed in range(10)]
+    studies = [world.study(Random(seed)) for seed in range(12)]
     for change, effect in world.effects.items():
-        runs = [study.run(change, "T01") for study in studies for _ in range(90)]
+        runs = [study.run(change, "T01") for study in studies for _ in range(75)]
         assert mean(run.solved for run in runs) == pytest.approx(world.chances[change]["T01"], abs=0.06)
         assert mean(run.tokens for run in runs) == pytest.approx(world.sizes["T01"] * effect.tokens, rel=0.03)
 
@@ -78,7 +78,7 @@ def test_wrong_use_is_a_loss_that_names_the_cause():
     assert "no arm 'Baseline'" in play("large", lambda study: study.run("Baseline", "T01")).verdict
     assert "got None" in play("few", conclude=lambda runs: None).verdict
     assert "'same'" in play("few", conclude=lambda runs: {runs[1].arm: "same"}).verdict
-    assert "; 0 were" in play("large", lambda study: None).verdict
+    assert "it found 0." in play("large", lambda study: None).verdict
 
 
 FLAWS = {
@@ -96,6 +96,11 @@ FLAWS = {
     ),
     "ignores the tokens": ("cheap", "if not beyond_luck or", "if True or"),
     "believes any large difference in tokens": ("erratic", "if not beyond_luck or", "if"),
+    "believes one run of each arm": (
+        "few",
+        "if abs(self.z()) > threshold",
+        "if abs(self.z()) > threshold or abs(self.z()) == self.count > 0",
+    ),
     "compares runs from different times": ("late", "start <= time <= end", "True"),
 }
 

@@ -103,14 +103,16 @@ def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> 
     alt = "For each batch, the share of real effects found and the share of false claims, with their limits."
     with figures.figure(alt, height=3.4, ncols=2, sharey=True) as drawing:
         panels = (
-            (found, LEAST_FOUND, 1, f"Effects found: at least {LEAST_FOUND}%", 115),
-            (false, MOST_FALSE, -1, f"False claims: at most {MOST_FALSE}%", 1.2 * max(25, *false.values())),
+            (found, LEAST_FOUND, 1, f"Effects found: at least {LEAST_FOUND}%", 122),
+            (false, MOST_FALSE, -1, f"False claims: at most {MOST_FALSE}%", 1.22 * max(25, *false.values())),
         )
         for axes, (shares, limit, direction, title, end) in zip(drawing.axes, panels, strict=True):
             met = [direction * (share - limit) >= 0 for share in shares.values()]
             colours = [figures.GOOD if each else figures.BAD for each in met]
-            bars = axes.barh(list(shares), list(shares.values()), color=colours)
-            axes.bar_label(bars, fmt="{:.0f}%", padding=3, fontsize=9)
+            axes.barh(list(shares), list(shares.values()), color=colours)
+            for row, (share, is_met) in enumerate(zip(shares.values(), met, strict=True)):
+                label = f"{share:.0f}% {'✓' if is_met else '✗'}"
+                axes.text(end, row, label, ha="right", va="center", fontsize=9)
             axes.axvline(limit, color=figures.INK, linewidth=1.2, linestyle="--")
             axes.set(title=title, xlim=(0, end), ylim=(len(shares) - 0.4, -0.6), xticks=[])
             axes.grid(False)

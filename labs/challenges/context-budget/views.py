@@ -1,5 +1,6 @@
 """What each request of a night held, and what the night cost."""
 
+import re
 from typing import Any
 
 from course.notebook import figures, show, widgets
@@ -24,7 +25,30 @@ def nights() -> show.Block:
     return show.table(["night", "documents", "their characters", "longest log", "budget"], rows)
 
 
-def requests(choose_context: ChooseContext, name: str) -> show.Block:
+def samples() -> show.Block:
+    """Return a task or a part of a log from each night that needs a closer look."""
+    tasks = {night.name: night.tasks for night in draw(chosen_seed())}
+    with_clue = [task.text for task in tasks["clues-1"] if not task.text[-2].isdigit()]
+    examples = {
+        "clues-2": next(task for task in tasks["clues-2"] if "main.py" not in task.cause),
+        "endings-1": max(tasks["endings-1"], key=lambda task: len(task.log)),
+        "buried-1": next(task for task in tasks["buried-1"] if task.cause.startswith("ERROR")),
+        "quiet-1": tasks["quiet-1"][0],
+    }
+    blocks = [show.text("\n".join(with_clue[:4]), "clues-1: four tasks")]
+    for name, task in examples.items():
+        lines = task.log.splitlines()
+        start = max(0, lines.index(task.cause) - 5)
+        shown = [
+            line if len(line) < 100 else f"{line[:50]}... [this line has {len(line):,} characters]"
+            for line in lines[start : start + 9]
+        ]
+        title = f"{name}: lines {start + 1} to {start + len(shown)} of a log of {len(lines)}"
+        blocks.append(show.text("\n".join(shown), title, mark=re.escape(task.cause)))
+    return show.stack(*blocks)
+
+
+def requests(choose_context: ChooseContext, name: str, title: str = "") -> show.Block:
     """Draw each request of one night as a bar, split into its cached start and its new text."""
     night = find_scenario(draw(chosen_seed()), name, "This challenge")
     try:
@@ -32,12 +56,12 @@ def requests(choose_context: ChooseContext, name: str) -> show.Block:
     except NotImplementedError:
         return show.notice(HOLLOW)
     played = judge(night, turns)
-    alt = f"One bar for each request of the night {name}, split into cached and new characters."
+    alt = f"{title or name}: one bar for each request, split into cached and new characters."
     with figures.figure(alt) as drawing:
         axes, numbers = drawing.axes, range(1, len(turns) + 1)
         cached = [turn.cached for turn in turns]
-        axes.bar(numbers, cached, color=figures.INFO, label="cached, at 0.1")
-        axes.bar(numbers, [turn.new for turn in turns], bottom=cached, color=figures.WARN, label="new, at 1")
+        axes.bar(numbers, cached, color=figures.INFO, label="cached")
+        axes.bar(numbers, [turn.new for turn in turns], bottom=cached, color=figures.WARN, label="new")
         tallest = max(ALWAYS_FINE, *(len(turn.context) for turn in turns))
         for label, outcomes, marker, colour in (
             ("the model asked", [Outcome.ASKED], "o", figures.MUTED),
@@ -49,6 +73,7 @@ def requests(choose_context: ChooseContext, name: str) -> show.Block:
         axes.set(xlabel="request", ylabel="characters", xlim=(0, len(turns) + 1), ylim=(0, tallest * 1.1))
         axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+        drawing.figure.suptitle(title, x=0, ha="left", fontsize=11, fontweight="bold")
     solved, bill = played.counts["tasks solved"], played.counts["bill"]
     words = (
         f"{'Won' if played.won else 'Lost'} `{name}`: {solved} of {len(night.tasks)} tasks solved in "

@@ -48,8 +48,9 @@ def _mostly_on_some_tasks(study: Study, world: World, rng: Random) -> None:
 
 
 def _once_on_each_task(study: Study, world: World, rng: Random) -> None:
-    """Run each arm once on every task. One study in six was stopped after its first few tasks."""
-    for task in study.tasks[: rng.randint(1, 3) if rng.random() < 1 / 6 else None]:
+    """Run each arm once on every task. Most studies with nothing to find stop after a task or two."""
+    stops_early = not any(effect.truth for effect in world.effects.values()) and rng.random() < 0.8
+    for task in study.tasks[: rng.choice([1, 1, 1, 2])] if stops_early else study.tasks:
         for arm in (BASELINE, *study.changes):
             study.run(arm, task)
 
@@ -75,13 +76,13 @@ FAMILIES = {
         effects=(HELPS_MUCH, HURTS_MUCH, HELPS_MUCH, HURTS_MUCH, NOTHING),
     ),
     "few": Family(
-        "What does your test say about three runs that all agree?",
+        "What does your test say about one or two runs of each arm?",
         "Does your test need more than one run of each arm on a task?",
         budget=90,
         studies=120,
         changes=2,
         tasks=30,
-        effects=(HELPS_MUCH, HURTS_MUCH, NOTHING),
+        effects=(HELPS_MUCH, HURTS_MUCH, NOTHING, NOTHING, NOTHING),
         easiest=0.9,
         token_noise=0,
         spend=_once_on_each_task,

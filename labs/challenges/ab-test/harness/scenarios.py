@@ -11,7 +11,7 @@ from typing import Any
 from grader.scenarios import Played
 
 from .families import FAMILIES, Family, draw_worlds
-from .study import BASELINE, Run, Study, StudyError
+from .study import Run, Study, StudyError
 from .world import World
 
 CANNOT_TELL = "cannot tell"
@@ -104,11 +104,11 @@ def _judge(family: Family, reports: list[Report]) -> Played:
         )
     elif found < needed:
         verdict = (
-            f"Expected at least {needed} of the {real} real effects to be found; {found} were. "
-            f"Of {claims} claims, {false} were false.\n{family.if_few}"
+            f"Expected at least {needed} of the {real} real effects to be found; it found {found}. "
+            f"False claims: {false} of {claims}.\n{family.if_few}"
         )
     else:
-        verdict = f"It found {found} of {real} real effects. Of {claims} claims, {false} were false."
+        verdict = f"It found {found} of {real} real effects. False claims: {false} of {claims}."
     trace = _replay(reports, "false" if too_many_false else "missed")
     counts = {"real effects": real, "effects found": found, "false claims": false}
     return Played(found >= needed and not too_many_false, verdict, trace, counts)
@@ -147,13 +147,14 @@ def _arms(runs: list[Run]) -> list[str]:
     """Return a table with one line for each arm that was run."""
     lines = [f"  {'arm':15} solved of runs        mean tokens  made as runs  runs on each task"]
     tasks = sorted({run.task for run in runs})
-    for arm in sorted({run.arm for run in runs}, key=lambda arm: (arm != BASELINE, arm)):
+    for arm in dict.fromkeys(run.arm for run in runs):
         own = {number: run for number, run in enumerate(runs, 1) if run.arm == arm}
         solved, tokens = sum(run.solved for run in own.values()), sum(run.tokens for run in own.values())
         times = Counter(run.task for run in own.values())
         fewest, most = min(times[task] for task in tasks), max(times.values())
+        spread = str(most) if fewest == most else f"{fewest} to {most}"
         lines.append(
             f"  {arm:15} {solved:6} of {len(own):<4} {solved / len(own):5.0%}  {tokens // len(own):11,}  "
-            f"{min(own):4} to {max(own):<4}  {fewest} to {most}, on {len(times)} tasks"
+            f"{min(own):4} to {max(own):<4}  {spread}, on {len(times)} tasks"
         )
     return lines

@@ -13,5 +13,6 @@ class Request:
     task: str  # one line
     docs: Mapping[str, str] = field(repr=False)  # the documents as they are now, by path
     log: str = field(repr=False)  # the output of the test that this task must fix
-    # What the model has asked for during this task, oldest first: {"@read docs/a/b.md": "the text", ...}
+    # What the model has asked for during this task, oldest first. Each key is a command, such as
+    # "@search log", "@list docs/orders/" or "@read docs/orders/limits.md", and its value is the result.
     fetched: Mapping[str, str] = field(repr=False)

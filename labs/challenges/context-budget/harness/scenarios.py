@@ -199,8 +199,8 @@ def _replay(night: Night, turns: list[Turn]) -> list[str]:
             lines += [task.text, f"  [needs {task.path}, and from the log: {task.cause}]"]
         first_new = turn.context[turn.context.rfind("\n", 0, turn.cached) + 1 :].partition("\n")[0]
         lines += [
-            f"  sent {turn.cached:,} cached + {turn.new:,} new characters, {turn.irrelevant:,} irrelevant, "
-            f"for {turn.price:,}. The cache ends in {first_new[:40]!r}",
-            f"    -> {turn.reply.text}",
+            f"  sent {turn.cached:,} cached + {turn.new:,} new characters for {turn.price:,}; "
+            f"{turn.irrelevant:,} were irrelevant",
+            f"    new from the line {first_new[:32]!r} on -> {turn.reply.text}",
         ]
     return lines
