@@ -33,8 +33,9 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
                      The result is the paths in that folder.
     If no command applies, or if it would repeat a command within one task, the task fails.
 
-    WHAT DISTRACTS IT. All other text is irrelevant, cached or not. Each task has a hidden tolerance,
-    evenly spread from 8,000 to 24,000 irrelevant characters. A request with more fails the task.
+    WHAT DISTRACTS IT. Everything but the rules, the task, the status and those two lines is irrelevant,
+    cached or not. Each task has a hidden tolerance, and these are evenly spread from 8,000 to 24,000
+    irrelevant characters. Any request with more than that fails the task.
 
     THE BILL. The start that a request shares with the request just before it, even one of another
     task, costs 0.1 for each character. From the first difference on, each character costs 1. Each

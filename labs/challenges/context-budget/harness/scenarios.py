@@ -6,6 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from grader.problems import shorten
 from grader.scenarios import Played
 
 from .model import ALWAYS_FINE, NEVER_FINE, Outcome, Reply, irrelevant_length, reply_to, run_command
@@ -199,8 +200,8 @@ def _replay(night: Night, turns: list[Turn]) -> list[str]:
             lines += [task.text, f"  [needs {task.path}, and from the log: {task.cause}]"]
         first_new = turn.context[turn.context.rfind("\n", 0, turn.cached) + 1 :].partition("\n")[0]
         lines += [
-            f"  sent {turn.cached:,} cached + {turn.new:,} new characters for {turn.price:,}; "
-            f"{turn.irrelevant:,} were irrelevant",
-            f"    new from the line {first_new[:32]!r} on -> {turn.reply.text}",
+            f"  sent {turn.cached:,} cached + {turn.new:,} new, for {turn.price:,}. "
+            f"First new line: {shorten(first_new, 36)}",
+            f"    -> {turn.reply.text}  [{turn.irrelevant:,} irrelevant characters]",
         ]
     return lines
