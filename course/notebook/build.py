@@ -30,11 +30,13 @@ _SETUP = """\
 from course.notebook import open_lab, show
 
 lab = open_lab("{slug}")"""
-_CHALLENGE = """\
-## The challenge
+_CHALLENGES = """\
+## {heading}
 
-Today's docstring told you what to write. In [{lab.title}]({lab.slug}.ipynb) you get only a goal,
-and the design is yours. We estimate {lab.hours} hours. Nothing else in the course waits for it.
+Today's docstring told you what to write. In a challenge you get only a goal, and the design is yours.
+Nothing else in the course waits for it.
+
+{links}
 """
 _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -115,13 +117,15 @@ def _lesson_cells(lab: Lab, front_end: FrontEnd) -> list[NotebookNode]:
 
 
 def _closing(lab: Lab) -> Iterator[str]:
-    """What follows a day's own text: its mystery night, and the way to its challenge."""
+    """What follows a day's own text: its mystery night, and the way to its challenges."""
     if lab.is_challenge:
         return
     if (mystery := lesson_path(lab).parent / "mysteries" / lesson_path(lab).name).exists():
         yield mystery.read_text(encoding="utf-8")
-    for challenge in (each for each in all_challenges() if each.day == lab.day):
-        yield _CHALLENGE.format(lab=challenge)
+    if challenges := [each for each in all_challenges() if each.day == lab.day]:
+        links = (f"- [{each.title}]({each.slug}.ipynb) (about {each.hours} hours)" for each in challenges)
+        heading = "The challenge" if len(challenges) == 1 else "The challenges"
+        yield _CHALLENGES.format(heading=heading, links="\n".join(links))
 
 
 def _filled(lab: Lab, role: str, answer: str) -> Any:
