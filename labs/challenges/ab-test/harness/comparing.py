@@ -28,7 +28,7 @@ def spend_runs(study: Study) -> None:
       - A change helps on some tasks and hurts on others.
       - The model slowly gets better or worse during the study, in tasks solved and in tokens. This is
         the same for every arm, and it follows the number of runs made so far.
-      - Now and then a run of any arm uses ten times the usual tokens.
+      - About one run in five, of any arm, uses ten times the usual tokens.
       - Most of the changes, or all of them, do nothing.
     """
     pairs = {change: Pairs() for change in study.changes}
