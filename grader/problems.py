@@ -37,16 +37,6 @@ class RefusedImport(ImportError):
 
 
 @dataclass(frozen=True)
-class TooNew:
-    """The argument of an exception about a part of the library that the oldest supported Python lacks."""
-
-    what: str
-
-    def __str__(self) -> str:
-        return f"{oldest_python.NAME} does not have {self.what}"
-
-
-@dataclass(frozen=True)
 class Cell:
     day: int | str  # or a challenge's name
     source: str
@@ -112,7 +102,7 @@ def explain(error: BaseException, cells: Cells) -> str:
             f"Calling your function, or using what it returned, raised {summary}\n"
             "Does it take the arguments and return the value that its docstring describes?"
         )
-    if error.args and isinstance(error.args[0], TooNew):
+    if error.args and isinstance(error.args[0], oldest_python.TooNew):
         return too_new(where, str(error.args[0]))
     if type(error) is NameError and error.name and cells.locate(stack_of(error)[:1]):
         if re.search(rf"^class {re.escape(error.name)}\b", where.cell.source, re.MULTILINE):

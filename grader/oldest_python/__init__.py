@@ -5,5 +5,17 @@ parts of the standard library, which `library.py` lists, and evaluates its annot
 A function that exists in both versions and behaves differently is not covered.
 """
 
+from dataclasses import dataclass
+
 VERSION = (3, 11)
 NAME = "Python {}.{}".format(*VERSION)
+
+
+@dataclass(frozen=True)
+class TooNew:
+    """The argument of an exception about a part of the library that the oldest supported Python lacks."""
+
+    what: str
+
+    def __str__(self) -> str:
+        return f"{NAME} does not have {self.what}"

@@ -12,8 +12,7 @@ from collections import defaultdict
 from types import ModuleType
 from typing import TypeVar
 
-from ..problems import TooNew
-from . import library
+from . import TooNew, library
 
 T = TypeVar("T")
 

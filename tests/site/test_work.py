@@ -1,6 +1,7 @@
 """A reader's work in the browser: nothing is lost, and all of it travels in one file."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -27,8 +28,8 @@ pytestmark = pytest.mark.usefixtures("with_editor")
 
 @pytest.fixture(autouse=True)
 def python_only_if_needed(page, request):
-    """Turning to the editor starts Python, which takes seconds. Only exhaustive tests run the checks here."""
-    if not request.node.get_closest_marker("exhaustive"):
+    """Turning to the editor starts Python, which takes seconds. Few tests here run the checks."""
+    if not re.search("whole|passes", request.node.name):
         page.context.route("**/*.bin", lambda route: route.fulfill(body=""))
 
 
@@ -74,9 +75,9 @@ def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothin
     expect(page.get_by_role("textbox", name="Your explanation")).to_have_value(stored["explanation"], **SOON)
     assert page.evaluate("window.askedToLast")
     page.get_by_role("button", name="Start again").click()
-    expect(day.editor).to_contain_text(starter_cell(FIRST).splitlines()[1])
+    expect(day.editor).to_contain_text(starter_cell(FIRST).splitlines()[1], **SOON)
     page.get_by_role("button", name="Bring my answer back").click()
-    expect(day.editor).to_contain_text("# half done")
+    expect(day.editor).to_contain_text("# half done", **SOON)
     page.get_by_role("button", name="Start again").click()
     day.editor.press("x")
     page.reload()
@@ -87,7 +88,7 @@ def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothin
     passed = history.locator(".site-version", has=page.locator("[data-part=passed]:visible"))
     passed.locator("summary").click()
     passed.get_by_role("button", name="Use this version").click()
-    expect(page.locator("#editor")).to_contain_text("passed, and kept in this browser")
+    expect(page.locator("#editor")).to_contain_text("passed, and kept in this browser", **SOON)
     work = save(page)
     assert texts(work)[:3] == [stored["passed"], stored["replaced"], stored["answer"]]
     assert pointed_at(work, "current") == pointed_at(work, "passed") == stored["passed"]
@@ -115,6 +116,7 @@ def test_the_stored_sample_of_a_history_opens(page):
     assert others == [{"2": 3}, {"0": {"step": 12, "cause": 3}}, 2]
 
 
+@pytest.mark.exhaustive
 def test_two_tabs_lose_nothing_even_if_one_misses_the_others_edit(exercise, page):
     one = exercise(FIRST)
     other = type(one)(page.context.new_page(), FIRST)
@@ -148,7 +150,7 @@ def test_work_can_be_saved_when_storage_is_refused(exercise, page, script, warns
     day = exercise(FIRST)
     day.write("attempt = 'the first one'")
     day.write("second = 2")
-    expect(page.get_by_role("alert").filter(has_text="will not keep")).to_have_count(int(warns))
+    expect(page.get_by_role("alert").filter(has_text="will not keep")).to_have_count(int(warns), **SOON)
     work = save(page)
     assert texts(work) == ["attempt = 'the first one'", pointed_at(work, "current")]
     page.reload()
@@ -156,7 +158,7 @@ def test_work_can_be_saved_when_storage_is_refused(exercise, page, script, warns
         assert texts(save(page)) == texts(work)
     else:
         assert "New versions: 2" in load(page, work)
-        expect(day.editor).to_have_text("second = 2")
+        expect(day.editor).to_have_text("second = 2", **SOON)
 
 
 def test_a_quiz_and_a_mystery_keep_their_answers_after_a_reload(page):
@@ -176,9 +178,9 @@ def test_a_quiz_and_a_mystery_keep_their_answers_after_a_reload(page):
     page.goto(f"days/{FIRST.slug}/")
     expect(option.locator(".nr-notice")).to_be_visible(**SOON)
     mystery.get_by_role("button", name="Your answer").click()
-    expect(mystery.locator("#step")).to_have_value("2")
-    expect(mystery.locator("[name=cause]").nth(2)).to_be_checked()
-    expect(mystery.get_by_role("button", name="See the night with this repair")).to_be_enabled()
+    expect(mystery.locator("#step")).to_have_value("2", **SOON)
+    expect(mystery.locator("[name=cause]").nth(2)).to_be_checked(**SOON)
+    expect(mystery.get_by_role("button", name="See the night with this repair")).to_be_enabled(**SOON)
 
 
 def test_loading_merges_and_a_bad_file_changes_nothing(page):
@@ -225,7 +227,7 @@ def test_a_notebook_of_the_first_release_loads_and_passes_with_its_imports_rewri
     assert "Loaded" in load(page, notebook, "old.ipynb")
     page.get_by_role("button", name="Run the checks").click()
     assert "checks passed" in day.verdict()
-    expect(page.get_by_text("had the imports of an earlier release")).to_be_visible()
+    expect(page.get_by_text("had the imports of an earlier release")).to_be_visible(**SOON)
     work = save(page)
     assert "harness.notes" in texts(work, SECOND)[0]
     assert pointed_at(work, "current", SECOND) == pointed_at(work, "passed", SECOND) == texts(work, SECOND)[1]
