@@ -45,6 +45,9 @@ def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
         report = run_checks(lab, source, seed)
         if report.problem:
             raise HarnessError(f"The design {design} could not be played to its end. {report.problem}")
+        if design == REFERENCE and not report.passed:  # such a report must not be kept, or shown
+            first = next(check.message for check in report.checks if check.status is not Status.PASSED)
+            raise HarnessError(f"The reference lost a scenario. Is the machine very busy? {first}")
         return asdict(report)
 
     kept = remembered(files, ["checks", seed], make)

@@ -35,7 +35,7 @@ class RerunRule:
 
 
 # Running a check again until it passes would let through work that is right only now and then.
-STRICT = RerunRule(passes=3, failures=2)  # for new work: its own check, and the suite
+STRICT = RerunRule(passes=3, failures=2)  # at a claim: the feature's own check, and the suite
 USUAL = RerunRule(passes=2, failures=4)  # for a check that has passed before. A night runs thousands of those
 LENIENT = RerunRule(passes=1, failures=2)  # for an older commit, of which we ask only whether it can pass
 

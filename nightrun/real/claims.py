@@ -66,7 +66,7 @@ class Claims:
             return result if feature.check else self._verdict_without_check(run, feature)
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        """The commit slot: make the candidate that passed the new green point."""
+        """The commit slot: move the branch to the commit that `gate` made and passed."""
         commit = self._accept(run)
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 

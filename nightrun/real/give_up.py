@@ -1,8 +1,8 @@
-"""The stall slot: the one place that sets a feature aside for a person, or halts the night for one.
+"""The stall slot: the one place that decides to give up on a feature, or on the night.
 
 To add a reason for giving up, write a function that takes the history and the settings, and returns the
 reason or "". Put it in `SET_ASIDE_RULES` to give up on the feature in hand, or in `HALT_RULES` to end the
-night.
+night. `GiveUp` also sets aside a feature that has no check, and one that keeps losing its pass.
 """
 
 import re

@@ -137,7 +137,7 @@ class Regressions:
         self.write_confirmed(self._confirmed_commit, (feature.id for feature in self._passing()))
 
     def write_confirmed(self, commit: str, ids: Iterable[str]) -> None:
-        """Record that exactly these features have passed in a fresh clone of `commit`."""
+        """Record that exactly these features have passed in a fresh clone of `commit`. There may be none."""
         confirmed.write_confirmed(self._run.home, commit, ids)
 
     def log_confirmation(self, failed: Mapping[str, str]) -> None:
