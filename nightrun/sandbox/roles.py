@@ -57,6 +57,7 @@ _RUNS_THE_NEXT_WORD = re.compile(
 )
 _NO_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?")
 _MODEL_PREFIX = re.compile(r"""(?:--model|-m)[\s=]+["']?(\w+)/""")
+_VARIABLE = re.compile(r"\$\{?([A-Z_]+)")
 _HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+)""")
 _BASE_URL = re.compile(r"""(?:base|endpoint)[\w-]*[\s="'\\]+(https?://[^\s"'\\]+)""", re.IGNORECASE)
 
@@ -65,17 +66,17 @@ def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
     """Return the role of an agent command, with its own key and its provider's hosts.
 
     The provider is known from the command: from its program, as in `claude -p`, from its model, as in
-    `--model openrouter/NAME`, or from a key that it hands on, as in `MY_API_KEY=$MY_API_KEY my-agent`.
+    `--model openrouter/NAME`, or from its variable, as in `my-agent $OPENAI_API_KEY`.
+    Any other key must be handed on, as in `MY_API_KEY=$MY_API_KEY my-agent`.
     The agent also gets `key_env`, `base_url`, and the address after an option such as `--base-url`.
     """
     programs = {Path(word).name.partition("@")[0] for word in programs_in(command)}
-    handed_on = _HANDED_ON.findall(command)
-    words = {*programs, *_MODEL_PREFIX.findall(command), *handed_on}
+    words = {*programs, *_MODEL_PREFIX.findall(command), *_VARIABLE.findall(command)}
     providers = [each for each in _PROVIDERS if words.intersection([*each.words, *each.variables])]
     names = [name for provider in providers for name in provider.variables]
     addresses = [base_url, *_BASE_URL.findall(command)]
     addresses += [os.environ.get(name, "") for name in names if "BASE" in name]
-    names += [name for name in handed_on if name.endswith("API_KEY")]
+    names += [name for name in _HANDED_ON.findall(command) if name.endswith("API_KEY")]
     if key_env:
         names.append(key_env)
     hosts = [Host(name, 443) for provider in providers for name in provider.hosts]

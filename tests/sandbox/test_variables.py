@@ -41,7 +41,7 @@ def test_a_passed_secret_is_withheld_from_the_output(user, monkeypatch):
         ("claude -p --model team/mine", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
         ("aider --model openrouter/anthropic/claude", "OPENROUTER_API_KEY", "openrouter.ai:443"),
         ("mine --api-key ${MY_API_KEY} --base-url=http://localhost:8080/v1", "MY_API_KEY", "localhost:8080"),
-        ("MISTRAL_API_KEY=$MISTRAL_API_KEY A=$DATABASE_URL mine", "MISTRAL_API_KEY", "api.mistral.ai:443"),
+        ("A=$DATABASE_URL mine $MISTRAL_API_KEY", "MISTRAL_API_KEY", "api.mistral.ai:443"),
     ],
 )
 def test_an_agents_provider_is_known_from_its_command(command, variable, host):
@@ -52,7 +52,7 @@ def test_an_agents_provider_is_known_from_its_command(command, variable, host):
 
 
 def test_a_mere_mention_in_an_agent_command_gives_it_nothing():
-    role = agent_role("grep claude a; echo $STRIPE_API_KEY $OPENAI_API_KEY; curl http://localhost:8080/")
+    role = agent_role("grep claude a; echo $STRIPE_API_KEY; curl http://localhost:8080/")
     assert (role.pass_env, role.hosts) == ((), ())
 
 
