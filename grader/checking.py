@@ -92,18 +92,18 @@ def win(check_id: str, seed: int, share: float = 1.0) -> None:
         played = play(scenario)
         PLAYED.append((scenario, played))
         if isinstance(played, Exception) or not played.won:
-            lost.append(played)
+            lost.append((scenario.name, played))
         if getattr(played, "out_of_time", False):
             _out_of_time.append(scenario.name)
     allowed = int(len(scenarios) * (1 - share) + 1e-9)
     if len(lost) > allowed:
-        played = lost[0]
+        name, played = lost[0]
         if isinstance(played, Exception):
             raise played
         tally = f"You lost {len(lost)} of {len(scenarios)}"
         if allowed:
             tally += f", and may lose {allowed}"
-        raise Mismatch(f"{played.verdict}\n{tally}.")
+        raise Mismatch(f"{played.verdict}\n{tally}. This message is about `{name}`.")
 
 
 @cache

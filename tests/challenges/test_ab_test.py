@@ -69,6 +69,11 @@ def test_the_docstring_states_the_limits_that_are_scored():
     assert f"at most {scenarios.MOST_FALSE}% of your claims" in stated
 
 
+def test_the_smallest_study_has_one_run_of_each_arm():
+    batch = BATCHES["few"]
+    assert min(len(batch.study(number).runs) for number in range(1, 31)) == batch.family.changes + 1
+
+
 def test_wrong_use_is_a_loss_that_names_the_cause():
     def endless(study):
         while True:
@@ -83,6 +88,13 @@ def test_wrong_use_is_a_loss_that_names_the_cause():
 
 FLAWS = {
     "tries half of the tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[::2]:"),
+    "never tries the last four tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[:-4]:"),
+    "never tries the first four tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[4:]:"),
+    "believes any gap of 20 points, after eight runs": (
+        "once",
+        "if abs(self.z()) > threshold",
+        "if self.count >= 8 and abs(self.wins - self.losses) > 0.2 * self.count",
+    ),
     "never stops a change early": (
         "crowd",
         "        undecided = [",

@@ -148,11 +148,46 @@ FLAWS = {
 }
 
 
-@pytest.mark.parametrize(("night", "old", "new"), FLAWS.values(), ids=FLAWS)
-def test_the_reference_with_one_flaw_loses(night, old, new):
+def play_with_flaw(night, old, new):
     source = (SOURCE / "budgeting.py").read_text()
     assert source.count(old) == 1
     flawed = {"__package__": "context_budget"}
     exec(source.replace(old, new), flawed)
-    played = play(night, flawed["choose_context"])
+    return play(night, flawed["choose_context"])
+
+
+@pytest.mark.parametrize(("night", "old", "new"), FLAWS.values(), ids=FLAWS)
+def test_the_reference_with_one_flaw_loses(night, old, new):
+    played = play_with_flaw(night, old, new)
     assert not played.won and played.verdict.startswith("Expected") and played.verdict.endswith("?")
+
+
+def test_appending_only_unseen_lines_loses_when_an_edit_is_undone():
+    old = "del kept[path]\n        kept[path] = request.docs[path]"
+    new = "kept[path] += ''.join('\\n' + x for x in request.docs[path].splitlines() if x not in kept[path])"
+    assert "the model believed" in play_with_flaw("edits-1", old, new).verdict
+
+
+@pytest.mark.parametrize("night", ["clues-1", "clues-2"])
+def test_offering_no_commands_beside_a_clue_loses(night):
+    new = "request.rules, '' if _mentioned(request, excerpt) else TOOLS"
+    assert "needed a line of docs/" in play_with_flaw(night, "request.rules, TOOLS", new).verdict
+
+
+def test_offering_no_search_beside_a_likely_error_loses():
+    new = "request.rules, '@read' if ' at src/' in excerpt else TOOLS"
+    assert "needed the log's line" in play_with_flaw("buried-1", "request.rules, TOOLS", new).verdict
+
+
+def test_the_replay_begins_with_what_sets_a_second_night_apart():
+    for name in [name for name in NIGHTS if name.endswith("-2")]:
+        pattern = NIGHTS[name].plan.describe()
+        assert pattern and pattern != NIGHTS[name.replace("-2", "-1")].plan.describe()
+        trace = play(name, lambda request, memory: "").trace
+        assert trace[: len(pattern)] == [f"[{sentence}]" for sentence in pattern]
+
+
+def test_a_search_returns_up_to_eight_lines_with_the_needed_one():
+    for task in [TASK, *NIGHTS["endings-1"].tasks, *NIGHTS["quiet-1"].tasks]:
+        lines = model.run_command("@search log", task).splitlines()
+        assert task.cause in lines and len(lines) <= 8

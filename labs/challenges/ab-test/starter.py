@@ -18,7 +18,7 @@ def spend_runs(study: Study) -> None:
     common, even if the names repeat. Any of these can hold in a study, and you are not told which do:
 
       - Tasks differ in how hard they are, and in how many tokens they take.
-      - A change helps on some tasks and hurts on others.
+      - A change helps on some tasks and hurts on others. Similar tasks may stand together in the list.
       - The model slowly gets better or worse during the study, in tasks solved and in tokens. This is
         the same for every arm, and it follows the number of runs made so far.
       - About one run in five, of any arm, uses ten times the usual tokens.
@@ -31,8 +31,12 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     """Return "better", "worse" or "cannot tell" for each change. One that you leave out is "cannot tell".
 
     `runs` is oldest first. In three of the checks somebody else made the runs, and `spend_runs` is not
-    called. That person may have made very few, spread them unevenly over the tasks, or made them in a
-    poor order while the model drifted. In those three, no change helps some tasks and hurts others.
+    called. That person may have
+      - made very few runs: as few as one run of each arm in the whole study;
+      - run a change more often on some tasks than on others;
+      - run one change later than the other arms, while the model drifted. The runs of that change then
+        do not overlap in time with the baseline's runs, which come before them or on both sides.
+    When somebody else made the runs, a change that helps on one task does not hurt on another.
 
     THE TRUTH. Imagine endless runs of a change and of the baseline, equally many on every task.
       - If the change solves a larger share, it is better, whatever it costs. If a smaller share, worse.
@@ -41,11 +45,12 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     A real difference is never small. In the share solved it is at least 20 points, as from 50% to 70%.
     In tokens it is at least 20%.
 
-    THE SCORE. A check is a batch of 40 to 120 studies. A claim is a "better" or a "worse", and a real
-    effect is a change that truly is one of those. You win a check if, over the whole batch,
+    THE SCORE. A batch has 40 to 120 studies. A claim is a "better" or a "worse", and a real effect is
+    a change that truly is one of those. You win a batch if, over all of its studies,
       - your right claims cover at least 60% of the real effects, and
       - at most 10% of your claims are false.
-    Another seed changes the luck, but brings no new kind of study. A check may compute for 3 seconds,
-    which is about 30 ms for a study.
+    A check has one batch or two, and gives its points if you win them all. Another seed changes the
+    luck, but brings no new kind of study. A check may compute for 3 seconds, so allow about 10 ms for
+    a study.
     """
     raise NotImplementedError("Challenge ab-test exercise: write conclude")

@@ -9,7 +9,7 @@ from typing import Any
 from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from grader.checks import chosen_seed
-from harness.families import FAMILIES, HELPS, NOTHING
+from harness.families import HELPS, NOTHING
 from harness.scenarios import LEAST_FOUND, MOST_FALSE, draw, play
 from harness.study import BASELINE, Run, Study
 from harness.world import Effect, World, changed_chances
@@ -76,12 +76,17 @@ def more_runs(lab: Companion) -> Any:
 
 
 def batches() -> show.Block:
-    """Return a table of the checks, with the size of their studies."""
-    rows = [
-        [name, each.studies, each.changes, each.tasks, each.budget, "somebody else" if each.spend else "you"]
-        for name, each in FAMILIES.items()
-    ]
-    return show.table(["batch", "studies", "changes in each", "tasks", "runs, at most", "made by"], rows)
+    """Return a table of the batches, with the size of their studies."""
+    rows = []
+    for batch in draw(chosen_seed()):
+        family = batch.family
+        runs, maker = f"up to {family.budget}", "you"
+        if family.spend:
+            made = [len(batch.study(number + 1).runs) for number in range(family.studies)]
+            runs = str(made[0]) if min(made) == max(made) else f"{min(made)} to {max(made)}"
+            maker = "somebody else"
+        rows.append([batch.name, family.studies, family.changes, family.tasks, runs, maker])
+    return show.table(["batch", "studies", "changes in each", "tasks", "runs in each", "made by"], rows)
 
 
 def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> show.Block:

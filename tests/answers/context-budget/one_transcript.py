@@ -25,16 +25,19 @@ def choose_context(request, memory):
     words = re.findall("[a-z]+", " ".join([request.task, *evidence]).lower())
     guesses = [path for a in words for b in words if (path := f"docs/{a}/{b}.md") in request.docs]
     asked = [command.split()[1] for command in request.fetched if command != "@search log"]
-    sent = memory.setdefault("sent", {})  # each line of the transcript, with the path that it came from
+    sent = memory.setdefault("sent", [])  # the lines of the transcript
+    known = memory.setdefault("known", {})  # by path, the lines that the model now believes
 
-    def missing(names):
-        texts = {name: request.docs.get(name) or request.fetched.get(f"@list {name}", "") for name in names}
-        return {line: name for name, text in texts.items() for line in text.splitlines() if line not in sent}
+    def append_news(names):
+        for name in names:
+            if text := request.docs.get(name) or request.fetched.get(f"@list {name}"):
+                sent.extend(line for line in text.splitlines() if line not in known.get(name, ()))
+                known[name] = set(text.splitlines())
 
-    addition = missing([*dict.fromkeys(sent.values()), *guesses, *asked])
-    if len(opening(request)) + len("\n".join([*sent, *addition])) > LIMIT:
+    append_news([*known, *guesses, *asked])
+    if len(opening(request)) + len("\n".join(sent)) > LIMIT:
         sent.clear()
-        addition = missing([*guesses, *asked])
-    sent.update(addition)
+        known.clear()
+        append_news([*guesses, *asked])
     found = request.fetched.get("@search log", "")
     return "\n".join([opening(request), *sent, request.task, *evidence, found, request.status])

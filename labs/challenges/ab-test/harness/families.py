@@ -22,6 +22,7 @@ class Family:
     if_false: str  # the question to ask if too many conclusions are false
     if_few: str  # the question to ask if too few effects are found
     budget: int  # the runs of one study
+    check: str = ""  # the check that it counts to, if that has another name
     studies: int = 60
     changes: int = 4
     tasks: int = 16
@@ -48,6 +49,13 @@ def _mostly_on_some_tasks(study: Study, world: World, rng: Random) -> None:
 
 
 def _once_on_each_task(study: Study, world: World, rng: Random) -> None:
+    """Run each arm once on every task."""
+    for task in study.tasks:
+        for arm in (BASELINE, *study.changes):
+            study.run(arm, task)
+
+
+def _often_stopping_early(study: Study, world: World, rng: Random) -> None:
     """Run each arm once on every task. Most studies with nothing to find stop after a task or two."""
     stops_early = not any(effect.truth for effect in world.effects.values()) and rng.random() < 0.8
     for task in study.tasks[: rng.choice([1, 1, 1, 2])] if stops_early else study.tasks:
@@ -85,6 +93,18 @@ FAMILIES = {
         effects=(HELPS_MUCH, HURTS_MUCH, NOTHING, NOTHING, NOTHING),
         easiest=0.9,
         token_noise=0,
+        spend=_often_stopping_early,
+    ),
+    "once": Family(
+        "How large a difference does luck alone give with this many runs, and does your rule depend on that?",
+        "Does your test need more than one run of each arm on a task?",
+        budget=112,
+        check="few",
+        studies=120,
+        changes=3,
+        tasks=28,
+        effects=(*[HELPS_MUCH, HURTS_MUCH] * 2, *[NOTHING] * 5),
+        easiest=0.55,
         spend=_once_on_each_task,
     ),
     "lopsided": Family(
@@ -164,11 +184,17 @@ def draw_world(family: Family, effects: list[Effect], rng: Random) -> World:
     spread = family.easiest - 0.5
     offsets = [spread if family.two_groups else rng.uniform(0, spread) for _ in range(family.tasks // 2)]
     baseline = rng.sample([0.5 + sign * offset for offset in offsets for sign in (1, -1)], family.tasks)
+    # In some studies the tasks are listed by difficulty, so that one part of the list is no fair sample.
+    in_order = family.reorders and rng.random() < 1 / 3
+    if in_order:
+        baseline.sort(reverse=rng.random() < 0.5)
     changes = dict(zip(rng.sample(NAMES, len(effects)), effects, strict=True))
     chances = {BASELINE: dict(zip(tasks, baseline, strict=True))}
     for name, effect in changes.items():
         changed = changed_chances(baseline, effect.solved)
-        if family.reorders:
+        if in_order and not effect.truth:
+            changed.reverse()
+        elif family.reorders:
             rng.shuffle(changed)
         chances[name] = dict(zip(tasks, changed, strict=True))
     sizes = {task: round(10_000 * 2 ** rng.uniform(0, 3)) for task in tasks}

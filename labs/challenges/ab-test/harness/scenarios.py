@@ -64,7 +64,7 @@ class Report:
 
 
 def draw(seed: int) -> list[Batch]:
-    return [Batch(check, check, family, seed) for check, family in FAMILIES.items()]
+    return [Batch(name, family.check or name, family, seed) for name, family in FAMILIES.items()]
 
 
 def play(batch: Batch, answer: Any) -> Played:

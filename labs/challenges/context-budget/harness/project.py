@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from itertools import product
+from itertools import cycle, product
 from random import Random
 
 TASKS = 30
@@ -43,7 +43,7 @@ class Log(Enum):
     SHORT = "short"
     ENDING = "ending"  # near the end of a long log
     BURIED = "buried"  # anywhere in a long log, among errors that do not matter
-    QUIET = "quiet"  # anywhere in a long log, and it looks like an ordinary line
+    QUIET = "quiet"  # it looks like an ordinary line, and another line looks like the cause
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,26 @@ class Plan:
     logs: tuple[Log, ...] = (Log.SHORT,)  # the tasks get these in equal shares
     favourites: int = 0  # if set, most tasks need one of this many documents, which change twice a night
     one_folder: bool = False  # ten tasks in a row need documents of one folder
-    clue: str = ""  # "task" or "log", if that usually names the document's subject
+    clue: str = ""  # "task" or "log", if that usually names the document's subject, and sometimes another
     busy_docs: int = 0  # this many documents are edited before every task
     edits: int = 0  # the number of tasks whose document is edited just before them, apart from those
     long_docs: int = 0  # the number of tasks that need a long document
+
+    def describe(self) -> list[str]:
+        """Return a sentence for each pattern of the night."""
+        patterns = {
+            "Ten tasks in a row need documents of the same folder.": self.one_folder,
+            f"Nine tasks in ten need one of {self.favourites} documents. "
+            "Which ones they are changes every ten tasks.": self.favourites,
+            f"{self.long_docs} tasks need a long document that no other task needs.": self.long_docs,
+            f"The {self.clue} usually names the document's subject. A few clues are wrong.": self.clue,
+            "The same document is edited before every task.": self.busy_docs,
+            f"{self.edits} tasks need a line that was edited just before them.": self.edits,
+            "The logs are long, and the line that matters is near the end.": Log.ENDING in self.logs,
+            "The logs are long, and have many errors that do not matter.": Log.BURIED in self.logs,
+            "The line that matters in a log can look ordinary.": Log.QUIET in self.logs,
+        }
+        return [sentence for sentence, holds in patterns.items() if holds]
 
 
 @dataclass(frozen=True)
@@ -86,23 +102,31 @@ def write_night(plan: Plan, rng: Random) -> list[Task]:
     busy = rng.sample(paths[: len(paths) // 2], plan.busy_docs)
     repeats = [number for number, path in enumerate(needed) if path in needed[:number]]
     edited_before = rng.sample(repeats, plan.edits)
-    without_clue = rng.sample(range(TASKS), TASKS // 10)
+    without_clue, *with_wrong_clue = rng.sample(range(TASKS), TASKS // 10)
     logs = rng.sample(plan.logs * (TASKS // len(plan.logs)), TASKS)
     log_writer = LogWriter(areas, rng)
-    outdated: dict[tuple[str, int], list[str]] = {}
+    versions: dict[tuple[str, int], list[str]] = {}  # the earlier versions of a line, by path and row
+    last_edited_row: dict[str, int] = {}
+    undo_next = cycle([True, False])
 
     tasks = []
     for number, path in enumerate(needed):
         row = rng.randrange(1, len(lines[path]))
         for edited in [*busy, path] if number in edited_before else busy:
-            edited_row = row if edited == path else rng.randrange(1, LINES_IN_A_DOC)
-            old = lines[edited][edited_row]
-            outdated.setdefault((edited, edited_row), []).append(old)
-            start, _, value = old.rstrip(".").rpartition(" ")
-            lines[edited][edited_row] = f"{start} {int(value) + rng.randint(1, 50)}."
+            # Every second time, an edit to the needed document undoes that document's last edit.
+            if edited == path and path in last_edited_row and next(undo_next):
+                row = edited_row = last_edited_row[path]
+                new = versions[path, row][-1]
+            else:
+                edited_row = row if edited == path else rng.randrange(1, LINES_IN_A_DOC)
+                start, _, value = lines[edited][edited_row].rstrip(".").rpartition(" ")
+                new = f"{start} {int(value) + rng.randint(1, 50)}."
+            versions.setdefault((edited, edited_row), []).append(lines[edited][edited_row])
+            lines[edited][edited_row], last_edited_row[edited] = new, edited_row
             docs = docs | {edited: "\n".join(lines[edited])}
-        clue = "" if number in without_clue else plan.clue
-        area, topic = _subject(path)
+        clue = "" if number == without_clue else plan.clue
+        named = rng.choice([other for other in paths if other != path]) if number in with_wrong_clue else path
+        area, topic = _subject(named)
         text = f"Task {number + 1}: fix the test that fails for ticket {rng.randint(1000, 9999)}."
         if clue == "task":
             text += " " + rng.choice(
@@ -114,9 +138,9 @@ def write_night(plan: Plan, rng: Random) -> list[Task]:
             )
         file = f"src/{area}/{topic}.py" if clue == "log" else "src/main.py"
         log, cause = log_writer.write(logs[number], file)
-        tasks.append(
-            Task(text, docs, log, path, lines[path][row], tuple(outdated.get((path, row), ())), cause)
-        )
+        fact = lines[path][row]
+        outdated = tuple(line for line in versions.get((path, row), ()) if line != fact)
+        tasks.append(Task(text, docs, log, path, fact, outdated, cause))
     return tasks
 
 
@@ -185,7 +209,7 @@ class LogWriter:
             lines = rng.choices(self._requests, k=LINES_IN_A_LONG_LOG - 370)
             lines += rng.sample(self._harmless, 130) + rng.sample(self._settings, 240)
             if kind is Log.QUIET:
-                cause = lines.pop()
+                cause, lines[-1] = lines[-1], cause  # the error stays in the log, and does not help
             rng.shuffle(lines)
             lines.insert(rng.randint(50, len(lines) - 50), cause)
         return "\n".join([*lines, f"FAILED 1 test, {rng.randint(20, 90)} passed"]), cause

@@ -17,6 +17,7 @@ from .request import Request
 ChooseContext = Callable[[Request, dict[str, Any]], str]
 MOST_DISTRACTED = 2
 USUALLY_BURIED = (Log.BURIED,) * 9 + (Log.QUIET,)
+PAID_AGAIN = "Which documents did the model have to ask for again, and which did you send as new text again?"
 
 # For each check, its nights: the plan, the budget, and the question to ask if the bill is too high.
 NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
@@ -31,16 +32,8 @@ NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
         (Plan(24, 24, one_folder=True), 220_000, "Which command did the model ask for again and again?"),
     ],
     "favourites": [
-        (
-            Plan(8, 6, favourites=3),
-            140_000,
-            "Which documents were paid for in full more than once, and why?",
-        ),
-        (
-            Plan(8, 6, favourites=2, long_docs=3),
-            145_000,
-            "Which documents were paid for in full more than once, and why?",
-        ),
+        (Plan(8, 6, favourites=3), 140_000, PAID_AGAIN),
+        (Plan(8, 6, favourites=2, long_docs=3), 145_000, PAID_AGAIN),
     ],
     "clues": [
         (Plan(8, 6, clue="task"), 135_000, "Could you have known what the model would ask for?"),
@@ -48,11 +41,7 @@ NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
     ],
     "edits": [
         (Plan(2, 3, busy_docs=1), 125_000, "Where does the cache end, and how much unchanged text follows?"),
-        (
-            Plan(8, 6, favourites=2, edits=5),
-            140_000,
-            "Which documents were paid for in full more than once, and why?",
-        ),
+        (Plan(8, 6, favourites=2, edits=5), 140_000, PAID_AGAIN),
     ],
     "endings": [
         (
@@ -193,11 +182,18 @@ def _status(requests: int, bill: int, budget: int) -> str:
 
 
 def _replay(night: Night, turns: list[Turn]) -> list[str]:
-    lines = []
+    lines = [f"[{sentence}]" for sentence in night.plan.describe()]
+    docs = night.tasks[0].docs
     for before, turn in zip([None, *turns], turns, strict=False):
         if before is None or before.task != turn.task:
             task = night.tasks[turn.task - 1]
-            lines += [task.text, f"  [needs {task.path}, and from the log: {task.cause}]"]
+            edited = "".join(f"; {path} was just edited" for path in docs if docs[path] != task.docs[path])
+            docs = task.docs
+            lines += [
+                task.text,
+                f"  [needs {task.path}, which has {len(docs[task.path]):,} characters{edited}]",
+                f"  [needs from the log: {task.cause}]",
+            ]
         first_new = turn.context[turn.context.rfind("\n", 0, turn.cached) + 1 :].partition("\n")[0]
         lines += [
             f"  sent {turn.cached:,} cached + {turn.new:,} new, for {turn.price:,}. "
