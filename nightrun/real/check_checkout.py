@@ -51,6 +51,8 @@ class CheckCheckout:
         else:
             self.is_fresh = False
 
+        if self.is_fresh:  # a check must not pass on a file that an earlier round left in the home either
+            self._config.sandbox.reset_home(CHECKS, remove)
         work = runner.work
         git.command(work, "reset", "--quiet", "--hard", commit)
         git.command(work, "clean", "--quiet", "--force", "--force", "-d")

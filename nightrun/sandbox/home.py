@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from .mounts import make_room
@@ -16,6 +16,12 @@ _INSTALLS = "/tmp/nightrun-installs"
 # the other place from this file, and from then on from a variable.
 _PNPM_SETTINGS = Path(".config/pnpm/rc")
 _PNPM_STORE = ".cache/pnpm-store"
+# Where package managers keep what they have downloaded.
+_CACHES = (
+    *(".cache", ".npm", ".yarn/berry/cache", ".bun/install/cache", ".local/share/pnpm", ".local/share/uv"),
+    *(".cargo/registry", ".cargo/git", ".rustup", ".nvm", "go/pkg"),
+    *(".m2/repository", ".gradle/caches", ".gradle/wrapper", ".nuget/packages"),
+)
 _HEADING = "# Written by nightrun.\n"
 _OWN_FILES = {
     ".gitconfig": "[user]\n\tname = nightrun\n\temail = nightrun@localhost\n",
@@ -48,6 +54,18 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
                 if not os.path.exists(home / name / version.name):
                     with contextlib.suppress(OSError):
                         version.rmdir()
+
+
+def all_but_caches(private: Path, folder: Path = Path()) -> Iterator[Path]:
+    """Yield the files and folders to delete so that only the caches are left in a private home."""
+    (private / folder).chmod(0o700)
+    for name in os.listdir(private / folder):
+        relative, path = folder / name, private / folder / name
+        below = [cache for cache in map(Path, _CACHES) if cache.is_relative_to(relative)]
+        if not below or path.is_symlink() or not path.is_dir():
+            yield path
+        elif relative not in below:
+            yield from all_but_caches(private, relative)
 
 
 def with_home_variables(variables: Mapping[str, str], home: Path) -> dict[str, str]:

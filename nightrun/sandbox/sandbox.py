@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from ..tools.processes import LocalProcesses
 from ..tools.runner import Runner
 from . import diagnosis
 from .bubblewrap import require_bubblewrap
-from .home import prepare_home, with_home_variables
+from .home import all_but_caches, prepare_home, with_home_variables
 from .hosts import Host, HostRecord, HostRules, hosts_file, hosts_in, read_allow_hosts, service_addresses
 from .job import SandboxedProcesses
 from .mounts import Access, Mount, arranged, mounts_for, system_mounts
@@ -116,6 +116,14 @@ class Sandbox:
         rules = HostRules(named, self._package_sources, self._record, self._services)
         environment = with_home_variables(environment, self._home)
         return Runner(work, self._keys, environment, partial(SandboxedProcesses, mounts, rules))
+
+    def reset_home(self, role: Role, remove: Callable[[Path], None]) -> None:
+        """Make a role's home like a new one, apart from its caches. `remove` deletes a file or a folder."""
+        private_home = self._folder / "homes" / role.home
+        if self._confine and private_home.exists():
+            for path in all_but_caches(private_home):
+                remove(path)
+            prepare_home(private_home, self._home, self._files)
 
     def learning_hosts(self) -> AbstractContextManager[None]:
         """Allow and remember every public host that is contacted in this block.

@@ -174,6 +174,18 @@ def test_the_users_hosts_are_learned_and_the_agents_are_refused_and_reported(rep
 
 
 @sandbox
+@pytest.mark.parametrize("file", ["~/made", "~/.local/share/app/made", "~/.cargo/bin/made"])
+@pytest.mark.parametrize("script", [{}, {"init.sh": "true"}], ids=["emptied", "kept"])
+@pytest.mark.exhaustive_except("kept-~/made")
+def test_no_pass_rests_on_a_file_that_an_earlier_round_left_in_the_home(one, file, script):
+    one.commit({"nightrun.toml": "max_failures = 2\n", **script})
+    one.features(one.feature("A", check="sh A.sh"))
+    leave, use = f"mkdir -p $(dirname {file}); touch {file}; false", f"ls {file}"
+    result = one.agent(f"if [ -f A.sh ]; then echo '{use}'; else echo '{leave}'; fi > next; mv next A.sh")
+    assert result.code == 3 and '"passes": true' not in one.show("feature_list.json")
+
+
+@sandbox
 def test_caches_last_and_what_the_agent_installs_passes_no_check(one, home, nightrun):
     one.commit({"init.sh": "mkdir -p ~/.cache; echo >> ~/.cache/runs", "nightrun.toml": ONCE})
     one.features(one.feature("A", check="echo $(wc -l < ~/.cache/runs) runs && ~/tool"))
