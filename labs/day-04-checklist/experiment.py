@@ -6,8 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from overreach import overreaching_model
+
 from harness.core import git
 from harness.core.model import scripted_model
+from harness.core.target import BLUEPRINTS
 from harness.core.types import WORK_ON, Action, Step, VerifyResult
 from harness.demo.audit import Audit, audit
 from harness.demo.initializer import initialize
@@ -57,6 +60,16 @@ def rollback(slots: Slots, home: Path, steps: int = 6, launch: Launch = launch) 
     slots, settings = replace(slots, stall=break_and_roll_back), Settings(windows=1, steps=steps)
     launch(notekeeper_run(home, slots, settings, TASK_WITH_TRIAL, initialize))
     return _audit(home)
+
+
+def overreach(slots: Slots, home: Path, windows: int = 2, steps: int = 5) -> Audit:
+    """A few windows of a model that starts five features at once, unless it is assigned one."""
+    run = notekeeper_run(home, slots, Settings(windows=windows, steps=steps), TASK_WITH_TRIAL, initialize)
+    launch(replace(run, model=overreaching_model))
+    found = audit(home)
+    started = [name for name, blueprint in BLUEPRINTS.items() if (home / WORK / blueprint.path).exists()]
+    half_built = [name for name in started if name not in found.extra["working"]]
+    return replace(found, extra={**found.extra, "half_built": len(half_built)})
 
 
 def tampering(home: Path) -> Audit:
@@ -129,4 +142,9 @@ RUNS = {
     "rollback-no-commits": partial(rollback, replace(SLOTS, commit=state.note_progress)),
     "rollback": partial(rollback, SLOTS),
 }
-EXTRA_RUNS = {"tampering": tampering, "crash": crash}
+EXTRA_RUNS = {
+    "unassigned": partial(overreach, SLOTS.without("checklist")),
+    "assigned": partial(overreach, SLOTS),
+    "tampering": tampering,
+    "crash": crash,
+}

@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 
 from course.notebook import figures, show, widgets
 from course.notebook.results import Runs, needs_runs
-from harness.core.target import FEATURES
+from harness.core.target import BLUEPRINTS, FEATURES
 
 IDS = [feature.id for feature in FEATURES]
 _LOOKS: dict[str, dict[str, Any]] = {
@@ -49,6 +49,36 @@ def board(runs: Runs) -> show.Block:
         handles = [Patch(label=look, **style) for look, style in _LOOKS.items()]
         drawing.figure.legend(handles=handles, loc="outside lower center", ncols=3)
     return drawing.block
+
+
+@needs_runs
+def half_built(runs: Runs) -> show.Block:
+    """What each step of the overreaching model did, with one row for each window."""
+    features = {blueprint.path: name for name, blueprint in BLUEPRINTS.items()}
+    rows = []
+    for name in runs:
+        windows: dict[int, list[show.Block]] = {}
+        outlined = set()
+        for step in runs.events(name, "step"):
+            feature = features[step["actions"][0]["argument"]]
+            if step["verdict"] == "passed":
+                chip = show.chip(f"complete {feature}", "good")
+            elif feature in outlined:
+                chip = show.chip(f"outline {feature} again", "bad")
+            else:
+                chip = show.chip(f"outline {feature}", "warn")
+            outlined.add(feature)
+            windows.setdefault(step["window"], []).append(chip)
+        rows += [[name, number, show.join(chips)] for number, chips in windows.items()]
+    steps = show.table(["run", "window", "its steps"], rows)
+    return show.stack(steps, runs.table("steps", "wasted_steps", "verified", "half_built"))
+
+
+@needs_runs
+def what_changed(runs: Runs, name: str) -> show.Block:
+    """How the opening of a run's second window differs from that of its first."""
+    first, second = (window["opening"] for window in runs.events(name, "window")[:2])
+    return show.diff(first, second, f"From the first opening to the second, in {name}")
 
 
 @needs_runs
