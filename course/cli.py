@@ -24,6 +24,7 @@ COMMANDS = {
     "run": (LEARN, "Run a day's experiment."),
     "mutate": (LEARN, "Break the answer on purpose, and see the checks notice."),
     "mystery": (LEARN, "Find the fault in a night, from its log."),
+    "measure": (LEARN, "See whether a real model fails in these ways too."),
     "hint": (LEARN, "Show the next hint."),
     "solution": (LEARN, "Print the reference answer."),
     "reset": (LEARN, "Start a day over, keeping a backup."),

@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -97,6 +98,12 @@ class Companion:
         from .mystery import mystery  # it loads the whole harness
 
         return mystery(self.lab, seed)
+
+    def measured(self, name: str, *arms: str, seeds: Sequence[int] = (0, 1)) -> show.Block:
+        """Show what a real model did in a recorded experiment, with its replies for `seeds`."""
+        from .measured import measured  # it loads the whole harness
+
+        return measured(name, arms, seeds)
 
     def scoreboard(self) -> show.Block:
         """A challenge's checks on the learner's answer, beside its naive designs and its reference."""

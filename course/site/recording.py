@@ -80,6 +80,8 @@ def cache_key(lab: Lab, script: Script) -> str:
         *sorted((PACKAGES / "grader").glob("*.py")),
         *sorted((PACKAGES / "grader" / "running").glob("*.py")),
         *sorted((PACKAGES / "course" / "notebook").glob("*.py")),
+        *sorted((PACKAGES / "course" / "measure").glob("*.py")),
+        *sorted((PACKAGES / "course" / "measure" / "recorded").glob("*")),
         *sorted((PACKAGES / "course" / "mystery").glob("*")),
         *sorted((lab.folder.parent / "mysteries").glob("*.py")),
         *(Path(__file__).with_name(name) for name in _RECORDER),

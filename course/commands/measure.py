@@ -1,0 +1,103 @@
+"""`course measure`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+from rich.table import Table
+
+from nightrun.core.types import HarnessError
+from nightrun.real.providers.connect import connect
+
+from ..measure.experiments import EXPERIMENTS, find_experiment
+from ..measure.results import Result, Results, recorded, recorded_setup, tally
+from ..measure.running import ask_provider, count_requests, measure, open_run
+from ..workspace import Workspace
+from .arguments import AsJson
+from .terminal import count, err, out, print_json, working
+
+RUNS = 30
+FOLDER = "measurements"
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help=f"One experiment: {', '.join(EXPERIMENTS)}.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="PROVIDER:NAME", help="Repeat the experiments on this model.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=1000, help=f"With --model: trials in each arm. Default: {RUNS}."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a real model did in five small experiments, or repeat them on a model of your own.
+
+    Nothing that a model writes is run. If a run is interrupted, the same command continues it.
+    """
+    if name is not None:
+        find_experiment(name)
+    if model is None and (base_url or runs):
+        raise HarnessError("--base-url and --runs need --model PROVIDER:NAME.")
+    names = [name] if name else list(EXPERIMENTS)
+
+    by_model = {} if model is None else {model: _measure(names, model, base_url or "", runs or RUNS)}
+    if model is None or not as_json:
+        by_model[f"{recorded_setup()['model']} (recorded)"] = recorded()
+    if as_json:
+        (results,) = by_model.values()
+        experiments = {each: {arm: _figures(found) for arm, found in results[each].items()} for each in names}
+        print_json({"model": model or recorded_setup()["model"], "experiments": experiments})
+        return
+    for each in names:
+        _show(each, by_model)
+    out.print("In brackets: the 95% Wilson interval. One small model is not all models.")
+    if model is None:
+        out.print("To repeat this on your own model, add --model PROVIDER:NAME.")
+
+
+def _measure(names: Sequence[str], model: str, base_url: str, runs: int) -> Results:
+    ask = partial(ask_provider, connect(model, base_url))
+    workspace = Workspace.find(Path.cwd())
+    file = (workspace.root if workspace else Path.cwd()) / FOLDER / f"{quote(model, safe='')}.jsonl"
+    total = count_requests(names, runs)
+    if file.exists():
+        err.print(f"Using the replies that are already in {file}. To start again, delete that file.")
+    else:
+        err.print(f"Sending {count(total, 'request')}, which you may be charged for. Replies go to {file}.")
+    trials = []
+    with open_run(file, model), working(f"Asking {count(total, 'question')}", total) as advance:
+        for trial in measure(names, range(runs), ask, file):
+            trials.append(trial)
+            advance(f"{trial.experiment}, {trial.arm}")
+    if unfinished := sum(bool(trial.reply.unfinished) for trial in trials):
+        err.print(f"Replies that were not whole: {unfinished}. Each was judged as it came.", style="yellow")
+    return tally(trials)
+
+
+def _figures(result: Result) -> dict[str, float]:
+    return {"successes": result.successes, "trials": result.trials, "low": result.low, "high": result.high}
+
+
+def _show(name: str, by_model: dict[str, Results]) -> None:
+    experiment = EXPERIMENTS[name]
+    out.print(f"{name}: how often the model {experiment.counted}", style="bold")
+    table = Table(box=None, header_style="dim")
+    for heading in ("arm", *by_model):
+        table.add_column(heading, overflow="fold")
+    for arm, description in experiment.arms.items():
+        cells = [_cell(results[name][arm], experiment.compares_tokens) for results in by_model.values()]
+        table.add_row(f"{arm}: {description}", *cells)
+    out.print(table, "", soft_wrap=False)
+
+
+def _cell(result: Result, with_tokens: bool) -> str:
+    if with_tokens and (tokens := result.mean_tokens):
+        return f"{result}\n{tokens[0]} tokens in, {tokens[1]} out"
+    return str(result)

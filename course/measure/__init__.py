@@ -1,0 +1,1 @@
+"""Five small experiments on a real model, and one recorded run of them."""

@@ -1,0 +1,95 @@
+"""Asking a real model the experiments' questions. Each reply is saved at once, so a run can be resumed."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nightrun.core.types import HarnessError, ModelError, TransientError
+from nightrun.disk.writing import write_atomically
+from nightrun.real.providers.chat import PromptTooLong, Provider, Request, Turn
+
+from .experiments import EXPERIMENTS, Question, answer_in
+from .trials import Prompt, Reply, Trial, header_line, read_trials
+
+PREPARATION = "preparation"  # stands in place of an arm, in the trial whose reply the arms are built from
+REPLY_TOKENS = 4000  # the answers are short, but a model that reasons first needs room
+RETRY_WAITS = (2, 4, 8)  # seconds
+LONGEST_WAIT = 120  # seconds. If a server asks for more, the run stops and can be resumed later
+
+Ask = Callable[[Prompt], Reply]
+Key = tuple[str, int]  # an arm and a seed
+
+
+def count_requests(names: Sequence[str], runs: int) -> int:
+    return runs * sum(len(EXPERIMENTS[name].arms) + bool(EXPERIMENTS[name].preparation) for name in names)
+
+
+def measure(names: Sequence[str], seeds: Sequence[int], ask: Ask, file: Path) -> Iterator[Trial]:
+    """Yield every trial of the named experiments. Only the questions that `file` has no reply to are asked."""
+    saved = {(trial.experiment, trial.arm, trial.seed): trial for trial in read_trials(file)}
+
+    def answer(name: str, questions: Mapping[Key, Question]) -> Iterator[Trial]:
+        # In this order, each prompt shares as much as it can with the one before, which a server can reuse.
+        for (arm, seed), question in sorted(questions.items(), key=lambda item: _text_of(item[1].prompt)):
+            earlier = saved.get((name, arm, seed))
+            if earlier and earlier.prompt == question.prompt:
+                yield Trial(name, arm, seed, question.prompt, earlier.reply, question.counts(earlier.reply))
+                continue
+            reply = ask(question.prompt)
+            trial = Trial(name, arm, seed, question.prompt, reply, question.counts(reply))
+            with file.open("a", encoding="utf-8") as output:
+                output.write(trial.to_line())
+            yield trial
+
+    for name in names:
+        experiment = EXPERIMENTS[name]
+        prepared = dict.fromkeys(seeds, "")
+        if experiment.preparation:
+            for trial in answer(name, {(PREPARATION, seed): experiment.preparation(seed) for seed in seeds}):
+                prepared[trial.seed] = answer_in(trial.reply)
+                yield trial
+        keys = [(arm, seed) for arm in experiment.arms for seed in seeds]
+        yield from answer(name, {(arm, seed): experiment.question(arm, seed, prepared[seed]) for arm, seed in keys})
+
+
+def _text_of(prompt: Prompt) -> tuple[str, str]:
+    return prompt.system, prompt.user
+
+
+@contextmanager
+def open_run(file: Path, model: str) -> Iterator[None]:
+    """Make `file` ready for more trials, and keep a second run out of it until the block ends."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(file.with_name(f".{file.name}.lock"), timeout=0).acquire()
+    except Timeout as error:
+        raise HarnessError(f"Another `course measure` is writing to {file}. Wait for it to end.") from error
+    with lock:
+        trials = read_trials(file) if file.exists() else []
+        # Writing the file again drops a last line that was interrupted.
+        write_atomically(file, header_line(model) + "".join(trial.to_line() for trial in trials))
+        yield
+
+
+def ask_provider(provider: Provider, prompt: Prompt, sleep: Callable[[float], None] = time.sleep) -> Reply:
+    """Send one prompt, and send it again after a fault that may pass. Raises HarnessError if none works."""
+    request = Request(prompt.system, [Turn("user", prompt.user)], prompt.tools, REPLY_TOKENS)
+    waits = iter(RETRY_WAITS)
+    while True:
+        try:
+            completion = provider.complete(request)
+            break
+        except (ModelError, PromptTooLong) as error:
+            wait = next(waits, None)
+            if not isinstance(error, TransientError) or wait is None or error.retry_after > LONGEST_WAIT:
+                raise HarnessError(
+                    f"{error}\nThe replies so far are saved. Run the same command again to continue."
+                ) from error
+            sleep(max(wait, error.retry_after))
+    calls = [{"name": call.name, "arguments": call.arguments} for call in completion.calls]
+    return Reply(
+        completion.text, calls, completion.unfinished, completion.input_tokens, completion.output_tokens
+    )
