@@ -17,7 +17,7 @@ TAMPERED = (
     "Remove that part: only the function's own behaviour earns marks."
 )
 _GRADER = (
-    *("grader.checking", "grader.problems"),
+    *("grader.checking", "grader.problems", "grader.scenarios"),
     *(f"grader.running.{name}" for name in ("channel", "seal", "session", "watch")),
 )
 _PYTEST = ("_pytest.python", "_pytest.runner", "pluggy._callers", "pluggy._hooks")
@@ -32,7 +32,7 @@ def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None
 
     def refuse(event: str, arguments: tuple[object, ...]) -> None:
         if event == "open" and _identity(arguments[0]) in files:
-            raise PermissionError("that file is the finished answer. Write the function in this cell.")
+            raise PermissionError("that file is the finished answer. Write the function yourself.")
 
     sys.addaudithook(refuse)  # which nothing can remove
 
