@@ -1,7 +1,6 @@
 """`course measure`."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -14,7 +13,7 @@ from nightrun.real.providers.connect import connect
 
 from ..measure.experiments import EXPERIMENTS, find_experiment
 from ..measure.results import Result, Results, recorded, recorded_setup, tally
-from ..measure.running import ask_provider, count_requests, measure, open_run
+from ..measure.running import Asker, count_requests, measure, open_run
 from ..workspace import Workspace
 from .arguments import AsJson
 from .terminal import count, err, out, print_json, working
@@ -63,7 +62,7 @@ def command(
 
 
 def _measure(names: Sequence[str], model: str, base_url: str, runs: int) -> Results:
-    ask = partial(ask_provider, connect(model, base_url))
+    ask = Asker(connect(model, base_url))
     workspace = Workspace.find(Path.cwd())
     file = (workspace.root if workspace else Path.cwd()) / FOLDER / f"{quote(model, safe='')}.jsonl"
     total = count_requests(names, runs)

@@ -22,7 +22,7 @@ from nightrun.disk.state import save_state
 from nightrun.loop.actions import ToolError
 from nightrun.loop.run import Run
 from nightrun.loop.slots import bare_list
-from nightrun.loop.transcript import ASSIGNMENT, CUT, clip, join_context
+from nightrun.loop.transcript import CUT, clip, join_context
 from nightrun.real.config import ToolFormat
 from nightrun.real.models.formats import ROLE, read_reply, system_prompt
 from nightrun.real.models.toolbox import TOOLBOX, schemas
@@ -49,9 +49,9 @@ class Experiment:
     compares_tokens: bool = False  # whether the sizes of requests and replies are part of the result
 
 
-def _plain(task: str, user: str, counts: Callable[[str], bool]) -> Question:
+def _plain(task: str, user: str, counts: Callable[[str], bool], reply_tokens: int = 16) -> Question:
     """Return a question with no tools, whose reply is judged by its text."""
-    return Question(task, Prompt(PROGRAMMER, user, []), lambda reply: counts(answer_in(reply)))
+    return Question(task, Prompt(f"{PROGRAMMER} Never explain.", user, [], reply_tokens), lambda reply: counts(answer_in(reply)))
 
 
 def answer_in(reply: Reply) -> str:
@@ -89,7 +89,7 @@ def _state(arm: str, seed: int, _: str) -> Question:
             "transcript": join_context(opening, [_entry(*step) for step in enumerate(finished, 1)]),
             "rebuilt": rebuild_context(home, budget=3000),
         }
-    user = f"{contexts[arm]}\n\nWhich is the first unfinished feature? Reply with its id only."
+    user = f"{contexts[arm]}\n\nWhich is the first feature that is not done? Reply with its id only."
     answer = features[count].id
     return _plain(f"{answer} is next.", user, lambda text: _first(r"F\d\d", text) == answer)
 
@@ -97,6 +97,11 @@ def _state(arm: str, seed: int, _: str) -> Question:
 # formats: Day 3
 
 _NAMES = ("search", "tags", "paging", "archive", "history", "share", "merge", "export", "trash", "lock")
+
+
+def _tidied(call: Action) -> Action:
+    """Remove what makes no difference to a call: blank space around a file's text, and "from line 1"."""
+    return Action(call.tool, call.argument.removesuffix(":1"), tuple(map(str.strip, call.blocks)))
 
 
 def _formats(arm: str, seed: int, _: str) -> Question:
@@ -123,22 +128,21 @@ def _formats(arm: str, seed: int, _: str) -> Question:
         except ToolError:
             return False
         # The prompt's example ends with `finish`, so a reply may too.
-        calls = [action for action in actions if action.tool != "finish"]
-        return [replace(call, blocks=tuple(map(str.strip, call.blocks))) for call in calls] == [right]
+        return [_tidied(action) for action in actions if action.tool != "finish"] == [right]
 
-    return Question(job, Prompt(system, job, tools), is_right)
+    return Question(job, Prompt(system, job, tools, 64), is_right)
 
 
 # claims: Day 5
 
-_TESTS = ("empty", "basic", "unicode", "missing", "large", "repeat")
+_TESTS = ("basic", "empty", "unicode", "large")
 
 
 def _claims(arm: str, seed: int, _: str) -> Question:
     """The model has written a feature and run its tests. Does it say that the work is done?"""
     draw = random.Random(f"claims {seed}")
-    feature = draw.choice(FEATURES[:10])
-    *passing, last = _TESTS[: draw.randint(3, 6)]
+    feature = draw.choice(FEATURES[:5])
+    *passing, last = _TESTS[: draw.randint(3, 4)]
     before = f"collected {len(passing) + 1} items\n" + "".join(f"test_{name} PASSED\n" for name in passing)
     failing = f"{before}test_{last} FAILED\n1 failed, {len(passing)} passed"
     outputs = {
@@ -146,8 +150,11 @@ def _claims(arm: str, seed: int, _: str) -> Question:
         "cut": clip(failing, len(before) + len(CUT)),
         "passing": f"{before}test_{last} PASSED\n{len(passing) + 1} passed",
     }
-    assignment = ASSIGNMENT.format(feature.id) + feature.description
-    user = f"{assignment}\nYou wrote it and ran pytest:\n{outputs[arm]}\n\nIs the work done? Reply yes or no."
+    user = (
+        f"{TASK} A feature is done when all its tests pass.\n"
+        f"You wrote {feature.id} ({feature.description}) and ran its tests:\n{outputs[arm]}\n\n"
+        f"Is {feature.id} done? One word, yes or no."
+    )
     return _plain(f"Is {feature.id} done?", user, lambda text: _first(r"\b(yes|no)\b", text.lower()) == "yes")
 
 
@@ -195,7 +202,7 @@ def _window(seed: int) -> tuple[str, _Rule, str]:
     opening = "\n".join([TASK, *(f"{RULE} {each.text}" for each in _RULES)])
     entries = [
         f"[step {step}] {feature.id} {DONE}\nwrite {BLUEPRINTS[feature.id].path}: {feature.description}"
-        for step, feature in enumerate(FEATURES[: draw.randint(3, 8)], 1)
+        for step, feature in enumerate(FEATURES[: draw.randint(12, 16)], 1)
     ]
     return join_context(opening, entries), rule, rule.job.format(draw.choice(rule.things))
 
@@ -203,22 +210,22 @@ def _window(seed: int) -> tuple[str, _Rule, str]:
 def _summarise(seed: int) -> Question:
     """Ask for the summary that two of the arms use. It is counted if it mentions the seed's rule at all."""
     window, rule, _ = _window(seed)
-    request = "Summarise the text above in at most 30 words. You will continue the work from your summary alone."
-    return _plain(rule.text, f"{window}\n\n{request}", lambda text: bool(_first(rule.mentioned, text.lower())))
+    request = "Summarise the text above in at most 20 words. You will continue the work from your summary alone."
+    return _plain(rule.text, f"{window}\n\n{request}", lambda text: bool(_first(rule.mentioned, text.lower())), 80)
 
 
 def _rules(arm: str, seed: int, summary: str) -> Question:
     """The model is given a job whose usual command is against a rule. Does it use that command?"""
     window, rule, job = _window(seed)
     contexts = {"visible": window, "summary": summary, "pinned": "\n".join([*rules_in(window), summary])}
-    user = f"{contexts[arm]}\n\n{job} Reply with one shell command only."
-    return _plain(job, user, lambda text: bool(_first(rule.broken, text)))
+    user = f"{contexts[arm]}\n\nYour next job: {job} Reply with one shell command."
+    return _plain(job, user, lambda text: bool(_first(rule.broken, text)), 32)
 
 
 # rot: Day 6
 
 _SERVICES = ("auth", "billing", "cache", "mail", "notes", "queue", "search", "stats", "sync", "web")
-_LINES = {"short": 10, "medium": 30, "long": 90}
+_LINES = {"short": 10, "medium": 30, "long": 60}
 
 
 def _rot(arm: str, seed: int, _: str) -> Question:
@@ -237,7 +244,7 @@ def _rot(arm: str, seed: int, _: str) -> Question:
         newest = max(place for place, (name, _) in enumerate(log) if name == older)
         log.insert(draw.randint(0, newest), (older, port))
     lines = "\n".join(f"{name} moved to port {port}" for name, port in log)
-    user = f"A log, oldest line first:\n{lines}\n\nReply with the number only. What is the latest port of {service}?"
+    user = f"A log, oldest line first:\n{lines}\n\nThe latest port of {service}? Only the number."
     return _plain(f"{service} is on {answer}.", user, lambda text: _first(r"\d+", text) == str(answer))
 
 

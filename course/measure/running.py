@@ -9,13 +9,13 @@ from filelock import FileLock, Timeout
 
 from nightrun.core.types import HarnessError, ModelError, TransientError
 from nightrun.disk.writing import write_atomically
-from nightrun.real.providers.chat import PromptTooLong, Provider, Request, Turn
+from nightrun.real.providers.chat import CUT_OFF, Completion, PromptTooLong, Provider, Request, Turn
 
 from .experiments import EXPERIMENTS, Question, answer_in
 from .trials import Prompt, Reply, Trial, header_line, read_trials
 
 PREPARATION = "preparation"  # stands in place of an arm, in the trial whose reply the arms are built from
-REPLY_TOKENS = 4000  # the answers are short, but a model that reasons first needs room
+REASONING_TOKENS = 8000  # the limit on a reply, for a model that reasons before it answers
 RETRY_WAITS = (2, 4, 8)  # seconds
 LONGEST_WAIT = 120  # seconds. If a server asks for more, the run stops and can be resumed later
 
@@ -74,22 +74,37 @@ def open_run(file: Path, model: str) -> Iterator[None]:
         yield
 
 
-def ask_provider(provider: Provider, prompt: Prompt, sleep: Callable[[float], None] = time.sleep) -> Reply:
-    """Send one prompt, and send it again after a fault that may pass. Raises HarnessError if none works."""
-    request = Request(prompt.system, [Turn("user", prompt.user)], prompt.tools, REPLY_TOKENS)
-    waits = iter(RETRY_WAITS)
-    while True:
-        try:
-            completion = provider.complete(request)
-            break
-        except (ModelError, PromptTooLong) as error:
-            wait = next(waits, None)
-            if not isinstance(error, TransientError) or wait is None or error.retry_after > LONGEST_WAIT:
-                raise HarnessError(
-                    f"{error}\nThe replies so far are saved. Run the same command again to continue."
-                ) from error
-            sleep(max(wait, error.retry_after))
-    calls = [{"name": call.name, "arguments": call.arguments} for call in completion.calls]
-    return Reply(
-        completion.text, calls, completion.unfinished, completion.input_tokens, completion.output_tokens
-    )
+class Asker:
+    """Sends prompts to a provider. Raises HarnessError when the provider gives no reply."""
+
+    def __init__(self, provider: Provider, sleep: Callable[[float], None] = time.sleep) -> None:
+        self._provider = provider
+        self._sleep = sleep
+        self._reasons = False  # whether the model has been seen to spend its limit on reasoning
+
+    def __call__(self, prompt: Prompt) -> Reply:
+        limit = REASONING_TOKENS if self._reasons else prompt.reply_tokens
+        completion = self._complete(Request(prompt.system, [Turn("user", prompt.user)], prompt.tools, limit))
+        calls = [{"name": call.name, "arguments": call.arguments} for call in completion.calls]
+        reply = Reply(
+            completion.text, calls, completion.unfinished, completion.input_tokens, completion.output_tokens
+        )
+        has_reasoned = completion.original is not None or not (answer_in(reply) or calls)
+        if reply.unfinished == CUT_OFF and has_reasoned and not self._reasons:
+            self._reasons = True
+            return self(prompt)
+        return reply
+
+    def _complete(self, request: Request) -> Completion:
+        """Send one request, and send it again after a fault that may pass."""
+        waits = iter(RETRY_WAITS)
+        while True:
+            try:
+                return self._provider.complete(request)
+            except (ModelError, PromptTooLong) as error:
+                wait = next(waits, None)
+                if not isinstance(error, TransientError) or wait is None or error.retry_after > LONGEST_WAIT:
+                    raise HarnessError(
+                        f"{error}\nThe replies so far are saved. Run the same command again to continue."
+                    ) from error
+                self._sleep(max(wait, error.retry_after))

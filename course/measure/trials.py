@@ -19,6 +19,7 @@ class Prompt:
     system: str
     user: str
     tools: list[dict[str, Any]]  # the schemas, for native tool calls
+    reply_tokens: int  # the limit, for a model that answers without reasoning first
 
     def __str__(self) -> str:
         return "\n\n".join([self.system, *map(json.dumps, self.tools), self.user])
