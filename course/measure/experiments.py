@@ -244,7 +244,7 @@ def _rot(arm: str, seed: int, _: str) -> Question:
         newest = max(place for place, (name, _) in enumerate(log) if name == older)
         log.insert(draw.randint(0, newest), (older, port))
     lines = "\n".join(f"{name} moved to port {port}" for name, port in log)
-    user = f"A log, oldest line first:\n{lines}\n\nThe latest port of {service}? Only the number."
+    user = f"A log, oldest line first:\n{lines}\n\nWhich port is {service} on now? Only the number."
     return _plain(f"{service} is on {answer}.", user, lambda text: _first(r"\d+", text) == str(answer))
 
 
