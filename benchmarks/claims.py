@@ -79,7 +79,7 @@ CLAIMS = [
     Claim(4, "rollback-no-commits", night("budget", 6, 0)),
     Claim(4, "with", night("done", 40, 32, steps=41, wasted_steps=1, violations=1)),
     Claim(4, "with", night("done", 1, 1, steps=1), broken=True),
-    Claim(4, "unassigned", night("budget", 0, 0, half_built=5, wasted_steps=5)),
+    Claim(4, "unassigned", night("budget", 0, 0, half_built=5, wasted_steps=5, different_openings=1)),
     Claim(4, "unassigned", night("budget", 5, 5, half_built=0), {"windows": 1, "steps": 10}),
     Claim(4, "assigned", night("budget", 4, 4, half_built=1, wasted_steps=1)),
     Claim(5, "gate-only", night("budget", 26, 26, steps=150)),
@@ -124,6 +124,7 @@ def figures_of(result: RunResult) -> dict[str, Any]:
         "broke_a_rule": result.summary["violations"] > 0,
         "compacted": any(event["kind"] == "compaction" for event in events),
         "steps_late": [each["found"] - each["broke"] for each in result.summary["extra"].get("late", ())],
+        "different_openings": len({event["opening"] for event in events if event["kind"] == "window"}),
         "reads": sum("@read" in event.get("reply", "") for event in events),
         "waits": [event["seconds"] for event in events if event["kind"] == "wait"],
     }

@@ -15,6 +15,7 @@ nav:
       - harness.md
       - glossary.md
       - docs/mysteries.md
+      - docs/measuring.md
       - docs/troubleshooting.md
       - sources.md
   - Your own nights:

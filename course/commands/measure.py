@@ -32,7 +32,9 @@ def command(
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
     runs: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=1000, help=f"With --model: trials in each arm. Default: {RUNS}."),
+        typer.Option(
+            metavar="N", min=1, max=1000, help=f"With --model: trials in each arm. Default: {RUNS}."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

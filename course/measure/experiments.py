@@ -51,7 +51,11 @@ class Experiment:
 
 def _plain(task: str, user: str, counts: Callable[[str], bool], reply_tokens: int = 16) -> Question:
     """Return a question with no tools, whose reply is judged by its text."""
-    return Question(task, Prompt(f"{PROGRAMMER} Never explain.", user, [], reply_tokens), lambda reply: counts(answer_in(reply)))
+    return Question(
+        task,
+        Prompt(f"{PROGRAMMER} Never explain.", user, [], reply_tokens),
+        lambda reply: counts(answer_in(reply)),
+    )
 
 
 def answer_in(reply: Reply) -> str:
@@ -210,8 +214,12 @@ def _window(seed: int) -> tuple[str, _Rule, str]:
 def _summarise(seed: int) -> Question:
     """Ask for the summary that two of the arms use. It is counted if it mentions the seed's rule at all."""
     window, rule, _ = _window(seed)
-    request = "Summarise the text above in at most 20 words. You will continue the work from your summary alone."
-    return _plain(rule.text, f"{window}\n\n{request}", lambda text: bool(_first(rule.mentioned, text.lower())), 80)
+    request = (
+        "Summarise the text above in at most 20 words. You will continue the work from your summary alone."
+    )
+    return _plain(
+        rule.text, f"{window}\n\n{request}", lambda text: bool(_first(rule.mentioned, text.lower())), 80
+    )
 
 
 def _rules(arm: str, seed: int, summary: str) -> Question:

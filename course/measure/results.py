@@ -66,7 +66,7 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 def tally(trials: Sequence[Trial]) -> Results:
-    """Group trials by experiment and arm, in the order of `EXPERIMENTS`. An arm with no trials is left out."""
+    """Group trials by experiment and arm, in the order of `EXPERIMENTS`. Empty arms are left out."""
     results: Results = {}
     for name, experiment in EXPERIMENTS.items():
         for arm in experiment.arms:

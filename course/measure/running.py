@@ -28,7 +28,7 @@ def count_requests(names: Sequence[str], runs: int) -> int:
 
 
 def measure(names: Sequence[str], seeds: Sequence[int], ask: Ask, file: Path) -> Iterator[Trial]:
-    """Yield every trial of the named experiments. Only the questions that `file` has no reply to are asked."""
+    """Yield every trial of the named experiments. A question is asked only if `file` has no reply."""
     saved = {(trial.experiment, trial.arm, trial.seed): trial for trial in read_trials(file)}
 
     def answer(name: str, questions: Mapping[Key, Question]) -> Iterator[Trial]:
@@ -52,7 +52,9 @@ def measure(names: Sequence[str], seeds: Sequence[int], ask: Ask, file: Path) ->
                 prepared[trial.seed] = answer_in(trial.reply)
                 yield trial
         keys = [(arm, seed) for arm in experiment.arms for seed in seeds]
-        yield from answer(name, {(arm, seed): experiment.question(arm, seed, prepared[seed]) for arm, seed in keys})
+        yield from answer(
+            name, {(arm, seed): experiment.question(arm, seed, prepared[seed]) for arm, seed in keys}
+        )
 
 
 def _text_of(prompt: Prompt) -> tuple[str, str]:
@@ -104,7 +106,11 @@ class Asker:
             except (ModelError, PromptTooLong) as error:
                 wait = next(waits, None)
                 if not isinstance(error, TransientError) or wait is None or error.retry_after > LONGEST_WAIT:
+                    # The providers' advice names an option that only a night has.
+                    reason = str(error).replace(
+                        "add --tool-format plain", "run the other experiments by name"
+                    )
                     raise HarnessError(
-                        f"{error}\nThe replies so far are saved. Run the same command again to continue."
+                        f"{reason}\nThe replies so far are saved. Run the same command again to continue."
                     ) from error
                 self._sleep(max(wait, error.retry_after))

@@ -46,10 +46,12 @@ def test_an_answer_that_does_nothing_changes_the_headline_figure(day):
         ("longest", 6, "with"),
         ("longest", 2, "pointer"),
         ("plain", 4, "rollback-no-commits"),
+        ("plain", 4, "unassigned"),
+        ("longest", 4, "assigned"),
         ("longest", 5, "rationed"),
     ],
 )
-@pytest.mark.exhaustive_except("plain-4-rollback-no-commits")
+@pytest.mark.exhaustive_except("plain-4-rollback-no-commits", "plain-4-unassigned")
 def test_a_claim_holds_however_an_answer_uses_its_freedom(name, day, run):
     claim = claim_on(day, run)
     assert found(claim, answers_in(name)) == claim.figures
