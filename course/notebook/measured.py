@@ -34,14 +34,14 @@ def measured(name: str, arms: Sequence[str], seeds: Sequence[int]) -> show.Block
 def _chart(experiment: Experiment, results: Mapping[str, Result]) -> show.Block:
     title = f"How often the model {experiment.counted}"
     described = " ".join(f"With {experiment.arms[arm]}: {result}." for arm, result in results.items())
-    with figures.figure(f"{title}. {described}", height=1.1 + 0.45 * len(results)) as drawing:
+    with figures.figure(f"{title}. {described}", height=1.0 + 0.36 * len(results)) as drawing:
         axes = drawing.axes
         for level, result in enumerate(results.values()):
             rate = 100 * result.successes / result.trials
             interval = [[rate - 100 * result.low], [100 * result.high - rate]]
             axes.errorbar(rate, level, xerr=interval, fmt="o", markersize=8, capsize=5, color=figures.INFO)
             axes.text(105, level, f"{result.successes} of {result.trials}", va="center")
-        axes.set_yticks(range(len(results)), [f"{arm}\n{experiment.arms[arm]}" for arm in results])
+        axes.set_yticks(range(len(results)), [f"{arm}: {experiment.arms[arm]}" for arm in results])
         axes.set_xticks(range(0, 101, 25), [f"{percent}%" for percent in range(0, 101, 25)])
         axes.set(xlim=(-3, 103), ylim=(len(results) - 0.5, -0.5))
         axes.set_xlabel("Dot: the rate found. Line: its 95% interval.")
@@ -67,7 +67,7 @@ def _replies(experiment: Experiment, results: Mapping[str, Result], seeds: Seque
             reply = show.html('<code style="white-space:pre-wrap">{}</code>', str(trial.reply))
             verdict = show.chip("yes", "info") if trial.counted else show.chip("no", "muted")
             rows.append([task, arm, reply, verdict])
-    return show.table(["task", "arm", "the whole reply", f"{experiment.counted}?"], rows)
+    return show.table(["task", "arm", "reply", f"{experiment.counted}?"], rows)
 
 
 def _prompts(results: Mapping[str, Result], seed: int) -> show.Block:
