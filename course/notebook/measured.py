@@ -34,19 +34,19 @@ def measured(name: str, arms: Sequence[str], seeds: Sequence[int]) -> show.Block
 def _chart(experiment: Experiment, results: Mapping[str, Result]) -> show.Block:
     title = f"How often the model {experiment.counted}"
     described = " ".join(f"With {experiment.arms[arm]}: {result}." for arm, result in results.items())
-    with figures.figure(f"{title}. {described}", height=1.0 + 0.36 * len(results)) as drawing:
+    with figures.figure(f"{title}. {described}", height=0.9 + 0.52 * len(results)) as drawing:
         axes = drawing.axes
-        for level, result in enumerate(results.values()):
+        for level, (arm, result) in enumerate(results.items()):
             rate = 100 * result.successes / result.trials
             interval = [[rate - 100 * result.low], [100 * result.high - rate]]
             axes.errorbar(rate, level, xerr=interval, fmt="o", markersize=8, capsize=5, color=figures.INFO)
+            # Above the line and not beside it, so that the line keeps its width on a phone.
+            axes.text(0, level - 0.25, f"{arm}: {experiment.arms[arm]}")
             axes.text(105, level, f"{result.successes} of {result.trials}", va="center")
-        axes.set_yticks(range(len(results)), [f"{arm}: {experiment.arms[arm]}" for arm in results])
+        axes.set_yticks(range(len(results)), [""] * len(results))
         axes.set_xticks(range(0, 101, 25), [f"{percent}%" for percent in range(0, 101, 25)])
-        axes.set(xlim=(-3, 103), ylim=(len(results) - 0.5, -0.5))
+        axes.set(xlim=(-3, 103), ylim=(len(results) - 0.6, -0.65))
         axes.set_xlabel("Dot: the rate found. Line: its 95% interval.")
-        axes.grid(False, axis="y")
-        axes.grid(True, axis="x")
         axes.spines["left"].set_visible(False)
         axes.tick_params(left=False)
         drawing.figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
