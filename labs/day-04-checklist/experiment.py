@@ -6,10 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from overreach import overreaching_model
-
 from harness.core import git
-from harness.core.model import scripted_model
+from harness.core.model import ASSIGNED, FINISHED, LISTED, scripted_model
 from harness.core.target import BLUEPRINTS
 from harness.core.types import WORK_ON, Action, Step, VerifyResult
 from harness.demo.audit import Audit, audit
@@ -60,6 +58,27 @@ def rollback(slots: Slots, home: Path, steps: int = 6, launch: Launch = launch) 
     slots, settings = replace(slots, stall=break_and_roll_back), Settings(windows=1, steps=steps)
     launch(notekeeper_run(home, slots, settings, TASK_WITH_TRIAL, initialize))
     return _audit(home)
+
+
+def overreaching_model(context: str) -> str:
+    """Reply as a model that starts more than it can finish. It has two habits, which we invented.
+
+    1. A feature takes it two steps. It first writes an outline, which loads but does nothing. Once the
+       context shows that it wrote the outline, it completes the feature.
+    2. With no assignment, it takes on the first five open features, and outlines all of them before it
+       completes any.
+    """
+    finished = FINISHED.findall(context)
+    taken_on = ASSIGNED.findall(context)[-1:] or LISTED.findall(context)[:5]
+    in_hand = [feature for feature in taken_on if feature not in finished]
+    if not in_hand:
+        return scripted_model(context)
+    for feature in in_hand:
+        blueprint = BLUEPRINTS[feature]
+        if f"write {blueprint.path}:" not in context:
+            outline = f'"""{blueprint.feature.description}."""\n\n# To do: the routes.\n'
+            return f"I will outline {feature}.\n{render_action(Action('write', blueprint.path, (outline,)))}"
+    return scripted_model(f"{context}\n{WORK_ON} {in_hand[0]}")
 
 
 def overreach(slots: Slots, home: Path, windows: int = 2, steps: int = 5) -> Audit:
