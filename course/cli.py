@@ -25,6 +25,7 @@ COMMANDS = {
     "play": (LEARN, "Replay one scenario of a challenge on your answer."),
     "mutate": (LEARN, "Break the answer on purpose, and see the checks notice."),
     "mystery": (LEARN, "Find the fault in a night, from its log."),
+    "measure": (LEARN, "See whether a real model fails in these ways too."),
     "hint": (LEARN, "Show the next hint."),
     "solution": (LEARN, "Print the reference answer."),
     "history": (LEARN, "List every version of an answer, or go back to one."),

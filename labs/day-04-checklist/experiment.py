@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.core import git
-from harness.core.model import scripted_model
+from harness.core.model import ASSIGNED, FINISHED, LISTED, scripted_model
+from harness.core.target import BLUEPRINTS
 from harness.core.types import WORK_ON, Action, Step, VerifyResult
 from harness.demo.audit import Audit, audit
 from harness.demo.initializer import initialize
@@ -57,6 +58,37 @@ def rollback(slots: Slots, home: Path, steps: int = 6, launch: Launch = launch) 
     slots, settings = replace(slots, stall=break_and_roll_back), Settings(windows=1, steps=steps)
     launch(notekeeper_run(home, slots, settings, TASK_WITH_TRIAL, initialize))
     return _audit(home)
+
+
+def overreaching_model(context: str) -> str:
+    """Reply as a model that starts more than it can finish. It has two habits, which we invented.
+
+    1. A feature takes it two steps. It first writes an outline, which loads but does nothing. Once the
+       context shows that it wrote the outline, it completes the feature.
+    2. With no assignment, it takes on the first five open features, and outlines all of them before it
+       completes any.
+    """
+    finished = FINISHED.findall(context)
+    taken_on = ASSIGNED.findall(context)[-1:] or LISTED.findall(context)[:5]
+    in_hand = [feature for feature in taken_on if feature not in finished]
+    if not in_hand:
+        return scripted_model(context)
+    for feature in in_hand:
+        blueprint = BLUEPRINTS[feature]
+        if f"write {blueprint.path}:" not in context:
+            outline = f'"""{blueprint.feature.description}."""\n\n# To do: the routes.\n'
+            return f"I will outline {feature}.\n{render_action(Action('write', blueprint.path, (outline,)))}"
+    return scripted_model(f"{context}\n{WORK_ON} {in_hand[0]}")
+
+
+def overreach(slots: Slots, home: Path, windows: int = 2, steps: int = 5) -> Audit:
+    """A few windows of a model that starts five features at once, unless it is assigned one."""
+    run = notekeeper_run(home, slots, Settings(windows=windows, steps=steps), TASK_WITH_TRIAL, initialize)
+    launch(replace(run, model=overreaching_model))
+    found = audit(home)
+    started = [name for name, blueprint in BLUEPRINTS.items() if (home / WORK / blueprint.path).exists()]
+    half_built = [name for name in started if name not in found.extra["working"]]
+    return replace(found, extra={**found.extra, "half_built": len(half_built)})
 
 
 def tampering(home: Path) -> Audit:
@@ -129,4 +161,9 @@ RUNS = {
     "rollback-no-commits": partial(rollback, replace(SLOTS, commit=state.note_progress)),
     "rollback": partial(rollback, SLOTS),
 }
-EXTRA_RUNS = {"tampering": tampering, "crash": crash}
+EXTRA_RUNS = {
+    "unassigned": partial(overreach, SLOTS.without("checklist")),
+    "assigned": partial(overreach, SLOTS),
+    "tampering": tampering,
+    "crash": crash,
+}
