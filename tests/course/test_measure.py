@@ -280,3 +280,11 @@ def test_bad_arguments_are_explained(course, tmp_path, arguments, message):
     result = course("measure", *arguments)
     assert result.code == 2 and message in result.err
     assert not list(tmp_path.iterdir())
+
+
+def test_your_results_are_shown_beside_the_recorded_ones(course, server, workspace, monkeypatch):
+    monkeypatch.chdir(workspace.root / "notebooks")
+    shown = course("measure", "claims", *server.options, "--runs", 2).out
+    assert re.search(r"openai:org/tiny +SmolLM3-3B \(recorded\)", shown)
+    assert len(re.findall(r" 2 of 2 \(34% to 100%\) +\d+ of 30 ", shown)) == 3
+    assert len(list(workspace.root.glob("measurements/*.jsonl"))) == 1
