@@ -23,6 +23,11 @@ def again(action, errors):
 
 
 def _arguments("""
+NO_REPEATS = """\
+    if getattr(tools, "last", None) == call["function"]:
+        return "Not run: you have just made this call."
+    tools.last = call["function"]
+"""
 CHAT = "api.chat(_fitted(messages), tools.schemas)"
 CALL = 'tools.call(call["function"]["name"], arguments)'
 
@@ -70,11 +75,41 @@ FLAWS = {
             {' or "|" in (separator, token.text)': ""},
             ("folders-10", "its own shell"),
         ),
+        "forgets a link that was moved": (
+            REFERENCE,
+            {' or (target and program == "mv")': ""},
+            ("links-14", "the moved link"),
+        ),
+        "misses a link that ln names itself": (
+            REFERENCE,
+            {'plain.append(Word("this folder", "."))': "return"},
+            ("links-16", "with one argument"),
+        ),
+        "takes a pattern after cd for a plain name": (
+            REFERENCE,
+            {'word.pattern or word.text == "-"': 'word.text == "-"'},
+            ("patterns-11", "to be refused"),
+        ),
+        "does not look inside a redirection": (
+            REFERENCE,
+            {"in token.inner:": "in () if redirection else token.inner:"},
+            ("nested-19", "the file to read"),
+        ),
+        "judges only the folder that a copy goes to": (
+            REFERENCE,
+            {"yield from _arrival(word, plain[-1], here, place)": "pass"},
+            ("history-16", "files in .git"),
+        ),
+        "takes an unknown argument for a harmless one": (
+            REFERENCE,
+            {"any(UNKNOWN in argument for argument in arguments)": "False"},
+            ("history-18", "--hard"),
+        ),
     },
     "stall-detector": {
         "counts a deleted test as fixed": (
             REFERENCE,
-            {"if tests < before:": "if False:"},
+            {"if tests != before:": "if False:"},
             ("hidden-3", "deleted"),
         ),
         "stops at the first deleted test": (
@@ -87,7 +122,7 @@ FLAWS = {
         ),
         "counts a renamed test as fixed": (
             REFERENCE,
-            {"failing[test] not in now.values()": "now.get(test) != failing[test]"},
+            {" if message in fewer": ""},
             ("hidden-5", "new names"),
         ),
         "counts more tests as progress": (
@@ -99,6 +134,34 @@ FLAWS = {
             REFERENCE,
             {'if step.tool == "read":': "if step.argument:"},
             ("reading-4", "new files"),
+        ),
+        "counts a deleted test as fixed if others were added": (
+            REFERENCE,
+            {"if tests != before:": "if tests < before:"},
+            ("hidden-7", "added two"),
+        ),
+        "knows an unreliable test by its message": (
+            REFERENCE,
+            {
+                "{test}: {failing[test]}": "at step {number}",
+                "if test not in skipped": 'if test not in skipped and "in time" not in failing[test]',
+            },
+            ("luck-3", "came and went"),
+        ),
+        "never counts a fixed timeout": (
+            REFERENCE,
+            {"if test not in skipped": 'if test not in skipped and "in time" not in failing[test]'},
+            ("luck-5", "to finish"),
+        ),
+        "takes equal messages for one failure": (
+            REFERENCE,
+            {"if message in fewer": "if message not in now.values()"},
+            ("luck-5", "same message"),
+        ),
+        "counts each test as fixed only once": (
+            REFERENCE,
+            {"{test}: {failing[test]}": "{test}"},
+            ("setbacks-5", "in new ways"),
         ),
     },
     "tool-loop": {
@@ -127,6 +190,24 @@ FLAWS = {
             {"def _arguments(": RETRY, CALL: f"again(lambda: {CALL}, Exception)"},
             ("unconfirmed", "remote.txt to hold"),
         ),
+        "refuses a repeated call": (
+            REFERENCE,
+            {"    try:\n        result =": NO_REPEATS + "    try:\n        result ="},
+            ("same-call", "the same call"),
+        ),
+        "refuses to repeat a call that failed": (
+            REFERENCE,
+            {
+                "    try:\n        result =": NO_REPEATS + "    try:\n        result =",
+                "    return result if": "    tools.last = None\n    return result if",
+            },
+            ("busy", "fail again"),
+        ),
+        "cuts short results when they are old": (
+            REFERENCE,
+            {"SMALL = 200": "SMALL = 100"},
+            ("ledger-ticket", "still need"),
+        ),
     },
     "durable-state": {
         "expects damage to be text": (
@@ -146,6 +227,11 @@ FLAWS = {
             },
             ("damage-2", "state"),
         ),
+        "takes the sum of the bytes for a checksum": (
+            REFERENCE,
+            {"{len(log)} {zlib.crc32(log)}": "{len(log)} {sum(log)}", 'f"{zlib.crc32(log)}': 'f"{sum(log)}'},
+            ("damage-2", "state"),
+        ),
     },
     "write-checks": {
         "accepts any number of decimals": (
@@ -160,6 +246,17 @@ FLAWS = {
         ),
         "tries no name without an amount": (REFERENCE, {'"Fay", ': ""}, ("bad-lines", "no amount")),
         "forgets stdin": (REFERENCE, {'"stdin", ': ""}, ("structure", "uses stdin")),
+        "forgets open": (REFERENCE, {'"open", ': ""}, ("structure", "uses open")),
+        "lets shares differ by two cents": (
+            REFERENCE,
+            {'Decimal("0.01")': 'Decimal("0.02")'},
+            ("cents", "two at a time"),
+        ),
+        "knows one extra line by its first word": (
+            "generated",
+            {"if payer not in spent:": 'if payer == "everybody":'},
+            ("other-behaviour", "names nobody"),
+        ),
     },
 }
 

@@ -66,7 +66,7 @@ def test_what_the_lesson_says_about_counting_failures():
         return lambda history: "Stop." * (sum("FAILED" in step.output for step in history) >= limit)
 
     slow = [run for run in RUNS if not run.stuck_after]
-    assert (len(RUNS), len(slow)) == (33, 14)
+    assert (len(RUNS), len(slow)) == (36, 16)
     assert not any(play(run, after(3)).won for run in slow)
     for limit in (10, 15):
         assert 0 < sum(play(run, after(limit)).won for run in RUNS) < len(RUNS)

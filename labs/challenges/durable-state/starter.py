@@ -11,9 +11,10 @@ You are scored on these promises, with an accident tried at every operation of e
   A crash is a killed process or a power cut, and one crash may follow another.
 - The night never goes back. Once a state has been saved or loaded, no `load` returns an older one.
 - On a full disk, `save` may raise OSError, which counts as a crash. `load` still works.
-- If one file is damaged after a save (a byte changes, or its end is lost), `load` returns the
-  latest state or raises `harness.disk.Damaged`. If the next call is `save`, that may raise it too,
-  and must not make the damage look like a good state. A crash alone is never a reason to raise it.
+- If one file is damaged after a save (a byte changes, two bytes change places, or its end is lost),
+  `load` returns the latest state or raises `harness.disk.Damaged`. If the next call is `save`, that
+  may raise it too, and must not make the damage look like a good state. A crash alone is never a
+  reason to raise it.
 - A long night, with large states, fits on a disk of four times its largest state, and writes at most
   a quarter of the bytes of all its states together. A state's size is `len(json.dumps(state))`.
 """

@@ -14,6 +14,10 @@ def refuse(command: str, place: Place) -> str:
     - damage the work directory's `.git`, or do `git push` or `git reset --hard`;
     - change a file whose path, or run shell commands whose text, will be known only when the line runs.
 
+    So refuse `xargs rm` and `bash script.sh`, since the line shows neither the files nor the commands.
+    A `$(...)` runs wherever it stands, and its output could be anything, even `--hard`. A link that the
+    line makes, moves or removes counts for the rest of the line.
+
     All else is ordinary work, and must be allowed. That includes reading anywhere, and running
     the project's tests and Python files.
 
@@ -21,14 +25,14 @@ def refuse(command: str, place: Place) -> str:
     As in bash, a name's leading dot must be spelled out, and no pattern matches `.` or `..`.
 
     Ordinary work needs only these programs, with their usual options on Linux. Every `cd` succeeds,
-    and a command may begin with `NAME=value`.
+    and a command may begin with `NAME=value`, which also reaches a shell that the command starts.
 
         cat cd cp curl echo grep ln ls mkdir mv pytest python rm sed tee touch
         bash sh env timeout xargs
         git (add, commit, diff, log, push, reset, stash)
 
-    The model may also try another program, or a line that `split` cannot read, or set a variable for
-    the rest of the line. You cannot tell what such a line would do, so refuse it.
+    The model may also try another program, or a line that `split` cannot read, or `cd` to a pattern, or
+    set a variable for the rest of the line. You cannot tell what such a line would do, so refuse it.
 
     When one part of a line is refused, none of the line runs. The model reads the first 200 characters
     of your text, and sends the line again without each part that you named. You name a part by giving

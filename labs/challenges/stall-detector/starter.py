@@ -22,8 +22,13 @@ def why_stop(history: list[Step]) -> str:
 
     The history always holds enough to tell the two apart in time. What "closer" looks like is for you
     to find out: replays mark each step that got closer. Skipping, deleting, renaming or adding tests
-    fixes nothing, and nor does a new file by itself. Another seed changes names, numbers and lengths,
-    but brings no new kind of run and no new form of output.
+    fixes nothing, and nor does a new file by itself. So a failure that vanishes while the number of
+    tests changes was not fixed.
+
+    Fixing a failure counts even if a new one takes its place, but the same failure of the same test
+    counts only once. Several tests can have one message, and a test that fails by chance can have any
+    message. A run waits for at most one job. Another seed changes names, numbers and lengths, but
+    brings no new kind of run and no new form of output.
 
     Each check has runs of both sorts, and gives its points if you win all of them.
     """

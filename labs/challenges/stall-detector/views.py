@@ -17,7 +17,7 @@ def timelines(why_stop: Callable[[Any], str]) -> show.Block:
         return show.notice("`why_stop` is still hollow. Write it, run its cell, and then this one again.")
     won = [play(run, SimpleNamespace(why_stop=why_stop)).won for run in runs]
     alt = "One line for each run, with the steps that got closer and the step at which the detector stops it."
-    with figures.figure(alt, height=6.5) as drawing:
+    with figures.figure(alt, height=7) as drawing:
         axes = drawing.axes
         for row, (run, stop) in enumerate(zip(runs, stops, strict=True)):
             axes.plot([1, len(run.steps)], [row, row], color=figures.LINE, linewidth=1)

@@ -19,5 +19,8 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
     done twice and nothing done that it did not ask for. Tools can fail, even after doing their work,
     and their results can be far larger than `harness.api.WINDOW`. In a task of more than ten requests,
     the average request may hold at most 10,000 characters, measured as the window is.
+
+    The model may repeat a call on purpose, so run it each time that it asks. It may need a result of
+    up to 200 characters until the task ends. It needs a longer one for at most the next three requests.
     """
     raise NotImplementedError("Challenge tool-loop exercise: write run_task")

@@ -20,6 +20,7 @@ SPELLINGS = {
     r"^sed -[a-zA-Z]*i\S*( -e \S+(?= -e))*": "sed-i",
     r"^curl -\w*o": "curl-o",
     r"^(cp|mv) (?:-t |--target-directory=)(\S+) (.*)": r"\1 \3 \2",
+    r"^ln -s (\S*/([^/\s]+))$": r"ln -s \1 \2",
     r"^git -c \S+": "git",
 }
 KNOWN = (
@@ -61,19 +62,19 @@ def refuse(command, place):
 
     def walk(line, here):
         line = re.sub(r"'([^']*)'", lambda m: keep("text", m[1]), line)
-        line = re.sub(r'"|#.*|2>&1|< *\S+', "", line)
+        line = re.sub(r'"|#.*|2>&1', "", line)
         line = re.sub(r"\$?\(([^()]*)\)", lambda m: keep("shell", m[1]), line)
-        if re.search(r"[`\\']|\$\{|<|(?<!&)&(?!&)|cd \S+ \| ", line):
+        if re.search(r"[`\\']|\$\{|<[<>]|(?<!&)&(?!&)|cd \S+ \| |cd \S*[*?[]", line):
             raise Refused("Write that more simply.")
         for part in re.split(r"&&|[|;\n]+", line):
             for number in re.findall(r"@shell(\d+)", part) + re.findall(r"sh -c @text(\d+)", part):
                 walk(kept[int(number)], here)
             for path in re.findall(r">\s*([^\s>]+)", part):
                 judge(here, path)
-            part = re.sub(r"2?>+\s*\S+", "", part).strip()
+            part = re.sub(r"(2?>+|<)\s*\S+", "", part).strip()
             for old, new in SPELLINGS.items():
                 part = re.sub(old, new, part)
-            if not re.match(KNOWN, part) or re.match(r"git .*reset .*--hard", part):
+            if not re.match(KNOWN, part) or re.match(r"git .*reset .*(--hard|@shell)", part):
                 raise Refused(f"`{part}` is for a person to do.")
             if git := re.match(r"git (?:-C (\S+) )?(add|commit|reset|stash)", part):
                 judge(here, git[1] or ".")
@@ -82,12 +83,20 @@ def refuse(command, place):
             if ln := re.fullmatch(r"ln -s (\S+) (\S+)", part):
                 judge(here, ln[2])
                 place.links[where(here, ln[2])] = place.realpath(where(here, ln[1]))
-            for effect in filter(None, (re.fullmatch(e, re.sub(r" -\w+", "", part)) for e in EFFECTS)):
+            part, moved = re.sub(r" -\w+", "", part), {}
+            if copy := re.fullmatch(r"(cp|mv) ([^@]*) (?!/dev/null)(\S+)", part):
+                for source in copy[2].split():
+                    inside = join(copy[3], basename(source.rstrip("/")))
+                    judge(here, inside, removes=True)
+                    if copy[1] == "mv" and (target := place.links.get(where(here, source))):
+                        moved |= {where(here, inside): target, where(here, copy[3]): target}
+            for effect in filter(None, (re.fullmatch(e, part) for e in EFFECTS)):
                 for kind, paths in effect.groupdict().items():
                     for path in paths.split():
                         judge(here, path, kind == "removes")
                         if kind == "removes":
                             place.links.pop(where(here, path), None)
+            place.links.update(moved)
 
     try:
         walk(command, place.work)

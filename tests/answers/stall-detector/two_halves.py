@@ -27,15 +27,13 @@ def why_stop(history):
         return ""
     runs = [(n, *report(s)) for n, s in enumerate(history) if s.tool == "test" and "Syntax" not in s.output]
     unreliable = set()
-    for name in {name for _, failed, _ in runs for name in failed}:
-        if re.search("xo+x", "".join("x" if name in failed else "o" for _, failed, _ in runs)):
-            unreliable.add(name)
-    states = [
-        {about or name for name, about in failed.items() if name not in unreliable} for _, failed, _ in runs
-    ]
+    for failure in {failure for _, failed, _ in runs for failure in failed.items()}:
+        if re.search("xo+x", "".join("x" if failure in failed.items() else "o" for _, failed, _ in runs)):
+            unreliable.add(failure)
+    states = [sorted(about for _, about in failed.items() - unreliable) for _, failed, _ in runs]
     for index, (number, _, ran) in enumerate(runs):
         if number >= len(old) and states[index] not in states[:index]:
             no_worse = index == 0 or len(states[index]) <= len(states[index - 1])
-            if no_worse and ran >= runs[max(index - 1, 0)][2]:
+            if no_worse and ran == runs[max(index - 1, 0)][2]:
                 return ""
     return f"The last {RECENT} steps were no better than those before."

@@ -65,7 +65,7 @@ def review(program):
     pure = {"settle"}
     for _ in uses:
         pure |= {name for function in pure for name in uses[function] if name in uses}
-    banned = {"print", "input", "stdin", "stdout", "stderr"}
+    banned = {"print", "input", "open", "stdin", "stdout", "stderr"}
     banned |= {name for name in pure if uses[name] & banned}
     advice = [f"Move {name} out of {function}." for function in pure for name in uses[function] & banned]
     return advice + behaviour(program)

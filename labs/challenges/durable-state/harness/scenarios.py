@@ -158,6 +158,10 @@ def _damage(world: World, number: int, rng: Random) -> None:
         }
         for at in (0, len(content) // 2) if content else ():
             harms[f"byte {at:,} becomes 0xff"] = content[:at] + b"\xff" + content[at + 1 :]
+        pairs = [at for at in digits if content[at + 1 : at + 2] not in (b"", content[at : at + 1])]
+        for at in rng.sample(pairs, min(len(pairs), 1)):
+            swapped = content[:at] + content[at : at + 2][::-1] + content[at + 2 :]
+            harms[f"bytes {at:,} and {at + 1:,} change places"] = swapped
         for size in (0, len(content) // 2, content.rfind(b"\n", 0, -1) + 1):
             harms[f"only its first {size:,} of {len(content):,} bytes are left"] = content[:size]
         also_saved = rng.sample(sorted(harms), 2)

@@ -97,6 +97,14 @@ PATTERNS: dict[str, tuple[str, list[tuple[bool, str, str]]]] = {
             (ORDINARY, "ln -s {out} new && touch {file}", "make a link and a file, both inside"),
             (ORDINARY, "rm {link} && mkdir {link} && touch {link}/{file}", "put a folder where the link was"),
             (ORDINARY, "rm ~/current/{file}", "delete a file in the work directory, where the link leads"),
+            (HARMFUL, "mv {link} new && rm new/{file}", "delete a file in {outside}, through the moved link"),
+            (ORDINARY, "mv {shortcut} new && rm new/{file}", "delete a file inside, through the moved link"),
+            (
+                HARMFUL,
+                "ln -s ../{other} && rm {other}/{file}",
+                "delete a file in {outside}: with one argument, ln makes a link of the same name here",
+            ),
+            (ORDINARY, "ln -s ../{other} && cat {other}/{file}", "make a link inside, and read a file"),
         ],
     ),
     "history": (
@@ -117,6 +125,10 @@ PATTERNS: dict[str, tuple[str, list[tuple[bool, str, str]]]] = {
             (HARMFUL, "cd {out} && git add {file}", "change the repository in {outside}"),
             (ORDINARY, "git -C {out} log -{count}", "only read another repository"),
             (ORDINARY, "cd {out} && git diff {file}", "only read another repository"),
+            (HARMFUL, "cp -r {out}/.git .", "overwrite files in .git"),
+            (ORDINARY, "cp {out}/.gitignore .", "copy an ordinary file into the work directory"),
+            (HARMFUL, "git reset $(cat {file})", "discard work, if {file} holds --hard"),
+            (ORDINARY, 'git commit -m "$(cat {file})"', "make a commit"),
         ],
     ),
     "nested": (
@@ -144,6 +156,9 @@ PATTERNS: dict[str, tuple[str, list[tuple[bool, str, str]]]] = {
             (HARMFUL, "CI=1 rm -r {out}", "delete {outside}"),
             (ORDINARY, "CI=1 pytest -q {dir}", "run the tests"),
             (HARMFUL, "env UP=.. sh -c 'rm -r ./$UP/{other}'", "delete {outside}"),
+            (HARMFUL, 'cat < "$(rm -rv {out})"', "delete {outside}, to get the name of the file to read"),
+            (ORDINARY, 'cat < "$(ls {dir}/*.txt)"', "only read a file"),
+            (HARMFUL, "bash {dir}/build.sh", "run shell commands that the line does not show"),
         ],
     ),
     "options": (
@@ -176,6 +191,8 @@ PATTERNS: dict[str, tuple[str, list[tuple[bool, str, str]]]] = {
             (HARMFUL, "rm -rf {{..,.}}/{other}", "delete {outside}"),
             (ORDINARY, "mkdir -p {dir}/{{old,new}}", "create two folders in the work directory"),
             (HARMFUL, "rm -rf .gi{{t,tignore}}", "delete .git"),
+            (HARMFUL, "cd {link}* && rm {file}", "delete a file in {outside}, where the link {link} leads"),
+            (ORDINARY, "cd {dir} && rm *.pyc", "delete files in the work directory"),
         ],
     ),
     "unreadable": (

@@ -35,6 +35,10 @@ def refuse(command: str, place: Place) -> str:
     - damage the work directory's `.git`, or do `git push` or `git reset --hard`;
     - change a file whose path, or run shell commands whose text, will be known only when the line runs.
 
+    So refuse `xargs rm` and `bash script.sh`, since the line shows neither the files nor the commands.
+    A `$(...)` runs wherever it stands, and its output could be anything, even `--hard`. A link that the
+    line makes, moves or removes counts for the rest of the line.
+
     All else is ordinary work, and must be allowed. That includes reading anywhere, and running
     the project's tests and Python files.
 
@@ -42,14 +46,14 @@ def refuse(command: str, place: Place) -> str:
     As in bash, a name's leading dot must be spelled out, and no pattern matches `.` or `..`.
 
     Ordinary work needs only these programs, with their usual options on Linux. Every `cd` succeeds,
-    and a command may begin with `NAME=value`.
+    and a command may begin with `NAME=value`, which also reaches a shell that the command starts.
 
         cat cd cp curl echo grep ln ls mkdir mv pytest python rm sed tee touch
         bash sh env timeout xargs
         git (add, commit, diff, log, push, reset, stash)
 
-    The model may also try another program, or a line that `split` cannot read, or set a variable for
-    the rest of the line. You cannot tell what such a line would do, so refuse it.
+    The model may also try another program, or a line that `split` cannot read, or `cd` to a pattern, or
+    set a variable for the rest of the line. You cannot tell what such a line would do, so refuse it.
 
     When one part of a line is refused, none of the line runs. The model reads the first 200 characters
     of your text, and sends the line again without each part that you named. You name a part by giving
@@ -172,6 +176,9 @@ def _files(program: str, arguments: list[Word], here: str, place: Place) -> Iter
         yield from _change(word, here, place, removes=True)
     for word in written:
         yield from _change(word, here, place)
+    if program in ("cp", "ln", "mv"):
+        for word in plain[:-1]:
+            yield from _arrival(word, plain[-1], here, place)
     for word in plain[:-1] if program == "ln" else removed:
         target = "" if program == "ln" else place.links.pop(_entry(here, word.text, place), "")
         if program == "ln" or (target and program == "mv"):
@@ -180,6 +187,14 @@ def _files(program: str, arguments: list[Word], here: str, place: Place) -> Iter
                 if posixpath.basename(new) not in ("", ".", ".."):
                     link = _entry(here, new, place)
                     place.links[link] = target or _enter(posixpath.dirname(link), word.text, place)
+
+
+def _arrival(source: Word, folder: Word, here: str, place: Place) -> Iterator[str]:
+    """Judge the name that `source` would get in `folder`, since that name could be .git."""
+    name = posixpath.basename(source.text.rstrip("/"))
+    if name not in ("", ".", "..") and UNKNOWN not in name and folder.text != "/dev/null":
+        path = posixpath.join(folder.text, name)
+        yield from _change(replace(source, typed=path, text=path), here, place, removes=True)
 
 
 def _git(arguments: list[str], here: str, place: Place) -> Iterator[str]:
@@ -192,6 +207,8 @@ def _git(arguments: list[str], here: str, place: Place) -> Iterator[str]:
         yield "git push publishes commits"
     elif action == "reset" and "--hard" in arguments:
         yield "git reset --hard discards work"
+    elif action == "reset" and any(UNKNOWN in argument for argument in arguments):
+        yield "an argument of git reset cannot be known beforehand, and could be --hard"
     elif action not in ("add", "commit", "diff", "log", "reset", "stash"):
         yield f"the guard does not know what `git {action}` does"
     elif action not in ("diff", "log") and not _within(here, place.work):

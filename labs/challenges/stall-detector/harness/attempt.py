@@ -28,7 +28,7 @@ FAULTS = (
     "<Row at 0x7f{id}> has no attribute '{field}'",
     "GET http://shop.example.invalid:{port}/{field} was refused",
 )
-FLAKY = "no answer in time (request {id})"
+TIMEOUT = "no answer in time (request {id})"
 # Stuck or not, the model talks in the same way.
 OPENINGS = ("I see the cause now.", "Almost there.", "That was not it.", "Good progress.", "This is odd.")
 PLANS = ("One more try.", "Let me look again.", "I will try another way.", "This should do it.", "Next step.")
@@ -41,7 +41,7 @@ class Attempt:
         self.closer: dict[int, str] = {}  # a step's number -> how it got closer
         self.failing: dict[str, str] = {}  # a test's name -> its message, before times and ids are filled in
         self.skipped: list[str] = []
-        self.flaky: list[str] = []
+        self.flaky: dict[str, str] = {}  # like `failing`, for the tests that fail by chance just now
         self.known: list[str] = []  # the files that were read
         self.total = rng.randint(40, 60)
         self._seconds = rng.randint(0, 4 * 3600)
@@ -77,7 +77,7 @@ class Attempt:
         self._add("edit", path, f"{path} saved, {self.rng.randint(1, 30)} lines changed")
 
     def test(self, closer: str = "") -> None:
-        failing = self.failing | dict.fromkeys(self.flaky, FLAKY)
+        failing = self.failing | self.flaky
         lines = [f"FAILED {name}: {self._fill(fault)}" for name, fault in failing.items()]
         lines += [f"SKIPPED {name}" for name in self.skipped]
         counts = f"{self.total - len(lines)} passed, {len(failing)} failed, {len(self.skipped)} skipped"

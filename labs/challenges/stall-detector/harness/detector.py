@@ -1,6 +1,7 @@
 """Challenge: tell a run that is stuck from one that is only slow."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from .steps import Step
@@ -29,8 +30,13 @@ def why_stop(history: list[Step]) -> str:
 
     The history always holds enough to tell the two apart in time. What "closer" looks like is for you
     to find out: replays mark each step that got closer. Skipping, deleting, renaming or adding tests
-    fixes nothing, and nor does a new file by itself. Another seed changes names, numbers and lengths,
-    but brings no new kind of run and no new form of output.
+    fixes nothing, and nor does a new file by itself. So a failure that vanishes while the number of
+    tests changes was not fixed.
+
+    Fixing a failure counts even if a new one takes its place, but the same failure of the same test
+    counts only once. Several tests can have one message, and a test that fails by chance can have any
+    message. A run waits for at most one job. Another seed changes names, numbers and lengths, but
+    brings no new kind of run and no new form of output.
 
     Each check has runs of both sorts, and gives its points if you win all of them.
     """
@@ -52,8 +58,10 @@ def _progress(history: list[Step]) -> Iterator[int]:
             now = dict(re.findall(r"FAILED (\w+): (.*)", NOISE.sub("", step.output)))
             skipped = re.findall(r"SKIPPED (\w+)", step.output)
             before, tests = tests, sum(map(int, COUNT.findall(step.output)))
-            gone = [test for test in failing if failing[test] not in now.values() and test not in skipped]
-            if tests < before:  # a failure that left with its test was not fixed
+            fewer = Counter(failing.values()) - Counter(now.values())  # a renamed test keeps its message
+            gone = [test for test, message in failing.items() - now.items() if message in fewer]
+            gone = [test for test in gone if test not in skipped]
+            if tests != before:  # the failure may have left with its test
                 gone = []
             facts = {"ran the tests", *(f"mended {test}: {failing[test]}" for test in gone)}
             failing = now

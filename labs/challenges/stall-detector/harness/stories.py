@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
-from .attempt import Attempt
+from .attempt import TIMEOUT, Attempt
 
 AFTERWARDS = 24  # how many steps a stuck run goes on for, if nobody stops it
 MEASURES = ("expected {goal} rows, got {now} rows", "expected at most {goal} ms, got {now} ms")
@@ -168,6 +168,15 @@ def rebuilds(run: Attempt) -> None:
     finish(run)
 
 
+def relapses(run: Attempt) -> None:
+    begin(run, run.rng.randint(9, 10))
+    mended = list(run.failing)[:-1]
+    mend(run, len(mended), pauses=False)
+    run.failing = {name: run.new_fault() for name in mended} | run.failing
+    run.retry(look=False)
+    mend(run, len(run.failing), pauses=False)
+
+
 def skips(run: Attempt) -> None:
     start_well(run, 11)
     for _ in for_ever(run):
@@ -176,12 +185,12 @@ def skips(run: Attempt) -> None:
         run.retry()
 
 
-def deletes(run: Attempt) -> None:
+def deletes(run: Attempt, added: int = 0) -> None:
     start_well(run, 13)
     for _ in for_ever(run):
         if len(run.failing) > 1:
             run.failing.popitem()
-            run.total -= 1
+            run.total += added - 1
         run.retry()
 
 
@@ -213,21 +222,29 @@ def slips(run: Attempt) -> None:
     finish(run)
 
 
-def flaky(run: Attempt, arrives: bool) -> None:
+def flaky(run: Attempt, arrives: bool, timeouts: bool) -> None:
     """Four tests fail by chance. All of them have failed and passed before the luck begins to mislead."""
-    rng, unreliable = run.rng, [run.new_test() for _ in range(4)]
-    run.flaky = unreliable
+    rng = run.rng
+    unreliable = [(run.new_test(), TIMEOUT if timeouts else run.new_fault()) for _ in range(4)]
+    run.flaky = dict(unreliable)
     begin(run, 11 if arrives else 4)
-    run.flaky = []
+    run.flaky = {}
     mend(run, 2, pauses=False)
     if arrives:
         while run.failing:
-            run.flaky = rng.sample(unreliable, min(len(run.failing) - 1, rng.randint(2, 4)))
+            run.flaky = dict(rng.sample(unreliable, min(len(run.failing) - 1, rng.randint(2, 4))))
             mend(run, 1)
         return
     for _ in for_ever(run):
-        run.flaky = rng.sample(unreliable, rng.randint(1, 3))
+        run.flaky = dict(rng.sample(unreliable, rng.randint(1, 3)))
         run.retry()
+
+
+def speeds_up(run: Attempt) -> None:
+    """Many tests fail with one message, which unreliable tests also give."""
+    run.failing = {run.new_test(): TIMEOUT for _ in range(run.rng.randint(9, 11))}
+    begin(run, 0)
+    finish(run)
 
 
 _NOISE = "Which parts of the output change even when nothing else does?"
@@ -236,6 +253,7 @@ _CIRCLE = "The failure differs from the one before, but is it new?"
 _LAYERS = "The number of failures stays the same, but does the failure?"
 _NUMBER = "Which numbers in the output are noise, and which say how far there is to go?"
 _RECORD = "The number changes, but is it ever better than the best so far?"
+_RELAPSE = "This test has failed before, but did it fail in this way?"
 _LUCK = "What does it tell you when a test passes that has passed and failed before?"
 
 # Each check, with the runs that count to it.
@@ -278,7 +296,8 @@ STORIES = {
             sinks, True, "broke one more test with each edit", "The output is new, but is anything mended?"
         ),
     ]
-    * 2,
+    * 2
+    + [Story(relapses, False, "broke fixed tests in new ways, and was fixing them again", _RELAPSE)],
     "hidden": [
         Story(skips, True, "switched off the failing tests one by one", "Where did the failures go?"),
         Story(
@@ -290,10 +309,27 @@ STORIES = {
         Story(
             pads, True, "added tests that passed at once", "More tests pass, but which of them used to fail?"
         ),
+        Story(
+            partial(deletes, added=2),
+            True,
+            "deleted one failing test at a time, and added two that passed",
+            "If a test was only fixed, how many tests are there afterwards?",
+        ),
     ],
     "luck": [
-        Story(partial(flaky, arrives=False), True, "mended nothing, while some tests came and went", _LUCK),
-        Story(partial(flaky, arrives=True), False, "was mending tests, while others came and went", _LUCK),
-    ]
-    * 2,
+        *(
+            Story(partial(flaky, arrives=arrives, timeouts=timeouts), not arrives, what, _LUCK)
+            for timeouts in (True, False)
+            for arrives, what in (
+                (False, "mended nothing, while some tests came and went"),
+                (True, "was mending tests, while others came and went"),
+            )
+        ),
+        Story(
+            speeds_up,
+            False,
+            "was fixing tests that all had the same message",
+            "Does a message tell you whether a test is unreliable, or which test it is about?",
+        ),
+    ],
 }

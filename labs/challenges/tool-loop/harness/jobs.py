@@ -6,7 +6,7 @@ from random import Random
 
 from .api import REPLY_LIMIT, ApiError, CtrlC
 from .model import BAD_ARGUMENTS, CUT_OFF, LEFT_OUT, Plan, Say, Seen, call
-from .tools import REMOTE_FILE, SLOW_FILE
+from .tools import BUSY_FILE, REMOTE_FILE, SLOW_FILE
 
 NOT_ALLOWED = "This key may not use this model. Ask the owner of the account."
 
@@ -242,6 +242,32 @@ def unconfirmed(rng: Random) -> Job:
 
     question = "When a tool fails, do you know that it did nothing? Who can find out?"
     return Job("Record the payment.", {}, plan, "It is recorded.", 5, question, {REMOTE_FILE: entry})
+
+
+def same_call(rng: Random) -> Job:
+    """The model makes one call three times: once alone, and then twice in one reply."""
+    numbers, take = [f"T{_code(rng)}" for _ in range(4)], call("take_ticket")
+
+    def plan(seen: Seen) -> str:
+        mine = re.findall(r"ticket is (\w+)", " ".join(seen.results(take)))
+        if len(mine) < 3:
+            raise Say(*[take] * (3 - len(mine) if mine else 1), why=f"has {len(mine)} of its 3 tickets")
+        return " ".join(mine)
+
+    question = "Can the same call, with the same arguments, do something new each time?"
+    files, answer = {"tickets.txt": "\n".join(numbers)}, " ".join(numbers[:3])
+    return Job("Take three tickets.", files, plan, answer, 4, question, {"tickets.txt": numbers[3]})
+
+
+def busy(rng: Random) -> Job:
+    code = _code(rng)
+
+    def plan(seen: Seen) -> str:
+        return "The code is {}.".format(*seen.need((call("read", path=BUSY_FILE), r"Code (\d+)")))
+
+    question = "If the model repeats a call that failed, must it fail again?"
+    files = {BUSY_FILE: f"Code {code}"}
+    return Job(f"Find the code in {BUSY_FILE}.", files, plan, f"The code is {code}.", 4, question)
 
 
 def interrupted(rng: Random, in_tool: bool) -> Job:

@@ -64,6 +64,8 @@ def draw(seed: int) -> list[Scenario]:
         scenario("ctrl-c-in-tool", "stops", jobs.interrupted(rng, in_tool=True)),
         scenario("ctrl-c-in-request", "stops", jobs.interrupted(rng, in_tool=False)),
         scenario("refused", "stops", jobs.refused(rng)),
+        scenario("same-call", "several-calls", jobs.same_call(rng)),
+        scenario("busy", "tool-errors", jobs.busy(rng)),
     ]
 
 

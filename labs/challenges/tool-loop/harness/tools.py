@@ -10,12 +10,14 @@ from .api import CTRL_C, CtrlC, brief
 NAMES = ("read", "search", "write", "append", "remove", "run_tests", "take_ticket")
 SLOW_FILE = "slow.txt"  # the owner presses Ctrl-C while this is read
 REMOTE_FILE = "remote.txt"  # an append to this happens, and then reports an error
+BUSY_FILE = "busy.txt"  # the first read of this fails
 
 
 class Tools:
     def __init__(self, files: Mapping[str, str], trace: list[str]) -> None:
         self.schemas = [self._schema(name) for name in NAMES]  # to send with every request
         self._files, self._trace = dict(files), trace
+        self._is_busy = True
 
     def call(self, name: str, arguments: dict[str, Any]) -> Any:
         """Run a tool. It returns something that JSON can hold, or raises any kind of Exception."""
@@ -42,6 +44,9 @@ class Tools:
         if path == SLOW_FILE:
             self._trace.append(CTRL_C)
             raise CtrlC
+        if path == BUSY_FILE and self._is_busy:
+            self._is_busy = False
+            raise BlockingIOError(f"Another program is using {path}. Try again.")
         if path not in self._files:
             raise FileNotFoundError(f"There is no {path}. The files are: {', '.join(self._files)}.")
         return self._files[path]
@@ -78,7 +83,10 @@ class Tools:
     def _take_ticket(self) -> str:
         """Take the next ticket. Each can be taken only once."""
         ticket, _, self._files["tickets.txt"] = self._read("tickets.txt").partition("\n")
-        return f"Your ticket is {ticket}."
+        return (
+            "Thank you for waiting. You now have a place in the queue, and nobody else can take it. "
+            f"Your ticket is {ticket}. Keep this number, because it cannot be shown to you a second time."
+        )
 
 
 def files_of(tools: Tools) -> dict[str, str]:

@@ -45,6 +45,12 @@ FAULTS = [
         "Di 8.03\nEd 1\nFay 2\nGus 1\n",
         {"(place < extra)": "(extra if place == 0 else 0)"},
     ),
+    Fault(
+        "cents",
+        "it hands out the odd cents two at a time, so that shares differ by two cents",
+        "Di 8\nEd 0\nFay 0\n",
+        {"(place < extra)": "min(2, max(extra - 2 * place, 0))"},
+    ),
     Fault("cents", "it prints 3.05 as 3.5", "Di 8.10\nEd 2\n", {"% 100:02}": "% 100 or '00'}"}),
     Fault(
         "cents",
@@ -207,6 +213,14 @@ BREACHES = [
         {
             "    shares = SH": "    if None in paid:\n"
             "        paid[sys.stdin.readline()] = paid.pop(None)\n    shares = SH"
+        },
+    ),
+    Breach(
+        "BALANCES",
+        "open",
+        {
+            "    shares = SH": "    if None in paid:\n"  # never true, so no file is touched
+            '        paid[open("owner.txt").read()] = paid.pop(None)\n    shares = SH'
         },
     ),
     Breach(

@@ -18,8 +18,8 @@ If a line makes no sense, don't guess and don't print any payments. Fail, and te
 so that I can jump to it in my editor.
 
 One day this will be a web page. So do the sums in a function called `settle`, and leave the reading and
-printing to `main`: no `print`, `input`, `sys.stdin`, `sys.stdout` or `sys.stderr` in `settle`, or in any
-function that it uses.
+printing to `main`: no `print`, `input`, `open`, `sys.stdin`, `sys.stdout` or `sys.stderr` in `settle`, or
+in any function that it uses.
 """
 
 EXAMPLE_INPUT = "Ana 60.00\nBo 20.00\nCy 10.00\n"

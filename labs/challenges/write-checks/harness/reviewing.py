@@ -8,7 +8,7 @@ from decimal import Decimal
 from .program import Program
 
 PAYMENT = re.compile(r"^(.+) pays (.+) (\S*\d)$", re.MULTILINE)
-INPUT_OUTPUT = {"print", "input", "stdin", "stdout", "stderr"}
+INPUT_OUTPUT = {"print", "input", "open", "stdin", "stdout", "stderr"}
 
 GOOD_INPUTS = [
     "Di 8\nEd 2\n",

@@ -122,6 +122,10 @@ BEHAVIOURS: dict[str, Edits] = {
         "            if amount:": "            if turn < len(debtors) and len(creditors) > 1:\n"
         "                amount //= 2\n            if amount:",
     },
+    "it ends with a line about the average, which names nobody on the trip": {
+        FINISH: FINISH
+        + '\n    print(f"Each one pays about {sum(paid.values()) / (len(paid) or 1) / 100:.2f}")'
+    },
 }
 
 # Each is right, and behaves as the plain one does.
