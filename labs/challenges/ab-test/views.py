@@ -6,16 +6,19 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any
 
+from course.measure.results import recorded, recorded_setup, wilson_interval
 from course.notebook import figures, show, widgets
 from course.notebook.companion import Companion
 from grader.checks import chosen_seed
 from harness.families import HELPS, NOTHING
-from harness.scenarios import LEAST_FOUND, MOST_FALSE, draw, play
+from harness.scenarios import CANNOT_TELL, LEAST_FOUND, MOST_FALSE, draw, play
 from harness.study import BASELINE, Run, Study
 from harness.world import Effect, World, changed_chances
 
 Conclude = Callable[[list[Run]], dict[str, str]]
 CHANGE, TASKS, REPEATS = "new-prompt", 20, 500
+# The experiment `claims` is left out: its arms are different situations, and not changes to a harness.
+COUNTED_IS_GOOD = {"state": True, "formats": True, "rules": False, "rot": True}
 
 
 def _example(effect: Effect, runs: int, seed: object) -> list[Run]:
@@ -122,3 +125,38 @@ def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> 
             axes.set(title=title, xlim=(0, end), ylim=(len(shares) - 0.4, -0.6), xticks=[])
             axes.grid(False)
     return drawing.block
+
+
+def on_the_recording(conclude: Conclude) -> show.Block:
+    """Apply `conclude` to each recorded experiment, with its first arm as the baseline."""
+    rows = []
+    for name, arms in recorded().items():
+        if name not in COUNTED_IS_GOOD:
+            continue
+        first = next(iter(arms))
+        runs = [
+            Run(
+                BASELINE if arm == first else arm,
+                f"T{trial.seed}",
+                trial.counted == COUNTED_IS_GOOD[name],
+                max(1, (trial.reply.input_tokens or 0) + (trial.reply.output_tokens or 0)),
+            )
+            for arm, result in arms.items()
+            for trial in result.records
+        ]
+        # The trials are independent requests, so the arms are listed in turn, task by task.
+        runs.sort(key=lambda run: run.task)
+        try:
+            said = conclude(list(runs))
+        except NotImplementedError:
+            return show.notice("`conclude` is still hollow. Write it, run its cell, and then this one again.")
+        for arm in arms:
+            own = [run for run in runs if run.arm == (BASELINE if arm == first else arm)]
+            solved, tokens = sum(run.solved for run in own), sum(run.tokens for run in own) // len(own)
+            low, high = wilson_interval(solved, len(own))
+            conclusion = "(the baseline)" if arm == first else said.get(arm, CANNOT_TELL)
+            rows.append(
+                [name, arm, f"{solved} of {len(own)}", f"{low:.0%} to {high:.0%}", tokens, conclusion]
+            )
+    table = show.table(["experiment", "arm", "solved", "95% interval", "mean tokens", "conclusion"], rows)
+    return show.stack(table, show.caption(f"Recorded with {recorded_setup()['model']}."))
