@@ -25,14 +25,24 @@ CLOSE_ALL = """async () => {
     await jupyterapp.restored;
     for (const panel of [...jupyterapp.shell.widgets("main")]) {
         await panel.sessionContext?.ready;
-        await panel.sessionContext?.shutdown();
+        await panel.sessionContext?.shutdown().catch(() => {}); // a kernel that was lost is gone already
         panel.dispose();
     }
+    const {sessions, kernels} = jupyterapp.serviceManager;
+    await Promise.all([sessions.refreshRunning(), kernels.refreshRunning()]);
 }"""
-OPEN = """async path => {
-    const panel = await jupyterapp.commands.execute("docmanager:open", {path});
-    await panel.sessionContext.ready;
-    await panel.sessionContext.session.kernel.info;
+# Returns whether the kernel answered. Now and then JupyterLab loses one that starts just as another stops.
+OPEN = """async ([path, patience]) => {
+    const {sessionContext} = await jupyterapp.commands.execute("docmanager:open", {path});
+    const kernel = () => sessionContext.session?.kernel;
+    let hasAnswered = false;
+    sessionContext.ready.then(() => kernel()?.info.then(() => (hasAnswered = true), () => {}));
+    for (const deadline = Date.now() + patience; Date.now() < deadline; ) {
+        if (sessionContext.isReady && (!kernel() || kernel().isDisposed)) return false;
+        if (hasAnswered) return true;
+        await new Promise(done => setTimeout(done, 50));
+    }
+    return false;
 }"""
 
 
@@ -159,8 +169,11 @@ class JupyterLab:
             self.page.wait_for_timeout(50)
 
     def reopen(self, lab):
-        self.page.evaluate(OPEN, f"notebooks/{lab.slug}.ipynb")
-        return OpenNotebook(self.page)
+        for _ in range(3):
+            if self.page.evaluate(OPEN, [f"notebooks/{lab.slug}.ipynb", PATIENCE // 4]):
+                return OpenNotebook(self.page)
+            self.close()
+        pytest.fail("The notebook's kernel did not start.")
 
 
 @pytest.fixture(scope="module")
