@@ -1,4 +1,4 @@
-"""The drawn worlds keep the docstrings' promises, and designs with one flaw lose the check for that flaw."""
+"""The drawn worlds keep the docstrings' promises, and a loss names its cause."""
 
 import re
 import sys
@@ -86,46 +86,10 @@ def test_wrong_use_is_a_loss_that_names_the_cause():
     assert "it found 0." in play("large", lambda study: None).verdict
 
 
-FLAWS = {
-    "tries half of the tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[::2]:"),
-    "never tries the last four tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[:-4]:"),
-    "never tries the first four tasks": ("mixed", "for task in study.tasks:", "for task in study.tasks[4:]:"),
-    "believes any gap of 20 points, after eight runs": (
-        "once",
-        "if abs(self.z()) > threshold",
-        "if self.count >= 8 and abs(self.wins - self.losses) > 0.2 * self.count",
-    ),
-    "never stops a change early": (
-        "crowd",
-        "        undecided = [",
-        "        continue\n        undecided = [",
-    ),
-    "tests each change at the 5% level": ("crowd", "1 - FALSE_ALARMS / 2 / len(times)", "0.975"),
-    "takes no difference found for no difference": (
-        "cheap",
-        "if direction * self.z() < -1.7:\n            return words[-direction]",
-        "if direction:\n            return words[direction]",
-    ),
-    "ignores the tokens": ("cheap", "if not beyond_luck or", "if True or"),
-    "believes any large difference in tokens": ("erratic", "if not beyond_luck or", "if"),
-    "believes one run of each arm": (
-        "few",
-        "if abs(self.z()) > threshold",
-        "if abs(self.z()) > threshold or abs(self.z()) == self.count > 0",
-    ),
-    "compares runs from different times": ("late", "start <= time <= end", "True"),
-}
-
-
-@pytest.mark.parametrize(("batch", "old", "new"), FLAWS.values(), ids=FLAWS)
-def test_the_reference_with_one_flaw_loses(batch, old, new):
-    source = (LAB.source / "comparing.py").read_text()
-    assert old in source
-    flawed = {"__package__": "ab_test", "__name__": __name__}
-    exec(source.replace(old, new), flawed)
-    played = play(batch, flawed["spend_runs"], flawed["conclude"])
-    assert not played.won and played.verdict.startswith("Expected") and played.verdict.endswith("?")
-    assert any("FALSE: " in line or "MISSED: " in line for line in played.trace)
+def test_a_replay_names_the_mistakes():
+    assert any("MISSED: " in line for line in play("large", one_run_each).trace)
+    hopeful = play("few", conclude=lambda runs: {run.arm: "better" for run in runs})
+    assert any("FALSE: " in line for line in hopeful.trace)
 
 
 def test_the_lessons_first_night_is_reversed_by_the_second(monkeypatch):

@@ -1,4 +1,4 @@
-"""The simulated model does what the docstring says, and a design with one flaw loses a night."""
+"""The simulated model does what the docstring says, and a lost night names its cause."""
 
 import sys
 from importlib import import_module
@@ -118,65 +118,6 @@ def test_the_lessons_two_orders_differ_more_than_twofold():
 
     assert order(True)["tasks solved"] == order(False)["tasks solved"] == 30
     assert order(True)["bill"] > 2 * order(False)["bill"]
-
-
-FLAWS = {
-    "drops the rules to save money": ("small-1", "parts = [request.rules, ", "parts = ["),
-    "trusts its excerpt of the log": ("buried-1", ", or @search to search the log", ""),
-    "trusts its guess of the document": ("clues-1", "@read PATH for a document", "nothing"),
-    "never reads a kept document again": (
-        "edits-2",
-        "kept[path] != request.docs.get(path, kept[path])",
-        "False",
-    ),
-    "leaves an edited document in its place": ("edits-1", "del kept[path]", "pass"),
-    "never drops a document": ("handbook-1", "= _worth_keeping(kept)", "= kept"),
-    "drops one document at a time": ("handbook-1", "= _worth_keeping(kept)", "= dict([*kept.items()][1:])"),
-    "lists every path": ("library-1", "len(listing) > LONGEST_MAP", "False"),
-    "always lists only the folders": ("handbook-1", "len(listing) > LONGEST_MAP", "True"),
-    "sends every error": ("buried-1", "if times[form] == 1)[-LONGEST_EXCERPT:]", ")"),
-    "cuts the log by lines": (
-        "endings-1",
-        "= _excerpt(request.log)",
-        "= '\\n'.join(request.log.split('\\n')[-12:])",
-    ),
-    "gives up when the money runs low": (
-        "library-1",
-        "    excerpt = ",
-        "    if request.task.startswith('Task 30'):\n        return ''\n    excerpt = ",
-    ),
-}
-
-
-def play_with_flaw(night, old, new):
-    source = (SOURCE / "budgeting.py").read_text()
-    assert source.count(old) == 1
-    flawed = {"__package__": "context_budget"}
-    exec(source.replace(old, new), flawed)
-    return play(night, flawed["choose_context"])
-
-
-@pytest.mark.parametrize(("night", "old", "new"), FLAWS.values(), ids=FLAWS)
-def test_the_reference_with_one_flaw_loses(night, old, new):
-    played = play_with_flaw(night, old, new)
-    assert not played.won and played.verdict.startswith("Expected") and played.verdict.endswith("?")
-
-
-def test_appending_only_unseen_lines_loses_when_an_edit_is_undone():
-    old = "del kept[path]\n        kept[path] = request.docs[path]"
-    new = "kept[path] += ''.join('\\n' + x for x in request.docs[path].splitlines() if x not in kept[path])"
-    assert "the model believed" in play_with_flaw("edits-1", old, new).verdict
-
-
-@pytest.mark.parametrize("night", ["clues-1", "clues-2"])
-def test_offering_no_commands_beside_a_clue_loses(night):
-    new = "request.rules, '' if _mentioned(request, excerpt) else TOOLS"
-    assert "needed a line of docs/" in play_with_flaw(night, "request.rules, TOOLS", new).verdict
-
-
-def test_offering_no_search_beside_a_likely_error_loses():
-    new = "request.rules, '@read' if ' at src/' in excerpt else TOOLS"
-    assert "needed the log's line" in play_with_flaw("buried-1", "request.rules, TOOLS", new).verdict
 
 
 def test_the_replay_begins_with_what_sets_a_second_night_apart():

@@ -258,6 +258,154 @@ FLAWS = {
             ("other-behaviour", "names nobody"),
         ),
     },
+    "ab-test": {
+        "tries half of the tasks": (
+            REFERENCE,
+            {"for task in study.tasks:": "for task in study.tasks[::2]:"},
+            ("mixed", "to be false"),
+        ),
+        "never tries the last four tasks": (
+            REFERENCE,
+            {"for task in study.tasks:": "for task in study.tasks[:-4]:"},
+            ("mixed", "to be false"),
+        ),
+        "never tries the first four tasks": (
+            REFERENCE,
+            {"for task in study.tasks:": "for task in study.tasks[4:]:"},
+            ("mixed", "to be false"),
+        ),
+        "believes any gap of 20 points, after eight runs": (
+            REFERENCE,
+            {
+                "abs(self.z()) > threshold": (
+                    "self.count >= 8 and 5 * abs(self.wins - self.losses) > self.count"
+                )
+            },
+            ("once", "to be false"),
+        ),
+        "never stops a change early": (
+            REFERENCE,
+            {"        undecided = [": "        continue\n        undecided = ["},
+            ("crowd", "to be found"),
+        ),
+        "tests each change at the 5% level": (
+            REFERENCE,
+            {"1 - FALSE_ALARMS / 2 / len(times)": "0.975"},
+            ("crowd", "to be false"),
+        ),
+        "takes no difference found for no difference": (
+            REFERENCE,
+            {"direction * self.z() < -1.7": "direction", "words[-direction]": "words[direction]"},
+            ("cheap", "to be false"),
+        ),
+        "ignores the tokens": (
+            REFERENCE,
+            {"if not beyond_luck or": "if True or"},
+            ("cheap", "to be found"),
+        ),
+        "believes any large difference in tokens": (
+            REFERENCE,
+            {"if not beyond_luck or": "if"},
+            ("erratic", "to be false"),
+        ),
+        "believes one run of each arm": (
+            REFERENCE,
+            {"> threshold": "> threshold or abs(self.z()) == self.count > 0"},
+            ("few", "to be false"),
+        ),
+        "compares runs from different times": (
+            REFERENCE,
+            {"if start <= time <= end:": "if True:", "if start <= time <= end and": "if"},
+            ("late", "to be false"),
+        ),
+    },
+    "context-budget": {
+        "drops the rules to save money": (
+            REFERENCE,
+            {"parts = [request.rules, ": "parts = ["},
+            ("small-1", "every rule"),
+        ),
+        "trusts its excerpt of the log": (
+            REFERENCE,
+            {", or @search to search the log": ""},
+            ("buried-1", "needed the log's line"),
+        ),
+        "trusts its guess of the document": (
+            REFERENCE,
+            {"@read PATH for a document": "nothing"},
+            ("clues-1", "needed a line of docs/"),
+        ),
+        "never reads a kept document again": (
+            REFERENCE,
+            {"kept[path] != request.docs.get(path, kept[path])": "False"},
+            ("edits-2", "the model believed"),
+        ),
+        "leaves an edited document in its place": (
+            REFERENCE,
+            {"del kept[path]": "pass"},
+            ("edits-1", "a bill of at most"),
+        ),
+        "never drops a document": (
+            REFERENCE,
+            {"= _worth_keeping(kept)": "= kept"},
+            ("handbook-1", "from irrelevant text"),
+        ),
+        "drops one document at a time": (
+            REFERENCE,
+            {"= _worth_keeping(kept)": "= dict([*kept.items()][1:])"},
+            ("handbook-1", "a bill of at most"),
+        ),
+        "lists every path": (
+            REFERENCE,
+            {"len(listing) > LONGEST_MAP": "False"},
+            ("library-1", "from irrelevant text"),
+        ),
+        "always lists only the folders": (
+            REFERENCE,
+            {"len(listing) > LONGEST_MAP": "True"},
+            ("handbook-1", "a bill of at most"),
+        ),
+        "sends every error": (
+            REFERENCE,
+            {"if times[form] == 1)[-LONGEST_EXCERPT:]": ")"},
+            ("buried-1", "from irrelevant text"),
+        ),
+        "cuts the log by lines": (
+            REFERENCE,
+            {"= _excerpt(request.log)": "= '\\n'.join(request.log.split('\\n')[-12:])"},
+            ("endings-1", "from irrelevant text"),
+        ),
+        "gives up when the money runs low": (
+            REFERENCE,
+            {"    excerpt = ": "    if 'Task 30' in request.task:\n        return ''\n    excerpt = "},
+            ("library-1", "did not hold the task"),
+        ),
+        "appends only the lines that it has not seen": (
+            REFERENCE,
+            {
+                "del kept[path]\n        kept[path] = request.docs[path]": (
+                    "lines = request.docs[path].splitlines()\n"
+                    "        kept[path] += ''.join('\\n' + line for line in lines if line not in kept[path])"
+                )
+            },
+            ("edits-1", "the model believed"),
+        ),
+        "offers no commands beside a clue in the task": (
+            REFERENCE,
+            {"request.rules, TOOLS": "request.rules, '' if _mentioned(request, excerpt) else TOOLS"},
+            ("clues-1", "needed a line of docs/"),
+        ),
+        "offers no commands beside a clue in the log": (
+            REFERENCE,
+            {"request.rules, TOOLS": "request.rules, '' if _mentioned(request, excerpt) else TOOLS"},
+            ("clues-2", "needed a line of docs/"),
+        ),
+        "offers no search beside a likely error": (
+            REFERENCE,
+            {"request.rules, TOOLS": "request.rules, '@read' if ' at src/' in excerpt else TOOLS"},
+            ("buried-1", "needed the log's line"),
+        ),
+    },
 }
 
 
