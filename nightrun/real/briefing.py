@@ -10,7 +10,7 @@ from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..loop.run import Run
 from ..loop.slots import room
 from ..loop.transcript import ASSIGNMENT, clip
-from ..mechanisms import checklist, compaction
+from ..mechanisms import checklist
 from ..shift import start_shift
 from ..tools.runner import CommandResult, Runner
 from ..tools.workplace import Workplace
@@ -66,15 +66,6 @@ class Briefing:
 def room_for_assignment(run: Run, feature: Feature) -> int:
     """Return how many characters of the context are kept for the description of an assigned feature."""
     return max(run.settings.context_limit - room(run) - len(f"\n{ASSIGNMENT.format(feature.id)}"), 0)
-
-
-def fit(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-    """The compaction slot.
-
-    Entries that were made before the limit was lowered are cut to the new size first.
-    """
-    longest = run.settings.observation_limit + 40  # for the entry's first line
-    return compaction.compact_when_full(run, opening, [clip(entry, longest) for entry in transcript])
 
 
 class _AgentWorkplace(Workplace):

@@ -16,7 +16,7 @@ from ..sandbox.roles import MODEL
 from ..tools.runner import Runner
 from ..tools.shell import run_with
 from .agents.program import INSTRUCTIONS, Agent
-from .briefing import Briefing, fit
+from .briefing import Briefing
 from .claims import Claims
 from .config import CONFIG_FILE, Config
 from .confinement import CheckoutConfig, role_of_agent
@@ -24,6 +24,7 @@ from .feature_list import read_features, require_committed_list
 from .give_up import GiveUp
 from .models.adapter import Adapter
 from .models.backoff import sleep_by_the_clock
+from .models.compaction import fit
 from .models.judge import SecondModel
 from .models.meter import Meter
 from .paths import home_of, update_links
