@@ -3,7 +3,6 @@
 import heapq
 import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -27,7 +26,6 @@ Record = dict[str, Any]
 
 _PAUSE = 0.2  # seconds between looks
 _INDENT = " " * 10
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def log(
@@ -117,6 +115,6 @@ def _line(when: float, entry: Entry) -> None:
 
 
 def _quote(text: str) -> None:
-    """Print the text behind a bar, to set it apart from nightrun's own. Rich would be too slow for this."""
+    """Print the text behind a bar, to set it apart from nightrun's own."""
     bar = f"{_INDENT}| "
-    print(bar + _CONTROL.sub("", text).replace("\n", f"\n{bar}"), flush=True)
+    out.verbatim(bar + text.replace("\n", f"\n{bar}"))

@@ -73,4 +73,4 @@ def _print_commands(repo: Path, morning: Morning) -> None:
     out.print()
     for command in next_commands(repo, morning, inside=Path.cwd() == repo):
         out.print(f"{command.purpose}:", style="dim")
-        print(f"  {command.text}", flush=True)  # rich would turn a tab in it into spaces
+        out.verbatim(f"  {command.text}")

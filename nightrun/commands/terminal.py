@@ -1,13 +1,11 @@
 """A run in the terminal: progress while it goes, a summary when it ends, and its exit code."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO, cast
 
-from rich.console import Console
 from rich.padding import Padding
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
@@ -16,25 +14,23 @@ from ..core.types import Outcome
 from ..disk.events import Event
 from ..disk.folder import is_scenario
 from ..loop.alert import last_words
+from ..loop.printable import printable
 from ..loop.run import Run
 from ..morning.standings import Morning, Status
 from ..morning.timeline import Tone, count, describe, opinion, tone_of
-from ..tools.runner import without_colour
+from .console import err as err
+from .console import out as out
 
 EXIT_CODES = {Outcome.DONE: 0, Outcome.STALLED: 3, Outcome.BUDGET: 4, Outcome.CRASHED: 5}
-
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
 _STATUS = {Status.PASSED: "green", Status.FAILED: "red", Status.UNVERIFIED: "yellow", Status.PENDING: "dim"}
 _STATUS[Status.UNCONFIRMED] = "yellow"
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    """Return the text as one short line with no control codes, so that it cannot disturb the terminal."""
-    text = " ".join(_CONTROL.sub(" ", without_colour(text)).split())
+    """Return the text as one line of at most `limit` characters, none of them a control code."""
+    text = " ".join(printable(text.replace("\r", " ")).split())
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 

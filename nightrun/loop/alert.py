@@ -1,10 +1,11 @@
 """Word for a person, left by every run that ends as stalled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from ..core.types import RunState, Verdict
 from ..disk.events import Event, InterventionEvent
 from ..disk.writing import write_atomically
+from .printable import printable
 from .run import Run
 
 ALERT_FILE = "ALERT.txt"
@@ -19,16 +20,22 @@ def waits_for_a_person(state: RunState) -> str:
 
 
 def alert_text(state: RunState, reason: str) -> str:
-    return "\n".join([reason, *(f"{feature}: {why}" for feature, why in state.set_aside.items())]) + "\n"
+    lines = [reason, *(f"{feature}: {why}" for feature, why in state.set_aside.items())]
+    return printable("\n".join(lines)) + "\n"
 
 
-def last_words(events: Sequence[Event]) -> str:
+def last_words(events: Iterable[Event]) -> str:
     """A sentence that quotes the last run's last reply, or "" if that passed or a fault came after it."""
-    last = next((event for event in reversed(events) if event["kind"] in ("start", "step", "fault")), None)
+    last = None
+    for event in events:
+        if event["kind"] in ("start", "step", "fault"):
+            last = event
     if not last or last["kind"] != "step" or last["verdict"] == Verdict.PASSED:
         return ""
-    words = talk_in(last["reply"])
-    return f"The agent's last words: {'...' * (len(words) > QUOTED)}{words[-QUOTED:]}" if words else ""
+    words = talk_in(printable(last["reply"]))
+    if len(words) > QUOTED:
+        words = f"...{words[-QUOTED:]}"
+    return f"The agent's last words: {words}" if words else ""
 
 
 def talk_in(reply: str) -> str:
