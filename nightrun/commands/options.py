@@ -13,6 +13,9 @@ BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="The server's address, for Ollama, llama.cpp or DeepSeek.")
 ]
 MaxSteps = Annotated[int | None, typer.Option(metavar="N", help="Stop after this many steps.")]
+MaxUsd = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Stop after spending this much. The default is 20.")
+]
 StepTimeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="The limit for one agent call, request or command.")
 ]

@@ -17,7 +17,7 @@ from ..real.paths import home_of
 from ..real.shutdown import Interrupted, alert, ignoring_signals, stop_for
 from ..real.steering.options import remember_options
 from ..tools.keys import Keys
-from .options import BaseUrl, Confine, MaxSteps, Model, Repo, StepTimeout, tell
+from .options import BaseUrl, Confine, MaxSteps, MaxUsd, Model, Repo, StepTimeout, tell
 from .report import hand_over
 from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
 
@@ -32,6 +32,7 @@ def run(
     ] = None,
     max_steps: MaxSteps = None,
     max_hours: Annotated[float | None, typer.Option(metavar="H", help="Stop after this long.")] = None,
+    max_usd: MaxUsd = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", help="Stop after this many tokens.")] = None,
     step_timeout: StepTimeout = None,
     tool_format: Annotated[ToolFormat | None, typer.Option(help="How the model calls tools.")] = None,
@@ -49,7 +50,7 @@ def run(
     """
     home = home_of(repo)
     worker = {"model": model, "base_url": base_url, "agent_cmd": agent_cmd, "tool_format": tool_format}
-    budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_tokens": max_tokens}
+    budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_usd": max_usd, "max_tokens": max_tokens}
     others = {"step_timeout": step_timeout, "judge": judge, "alert": alert_cmd, "confine": confine}
     options = {**worker, **budgets, **others}
     config = read_config(repo, **options)

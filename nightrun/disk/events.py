@@ -119,6 +119,11 @@ class UsageEvent(_Stamped):
     input_tokens: int
     output_tokens: int
     estimated: bool
+    # The logs of earlier releases lack the rest.
+    cache_read_tokens: NotRequired[int]
+    cache_write_tokens: NotRequired[int]
+    usd: NotRequired[float | None]
+    feature: NotRequired[str]
 
 
 class JudgementEvent(_Stamped):

@@ -40,7 +40,8 @@ class Config(BaseModel):
 
     max_steps: Count = 300
     max_hours: Amount = 8
-    max_tokens: Count = 5_000_000
+    max_usd: Amount = 20
+    max_tokens: Count | None = None  # None: only tokens with no known price are limited
     step_timeout: Amount = 1800
     command_timeout: Amount = 300
     retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night

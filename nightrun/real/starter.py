@@ -55,7 +55,7 @@ version = {VERSION}
 
 max_steps = {_DEFAULTS.max_steps}
 max_hours = {_DEFAULTS.max_hours:g}
-max_tokens = {_DEFAULTS.max_tokens:_}  # for a model; an agent's tokens cannot be seen from here
+max_usd = {_DEFAULTS.max_usd:g}
 
 # The project's own tests or linters, which must also pass for every claim.
 {_NO_SUITE}

@@ -3,15 +3,18 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import asdict, replace
 
-from ...core.types import ModelError, Outcome, Stop, TransientError
-from ...disk.events import UsageEvent
+from ...core.types import ModelError, TransientError
+from ...disk.events import read_events
 from ...loop.run import Run
 from ...loop.transcript import clip
 from ...tools.keys import Keys
 from ..config import Config
 from ..providers.chat import Completion, PromptTooLong, Provider, Request, Schema, Turn
 from .backoff import RequestBackoff, retries_of
+from .budget import Budget, dollars, usage_of_killed_runs
+from .prices import Price, Usage
 
 WORTH_WAITING = 600  # seconds
 
@@ -25,7 +28,23 @@ class Meter:
         self._config = config
         self._backoff = RequestBackoff(retries_of(config))
         self._brief_backoff = RequestBackoff(retries_of(config), within=WORTH_WAITING)
-        self._tokens = 0
+        self.budget = Budget(config)
+        for usage in usage_of_killed_runs(read_events(run.home)):
+            self.budget.add(usage)
+
+    def record(self, usage: Usage, price: Price | None = None) -> None:
+        """Count and log what was used. `price` gives the cost of an agent's call that reports only tokens."""
+        if usage.usd is None and price:
+            usage = replace(usage, usd=price.of_requests(usage))
+        self.budget.add(usage)
+        run = self._run
+        feature = run.assigned.id if run.assigned else ""
+        run.log.append("usage", step=run.state.steps + 1, feature=feature, **asdict(usage))
+
+    def money_left(self) -> str:
+        """Return a sentence for the agent about the money that is left, or "" if no cost has been seen."""
+        budget = self.budget
+        return f"{dollars(budget.usd_left)} of {dollars(budget.max_usd)} is left." if budget.usd else ""
 
     def send(
         self,
@@ -38,8 +57,7 @@ class Meter:
         """Send a request and log its usage. No long outage is waited out for an `optional` one."""
         run, config = self._run, self._config
         backoff = self._brief_backoff if optional else self._backoff
-        if self._tokens >= config.max_tokens:
-            raise Stop(Outcome.BUDGET, f"The budget of {config.max_tokens:,} tokens is used up.")
+        self.budget.require()
 
         def attempt() -> Completion:
             seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
@@ -52,16 +70,7 @@ class Meter:
         if sent is None or received is None:  # a server that counts nothing must not escape the budget
             sent = (len(system) + len(str(tools)) + sum(len(str(turn)) for turn in turns)) // 4
             received = (len(answer.text) + len(str(answer.original or answer.calls))) // 4
-        self._tokens += sent + received
-        run.log.add(
-            UsageEvent(
-                kind="usage",
-                step=run.state.steps + 1,
-                input_tokens=sent,
-                output_tokens=received,
-                estimated=estimated,
-            )
-        )
+        self.record(Usage(sent, received, estimated=estimated))
         return answer
 
 

@@ -1,0 +1,58 @@
+"""The limits on what is spent, in dollars and in tokens."""
+
+from collections.abc import Iterable
+
+from ...core.types import Outcome, Stop
+from ...disk.events import Event
+from ..config import Config
+from .prices import Usage
+
+UNPRICED_TOKENS = 5_000_000  # the limit on tokens that have no known price, unless `max_tokens` is set
+
+
+class Budget:
+    def __init__(self, config: Config) -> None:
+        self.max_usd = config.max_usd
+        self.max_tokens = config.max_tokens or UNPRICED_TOKENS
+        self._counts_priced_tokens = config.max_tokens is not None
+        self.usd = 0.0
+        self.tokens = 0  # those that count against `max_tokens`
+
+    @property
+    def usd_left(self) -> float:
+        return max(self.max_usd - self.usd, 0)
+
+    def add(self, usage: Usage) -> None:
+        self.usd += usage.usd or 0
+        if usage.usd is None or self._counts_priced_tokens:
+            self.tokens += usage.input_tokens + usage.output_tokens
+
+    def require(self) -> None:
+        """Raise Stop if a limit has been reached. Call it before anything that may be paid for."""
+        if self.usd >= self.max_usd:
+            spent = f"The budget of {dollars(self.max_usd)} is used up: {dollars(self.usd)} was spent."
+            raise Stop(Outcome.BUDGET, f"{spent} `--max-usd` sets it.")
+        if self.tokens >= self.max_tokens:
+            raise Stop(Outcome.BUDGET, f"The budget of {self.max_tokens:,} tokens is used up.")
+
+    def no_price_notice(self, name: str) -> str:
+        """Return what to tell the user about a model whose tokens are counted but have no known price."""
+        return (
+            f"No price is known for {name}, so the limit of {dollars(self.max_usd)} does not cover it. "
+            f"Its limit is {self.max_tokens:,} tokens (`max_tokens`)."
+        )
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.01 or amount == 0 else f"${amount:.2g}"
+
+
+def usage_of_killed_runs(events: Iterable[Event]) -> list[Usage]:
+    """Return what was used since the last run that had an outcome."""
+    used: list[Usage] = []
+    for event in events:
+        if event["kind"] == "end":
+            used = []
+        elif event["kind"] == "usage":
+            used.append(Usage(event["input_tokens"] or 0, event["output_tokens"] or 0, usd=event.get("usd")))
+    return used
