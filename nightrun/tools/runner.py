@@ -61,9 +61,11 @@ class Job:
         given: str = "",
         variables: Mapping[str, str] | None = None,
         watcher: Watcher | None = None,
+        limit: int = OUTPUT_LIMIT,
     ) -> CommandResult:
         """Run a shell command with `given` on its standard input. A time-out ends it, and what it started.
 
+        Output of more than `limit` bytes loses its middle.
         Nothing goes through a file, so the alert command still runs when the disk is full.
         """
         work = self._runner.work.resolve()
@@ -75,8 +77,8 @@ class Job:
             child_ends.callback(os.close, writing)
             pipe = os.fdopen(reading, "rb", buffering=0)
             child = self._processes.start(command, work, environment, stdin, writing)
-        code, ends, dropped = _follow(child, pipe, time.monotonic() + seconds, watcher)
-        output = _shown(ends, OUTPUT_LIMIT, self._runner.keys, dropped)
+        code, ends, dropped = _follow(child, pipe, time.monotonic() + seconds, watcher, limit)
+        output = _shown(ends, limit, self._runner.keys, dropped)
         if code is None:
             self._processes.end_latest()
             output = f"{output}\n[stopped after {seconds:g} s]".strip()
@@ -103,11 +105,11 @@ def _input_pipe(text: str) -> int:
 
 
 def _follow(
-    child: Process, pipe: IO[bytes], deadline: float, watcher: Watcher | None
+    child: Process, pipe: IO[bytes], deadline: float, watcher: Watcher | None, limit: int
 ) -> tuple[int | None, bytes, int]:
     """Read until the command ends. Returns its exit code, its output's ends, and the bytes between them."""
     flowing, last = True, False
-    ends, size, reach = bytearray(), 0, OUTPUT_LIMIT + _MARGIN
+    ends, size, reach = bytearray(), 0, limit + _MARGIN
     while flowing and not last:
         last = child.poll() is not None or time.monotonic() > deadline  # then one more read has it all
         chunk = b""
