@@ -113,6 +113,26 @@ class RejectionEvent(_Stamped):
     commit: str
 
 
+class ProposalEvent(_Stamped):
+    kind: Literal["proposal"]
+    step: int
+    feature: str
+    commit: str
+    files: list[str]
+    diff: str
+    reason: str
+    failure: str
+    waits: bool
+
+
+class DecisionEvent(_Stamped):
+    kind: Literal["decision"]
+    step: int
+    feature: str
+    proposal: str
+    accepted: bool
+
+
 class UsageEvent(_Stamped):
     kind: Literal["usage"]
     step: int
@@ -174,6 +194,8 @@ Event = (
     | ChangesEvent
     | HintEvent
     | RejectionEvent
+    | ProposalEvent
+    | DecisionEvent
     | UsageEvent
     | JudgementEvent
     | ConfirmationEvent

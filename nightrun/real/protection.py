@@ -69,6 +69,10 @@ class Protection:
         self._start = git.head(work)
         self._extended = dict.fromkeys(self._tests_extended_since(users_commit), users_commit)
 
+    def describe(self) -> str:
+        """Return a few sentences that tell the agent what is protected, and how to propose a change."""
+        return "Existing tests may only gain lines. Their settings and your instructions are protected."
+
     def among(self, names: Iterable[str]) -> list[str]:
         """Return those of the files that are protected, wholly or in part."""
         return sorted({n for n in names if n in self.tests or n in self.partly_protected or self._matches(n)})
