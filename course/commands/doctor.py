@@ -20,8 +20,6 @@ from ..store.progress import load_progress
 from ..workspace import Workspace, WorkspaceError
 from .terminal import count, mark, out
 
-OLDEST_GIT = (2, 28)  # the first with `git init --initial-branch`
-
 
 class Lacking(Exception):
     """What is missing, and how to get it."""
@@ -40,14 +38,10 @@ def _git() -> str:
         raise Lacking("not on PATH. Install it with your system's package manager.")
     from nightrun.core import git  # GitPython fails on import where there is no git
 
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, ".git").mkdir()  # our one module for git runs it only in a repository
-        answer = git.command(Path(folder), "--version")
-    version = tuple(int(number) for number in re.findall(r"\d+", answer)[:3])
-    found = f"{'.'.join(map(str, version))} at {path}"
-    if version < OLDEST_GIT:
-        raise Lacking(f"{found} is too old. Install git {'.'.join(map(str, OLDEST_GIT))} or later.")
-    return found
+    try:
+        return f"{'.'.join(map(str, git.version()))} at {path}"
+    except git.GitError as error:
+        raise Lacking(f"at {path}, {error}") from error
 
 
 def _sandbox() -> str:

@@ -9,12 +9,16 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import git
 
 from .types import HarnessError
+
+OLDEST = (2, 28)  # the first version of git with `init --initial-branch`
+OVERRIDES = "nightrun.config"  # in a worktree's git folder: settings that replace the user's in that worktree
 
 # Nobody is there to type a passphrase or read a hook's complaint, and no process may stay behind.
 _UNATTENDED = (
@@ -29,6 +33,11 @@ _UNATTENDED = (
     "core.safecrlf=false",
     "gc.auto=0",
     "maintenance.auto=false",
+    # The user's own git may hold a lock for a moment. These waits are in milliseconds.
+    *(f"{name}Timeout=2000" for name in ("core.filesRefLock", "core.packedRefs", "reftable.lock")),
+    # A new repository is the same on every machine. Older versions of git ignore these two.
+    "init.defaultRefFormat=files",
+    "init.defaultObjectFormat=sha1",
     # What suits a person's own checkout would leave ours partial, or reach into theirs.
     "core.sparseCheckout=false",
     "core.splitIndex=false",
@@ -41,6 +50,7 @@ _UNATTENDED = (
     "i18n.logOutputEncoding=UTF-8",
 )
 _HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_PERSONAL = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_LFS_", "GIT_SSH", "GIT_ASKPASS")
 
 
 class GitError(HarnessError):
@@ -60,10 +70,28 @@ def feed(work: Path, given: str, *arguments: str) -> str:
         return _execute(work, *_located(work), *arguments, source=source)
 
 
+def as_user(work: Path, *arguments: str) -> str:
+    """Like `command`, with the user's own name, settings and hooks. It is for what they ask for by hand."""
+    return _execute(work, *_located(work), *arguments, settings=(), keep=(*_HARMLESS, *_PERSONAL))
+
+
+def version() -> tuple[int, ...]:
+    """The installed git's version. Raises GitError if it is too old."""
+    answer = _execute(Path(os.sep), "--version")
+    found = tuple(int(number) for number in re.findall(r"\d+", answer)[:3])
+    if found < OLDEST:
+        raise GitError(f"{answer.strip()} is too old. Install git {OLDEST[0]}.{OLDEST[1]} or later.")
+    return found
+
+
 def init(work: Path) -> None:
     """Make `work` a repository of its own, which the user's global settings cannot change."""
     work.mkdir(parents=True, exist_ok=True)
-    _execute(work, "init", "--quiet", "--template=", "--initial-branch=main")
+    try:
+        _execute(work, "init", "--quiet", "--template=", "--initial-branch=main")
+    except GitError:
+        version()  # an old git is the likeliest cause
+        raise
     command(work, "config", "core.autocrlf", "false")
     command(work, "config", "core.excludesFile", os.devnull)
 
@@ -151,23 +179,39 @@ def clear_stale_locks(work: Path) -> None:
         *shared.glob("refs/nightrun/*.lock"),
         shared / f"refs/heads/{branch(work)}.lock",
     ):
-        lock.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):  # reftable has no refs/heads/
+            lock.unlink()
 
 
-def _located(work: Path) -> tuple[str, str]:
+def _located(work: Path) -> list[str]:
+    """The options that name the repository, and the overrides of a worktree that has any."""
     work = work.resolve()
     if not (work / ".git").exists():
         raise GitError(f"{work} is not the top level of a git repository.")
-    return f"--git-dir={work / '.git'}", f"--work-tree={work}"
+    options = [f"--git-dir={work / '.git'}", f"--work-tree={work}"]
+    if (work / ".git").is_file():
+        own = os.fsdecode((work / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+        options += ["-c", f"include.path={work / own / OVERRIDES}"]  # git skips it if it does not exist
+    return options
 
 
-def _execute(work: Path, *arguments: str, source: BinaryIO | None = None) -> str:
+def _execute(
+    work: Path,
+    *arguments: str,
+    source: BinaryIO | None = None,
+    settings: Sequence[str] = _UNATTENDED,
+    keep: tuple[str, ...] = _HARMLESS,
+) -> str:
     # GitPython can add variables to a child's environment but not remove them; `env -u` can.
-    unset = [f"-u{name}" for name in os.environ if name.startswith("GIT_") and name not in _HARMLESS]
-    settings = [word for setting in _UNATTENDED for word in ("-c", setting)]
+    unset = [f"-u{name}" for name in os.environ if name.startswith("GIT_") and not name.startswith(keep)]
+    options = [word for setting in settings for word in ("-c", setting)]
+    # Git runs in `work`, where a relative folder on PATH would lead to a program that the agent wrote.
+    path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     try:
-        words = [*(["env", *unset] if unset else []), "git", *settings, *arguments]
-        output = git.Git(work).execute(words, istream=source, strip_newline_in_stdout=False)
+        words = [*(["env", *unset] if unset else []), "git", *options, *arguments]
+        output = git.Git(work).execute(
+            words, istream=source, strip_newline_in_stdout=False, env={"PATH": path}
+        )
     except git.GitCommandError as error:
         raise GitError(f"git failed in {work}: {error.stderr.strip().removeprefix('stderr: ')}") from error
     return str(output)

@@ -88,3 +88,22 @@ def test_stale_locks_of_a_worktree_go_and_the_users_stay(tmp_path):
     git.commit_all(tree, "Free")
     assert (mine / ".git" / "index.lock").exists()
     assert (len(git.log(mine)), len(git.log(tree))) == (1, 2)
+
+
+def test_a_relative_folder_on_path_cannot_supply_git(tmp_path, monkeypatch):
+    work = repository(tmp_path / "work")
+    (work / "bin").mkdir()
+    (work / "bin/git").write_text("#!/bin/sh\necho not git\n")
+    (work / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", "bin", prepend=":")
+    assert git.branch(work) == "main"
+
+
+def test_an_old_git_is_named_as_the_cause(tmp_path, monkeypatch):
+    (tmp_path / "git").write_text(
+        '#!/bin/sh\ncase "$*" in *--version) echo git version 2.25.1;; *) exit 129;; esac\n'
+    )
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with pytest.raises(git.GitError, match=r"2\.25\.1 is too old\. Install git 2\.28"):
+        git.init(tmp_path / "work")
