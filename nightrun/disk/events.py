@@ -113,12 +113,37 @@ class RejectionEvent(_Stamped):
     commit: str
 
 
+class ProposalEvent(_Stamped):
+    kind: Literal["proposal"]
+    step: int
+    feature: str
+    commit: str
+    files: list[str]
+    diff: str
+    reason: str
+    failure: str
+    waits: bool
+
+
+class DecisionEvent(_Stamped):
+    kind: Literal["decision"]
+    step: int
+    feature: str
+    proposal: str
+    accepted: bool
+
+
 class UsageEvent(_Stamped):
     kind: Literal["usage"]
     step: int
     input_tokens: int
     output_tokens: int
     estimated: bool
+    # The logs of earlier releases lack the rest.
+    cache_read_tokens: NotRequired[int]
+    cache_write_tokens: NotRequired[int]
+    usd: NotRequired[float | None]
+    feature: NotRequired[str]
 
 
 class JudgementEvent(_Stamped):
@@ -169,6 +194,8 @@ Event = (
     | ChangesEvent
     | HintEvent
     | RejectionEvent
+    | ProposalEvent
+    | DecisionEvent
     | UsageEvent
     | JudgementEvent
     | ConfirmationEvent
