@@ -72,7 +72,9 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
     except (HarnessError, OSError) as error:
         message = _explain(error) if isinstance(error, OSError) else str(error)
-        print(message, file=sys.stderr)
+        from .commands.console import err  # rich is slow to import, and `--help` can do without
+
+        err.verbatim(message)
         if "--json" in sys.argv:
             print(json.dumps({"problem": message}))
         sys.exit(BAD_INPUT)

@@ -6,14 +6,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
 from rich.text import Text
 
+from nightrun.commands.console import err as err
+from nightrun.commands.console import out as out
 from nightrun.morning.timeline import count as count
-
-# Paths and learners' messages are printed as they are: no markup, and no line broken in the middle.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 QUIET_SECONDS = 2.0
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("-", "yellow")}

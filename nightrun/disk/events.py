@@ -6,7 +6,7 @@ Each kind of event has a type here, and a row in docs/events.md. An event is a p
 import json
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar, cast, get_args
 
@@ -233,18 +233,38 @@ class EventLog:
             listener(event)
 
 
-def read_events(home: Path) -> list[Event]:
-    """Every whole event, oldest first. A line that a kill cut short is no event."""
+def stream_events(home: Path) -> Iterator[Event]:
+    """Yield every whole event, oldest first. A line that a kill cut short is no event."""
     path = home / EVENTS_FILE
-    events = []
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        try:
-            event = json.loads(line)
-        except ValueError:
-            continue
-        if not isinstance(event, dict) or event.get("version") != VERSION:
-            raise HarnessError(
-                f"{path} is not an event log of version {VERSION}. If a newer nightrun wrote it, upgrade."
-            )
-        events.append(cast(Event, event))
-    return events
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                event = json.loads(line)
+            except ValueError:
+                continue
+            if not isinstance(event, dict) or event.get("version") != VERSION:
+                raise HarnessError(
+                    f"{path} is not an event log of version {VERSION}. If a newer nightrun wrote it, upgrade."
+                )
+            yield cast(Event, event)
+
+
+def read_events(home: Path) -> list[Event]:
+    """Return every whole event, oldest first. The list takes as much memory as the log takes disk."""
+    return list(stream_events(home))
+
+
+def read_outline(home: Path) -> list[Event]:
+    """Return every event without its long texts. The list is small even after a long night."""
+    return [outline_of(event) for event in stream_events(home)]
+
+
+def outline_of(event: Event) -> Event:
+    """Return the event with what the model was sent and what it replied left empty."""
+    if event["kind"] == "step":
+        return {**event, "context": "", "reply": "", "actions": [], "observation": ""}
+    if event["kind"] == "window":
+        return {**event, "opening": ""}
+    return event

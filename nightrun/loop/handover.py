@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..core import git
 from ..core.types import Verdict
 from ..disk.checklist import committed_checklist
-from ..disk.events import GreenEvent, InterventionEvent, StepEvent, read_events, select
+from ..disk.events import GreenEvent, InterventionEvent, StepEvent, read_outline, select
 from . import progress
 from .run import Run
 
@@ -44,7 +44,7 @@ def reconcile(run: Run) -> None:
     if not run.state.green_point:
         adopt(run, head)
         return
-    events = read_events(run.home)
+    events = read_outline(run.home)
     steps = select(events, StepEvent)
     if not steps or steps[-1]["number"] <= run.state.steps:
         return

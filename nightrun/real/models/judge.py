@@ -1,6 +1,6 @@
 """A second model's opinion of a feature's work. It can pass nothing.
 
-It can send back the work on a feature that has no check. On a feature whose check has passed, it only advises.
+It can send back the work on a feature that has no check. Where a check has passed, it only advises.
 """
 
 from contextlib import suppress
@@ -81,4 +81,6 @@ class SecondModel:
 
 def _log(run: Run, feature: Feature, verdict: str, reason: str) -> None:
     step = run.state.steps + 1
-    run.log.add(JudgementEvent(kind="judgement", step=step, feature=feature.id, verdict=verdict, reason=reason))
+    run.log.add(
+        JudgementEvent(kind="judgement", step=step, feature=feature.id, verdict=verdict, reason=reason)
+    )
