@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core import git
 from ..core.types import Feature
 from ..disk.notes import CHECKLIST_FILE, NOTES_FILE
-from .paths import REF
+from .paths import REF, UNCONFIRMED_REF
 
 RECORDS = (CHECKLIST_FILE, NOTES_FILE)  # the harness's own files, which every feature's commit changes
 TAKEN = "refs/nightrun/taken-"  # the branch as it was, when the user took its work in commits of their own
@@ -44,6 +44,11 @@ def commit_of(repo: Path, name: str) -> str:
         return git.command(repo, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip()
     except git.GitError:
         return ""
+
+
+def newest_work(repo: Path) -> str:
+    """Return the last commit of the unconfirmed work if there is any, or else of the branch, or else ""."""
+    return commit_of(repo, UNCONFIRMED_REF) or commit_of(repo, REF)
 
 
 def contains(repo: Path, commit: str, ancestor: str) -> bool:
@@ -85,8 +90,9 @@ def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str,
     the feature's description.
     """
     described = {feature.id: feature.description for feature in features}
-    tips = ("--ignore-missing", REF, "HEAD", f"--glob={TAKEN}*")
-    unmerged = set(git.command(repo, "rev-list", "--ignore-missing", REF, "^HEAD", "--").split())
+    ours = ("--ignore-missing", REF, UNCONFIRMED_REF)
+    tips = (*ours, "HEAD", f"--glob={TAKEN}*")
+    unmerged = set(git.command(repo, "rev-list", *ours, "^HEAD", "--").split())
     found: dict[tuple[str, str], tuple[str, Commit]] = {}  # a rebase leaves two of each
     rejected: set[str] = set()
     for commit in read_commits(repo, "--fixed-strings", "--author=nightrun <nightrun@localhost>", *tips):

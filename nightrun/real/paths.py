@@ -26,6 +26,8 @@ from ..disk.state import LOCK_FILE, STATE_FILE
 
 BRANCH = "nightrun"
 REF = f"refs/heads/{BRANCH}"
+UNCONFIRMED = "nightrun/unconfirmed"  # the branch, and after it the work that no fresh clone has confirmed
+UNCONFIRMED_REF = f"refs/{UNCONFIRMED}"
 LINKS = ".nightrun"
 RUN_FILES = (EVENTS_FILE, "archive", "ALERT.txt", "report.html", "log.html", STATE_FILE)
 LINKED = (*RUN_FILES, LOCK_FILE)
