@@ -161,6 +161,14 @@ class ConfirmationEvent(_Stamped):
     failed: dict[str, str]
 
 
+class BaselineEvent(_Stamped):
+    kind: Literal["baseline"]
+    step: int
+    commit: str
+    failed: dict[str, str]
+    passed: dict[str, str]
+
+
 class FlakyEvent(_Stamped):
     kind: Literal["flaky"]
     step: int
@@ -199,6 +207,7 @@ Event = (
     | UsageEvent
     | JudgementEvent
     | ConfirmationEvent
+    | BaselineEvent
     | FlakyEvent
     | RefusedHostsEvent
     | EndEvent
