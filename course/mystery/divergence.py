@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from nightrun.morning.reader import with_steps
+from nightrun.morning.timeline import with_steps
 
 from .nights import Night
 

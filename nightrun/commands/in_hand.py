@@ -43,12 +43,10 @@ def in_hand(morning: Morning, now: float) -> InHand | None:
     """Return the feature that a live night is working on, or None."""
     state, events = morning.state, morning.events
     still_open = [f for f in state.features if not f.passes and f.id not in state.set_aside]
-    is_starting = [event["kind"] for event in morning.of_kind("start", "end")][-1:] != ["start"]
-    if not morning.running or is_starting or not still_open:
+    if not morning.running or morning.is_starting or not still_open:
         return None
     # It is the first of them, unless that was opened again while another was under way.
-    context = "".join(str(last.get("context", "")) for last in morning.of_kind("start", "step")[-1:])
-    feature = max(still_open, key=lambda each: context.rfind(ASSIGNMENT.format(each.id)))
+    feature = max(still_open, key=lambda each: morning.last_context.rfind(ASSIGNMENT.format(each.id)))
     since = next((event["time"] for event in reversed(events) if _comes_before(event, feature)), now)
     wait = None
     if len(events) > 1 and (last := events[-1])["kind"] == "wait" and last["time"] + last["seconds"] > now:

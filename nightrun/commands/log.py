@@ -12,11 +12,12 @@ from typing import IO, Annotated, Any, cast
 import typer
 from rich.text import Text
 
-from ..core.types import NOTHING, Verdict
-from ..disk.events import EVENTS_FILE, Event, StepEvent
+from ..core.types import NOTHING, HarnessError, Verdict
+from ..disk.events import EVENTS_FILE, Event, StepEvent, stream_events
 from ..loop.alert import talk_in
-from ..morning.standings import is_held
-from ..morning.timeline import Entry, Tone, describe
+from ..morning.reader import as_items
+from ..morning.standings import Morning, is_held
+from ..morning.timeline import Entry, Tone, count, describe
 from ..real.agents.output import OLDER_FILE, OUTPUT_FILE
 from .in_hand import clock
 from .places import Folder, find_morning
@@ -31,12 +32,18 @@ _INDENT = " " * 10
 def log(
     folder: Folder = Path(),
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
+    step: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Show only this step, with its whole context.")
+    ] = None,
 ) -> None:
     """Show the night's steps and the agent's output. It changes nothing, and works while a run is going."""
     morning = find_morning(folder)
     home, printer = morning.home, _Printer()
     if not morning.events and not is_held(home):
         err.print(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
+        return
+    if step:
+        _print_whole_step(morning, step)
         return
     with ExitStack() as files:
         tails = [_Tail(home / name, files) for name in (OLDER_FILE, OUTPUT_FILE, EVENTS_FILE)]
@@ -48,6 +55,20 @@ def log(
                 return
             tails = tails[-2:]  # what becomes the older file from now on has been read
             time.sleep(_PAUSE)
+
+
+def _print_whole_step(morning: Morning, step: int) -> None:
+    """Print every event of one step, with the same texts as the log reader."""
+    found = False
+    for item in as_items(stream_events(morning.home)):
+        if item.step == step:
+            found = True
+            _line(item.time or 0, Entry(item.label, item.text, item.tone))
+            for title, text in item.parts:
+                out.print(f"{_INDENT}{title}", style="bold")
+                _quote(text)
+    if not found:
+        raise HarnessError(f"The log has no step {step}. It has {count(morning.state.steps, 'step')}.")
 
 
 class _Tail:

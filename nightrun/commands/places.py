@@ -9,7 +9,7 @@ from ..core.types import HarnessError
 from ..disk.events import EVENTS_FILE
 from ..disk.folder import WORK, is_scenario
 from ..disk.state import STATE_FILE
-from ..morning.standings import Morning, before_the_night, read_morning
+from ..morning.standings import Morning, before_the_night, is_held, read_morning
 from ..real.paths import LINKS, home_of, owner_of
 
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="Your repository, or the folder of a demo.")]
@@ -35,11 +35,10 @@ def _in_repository(repository: Path) -> Morning:
         return read_morning(owner)
     if repository.name == WORK and _holds_a_run(repository.parent):
         return read_morning(repository.parent)  # a run's own work directory
-    for place in (
-        home := home_of(repository),
-        repository / LINKS,
-    ):  # the second, for an earlier release's run
-        if _holds_a_run(place):
+    home = home_of(repository)
+    for place in (home, repository / LINKS):  # the second, for an earlier release's run
+        is_first_start = is_held(place) and not (place / STATE_FILE).exists()  # it logs before it saves
+        if _holds_a_run(place) and not is_first_start:
             return read_morning(place)
     from ..real.feature_list import read_features  # pydantic is slow to import
 

@@ -8,13 +8,13 @@ import typer
 
 from ..core.types import HarnessError
 from ..disk.state import STATE_FILE
-from ..morning.reader import READER_FILE, write_reader
-from ..morning.report import write_report
+from ..morning.reader import READER_FILE
+from ..morning.report import Review, write_report
 from ..morning.standings import Morning
 from ..real.paths import BRANCH, LINKS, common_folder, owner_of, update_links
 from ..real.steering.review import next_commands, review_of
 from .places import Folder, find_morning
-from .terminal import out, print_summary
+from .terminal import out, print_concerns, print_summary
 
 
 def report(
@@ -24,31 +24,41 @@ def report(
     ] = None,
     show: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
 ) -> None:
-    """Write the morning report, one HTML page that needs nothing else, and print its summary."""
+    """Write the morning report and the log reader, two HTML pages, and print the report's summary."""
     if path and (path.suffix not in (".html", ".htm") or not path.parent.is_dir()):
         raise HarnessError(
             f"The report cannot go to {path}. Give --out an .html file in a folder that exists."
         )
     morning = find_morning(folder)
     if not (morning.home / STATE_FILE).exists():
+        if morning.running:
+            raise HarnessError("The night is still starting, so there is nothing to report yet.")
         raise HarnessError(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
-    log = write_reader(morning.events, morning.home / READER_FILE)  # not beside --out: it has whole contexts
-    repo = folder.resolve()
-    real = _is_night_of(repo, morning)
-    page = _write_night_report(repo, morning, path) if real else write_report(morning, path)
+    reader, repo = morning.home / READER_FILE, folder.resolve()
+    if path and path.resolve() == reader.resolve():
+        raise HarnessError(f"{path} is the log reader. Give --out another name.")
+    review = review_of(repo, morning) if _is_night_of(repo, morning) else None
+    page = _write_pages(repo, morning, review, path)
     print_summary(morning)
-    out.print(f"\nTo search the log and compare contexts, open {log}")
-    out.print(f"The morning report is {page}")
-    if real:
+    if review:
+        print_concerns(review)
+    out.print(f"\nThe morning report is {page}")
+    if reader.exists():
+        out.print(f"To search the log and compare contexts, open {reader}")
+    else:
+        out.print(f"The log reader could not be written to {reader}. Check the free space.", style="yellow")
+    if review:
         _print_commands(repo, morning)
     if show:
         webbrowser.open(page.resolve().as_uri())
 
 
 def hand_over(repo: Path, morning: Morning) -> None:
-    """Write the report of a night on `repo`, and say where things are and what to run next."""
+    """Write the report of a night on `repo`, and say what to look at and what to run next."""
     repo = repo.resolve()
-    page = _write_night_report(repo, morning)
+    review = review_of(repo, morning)
+    print_concerns(review)
+    page = _write_pages(repo, morning, review)
     out.print(f"\nThe morning report is {repo / LINKS / page.name}")
     if morning.work.exists() and not (repo / LINKS / morning.work.name).exists():
         out.print(f"The agent's worktree is {morning.work}")
@@ -62,9 +72,9 @@ def _is_night_of(folder: Path, morning: Morning) -> bool:
     return morning.home in (common_folder(folder) / BRANCH, folder / LINKS)
 
 
-def _write_night_report(repo: Path, morning: Morning, path: Path | None = None) -> Path:
-    page = write_report(morning, path, review_of(repo, morning))
-    if morning.home != repo / LINKS:  # where an earlier release's run lies, until a run moves it
+def _write_pages(repo: Path, morning: Morning, review: Review | None, path: Path | None = None) -> Path:
+    page = write_report(morning, path, review)
+    if review and morning.home != repo / LINKS:  # where an earlier release's run lies, until a run moves it
         update_links(repo, morning.home)
     return page
 

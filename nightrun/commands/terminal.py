@@ -16,8 +16,9 @@ from ..disk.folder import is_scenario
 from ..loop.alert import last_words
 from ..loop.printable import printable
 from ..loop.run import Run
-from ..morning.standings import Morning, Status
-from ..morning.timeline import Tone, count, describe, opinion, tone_of
+from ..morning.report import Review
+from ..morning.standings import Morning, Standing, Status
+from ..morning.timeline import Tone, count, describe, opinion, step_of, tone_of
 from .console import err as err
 from .console import out as out
 
@@ -26,6 +27,7 @@ EXIT_CODES = {Outcome.DONE: 0, Outcome.STALLED: 3, Outcome.BUDGET: 4, Outcome.CR
 STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
 _STATUS = {Status.PASSED: "green", Status.FAILED: "red", Status.UNVERIFIED: "yellow", Status.PENDING: "dim"}
 _STATUS[Status.UNCONFIRMED] = "yellow"
+_MOST_CONCERNS = 5  # of one feature. The report has the others
 
 
 def one_line(text: str, limit: int = 300) -> str:
@@ -81,7 +83,7 @@ def live_progress(run: Run) -> Iterator[None]:
         where = f"{passed} of {total} verified, step {state.steps}, window {state.windows}"
         bar.update(task, completed=passed, total=total, description=where)
         if (entry := describe(event)) and event["kind"] != "end":
-            step = f"step {state.steps:>3}  {passed:>{len(str(total))}}/{total}  "
+            step = f"step {step_of(event, state.steps):>3}  {passed:>{len(str(total))}}/{total}  "
             label = f"{entry.label:<15}"
             err.print(Text.assemble((step, "dim"), (label, STYLES[entry.tone]), one_line(entry.text, 200)))
 
@@ -102,13 +104,14 @@ def print_summary(morning: Morning) -> None:
     out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:
         out.print(one_line(morning.reason, 1500))
-    if morning.state.outcome and not is_scenario(morning.home) and (quote := last_words(morning.events)):
+    quote = last_words([morning.latest]) if morning.latest else ""
+    if quote and morning.state.outcome and not is_scenario(morning.home):
         out.print(one_line(quote, 400))
     if morning.events:
         kinds = ("step", "window", "intervention", "fault", "refusal")
         out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")
-    if tokens := morning.tokens:
-        out.print(f"{tokens[0]:,} tokens sent, {tokens[1]:,} received.")
+    if spending := morning.spending:
+        out.print(f"{spending.sent:,} tokens sent, {spending.received:,} received. {morning.cost}")
     if refused := morning.refused_hosts:
         out.print(one_line(f"The sandbox refused: {', '.join(refused['hosts'])}.", 600), style="yellow")
         out.print("To allow the hosts that you trust, name them in nightrun.toml:")
@@ -118,13 +121,51 @@ def print_summary(morning: Morning) -> None:
     for each in morning.needs_a_person:
         name = (one_line(each.feature.id), _STATUS[each.status])
         out.print(Text.assemble("  ", name, " ", one_line(each.feature.description)))
-        for line in (each.reason, opinion(each.judgement) if each.judgement else ""):
-            if line:
-                out.print(Padding(one_line(line), (0, 0, 0, 4), expand=False), soft_wrap=False)
+        for line in _why_a_person(each):
+            _print_indented(line, 4)
+
+
+def _why_a_person(standing: Standing) -> Iterator[str]:
+    if standing.reason:
+        yield one_line(standing.reason, 1200)  # room for all that an agent may say when it is blocked
+    if standing.judgement:
+        yield one_line(opinion(standing.judgement), 500)
+    if proposal := standing.proposal:
+        files = one_line(", ".join(proposal["files"]))
+        checks = "The checks fail with it too." if proposal["failure"] else "The checks pass with it."
+        yield f"It proposes a change to {files}. {checks} `nightrun accept` shows the change."
+
+
+def print_concerns(review: Review) -> None:
+    """Print what deserves a look in each feature's work."""
+    if review.to_look_at:
+        out.print("\nLook before you merge:", style="bold")
+    for name, work in review.to_look_at.items():
+        out.print(
+            Text.assemble("  ", (one_line(name), "yellow"), f" +{work.added:,} -{work.removed:,} lines")
+        )
+        for concern in work.concerns[:_MOST_CONCERNS]:
+            _print_indented(one_line(concern.text, 500), 4)
+            for line in concern.lines:
+                _print_indented(one_line(line), 6)
+        if (more := len(work.concerns) - _MOST_CONCERNS) > 0:
+            _print_indented(f"The report names {more:,} more.", 4)
+
+
+def _print_indented(line: str, indent: int) -> None:
+    if out.is_terminal:
+        out.print(Padding(line, (0, 0, 0, indent), expand=False), soft_wrap=False)
+    else:  # a file or a pipe has no width, and a line that is whole can be searched for
+        out.print(" " * indent + line)
 
 
 def print_features(morning: Morning) -> None:
-    width = max((len(each.feature.id) for each in morning.standings), default=0)
-    for each in morning.standings:
-        name, status = one_line(each.feature.id).ljust(width), (f"{each.status:<11}", _STATUS[each.status])
-        out.print(Text.assemble(name, "  ", status, "  ", one_line(each.feature.description, 100)))
+    """Print each feature's status, with its cost if that is known."""
+    costs = [each.spending.cost if each.spending else "" for each in morning.standings]
+    names = [one_line(each.feature.id) for each in morning.standings]
+    name_width, cost_width = (max(map(len, column), default=0) for column in (names, costs))
+    for each, name, cost in zip(morning.standings, names, costs, strict=True):
+        status = (f"{each.status:<11}  ", _STATUS[each.status])
+        spent = f"{cost:>{cost_width}}  " if cost_width else ""
+        description = one_line(each.feature.description, 100)
+        out.print(Text.assemble(f"{name:<{name_width}}  ", status, spent, description))

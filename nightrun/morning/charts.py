@@ -5,7 +5,7 @@ as ordinary text, so they keep their size on a phone.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.types import Verdict
@@ -53,14 +53,14 @@ def progress_chart(morning: Morning) -> Chart | None:
 def context_chart(morning: Morning) -> Chart | None:
     """The characters sent at each step, with the two reasons why the number falls."""
     steps = select(morning.events, StepEvent)
-    values = {step["number"]: len(step["context"]) for step in steps}
+    values = morning.context_sizes
     first_steps = {step["window"]: step["number"] for step in reversed(steps)}
     marks = [(number, "window") for number in first_steps.values()]
     marks += [(event["step"], "compaction") for event in select(morning.events, CompactionEvent)]
     return _chart(values, marks, max(values.values(), default=0))
 
 
-def _chart(values: dict[int, int], marks: Sequence[tuple[int, str]], highest: int) -> Chart | None:
+def _chart(values: Mapping[int, int], marks: Sequence[tuple[int, str]], highest: int) -> Chart | None:
     if not values:
         return None
     width, y_gap = max(values), _gap(highest)

@@ -44,7 +44,49 @@ function difference(before, after) {
   return lines;
 }
 
-// Fill `root` with a reader of `log`, which `items` in reader.py makes.
+// A text of a packed log. It is joined only to be shown, since all the contexts together would not fit in memory.
+class PackedText {
+  constructor(batch, numbers) {
+    Object.assign(this, { batch, numbers });
+  }
+
+  toString() {
+    return this.numbers.map((number) => this.batch.lines[number]).join("\n");
+  }
+
+  // Each line of the batch is searched once, however many texts hold it.
+  hits(pattern) {
+    const { batch } = this;
+    if (batch.pattern !== pattern) Object.assign(batch, { pattern, hits: batch.lines.map((line) => hitsIn(line, pattern)) });
+    return this.numbers.reduce((sum, number) => sum + batch.hits[number], 0);
+  }
+}
+
+function hitsIn(text, pattern) {
+  if (!pattern || !text) return 0;
+  return text instanceof PackedText ? text.hits(pattern) : (text.match(pattern)?.length ?? 0);
+}
+
+function inflate(data) {
+  const binary = atob(data);
+  const bytes = new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+// The items of a log that packing.py packed. A text that was left out is null.
+async function unpack({ headlines, batches }) {
+  const items = await inflate(headlines);
+  for (const layers of batches) {
+    const batch = { lines: [] };
+    for (const { lines, texts } of await Promise.all(layers.map(inflate))) {
+      batch.lines = batch.lines.concat(lines);
+      for (const [event, place, numbers] of texts) items[event].parts[place][1] = new PackedText(batch, numbers);
+    }
+  }
+  return items;
+}
+
+// Fill `root` with a reader of `log`, which comes from `unpack`, or from `items` in reader.py.
 function logReader(root, log) {
   const items = log.map((item, at) => ({ ...item, at }));
   root.replaceChildren(document.getElementById("reader").content.cloneNode(true));
@@ -77,8 +119,8 @@ function logReader(root, log) {
     pattern = words ? new RegExp(`(${words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "gi") : null;
     matches = [];
     for (const [item, row] of rows) {
-      const hitsIn = (text) => (pattern && text.match(pattern)?.length) || 0;
-      const hits = item.parts.reduce((sum, [, text]) => sum + hitsIn(text), 0) || hitsIn(`${item.label} ${item.text}`);
+      const inParts = item.parts.reduce((sum, [, text]) => sum + hitsIn(text, pattern), 0);
+      const hits = inParts || hitsIn(`${item.label} ${item.text}`, pattern);
       if (hits) matches.push(item);
       row.replaceChildren(hits ? element("mark", "", hits) : "", element("b", item.tone, item.label), ` ${item.text}`);
       row.hidden = Boolean(pattern) && only.checked && !hits;
@@ -87,11 +129,16 @@ function logReader(root, log) {
     found.firstElementChild.textContent = `Found in ${matches.length} of ${items.length} events.`;
   }
 
-  function part(title, text, other) {
+  function part(title, stored, other) {
+    const text = String(stored ?? `This text was left out of the page. To see it, run: nightrun log --step ${chosen.step}`);
     let aside = text.length > 200 ? `${text.length.toLocaleString("en")} characters` : "";
     let body = marked(text || "(empty)");
-    if (other) {
-      const lines = difference(other.parts[0][1], text);
+    if (stored === null) {
+      body = element("span", "warn", text);
+    } else if (other && other.parts[0][1] === null) {
+      aside = `not compared, because the context of ${other.label} was left out of the page.`;
+    } else if (other) {
+      const lines = difference(String(other.parts[0][1]), text);
       const count = (wanted) => lines.filter(([sign]) => sign === wanted).length;
       aside = `compared with ${other.label}. Lines gone (-): ${count("-")}. Lines new (+): ${count("+")}.`;
       body = changedLines(lines);
@@ -140,7 +187,7 @@ function logReader(root, log) {
 
   const after = (among) => among.find((item) => item.at > chosen.at);
   const before = (among) => among.findLast((item) => item.at < chosen.at);
-  const goTo = (step) => choose(steps.find((item) => item.step === step) ?? items.find((item) => item.step === step));
+  const goTo = (step) => choose(steps.findLast((item) => item.step === step) ?? items.find((item) => item.step === step));
 
   function showMatch(item) {
     choose(item);

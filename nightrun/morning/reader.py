@@ -2,48 +2,25 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import cast
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..core.types import NOTHING, Verdict
 from ..disk.events import Event, StepEvent
 from ..disk.writing import write_atomically
-from .timeline import Entry, Tone, describe
+from ..loop.transcript import clip
+from .packing import Item, pack
+from .timeline import Entry, Tone, describe, with_steps
 
 READER_FILE = "log.html"
-_BEFORE_A_STEP = ("start", "window", "fault", "wait")
+_LONGEST_HEADLINE = 300  # characters
 _TONES: dict[str, Tone] = {Verdict.PASSED: Tone.GOOD, Verdict.FAILED: Tone.BAD}
 
 
-@dataclass(frozen=True)
-class Item:
-    """One event, as reader.js shows it."""
-
-    kind: str
-    step: int
-    time: float | None
-    label: str
-    text: str
-    tone: Tone
-    parts: list[tuple[str, str]]  # titled texts. A step's first is its context
-
-
-def with_steps(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
-    """Each event with the step that it belongs to. A fault belongs to the step that it held up."""
-    finished = 0
-    for event in events:
-        if event["kind"] == "step":
-            finished = event["number"]
-        upcoming = event["kind"] in _BEFORE_A_STEP
-        yield finished + 1 if upcoming else cast(int, event.get("step", finished)), event
-
-
-def items(events: Iterable[Event]) -> list[dict[str, object]]:
-    """What `logReader` in reader.js takes."""
-    listed = []
+def as_items(events: Iterable[Event]) -> Iterator[Item]:
+    """Yield each event with its headline and its texts."""
     codes: dict[str, str] = {}  # where each version of the code was first seen
     for step, event in with_steps(events):
         if event["kind"] == "step":
@@ -53,9 +30,13 @@ def items(events: Iterable[Event]) -> list[dict[str, object]]:
             entry, parts = describe(event) or _routine(event), _fields(event)
         if event["kind"] == "start":
             codes.setdefault(event["code"], "at the start")
-        item = Item(event["kind"], step, event.get("time"), entry.label, entry.text, entry.tone, parts)
-        listed.append(asdict(item))
-    return listed
+        text = clip(entry.text, _LONGEST_HEADLINE, "...")
+        yield Item(event["kind"], step, event.get("time"), entry.label, text, entry.tone, parts)
+
+
+def items(events: Iterable[Event]) -> list[dict[str, object]]:
+    """Return what `logReader` in reader.js takes, for a night so short that it needs no packing."""
+    return [asdict(item) for item in as_items(events)]
 
 
 def templates(*folders: Path) -> Environment:
@@ -64,13 +45,15 @@ def templates(*folders: Path) -> Environment:
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
 
 
-def render_reader(events: Iterable[Event], title: str = "The night's log") -> str:
-    return templates().get_template("reader.html.jinja").render(title=title, data=items(events))
+def write_reader(events: Iterable[Event], path: Path, report: str = "") -> Path:
+    """Write the page, with a link to the address `report` if there is one, and return its path.
 
-
-def write_reader(events: Iterable[Event], path: Path) -> Path:
-    """The page holds every context and reply, so treat it with the same care as the log."""
-    write_atomically(path, render_reader(events))
+    The page holds the contexts and the replies, so treat it with the same care as the log.
+    """
+    log = pack(as_items(events))
+    data = {"headlines": log.headlines, "batches": log.batches}
+    template = templates().get_template("reader.html.jinja")
+    write_atomically(path, template.render(title="The night's log", data=data, log=log, report=report))
     return path
 
 
@@ -99,7 +82,7 @@ def _routine(event: Event) -> Entry:
             return Entry(f"window {event['number']}", f"Opens with {len(event['opening']):,} characters.")
         case "usage":
             return Entry("usage", f"{event['input_tokens']:,} tokens in, {event['output_tokens']:,} out.")
-    return Entry(event["kind"], "")
+    return Entry(event["kind"], str(event.get("feature", "")))
 
 
 def _fields(event: Event) -> list[tuple[str, str]]:

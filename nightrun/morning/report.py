@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import cast
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..disk.events import Event, FaultEvent, WaitEvent, select
+from ..disk.events import Event, FaultEvent, WaitEvent, select, stream_events
 from ..disk.writing import write_atomically
 from .charts import context_chart, progress_chart
+from .reader import READER_FILE, write_reader
 from .standings import Morning, Status
-from .timeline import Entry, Tone, count, describe, duration, opinion, tone_of
+from .timeline import Entry, Tone, count, describe, duration, opinion, tone_of, with_steps
 
 REPORT_FILE = "report.html"
 TEMPLATE = "report.html.jinja"
 FOLDED = 3  # more faults in a row than this share a line of the timeline
-_BY_DAY = ("changes", "rejection", "confirmation")  # these may come between two runs
+_BY_DAY = ("changes", "rejection", "decision", "confirmation", "baseline")  # these may come between two runs
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,37 @@ class Command:
 
 
 @dataclass(frozen=True)
+class FileChange:
+    name: str
+    how: str  # added, changed, moved or removed
+    added: int = 0  # lines
+    removed: int = 0
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Something in a feature's work that its check does not see, and that a person should look at."""
+
+    text: str
+    lines: tuple[str, ...] = ()  # what was added or removed, each after a + or a -
+
+
+@dataclass(frozen=True)
 class Work:
     """What the branch holds for one feature."""
 
-    files: Mapping[str, str]  # each name, and what was done to it
+    files: Sequence[FileChange]
+    show: str  # the command that shows it
     reject: str  # the command that takes it out
+    concerns: Sequence[Concern] = ()
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -41,6 +67,11 @@ class Review:
 
     work: Mapping[str, Work] = field(default_factory=dict)
     commands: tuple[Command, ...] = ()
+    decisions: Mapping[str, Sequence[Command]] = field(default_factory=dict)  # for each feature's proposal
+
+    @property
+    def to_look_at(self) -> dict[str, Work]:
+        return {name: work for name, work in self.work.items() if work.concerns}
 
 
 @dataclass(frozen=True)
@@ -53,7 +84,8 @@ class Row:
     entry: Entry
 
 
-def render_report(morning: Morning, review: Review | None = None) -> str:
+def render_report(morning: Morning, review: Review | None = None, reader: str = "") -> str:
+    """Return the page. Its step numbers link to the log reader at the address `reader`, if there is one."""
     # Replies and reasons come from a model and from code that it wrote, so everything is escaped.
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -66,6 +98,7 @@ def render_report(morning: Morning, review: Review | None = None) -> str:
     return pages.get_template(TEMPLATE).render(
         morning=morning,
         review=review or Review(),
+        reader=reader,
         Status=Status,
         timeline=list(_timeline(morning)),
         progress=progress_chart(morning),
@@ -74,20 +107,34 @@ def render_report(morning: Morning, review: Review | None = None) -> str:
 
 
 def write_report(morning: Morning, path: Path | None = None, review: Review | None = None) -> Path:
-    """Write the page, by default into the run's folder, and return its path."""
-    path = path or morning.home / REPORT_FILE
-    write_atomically(path, render_report(morning, review))
+    """Write the report and the log reader, each with links to the other, and return the report's path.
+
+    The report goes into the run's folder by default. The reader always does, since it holds whole contexts.
+    """
+    path, reader = path or morning.home / REPORT_FILE, morning.home / READER_FILE
+    write_atomically(path, render_report(morning, review, _address(reader, path)))
+    try:
+        write_reader(stream_events(morning.home), reader, _address(path, reader))
+    except OSError:  # a disk that is nearly full may have room for the report alone
+        reader.unlink(missing_ok=True)
+        write_atomically(path, render_report(morning, review))
     return path
+
+
+def _address(target: Path, page: Path) -> str:
+    """Return what a link in `page` needs to say to reach `target`."""
+    if target.parent.samefile(page.parent) and {target.name, page.name} == {REPORT_FILE, READER_FILE}:
+        return target.name  # so the two can be copied together
+    return target.resolve().as_uri()
 
 
 def _timeline(morning: Morning) -> Iterator[Row]:
     """Everything but the routine. Green points in a row share a line, so that the exceptions stand out."""
-    step, started, ended = 0, False, False
+    started, ended = False, False
     greens: list[Row] = []
-    for event, entry in _described(morning.events):
+    for step, event, entry in _described(morning.events):
         kind = event["kind"]
-        step = _step_of(event, step)
-        if not entry or kind == "compaction":
+        if not entry or kind in ("compaction", "judgement"):  # the chart and the features show those
             continue
         if event["kind"] == "green":
             greens.append(Row(kind, event["time"], step, Entry(entry.label, event["feature"], entry.tone)))
@@ -102,29 +149,30 @@ def _timeline(morning: Morning) -> Iterator[Row]:
     yield from _together(greens)
 
 
-def _described(events: Sequence[Event]) -> Iterator[tuple[Event, Entry | None]]:
+def _described(events: Sequence[Event]) -> Iterator[tuple[int, Event, Entry | None]]:
     """An outage of hours is a hundred faults and waits, and one line."""
-    for waiting, group in itertools.groupby(events, lambda event: event["kind"] in ("fault", "wait")):
-        stretch = list(group)
+    told = (event for event in events if event["kind"] != "usage")  # a failed request may be paid for
+    for waiting, group in itertools.groupby(
+        with_steps(told), lambda each: each[1]["kind"] in ("fault", "wait")
+    ):
+        numbered = list(group)
+        stretch = [event for _, event in numbered]
         if waiting and len(faults := select(stretch, FaultEvent)) > FOLDED:
             waited = duration(sum(wait["seconds"] for wait in select(stretch, WaitEvent)))
             text = (
                 f"{len(faults)} attempts failed, with {waited} of waiting. The last: {faults[-1]['reason']}"
             )
-            yield stretch[0], Entry("outage", text, Tone.BAD)
+            yield *numbered[0], Entry("outage", text, Tone.BAD)
         else:
-            yield from ((event, describe(event)) for event in stretch)
+            yield from ((step, event, describe(event)) for step, event in numbered)
 
 
-def _visible(name: str) -> str:
-    """A file's name may hold a line break, or a mark that turns the rest of it round."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in name)
-
-
-def _step_of(event: Event, latest: int) -> int:
-    if event["kind"] == "step":
-        return event["number"]
-    return cast(int, event.get("step", latest))
+def _visible(line: str) -> str:
+    """Spell out what would not be seen, such as a line break in a name or a mark that reverses the rest."""
+    return "".join(
+        each if each.isprintable() or each == "\t" else each.encode("unicode_escape").decode()
+        for each in line
+    )
 
 
 def _together(greens: list[Row]) -> Iterator[Row]:

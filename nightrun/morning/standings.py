@@ -4,8 +4,8 @@ Nothing here writes or starts anything, so it is safe while a run is going and a
 """
 
 import fcntl
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,31 @@ from typing import Any
 from ..core.types import Feature, RunState, Verdict
 from ..disk.confirmed import AWAITED, unconfirmed
 from ..disk.events import (
+    BaselineEvent,
     EndEvent,
     Event,
     FlakyEvent,
     GreenEvent,
     JudgementEvent,
+    ProposalEvent,
     RefusedHostsEvent,
     RejectionEvent,
     StepEvent,
     UsageEvent,
-    read_events,
+    outline_of,
     select,
+    stream_events,
 )
 from ..disk.folder import is_scenario, work_of
+from ..disk.proposals import open_proposals
 from ..disk.state import LOCK_FILE, load_state
-from .timeline import count
+from ..loop.transcript import clip
+from .spending import Spending, add_up
+from .timeline import count, step_of
+
+_QUOTED = 8000  # characters of a feature's last reply, and of what it was told
+_LONGEST_REASON = 1000  # characters, for a step that is only a line of the timeline
+_ATTEMPTS = ("step", "green", "intervention", "proposal")
 
 
 class Status(StrEnum):
@@ -46,10 +56,13 @@ class Standing:
     status: Status
     reason: str = ""  # why it does not pass
     set_aside: bool = False
-    attempts: tuple[StepEvent, ...] = ()  # the steps that claimed it
+    last_attempt: StepEvent | None = None  # the last step that claimed it, unless it passes
+    step: int = 0  # the last step at which it was claimed, committed or set aside
     commit: str = ""  # its green point
     judgement: JudgementEvent | None = None  # a second model's opinion, the weakest grade of evidence
     rejected: bool = False  # a person took its work out, and it has not been tried since
+    proposal: ProposalEvent | None = None  # its change to protected files, which waits for a decision
+    spending: Spending | None = None
 
 
 @dataclass(frozen=True)
@@ -57,8 +70,11 @@ class Morning:
     home: Path
     state: RunState
     standings: tuple[Standing, ...]
-    events: tuple[Event, ...] = ()
+    events: tuple[Event, ...] = ()  # without their long texts, as `read_outline` gives them
     running: bool = False
+    context_sizes: Mapping[int, int] = field(default_factory=dict)  # the characters sent at each step
+    latest: Event | None = None  # the last start, step or fault, whole
+    last_context: str = ""  # of the last step since the last start
 
     @property
     def work(self) -> Path:
@@ -73,8 +89,11 @@ class Morning:
     @property
     def needs_a_person(self) -> list[Standing]:
         """A failed feature that is not set aside will be tried again, and needs nobody yet."""
-        waiting = [each for each in self.standings if each.set_aside or each.status is Status.UNVERIFIED]
-        return [each for each in waiting if each.set_aside or not each.rejected]
+        return [
+            each
+            for each in self.standings
+            if each.set_aside or each.proposal or (each.status is Status.UNVERIFIED and not each.rejected)
+        ]
 
     @property
     def tally(self) -> str:
@@ -95,6 +114,11 @@ class Morning:
         return last[0] if last else None
 
     @property
+    def is_starting(self) -> bool:
+        """Whether a run holds the folder, and has not begun its steps."""
+        return self.running and [event["kind"] for event in self.of_kind("start", "end")][-1:] != ["start"]
+
+    @property
     def condition(self) -> str:
         """The outcome or, for a run that has none, why not."""
         if self.state.outcome:
@@ -111,6 +135,8 @@ class Morning:
         if self.state.outcome:
             ends = [end for end in select(self.events, EndEvent) if end["outcome"] == self.state.outcome]
             return ends[-1]["reason"] if ends else ""
+        if self.is_starting:
+            return "The run is starting: it sets the project up and tries the checks."
         if self.running:
             return "The run is still going."
         if self.condition == "reopened":
@@ -118,41 +144,127 @@ class Morning:
         return "The run was stopped before it had an outcome. Run it again to resume." if self.events else ""
 
     @property
-    def tokens(self) -> tuple[int, int] | None:
-        """The tokens sent and received, if the model reported any."""
-        if not (usage := select(self.events, UsageEvent)):
-            return None
-        return sum(u["input_tokens"] or 0 for u in usage), sum(u["output_tokens"] or 0 for u in usage)
+    def spending(self) -> Spending | None:
+        """What all the runs in the log used, if the model reported anything."""
+        return add_up(select(self.events, UsageEvent))
+
+    @property
+    def cost(self) -> str:
+        """Sentences that give the cost and the share read from the cache, or "" if nothing was reported."""
+        if not (total := self.spending):
+            return ""
+        starts = [place for place, event in enumerate(self.events) if event["kind"] == "start"]
+        last_run = add_up(select(self.events[max(starts, default=0) :], UsageEvent))
+        if not total.cost:
+            said = "The cost is not known."
+        elif last_run and last_run.cost and last_run != total:
+            said = f"The last run cost {last_run.cost}, and all runs together {total.cost}."
+        else:
+            said = f"The work cost {total.cost}."
+        if total.cost and not total.all_priced:
+            said += " Some calls have no known price."
+        if total.cached_share is not None:
+            said += f" {total.cached_share:.0%} of the input was read from the cache."
+        return said
 
     def to_json(self) -> dict[str, Any]:
         features = [
-            {"id": s.feature.id, "status": s.status, "description": s.feature.description, "reason": s.reason}
-            for s in self.standings
+            {
+                "id": each.feature.id,
+                "status": each.status,
+                "description": each.feature.description,
+                "reason": each.reason,
+                "cost": each.spending and each.spending.to_json(),
+            }
+            for each in self.standings
         ]
-        state = self.state
-        return {"outcome": state.outcome, "running": self.running, "steps": state.steps, "features": features}
+        proposals = [
+            {
+                "feature": proposal["feature"],
+                "commit": proposal["commit"],
+                "files": proposal["files"],
+                "reason": proposal["reason"],
+                "checks_pass": not proposal["failure"],
+            }
+            for each in self.standings
+            if (proposal := each.proposal)
+        ]
+        spending = self.spending
+        return {
+            "outcome": self.state.outcome,
+            "running": self.running,
+            "steps": self.state.steps,
+            "features": features,
+            "cost": spending and spending.to_json(),
+            "proposals": proposals,
+        }
 
 
 def read_morning(home: Path) -> Morning:
     """The run in the folder `home`, as it stands. Raises StateError if its state cannot be read."""
     held = is_held(home)  # asked first: a run that ends just now must not pass for a killed one
-    state, events = load_state(home), read_events(home)
+    state = load_state(home)
     if held:  # while a run starts, the state on disk still has the outcome of the run before
         state = replace(state, outcome=None)
-    by_feature: dict[str, list[Event]] = {}
-    for event in events:
-        by_feature.setdefault(str(event.get("feature", "")), []).append(event)
+    log = _Log(home, state)
     own_checks, awaited = is_scenario(home), unconfirmed(home, state)
-    standings = tuple(
-        _standing(feature, by_feature.get(feature.id, []), state, own_checks) for feature in state.features
-    )
-    standings = tuple(
+    standings = [_standing(feature, log, state, own_checks) for feature in state.features]
+    standings = [
         replace(each, status=Status.UNCONFIRMED, reason=AWAITED)
         if each.status is Status.PASSED and each.feature.id in awaited
         else each
         for each in standings
+    ]
+    return Morning(
+        home,
+        state,
+        tuple(standings),
+        tuple(log.events),
+        held,
+        log.context_sizes,
+        log.latest,
+        log.last_context,
     )
-    return Morning(home, state, standings, tuple(events), running=held)
+
+
+class _Log:
+    """What the morning needs of the event log. It reads one event at a time, and keeps few long texts."""
+
+    def __init__(self, home: Path, state: RunState) -> None:
+        self.events: list[Event] = []
+        self.by_feature: dict[str, list[Event]] = {}
+        self.last_attempts: dict[str, StepEvent] = {}
+        self.context_sizes: dict[int, int] = {}
+        self.latest: Event | None = None
+        self.last_context = ""
+        self._open = {feature.id for feature in state.features if not feature.passes}
+        for event in stream_events(home):
+            self._take(event)
+        self.proposals = open_proposals(self.events)
+        baselines = select(self.events, BaselineEvent)
+        self.cannot_fail = baselines[-1]["passed"] if baselines else {}  # the reason for each such check
+
+    def _take(self, event: Event) -> None:
+        outline = outline_of(event)
+        if event["kind"] in ("start", "step", "fault"):
+            self.latest = event
+        if event["kind"] == "start":
+            self.last_context = ""
+        if event["kind"] == "step" and outline["kind"] == "step":
+            outline["reason"] = clip(event["reason"], _LONGEST_REASON)
+            self.last_context = event["context"]
+            self.context_sizes[event["number"]] = len(event["context"])
+            if event["feature"] in self._open:
+                reply, told = clip(event["reply"], _QUOTED), clip(event["observation"], _QUOTED)
+                attempt: StepEvent = {
+                    **outline,
+                    "reason": event["reason"],
+                    "reply": reply,
+                    "observation": told,
+                }
+                self.last_attempts[event["feature"]] = attempt
+        self.events.append(outline)
+        self.by_feature.setdefault(str(event.get("feature", "")), []).append(outline)
 
 
 def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
@@ -174,11 +286,11 @@ def rejections(events: Iterable[Event]) -> dict[str, list[str]]:
     return {name: each for name, each in reasons.items() if name not in passed_since}
 
 
-def _standing(feature: Feature, events: list[Event], state: RunState, own_checks: bool) -> Standing:
-    attempts, aside = tuple(select(events, StepEvent)), state.set_aside
-    greens, judgements = select(events, GreenEvent), select(events, JudgementEvent)
-    verdict, reason = (attempts[-1]["verdict"], attempts[-1]["reason"]) if attempts else (None, "")
-    turns = [event for event in events if event["kind"] in ("step", "rejection")]
+def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) -> Standing:
+    events, attempt = log.by_feature.get(feature.id, []), log.last_attempts.get(feature.id)
+    verdict, reason = (attempt["verdict"], attempt["reason"]) if attempt else (None, "")
+    proposal = log.proposals.get(feature.id)
+    turns = [event for event in events if event["kind"] in ("step", "green", "rejection")]
     if rejected := select(turns[-1:], RejectionEvent):
         status = Status.PENDING if own_checks or feature.check else Status.UNVERIFIED
         reason = rejected[0]["reason"]
@@ -186,6 +298,10 @@ def _standing(feature: Feature, events: list[Event], state: RunState, own_checks
         status, reason = Status.UNVERIFIED, "It has no check, so nobody knows whether it works."
     elif feature.passes:
         status, reason = Status.PASSED, ""
+    elif feature.id in log.cannot_fail:
+        status, reason = Status.UNVERIFIED, log.cannot_fail[feature.id]
+    elif proposal and proposal["waits"]:  # its verdict depends on a person's decision
+        status = Status.PENDING
     elif verdict == Verdict.NOT_VERIFIED:
         status = Status.UNVERIFIED
     elif verdict == Verdict.FAILED:
@@ -194,16 +310,34 @@ def _standing(feature: Feature, events: list[Event], state: RunState, own_checks
         status, reason = Status.FAILED, state.failures[feature.id][-1]
     else:
         status, reason = Status.PENDING, ""
+    greens = select(events, GreenEvent)
+    steps = [step_of(event, 0) for event in events if event["kind"] in _ATTEMPTS]
     return Standing(
         feature,
         status,
-        reason=aside.get(feature.id, reason),
-        set_aside=feature.id in aside,
-        attempts=attempts,
+        reason=state.set_aside.get(feature.id, reason),
+        set_aside=feature.id in state.set_aside,
+        last_attempt=attempt,
+        step=steps[-1] if steps else 0,
         commit=greens[-1]["commit"] if feature.passes and greens else "",
-        judgement=judgements[-1] if judgements and not rejected else None,
+        judgement=_current_judgement(events),
         rejected=bool(rejected),
+        proposal=proposal,
+        spending=add_up(select(events, UsageEvent)),
     )
+
+
+def _current_judgement(events: list[Event]) -> JudgementEvent | None:
+    """Return the last opinion among one feature's events, unless it is about work that was replaced."""
+    judgement = None
+    for event in events:
+        if event["kind"] == "judgement":
+            judgement = event
+        elif event["kind"] == "rejection" or (
+            event["kind"] == "green" and judgement and event["step"] > judgement["step"]
+        ):
+            judgement = None
+    return judgement
 
 
 def is_held(home: Path) -> bool:

@@ -1,10 +1,14 @@
-"""Events in words: the same sentences for the live progress and for the report's timeline."""
+"""Events in words: the same sentences and step numbers for the live progress, the report and the reader."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import cast
 
 from ..core.types import NOTHING, Outcome, Verdict
 from ..disk.events import Event, JudgementEvent
+
+_BEFORE_A_STEP = ("baseline", "start", "window", "fault", "wait")
 
 
 class Tone(StrEnum):
@@ -19,6 +23,27 @@ class Entry:
     label: str
     text: str
     tone: Tone = Tone.PLAIN
+
+
+def step_of(event: Event, finished: int) -> int:
+    """Return the step that an event belongs to, when `finished` steps have been taken before it.
+
+    A fault belongs to the step that it held up.
+    """
+    if event["kind"] == "step":
+        return event["number"]
+    if event["kind"] in _BEFORE_A_STEP:
+        return finished + 1
+    return cast(int, event.get("step", finished))
+
+
+def with_steps(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
+    """Yield each event with the step that it belongs to."""
+    finished = 0
+    for event in events:
+        yield step_of(event, finished), event
+        if event["kind"] == "step":
+            finished = event["number"]
 
 
 def describe(event: Event) -> Entry | None:
@@ -51,6 +76,15 @@ def describe(event: Event) -> Entry | None:
             return Entry("hint", f"The agent is given the facts and rules of {event['commit'][:7]}.{again}")
         case "rejection":
             return Entry("rejected", _about(event["feature"], event["reason"]), Tone.WARN)
+        case "proposal":
+            files = ", ".join(event["files"])
+            return Entry("proposal", f"{event['feature']} proposes a change to {files}.", Tone.WARN)
+        case "decision":
+            decided = "accepted" if event["accepted"] else "declined"
+            return Entry(decided, f"A person {decided} the proposal of {event['feature']}.")
+        case "baseline" if event["passed"]:
+            names = ", ".join(event["passed"])
+            return Entry("no evidence", f"These checks pass before any work is done: {names}.", Tone.WARN)
         case "flaky":
             return Entry("flaky", _about(event["feature"], event["reason"]), Tone.WARN)
         case "confirmation" if event["failed"]:
@@ -68,6 +102,8 @@ def describe(event: Event) -> Entry | None:
 
 
 def opinion(judgement: JudgementEvent) -> str:
+    if judgement["verdict"] not in ("pass", "fail"):
+        return f"A second model gave no opinion. {judgement['reason']}"
     return f"A second model says {judgement['verdict']} (weakest grade of evidence). {judgement['reason']}"
 
 
@@ -78,6 +114,11 @@ def tone_of(condition: str) -> Tone:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    """Return the amount in whole cents, unless that would show a cost as nothing."""
+    return f"${amount:.2g}" if 0.0001 <= amount < 0.01 else f"${amount:,.2f}"
 
 
 def duration(seconds: float) -> str:

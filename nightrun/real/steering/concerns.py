@@ -1,0 +1,209 @@
+"""What deserves a look in a commit whose checks have passed.
+
+A check tries one feature. It does not see a new dependency, or damage to a file that it never reads. These
+rules only compare each file before and after, so they can point at a change that was intended.
+"""
+
+import codecs
+import contextlib
+import difflib
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from ...disk.notes import INIT_FILE
+from ...loop.transcript import clip
+from ...morning.report import Concern
+from ...morning.timeline import count
+
+MANY_FILES = 100
+LARGE_FILE = 1_000_000  # bytes
+_FEW_LINES = 10  # a file that loses fewer is not worth naming, unless they were long
+_FEW_BYTES = 1000
+_REWRITTEN = 50  # lines. To lose this many is worth naming even if as much new text came in their place
+_MOST_QUOTED = 6  # lines
+
+# Files in which only some tables name dependencies, and a word from the names of those tables.
+_TABLES = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json", "Pipfile")
+_TABLE_WORDS = ("dependenc", "require", "packages", "overrides", "resolutions", "source", "index", "patch")
+_LISTS = (
+    *(
+        "*requirements*.txt",
+        "*requirements*.in",
+        "*requirements/*.txt",
+        "constraints*.txt",
+        "environment.y*ml",
+    ),
+    *("setup.py", "setup.cfg", "go.mod", "Gemfile", "*.gemspec", "pom.xml", "build.gradle*", "*.csproj"),
+    ".gitmodules",
+)
+_LOCKS = ("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "pylock.toml")
+_INSTALLED = {"node_modules", "site-packages", "vendor"}  # a list in these folders is a package's own
+_MARKS = {
+    codecs.BOM_UTF8: "UTF-8 with a byte order mark",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
+_LEGACY = "an older encoding, such as Windows-1252"
+_REPLACEMENT = "\ufffd".encode()
+
+
+def names_packages(name: str) -> bool:
+    """Return whether this file says what is installed."""
+    return name == INIT_FILE or _matches(name, (*_TABLES, *_LISTS))
+
+
+def is_lock_file(name: str) -> bool:
+    return _matches(name, _LOCKS)
+
+
+def set_up_concern(name: str, old: bytes, new: bytes) -> Concern | None:
+    """Say what a change to `init.sh` or to a list of dependencies adds and removes."""
+    before, after = _entries(name, old), _entries(name, new)
+    if sorted(before) == sorted(after) and (name != INIT_FILE or before == after):
+        return None
+    diff = list(difflib.unified_diff(before, after, n=0))[2:]
+    lines = [clip(f"{line[0]} {line[1:]}", 200, "...") for line in diff if line[0] in "+-"]
+    if len(lines) > _MOST_QUOTED:
+        lines[_MOST_QUOTED - 1 :] = [f"and {len(lines) - _MOST_QUOTED + 1:,} more"]
+    if name == INIT_FILE:
+        return Concern(f"It changed {name}, which prepares every check.", tuple(lines))
+    if _matches(name, _TABLES):
+        return Concern(f"It changed the dependencies in {name}.", tuple(lines))
+    return Concern(f"It changed {name}, which names dependencies.", tuple(lines))
+
+
+def damage(name: str, old: bytes, new: bytes) -> list[Concern]:
+    """Say whether a text file lost most of its text, its encoding or its line ends."""
+    if b"\0" in old and not old.startswith(tuple(_MARKS)):
+        return []
+    found = (_encoding_change(old, new), _line_end_change(old, new))
+    return [Concern(f"{name} {text}.") for text in (_loss(old, new), *found) if text]
+
+
+def new_file_concerns(sizes: Mapping[str, int]) -> Iterator[Concern]:
+    """Say whether there are very many new files, or large ones. `sizes` has each one's size in bytes."""
+    if len(sizes) >= MANY_FILES:
+        folders = Counter(name.partition("/")[0] for name in sizes if "/" in name)
+        most = [f", {number:,} of them in {folder}/" for folder, number in folders.most_common(1)]
+        yield Concern(f"It added {len(sizes):,} files{''.join(most)}.")
+    if large := [f"{name} ({size / 1e6:.1f} MB)" for name, size in sizes.items() if size >= LARGE_FILE]:
+        yield Concern(f"It added {count(len(large), 'large file')}: {_some(large)}.")
+
+
+def removal_concern(names: Sequence[str]) -> Concern:
+    return Concern(f"It removed {_some(names)}.")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3:,} more"
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    path = PurePosixPath(name)
+    if not _INSTALLED.isdisjoint(path.parts):
+        return False
+    return any(fnmatchcase(name if "/" in pattern else path.name, pattern) for pattern in patterns)
+
+
+def _entries(name: str, content: bytes) -> list[str]:
+    """Return the dependencies in a file of tables, or else the lines that are not comments."""
+    text = content.decode("utf-8-sig", "replace")
+    if text.strip() and _matches(name, _TABLES):
+        with contextlib.suppress(ValueError, RecursionError):  # then its lines are compared
+            document = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
+            return sorted(_dependencies(document, (), inside=False))
+    return [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+
+
+def _dependencies(value: object, keys: tuple[str, ...], inside: bool) -> Iterator[str]:
+    """Yield each value in a table of dependencies, after the keys that lead to it from that table."""
+    if isinstance(value, dict):
+        for key, each in value.items():
+            names_table = any(word in key.lower() for word in _TABLE_WORDS)
+            yield from _dependencies(each, (*keys, key) if inside else (key,), inside or names_table)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _dependencies(each, keys, inside)
+    elif inside:
+        yield f"{'.'.join(keys)}: {value}"
+
+
+def _loss(old: bytes, new: bytes) -> str:
+    before, after = _words_of_lines(old), _words_of_lines(new)
+    gone, total = (before - after).total(), before.total()
+    shrank = _length(after) < _length(before) / 2
+    if gone > total / 2 and gone >= (_FEW_LINES if shrank else _REWRITTEN):
+        if shrank:
+            return f"lost {gone:,} of its {total:,} lines"
+        return f"had {gone:,} of its {total:,} lines replaced"
+    if shrank and _length(before) >= _FEW_BYTES:
+        return f"shrank from {len(old):,} bytes to {len(new):,}"
+    return ""
+
+
+def _words_of_lines(content: bytes) -> Counter[str]:
+    """Count the lines that are not blank, without their spaces, so that a new indentation loses nothing."""
+    return Counter(filter(None, ("".join(line.split()) for line in _text(content).splitlines())))
+
+
+def _length(lines: Counter[str]) -> int:
+    return sum(len(line) * number for line, number in lines.items())
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-16" if _encoding(content) == "UTF-16" else "utf-8-sig", "replace")
+
+
+def _encoding(content: bytes) -> str:
+    if marked := [name for mark, name in _MARKS.items() if content.startswith(mark)]:
+        return marked[0]
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return _LEGACY
+    return "UTF-8"
+
+
+def _encoding_change(old: bytes, new: bytes) -> str:
+    if (lost := new.count(_REPLACEMENT) - old.count(_REPLACEMENT)) > 0:
+        return (
+            f"has {count(lost, 'character')} replaced by \ufffd, as when a file is read in the wrong encoding"
+        )
+    if garbled := _garbled_lines(old, new):
+        return f"has lost accents or other characters that are not ASCII, in {count(garbled, 'line')}"
+    before, after = _encoding(old), _encoding(new)
+    if before != after and new and not (before == _LEGACY and new.isascii()):
+        return f"was saved in {before}, and is now in {after}"
+    return ""
+
+
+def _garbled_lines(old: bytes, new: bytes) -> int:
+    """Count the lines that came back without the characters that are not ASCII, or with them misread."""
+    added = set(new.splitlines()) - set(old.splitlines()) - {b""}
+    number = 0
+    for line in old.splitlines():
+        if not line.isascii():
+            text = line.decode(errors="replace")
+            spoilt = {text.encode("ascii", errors) for errors in ("ignore", "replace")}
+            if _encoding(line) != _LEGACY:
+                spoilt |= {line.decode(wrong, "ignore").encode() for wrong in ("latin-1", "cp1252")}
+            if spoilt & added:
+                number += 1
+    return number
+
+
+def _line_end_change(old: bytes, new: bytes) -> str:
+    before, after = _line_ends(old), _line_ends(new)
+    return f"had {before} line ends, and now has {after} ones" if before and after and before != after else ""
+
+
+def _line_ends(content: bytes) -> str:
+    text = _text(content)
+    windows, every = text.count("\r\n"), text.count("\n")
+    if not every:
+        return ""
+    return "Windows (CRLF)" if windows == every else "mixed" if windows else "Unix (LF)"
