@@ -51,8 +51,8 @@ def reply_of_agent(message: str, prompt: str) -> str:
     actions = [Action("note", text) for text in _marked("NOTE", message, prompt)[-MOST_NOTES:]]
     if reason := blocked_reason(message, prompt):
         actions.append(Action("blocked", reason))
-    talk = " ".join(message.split()).lstrip("@` ")
-    return "\n".join([talk, *map(render_action, actions), "@finish"]).lstrip()
+    talk = [" ".join(line.split()).lstrip("@` ") for line in message.splitlines()]  # no call, and no fence
+    return "\n".join([*talk, *map(render_action, actions), "@finish"]).lstrip()
 
 
 def blocked_reason(message: str, prompt: str = "") -> str:
@@ -67,7 +67,7 @@ def _marked(word: str, message: str, prompt: str) -> list[str]:
     Some programs print their prompt, so a line of the prompt does not count.
     """
     start = r"[ \t#*_`>-]*(?:{})[*_`]*:"
-    paragraph = rf"^{start.format(word)}[*_`]*(\s*.*(?:\n(?!{start.format('BLOCKED|NOTE')}).*\S.*)*)"
+    paragraph = rf"^{start.format(word)}[*_`]*(\s*.*(?:\n(?!{start.format('BLOCKED|NOTE|PROPOSAL')}).*\S.*)*)"
     echoed = {line.strip() for line in prompt.splitlines()}
     own = "\n".join("" if line.strip() in echoed else line for line in message.splitlines())
     texts = []
