@@ -5,7 +5,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.types import Action
@@ -28,7 +28,7 @@ def split_start(argument: str) -> tuple[str, int]:
 def read(run: Run, action: Action) -> str:
     """`@read path` or `@read path:line` shows 100 numbered lines."""
     path, start = split_start(action.argument)
-    lines = _lines(_text(run.work / path))
+    lines = lines_of(text_in(run.work / path))
     if start > max(len(lines), 1):
         raise ToolError(f"The file has only {len(lines)} lines.")
     end = min(start + VIEW_LINES - 1, len(lines))
@@ -46,16 +46,8 @@ def write(run: Run, action: Action) -> str:
 
 def edit(run: Run, action: Action) -> str:
     """`@edit path` and two blocks replaces the first block's text, which must occur once."""
-    if len(action.blocks) != 2:
-        raise ToolError("Give two fenced blocks: the text to replace, then its replacement.")
     path = run.work / action.argument
-    text = _text(path)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    old, new = (block.removesuffix("\n").replace("\n", newline) for block in action.blocks)
-    if (count := text.count(old)) != 1:
-        advice = "Add the lines around it." if count else "Read the file and copy the text exactly."
-        raise ToolError(f"The text to replace occurs {count} times, and must occur once. {advice}")
-    text = text.replace(old, new)
+    text = edited(path, action.blocks)
     _require_parses(path, text)
     path.write_bytes(text.encode())
     return "replaced"
@@ -76,7 +68,7 @@ def search(run: Run, action: Action) -> str:
     hits = [
         f"{path.relative_to(run.work)}:{number}: {_clip(line.strip())}"
         for path, text in _text_files(run.work)
-        for number, line in enumerate(_lines(text), 1)
+        for number, line in enumerate(lines_of(text), 1)
         if action.argument in line
     ]
     if len(hits) > MAX_HITS:
@@ -84,12 +76,33 @@ def search(run: Run, action: Action) -> str:
     return "\n".join(["1 hit" if len(hits) == 1 else f"{len(hits)} hits", *hits])
 
 
-def _require_parses(path: Path, text: str) -> None:
-    text.encode()  # if the text cannot be stored, fail before the file is opened and emptied
+def edited(path: Path, blocks: Sequence[str]) -> str:
+    """A file's text, with the second block in place of the first."""
+    if len(blocks) != 2:
+        raise ToolError("Give two fenced blocks: the text to replace, then its replacement.")
+    text = text_in(path)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    old, new = (block.removesuffix("\n").replace("\n", newline) for block in blocks)
+    if (count := text.count(old)) != 1:
+        advice = "Add the lines around it." if count else "Read the file and copy the text exactly."
+        raise ToolError(f"The text to replace occurs {count} times, and must occur once. {advice}")
+    return text.replace(old, new)
+
+
+def new_syntax_fault(path: Path, text: str) -> str:
+    """Why `text` would not parse, or "" if it would, or if the file does not parse now either."""
     fault = _syntax_fault(path, text)
     # A file that is broken already may take several edits to mend, or be a dialect such as JSONC.
-    if fault and not (path.is_file() and _syntax_fault(path, path.read_bytes().decode(errors="replace"))):
-        raise ToolError(f"The result would not parse, so the file is unchanged. {fault}")
+    if fault and path.is_file() and _syntax_fault(path, path.read_bytes().decode(errors="replace")):
+        return ""
+    return fault
+
+
+def _require_parses(path: Path, text: str) -> None:
+    text.encode()  # if the text cannot be stored, fail before the file is opened and emptied
+    if fault := new_syntax_fault(path, text):
+        advice = f"{fault} and send the call again."
+        raise ToolError(f"The result would not parse, so the file is unchanged. {advice}")
 
 
 def _syntax_fault(path: Path, text: str) -> str:
@@ -101,14 +114,14 @@ def _syntax_fault(path: Path, text: str) -> str:
             json.loads(text.removeprefix("\ufeff"))
     except (SyntaxError, json.JSONDecodeError) as error:
         number = error.lineno or 1
-        line = "".join(_lines(text)[number - 1 : number]).strip()
-        return f"Line {number}, `{_clip(line)}`: {error.msg}. Correct that line and send the call again."
+        line = "".join(lines_of(text)[number - 1 : number]).strip()
+        return f"Line {number}, `{_clip(line)}`: {error.msg}. Correct that line"
     except (RecursionError, MemoryError):
-        return "It is nested too deeply. Flatten it and send the call again."
+        return "It is nested too deeply. Flatten it"
     return ""
 
 
-def _text(path: Path) -> str:
+def text_in(path: Path) -> str:
     if not path.is_file():  # reading a named pipe, for one, would wait for ever
         raise ToolError("There is no such file. Use @list or @search to find it.")
     try:
@@ -117,7 +130,7 @@ def _text(path: Path) -> str:
         raise ToolError("The file is not UTF-8 text. Use @run with a program that can read it.") from None
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """Lines as a compiler numbers them. `splitlines` would also break at a form feed."""
     lines = re.split(r"\r\n|\r|\n", text)
     return lines if lines[-1] else lines[:-1]

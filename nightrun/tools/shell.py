@@ -16,14 +16,9 @@ def run_command(work: Path, command: str, seconds: float, lifetime: ExitStack) -
 
 def run_shell(run: Run, action: Action) -> str:
     """`@run command`, or `@run` and one block, runs it in the work directory."""
-    return run_with(Runner(run.work), run, action)
-
-
-def run_with(runner: Runner, run: Run, action: Action) -> str:
-    """The same tool on a runner of your own, such as one that confines its commands."""
     command = "\n".join([action.argument, *action.blocks]).strip()
     if not command:
         raise ToolError("Give the command to run.")
-    result = runner.job(run.until_window_ends).run(command, run.settings.command_seconds)
+    result = run_command(run.work, command, run.settings.command_seconds, run.until_window_ends)
     status = "timed out" if result.exit_code is None else f"exit {result.exit_code}"
     return f"{status}\n{result.output.replace(f'{run.work.resolve()}/', '')}".rstrip()
