@@ -35,6 +35,12 @@ class WindowEvent(_Stamped):
     opening: str
 
 
+class AssignmentEvent(_Stamped):
+    kind: Literal["assignment"]
+    step: int
+    feature: str
+
+
 class CompactionEvent(_Stamped):
     kind: Literal["compaction"]
     step: int
@@ -192,6 +198,7 @@ class EndEvent(_Stamped):
 Event = (
     StartEvent
     | WindowEvent
+    | AssignmentEvent
     | CompactionEvent
     | RefusalEvent
     | StepEvent

@@ -50,7 +50,7 @@ class Config(BaseModel):
     reply_tokens: Count = 32_000  # thinking counts against it
     window_steps: Count = 40
     max_failures: Count = 3
-    max_edits: Count = 15
+    max_edits: Count = 30
     patience: Count = 40
 
     suite: str = ""

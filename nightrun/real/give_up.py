@@ -11,11 +11,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.types import NOTHING, Cause, RunState, Step, Verdict, VerifyResult
-from ..disk.events import InterventionEvent, read_events, select
+from ..disk.events import InterventionEvent, read_outline, select
 from ..loop import progress
 from ..loop.run import Run, Settings
 from ..mechanisms import stall
 from .claims import Claims, built_without_check
+from .journal import Journal
+from .messages import BLOCKED
 from .repository import Repository
 
 MOST_FAILURES = 10  # of one feature, even if no two are alike
@@ -35,6 +37,7 @@ class Attempt:
     result: VerifyResult
     code: str = ""  # the fingerprint of the agent's files after the step
     has_work: bool = False  # whether the step passed, or left changes in the checkout
+    blocked: str = ""  # the agent's reason, if it said that it is blocked
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class History:
 
 
 Rule = Callable[[History, Settings], str]
+
+
+def says_it_is_blocked(history: History, settings: Settings) -> str:
+    """Give up at once if the agent says that it needs a person."""
+    reason = history.attempts[-1].blocked
+    return BLOCKED + reason if reason else ""
 
 
 def course_stall_signal(history: History, settings: Settings) -> str:
@@ -73,21 +82,24 @@ def repeats_itself(history: History, settings: Settings) -> str:
 def does_nothing(history: History, settings: Settings) -> str:
     """Halt if several features in a row were set aside, and the agent changed no file for any of them.
 
-    A feature that an earlier run set aside does not count, or a resume could never get past it.
+    A feature that an earlier run set aside does not count, or a resume could never get past it. Nor does
+    one for which the agent said that it is blocked, since the next feature may need nothing from a person.
     """
     idle: list[str] = []
     for attempt in reversed(history.attempts):
         if attempt.has_work:
             break
         idle.insert(0, attempt.feature)
-    newly_set_aside = history.state.set_aside.keys() - history.set_aside_before
+    blocked = {attempt.feature for attempt in history.attempts if attempt.blocked}
+    newly_set_aside = history.state.set_aside.keys() - history.set_aside_before - blocked
     names = [name for name in dict.fromkeys(idle) if name in newly_set_aside]
     if len(names) >= MOST_IDLE_FEATURES:
         return f"The agent changed nothing for {', '.join(names)}, so it was given no more."
     return ""
 
 
-SET_ASIDE_RULES: list[Rule] = [course_stall_signal, repeats_itself]  # asked after a step that did not pass
+# These are asked after a step that did not pass.
+SET_ASIDE_RULES: list[Rule] = [says_it_is_blocked, course_stall_signal, repeats_itself]
 HALT_RULES: list[Rule] = [does_nothing]  # asked after every step
 
 
@@ -109,29 +121,36 @@ def allowed_failures(failures: Sequence[str], max_failures: int) -> int:
 class GiveUp:
     """Applies the rules after each step. What it counts is not saved, so a resumed run counts afresh."""
 
-    def __init__(self, run: Run, repository: Repository, claims: Claims) -> None:
+    def __init__(self, run: Run, repository: Repository, claims: Claims, journal: Journal) -> None:
+        self._journal = journal
         self._repository = repository
         self._claims = claims
         self._attempts: list[Attempt] = []
-        interventions = select(read_events(run.home), InterventionEvent)
+        interventions = select(read_outline(run.home), InterventionEvent)
         self._set_aside_before = frozenset(each["feature"] for each in interventions if "feature" in each)
         self._lost_passes: Counter[str] = Counter()
         self._passing_when_set_aside: dict[str, set[str]] = {}  # for each feature whose claims kept failing
 
-    def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
-        """The stall slot. Returns what the agent should be told, or raises Stop to halt the night."""
-        checkout = self._repository.checkout
+    def stall(self, run: Run, step: Step, result: VerifyResult, waiting: str = "") -> str:
+        """The stall slot. Returns what the agent should be told, or raises Stop to halt the night.
+
+        `waiting` is the reason, if the feature has to wait for the user's answer to a proposal.
+        """
+        checkout, blocked = self._repository.checkout, self._journal.blocked
         in_hand = run.assigned.id if run.assigned else ""
         passed = result.verdict is Verdict.PASSED
         has_work = passed or bool(checkout.changes.paths)
-        self._attempts.append(Attempt(in_hand, step, result, checkout.fingerprint(), has_work))
+        self._attempts.append(Attempt(in_hand, step, result, checkout.fingerprint(), has_work, blocked))
 
         reason = notice = ""
-        if result.cause is Cause.NO_CHECK:  # it is built, and only a person can verify it
+        needs_a_person = bool(waiting or blocked)
+        if result.cause is Cause.NO_CHECK and not needs_a_person:  # it is built, and cannot be verified
             notice = self._set_aside_unverified(run, step.feature)
-        elif not passed and (reason := first_reason(SET_ASIDE_RULES, self._history(run), run.settings)):
+        elif not passed:
+            reason = waiting or first_reason(SET_ASIDE_RULES, self._history(run), run.settings)
+        if reason:
             checkout.discard_changes(run, reason)
-            if result.verdict is Verdict.FAILED and _may_return_to(run, step.feature):
+            if result.verdict is Verdict.FAILED and not needs_a_person and _may_return_to(run, step.feature):
                 self._passing_when_set_aside[step.feature] = _passing(run)
 
         lost = self._repository.regressions.reopen_broken()
@@ -139,7 +158,7 @@ class GiveUp:
         self._return_to_earlier_features(run, leaving=in_hand if reason else "")
         notice += stall.act_on(run, reason)  # sets the feature aside, and halts if no other is open
 
-        if reason and (problem := self._problem_with_suite(run)):
+        if reason and not needs_a_person and (problem := self._problem_with_suite(run)):
             stall.halt(run, f"{problem} {result.reason}".strip())
         if problem := first_reason(HALT_RULES, self._history(run), run.settings):
             stall.halt(run, problem)

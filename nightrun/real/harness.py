@@ -3,18 +3,16 @@
 The loop is the same, and this file fills its slots.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.types import Action, HarnessError, RunState, Step, VerifyResult
+from ..core.types import HarnessError, RunState, Step, VerifyResult
 from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
 from ..sandbox.roles import MODEL
-from ..tools.runner import Runner
-from ..tools.shell import run_with
 from .agents.program import INSTRUCTIONS, Agent
 from .briefing import Briefing
 from .claims import Claims
@@ -22,6 +20,7 @@ from .config import CONFIG_FILE, Config
 from .confinement import CheckoutConfig, role_of_agent
 from .feature_list import read_features, require_committed_list
 from .give_up import GiveUp
+from .journal import Journal
 from .models.adapter import Adapter
 from .models.backoff import sleep_by_the_clock
 from .models.compaction import fit
@@ -35,8 +34,7 @@ from .resume import tidy_on_error
 from .shutdown import Shutdown
 from .startup import StartUp
 from .steering.hints import with_hints
-
-Tool = Callable[[Run, Action], str]
+from .tools import NightTools
 
 UNCONFINED = (
     "There is no sandbox. The agent's commands, and the code that it writes, run with your rights: they can "
@@ -98,14 +96,16 @@ def _fill_slots(
     else:
         agents_runner = checkout_config.runner(checkout.work, role_of_agent(config), variables)
         worker = Agent(run, repository, agents_runner)
-    briefing = Briefing(repository, runner)
+        run.settings = replace(run.settings, steps=1)  # it remembers nothing, so each call is a window
+    journal = Journal(run)
+    briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)
     second_model = SecondModel(judge, meter) if judge else None
     claims = Claims(repository, second_model, commands_outlive_step=bool(provider))
-    give_up = GiveUp(run, repository, claims)
+    give_up = GiveUp(run, repository, claims, journal)
 
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:
         checkout_config.log_refused_hosts(run)
-        return give_up.stall(run, step, result)
+        return f"{give_up.stall(run, step, result)}\n{briefing.warn_of_last_steps(run)}".strip()
 
     def keep_links(event: Event) -> None:
         if event["kind"] in ("start", "compaction", "green", "end"):
@@ -118,7 +118,7 @@ def _fill_slots(
         init=briefing.start_up,
         checklist=briefing.assign,
         compaction=fit,
-        tools=_tools(repository, runner),
+        tools=NightTools(checkout, runner).by_name(),
         inspect=repository.change_filter.inspect,
         gate=claims.gate,
         commit=claims.commit,
@@ -129,16 +129,3 @@ def _fill_slots(
     run.slots = with_hints(slots, run, repository, tell)
     run.product, run.model, run.sleep = RepositoryProduct(checkout), worker, sleep_by_the_clock
     run.log.listeners.append(keep_links)
-
-
-def _tools(repository: Repository, runner: Runner) -> Mapping[str, Tool]:
-    """Return the course's tools for a model, with secrets withheld and with `run` inside the sandbox."""
-
-    def withholding_secrets(tool: Tool) -> Tool:
-        return lambda run, action: runner.keys.redact(tool(run, action))
-
-    def run_command(run: Run, action: Action) -> str:
-        repository.checkout.use_scratch_git()
-        return run_with(runner, run, action)
-
-    return {name: withholding_secrets(tool) for name, tool in HARNESS.tools.items()} | {"run": run_command}

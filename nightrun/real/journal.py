@@ -48,6 +48,8 @@ class Journal:
                 self._end_attempt(self.in_hand, event["reason"], event.get("kept", ""))
             case "intervention" if "feature" in event:
                 self._end_attempt(event["feature"], event["reason"])
+            case "end" if self.failure:  # the attempt changed no file, so nothing was rolled back
+                self._end_attempt(self.in_hand, event["reason"])
             case "green":
                 self.earlier.pop(event["feature"], None)
                 self._begin("")

@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.types import HarnessError, Outcome, Stop
-from ..disk.events import read_events
+from ..disk.events import stream_events
 from ..disk.state import load_state
 from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.alert import ALERT_FILE, alert_text, last_words
+from ..loop.printable import printable
 from ..loop.run import Run
 from ..loop.transcript import clip
 from ..mechanisms import supervise
@@ -134,10 +135,10 @@ def alert(repo: Path, command: str, stop: Stop) -> str:
         return ""
     if isinstance(stop, Interrupted) and stop.exit_code == 128 + signal.SIGINT:
         return ""
-    home, text = home_of(repo), f"{stop.reason}\n"
+    home, text = home_of(repo), f"{printable(stop.reason)}\n"
     with contextlib.suppress(HarnessError, OSError):  # a first night may have no state yet
         text = alert_text(load_state(home), stop.reason)
-        if quote := last_words(read_events(home)):
+        if quote := last_words(stream_events(home)):
             text += f"{quote}\n"
     with contextlib.suppress(OSError):  # on a full disk the command matters all the more
         write_atomically(home / ALERT_FILE, text)
@@ -145,7 +146,7 @@ def alert(repo: Path, command: str, stop: Stop) -> str:
     if not command:
         return ""
     # It is the user's own command, so it runs in their checkout, unconfined and with all their variables.
-    reason = clip(stop.reason, _LONGEST_REASON).replace("\0", "").encode(errors="replace").decode()
+    reason = clip(printable(stop.reason), _LONGEST_REASON).encode(errors="replace").decode()
     variables = {**os.environ, "NIGHTRUN_OUTCOME": stop.outcome.value, "NIGHTRUN_REASON": reason}
     with ignoring_signals([signal.SIGHUP]), contextlib.ExitStack() as lifetime:
         result = Runner(repo, variables=variables).job(lifetime).run(command, ALERT_SECONDS, text)
