@@ -153,21 +153,16 @@ class Briefing:
         steps = self._steps_left_tonight(run)
         if self._recall_agent:
             night = count(steps, "call")
-            limits = (
-                f"This call is stopped after {duration(min(self._repository.config.step_timeout, seconds))}."
-            )
+            longest = min(self._repository.config.step_timeout, seconds)
+            limits = f"This call is stopped after {duration(longest)}."
         else:
             night = f"{steps:,} of your replies"
             limits = (
                 f"A feature may take {settings.patience} replies, and a command "
                 f"{duration(settings.command_seconds)}."
             )
-        sentences = [
-            f"The night ends after {night} or {duration(seconds)}.",
-            self._meter.money_left(),
-            limits,
-        ]
-        return " ".join(filter(None, sentences))
+        ending = f"The night ends after {night} or {duration(seconds)}."
+        return " ".join(filter(None, (ending, self._meter.money_left(), limits)))
 
     def _steps_left_tonight(self, run: Run) -> int:
         return max(run.settings.max_steps - self._journal.steps_tonight, 0)
@@ -185,9 +180,7 @@ def _point_to_spec(run: Run) -> str:
 
 
 def _name_set_aside(run: Run) -> str:
-    return (
-        f"Not built, or waiting for a person: {_named(run.state.set_aside)}." if run.state.set_aside else ""
-    )
+    return f"These features wait for a person: {_named(run.state.set_aside)}." if run.state.set_aside else ""
 
 
 def _describe_notes(journal: Journal, limit: int) -> str:

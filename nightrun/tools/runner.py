@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import select
 import subprocess
 import threading
@@ -13,14 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from ..loop.printable import without_colour
 from .keys import Keys, command_environment
 from .processes import LocalProcesses, Process, Processes
 
 OUTPUT_LIMIT = 4000
 _MARGIN = 1 << 16  # bytes read beyond what is shown, at each end of the output
 _CHUNK = 1 << 20  # no pipe holds more
-# Colours and cursor moves, titles and links, and the choice of a character set.
-_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])?")
 
 Watcher = Callable[[bytes], None]  # gets the output as it comes, and b"" while there is none
 
@@ -86,10 +84,6 @@ class Job:
 
     def end(self) -> None:
         self._processes.end_all()
-
-
-def without_colour(text: str) -> str:
-    return _ESCAPE.sub("", text)
 
 
 def _input_pipe(text: str) -> int:
