@@ -1,0 +1,208 @@
+"""Bringing the user's new commits onto the branch `nightrun`, whatever they have done to their history.
+
+| The user has | The branch |
+|---|---|
+| added commits | merges them |
+| taken the work by a squash or a rebase | moves to their last commit |
+| dropped or amended a commit that the branch holds | has its own commits made again on their last one |
+
+Whenever the branch leaves commits behind, a ref keeps them. `steering/taking.py` merges the other way.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core import git
+from ..core.types import HarnessError
+from ..disk.notes import read_optional
+from ..disk.writing import write_atomically
+from .commits import RECORDS, TAKEN, Commit, File, commit_of, contains, net_changes, read_commits
+from .paths import BRANCH, REF
+
+_MERGED_FILE = "merged"  # in the run's home. It holds the user's newest commit that the branch has merged
+_REPLACED = "refs/nightrun/replaced-"  # the branch as it was, before its commits were made again
+_START_ANEW = f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
+
+
+class Conflict(HarnessError):
+    """The user's commits cannot be merged into the branch. Both branches are as they were."""
+
+
+def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
+    """Bring the user's commit `theirs` onto the branch. Returns what to tell them, or "" if nothing changed.
+
+    `base` names the user's branch that the work is for. Raises Conflict.
+    """
+    if dropped := dropped_commits(work, home, theirs, base):
+        _replay(work, theirs, dropped)
+        notice = (
+            f"Your branch no longer has {name_commits(dropped)}. "
+            f"The night's commits on the branch {BRANCH} were moved onto your last commit."
+        )
+    elif not contains(work, "HEAD", theirs):
+        _merge(work, theirs)
+        notice = f"Your new commits are now on the branch {BRANCH}."
+    else:
+        notice = ""
+    if notice or not _last_merged(work, home):
+        write_atomically(home / _MERGED_FILE, theirs)
+    return notice
+
+
+def dropped_commits(repo: Path, home: Path, theirs: str, base: str) -> list[Commit]:
+    """Return the user's own commits that the branch holds, and that neither `theirs` nor `base` still has."""
+    still_theirs = [f"^{theirs}"]
+    merged = _last_merged(repo, home)
+    if base and commit_of(repo, f"refs/heads/{base}"):
+        still_theirs.append(f"^refs/heads/{base}")
+        merged = merged or _fork_point(repo, base)
+    if not merged:
+        return []
+    # Commits of ours are among them if the user has merged a night, and then undone that merge.
+    rows = git.command(repo, "log", "--no-merges", "--format=%H %ae", merged, *still_theirs, "--").splitlines()
+    ids = [row.split()[0] for row in rows if not row.endswith(" nightrun@localhost")]
+    return [each for each in read_commits(repo, merged, *still_theirs) if each.id in ids] if ids else []
+
+
+def name_commits(commits: Sequence[Commit]) -> str:
+    """Return words such as `commit 1a2b3c4 ("Add a key") and 2 more`."""
+    subject = commits[0].message.partition("\n")[0]
+    more = f" and {len(commits) - 1} more" if len(commits) > 1 else ""
+    return f'commit {commits[0].id[:7]} ("{subject}"){more}'
+
+
+def is_taken(repo: Path, tip: str, theirs: str) -> bool:
+    """Return whether `theirs` has all the work of `tip`, by a merge, a squash or a rebase."""
+    tip = git.command(repo, "rev-parse", tip).strip()
+    return not net_changes(read_commits(repo, f"{theirs}..{tip}")) or _taken_up_to(repo, tip, theirs) == tip
+
+
+def keep_taken(repo: Path, tip: str) -> str:
+    """Keep a ref to squashed commits, so that the report and `reject` still know each feature's files."""
+    git.command(repo, "update-ref", ref := f"{TAKEN}{tip[:7]}", tip)
+    return ref
+
+
+def _taken_up_to(repo: Path, tip: str, theirs: str) -> str:
+    """Return the newest commit of `tip` whose work `theirs` has taken by a squash or a rebase, or "".
+
+    Git does not record those. So work counts as taken only if the user's commits have held every changed
+    file with exactly the bytes that the branch gave it. What they did to it afterwards makes no difference.
+    """
+    ours = read_commits(repo, f"{theirs}..{tip}")
+    if not ours:
+        return ""
+    given = {
+        (name, new)
+        for each in read_commits(repo, f"{tip}..{theirs}")
+        for name, (_, new) in each.changes.items()
+    }
+    taken = ""
+    first: dict[str, File] = {}  # each file that has changed since `taken`, as it was before
+    changed: set[str] = set()
+    missing: set[str] = set()
+    for commit in reversed(ours):
+        for name, (old, new) in commit.work.items():
+            differs = first.setdefault(name, old) != new
+            (changed.add if differs else changed.discard)(name)
+            (missing.add if differs and (name, new) not in given else missing.discard)(name)
+        if not missing and (changed or taken):
+            taken, first, changed = commit.id, {}, set()
+    return taken
+
+
+def _last_merged(repo: Path, home: Path) -> str:
+    """Return the recorded commit of the user's, if the branch still holds it."""
+    merged = read_optional(home / _MERGED_FILE).strip()
+    return merged if merged and commit_of(repo, merged) and contains(repo, REF, merged) else ""
+
+
+def _fork_point(repo: Path, base: str) -> str:
+    """Return the same commit from git's reflog. Earlier releases did not record it."""
+    try:
+        return git.command(repo, "merge-base", "--fork-point", f"refs/heads/{base}", REF).strip()
+    except git.GitError:
+        return ""
+
+
+def _merge(work: Path, theirs: str) -> None:
+    tip = git.head(work)
+    taken = _taken_up_to(work, tip, theirs)
+    if taken == tip:
+        keep_taken(work, tip)
+        git.command(work, "reset", "--quiet", "--hard", theirs)
+        return
+    if taken:  # tell git so, or what the user has since done to that work would conflict with it
+        message = f"Note that your branch has the work up to {taken[:7]}\n"
+        parents = ("-p", theirs, "-p", taken)
+        theirs = git.feed(work, message, "commit-tree", f"{theirs}^{{tree}}", *parents).strip()
+    try:
+        git.command(work, "merge", "--quiet", "--ff", "--no-edit", "-m", "Take in new commits", theirs)
+    except git.GitError:
+        if not commit_of(work, "MERGE_HEAD"):
+            raise
+        if conflicts := _resolve_records(work, "HEAD", theirs):
+            git.command(work, "merge", "--abort")
+            raise Conflict(
+                f"Your new commits conflict with the branch {BRANCH} in {', '.join(conflicts)}. Nothing is "
+                "lost: both branches are as they were. Run `nightrun merge`, resolve the conflict, commit, "
+                f"and run again. If you already have all of its work that you want, {_START_ANEW}"
+            ) from None
+        git.commit_all(work, "Take in new commits")
+
+
+def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
+    """Make the branch's own commits again on top of `theirs`, so that not even its history has `dropped`.
+
+    It is a rebase in which the branch moves once, at the end, so that a kill leaves nothing half done.
+    """
+    tip, parent = git.head(work), theirs
+    taken = _taken_up_to(work, tip, theirs)
+    selection = ("--reverse", "--topo-order", "--no-merges", tip, f"^{theirs}", f"^{taken or theirs}")
+    left_out = {each.id for each in dropped}
+    git.command(work, "read-tree", "--reset", "-u", theirs)
+    for commit in git.command(work, "rev-list", *selection, "--").split():
+        if commit in left_out:
+            continue
+        try:
+            git.command(work, "cherry-pick", "--no-commit", commit)
+        except git.GitError:
+            if not unmerged_files(work):
+                raise
+            if conflicts := _resolve_records(work, commit, parent):
+                git.command(work, "reset", "--quiet", "--hard", tip)
+                raise Conflict(
+                    f"Your branch no longer has {name_commits(dropped)}, and without it the night's commit "
+                    f"{commit[:7]} conflicts in {', '.join(conflicts)}. Nothing is lost: both branches are as "
+                    f"they were. To keep the night's work, run `git rebase --onto {theirs[:12]} "
+                    f"{dropped[0].id[:12]}` in {work}, resolve the conflict, and run again. Otherwise, "
+                    f"{_START_ANEW}"
+                ) from None
+        parent = _commit_again(work, commit, parent)
+    git.command(work, "update-ref", f"{TAKEN if taken == tip else _REPLACED}{tip[:7]}", tip)
+    git.command(work, "reset", "--quiet", "--hard", parent)
+
+
+def _commit_again(work: Path, commit: str, parent: str) -> str:
+    """Commit the index on top of `parent`, with the author, the dates and the message of `commit`."""
+    header, _, message = git.command(work, "cat-file", "commit", commit).partition("\n\n")
+    kept = re.findall(r"^(?:author|committer|encoding) .*\n", f"{header}\n", re.MULTILINE)
+    text = f"tree {git.command(work, 'write-tree').strip()}\nparent {parent}\n{''.join(kept)}\n{message}"
+    return git.feed(work, text, "hash-object", "-t", "commit", "-w", "--stdin").strip()
+
+
+def unmerged_files(work: Path) -> list[str]:
+    rows = git.command(work, "ls-files", "-z", "--unmerged").split("\0")[:-1]
+    return sorted({row.partition("\t")[2] for row in rows})
+
+
+def _resolve_records(work: Path, ours: str, theirs: str) -> list[str]:
+    """Resolve conflicts in the harness's own files. If other files conflict, return their names instead."""
+    conflicts = unmerged_files(work)
+    if others := [name for name in conflicts if name not in RECORDS]:
+        return others
+    for name in conflicts:  # the list is written again from the user's copy afterwards, so either will do
+        side = ours if git.command(work, "ls-tree", ours, name) else theirs
+        git.command(work, "checkout", side, "--", name)
+    return []
