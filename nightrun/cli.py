@@ -27,6 +27,7 @@ COMMANDS = {
     "log": (".commands.log:log", "Show the night's steps and the agent's output."),
     "report": (".commands.report:report", "Write the morning report."),
     "reject": (".commands.reject:reject", "Take one feature's work out, and open it again."),
+    "merge": (".commands.merge:merge", "Merge the work into your branch, if that loses nothing."),
     "clean": (".commands.clean:clean", "Remove what the nights left."),
     "compare": (".commands.compare:compare", "Measure the three tool formats on your model."),
 }

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..morning.timeline import count
 from ..real.steering.cleaning import clear_up
 from .options import Repo
 from .terminal import one_line, out
@@ -18,7 +19,7 @@ def clean(
 ) -> None:
     """Remove what the nights left: the worktree, the branch `nightrun`, its refs, the log and the report.
 
-    Work that you have not merged is kept, and so is the log while any is.
+    No commit that you have not merged is removed. While work waits for you, the log stays too.
     """
     done = clear_up(repo, force)
     for what in done.removed:
@@ -28,5 +29,10 @@ def clean(
     if done.kept:
         advice = " To remove it all, add --force." if done.needs_force else ""
         out.print(f"The log and the report stay for as long as that does.{advice}")
+    elif done.kept_refs:
+        out.print(
+            f"Kept {count(len(done.kept_refs), 'ref')} to commits that you have not merged, such as attempts that "
+            "were rolled back. `git for-each-ref refs/nightrun` lists them, and --force removes them."
+        )
     elif not done.removed:
         out.print("There is nothing to remove.")

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from ..core.types import HarnessError
 from ..morning.standings import Status
 from ..morning.timeline import count
 from ..real.paths import home_of
@@ -26,12 +25,10 @@ def merge(
     Unlike `git merge`, it never replaces a file that git ignores, or brings back a commit that you dropped.
     """
     home, morning = home_of(repo), find_morning(repo)
-    if morning.running:
-        raise HarnessError("A night is running here. Wait for it, or stop it with Ctrl-C, and then merge.")
-    if awaited := morning.having(Status.UNCONFIRMED):
-        raise HarnessError(
-            f"No fresh clone has confirmed {count(len(awaited), 'feature')} yet, so nothing was merged. "
-            "`nightrun run` does that first."
-        )
     for line in take_work(repo.resolve(), home, squash).splitlines():
-        out.print(line, markup=False)
+        out.print(line)
+    if morning.running:
+        out.print("The night is still running. Merge again to take what it adds.", style="yellow")
+    elif awaited := morning.having(Status.UNCONFIRMED):
+        features = count(len(awaited), "feature")
+        out.print(f"No fresh clone has confirmed {features} yet. Run again, and then merge.", style="yellow")

@@ -14,6 +14,7 @@ from ..real.config import read_config
 from ..real.paths import BRANCH, home_of
 from ..real.steering.options import confinement_of
 from ..real.steering.rejection import Request, take_out
+from ..real.steering.taking import why_cut_short
 from .options import Confine, Repo, tell
 from .places import find_morning
 from .report import hand_over
@@ -46,7 +47,7 @@ def reject(
     for line in (*(f"Opened again: {why}" for why in done.opened.values()), *done.warnings):
         out.print(one_line(line), style="yellow")
     if done.merged:
-        out.print(f"Your own branch still holds that work, until you merge {BRANCH} again.", style="yellow")
+        out.print("Your own branch still holds that work, until you run `nightrun merge`.", style="yellow")
     hand_over(repo, read_morning(home))
 
 
@@ -56,6 +57,8 @@ def _require_work(repo: Path, morning: Morning, name: str) -> None:
         raise HarnessError("A night is running here. Wait for it, or stop it with Ctrl-C, and then reject.")
     if any(name == built for built, _ in work_on_features(repo, morning.state.features)):
         return
+    if why := why_cut_short(repo):
+        raise HarnessError(f"{why} `nightrun run` finishes the rejection first.")
     if name in rejections(morning.events):
         raise HarnessError(f"{name} is rejected already, and has not been built since.")
     ids = {each.feature.id.casefold(): each.feature.id for each in morning.standings}

@@ -5,19 +5,21 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import git
+from ..core.types import HarnessError
 from ..disk.events import InterventionEvent
 from ..disk.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE
 from ..loop.run import Run
 from ..tools.keys import WITHHELD
 from . import worktree
-from .commits import File, ignored_among
+from .commits import CANDIDATE_REF, SUBMODULE, File, ignored_among
 from .confinement import CheckoutConfig
-from .paths import REF, owner_of, remove
+from .git_settings import filtered_files
+from .paths import owner_of, remove
 from .scratch_git import point_git_at
 
 _READ_INTO_CONTEXT = (AGENTS_FILE, FACTS_FILE, NOTES_FILE)
@@ -47,6 +49,19 @@ class AgentCheckout:
         self.changes = Changes()  # as the last scan found them
         self._git_folder = git_folder
         self._config = config
+        self._settings = config.scratch_git.settings
+        self._unstorable: dict[str, str] = {}  # changed files that no commit may hold, each with the reason
+        if (git_folder / git.OVERRIDES).exists():  # if not, `mark_clean` writes them once that is safe
+            self._settings.write_overrides(git_folder)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep `git worktree prune` from forgetting this worktree inside this block, even while it is hidden."""
+        (self._git_folder / "locked").write_text("A night is using it. Afterwards, run `nightrun clean`.")
+        try:
+            yield
+        finally:
+            (self._git_folder / "locked").unlink(missing_ok=True)
 
     # Which repository `.git` leads to.
 
@@ -67,6 +82,7 @@ class AgentCheckout:
         while [name for name in self.changes.paths if self._make_plain(self.work / name)]:
             self.read_changes()
         self._remove_links_into_context()
+        self._unstorable = self._over_ignored_files() | self.filtered_changes(self._settings.encoding_filters)
 
     def read_changes(self) -> None:
         """Update `changes` from `git status`, and touch no file."""
@@ -105,7 +121,7 @@ class AgentCheckout:
             return git.command(self.work, "ls-files", "-z", *options).split("\0")[:-1]
 
         others = ("--others", "--exclude-standard", "--directory")
-        modules = [row.partition("\t")[2] for row in listed("--stage") if row.startswith("160000")]
+        modules = [row.partition("\t")[2] for row in listed("--stage") if row.startswith(SUBMODULE)]
         return (
             {name: "edits inside a submodule" for name in modules if any((self.work / name).glob("*"))}
             | dict.fromkeys(listed(*others), "a folder with no file to commit")
@@ -114,6 +130,8 @@ class AgentCheckout:
 
     def why_not_storable(self, name: str) -> str:
         """Return why a changed file may not go into any commit, not even one of discarded work, or ""."""
+        if name in self._unstorable:
+            return self._unstorable[name]
         limit = self._config.max_file_mb
         if self.is_file(name) and (size := (self.work / name).stat().st_size) > limit * 1e6:
             return (
@@ -121,6 +139,31 @@ class AgentCheckout:
                 "(`max_file_mb`). Have git ignore it, or delete it"
             )
         return self._objection_to_secrets(name) if self.keys.values else ""
+
+    def filtered_changes(self, filters: Collection[str]) -> dict[str, str]:
+        """Return the changes that the user's git would have passed through one of `filters`, with the reason.
+
+        We run no filter, so a file that should be encrypted would be committed as plain text.
+        """
+        found = {
+            name: f"it is stored through the git filter {kind}, which a night does not run"
+            for name, kind in filtered_files(self.work, self.changes.paths, filters).items()
+        }
+        attributes = [name for name in self.changes.paths if os.path.basename(name) == ".gitattributes"]
+        if attributes and filters:
+            patterns = [f"-efilter={name}" for name in filters]
+            with contextlib.suppress(git.GitError):  # no committed attribute uses one of them
+                git.command(self.work, "grep", "--quiet", "-F", *patterns, "HEAD", "--", "*.gitattributes")
+                found |= dict.fromkeys(attributes, "it decides which files go through the user's git filter")
+        return found
+
+    def require_no_filtered_changes(self) -> None:
+        """Raise HarnessError if a person has edited a file here that their own git would filter."""
+        for name, why in self.filtered_changes(self._settings.filters).items():
+            raise HarnessError(
+                f"{self.work / name} has changed, and cannot be committed there: {why}. "
+                "Undo the change, make it in your own checkout, and run again."
+            )
 
     # Committing.
 
@@ -162,12 +205,17 @@ class AgentCheckout:
 
     def advance_branch(self, commit: str) -> None:
         """Move the branch to `commit`, which the folder and the index already hold."""
-        git.command(self.work, "update-ref", "-m", "nightrun", REF, commit, self.changes.head)
+        git.command(self.work, "update-ref", "-m", "nightrun", "HEAD", commit, self.changes.head)
         self.mark_clean(commit)
 
     def mark_clean(self, commit: str) -> None:
         """Record that the folder equals `commit`, and reset the scratch repository to that commit."""
         self.changes = Changes(head=commit)
+        if not (self._git_folder / git.OVERRIDES).exists():  # an earlier release used the user's settings
+            self._settings.write_overrides(self._git_folder)
+            remove(self._git_folder / "index")
+            git.command(self.work, "read-tree", "--reset", "-u", commit)
+        self._config.scratch_git.fill_submodules(self.work, commit, self._git_folder, keep_edits=True)
         shutil.copy2(self._git_folder / "index", self._git_folder / "index-clean")
         self._config.scratch_git.create(self.scratch_folder, commit, self._git_folder / "index")
 
@@ -203,6 +251,8 @@ class AgentCheckout:
             )
         git.command(self.work, "reset", "--quiet", "--hard", self.changes.head)
         git.command(self.work, "clean", "--quiet", "--force", "--force", "-d")
+        with contextlib.suppress(git.GitError):  # it needs a lock that the user's `git gc` may hold
+            git.command(self.work, "update-ref", "-d", CANDIDATE_REF)
         self.mark_clean(self.changes.head)
         return kept
 
@@ -286,6 +336,18 @@ class AgentCheckout:
                     if target.is_relative_to(os.path.realpath(self.work / link)):
                         remove(self.work / link)
 
+    def _over_ignored_files(self) -> dict[str, str]:
+        """Return the new files that would replace an ignored file of the user's in a merge, with the reason."""
+        repo = self._config.scratch_git.repo
+        if not (theirs := [f"./{name}" for name in self.changes.new if os.path.lexists(repo / name)]):
+            return {}
+        try:
+            ignored = git.feed(repo, "\0".join(theirs), "check-ignore", "-z", "--stdin").split("\0")[:-1]
+        except git.GitError:  # none of them is ignored
+            return {}
+        why = "the user has a file of this name that git ignores, and a merge would replace it. Keep it ignored"
+        return {name.removeprefix("./"): why for name in ignored}
+
     def _objection_to_secrets(self, name: str) -> str:
         secrets, placeholder = [os.fsencode(value) for value in self.keys.values], WITHHELD.encode()
         after = (
@@ -323,7 +385,9 @@ class AgentCheckout:
 
     def _commit_index(self, message: str) -> str:
         tree = git.command(self.work, "write-tree").strip()
-        return git.feed(self.work, f"{message}\n", "commit-tree", tree, "-p", self.changes.head).strip()
+        commit = git.feed(self.work, f"{message}\n", "commit-tree", tree, "-p", self.changes.head).strip()
+        git.command(self.work, "update-ref", CANDIDATE_REF, commit)  # or the user's `git gc` could delete it
+        return commit
 
 
 def _has_no_link_above(path: Path) -> bool:

@@ -1,6 +1,6 @@
 """Reading commits: the files that each one changed, and the feature that it was made for."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,11 @@ from .paths import REF, UNCONFIRMED_REF
 
 RECORDS = (CHECKLIST_FILE, NOTES_FILE)  # the harness's own files, which every feature's commit changes
 TAKEN = "refs/nightrun/taken-"  # the branch as it was, when the user took its work in commits of their own
+CANDIDATE_REF = "refs/nightrun/candidate"  # the last commit that was made, which may be on no branch yet
+AUTHOR = "nightrun <nightrun@localhost>"
 BY_HAND = "Take in a person's changes"  # the subject of a commit of a person's edits in the worktree
 TAKES_OUT = "Takes-out: "  # starts a line in a rejection's message, and a feature's id follows
+_FEATURE = "Feature: "  # starts a line with the id, in the message for a feature whose id holds a colon
 
 
 class File(NamedTuple):
@@ -22,6 +25,7 @@ class File(NamedTuple):
 
 
 ABSENT = File("000000", "")
+SUBMODULE = "160000"  # the mode of a pointer to a commit of another repository
 Change = tuple[File, File]  # before and after
 
 
@@ -65,7 +69,10 @@ def ignored_among(repo: Path, names: Iterable[str]) -> list[str]:
 def subject_for(feature: Feature) -> str:
     """Return the message of the commit that holds a feature's work."""
     mark = "" if feature.check else " (unverified)"
-    return f"{feature.id}{mark}: {feature.description}".encode(errors="replace").decode()
+    message = f"{feature.id}{mark}: {feature.description}"
+    if ": " in feature.id:  # then the subject does not show where the id ends
+        message += f"\n\n{_FEATURE}{feature.id}"
+    return message.encode(errors="replace").decode()
 
 
 def read_commits(repo: Path, *selection: str) -> list[Commit]:
@@ -95,15 +102,19 @@ def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str,
     unmerged = set(git.command(repo, "rev-list", *ours, "^HEAD", "--").split())
     found: dict[tuple[str, str], tuple[str, Commit]] = {}  # a rebase leaves two of each
     rejected: set[str] = set()
-    for commit in read_commits(repo, "--fixed-strings", "--author=nightrun <nightrun@localhost>", *tips):
-        lines = commit.message.split("\n")
-        rejected |= {line.removeprefix(TAKES_OUT) for line in lines[1:] if line.startswith(TAKES_OUT)}
-        name, description = _split_subject(" ".join(commit.message.split()), described)
+    for commit in read_commits(repo, "--fixed-strings", f"--author={AUTHOR}", *tips):
+        rejected.update(taken_out_by(commit.message))
+        name, description = _split_subject(commit.message, described)
         dropped = name and commit.id in unmerged and commit.work and TAKES_OUT not in commit.message
         listed = name in described and (commit.id in unmerged or described[name] == description)
         if name not in rejected and (listed or dropped):
             found.setdefault((commit.time, commit.message), (name, commit))
     return list(found.values())
+
+
+def taken_out_by(message: str) -> list[str]:
+    """Return the ids of the features whose work a commit with this message takes out."""
+    return [line.removeprefix(TAKES_OUT) for line in message.split("\n")[1:] if line.startswith(TAKES_OUT)]
 
 
 def net_changes(commits: Iterable[Commit]) -> Mapping[str, Change]:
@@ -114,14 +125,18 @@ def net_changes(commits: Iterable[Commit]) -> Mapping[str, Change]:
     return {name: (old, new) for name, (old, new) in net.items() if old != new}
 
 
-def _split_subject(message: str, ids: Container[str]) -> tuple[str, str]:
+def _split_subject(message: str, described: Mapping[str, str]) -> tuple[str, str]:
     """Split a commit message into the feature's id and its description. Either may hold a colon."""
-    parts = message.split(": ")
+    subject, _, named = message.rstrip("\n").partition(f"\n\n{_FEATURE}")
+    parts = " ".join(subject.split()).split(": ")
     readings = [
         (": ".join(parts[:cut]).removesuffix(" (unverified)"), ": ".join(parts[cut:]))
         for cut in range(1, len(parts))
     ]
-    return next((each for each in reversed(readings) if each[0] in ids), [*readings, ("", "")][0])
+    readings = [(name, description) for name, description in readings if named in ("", name)]
+    exact = [(name, description) for name, description in readings if described.get(name) == description]
+    listed = [(name, description) for name, description in readings if name in described]
+    return [*exact, *listed, *readings, ("", "")][0]
 
 
 def _file(mode: str, blob: str) -> File:

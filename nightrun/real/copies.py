@@ -1,5 +1,6 @@
 """Temporary copies of a repository, on which `nightrun init` and `nightrun compare` try things."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,8 +16,11 @@ from .checks import SUITE, Round, as_checks
 from .commits import commit_of
 from .config import Config
 from .confinement import CheckoutConfig
+from .git_settings import filtered_files
 from .paths import BRANCH, make_outside, new_name, remove
 from .scratch_git import ScratchGit
+
+_HOW_FILES_ARE_READ = ("core.autocrlf", "core.filemode", "core.symlinks")
 
 
 @dataclass(frozen=True)
@@ -32,23 +36,34 @@ class Findings:
 def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
     """Yield a new repository whose last commit holds the files of `repo` as they are now.
 
-    Ignored files are left out, except those named in `also`.
+    Ignored files are left out, except those named in `also`. A file that a git filter encodes stays as it is
+    stored, since the user's own copy of it may be decrypted.
     """
     repo = repo.resolve()
-    names = git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    staged = git.command(repo, "ls-files", "-z", "--stage").split("\0")
-    submodules = [row for row in staged if row.startswith("160000")]
+    scratch_git = ScratchGit(repo)
+    theirs = scratch_git.settings.theirs
+    rows = git.command(repo, "ls-files", "-z", "--stage").split("\0")[:-1]
+    staged = [row for row in rows if row.partition("\t")[0].endswith(" 0")]  # the others are in conflict
+    listed = git.command(repo, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    changed = {*listed.split("\0")[:-1], *also}
+    changed -= filtered_files(repo, changed, scratch_git.settings.encoding_filters).keys()
+    present = [name for name in changed if (repo / name).is_file() or (repo / name).is_symlink()]
+    gone = [name for name in changed if not os.path.lexists(repo / name)]
+    # The user's files are read as their own git would read them.
+    as_theirs = [word for name in _HOW_FILES_ARE_READ if name in theirs for word in ("-c", f"{name}={theirs[name]}")]
     copy = make_outside(repo, new_name(repo), for_checks=True) / "copy"
     try:
         copy.mkdir()
-        ScratchGit(repo).create(copy / ".git", commit_of(repo, "HEAD"), head="refs/heads/nightrun-copy")
-        for name in {*names, *also}:
-            if (repo / name).is_file() or (repo / name).is_symlink():
-                (copy / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(repo / name, copy / name, follow_symlinks=False)
-        git.command(copy, "add", "--all", "--force")
-        git.feed(copy, "\0".join(submodules), "update-index", "-z", "--index-info")
+        scratch_git.create(copy / ".git", commit_of(repo, "HEAD"), head="refs/heads/nightrun-copy")
+        git.feed(copy, "\0".join(staged), "update-index", "-z", "--index-info")
+        git.feed(copy, "\0".join(gone), "update-index", "--force-remove", "-z", "--stdin")
+        for name in present:
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(repo / name, copy / name, follow_symlinks=False)
+        git.feed(copy, "\0".join(present), *as_theirs, "update-index", "--add", "--replace", "-z", "--stdin")
         git.command(copy, "commit", "--quiet", "--allow-empty", "--message", "A copy")
+        git.command(copy, "reset", "--quiet", "--hard")
+        scratch_git.fill_submodules(copy, "HEAD", copy / ".git")
         yield copy
     finally:
         worktree.delete(copy, copy / ".git" / BRANCH)

@@ -17,10 +17,11 @@ from ..core import git
 from ..core.types import HarnessError
 from ..disk.notes import read_optional
 from ..disk.writing import write_atomically
-from .commits import RECORDS, TAKEN, Commit, File, commit_of, contains, net_changes, read_commits
-from .paths import BRANCH, REF
+from .commits import AUTHOR, RECORDS, TAKEN, Commit, File, commit_of, contains, net_changes, read_commits
+from .paths import BRANCH
 
-_MERGED_FILE = "merged"  # in the run's home. It holds the user's newest commit that the branch has merged
+_MERGED_FILE = "merged"  # in the run's home. It lists the user's last commit at the start of each run
+_MOST_RECORDED = 100
 _REPLACED = "refs/nightrun/replaced-"  # the branch as it was, before its commits were made again
 _START_ANEW = f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
 
@@ -34,7 +35,7 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
 
     `base` names the user's branch that the work is for. Raises Conflict.
     """
-    if dropped := dropped_commits(work, home, theirs, base):
+    if dropped := dropped_commits(work, home, "HEAD", theirs, base):
         _replay(work, theirs, dropped)
         notice = (
             f"Your branch no longer has {name_commits(dropped)}. "
@@ -45,24 +46,22 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
         notice = f"Your new commits are now on the branch {BRANCH}."
     else:
         notice = ""
-    if notice or not _last_merged(work, home):
-        write_atomically(home / _MERGED_FILE, theirs)
+    if theirs not in (recorded := read_optional(home / _MERGED_FILE).split()):
+        write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice
 
 
-def dropped_commits(repo: Path, home: Path, theirs: str, base: str) -> list[Commit]:
-    """Return the user's own commits that the branch holds, and that neither `theirs` nor `base` still has."""
-    still_theirs = [f"^{theirs}"]
-    merged = _last_merged(repo, home)
-    if base and commit_of(repo, f"refs/heads/{base}"):
-        still_theirs.append(f"^refs/heads/{base}")
-        merged = merged or _fork_point(repo, base)
-    if not merged:
+def dropped_commits(repo: Path, home: Path, tip: str, theirs: str, base: str) -> list[Commit]:
+    """Return the user's own commits that `tip` holds, and that neither `theirs` nor `base` still has."""
+    still_theirs = ["--not", theirs, *([f"refs/heads/{base}"] if base else [])]
+    once_theirs = read_optional(home / _MERGED_FILE).split() or _fork_point(repo, base, tip)
+    selection = ("--ignore-missing", "--no-merges", *once_theirs, *still_theirs)
+    if not once_theirs or not (gone := git.command(repo, "rev-list", *selection, "--").split()):
         return []
-    # Commits of ours are among them if the user has merged a night, and then undone that merge.
-    rows = git.command(repo, "log", "--no-merges", "--format=%H %ae", merged, *still_theirs, "--").splitlines()
-    ids = [row.split()[0] for row in rows if not row.endswith(" nightrun@localhost")]
-    return [each for each in read_commits(repo, merged, *still_theirs) if each.id in ids] if ids else []
+    # Commits of ours are gone too if the user has merged a night, and then undone that merge.
+    ours = git.command(repo, "rev-list", "--fixed-strings", f"--author={AUTHOR}", *selection, "--").split()
+    dropped = set(gone).difference(ours)
+    return [commit for commit in read_commits(repo, f"{theirs}..{tip}") if commit.id in dropped]
 
 
 def name_commits(commits: Sequence[Commit]) -> str:
@@ -75,7 +74,7 @@ def name_commits(commits: Sequence[Commit]) -> str:
 def is_taken(repo: Path, tip: str, theirs: str) -> bool:
     """Return whether `theirs` has all the work of `tip`, by a merge, a squash or a rebase."""
     tip = git.command(repo, "rev-parse", tip).strip()
-    return not net_changes(read_commits(repo, f"{theirs}..{tip}")) or _taken_up_to(repo, tip, theirs) == tip
+    return not net_changes(read_commits(repo, f"{theirs}..{tip}")) or taken_up_to(repo, tip, theirs) == tip
 
 
 def keep_taken(repo: Path, tip: str) -> str:
@@ -84,7 +83,7 @@ def keep_taken(repo: Path, tip: str) -> str:
     return ref
 
 
-def _taken_up_to(repo: Path, tip: str, theirs: str) -> str:
+def taken_up_to(repo: Path, tip: str, theirs: str) -> str:
     """Return the newest commit of `tip` whose work `theirs` has taken by a squash or a rebase, or "".
 
     Git does not record those. So work counts as taken only if the user's commits have held every changed
@@ -112,23 +111,17 @@ def _taken_up_to(repo: Path, tip: str, theirs: str) -> str:
     return taken
 
 
-def _last_merged(repo: Path, home: Path) -> str:
-    """Return the recorded commit of the user's, if the branch still holds it."""
-    merged = read_optional(home / _MERGED_FILE).strip()
-    return merged if merged and commit_of(repo, merged) and contains(repo, REF, merged) else ""
-
-
-def _fork_point(repo: Path, base: str) -> str:
-    """Return the same commit from git's reflog. Earlier releases did not record it."""
+def _fork_point(repo: Path, base: str, tip: str) -> list[str]:
+    """Ask git's reflog for the user's newest commit in `tip`. Earlier releases did not record it."""
     try:
-        return git.command(repo, "merge-base", "--fork-point", f"refs/heads/{base}", REF).strip()
+        return git.command(repo, "merge-base", "--fork-point", f"refs/heads/{base}", tip).split()
     except git.GitError:
-        return ""
+        return []
 
 
 def _merge(work: Path, theirs: str) -> None:
     tip = git.head(work)
-    taken = _taken_up_to(work, tip, theirs)
+    taken = taken_up_to(work, tip, theirs)
     if taken == tip:
         keep_taken(work, tip)
         git.command(work, "reset", "--quiet", "--hard", theirs)
@@ -149,7 +142,7 @@ def _merge(work: Path, theirs: str) -> None:
                 "lost: both branches are as they were. Run `nightrun merge`, resolve the conflict, commit, "
                 f"and run again. If you already have all of its work that you want, {_START_ANEW}"
             ) from None
-        git.commit_all(work, "Take in new commits")
+        git.command(work, "commit", "--quiet", "--message", "Take in new commits")
 
 
 def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
@@ -158,7 +151,7 @@ def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
     It is a rebase in which the branch moves once, at the end, so that a kill leaves nothing half done.
     """
     tip, parent = git.head(work), theirs
-    taken = _taken_up_to(work, tip, theirs)
+    taken = taken_up_to(work, tip, theirs)
     selection = ("--reverse", "--topo-order", "--no-merges", tip, f"^{theirs}", f"^{taken or theirs}")
     left_out = {each.id for each in dropped}
     git.command(work, "read-tree", "--reset", "-u", theirs)

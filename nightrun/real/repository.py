@@ -9,17 +9,18 @@ from ..core.types import Feature, HarnessError, RunState, Verdict, VerifyResult
 from ..loop.run import Run
 from ..mechanisms import state
 from ..night import HARNESS
-from . import branch, upgrade, worktree
+from . import branch, merging, upgrade, worktree
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
 from .checks import CheckRunner
 from .config import Config
 from .confinement import ENV_FOLDER, CheckoutConfig
 from .feature_list import FeatureList, committed_entries
-from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
+from .paths import BRANCH, make_home, make_outside, remove_if_possible
 from .protection import ChangeFilter, Protection
 from .regressions import Regressions
 from .resume import Resume, tidy_on_error
+from .steering.rejection_log import log_rejection
 
 _OWN_GATE = "A real night checks commits, in a checkout of their own. Keep its gate and commit slots."
 
@@ -68,8 +69,12 @@ def open_repository(
     """
     checkout = Resume(run, repo, checkout_config, tell).open_checkout()
     with tidy_on_error(run, checkout):
+        run.until_run_ends.enter_context(checkout.locked())
+        for notice in checkout_config.scratch_git.notices():
+            tell(notice)
+        log_rejection(run, git.head(checkout.work))  # in case a kill came between its commit and its event
         feature_list = FeatureList(repo, on_branch=committed_entries(checkout.work))
-        users_commit = _merge_users_commits(repo, checkout, tell, must_merge)
+        users_commit = _merge_users_commits(run, repo, checkout, tell, must_merge)
         protection = Protection(checkout.work, users_commit, config, feature_list.features)
         change_filter = ChangeFilter(checkout, protection, feature_list)
 
@@ -93,19 +98,20 @@ def open_repository(
 
 
 def _merge_users_commits(
-    repo: Path, checkout: AgentCheckout, tell: Callable[[str], None], must_merge: bool
+    run: Run, repo: Path, checkout: AgentCheckout, tell: Callable[[str], None], must_merge: bool
 ) -> str:
     """Merge the user's last commit, and return their newest commit that the branch then holds."""
     theirs = git.head(repo)
     try:
-        if branch.merge(checkout.work, theirs):
-            tell(f"Your new commits are now on the branch {BRANCH}.")
+        if notice := merging.take_in(checkout.work, run.home, theirs, branch.base_of(run.home)):
+            tell(notice)
+            git.command(checkout.work, "clean", "--quiet", "--force", "--force", "-d")  # a removed submodule
             checkout.mark_clean(git.head(checkout.work))
-    except branch.Conflict:
+    except merging.Conflict:
         if must_merge:
             raise
         tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")
-        return git.command(repo, "merge-base", theirs, REF).strip()
+        return git.command(repo, "merge-base", theirs, checkout.changes.head).strip()
     return theirs
 
 

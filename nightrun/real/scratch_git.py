@@ -5,36 +5,57 @@ command does with git reaches the user or the branch. The harness points `.git` 
 itself.
 """
 
-import json
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 from ..core import git
 from ..sandbox.settings import without_login
+from .commits import SUBMODULE, commit_of
+from .git_settings import GitSettings, config_text, filtered_files
 from .paths import REF, common_folder, remove
 
 _COPIED = ("core.ignorecase", "core.precomposeunicode", "extensions.objectformat", "user.name", "user.email")
+_MOST_NAMED = 3
 
 
 class ScratchGit:
     """Creates scratch repositories for one repository of the user's."""
 
     def __init__(self, repo: Path) -> None:
+        self.repo = repo
+        self.settings = GitSettings(repo)
         self._common = common_folder(repo)
-        listed = git.command(repo, "config", "--local", "--list", "-z").split("\0")
-        theirs = {name: value for name, _, value in (entry.partition("\n") for entry in listed)}
-        settings = {name: theirs[name] for name in _COPIED if name in theirs} | {
-            "core.repositoryformatversion": "1" if "extensions.objectformat" in theirs else "0",
-            "lfs.storage": str(self._common / theirs.get("lfs.storage", "lfs")),
-            # A submodule's address may be relative to this one.
-            "remote.origin.url": without_login(theirs.get("remote.origin.url", str(repo))),
-            "remote.origin.pushurl": os.devnull,
-        }
-        self._config = "".join(_setting(name, value) for name, value in settings.items())
+        self._config = config_text(self._copied_settings() | self.settings.ours)
         kinds = ("refs/heads", "refs/tags", "refs/remotes")
         refs = git.command(repo, "for-each-ref", "--format=%(objectname) %(refname)", *kinds).split("\n")
         self._refs = "".join(f"{line}\n" for line in refs if line and not line.endswith(f" {REF}"))
+        listed = _submodules_in(repo, "HEAD") if (repo / ".gitmodules").exists() else {}
+        self._submodules = {name: ScratchGit(repo / name) for name in listed if (repo / name / ".git").exists()}
+        self._empty_submodules = [
+            name for name, commit in listed.items() if name not in self._submodules or not commit_of(repo / name, commit)
+        ]
+
+    def notices(self) -> list[str]:
+        """Return what the user should know about how our checkouts differ from theirs."""
+        found = []
+        if self._empty_submodules:
+            found.append(
+                f"These submodules are not checked out in {self.repo}, so they are empty for the night too: "
+                f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch them, "
+                "run `git submodule update --init --recursive`."
+            )
+        if filters := self.settings.encoding_filters:
+            tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
+            if files := filtered_files(self.repo, tracked, filters):
+                more = f" and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
+                found.append(
+                    f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The agent "
+                    "and the checks see these files as they are stored, and cannot change them: "
+                    f"{', '.join(list(files)[:_MOST_NAMED])}{more}."
+                )
+        return found + [notice for module in self._submodules.values() for notice in module.notices()]
 
     def create(self, folder: Path, commit: str, index: Path | None = None, head: str = REF) -> None:
         """Make `folder` the git folder of a new repository at `commit`. It keeps fetched submodules."""
@@ -52,10 +73,37 @@ class ScratchGit:
             files[head] = f"{commit}\n"
         for name, text in files.items():
             (folder / name).write_bytes(os.fsencode(text))
-        if (self._common / "shallow").exists():
-            shutil.copy(self._common / "shallow", folder)
+        for name in ("shallow", "info/attributes"):
+            if (self._common / name).exists():
+                shutil.copyfile(self._common / name, folder / name)
         if index:
             shutil.copy2(index, folder / "index")  # with its time, by which git tells what may have changed
+
+    def fill_submodules(self, work: Path, commit: str, git_folder: Path, keep_edits: bool = False) -> None:
+        """Check out in `work` each submodule of `commit` that the user has, from their copy of it.
+
+        `git_folder` is the harness's own for `work`, and keeps an index for each submodule. With `keep_edits`,
+        a submodule that has files is left alone unless `commit` points it elsewhere.
+        """
+        if not self._submodules:
+            return
+        for name, wanted in _submodules_in(work, commit, *self._submodules).items():
+            module, place = self._submodules.get(name), work.resolve() / name
+            own = git_folder / "submodules" / quote(name, safe="")
+            if not module or place.resolve() != place or place.is_file() or not commit_of(module.repo, wanted):
+                continue
+            place.mkdir(parents=True, exist_ok=True)
+            held = (own / REF).read_text().strip() if (own / REF).exists() else wanted
+            if keep_edits and held == wanted and any(place.iterdir()):
+                continue
+            if not own.exists():
+                own.parent.mkdir(parents=True, exist_ok=True)
+                module.create(own, wanted)
+            module.create(place / ".git", wanted)
+            git.command(place, f"--git-dir={own}", "reset", "--quiet", "--hard", wanted)
+            git.command(place, f"--git-dir={own}", "clean", "--quiet", "--force", "--force", "-d")
+            shutil.copy2(own / "index", place / ".git")
+            module.fill_submodules(place, wanted, own, keep_edits)
 
     def object_folders(self) -> list[Path]:
         """Return the folders that hold the history: the repository's own, and those that it borrows from."""
@@ -64,7 +112,23 @@ class ScratchGit:
             listing = folder / "info/alternates"
             names = os.fsdecode(listing.read_bytes()).splitlines() if listing.exists() else []
             folders += [path for name in names if (path := (folder / name).resolve()) not in folders]
-        return folders
+        return folders + [each for module in self._submodules.values() for each in module.object_folders()]
+
+    def _copied_settings(self) -> dict[str, str]:
+        theirs = self.settings.theirs
+        listed = git.command(self.repo, "config", "--local", "--name-only", "--list", "-z").split("\0")
+        settings = {name: theirs[name] for name in _COPIED if name in listed}
+        settings["core.repositoryformatversion"] = "1" if "extensions.objectformat" in settings else "0"
+        # A partial clone fetches old files from these remotes when they are asked for.
+        promisors = [name.removesuffix(".promisor") for name in listed if name.endswith(".promisor")]
+        for remote in promisors:
+            for key in (f"{remote}.promisor", f"{remote}.partialclonefilter"):
+                if key in theirs:
+                    settings[key] = theirs[key]
+        for remote in ("remote.origin", *promisors):  # a submodule's address may be relative to origin's
+            settings[f"{remote}.url"] = without_login(theirs.get(f"{remote}.url", str(self.repo)))
+            settings[f"{remote}.pushurl"] = os.devnull
+        return settings
 
 
 def point_git_at(work: Path, git_folder: Path) -> None:
@@ -76,7 +140,10 @@ def point_git_at(work: Path, git_folder: Path) -> None:
     (work / ".git").write_bytes(os.fsencode(f"gitdir: {git_folder}\n"))
 
 
-def _setting(name: str, value: str) -> str:
-    section, *subsection, key = name.split(".")
-    heading = " ".join([section, *map(json.dumps, subsection)])
-    return f"[{heading}]\n\t{key} = {json.dumps(value, ensure_ascii=False)}\n"
+def _submodules_in(repo: Path, commit: str, *names: str) -> dict[str, str]:
+    """Return the commit to which each submodule points, among `names` if any are given."""
+    if not commit_of(repo, commit):
+        return {}
+    listed = git.command(repo, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *names)
+    rows = (row.partition("\t") for row in listed.split("\0") if row.startswith(SUBMODULE))
+    return {name: about.split()[2] for about, _, name in rows}

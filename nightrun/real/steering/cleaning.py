@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core import git
+from ...core.types import HarnessError
+from ...disk.events import read_outline
 from ...disk.folder import WORK
+from ...disk.proposals import open_proposals
 from ...disk.state import StateError, load_state, lock_folder
-from .. import branch, upgrade, worktree
+from ...morning.timeline import count
+from .. import branch, merging, upgrade, worktree
 from ..commits import commit_of, contains
-from ..paths import BRANCH, LINKED, LINKS, REF, bases, home_of, make_home, remove, sandbox_name, update_links
-from ..resume import end_leftover_processes
+from ..git_settings import GitSettings
+from ..paths import BRANCH, LINKED, LINKS, REF, UNCONFIRMED, UNCONFIRMED_REF, bases, home_of, make_home, remove, sandbox_name, update_links
+from ..resume import TIDY_FILE, end_leftover_processes
 
 
 @dataclass
@@ -19,6 +24,7 @@ class Cleaning:
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # each with the reason
     needs_force: bool = False
+    kept_refs: list[str] = field(default_factory=list)  # they hold commits that the user has not merged
 
 
 def clear_up(repo: Path, force: bool = False) -> Cleaning:
@@ -32,17 +38,18 @@ def clear_up(repo: Path, force: bool = False) -> Cleaning:
     with contextlib.ExitStack() as lifetime:
         lifetime.callback(lock_folder(home).release)
         end_leftover_processes(repo, home)
+        worktree.clear_ref_locks(home)
         ours = _has_our_branch(repo, home)
         in_use = _clean_worktree(repo, home, force, done)
         if ours:
             _clean_branch(repo, home, force, in_use, done)
         _clean_old_folders(repo, home, force, done)
+        if not force:
+            _keep_waiting_work(repo, home, done)
         if done.kept:  # the next night goes on from the record, and the report is made from it
             update_links(repo, home)
             return done
-        if refs := git.command(repo, "for-each-ref", "--format=delete %(refname)", "refs/nightrun/"):
-            git.feed(repo, refs, "update-ref", "--stdin")
-            done.removed.append("the work that was rolled back, and all else under refs/nightrun/")
+        _clean_refs(repo, home, force, done)
         for name in (*LINKED, WORK, ".gitignore"):
             remove(repo / LINKS / name)
         with contextlib.suppress(OSError):  # a file of the user's may be in it
@@ -65,7 +72,7 @@ def _has_our_branch(repo: Path, home: Path) -> bool:
 def _clean_worktree(repo: Path, home: Path, force: bool, done: Cleaning) -> bool:
     """Remove the worktree, unless it may hold work. Returns whether it stays."""
     work, git_folder = worktree.find(home), worktree.git_folder_of(home)
-    if work and work.is_dir() and not force and (why := _holds_work(repo, work, git_folder)):
+    if work and work.is_dir() and not force and (why := _holds_work(repo, home, work, git_folder)):
         done.kept.append(f"the worktree {work}: {why}")
         done.needs_force = True
         return True
@@ -76,31 +83,84 @@ def _clean_worktree(repo: Path, home: Path, force: bool, done: Cleaning) -> bool
     return False
 
 
-def _holds_work(repo: Path, work: Path, git_folder: Path | None) -> str:
+def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> str:
     if not git_folder:
         return "git no longer knows it, so nobody can tell what it holds"
     worktree.attach(work, git_folder)
     if not (head := commit_of(work, "HEAD")):
         return "its branch is gone, so nobody can tell what it holds"
+    if (git_folder / git.OVERRIDES).exists():
+        GitSettings(repo).write_overrides(git_folder)
     if git.is_dirty(work):
         return "it has changes that no commit holds"
-    on_a_branch = git.command(repo, "for-each-ref", "--count=1", "--contains", head, "refs/heads")
-    return "" if on_a_branch else "it has commits that are on no branch"
+    if name := _file_changed_after_night(work, home):
+        return f"{name} there is in no commit, and has changed since the night ended"
+    held = git.command(repo, "for-each-ref", "--count=1", "--contains", head, "refs/heads", UNCONFIRMED_REF)
+    return "" if held else "it has commits that are on no branch"
+
+
+def _file_changed_after_night(work: Path, home: Path) -> str:
+    """Return a file that git does not watch and that is not the night's, such as a person's `.env`, or ""."""
+    if not (home / TIDY_FILE).exists():
+        return ""
+    ended = (home / TIDY_FILE).stat().st_mtime_ns
+    tracked = set(git.command(work, "ls-files", "-z").split("\0"))
+    for folder, folders, names in os.walk(work):
+        folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
+        for path in (Path(folder, name) for name in names if name != ".git"):
+            if path.lstat().st_ctime_ns > ended and (name := str(path.relative_to(work))) not in tracked:
+                return name
+    return ""
+
+
+def _users_tips(repo: Path, home: Path) -> set[str]:
+    """Return the last commits of the user's current branch, and of the one that the night was for."""
+    names = {git.branch(repo), branch.base_of(home)} - {"", BRANCH}
+    return {commit_of(repo, f"refs/heads/{name}") for name in names} - {""}
 
 
 def _clean_branch(repo: Path, home: Path, force: bool, in_use: bool, done: Cleaning) -> None:
-    tip, names = commit_of(repo, REF), {git.branch(repo), branch.base_of(home)} - {""}
-    theirs = {commit_of(repo, f"refs/heads/{name}") for name in names} - {""}
-    if branch.is_checked_out_elsewhere(home):
+    tip, theirs = commit_of(repo, REF), _users_tips(repo, home)
+    if branch.is_checked_out_elsewhere(repo, home):
         done.kept.append(f"the branch {BRANCH}: you have it checked out")
-    elif not force and not any(branch.is_taken(repo, tip, each) for each in theirs):
+    elif not force and not any(merging.is_taken(repo, tip, each) for each in theirs):
         done.kept.append(f"the branch {BRANCH}: it has work that you have not merged")
         done.needs_force = True
     elif not in_use:
+        way_back = ""
+        if not any(contains(repo, each, tip) for each in theirs):
+            way_back = f" (`git branch NAME {tip[:12]}` brings its commits back)"
+            if not force:
+                merging.keep_taken(repo, tip)
         git.command(repo, "update-ref", "-d", REF, tip)
-        held = any(contains(repo, each, tip) for each in theirs)
-        back = "" if held else f" (`git branch NAME {tip[:12]}` brings its commits back)"
-        done.removed.append(f"the branch {BRANCH}{back}")
+        done.removed.append(f"the branch {BRANCH}{way_back}")
+
+
+def _keep_waiting_work(repo: Path, home: Path, done: Cleaning) -> None:
+    """Note the work that the next run or a person has still to decide on. Both need the log."""
+    holders = {commit_of(repo, REF), *_users_tips(repo, home)} - {""}
+    if commit_of(repo, UNCONFIRMED_REF) and not any(contains(repo, each, UNCONFIRMED_REF) for each in holders):
+        done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has still to confirm")
+        done.needs_force = True
+    with contextlib.suppress(HarnessError):  # the log may be damaged. The proposals' refs stay all the same
+        for name in open_proposals(read_outline(home)):
+            done.kept.append(f"the proposal for {name}: run `nightrun accept` or `nightrun decline` on it")
+            done.needs_force = True
+
+
+def _clean_refs(repo: Path, home: Path, force: bool, done: Cleaning) -> None:
+    """Delete the refs under refs/nightrun/. Without `force`, each that holds an unmerged commit stays."""
+
+    def listed(*options: str) -> set[str]:
+        return set(git.command(repo, "for-each-ref", "--format=%(refname)", *options, "refs/nightrun/").split())
+
+    refs = listed()
+    if not force:
+        unmerged = refs.intersection(*(listed(f"--no-merged={tip}") for tip in _users_tips(repo, home)))
+        done.kept_refs = sorted(unmerged)
+    if going := refs.difference(done.kept_refs):
+        git.feed(repo, "".join(f"delete {ref}\n" for ref in going), "update-ref", "--stdin")
+        done.removed.append(f"{count(len(going), 'ref')} under refs/nightrun/")
 
 
 def _clean_old_folders(repo: Path, home: Path, force: bool, done: Cleaning) -> None:

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from ...core import git
 from ...core.types import OPEN, CheckFailed, Feature, HarnessError, Outcome, RunState
-from ...disk.events import RejectionEvent, read_events
+from ...disk.events import read_outline
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE, NOTES_FILE
 from ...loop import progress
 from ...loop.run import Run
 from ...morning.standings import rejections
-from ..commits import TAKES_OUT, Commit, File, work_on_features
+from ..commits import Commit, File, work_on_features
 from ..config import Config
 from ..confinement import CheckoutConfig
 from ..feature_list import read_features, require_committed_list
 from ..paths import BRANCH
 from ..repository import Repository, lock_run, open_repository
 from ..resume import leave_tidy
+from .rejection_log import log_rejection, reasons_in, rejection_message
 from .undoing import Clash, Undoing
 
 Work = list[tuple[str, Commit]]  # newest first, each after its feature's id
@@ -67,12 +68,10 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
     out = _what_must_go(undoing, work, request)
     files = {path: undoing.stored(file) for path, file in undoing.without(_commits(work, out)).items()}
 
-    said = f"A person rejected it: {request.reason}" if request.reason else "A person rejected it."
-    reasons = {name: said} | dict.fromkeys(out[1:], f"It was built on {name}, which a person rejected.")
-    claimed = feature_list.claimed - {*out, *rejections(read_events(run.home))}
+    message = rejection_message(out, request.reason)
+    claimed = feature_list.claimed - {*out, *rejections(read_outline(run.home))}
     features = [replace(f, passes=bool(f.check) and f.id in claimed) for f in feature_list.features]
-    message = "\n".join([f"Reject {name}", "", " ".join(said.split()), "", *(TAKES_OUT + n for n in out)])
-    commit = checkout.commit_files(message, files | _records(repository, features, reasons))
+    commit = checkout.commit_files(message, files | _records(repository, features, reasons_in(message)))
     tried = [f for f in features if f.passes or (f.check and f.id == name)]
     try:
         failures = repository.checks.check_all(commit, tried)
@@ -82,13 +81,9 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
         fix = f"Fix {INIT_FILE}, commit, and reject it again."
         raise HarnessError("\n".join([problem, fix, *advice])) from error
 
-    for each, reason in reasons.items():
-        run.log.add(
-            RejectionEvent(kind="rejection", step=run.state.steps, feature=each, reason=reason, commit=commit)
-        )
-    repository.regressions.write_confirmed(commit, ())  # before the branch moves, in case of a kill
     git.command(checkout.work, "read-tree", "--reset", "-u", commit)
     checkout.advance_branch(commit)
+    log_rejection(run, commit)
     opened = {
         f.id: f"{f.id} fails without the work of {name}, which a person rejected: {failures[f.id]}"
         for f in features

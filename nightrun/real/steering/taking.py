@@ -11,12 +11,11 @@ from pathlib import Path
 from ...core import git
 from ...core.types import HarnessError
 from ..branch import base_of
-from ..commits import commit_of, contains
+from ..commits import ABSENT, SUBMODULE, commit_of, contains, newest_work, read_commits, taken_out_by
 from ..merging import dropped_commits, name_commits, unmerged_files
 from ..paths import BRANCH, REF
 
 _MOST_NAMED = 10
-_SUBMODULE = "160000"
 
 
 def take_work(repo: Path, home: Path, squash: bool = False) -> str:
@@ -28,10 +27,7 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
     if contains(repo, "HEAD", tip):
         return f"You already have every commit of the branch {BRANCH}."
     if why := why_outdated(repo, home):
-        raise HarnessError(
-            f"{why} Nothing was merged. `nightrun run` moves the night's work onto your last commit, and "
-            "checks it again."
-        )
+        raise HarnessError(f"{why} Nothing was merged. `nightrun run` takes that off the branch first.")
     if names := files_in_the_way(repo, tip):
         more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         raise HarnessError(
@@ -54,9 +50,16 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
 
 
 def why_outdated(repo: Path, home: Path) -> str:
-    """Return a sentence if merging would bring back a commit that the user has dropped, and otherwise ""."""
-    if dropped := dropped_commits(repo, home, "HEAD", base_of(home)):
+    """Return a sentence if merging would bring in something that the user has thrown out, or else ""."""
+    if dropped := dropped_commits(repo, home, REF, "HEAD", base_of(home)):
         return f"Your branch no longer has {name_commits(dropped)}, which a merge would bring back."
+    return why_cut_short(repo)
+
+
+def why_cut_short(repo: Path) -> str:
+    """Return a sentence if a rejection was killed before it could move the branch, or else ""."""
+    if commit_of(repo, REF) and any(taken_out_by(each.message) for each in read_commits(repo, f"{REF}..{newest_work(repo)}")):
+        return f"`nightrun reject` was cut short, and the branch {BRANCH} still holds the rejected work."
     return ""
 
 
@@ -74,7 +77,7 @@ def files_in_the_way(repo: Path, tip: str) -> list[str]:
         places = (repo / each for each in (*reversed(Path(name).parents[:-1]), name))
         if blocking := next((path for path in places if path.is_symlink() or not path.is_dir()), None):
             found.add(blocking)
-        elif differing[name] not in (_SUBMODULE, "000000"):  # a file takes the place of a whole folder
+        elif differing[name] not in (SUBMODULE, ABSENT.mode):  # a file takes the place of a whole folder
             found.update(path for path in (repo / name).rglob("*") if path.is_symlink() or not path.is_dir())
     tracked = set(git.command(repo, "ls-files", "-z").split("\0"))  # git itself guards changes to these
     return sorted({str(path.relative_to(repo)) for path in found if os.path.lexists(path)} - tracked)
