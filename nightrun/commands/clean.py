@@ -31,8 +31,9 @@ def clean(
         out.print(f"The log and the report stay for as long as that does.{advice}")
     elif done.kept_refs:
         out.print(
-            f"Kept {count(len(done.kept_refs), 'ref')} to commits that you have not merged, such as attempts that "
-            "were rolled back. `git for-each-ref refs/nightrun` lists them, and --force removes them."
+            f"Kept {count(len(done.kept_refs), 'ref')} to commits that you have not merged, such as "
+            "attempts that were rolled back. `git for-each-ref refs/nightrun` lists them, and --force "
+            "removes them."
         )
     elif not done.removed:
         out.print("There is nothing to remove.")

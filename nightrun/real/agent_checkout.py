@@ -56,7 +56,7 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep `git worktree prune` from forgetting this worktree inside this block, even while it is hidden."""
+        """Keep `git worktree prune` from forgetting the worktree in this block, even while it is hidden."""
         (self._git_folder / "locked").write_text("A night is using it. Afterwards, run `nightrun clean`.")
         try:
             yield
@@ -337,7 +337,7 @@ class AgentCheckout:
                         remove(self.work / link)
 
     def _over_ignored_files(self) -> dict[str, str]:
-        """Return the new files that would replace an ignored file of the user's in a merge, with the reason."""
+        """Return the new files that a merge would put over the user's ignored ones, with the reason."""
         repo = self._config.scratch_git.repo
         if not (theirs := [f"./{name}" for name in self.changes.new if os.path.lexists(repo / name)]):
             return {}
@@ -345,7 +345,9 @@ class AgentCheckout:
             ignored = git.feed(repo, "\0".join(theirs), "check-ignore", "-z", "--stdin").split("\0")[:-1]
         except git.GitError:  # none of them is ignored
             return {}
-        why = "the user has a file of this name that git ignores, and a merge would replace it. Keep it ignored"
+        why = (
+            "the user has a file of this name that git ignores, and a merge would replace it. Keep it ignored"
+        )
         return {name.removeprefix("./"): why for name in ignored}
 
     def _objection_to_secrets(self, name: str) -> str:

@@ -50,7 +50,9 @@ def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
     present = [name for name in changed if (repo / name).is_file() or (repo / name).is_symlink()]
     gone = [name for name in changed if not os.path.lexists(repo / name)]
     # The user's files are read as their own git would read them.
-    as_theirs = [word for name in _HOW_FILES_ARE_READ if name in theirs for word in ("-c", f"{name}={theirs[name]}")]
+    as_theirs = [
+        word for name in _HOW_FILES_ARE_READ if name in theirs for word in ("-c", f"{name}={theirs[name]}")
+    ]
     copy = make_outside(repo, new_name(repo), for_checks=True) / "copy"
     try:
         copy.mkdir()

@@ -23,7 +23,9 @@ from .paths import BRANCH
 _MERGED_FILE = "merged"  # in the run's home. It lists the user's last commit at the start of each run
 _MOST_RECORDED = 100
 _REPLACED = "refs/nightrun/replaced-"  # the branch as it was, before its commits were made again
-_START_ANEW = f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
+_START_ANEW = (
+    f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
+)
 
 
 class Conflict(HarnessError):
@@ -167,8 +169,8 @@ def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
                 git.command(work, "reset", "--quiet", "--hard", tip)
                 raise Conflict(
                     f"Your branch no longer has {name_commits(dropped)}, and without it the night's commit "
-                    f"{commit[:7]} conflicts in {', '.join(conflicts)}. Nothing is lost: both branches are as "
-                    f"they were. To keep the night's work, run `git rebase --onto {theirs[:12]} "
+                    f"{commit[:7]} conflicts in {', '.join(conflicts)}. Nothing is lost: both branches are "
+                    f"as they were. To keep the night's work, run `git rebase --onto {theirs[:12]} "
                     f"{dropped[0].id[:12]}` in {work}, resolve the conflict, and run again. Otherwise, "
                     f"{_START_ANEW}"
                 ) from None

@@ -32,9 +32,13 @@ class ScratchGit:
         refs = git.command(repo, "for-each-ref", "--format=%(objectname) %(refname)", *kinds).split("\n")
         self._refs = "".join(f"{line}\n" for line in refs if line and not line.endswith(f" {REF}"))
         listed = _submodules_in(repo, "HEAD") if (repo / ".gitmodules").exists() else {}
-        self._submodules = {name: ScratchGit(repo / name) for name in listed if (repo / name / ".git").exists()}
+        self._submodules = {
+            name: ScratchGit(repo / name) for name in listed if (repo / name / ".git").exists()
+        }
         self._empty_submodules = [
-            name for name, commit in listed.items() if name not in self._submodules or not commit_of(repo / name, commit)
+            name
+            for name, commit in listed.items()
+            if name not in self._submodules or not commit_of(repo / name, commit)
         ]
 
     def notices(self) -> list[str]:
@@ -43,16 +47,16 @@ class ScratchGit:
         if self._empty_submodules:
             found.append(
                 f"These submodules are not checked out in {self.repo}, so they are empty for the night too: "
-                f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch them, "
-                "run `git submodule update --init --recursive`."
+                f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch "
+                "them, run `git submodule update --init --recursive`."
             )
         if filters := self.settings.encoding_filters:
             tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
             if files := filtered_files(self.repo, tracked, filters):
                 more = f" and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
                 found.append(
-                    f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The agent "
-                    "and the checks see these files as they are stored, and cannot change them: "
+                    f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The "
+                    "agent and the checks see these files as they are stored, and cannot change them: "
                     f"{', '.join(list(files)[:_MOST_NAMED])}{more}."
                 )
         return found + [notice for module in self._submodules.values() for notice in module.notices()]
@@ -82,15 +86,20 @@ class ScratchGit:
     def fill_submodules(self, work: Path, commit: str, git_folder: Path, keep_edits: bool = False) -> None:
         """Check out in `work` each submodule of `commit` that the user has, from their copy of it.
 
-        `git_folder` is the harness's own for `work`, and keeps an index for each submodule. With `keep_edits`,
-        a submodule that has files is left alone unless `commit` points it elsewhere.
+        `git_folder` is the harness's own for `work`, and keeps an index for each submodule. With
+        `keep_edits`, a submodule that has files is left alone unless `commit` points it elsewhere.
         """
         if not self._submodules:
             return
         for name, wanted in _submodules_in(work, commit, *self._submodules).items():
             module, place = self._submodules.get(name), work.resolve() / name
             own = git_folder / "submodules" / quote(name, safe="")
-            if not module or place.resolve() != place or place.is_file() or not commit_of(module.repo, wanted):
+            if (
+                not module
+                or place.resolve() != place
+                or place.is_file()
+                or not commit_of(module.repo, wanted)
+            ):
                 continue
             place.mkdir(parents=True, exist_ok=True)
             held = (own / REF).read_text().strip() if (own / REF).exists() else wanted

@@ -15,6 +15,7 @@ from .paths import LINKS, REF, bases, make_outside, new_name, owner_of, put_asid
 from .scratch_git import point_git_at
 
 HIDDEN = "away"  # the worktree's name while the checks must not find it
+TIDY_FILE = "tidy"  # in the run's home. A change in the worktree since it was written is a person's
 _LOCK_SECONDS = 2
 _OURS = "nightrun"  # a file that marks git's folder for our worktree
 

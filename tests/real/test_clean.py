@@ -31,7 +31,7 @@ def left(repo):
 
 
 @slow
-def test_unmerged_work_stays_until_it_is_merged_and_then_nothing_does(repo):
+def test_unmerged_work_stays_until_it_is_merged_and_then_only_refs_to_unmerged_commits_do(repo):
     repo.git("commit", "-qam", "Work in progress")
     repo.commit({"nightrun.toml": "max_failures = 1\n"})
     repo.agent("echo ok > A.txt; echo x >> junk")
@@ -49,7 +49,9 @@ def test_unmerged_work_stays_until_it_is_merged_and_then_nothing_does(repo):
     repo.git("switch", "-q", "trunk")
     repo.git("merge", "-q", "--squash", "nightrun")
     repo.git("commit", "-qm", "The night's work")
-    assert clean(repo).code == 0 and left(repo) == set()
+    assert "Kept 2 refs to commits that you have not merged" in clean(repo).out
+    assert {name.split("-")[0] for name in left(repo)} == {"refs/nightrun/discarded", "refs/nightrun/taken"}
+    assert clean(repo, "--force").code == 0 and left(repo) == set()
     assert "nothing to remove" in clean(repo).out and left(repo) == set()
 
 

@@ -42,8 +42,8 @@ def built(repo):
     return [event["feature"] for event in repo.events("step")]
 
 
-@pytest.mark.parametrize("take", [plain, squash, squash_with_edits, rebase, squash_and_delete])
-@pytest.mark.exhaustive_except("squash", "squash_with_edits")
+@pytest.mark.parametrize("take", [plain, squash, rebase, squash_and_delete])
+@pytest.mark.exhaustive_except("squash")
 def test_a_second_night_builds_only_what_is_new(repo, take):
     assert repo.agent().code == 0
     repo.commit({"by day": "mine\n"})
@@ -58,6 +58,17 @@ def test_a_second_night_builds_only_what_is_new(repo, take):
     repo.git("merge", "-q", "--ff-only", "nightrun")
     assert (repo.path / "A.txt").read_text() == "ok, touched up\n"
     assert all(entry["passes"] for entry in json.loads((repo.path / "feature_list.json").read_text()))
+
+
+def test_a_squash_with_edits_is_not_guessed_at_and_the_advice_keeps_the_branch(repo):
+    repo.agent()
+    tip = repo.git("rev-parse", "nightrun")
+    squash_with_edits(repo)
+    refused = repo.agent()
+    assert refused.code == 2 and "conflict" in refused.text and "git branch -m nightrun NAME" in refused.text
+    repo.git("branch", "-m", "nightrun", "NAME")
+    assert repo.agent().code == 0 and built(repo) == ["A", "B"]
+    assert repo.git("rev-parse", "NAME") == tip and repo.show("B.txt") == "ok, as I would have it"
 
 
 def test_work_that_a_squash_did_not_take_stays_on_the_branch(repo):

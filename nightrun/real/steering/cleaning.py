@@ -15,8 +15,24 @@ from ...morning.timeline import count
 from .. import branch, merging, upgrade, worktree
 from ..commits import commit_of, contains
 from ..git_settings import GitSettings
-from ..paths import BRANCH, LINKED, LINKS, REF, UNCONFIRMED, UNCONFIRMED_REF, bases, home_of, make_home, remove, sandbox_name, update_links
-from ..resume import TIDY_FILE, end_leftover_processes
+from ..paths import (
+    BRANCH,
+    LINKED,
+    LINKS,
+    REF,
+    UNCONFIRMED,
+    UNCONFIRMED_REF,
+    bases,
+    home_of,
+    make_home,
+    remove,
+    sandbox_name,
+    update_links,
+)
+from ..resume import end_leftover_processes
+
+# By the time that refs are deleted, the commits of these two are merged, or another ref holds them.
+_BOOKMARKS = (UNCONFIRMED_REF, "refs/nightrun/branch-tip")
 
 
 @dataclass
@@ -39,13 +55,14 @@ def clear_up(repo: Path, force: bool = False) -> Cleaning:
         lifetime.callback(lock_folder(home).release)
         end_leftover_processes(repo, home)
         worktree.clear_ref_locks(home)
-        ours = _has_our_branch(repo, home)
-        in_use = _clean_worktree(repo, home, force, done)
-        if ours:
-            _clean_branch(repo, home, force, in_use, done)
-        _clean_old_folders(repo, home, force, done)
         if not force:
             _keep_waiting_work(repo, home, done)
+        if not done.kept:
+            ours = _has_our_branch(repo, home)
+            in_use = _clean_worktree(repo, home, force, done)
+            if ours:
+                _clean_branch(repo, home, force, in_use, done)
+        _clean_old_folders(repo, home, force, done)
         if done.kept:  # the next night goes on from the record, and the report is made from it
             update_links(repo, home)
             return done
@@ -101,9 +118,9 @@ def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> 
 
 def _file_changed_after_night(work: Path, home: Path) -> str:
     """Return a file that git does not watch and that is not the night's, such as a person's `.env`, or ""."""
-    if not (home / TIDY_FILE).exists():
+    if not (tidy := home / worktree.TIDY_FILE).exists():
         return ""
-    ended = (home / TIDY_FILE).stat().st_mtime_ns
+    ended = tidy.stat().st_mtime_ns
     tracked = set(git.command(work, "ls-files", "-z").split("\0"))
     for folder, folders, names in os.walk(work):
         folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
@@ -137,9 +154,11 @@ def _clean_branch(repo: Path, home: Path, force: bool, in_use: bool, done: Clean
 
 
 def _keep_waiting_work(repo: Path, home: Path, done: Cleaning) -> None:
-    """Note the work that the next run or a person has still to decide on. Both need the log."""
+    """Note the work that waits for the next run or for a person. Both need the branch and the log."""
     holders = {commit_of(repo, REF), *_users_tips(repo, home)} - {""}
-    if commit_of(repo, UNCONFIRMED_REF) and not any(contains(repo, each, UNCONFIRMED_REF) for each in holders):
+    if commit_of(repo, UNCONFIRMED_REF) and not any(
+        contains(repo, each, UNCONFIRMED_REF) for each in holders
+    ):
         done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has still to confirm")
         done.needs_force = True
     with contextlib.suppress(HarnessError):  # the log may be damaged. The proposals' refs stay all the same
@@ -152,12 +171,14 @@ def _clean_refs(repo: Path, home: Path, force: bool, done: Cleaning) -> None:
     """Delete the refs under refs/nightrun/. Without `force`, each that holds an unmerged commit stays."""
 
     def listed(*options: str) -> set[str]:
-        return set(git.command(repo, "for-each-ref", "--format=%(refname)", *options, "refs/nightrun/").split())
+        return set(
+            git.command(repo, "for-each-ref", "--format=%(refname)", *options, "refs/nightrun/").split()
+        )
 
     refs = listed()
     if not force:
         unmerged = refs.intersection(*(listed(f"--no-merged={tip}") for tip in _users_tips(repo, home)))
-        done.kept_refs = sorted(unmerged)
+        done.kept_refs = sorted(unmerged.difference(_BOOKMARKS))
     if going := refs.difference(done.kept_refs):
         git.feed(repo, "".join(f"delete {ref}\n" for ref in going), "update-ref", "--stdin")
         done.removed.append(f"{count(len(going), 'ref')} under refs/nightrun/")

@@ -10,7 +10,7 @@ from ..commits import TAKES_OUT, taken_out_by
 
 
 def rejection_message(features: Sequence[str], reason: str) -> str:
-    """Return the message of a commit that takes these features out. The first is the one that was rejected."""
+    """Return the message of a commit that takes these features out. The person rejected the first."""
     said = f"A person rejected it: {' '.join(reason.split())}" if reason else "A person rejected it."
     return "\n".join([f"Reject {features[0]}", "", said, "", *(TAKES_OUT + name for name in features)])
 

@@ -58,7 +58,9 @@ def why_outdated(repo: Path, home: Path) -> str:
 
 def why_cut_short(repo: Path) -> str:
     """Return a sentence if a rejection was killed before it could move the branch, or else ""."""
-    if commit_of(repo, REF) and any(taken_out_by(each.message) for each in read_commits(repo, f"{REF}..{newest_work(repo)}")):
+    if commit_of(repo, REF) and any(
+        taken_out_by(each.message) for each in read_commits(repo, f"{REF}..{newest_work(repo)}")
+    ):
         return f"`nightrun reject` was cut short, and the branch {BRANCH} still holds the rejected work."
     return ""
 
