@@ -31,13 +31,13 @@ def home(tmp_path):
     log = EventLog(tmp_path)
 
     def step(number, feature, verdict, size, window=1):
-        text = dict.fromkeys(["reply", "reason", "observation"], MARKUP)
+        text = dict.fromkeys(["reply", "reason", "observation"], MARKUP) | {"actions": [], "code": "a"}
         log.append(
             "step", number=number, window=window, feature=feature, verdict=verdict, context="x" * size, **text
         )
         log.append("usage", input_tokens=1000, output_tokens=30)
 
-    log.append("start", total=6)
+    log.append("start", code="a", total=6)
     step(1, "A", "failed", 1000)
     step(2, "A", "passed", 4000)
     log.append("green", step=2, feature="A", commit="abcdef0123")
@@ -45,7 +45,7 @@ def home(tmp_path):
     step(3, "B", "failed", 2000)
     log.append("intervention", step=3, action="switch task", feature="B", reason=MARKUP)
     log.append("refusal", step=4, action=MARKUP, reason="It is outside.")
-    log.append("start", total=6)
+    log.append("start", code="a", total=6)
     log.append("judgement", feature="C", verdict="pass", reason=MARKUP)
     step(4, "D", "not verified", 1000, window=2)
     step(5, "F", "failed", 1000, window=2)

@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from nightrun.disk.events import EventLog, read_events
-from nightrun.morning.reader import items, with_steps, write_reader
+from nightrun.morning.reader import items, write_reader
+from nightrun.morning.timeline import with_steps
 
 MARKUP = '</script><img src="x"><b>{{ 1 + 1 }}</b> (a+ 绿茶'
 
@@ -68,6 +69,7 @@ def read(chromium, tmp_path):
 
     def opened(events):
         page.goto(write_reader(events, tmp_path / "log.html").as_uri())
+        expect(page.get_by_text("Unpacking the log")).to_have_count(0)
         return page
 
     yield opened
