@@ -1,94 +1,138 @@
 """A hosted or local model as an `AskModel`: the context goes in as a chat, the reply comes out as text."""
 
+import hashlib
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ...disk.events import FaultEvent
 from ...loop.actions import ToolError, render_action
 from ...loop.run import Run
-from ...loop.transcript import ENTRY_HEADING, clip
+from ...loop.transcript import clip
 from ..config import CONFIG_FILE, SMALLEST_CONTEXT, Config, ToolFormat, context_sizes
-from ..providers.chat import CUT_OFF, Completion, PromptTooLong, Provider
+from ..providers.chat import CUT_OFF, WITHHELD, Call, Completion, PromptTooLong, Provider, Turn
 from .backoff import GaveUp
-from .formats import Reply, read_reply, system_prompt
+from .formats import ROLE, Reply, as_talk, read_reply, show, system_prompt
 from .meter import Meter
-from .toolbox import TOOLBOX, schemas
-from .turns import Exchange, quote, step_of, to_turns
+from .toolbox import TOOLBOX, Tool, schemas, to_arguments
+from .turns import Chat, Exchange
 
 MOST_CUT_OFF = 5  # replies in a row. Each costs the whole of `reply_tokens`, and builds nothing
+MOST_REFUSALS = 3  # in a row
+MOST_CALLS = 50  # in one reply
+LONGEST_TOKEN = 16  # characters, on average. A reply with more has ignored `reply_tokens`
 
 
 class Adapter:
-    def __init__(self, run: Run, provider: Provider, config: Config, meter: Meter) -> None:
+    def __init__(
+        self,
+        run: Run,
+        provider: Provider,
+        config: Config,
+        meter: Meter,
+        toolbox: Mapping[str, Tool] = TOOLBOX,
+        role: str = ROLE,
+    ) -> None:
+        self.chat = Chat()
         self._run = run
         self._provider = provider
-        self._form = config.tool_format
         self._meter = meter
-        self._tools = {name: tool for name, tool in TOOLBOX.items() if name in (*run.slots.tools, "finish")}
-        self._last, self._problem = Reply(), ""
-        self._recalled: set[str] = set()
-        self._exchanges: dict[int, Exchange] = {}
-        self._latest: tuple[int, Exchange] | None = None
-        self._reply_tokens, self._cut_off = config.reply_tokens, 0
+        self._form = config.tool_format
+        self._reply_tokens = config.reply_tokens
+        self._toolbox = toolbox
+        self._system = system_prompt(self._form, toolbox, role)
+        self._schemas = schemas(toolbox) if self._form is ToolFormat.NATIVE else []
+        self._cache_key = f"nightrun-{hashlib.sha256(os.fsencode(run.home)).hexdigest()[:16]}"
+        self._reply = Reply()  # the last one, as the harness reads it
+        self._turn: Turn | None = None  # and as it goes back to the model
+        self._problem = ""
+        self._cut_off = self._refusals = 0
+        self._tenths_spent = 0
 
     def __call__(self, context: str) -> str:
-        self._last, self._problem, self._latest = Reply(), "", None
-        system = system_prompt(self._form, self._tools)
-        tools = schemas(self._tools) if self._form is ToolFormat.NATIVE else []
-        self._forget(context)
-        turns = to_turns(context, self._form, self._recalled, self._exchanges)
+        run = self._run
+        self._reply, self._turn, self._problem = Reply(), None, ""
+        turns = self.chat.turns_for(context, run.assigned)
         try:
-            answer = self._meter.send(self._provider, system, turns, tools)
-            self._count_cut_off(answer)
-            if answer.unfinished:
-                raise ToolError(f"The reply {answer.unfinished}. Do less in one reply.")
-            if not answer.text.strip() and not answer.calls:
-                raise ToolError("The reply was empty.")
-            self._last = read_reply(self._form, answer)
-            if answer.original and (tools or not answer.calls):
-                self._latest = self._run.state.steps + 1, Exchange(turns, answer, "")
+            answer = self._meter.send(self._provider, self._system, turns, self._schemas, key=self._cache_key)
         except PromptTooLong as error:
-            self._lower_limit(len(context), str(error))
-        except ToolError as error:
-            # Asking the same again would end the same way. As a step, it lets the model see what happened.
-            self._fault("UnusableReply", f"{error} Nothing in it was applied.")
-        return self._meter.keys.redact(str(self._last)) or self._problem
+            self._lower_limit(len(context) + self.chat.extra_size, str(error))
+        else:
+            self._take(answer)
+        # A harness with no recall slot shows the model only its claim. `recall` puts the whole turn here.
+        claim = Reply("", tuple(action for action in self._reply.actions if action.tool == "finish"))
+        self.chat.add(Exchange(run.state.steps + 1, self._as_turn(claim) if claim.actions else None))
+        return self._meter.keys.redact(str(self._reply)) or self._problem
 
     def recall(self, limit: int) -> str:
-        """Return the model's last reply, for the transcript.
+        """Return the model's last reply for the transcript, and keep the whole of it for the chat.
 
         Without it, each step would begin with no plan.
         """
-        reply = replace(self._last, talk=clip(self._last.talk, limit // 3))
-        # A call goes whole or not at all, since a model copies the form of its own turns.
-        while reply.actions and len(quote(str(reply))) > limit:
+        reply = replace(self._reply, talk=clip(self._reply.talk, limit // 3))
+        while reply.actions and len(_quote(str(reply))) > limit:
             longest = max(reply.actions, key=lambda action: len(render_action(action)))
             reply = replace(reply, actions=tuple(each for each in reply.actions if each is not longest))
-        self._recalled.add(text := self._meter.keys.redact(str(reply)).strip())
-        if self._latest:
-            step, exchange = self._latest
-            self._exchanges[step] = replace(exchange, said=text)
-        return "\n".join(filter(None, (quote(text), self._problem)))
+        quoted = _quote(self._meter.keys.redact(str(reply)))
+        self.chat.add(Exchange(self._run.state.steps, self._turn, quoted, self._run.results))
+        return "\n".join(filter(None, (quoted, self._problem, self._news_of_money())))
 
-    def _forget(self, context: str) -> None:
-        """Drop the reasoning of steps that have left the context, or all but the newest if it is too long."""
-        steps = {step_of(found[1]) for found in ENTRY_HEADING.finditer(context)}
-        kept = [(step, each) for step, each in self._exchanges.items() if step in steps]
-        # All go at once but the newest: one by one, every request would miss the provider's cache.
-        too_long = sum(each.size for _, each in kept) > 2 * self._run.settings.context_limit
-        self._exchanges = dict(kept[-1:] if too_long else kept)
+    def _take(self, answer: Completion) -> None:
+        """Read the answer, and keep it as the model's turn."""
+        if len(answer.text) + len(str(answer.calls)) > LONGEST_TOKEN * self._reply_tokens:
+            answer = Completion("", unfinished=CUT_OFF)
+        self._halt_if_hopeless(answer)
+        try:
+            self._reply = self._read(answer)
+        except ToolError as error:
+            # Asking the same again would end the same way. As a step, it lets the model see what happened.
+            self._fault("UnusableReply", f"{self._meter.keys.redact(str(error))} Nothing in it was applied.")
+            self._turn = Turn("assistant", clip(as_talk(answer.text), 400) or "(no usable reply)")
+            return
+        if answer.original and (self._schemas or not answer.calls):
+            self._turn = Turn("assistant", answer.text.strip(), answer.calls, original=answer.original)
+        else:
+            self._turn = self._as_turn(self._reply)
 
-    def _count_cut_off(self, answer: Completion) -> None:
+    def _read(self, answer: Completion) -> Reply:
+        if answer.unfinished == WITHHELD:
+            raise ToolError(f"The reply {WITHHELD}. {_reason_for_refusal(answer)}")
+        if answer.unfinished:
+            raise ToolError(f"The reply {answer.unfinished}. Do less in one reply.")
+        reply = read_reply(self._form, answer, self._toolbox)
+        if not reply.talk and not reply.actions:
+            raise ToolError("The reply was empty.")
+        if len(reply.actions) > MOST_CALLS:
+            raise ToolError(f"The reply has more than {MOST_CALLS} calls. Do less in one reply.")
+        return reply
+
+    def _as_turn(self, reply: Reply) -> Turn:
+        if self._form is not ToolFormat.NATIVE:
+            return Turn("assistant", show(self._form, reply, self._toolbox))
+        calls = tuple(Call(each.tool, to_arguments(each, self._toolbox)) for each in reply.actions)
+        return Turn("assistant", reply.talk, calls)
+
+    def _halt_if_hopeless(self, answer: Completion) -> None:
+        """Raise GaveUp after too many replies in a row that were cut off, or refused."""
         self._cut_off = self._cut_off + 1 if answer.unfinished == CUT_OFF else 0
+        self._refusals = self._refusals + 1 if answer.unfinished == WITHHELD else 0
         if self._cut_off >= MOST_CUT_OFF:
             raise GaveUp(
                 f"{MOST_CUT_OFF} replies in a row were cut off, and thinking counts against their limit. "
                 f"Raise `reply_tokens` in {CONFIG_FILE}, now {self._reply_tokens:,}, or the server's limit."
             )
+        if self._refusals >= MOST_REFUSALS:
+            work = f" for {self._run.assigned.id}" if self._run.assigned else ""
+            reason = self._meter.keys.redact(_reason_for_refusal(answer))
+            raise GaveUp(
+                f"The model refused {MOST_REFUSALS} requests in a row{work}. {reason}\n"
+                "Reword or remove that feature, or use another model."
+            )
 
     def _lower_limit(self, size: int, cause: str) -> None:
         """Lower the context limit after a prompt was too long. The next step compacts the window to fit."""
         settings = self._run.settings
-        self._exchanges.clear()
+        self.chat.restart()
         if settings.context_limit <= SMALLEST_CONTEXT:
             raise GaveUp(f"{cause} Even the smallest context is too long. Try a lower `reply_tokens`.")
         limit = max(min(settings.context_limit, size) * 2 // 3, SMALLEST_CONTEXT)
@@ -96,6 +140,21 @@ class Adapter:
         self._fault("PromptTooLong", f"{cause} The context limit is now {limit:,} characters.")
         self._problem = "The context was too long to send, and has been shortened."
 
+    def _news_of_money(self) -> str:
+        """Return how much money is left, each time that another tenth of it has gone."""
+        budget, before = self._meter.budget, self._tenths_spent
+        self._tenths_spent = int(10 * min(budget.usd / budget.max_usd, 1))
+        return self._meter.money_left() if self._tenths_spent > before else ""
+
     def _fault(self, kind: str, reason: str) -> None:
         self._problem = reason
         self._run.log.add(FaultEvent(kind="fault", step=self._run.state.steps, error=kind, reason=reason))
+
+
+def _reason_for_refusal(answer: Completion) -> str:
+    words = " ".join(answer.refusal.split())
+    return f"Its reason: {clip(words, 400)}" if words else "It gave no reason."
+
+
+def _quote(reply: str) -> str:
+    return "\n".join(f"> {line}" for line in reply.strip().split("\n")) if reply.strip() else ""

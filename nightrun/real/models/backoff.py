@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...core.types import Outcome, Stop, TransientError
-from ...disk.events import read_events
+from ...disk.events import read_outline
 from ...loop.attempts import Backoff, Night
 from ...loop.run import Run
 from ...supervisor import supervise
@@ -49,7 +49,7 @@ def _outlasts_a_run(run: Run, reason: str) -> bool:
     """
     reasons: list[str] = []
     after_a_step = False
-    for event in read_events(run.home):
+    for event in read_outline(run.home):
         if event["kind"] == "step":
             reasons, after_a_step = [], True
         elif event["kind"] == "start":

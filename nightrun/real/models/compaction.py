@@ -1,14 +1,74 @@
-"""The compaction slot of a real night."""
+"""The compaction slot of a real night.
 
+Each compaction loses the provider's cache. So it comes only when the window is full, and keeps little:
+a fresh opening, one line for each of the steps before, and the newest steps whole.
+"""
+
+from ...core.types import Outcome, Stop
+from ...disk.archive import Archive
 from ...loop.run import Run
-from ...loop.transcript import clip
-from ...mechanisms import compaction
+from ...loop.slots import room
+from ...loop.transcript import clip, context_size, join_context
+from ..config import CONFIG_FILE
+from .turns import Chat
+
+EARLIER = "Your last steps before those below. Their results are no longer shown:"
 
 
-def fit(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-    """The compaction slot.
+def fit(run: Run, opening: str, transcript: list[str], chat: Chat | None = None) -> tuple[str, list[str]]:
+    """Compact the window if it is full. `chat` holds a model's long calls and reasoning, which count too."""
+    chat, limit = chat or Chat(), run.settings.context_limit
+    if context_size(opening, transcript) + chat.extra_size <= room(run) and chat.reasoning_size <= limit:
+        return opening, transcript
+    try:
+        fresh = run.slots.state(run)
+    except ValueError as error:  # the limit was lowered, and the task no longer fits
+        raise Stop(Outcome.STALLED, f"{error} Shorten `task` in {CONFIG_FILE}.") from error
 
-    Entries that were made before the limit was lowered are cut to the new size first.
-    """
-    longest = run.settings.observation_limit + 40  # for the entry's first line
-    return compaction.compact_when_full(run, opening, [clip(entry, longest) for entry in transcript])
+    kept = _newest(transcript, chat, limit // 8)
+    dropped = transcript[: len(transcript) - len(kept)]
+    fresh += _summary(dropped, limit // 20)
+    space = room(run) - len(fresh) - 1
+    kept = [clip(entry, space) for entry in kept]  # it may be from before the limit was lowered
+    too_long = sum(_size(entry, chat) for entry in kept) > min(space, limit // 2)
+    chat.restart(keep=() if too_long else {_step_of(entry) for entry in kept})
+
+    before, remaining = join_context(opening, transcript), set(join_context(fresh, kept).split("\n"))
+    Archive(run.home).save(before, [line for line in before.split("\n") if line not in remaining])
+    return fresh, kept
+
+
+def _newest(transcript: list[str], chat: Chat, size: int) -> list[str]:
+    """Return the newest entries that fit in `size`. The last always stays, as the model has not seen it."""
+    kept: list[str] = []
+    for entry in reversed(transcript):
+        exchange = chat.exchanges.get(_step_of(entry))
+        size -= _size(entry, chat) + (exchange.reasoning_size if exchange else 0)
+        if kept and size < 0:
+            break
+        kept.insert(0, entry)
+    return kept
+
+
+def _summary(entries: list[str], size: int) -> str:
+    """Return a line for each of the last entries, with its heading and its calls."""
+    lines: list[str] = []
+    size -= len(EARLIER)
+    for entry in reversed(entries):
+        heading, *rest = entry.split("\n")
+        calls = [line.removeprefix("> @") for line in rest if line.startswith("> @")]
+        line = clip(f"- {heading}: {'; '.join(calls)}".removesuffix(": "), 200)
+        size -= len(line) + 1
+        if size < 0:
+            break
+        lines.insert(0, line)
+    return "\n".join(["", "", EARLIER, *lines]) if lines else ""
+
+
+def _size(entry: str, chat: Chat) -> int:
+    exchange = chat.exchanges.get(_step_of(entry))
+    return len(entry) + (exchange.extra_size if exchange else 0)
+
+
+def _step_of(entry: str) -> int:
+    return int(entry.removeprefix("[step ").partition("]")[0])

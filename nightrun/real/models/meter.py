@@ -1,26 +1,30 @@
-"""Sending a run's requests: each with a deadline, again if that can help, and all within the token budget."""
+"""Sending requests: each with a deadline, again if that can help, and all within the budget."""
 
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
-from ...core.types import ModelError, TransientError
-from ...disk.events import read_events
+from ...core.types import ModelError
+from ...disk.events import read_outline
 from ...loop.run import Run
 from ...loop.transcript import clip
 from ...tools.keys import Keys
 from ..config import Config
-from ..providers.chat import Completion, PromptTooLong, Provider, Request, Schema, Turn
+from ..providers.chat import Completion, LostReply, PromptTooLong, Provider, Request, SafetyStop, Schema, Turn
 from .backoff import RequestBackoff, retries_of
 from .budget import Budget, dollars, usage_of_killed_runs
-from .prices import Price, Usage
+from .prices import Price, Usage, find_price
 
 WORTH_WAITING = 600  # seconds
+# For the estimates, where a server gives no counts.
+_TOKEN_SIZE = 4  # characters
+_TOKENS_A_SECOND = 100
 
 
 class Meter:
-    """Sends requests and counts their tokens. The model and the judge share one, and so share the budget."""
+    """Counts and logs what a night uses. The model or the agent shares it with the judge."""
 
     def __init__(self, run: Run, config: Config, keys: Keys) -> None:
         self.keys = keys
@@ -29,7 +33,7 @@ class Meter:
         self._backoff = RequestBackoff(retries_of(config))
         self._brief_backoff = RequestBackoff(retries_of(config), within=WORTH_WAITING)
         self.budget = Budget(config)
-        for usage in usage_of_killed_runs(read_events(run.home)):
+        for usage in usage_of_killed_runs(read_outline(run.home)):
             self.budget.add(usage)
 
     def record(self, usage: Usage, price: Price | None = None) -> None:
@@ -37,9 +41,14 @@ class Meter:
         if usage.usd is None and price:
             usage = replace(usage, usd=price.of_requests(usage))
         self.budget.add(usage)
-        run = self._run
-        feature = run.assigned.id if run.assigned else ""
-        run.log.append("usage", step=run.state.steps + 1, feature=feature, **asdict(usage))
+        self._log(usage)
+
+    def notices(self, *providers: Provider | None) -> list[str]:
+        """Return what the user should know about the limits before the night begins."""
+        notices = [Metered(each, self.keys, self.budget).notice for each in providers if each]
+        if self.budget.usd:
+            notices.append(f"The last run was killed, so its spending still counts. {self.money_left()}")
+        return [notice for notice in dict.fromkeys(notices) if notice]
 
     def money_left(self) -> str:
         """Return a sentence for the agent about the money that is left, or "" if no cost has been seen."""
@@ -53,25 +62,83 @@ class Meter:
         turns: list[Turn],
         tools: Sequence[Schema] = (),
         optional: bool = False,
+        key: str = "",
     ) -> Completion:
-        """Send a request and log its usage. No long outage is waited out for an `optional` one."""
+        """Send a request, and send it again after a fault that may pass.
+
+        No long outage is waited out for an `optional` request. `key` is the request's `cache_key`.
+        """
         run, config = self._run, self._config
+        metered = Metered(provider, self.keys, self.budget, self._log)
         backoff = self._brief_backoff if optional else self._backoff
-        self.budget.require()
 
         def attempt() -> Completion:
             seconds = min(config.step_timeout, max(run.seconds_left(), 0.1))
-            return complete(provider, Request(system, turns, tools, config.reply_tokens, seconds), self.keys)
+            return metered.complete(Request(system, turns, tools, config.reply_tokens, seconds, key))
 
         answer = backoff.attempt(run, attempt)
         backoff.has_worked = True
-        sent, received = answer.input_tokens, answer.output_tokens
-        estimated = sent is None or received is None
-        if sent is None or received is None:  # a server that counts nothing must not escape the budget
-            sent = (len(system) + len(str(tools)) + sum(len(str(turn)) for turn in turns)) // 4
-            received = (len(answer.text) + len(str(answer.original or answer.calls))) // 4
-        self.record(Usage(sent, received, estimated=estimated))
         return answer
+
+    def _log(self, usage: Usage) -> None:
+        run = self._run
+        feature = run.assigned.id if run.assigned else ""
+        run.log.append("usage", step=run.state.steps + 1, feature=feature, **asdict(usage))
+
+
+@dataclass(frozen=True)
+class Metered:
+    """A provider that keeps to a budget. It counts every request that may have been paid for."""
+
+    provider: Provider
+    keys: Keys
+    budget: Budget
+    log: Callable[[Usage], None] = lambda usage: None
+
+    @property
+    def price(self) -> Price | None:
+        endpoint = getattr(self.provider, "endpoint", None)  # a user's own provider has none
+        return find_price(endpoint.model, endpoint.url) if endpoint else None
+
+    @property
+    def notice(self) -> str:
+        """What to tell the user if the limit in dollars cannot be kept, or ""."""
+        endpoint = getattr(self.provider, "endpoint", None)
+        return "" if self.price else self.budget.no_price_notice(endpoint.model if endpoint else "this model")
+
+    def complete(self, request: Request) -> Completion:
+        """Send one request. Raises Stop if the budget is used up."""
+        self.budget.require()
+        started = time.monotonic()
+        try:
+            answer = complete(self.provider, request, self.keys)
+        except (LostReply, SafetyStop, KeyboardInterrupt, SystemExit):
+            written = min(int((time.monotonic() - started) * _TOKENS_A_SECOND), request.reply_tokens)
+            self._count(Usage(_tokens_in(request), written, estimated=True))
+            raise
+        sent, received = answer.input_tokens, answer.output_tokens
+        # A server that counts nothing must not escape the budget.
+        guess = (len(answer.text) + len(str(answer.original or answer.calls))) // _TOKEN_SIZE
+        usage = Usage(
+            sent or _tokens_in(request),
+            guess if received is None else received,
+            answer.cache_read_tokens,
+            answer.cache_write_tokens,
+            answer.usd,
+            estimated=not sent or received is None,
+        )
+        return replace(answer, usd=self._count(usage, answer.cached_for_an_hour).usd)
+
+    def _count(self, usage: Usage, cached_for_an_hour: bool = False) -> Usage:
+        if usage.usd is None and self.price:
+            usage = replace(usage, usd=self.price.of_request(usage, cached_for_an_hour))
+        self.budget.add(usage)
+        self.log(usage)
+        return usage
+
+
+def _tokens_in(request: Request) -> int:
+    return request.size // _TOKEN_SIZE
 
 
 def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
@@ -88,7 +155,7 @@ def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
     try:
         return future.result(request.seconds)
     except TimeoutError:
-        raise TransientError(f"No whole reply came within {request.seconds:g} s.") from None
+        raise LostReply(f"No whole reply came within {request.seconds:g} s.") from None
     except (ModelError, PromptTooLong) as error:
         error.args = (clip(keys.redact(str(error)), 600),)  # a provider may quote the key that it rejects
         raise

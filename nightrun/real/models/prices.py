@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Price:
         return parts * self.of_request(Usage(sent, received, read, written))
 
 
+@cache
 def find_price(model: str, base_url: str = "") -> Price | None:
     """Return the price of `PROVIDER:NAME` or of a bare name, or None if the table has none.
 

@@ -1,108 +1,161 @@
-"""A context as a chat. Small models follow a transcript given as turns, and get lost in one long message."""
+"""A window as a chat, in which each request extends the one before it.
 
-from collections.abc import Container, Mapping, Sequence
+Providers cache the start of a request, and some sign a model's reasoning together with the turns before
+it. So a turn never changes once it is sent. The chat starts again only when the context no longer
+extends the last one, which is in a new window or after a compaction.
+"""
+
+import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.types import NOTHING, Action
-from ...loop.transcript import ASSIGNMENT_START, ENTRY_HEADING
-from ..config import ToolFormat
-from ..providers.chat import Call, Completion, Turn
-from .formats import Reply, read_plain, show
-from .toolbox import TOOLBOX, to_arguments
-
-QUOTE = "> "  # starts each line of the agent's own last reply, where an observation repeats it
+from ...core.types import Feature
+from ...loop.transcript import ASSIGNMENT
+from ..providers.chat import Turn
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """A step whose reply held reasoning, which no text can stand for."""
+    """One step: the model's turn, and what the step's entry in the transcript holds of it."""
 
-    asked: Sequence[Turn]
-    answer: Completion
-    said: str  # what the transcript quotes of it
+    step: int
+    turn: Turn | None  # None if the model is not shown its reply again
+    quoted: str = ""  # the reply as the entry quotes it, without its long calls
+    results: Sequence[str] = ()  # one for each call
+    entry: str = ""  # known once a context has shown it
 
     @property
-    def size(self) -> int:
-        """About how many characters it adds to a request."""
-        original = self.answer.original
-        return len(str(original)) + (len(self.asked[-1].text) if original and original.bound else 0)
+    def extra_size(self) -> int:
+        """How many characters of the model's turn the entry leaves out."""
+        return max(self._said_size - len(self.quoted), 0)
+
+    @property
+    def reasoning_size(self) -> int:
+        original = self.turn.original if self.turn else None
+        return max(len(str(original.parts)) - self._said_size, 0) if original else 0
+
+    @property
+    def _said_size(self) -> int:
+        return len(self.turn.text) + len(str(self.turn.calls)) if self.turn else 0
 
 
-def quote(reply: str) -> str:
-    return "\n".join(QUOTE + line for line in reply.strip().split("\n")) if reply.strip() else ""
+class Chat:
+    def __init__(self) -> None:
+        self.exchanges: dict[int, Exchange] = {}  # by step, oldest first
+        self._turns: list[Turn] = []
+        self._history = ""  # the last context, without its assignment
+        self._assignment = ""
+        self._earlier_assignments = 0  # their size, in characters
 
+    @property
+    def extra_size(self) -> int:
+        """How many characters the chat holds beyond the context, apart from reasoning."""
+        return self._earlier_assignments + sum(each.extra_size for each in self.exchanges.values())
 
-def to_turns(
-    context: str,
-    form: ToolFormat,
-    own_replies: Container[str],
-    exchanges: Mapping[int, Exchange] | None = None,
-) -> list[Turn]:
-    """Return the context as turns that alternate, with the user's first and last.
+    @property
+    def reasoning_size(self) -> int:
+        return sum(each.reasoning_size for each in self.exchanges.values())
 
-    A file's text can imitate an entry, so a quotation becomes the model's turn only if it is among
-    `own_replies`. An entry that quotes nothing gives the one call that its heading shows: the claim.
-    A step that is among `exchanges` gives its reply as it came.
-    """
-    unused = dict(exchanges or {})
-    context = context.encode(errors="replace").decode()
-    cut = max((found.start() for found in ASSIGNMENT_START.finditer(context)), default=len(context))
-    opening, *parts = ENTRY_HEADING.split(context[:cut])
-    turns = [Turn("user", opening.strip())]
-    for heading, claim, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        said, observed = _split_quotation(body.strip("\n"))
-        exchange = unused.pop(step_of(heading), None)
-        if exchange and exchange.said == said and (before := _before(exchange, turns)):
-            answer = exchange.answer
-            turns = [
-                *before,
-                Turn(
-                    "assistant",
-                    answer.text.strip(),
-                    answer.calls,
-                    observed if answer.calls else "",
-                    answer.original,
-                ),
-                Turn("user", heading if answer.calls else f"{heading}\n{observed}".strip()),
-            ]
-            continue
-        if said and said in own_replies:
-            reply = read_plain(said)
+    def add(self, exchange: Exchange) -> None:
+        self.exchanges[exchange.step] = exchange
+
+    def restart(self, keep: Container[int] = ()) -> None:
+        """Make the next request the start of a new chat, with the model's turns of these steps only."""
+        self.exchanges = {step: each for step, each in self.exchanges.items() if step in keep}
+        self._turns = []
+
+    def turns_for(self, context: str, assigned: Feature | None) -> list[Turn]:
+        """Return the turns to send for this context."""
+        order = ASSIGNMENT.format(assigned.id) if assigned else ""
+        assignment = order + assigned.description if assigned else ""
+        if not context.endswith(assignment):
+            order = assignment = ""
+        history = _encodable(context.removesuffix(assignment).removesuffix("\n" if assignment else ""))
+        assignment = _encodable(assignment)
+
+        if self._turns and history.startswith(f"{self._history}\n[step "):
+            text, exchanges = self._split(history.removeprefix(self._history), extending=True)
         else:
-            reply = Reply("", () if said or claim == NOTHING else (Action("finish", claim),))
-            observed = body.strip()
-        if form is ToolFormat.NATIVE and reply.actions:
-            calls = tuple(
-                Call(each.tool, to_arguments(each)) for each in reply.actions if each.tool in TOOLBOX
-            )
-            turns += [Turn("assistant", reply.talk, calls, observed), Turn("user", heading)]
-        elif text := show(form, reply):
-            turns += [Turn("assistant", text), Turn("user", f"{heading}\n{observed}".strip())]
+            text, exchanges = self._split(history, extending=False)
+            self.restart(keep={each.step for each in exchanges})
+            self._assignment, self._earlier_assignments = "", 0
+            exchanges = [_without_bound_reasoning(each) for each in exchanges]
+
+        news = assignment
+        if assignment.startswith(self._assignment):  # then only a hint may have been added
+            news = assignment.removeprefix(self._assignment)
         else:
-            turns[-1] = _followed_by(turns[-1], f"{heading}\n{observed}")
-    return [*turns[:-1], _followed_by(turns[-1], context[cut:])]
+            self._earlier_assignments += len(self._assignment)
+        reminder = order.removesuffix(": ") + "." if order and news != assignment else ""
+
+        self._say(text)
+        for exchange in exchanges:
+            self.add(exchange)
+            self._append(exchange, reminder)
+        self._say(news)
+        self._history, self._assignment = history, assignment
+        return list(self._turns)
+
+    def _split(self, text: str, extending: bool) -> tuple[str, list[Exchange]]:
+        """Return the exchanges whose entries end the text, and the text that comes before them.
+
+        The model's turns come from memory. So a file that imitates an entry can never become one.
+        """
+        found: list[Exchange] = []
+        for exchange in reversed(self.exchanges.values()):
+            if not exchange.entry:
+                start = re.search(rf"\n\[step {exchange.step}\] .*\n{re.escape(exchange.quoted[:200])}", text)
+                if not start:
+                    break
+                exchange = replace(exchange, entry=text[start.start() + 1 :])
+            elif extending or not text.endswith(f"\n{exchange.entry}"):
+                break
+            text = text.removesuffix(f"\n{exchange.entry}")
+            found.insert(0, exchange)
+        return text, found
+
+    def _append(self, exchange: Exchange, reminder: str) -> None:
+        """Add the model's turn, and what came of it."""
+        if not (turn := exchange.turn):
+            self._say(exchange.entry)
+            return
+        heading, _, observed = exchange.entry.partition("\n")
+        observed = observed.removeprefix(exchange.quoted)
+        if not turn.calls:
+            self._turns.append(turn)
+            self._say(_lines(heading, observed, reminder))
+            return
+        results = [_encodable(result) for result in exchange.results]
+        results += [""] * (len(turn.calls) - len(results))
+        if output := "\n".join(filter(None, results)):
+            before = observed.partition(output[:200])[0]
+            observed = _lines(before, observed[len(before) + len(output) :])
+        # The verdict and the notices go inside a result. A user's message here would start a new turn for
+        # the provider, which makes some models drop their reasoning or answer with nothing.
+        names = [call.name for call in turn.calls]
+        place = names.index("finish") if "finish" in names else len(names) - 1
+        results[place] = f"{results[place]}\n\n{_lines(heading, observed, reminder)}".lstrip("\n")
+        self._turns.append(replace(turn, results=tuple(results)))
+
+    def _say(self, text: str) -> None:
+        """Add text as the user. Some models refuse two of the user's messages in a row, so those join."""
+        if not text.strip():
+            return
+        if self._turns and self._turns[-1].role == "user":
+            text = f"{self._turns.pop().text}\n\n{text.strip()}"
+        self._turns.append(Turn("user", text.strip()))
 
 
-def step_of(heading: str) -> int:
-    return int(heading.removeprefix("[step ").partition("]")[0][:18])  # a file's text may hold any number
+def _without_bound_reasoning(exchange: Exchange) -> Exchange:
+    """Drop reasoning that the provider would refuse, now that the turns before it have changed."""
+    if exchange.turn and exchange.turn.original and exchange.turn.original.bound:
+        return replace(exchange, turn=replace(exchange.turn, original=None))
+    return exchange
 
 
-def _before(exchange: Exchange, turns: Sequence[Turn]) -> Sequence[Turn]:
-    """Return the turns to put before a reply as it came, or none if it cannot be sent any more.
-
-    A bound reply needs the very chat that it answered, which ended in that step's assignment.
-    """
-    if not (exchange.answer.original and exchange.answer.original.bound):
-        return turns
-    *earlier, last = exchange.asked
-    return exchange.asked if earlier == turns[:-1] and last.text.startswith(turns[-1].text) else ()
+def _lines(*parts: str) -> str:
+    return "\n".join(part.strip("\n") for part in parts if part.strip())
 
 
-def _split_quotation(body: str) -> tuple[str, str]:
-    lines = body.split("\n")
-    end = next((number for number, line in enumerate(lines) if not line.startswith(QUOTE)), len(lines))
-    return "\n".join(line.removeprefix(QUOTE) for line in lines[:end]), "\n".join(lines[end:]).strip()
-
-
-def _followed_by(turn: Turn, text: str) -> Turn:
-    return replace(turn, text=f"{turn.text}\n\n{text}".strip())
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,17 +1,15 @@
 """Anthropic's Messages API."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import anthropic
 from pydantic import BaseModel
 
-from ...core.types import FatalError, HarnessError
-from .chat import CUT_OFF, WITHHELD, Call, Completion, Original, Request, Turn, is_local
-from .failures import Failure
+from .chat import CUT_OFF, WITHHELD, Call, Completion, Original, Request, Turn
+from .connect import Endpoint
 from .server import Rule, Server
-from .wire import Json, Torn, decoded, read_body, tokens
+from .wire import Json, Torn, decoded, http_client, read_body, timeout, tokens
 
 _UNFINISHED = {
     "max_tokens": CUT_OFF,
@@ -30,18 +28,16 @@ class _Call(BaseModel):
 
 
 class AnthropicChat(Server):
-    def __init__(self, name: str, base_url: str) -> None:
-        key, token = (os.environ.get(f"ANTHROPIC_{kind}", "").strip() for kind in ("API_KEY", "AUTH_TOKEN"))
-        if not (key or token or base_url):
-            raise HarnessError("ANTHROPIC_API_KEY is not set. Set it, and run again.")
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        is_token = endpoint.key_variable.endswith("AUTH_TOKEN")  # which goes in another header
         self._client = anthropic.Anthropic(
-            api_key=key or (None if token else "none"),
-            auth_token=None if key else token or None,
-            base_url=base_url or None,
+            api_key=None if is_token else endpoint.key or "none",
+            auth_token=endpoint.key if is_token else None,
+            base_url=endpoint.url,
             max_retries=0,
-            http_client=anthropic.DefaultHttpxClient(trust_env=not is_local(base_url)),
+            http_client=http_client(anthropic.DefaultHttpxClient, endpoint),
         )
-        super().__init__(name, self._client.base_url.host)
 
     def _ask(self, request: Request) -> Completion:
         options: Json = {"max_tokens": request.reply_tokens, "stream": Rule.NO_STREAM not in self._rules}
@@ -50,39 +46,41 @@ class AnthropicChat(Server):
                 {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
                 for tool in request.tools
             ]
+        messages = _messages(request.turns)
+        if request.cache_key:
+            # The last mark writes this request to the cache. The one before reads the last request from it,
+            # which the API would not find by itself after a reply with many calls.
+            for message in [message for message in messages if message["role"] == "user"][-2:]:
+                message["content"][-1]["cache_control"] = self._cache_marker()
         try:
             with self._client.messages.with_streaming_response.create(
-                model=self._name,
+                model=self.endpoint.name,
                 system=request.system,
-                messages=_messages(request.turns),
-                timeout=request.seconds,
+                messages=messages,
+                timeout=timeout(request.seconds),
                 **options,
             ) as response:
                 return _read(read_body(response.http_response, _join, request.seconds))
-        except anthropic.APIStatusError as error:
-            raise Failure(error.status_code, error.body, error.response.headers) from error
-        except anthropic.APIConnectionError as error:
-            raise self._no_answer(error) from error
         except anthropic.AnthropicError as error:
-            raise FatalError(str(error)) from error
+            raise self._from_sdk(error) from None
 
 
 def _messages(turns: Sequence[Turn]) -> list[Any]:
     messages: list[Any] = []
-    results: list[Any] = []
     for number, turn in enumerate(turns):
-        blocks = [*results, *([{"type": "text", "text": turn.text}] if turn.text else [])]
+        blocks: list[Json] = [{"type": "text", "text": turn.text}] if turn.text else []
         results = []
         for name, call, result in turn.answered(number):
             blocks.append({"type": "tool_use", "id": name, "name": call.name, "input": call.arguments})
             results.append({"type": "tool_result", "tool_use_id": name, "content": result})
         if turn.original:
             blocks = [dict(block) for block in turn.original.parts]
-        messages.append({"role": turn.role, "content": blocks})
-    # The transcript only grows, so all but its last turn can come from the provider's cache next time.
-    for message in messages[-2:-1]:
-        for block in [block for block in message["content"] if block["type"] not in _THINKING][-1:]:
-            block["cache_control"] = {"type": "ephemeral"}
+        if messages and messages[-1]["role"] == turn.role:  # a user's text after the results
+            messages[-1]["content"] += blocks
+        else:
+            messages.append({"role": turn.role, "content": blocks})
+        if results:
+            messages.append({"role": "user", "content": results})
     return messages
 
 
@@ -90,7 +88,7 @@ def _join(events: Iterable[Json]) -> Json:
     """Join a stream's events into one message. The SDK's own joining would accept a torn stream as whole."""
     blocks: dict[int, Json] = {}
     usage: Json = {}
-    reason = None
+    reason = details = None
     for event in events:
         kind = event.get("type")
         if kind == "content_block_start":
@@ -103,12 +101,13 @@ def _join(events: Iterable[Json]) -> Json:
             counts = event.get("message", event).get("usage") or {}
             usage |= {name: count for name, count in counts.items() if count is not None}
             reason = event.get("delta", {}).get("stop_reason") or reason
+            details = event.get("delta", {}).get("stop_details") or details
     if not reason:
         raise Torn
     for block in blocks.values():
         if arguments := block.pop("partial_json", ""):
             block["input"] = decoded(arguments)
-    return {"content": list(blocks.values()), "stop_reason": reason, "usage": usage}
+    return {"content": list(blocks.values()), "stop_reason": reason, "stop_details": details, "usage": usage}
 
 
 def _read(body: Json) -> Completion:
@@ -117,12 +116,17 @@ def _read(body: Json) -> Completion:
     calls = [_Call.model_validate(block) for block in blocks if block["type"] == "tool_use"]
     usage = body.get("usage")
     sent = tokens(usage, "input_tokens")
-    cached = sum(tokens(usage, f"cache_{kind}_input_tokens") or 0 for kind in ("creation", "read"))
+    written, read = (tokens(usage, f"cache_{kind}_input_tokens") or 0 for kind in ("creation", "read"))
+    details = body.get("stop_details") or {}
     return Completion(
         "\n".join(block["text"] for block in blocks if block["type"] == "text"),
         tuple(Call(call.name, call.input, call.id) for call in calls),
         _UNFINISHED.get(body.get("stop_reason") or "", ""),
-        None if sent is None else sent + cached,
+        None if sent is None else sent + written + read,
         tokens(usage, "output_tokens"),
         Original(blocks, bound=True) if any(block["type"] in _THINKING for block in blocks) else None,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        cached_for_an_hour=bool(tokens(usage, "cache_creation", "ephemeral_1h_input_tokens")),
+        refusal=": ".join(str(details[key]) for key in ("category", "explanation") if details.get(key)),
     )

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
-from urllib.parse import urlsplit
+
+from ...core.types import FatalError, TransientError
 
 Schema = Mapping[str, Any]
 
@@ -31,14 +32,16 @@ class Turn:
     role: Literal["user", "assistant"]
     text: str
     calls: tuple[Call, ...] = ()  # native calls, in a turn of the assistant
-    result: str = ""  # what they answered, together
+    results: tuple[str, ...] = ()  # what each of them answered
     original: Original | None = None  # sent in place of the text and the calls
 
     def answered(self, number: int) -> list[tuple[str, Call, str]]:
-        """Return an id, the call and a result for each call. Both protocols insist on one result for each."""
-        results = ["See the last result."] * (len(self.calls) - 1) + [self.result or "No output."]
+        """Return an id, the call and its result for each call. `number` is the turn's place in the chat."""
         # Nine letters and digits is the one form of id that every server accepts.
-        return [(call.id or f"c{number:04}n{n:03}", call, results[n]) for n, call in enumerate(self.calls)]
+        return [
+            (call.id or f"c{number:04}n{n:03}", call, result or "No output.")
+            for n, (call, result) in enumerate(zip(self.calls, self.results, strict=False))
+        ]
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,14 @@ class Completion:
     text: str
     calls: tuple[Call, ...] = ()
     unfinished: str = ""  # why the reply is not whole, or ""
-    input_tokens: int | None = None
+    input_tokens: int | None = None  # including those that were read from the cache or written to it
     output_tokens: int | None = None
     original: Original | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cached_for_an_hour: bool = False  # such a write costs more
+    usd: float | None = None  # the cost, if the provider states it
+    refusal: str = ""  # the provider's reason, if it withheld the reply
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,14 @@ class Request:
     tools: Sequence[Schema] = ()  # each with a name, a description and parameters
     reply_tokens: int = 32_000
     seconds: float = 600
+    cache_key: str = ""  # set if later requests will extend this one, and the same for all of them
+
+    @property
+    def size(self) -> int:
+        """About how many characters the model has to read."""
+        said = sum(len(turn.text) + len(str(turn.original or turn.calls or "")) for turn in self.turns)
+        results = sum(len(result) for turn in self.turns for result in turn.results)
+        return len(self.system) + len(str(self.tools)) + said + results
 
 
 class Provider(Protocol):
@@ -69,5 +85,9 @@ class PromptTooLong(Exception):
     """The prompt does not fit the model's window. Only a shorter one can help."""
 
 
-def is_local(base_url: str) -> bool:
-    return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
+class LostReply(TransientError):
+    """The model may have worked on the request, and been paid for it, but no whole reply came."""
+
+
+class SafetyStop(FatalError):
+    """The provider has stopped the work, and wants a person to look at it."""

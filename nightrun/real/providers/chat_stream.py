@@ -18,7 +18,7 @@ def join(chunks: Iterable[Json]) -> Json:
     for chunk in chunks:
         done, usage = chunk.get("type") == "done", chunk.get("usage") or usage
         for choice in chunk.get("choices") or ():
-            raise_any_error(choice)
+            raise_any_error(choice, begun=bool(message))
             finish = choice.get("finish_reason") or finish
             _add(message, choice.get("delta") or {})
     if not (finish or done):

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
 from ...core.types import FatalError, TransientError
-from .chat import PromptTooLong
+from .chat import LostReply, PromptTooLong, SafetyStop
 from .resets import seconds_to_reset
 
 # Some of these arrive as 429, which otherwise means "later", so the body has to be read.
@@ -20,14 +20,20 @@ NO_CREDIT = re.compile(
 )
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
-    r"|exceeds? (the )?(available )?context|input length exceeds"
+    r"|exceeds? (the )?(available )?context|input length exceeds|input token count.{0,40} exceeds"
 )
+# One request is more than the account may use in a minute. It comes as a 429, and no wait can help.
+OVER_THE_RATE = re.compile(r"request too large.{0,300}tokens per min")
+# The codes with which OpenAI ends a piece of work. Its guide says to stop, and to tell a person.
+SAFETY_STOP = re.compile(r"\b(misalignment_policy_violation|bio_policy|cyber_policy)\b")
+_GATEWAY_TIMEOUTS = (504, 524)  # the model behind the gateway may have gone on
 # Ollama's and llama.cpp's words, which come in a 500, and Groq's.
 _BAD_CALL = re.compile(r"error parsing tool call|failed to parse tool call|tool_use_failed")
 # What an error's name stands for, where it comes inside a 200 and so has no status of its own.
 _STATUSES = {
     "invalid_request_error": 400,
     "invalid_prompt": 400,
+    "data_residency_mismatch": 400,
     "insufficient_quota": 402,
     "billing_error": 402,
     "authentication_error": 401,
@@ -36,18 +42,14 @@ _STATUSES = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
 }
-_ADVICE = {
-    401: "Check the key.",
-    403: "Check the key and its permissions.",
-    404: "Check the model's name and the base URL.",
-}
 
 
 class Failure(Exception):
     """An error as the server gave it, not yet sorted."""
 
-    def __init__(self, status: int, body: object, headers: Mapping[str, str]) -> None:
+    def __init__(self, status: int, body: object, headers: Mapping[str, str], begun: bool = False) -> None:
         self.status, self.body, self.headers = status, body, headers
+        self.begun = begun  # whether the model had begun its reply
         self.text = _searchable(body)
 
     @property
@@ -56,22 +58,48 @@ class Failure(Exception):
         return bool(_BAD_CALL.search(self.text))
 
 
-def classify(status: int, body: object, headers: Mapping[str, str]) -> Exception:
+def classify(
+    status: int,
+    body: object,
+    headers: Mapping[str, str],
+    begun: bool = False,
+    about_key: str = "Check the key and its permissions.",
+) -> Exception:
     """Return the exception to raise for an HTTP error, or for an error inside a 200."""
     text = _searchable(body)
     message = f"HTTP {status}: {_message_in(body)}"
     if status == 200:
         status, message = _status_in(body), f"The server reported an error: {_message_in(body)}"
         status = 402 if NO_CREDIT.search(text) else status
+    if code := SAFETY_STOP.search(text):
+        details = _find(body, "detailed_explanation")
+        return SafetyStop(
+            f"The provider stopped the work for safety ({code[1]}). Read the last steps in the log before "
+            f"you run it again. {message} {details}".strip()
+        )
+    if OVER_THE_RATE.search(text):
+        return PromptTooLong(f"The request is too large for the account's rate limit. {message}")
     if status == 402 or (status < 500 and NO_CREDIT.search(text)):
         return FatalError(f"{message} The account has no credit, or has reached its spending limit.")
     if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(text)):
         return PromptTooLong(message)
     passing = status in (408, 409, 429) or (status >= 500 and status != 501)
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-        return TransientError(message, _retry_after(headers) or seconds_to_reset(text, time.time()))
-    about_tools = "If the server has no tool calls, add --tool-format plain." if "tool" in text else ""
-    return FatalError(f"{message} {_ADVICE.get(status, about_tools)}".strip())
+        kind = LostReply if begun or status in _GATEWAY_TIMEOUTS else TransientError
+        return kind(message, _retry_after(headers) or seconds_to_reset(text, time.time()))
+    advice = "If the server has no tool calls, add --tool-format plain." if "tool" in text else ""
+    if status in (401, 403):
+        advice = about_key
+    elif status == 404 or status < 400:
+        advice = "Check the model's name and the base URL."
+    return FatalError(f"{message} {advice}".strip())
+
+
+def _find(body: object, key: str) -> str:
+    """Return the text under `key`, at any depth of an error."""
+    if not isinstance(body, dict):
+        return ""
+    return str(body.get(key) or "") or "".join(_find(value, key) for value in body.values())
 
 
 def _searchable(body: object) -> str:
