@@ -1,7 +1,8 @@
 """What a person tells a night: facts that they commit while it runs, and why they rejected earlier work.
 
 A fact reaches the context, and not the branch. So no pass is put in doubt, a half-built feature is not
-disturbed, and the user may amend the commit. The next run merges it like any other.
+disturbed, and the user may amend the commit. The next run merges it like any other. It is added to
+the assignment, which ends the context, so a model gets it as the newest message and keeps its cache.
 """
 
 import contextlib
@@ -14,8 +15,8 @@ from dataclasses import replace
 from ...core import git
 from ...core.types import Feature, Step, Verdict, VerifyResult
 from ...decoding import readings
-from ...disk.events import HintEvent, read_events
-from ...disk.notes import AGENTS_FILE, FACTS_FILE, read_optional
+from ...disk.events import HintEvent, read_outline
+from ...disk.notes import AGENTS_FILE, FACTS_FILE
 from ...loop import progress
 from ...loop.run import Run
 from ...loop.slots import Slots
@@ -28,13 +29,15 @@ from ..give_up import set_aside_built_features
 from ..repository import Repository
 
 WATCHED = (AGENTS_FILE, FACTS_FILE)
+_NEW = "The user has just added these facts or rules. They count more than anything above:"
+_WITHDRAWN = "The user has withdrawn these facts or rules. They no longer hold:"
 _READS_ONLY = f"Of your new commits, this run reads {' and '.join(WATCHED)}. The rest waits for the next."
 
 
 def with_hints(slots: Slots, run: Run, repository: Repository, tell: Callable[[str], None]) -> Slots:
     """Return the slots, with three of them wrapped so that they pass on what a person says."""
-    hints = _Hints(slots, repository, rejections(read_events(run.home)), tell)
-    return replace(slots, compaction=hints.fit, checklist=hints.assign, stall=hints.stall)
+    hints = _Hints(slots, repository, rejections(read_outline(run.home)), tell)
+    return replace(slots, state=hints.opening, checklist=hints.assign, stall=hints.stall)
 
 
 class _Hints:
@@ -52,20 +55,15 @@ class _Hints:
         self._seen = ""  # the user's last commit, once they have made a new one
         self._theirs: list[str] = []  # the lines of the watched files there
         self._at_start: list[str] = []
-        self._window = 0
-        self._shown: list[str] = []  # those lines, as the opening has them
+        self._shown: list[str] = []  # those of the user's lines that this window has shown
 
-    def fit(self, run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-        """The compaction slot. It first brings the facts and rules in the opening up to date."""
+    def opening(self, run: Run) -> str:
+        """The state slot. It leaves out the lines that the user has withdrawn."""
         self._read_new_commit(run)
-        on_disk = [line for name in WATCHED for line in read_optional(run.work / name).splitlines()]
-        if self._window != run.state.windows:
-            self._window, self._shown = run.state.windows, on_disk
-        withdrawn = set(self._at_start) - set(self._theirs)
-        wanted = [line for line in on_disk if line not in withdrawn] + _added(self._at_start, self._theirs)
-        if wanted != self._shown:
-            opening, self._shown = self._amended(run, opening, wanted), wanted
-        return self._slots.compaction(run, opening, transcript)
+        self._shown = [line for line in self._at_start if line in self._theirs]
+        redact, text = self._repository.checkout.keys.redact, self._slots.state(run)
+        gone = {redact(line).strip() for line in set(self._at_start) - set(self._theirs)} - {""}
+        return "\n".join(line for line in text.split("\n") if line.strip() not in gone)
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """The stall slot. It first looks for a new fact, which gives features their tries back."""
@@ -74,21 +72,36 @@ class _Hints:
         return self._slots.stall(run, step, result)
 
     def assign(self, run: Run) -> Feature | None:
-        """The checklist slot. It adds to the assignment why a person rejected the earlier work.
+        """The checklist slot. It adds to the assignment the new facts, and why earlier work was rejected.
 
         A feature that is opened again waits for the one in hand, whose work must not become its own.
         """
+        self._read_new_commit(run)
         name, view = run.assigned.id if run.assigned else "", run
         in_hand = [f for f in run.state.features if f.id == name and not f.passes]
         if in_hand and name not in run.state.set_aside and self._repository.checkout.changes.paths:
             progress.take_checklist(view := copy.copy(run), in_hand)
         feature = self._slots.checklist(view)
-        if not feature or feature.id not in self._rejected:
-            return feature
-        share = room_for_assignment(run, feature)
-        reasons = " Before that: ".join(reversed(self._rejected[feature.id]))
-        remark = clip(f"\nYour earlier work on this was taken out. {reasons}", share * 2 // 3)
-        return replace(feature, description=clip(feature.description, share - len(remark)) + remark)
+        if not feature:
+            return None
+        share, remark = room_for_assignment(run, feature), ""
+        if feature.id in self._rejected:
+            reasons = " Before that: ".join(reversed(self._rejected[feature.id]))
+            remark = clip(f"\nYour earlier work on this was taken out. {reasons}", share * 2 // 3)
+        news = clip(self._news(), (share - len(remark)) * 2 // 3, f" [the rest: git show {self._seen[:12]}]")
+        description = clip(feature.description, share - len(remark) - len(news))
+        return replace(feature, description=description + remark + news)
+
+    def _news(self) -> str:
+        """Return what the user has added since the run began, and what they have withdrawn in this window."""
+        added = _added(self._at_start, self._theirs)
+        self._shown += [line for line in added if line not in self._shown]
+        withdrawn = [line for line in self._shown if line not in self._theirs]
+        news = ""
+        for heading, lines in ((_NEW, added), (_WITHDRAWN, withdrawn)):
+            if text := "\n".join(lines).strip():
+                news += f"\n\n{heading}\n{text}"
+        return self._repository.checkout.keys.redact(news)
 
     def _read_new_commit(self, run: Run) -> None:
         base, start = base_of(run.home), self._repository.users_commit
@@ -97,6 +110,7 @@ class _Hints:
             return
         if not self._seen:
             self._theirs = self._at_start = self._lines_at(start)
+            self._shown = list(self._at_start)
             self._tell(_READS_ONLY)
         self._seen, before, self._theirs = commit, self._theirs, self._lines_at(commit)
         if self._theirs == before:
@@ -114,20 +128,6 @@ class _Hints:
                 data = os.fsencode(git.show(self._repository.path, name, commit))
                 lines += next(readings(data)).text.splitlines()
         return lines
-
-    def _amended(self, run: Run, opening: str, wanted: list[str]) -> str:
-        """Return the opening with the `wanted` lines.
-
-        New ones follow the task, where compaction comes last.
-        """
-        redact, task = self._repository.checkout.keys.redact, run.state.task.strip()
-        gone = {redact(line).strip() for line in set(self._shown) - set(wanted)} - {""}
-        cut = len(task) if opening.startswith(task) else len(opening.partition("\n")[0])
-        rest = [line for line in opening[cut:].split("\n")[1:] if line.strip() not in gone]
-        news = redact("\n".join(_added(self._shown, wanted)).strip())
-        source = f"`git show {self._seen[:12]}`" if self._seen else FACTS_FILE
-        news = clip(news, run.settings.opening_budget // 3, f" [{source} has the rest]")
-        return "\n".join([opening[:cut], *([news] if news else []), *rest])
 
 
 def _added(old: list[str], new: list[str]) -> list[str]:
