@@ -1,4 +1,4 @@
-"""Asking a model from inside a sandbox. The key and the network stay outside, behind a Unix socket."""
+"""Asking a model from inside a sandbox, over a Unix socket. The key and the budget stay outside."""
 
 import contextlib
 import json
@@ -12,10 +12,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from nightrun.core.types import ModelError
-from nightrun.real.models.meter import complete
+from nightrun.core.types import ModelError, Stop
 from nightrun.real.providers.chat import Completion, PromptTooLong, Provider, Request
-from nightrun.tools.keys import Keys
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class RelayedProvider:
 
 
 @contextlib.contextmanager
-def relaying(address: Path, provider: Provider, keys: Keys) -> Iterator[None]:
+def relaying(address: Path, provider: Provider) -> Iterator[None]:
     """Pass the requests that arrive at `address` on to `provider`, until the block ends."""
 
     class Handler(socketserver.StreamRequestHandler):
@@ -44,8 +42,8 @@ def relaying(address: Path, provider: Provider, keys: Keys) -> Iterator[None]:
             request = TypeAdapter(Request).validate_python(json.loads(self.rfile.readline()))
             answer: Completion | Exception
             try:
-                answer = complete(provider, request, keys)
-            except (ModelError, PromptTooLong) as error:
+                answer = provider.complete(request)
+            except (ModelError, PromptTooLong, Stop) as error:
                 answer = error
             with contextlib.suppress(BrokenPipeError):  # the other side has stopped waiting
                 self.wfile.write(pickle.dumps(answer))

@@ -4,6 +4,7 @@ The experiment's own code runs unchanged, in a sandbox that has no key and no ne
 another `launch`, which gives it the real model and the reference guard, on the days before the guard too.
 """
 
+import codecs
 import importlib
 import inspect
 import json
@@ -11,7 +12,7 @@ import shlex
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from grader.assembly import assemble, lab_scripts
 from grader.experiments import RunResult
 from grader.labs import Lab, harness_source
 from nightrun.core.types import HarnessError
+from nightrun.loop.printable import printable
 from nightrun.tools.keys import Keys
 
 CHARGES = "Each step is a request that you may be charged for."
@@ -39,12 +41,16 @@ class RealModel:
     base_url: str | None
     tool_format: str | None
     max_steps: int
+    key_env: str | None = None
+    max_usd: float | None = None
 
 
 def run_on_real_model(
     lab: Lab, answers: Mapping[int, str], choice: RealModel, confine: bool = True
 ) -> dict[str, RunResult]:
     from nightrun.real.config import read_config
+    from nightrun.real.models.budget import Budget, dollars
+    from nightrun.real.models.meter import Metered, price_notice
     from nightrun.real.providers.connect import connect
     from nightrun.sandbox.roles import MODEL
     from nightrun.sandbox.sandbox import Sandbox
@@ -58,7 +64,10 @@ def run_on_real_model(
         folder = top / "lab"
         folder.mkdir()
         config = read_config(folder, **asdict(choice))
-        provider = connect(config.model, config.base_url)
+        provider = connect(config.model, config.base_url, config.key_env)
+        budget = Budget(config)  # for all the runs together
+        if notice := price_notice(provider, budget):
+            print(notice, file=sys.stderr)
         assemble(lab, folder, answers)
         for name, content in lab_scripts(lab).items():
             (folder / name).write_bytes(content)
@@ -68,21 +77,31 @@ def run_on_real_model(
         # The address can hold a login, and only this side needs it.
         inner = json.dumps(asdict(replace(choice, base_url=None)))
         command = shlex.join([sys.executable, "-P", "-B", "-m", __name__, str(folder), inner])
-        with relaying(folder / _RELAY, provider, keys), ExitStack() as lifetime:
-            runner.job(lifetime).run(command, _LONGEST, watcher=_show)
+        with relaying(folder / _RELAY, Metered(provider, keys, budget)), ExitStack() as lifetime:
+            runner.job(lifetime).run(command, _LONGEST, watcher=_copy_to_terminal())
+        if budget.used_up:
+            print(f"{budget.used_up} The runs were cut short, so do not compare them.", file=sys.stderr)
+        elif budget.usd:
+            print(f"The runs cost {dollars(budget.usd)}.", file=sys.stderr)
         if not (folder / _RESULT).exists():
             raise HarnessError(f"The experiment broke off. Try `course check {lab.day}` on your answer.")
         result = json.loads((folder / _RESULT).read_bytes())
     if "problem" in result:
-        raise HarnessError(result["problem"])
+        raise HarnessError(printable(result["problem"]))
     return {name: RunResult(**run) for name, run in result["runs"].items()}
 
 
-def _show(output: bytes) -> None:
-    """Copy the experiment's output to standard error. What an answer prints must stay out of --json."""
-    if output:
-        sys.stderr.buffer.write(output)
-        sys.stderr.buffer.flush()
+def _copy_to_terminal() -> Callable[[bytes], None]:
+    """Return a watcher that copies the experiment's output to standard error, without control codes.
+
+    What an answer prints must stay out of --json.
+    """
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+    def show(output: bytes) -> None:
+        print(printable(decoder.decode(output)), end="", file=sys.stderr, flush=True)
+
+    return show
 
 
 def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
@@ -93,6 +112,7 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
     from nightrun.real.models.adapter import Adapter
     from nightrun.real.models.backoff import GaveUp
     from nightrun.real.models.meter import Meter
+    from nightrun.real.models.toolbox import TOOLBOX
 
     from .model_relay import RelayedProvider
 
@@ -105,7 +125,8 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
     )
 
     def launch_for_real(run: Any) -> Any:
-        adapter = Adapter(run, provider, config, Meter(run, config, keys))
+        toolbox = {name: tool for name, tool in TOOLBOX.items() if name in (*run.slots.tools, "finish")}
+        adapter = Adapter(run, provider, config, Meter(run, config, keys), toolbox)
 
         def ask(context: str) -> str:
             try:

@@ -9,7 +9,11 @@ import typer
 from rich.table import Table
 
 from nightrun.core.types import HarnessError
+from nightrun.real.config import Config, check_config
+from nightrun.real.models.budget import Budget, dollars
+from nightrun.real.models.meter import Metered, price_notice
 from nightrun.real.providers.connect import connect
+from nightrun.tools.keys import Keys
 
 from ..measure.experiments import EXPERIMENTS, find_experiment
 from ..measure.results import Result, Results, recorded, recorded_setup, tally
@@ -30,6 +34,13 @@ def command(
         str | None, typer.Option(metavar="PROVIDER:NAME", help="Repeat the experiments on this model.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
+    key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key."),
+    ] = None,
+    max_usd: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
+    ] = None,
     runs: Annotated[
         int | None,
         typer.Option(
@@ -44,11 +55,14 @@ def command(
     """
     if name is not None:
         find_experiment(name)
-    if model is None and (base_url or runs):
-        raise HarnessError("--base-url and --runs need --model PROVIDER:NAME.")
+    if model is None and (base_url or key_env or max_usd or runs):
+        raise HarnessError("--base-url, --key-env, --max-usd and --runs need --model PROVIDER:NAME.")
     names = [name] if name else list(EXPERIMENTS)
 
-    by_model = {} if model is None else {model: _measure(names, model, base_url or "", runs or RUNS)}
+    by_model = {}
+    if model is not None:
+        config = check_config({}, model=model, base_url=base_url, key_env=key_env, max_usd=max_usd)
+        by_model[model] = _measure(names, config, runs or RUNS)
     if model is None or not as_json:
         by_model[f"{recorded_setup()['model']} (recorded)"] = recorded()
     if as_json:
@@ -63,8 +77,12 @@ def command(
         out.print("To repeat this on your own model, add --model PROVIDER:NAME.")
 
 
-def _measure(names: Sequence[str], model: str, base_url: str, runs: int) -> Results:
-    ask = Asker(connect(model, base_url))
+def _measure(names: Sequence[str], config: Config, runs: int) -> Results:
+    model, budget = config.model, Budget(config)
+    provider = connect(model, config.base_url, config.key_env)
+    ask = Asker(Metered(provider, Keys(), budget))
+    if notice := price_notice(provider, budget):
+        err.print(notice, style="yellow")
     workspace = Workspace.find(Path.cwd())
     file = (workspace.root if workspace else Path.cwd()) / FOLDER / f"{quote(model, safe='')}.jsonl"
     total = count_requests(names, runs)
@@ -77,6 +95,8 @@ def _measure(names: Sequence[str], model: str, base_url: str, runs: int) -> Resu
         for trial in measure(names, range(runs), ask, file):
             trials.append(trial)
             advance(f"{trial.experiment}, {trial.arm}")
+    if budget.usd:
+        err.print(f"The requests cost {dollars(budget.usd)}.")
     if unfinished := sum(bool(trial.reply.unfinished) for trial in trials):
         err.print(f"Replies that were not whole: {unfinished}. Each was judged as it came.", style="yellow")
     return tally(trials)

@@ -31,6 +31,13 @@ def command(
         typer.Option(metavar="PROVIDER:NAME", help="Use a real model. Optional, and never graded."),
     ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
+    key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key."),
+    ] = None,
+    max_usd: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
+    ] = None,
     tool_format: Annotated[str | None, typer.Option(help="With --model: native, xml or plain.")] = None,
     max_steps: Annotated[int, typer.Option(min=1, help="With --model: the most steps in each run.")] = 30,
     confine: Annotated[bool, typer.Option(help="With --model: run in a sandbox.")] = True,
@@ -46,7 +53,8 @@ def command(
     if model is not None:
         notify([*_standing_in(stand_ins), CHARGES, *([] if confine else [UNCONFINED])])
         answers |= {} if mutated is None else {lab.day: mutated}
-        runs = run_on_real_model(lab, answers, RealModel(model, base_url, tool_format, max_steps), confine)
+        choice = RealModel(model, base_url, tool_format, max_steps, key_env, max_usd)
+        runs = run_on_real_model(lab, answers, choice, confine)
         if as_json:
             print_json(
                 {"day": lab.day, "runs": {name: run.summary for name, run in runs.items()}, "model": model}
@@ -54,8 +62,8 @@ def command(
         else:
             show_runs(runs)
         return
-    if base_url or tool_format:
-        raise HarnessError("--base-url and --tool-format need --model PROVIDER:NAME.")
+    if base_url or key_env or max_usd or tool_format:
+        raise HarnessError("--base-url, --key-env, --max-usd and --tool-format need --model PROVIDER:NAME.")
 
     if as_json:
         notify(_standing_in(stand_ins))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from nightrun.core.types import HarnessError, ModelError, TransientError
+from nightrun.core.types import HarnessError, ModelError, Stop, TransientError
 from nightrun.disk.writing import write_atomically
 from nightrun.real.providers.chat import CUT_OFF, Completion, PromptTooLong, Provider, Request, Turn
 
@@ -103,7 +103,7 @@ class Asker:
         while True:
             try:
                 return self._provider.complete(request)
-            except (ModelError, PromptTooLong) as error:
+            except (ModelError, PromptTooLong, Stop) as error:
                 wait = next(waits, None)
                 if not isinstance(error, TransientError) or wait is None or error.retry_after > LONGEST_WAIT:
                     # The providers' advice names an option that only a night has.

@@ -12,8 +12,11 @@ from ..real.comparison import MEASURES, Trial, spread, trial
 from ..real.config import ToolFormat, read_config
 from ..real.feature_list import read_features
 from ..real.harness import UNCONFINED
+from ..real.models.budget import Budget, dollars
+from ..real.models.meter import price_notice
 from ..real.paths import home_of
-from .options import BaseUrl, Confine, Model, Repo, StepTimeout, tell
+from ..real.providers.connect import connect
+from .options import BaseUrl, Confine, KeyEnv, MaxUsd, Model, Repo, StepTimeout, tell
 from .terminal import EXIT_CODES, err, out
 
 LEGEND = (
@@ -27,11 +30,13 @@ def compare(
     repo: Repo = Path(),
     model: Model = None,
     base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
     runs: Annotated[int, typer.Option(min=1, metavar="N", help="Runs for each format.")] = 3,
     formats: Annotated[
         list[ToolFormat] | None, typer.Option("--format", help="Only this one. May be repeated.")
     ] = None,
     max_steps: Annotated[int, typer.Option(metavar="N", help="The steps of each run.")] = 30,
+    max_usd: MaxUsd = None,
     step_timeout: StepTimeout = None,
     confine: Confine = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every run as one JSON document.")] = False,
@@ -39,32 +44,42 @@ def compare(
     """Build your feature list several times in each tool format, on copies, and compare the results."""
     home_of(repo)
     total = len(read_features(repo))
-    config = read_config(
-        repo, model=model, base_url=base_url, max_steps=max_steps, step_timeout=step_timeout, confine=confine
-    )
+    limits = {"max_steps": max_steps, "max_usd": max_usd, "step_timeout": step_timeout}
+    config = read_config(repo, model=model, base_url=base_url, key_env=key_env, confine=confine, **limits)
     if not config.model:
         raise HarnessError("A comparison needs --model PROVIDER:NAME. An agent has a tool format of its own.")
     if not config.confine:
         tell(UNCONFINED)
+    budget = Budget(config)
+    if notice := price_notice(connect(config.model, config.base_url, config.key_env), budget):
+        tell(notice)
     trials: list[Trial] = []
+    cut_short = False  # whether the last trial was
     # The formats take turns, so that a provider's bad hour does not fall on one of them.
     plan = list(dict.fromkeys(formats or ToolFormat)) * runs
     try:
         for form in plan:
-            trials.append(last := trial(repo, config, form))
+            trials.append(last := trial(repo, config, form, budget))
             err.print(
                 f"{len(trials)}/{len(plan)}  {form:<6}  {last.outcome}, {last.checked} of {total} checked"
             )
-            if last.outcome is Outcome.CRASHED:
-                tell(f"{last.reason} The comparison stops here, and that run is not in the table.")
+            out_of_budget = bool(budget.used_up) and last.outcome is Outcome.BUDGET
+            if cut_short := out_of_budget or last.outcome is Outcome.CRASHED:
+                reason = budget.used_up if out_of_budget else last.reason
+                tell(f"{reason} The comparison stops here, and that run is not in the table.")
                 raise typer.Exit(EXIT_CODES[last.outcome])
+            if budget.used_up and len(trials) < len(plan):
+                tell(f"{budget.used_up} The comparison stops here.")
+                raise typer.Exit(EXIT_CODES[Outcome.BUDGET])
     finally:  # the runs that were paid for are shown, however it ends
         if as_json and trials:
             print(
                 json.dumps({"model": config.model, "total": total, "runs": [*map(asdict, trials)]}, indent=2)
             )
-        elif whole := [each for each in trials if each.outcome is not Outcome.CRASHED]:
+        elif whole := trials[:-1] if cut_short else trials:
             _print_table(whole)
+        if budget.usd:
+            err.print(f"The comparison cost {dollars(budget.usd)}.")
 
 
 def _print_table(trials: list[Trial]) -> None:

@@ -5,12 +5,20 @@ from typing import Annotated
 
 import typer
 
+from ..real.providers.connect import SERVICES
 from .terminal import err, one_line
 
 Repo = Annotated[Path, typer.Argument(metavar="[DIR]", help="The top folder of your git repository.")]
-Model = Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="openai:NAME or anthropic:NAME.")]
+Model = Annotated[
+    str | None, typer.Option(metavar="PROVIDER:NAME", help=f"PROVIDER is one of: {', '.join(SERVICES)}.")
+]
 BaseUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="The server's address, for Ollama, llama.cpp or DeepSeek.")
+    str | None,
+    typer.Option(metavar="URL", help="Another server's address, such as llama.cpp's or a gateway's."),
+]
+KeyEnv = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The variable whose value is sent to --base-url as the key."),
 ]
 MaxSteps = Annotated[int | None, typer.Option(metavar="N", help="Stop after this many steps.")]
 MaxUsd = Annotated[

@@ -17,7 +17,7 @@ from ..real.paths import home_of
 from ..real.shutdown import Interrupted, alert, ignoring_signals, stop_for
 from ..real.steering.options import remember_options
 from ..tools.keys import Keys
-from .options import BaseUrl, Confine, MaxSteps, MaxUsd, Model, Repo, StepTimeout, tell
+from .options import BaseUrl, Confine, KeyEnv, MaxSteps, MaxUsd, Model, Repo, StepTimeout, tell
 from .report import hand_over
 from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
 
@@ -26,6 +26,7 @@ def run(
     repo: Repo = Path(),
     model: Model = None,
     base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
     agent_cmd: Annotated[
         str | None,
         typer.Option(metavar="CMD", help="A coding agent that reads its prompt on standard input."),
@@ -49,10 +50,11 @@ def run(
     Exit codes: 0 done, 2 bad input, 3 stalled, 4 out of budget, 5 crashed.
     """
     home = home_of(repo)
-    worker = {"model": model, "base_url": base_url, "agent_cmd": agent_cmd, "tool_format": tool_format}
+    server = {"model": model, "base_url": base_url, "key_env": key_env}
+    worker = {"agent_cmd": agent_cmd, "tool_format": tool_format}
     budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_usd": max_usd, "max_tokens": max_tokens}
     others = {"step_timeout": step_timeout, "judge": judge, "alert": alert_cmd, "confine": confine}
-    options = {**worker, **budgets, **others}
+    options = {**server, **worker, **budgets, **others}
     config = read_config(repo, **options)
     repo, keys = repo.resolve(), keys_for(repo, config)
     with unwatched():

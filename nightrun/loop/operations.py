@@ -7,7 +7,7 @@ from ..disk.events import CompactionEvent, RefusalEvent, StepEvent, WindowEvent
 from . import progress
 from .actions import ToolError, parse_reply
 from .run import Run
-from .transcript import ASSIGNMENT, clip, context_size, join_context
+from .transcript import ASSIGNMENT, clip, context_size, join_context, leave_out_longest
 
 
 class Operations:
@@ -57,7 +57,7 @@ class Operations:
     def apply(self, reply: str) -> Step:
         """Carry out the reply's tool calls. An error becomes output for the model to read."""
         run = self._run
-        number = run.state.steps + 1
+        number, run.results = run.state.steps + 1, []
         try:
             actions = parse_reply(reply)
         except ToolError as error:
@@ -71,12 +71,16 @@ class Operations:
                     outputs.append(f"{call}: refused: {refusal}")
                 elif action.tool == "finish":
                     claim = self._claim(action)
+                    outputs.append("")
                 else:
                     outputs.append(f"{call}: {self._call(action)}")
                     done.append(action)
             except (ToolError, OSError, ValueError) as error:
                 outputs.append(f"{call}: error: {str(error).replace(f'{run.work}/', '')}")
-        return Step(number, claim, "\n".join(outputs) if actions else "No tool was called.", tuple(done))
+        limit = run.settings.results_limit
+        run.results = leave_out_longest(outputs, limit) if limit else outputs
+        output = "\n".join(filter(None, run.results)) if actions else "No tool was called."
+        return Step(number, claim, output, tuple(done))
 
     def verify(self, step: Step) -> VerifyResult:
         """Judge what the step claims to have finished."""
@@ -130,4 +134,5 @@ class Operations:
         return claim
 
     def _cap(self, *parts: str) -> str:
-        return clip("\n".join(filter(None, parts)), self._run.settings.observation_limit)
+        settings = self._run.settings
+        return clip("\n".join(filter(None, parts)), settings.observation_limit + settings.results_limit)

@@ -24,6 +24,7 @@ class Settings:
     context_limit: int = 5000
     opening_budget: int = 3000
     observation_limit: int = 400
+    results_limit: int = 0  # if set, a step has this much more room for whole results
     max_failures: int = 3  # of one feature
     max_edits: int = 5  # of one file, with no pass
     patience: int = 12  # steps with no pass
@@ -40,6 +41,7 @@ class Run:
     now: Callable[[], float] = time.monotonic
     sleep: Callable[[float], None] = time.sleep
     assigned: Feature | None = None
+    results: list[str] = field(default_factory=list)  # one for each call of the last reply
     until_run_ends: ExitStack = field(default_factory=ExitStack)
     until_window_ends: ExitStack = field(default_factory=ExitStack)
 

@@ -1,14 +1,10 @@
 """How a context is worded. Whatever writes or reads that wording takes it from here."""
 
-import re
-
-from ..core.types import DONE, OPEN, WORK_ON
+from ..core.types import WORK_ON
 
 CUT = " [cut]"
 ASSIGNMENT = WORK_ON + " {} and nothing else: "  # takes a feature's id; its description follows
-ASSIGNMENT_START = re.compile(f"^{ASSIGNMENT.format('.*')}", re.MULTILINE)
-# An entry's first line, as Day 1's contract gives it: the whole line, and in it the claim.
-ENTRY_HEADING = re.compile(rf"^(\[step \d+\] (.*) (?:{DONE}|{OPEN}))$", re.MULTILINE)
+LEFT_OUT = "The call ran, but this reply's results are too long together. Make it alone to see its result."
 
 
 def join_context(opening: str, transcript: list[str]) -> str:
@@ -21,3 +17,11 @@ def context_size(opening: str, transcript: list[str]) -> int:
 
 def clip(text: str, limit: int, notice: str = CUT) -> str:
     return text if len(text) <= limit else (text[: max(limit - len(notice), 0)] + notice)[:limit]
+
+
+def leave_out_longest(results: list[str], limit: int) -> list[str]:
+    """Replace the longest results by a notice until all fit. Half of a result could mislead."""
+    results = list(results)
+    while len("\n".join(results)) > limit and len(longest := max(results, key=len)) > len(LEFT_OUT):
+        results[results.index(longest)] = LEFT_OUT
+    return results

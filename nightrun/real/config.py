@@ -33,10 +33,12 @@ class Config(BaseModel):
 
     model: str = ""
     base_url: str = ""
+    key_env: str = ""
     agent_cmd: str = ""
     tool_format: ToolFormat = ToolFormat.NATIVE
     judge: str = ""
     judge_base_url: str = ""
+    judge_key_env: str = ""
 
     max_steps: Count = 300
     max_hours: Amount = 8
@@ -46,7 +48,7 @@ class Config(BaseModel):
     command_timeout: Amount = 300
     retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night
 
-    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 64_000
+    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 160_000
     reply_tokens: Count = 32_000  # thinking counts against it
     window_steps: Count = 40
     max_failures: Count = 3
@@ -82,8 +84,13 @@ class Config(BaseModel):
 
 
 def context_sizes(limit: int) -> dict[str, int]:
-    """Divide the limit so that the opening and the five entries that compaction keeps always fit."""
-    return {"context_limit": limit, "opening_budget": limit // 4, "observation_limit": limit // 9}
+    """Divide the limit so that the opening and the newest step always fit."""
+    return {
+        "context_limit": limit,
+        "opening_budget": limit // 4,
+        "observation_limit": limit // 9,
+        "results_limit": limit // 3,
+    }
 
 
 def read_config(repo: Path, **options: Any) -> Config:
@@ -95,11 +102,13 @@ def read_config(repo: Path, **options: Any) -> Config:
         raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
     if isinstance(version := written.get("version"), int) and version > VERSION:
         raise HarnessError(f"{path} has version {version}, and this nightrun reads {VERSION}. Upgrade.")
+    return check_config(written, path, **options)
+
+
+def check_config(written: dict[str, Any], path: Path | None = None, **options: Any) -> Config:
+    """Return the settings that are `written` in the file at `path`, with the options in their place."""
     given = {name: value for name, value in options.items() if value is not None}
-    if given.keys() & {"model", "agent_cmd"}:
-        # The file's server belongs to the file's model: another provider's key must not be sent there.
-        same = given.get("model", "").partition(":")[0] == str(written.get("model")).partition(":")[0]
-        written |= {"model": "", "agent_cmd": ""} | ({} if same else {"base_url": ""})
+    written = _without_overridden(written, given)
     try:
         return Config.model_validate(written | given)
     except ValidationError as error:
@@ -110,3 +119,21 @@ def read_config(repo: Path, **options: Any) -> Config:
             known = ", ".join(Config.model_fields)
             raise HarnessError(f"{where}: there is no such setting. Choose from: {known}.") from error
         raise HarnessError(f"{where}: {first['msg']}.") from error
+
+
+def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Return the file's settings, without those that belong to one which an option replaces.
+
+    The file's server belongs to the file's provider, and the file's key to that server.
+    """
+    dropped: set[str] = set()
+    if given.keys() & {"model", "agent_cmd"}:
+        given = {"model": "", "agent_cmd": ""} | given
+        dropped |= {"model", "agent_cmd"}
+    for model, prefix in (("model", ""), ("judge", "judge_")):
+        url, key = f"{prefix}base_url", f"{prefix}key_env"
+        if model in given and given[model].partition(":")[0] != str(written.get(model)).partition(":")[0]:
+            dropped |= {url, key}
+        if url in given and given[url] != written.get(url):
+            dropped.add(key)
+    return {name: value for name, value in written.items() if name not in dropped}

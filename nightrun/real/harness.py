@@ -6,6 +6,7 @@ The loop is the same, and this file fills its slots.
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..core.types import HarnessError, RunState, Step, VerifyResult
@@ -26,6 +27,7 @@ from .models.backoff import sleep_by_the_clock
 from .models.compaction import fit
 from .models.judge import SecondModel
 from .models.meter import Meter
+from .models.toolbox import NIGHT_ROLE, NIGHT_TOOLBOX
 from .paths import home_of, update_links
 from .providers.chat import Provider
 from .providers.connect import connect
@@ -60,8 +62,10 @@ def repository_run(
     require_committed_list(repo)
     if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
         raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
-    provider = provider or (connect(config.model, config.base_url) if config.model else None)
-    judge = connect(config.judge, config.judge_base_url) if config.judge else None
+    provider = provider or (connect(config.model, config.base_url, config.key_env) if config.model else None)
+    judge = None
+    if config.judge:
+        judge = connect(config.judge, config.judge_base_url, config.judge_key_env, "`judge_key_env`")
     task = config.task if provider else f"{config.task}\n{INSTRUCTIONS}"
     if len(task) + 100 > config.settings().opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
@@ -90,9 +94,11 @@ def _fill_slots(
     variables = checkout_config.make_environment(checkout.work)
     runner = checkout_config.runner(checkout.work, MODEL, variables)
     meter = Meter(run, config, checkout.keys)
+    for notice in meter.notices(provider, judge):
+        tell(notice)
     worker: Adapter | Agent
     if provider:
-        worker = Adapter(run, provider, config, meter)
+        worker = Adapter(run, provider, config, meter, NIGHT_TOOLBOX, NIGHT_ROLE)
     else:
         agents_runner = checkout_config.runner(checkout.work, role_of_agent(config), variables)
         worker = Agent(run, repository, agents_runner)
@@ -117,7 +123,7 @@ def _fill_slots(
         state=briefing.opening,
         init=briefing.start_up,
         checklist=briefing.assign,
-        compaction=fit,
+        compaction=partial(fit, chat=worker.chat) if isinstance(worker, Adapter) else fit,
         tools=NightTools(checkout, runner).by_name(),
         inspect=repository.change_filter.inspect,
         gate=claims.gate,

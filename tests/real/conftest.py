@@ -200,12 +200,12 @@ class Provider:
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
     def options(self, name="openai"):
-        return "--model", f"{name}:mock", "--base-url", self.url
+        return "--model", f"{name}:mock", "--base-url", self.url, "--key-env", f"{name.upper()}_API_KEY"
 
     @staticmethod
     def builds(request):
         """What a capable model would answer, in the format that the request asks for."""
-        name = json.dumps(request["messages"][-1]).rpartition("Work on ")[2].split()[0]
+        name = json.dumps(request["messages"]).rpartition("Work on ")[2].split()[0]
         if "tools" in request:
             return {"calls": [("write", {"path": f"{name}.txt", "content": "ok <&>\n"}), ("finish", {})]}
         if "<write>" in json.dumps(request):

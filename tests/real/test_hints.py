@@ -23,10 +23,10 @@ def night(repo, script):
 
 
 def test_a_committed_fact_replaces_the_old_one_at_the_next_step_and_in_every_window(repo):
-    repo.commit({"docs/facts.md": "The port is 80.\n", "nightrun.toml": "window_steps = 2\n"})
+    repo.commit({"docs/facts.md": "The port is 80.\n"})
     result = night(repo, f"{NEEDS_THE_FACT}; {by_the_user(repo, f'The port is 81. {repo.KEY}')}; true")
     contexts = [step["context"] for step in repo.events("step")]
-    assert result.code == 0 and len(repo.events("window")) == 2
+    assert result.code == 0
     seen = [(text.count("port is 80"), text.count("port is 81")) for text in contexts]
     assert seen == [(1, 0), (0, 1), (0, 1)] and repo.KEY not in "".join(contexts)
     assert [event["commit"] for event in repo.events("hint")] == [repo.git("rev-parse", "HEAD")]

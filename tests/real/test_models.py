@@ -215,14 +215,14 @@ def test_native_calls_come_back_as_native_turns(one, provider, name):
     assert one.run(*provider.options(name)).code == 0
     messages = provider.requests[1]["messages"]
     if name == "openai":
-        assert [each["role"] for each in messages] == ["system", "user", "assistant", "tool", "tool", "user"]
+        assert [each["role"] for each in messages] == ["system", "user", "assistant", "tool", "tool"]
         asked, answered = (
             [c["id"] for c in messages[2]["tool_calls"]],
             [m["tool_call_id"] for m in messages[3:5]],
         )
-        assert "1 one" in messages[4]["content"]
+        assert "1\tone" in messages[4]["content"]
     else:
-        assert [block["type"] for block in messages[2]["content"]] == ["tool_result", "tool_result", "text"]
+        assert [block["type"] for block in messages[2]["content"]] == ["tool_result", "tool_result"]
         asked = [block["id"] for block in messages[1]["content"][1:]]
         answered = [block["tool_use_id"] for block in messages[2]["content"][:2]]
     assert asked == answered and len(set(asked)) == 2

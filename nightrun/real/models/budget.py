@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...core.types import Outcome, Stop
-from ...disk.events import Event
+from ...disk.events import Event, UsageEvent
 from ..config import Config
 from .prices import Usage
 
@@ -27,13 +27,20 @@ class Budget:
         if usage.usd is None or self._counts_priced_tokens:
             self.tokens += usage.input_tokens + usage.output_tokens
 
-    def require(self) -> None:
-        """Raise Stop if a limit has been reached. Call it before anything that may be paid for."""
+    @property
+    def used_up(self) -> str:
+        """A sentence about the limit that has been reached, or ""."""
         if self.usd >= self.max_usd:
             spent = f"The budget of {dollars(self.max_usd)} is used up: {dollars(self.usd)} was spent."
-            raise Stop(Outcome.BUDGET, f"{spent} `--max-usd` sets it.")
+            return f"{spent} `--max-usd` sets it."
         if self.tokens >= self.max_tokens:
-            raise Stop(Outcome.BUDGET, f"The budget of {self.max_tokens:,} tokens is used up.")
+            return f"The budget of {self.max_tokens:,} tokens is used up."
+        return ""
+
+    def require(self) -> None:
+        """Raise Stop if a limit has been reached. Call it before anything that may be paid for."""
+        if self.used_up:
+            raise Stop(Outcome.BUDGET, self.used_up)
 
     def no_price_notice(self, name: str) -> str:
         """Return what to tell the user about a model whose tokens are counted but have no known price."""
@@ -47,6 +54,10 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.01 or amount == 0 else f"${amount:.2g}"
 
 
+def usage_of(event: UsageEvent) -> Usage:
+    return Usage(event["input_tokens"] or 0, event["output_tokens"] or 0, usd=event.get("usd"))
+
+
 def usage_of_killed_runs(events: Iterable[Event]) -> list[Usage]:
     """Return what was used since the last run that had an outcome."""
     used: list[Usage] = []
@@ -54,5 +65,5 @@ def usage_of_killed_runs(events: Iterable[Event]) -> list[Usage]:
         if event["kind"] == "end":
             used = []
         elif event["kind"] == "usage":
-            used.append(Usage(event["input_tokens"] or 0, event["output_tokens"] or 0, usd=event.get("usd")))
+            used.append(usage_of(event))
     return used

@@ -45,7 +45,7 @@ class Meter:
 
     def notices(self, *providers: Provider | None) -> list[str]:
         """Return what the user should know about the limits before the night begins."""
-        notices = [Metered(each, self.keys, self.budget).notice for each in providers if each]
+        notices = [price_notice(each, self.budget) for each in providers if each]
         if self.budget.usd:
             notices.append(f"The last run was killed, so its spending still counts. {self.money_left()}")
         return [notice for notice in dict.fromkeys(notices) if notice]
@@ -95,17 +95,6 @@ class Metered:
     budget: Budget
     log: Callable[[Usage], None] = lambda usage: None
 
-    @property
-    def price(self) -> Price | None:
-        endpoint = getattr(self.provider, "endpoint", None)  # a user's own provider has none
-        return find_price(endpoint.model, endpoint.url) if endpoint else None
-
-    @property
-    def notice(self) -> str:
-        """What to tell the user if the limit in dollars cannot be kept, or ""."""
-        endpoint = getattr(self.provider, "endpoint", None)
-        return "" if self.price else self.budget.no_price_notice(endpoint.model if endpoint else "this model")
-
     def complete(self, request: Request) -> Completion:
         """Send one request. Raises Stop if the budget is used up."""
         self.budget.require()
@@ -130,11 +119,24 @@ class Metered:
         return replace(answer, usd=self._count(usage, answer.cached_for_an_hour).usd)
 
     def _count(self, usage: Usage, cached_for_an_hour: bool = False) -> Usage:
-        if usage.usd is None and self.price:
-            usage = replace(usage, usd=self.price.of_request(usage, cached_for_an_hour))
+        if usage.usd is None and (price := _price_of(self.provider)):
+            usage = replace(usage, usd=price.of_request(usage, cached_for_an_hour))
         self.budget.add(usage)
         self.log(usage)
         return usage
+
+
+def price_notice(provider: Provider, budget: Budget) -> str:
+    """Return what to tell the user if this provider's tokens have no known price, or ""."""
+    endpoint = getattr(provider, "endpoint", None)
+    if _price_of(provider) or (endpoint and endpoint.service == "openrouter"):  # which states each cost
+        return ""
+    return budget.no_price_notice(endpoint.model if endpoint else "this model")
+
+
+def _price_of(provider: Provider) -> Price | None:
+    endpoint = getattr(provider, "endpoint", None)  # a user's own provider has none
+    return find_price(endpoint.model, endpoint.url) if endpoint else None
 
 
 def _tokens_in(request: Request) -> int:

@@ -74,7 +74,9 @@ def connect(model: str, base_url: str = "", key_env: str = "", key_option: str =
     return OpenAIChat(endpoint)
 
 
-def find_endpoint(model: str, base_url: str = "", key_env: str = "", key_option: str = "--key-env") -> Endpoint:
+def find_endpoint(
+    model: str, base_url: str = "", key_env: str = "", key_option: str = "--key-env"
+) -> Endpoint:
     """Return where to send requests, and with which key.
 
     A service's key goes only to that service's own address. Any other gets the value of `key_env`, or no key.
@@ -98,7 +100,9 @@ def find_endpoint(model: str, base_url: str = "", key_env: str = "", key_option:
     variable = next((each for each in variables if os.environ.get(each, "").strip()), "")
     if variables and not variable:
         other = "" if key_env else f", or name another variable with {key_option}"
-        raise HarnessError(f"{variables[0]} is not set. Set it to the key for {urlsplit(url).hostname}{other}.")
+        raise HarnessError(
+            f"{variables[0]} is not set. Set it to the key for {urlsplit(url).hostname}{other}."
+        )
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise HarnessError(f"{variable} holds a character that no key has. Copy the key again.")
