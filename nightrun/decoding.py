@@ -44,12 +44,16 @@ def readings(data: bytes, legacy: Sequence[str] = LEGACY) -> Iterator[Reading]:
         yield Reading(plain_line_ends(text), "" if encoding in _UNICODE else encoding)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int | None = None) -> str:
     """The file's text, whatever its encoding. If that had to be guessed, the user is told."""
     try:
-        reading = next(readings(path.read_bytes()))
+        with path.open("rb") as file:
+            data = file.read(None if most_bytes is None else most_bytes + 1)
     except OSError as error:
         raise HarnessError(f"{path} cannot be read: {error.strerror}.") from error
+    if most_bytes is not None and len(data) > most_bytes:
+        raise HarnessError(f"{path} is larger than {most_bytes:,} bytes, which is the limit for it.")
+    reading = next(readings(data))
     warn_once(reading.notice(path))
     return reading.text
 

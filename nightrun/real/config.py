@@ -1,5 +1,6 @@
 """`nightrun.toml`: the settings that a user edits. Every one has a default that suits a real model."""
 
+import re
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -14,6 +15,11 @@ from ..loop.run import Settings
 CONFIG_FILE = "nightrun.toml"
 VERSION = 1
 SMALLEST_CONTEXT = 2000
+MOST_BYTES = 100_000
+LARGEST_NUMBER = 10**12
+
+# A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 Count = Annotated[int, Field(gt=0)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -96,10 +102,7 @@ def context_sizes(limit: int) -> dict[str, int]:
 def read_config(repo: Path, **options: Any) -> Config:
     """Read the repository's settings, if it has any. Each of `options` that is not None overrides one."""
     path = repo / CONFIG_FILE
-    try:
-        written = tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
+    written = _parse(path) if path.exists() else {}
     if isinstance(version := written.get("version"), int) and version > VERSION:
         raise HarnessError(f"{path} has version {version}, and this nightrun reads {VERSION}. Upgrade.")
     return check_config(written, path, **options)
@@ -137,3 +140,29 @@ def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[
         if url in given and given[url] != written.get(url):
             dropped.add(key)
     return {name: value for name, value in written.items() if name not in dropped}
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    """Return the file's settings. Raises HarnessError if it is not TOML, or is past a limit."""
+    text = read_text(path, MOST_BYTES)
+    too_deep = f"{path} is nested too deeply: each setting is one `name = value`, with at most one list."
+    too_large = f"is larger than {LARGEST_NUMBER:,}, which is the limit for a number."
+    if _DEEP_KEY.search(text):
+        raise HarnessError(too_deep)
+    try:
+        written = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
+    except RecursionError:
+        raise HarnessError(too_deep) from None
+    except ValueError:  # Python refuses to convert thousands of digits
+        raise HarnessError(f"A value in {path} {too_large}") from None
+    for name, value in written.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, int | float) and item > LARGEST_NUMBER:
+                raise HarnessError(f"{path}, `{name}`: it {too_large}")
+            if isinstance(item, str) and "\0" in item:
+                raise HarnessError(
+                    f"{path}, `{name}`: it holds a NUL character, which no command or path can."
+                )
+    return written

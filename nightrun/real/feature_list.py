@@ -17,6 +17,12 @@ from ..disk.checklist import Entries
 from ..disk.notes import CHECKLIST_FILE
 from .commits import commit_of, ignored_among
 
+MOST_BYTES = 5_000_000
+MOST_FEATURES = 5_000
+DEEPEST = 50  # arrays and objects inside one another
+# A check is one argument of the shell, and an id is one variable. Linux allows each 128 KiB.
+_LONGEST = {"id": 200, "description": 100_000, "check": 100_000}  # bytes
+
 _SHAPE = 'It must be a JSON array like [{"description": "...", "check": "...", "passes": false}].'
 _WRAPPERS = ("features", "userStories")
 _DECODER = json.JSONDecoder(strict=False)
@@ -41,7 +47,7 @@ class FeatureList:
         path, on_branch = repo / CHECKLIST_FILE, on_branch or []
         if not path.exists():
             raise HarnessError(f"{repo} has no {CHECKLIST_FILE}. `nightrun init` writes one to start from.")
-        text = read_text(path)
+        text = read_text(path, MOST_BYTES)
         self.entries, wrapper = _parse(text, str(path), on_branch)  # with every key that the user wrote
         self.features = tuple(map(_feature_of, self.entries))
         self.claimed = {entry["id"] for entry in (*on_branch, *self.entries) if entry["passes"]}
@@ -95,7 +101,10 @@ def _parse(text: str, where: str, known: Sequence[Mapping[str, Any]]) -> tuple[E
             "JSON allows no comments, and no comma before a closing bracket. If it is torn, restore it."
         ) from error
     except RecursionError:
-        raise HarnessError(f"{where} is nested too deeply. {_SHAPE}") from None
+        raise _too_deep(where) from None
+    except ValueError:  # Python refuses to convert thousands of digits
+        raise HarnessError(f"{where} holds a number with thousands of digits. Put it in quotes.") from None
+    _require_shallow(document, where)
     wrapper = _wrapper_in(document, where) if isinstance(document, dict) else None
     document = document if wrapper is None else document[wrapper]
     if not isinstance(document, list):
@@ -104,9 +113,29 @@ def _parse(text: str, where: str, known: Sequence[Mapping[str, Any]]) -> tuple[E
         raise HarnessError(
             f"{where} is an empty list, so there is nothing to build. Add a feature to the array."
         )
+    if len(document) > MOST_FEATURES:
+        raise HarnessError(
+            f"{where} has {len(document):,} features, and the limit is {MOST_FEATURES:,}. "
+            "Keep the later ones in another file until these are built."
+        )
     entries = [_checked(entry, f"{where}, entry {number}") for number, entry in enumerate(document, 1)]
     _require_distinct(entries, where)
     return _numbered(entries, known), wrapper
+
+
+def _require_shallow(document: object, where: str) -> None:
+    level = [document]
+    for _ in range(DEEPEST):
+        level = [
+            *(item for value in level if isinstance(value, list) for item in value),
+            *(item for value in level if isinstance(value, dict) for item in value.values()),
+        ]
+    if any(isinstance(value, list | dict) for value in level):
+        raise _too_deep(where)
+
+
+def _too_deep(where: str) -> HarnessError:
+    return HarnessError(f"{where} is nested too deeply: the limit is {DEEPEST} levels. {_SHAPE}")
 
 
 def _wrapper_in(document: dict[str, Any], where: str) -> str:
@@ -146,6 +175,9 @@ def _checked(entry: object, where: str) -> dict[str, Any]:
         raise HarnessError(f'{where}, "{first["loc"][0]}": {first["msg"]}. {_SHAPE}') from error
     if "\0" in valid.description + (valid.check or "") + str(valid.id):
         raise HarnessError(f"{where} holds a NUL character, which no command or commit can. Remove it.")
+    for key, limit in _LONGEST.items():
+        if (size := len(str(getattr(valid, key)).encode(errors="replace"))) > limit:
+            raise HarnessError(f'{where}, "{key}": it has {size:,} bytes, and the limit is {limit:,}.')
     name = "" if valid.id is None else " ".join(str(valid.id).split())
     if name in (ALL, NOTHING):
         raise HarnessError(f'{where} has the id "{name}", which nightrun reserves. Choose another.')

@@ -76,7 +76,7 @@ def files_in_the_way(repo: Path, tip: str) -> list[str]:
     found: set[Path] = set()
     for name in changed_by_night.intersection(differing):
         # A file or a link may stand where the merge needs a folder.
-        places = (repo / each for each in (*reversed(Path(name).parents[:-1]), name))
+        places = (repo / each for each in reversed([Path(name), *Path(name).parents[:-1]]))
         if blocking := next((path for path in places if path.is_symlink() or not path.is_dir()), None):
             found.add(blocking)
         elif differing[name] not in (SUBMODULE, ABSENT.mode):  # a file takes the place of a whole folder
