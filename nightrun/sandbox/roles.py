@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .hosts import Host, hosts_in
+from .mounts import Mount
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Role:
     pass_env: tuple[str, ...] = ()  # variables that only this role gets
     hosts: tuple[Host, ...] = ()  # hosts that only this role reaches
     programs: tuple[str, ...] = ()  # those with a full path are shown to this role, wherever they lie
+    mounts: tuple[Mount, ...] = ()  # folders that only this role sees, such as the one with an agent's login
 
 
 CHECKS = Role("checks")  # apart from the agent's, so that nothing which the agent installs can pass a check

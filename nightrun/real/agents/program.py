@@ -8,6 +8,7 @@ from ...core.types import FatalError, TransientError, Verdict
 from ...loop.run import Run
 from ...loop.transcript import clip
 from ...tools.runner import CommandResult, Runner
+from ..messages import HOW_TO_ANSWER, reply_of_agent
 from ..models.backoff import RequestBackoff, retries_of
 from ..models.formats import as_talk
 from ..repository import Repository
@@ -18,7 +19,8 @@ from .output import recording
 INSTRUCTIONS = (
     "You work alone, and nobody can answer questions. Change the files here to build the feature assigned at "
     "the end, then exit. Checks then run in another folder, without what git ignores. Do not commit, and do "
-    "not change the checklist or the checks. You may only add to the tests."
+    "not change the checklist or the checks. "
+    + HOW_TO_ANSWER
 )
 _OWN_HOME = (
     "In the sandbox the agent has a home folder of its own, without your login. To give it a key, name the "
@@ -44,7 +46,7 @@ class Agent:
     def __call__(self, context: str) -> str:
         result = self._backoff.attempt(self._run, lambda: self._call(context))
         self._ending = as_talk(f"The agent {_how(result)}. Its last words: {result.output[-600:] or 'none'}")
-        return f"{as_talk(result.output)}\n@finish".lstrip()
+        return reply_of_agent(result.output, context)
 
     def recall(self, limit: int) -> str:
         """Return what the next call should know of the last one."""
