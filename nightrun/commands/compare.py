@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError, Outcome
+from ..real.awake import keeping_awake
 from ..real.comparison import MEASURES, Trial, spread, trial
 from ..real.config import ToolFormat, read_config
 from ..real.feature_list import read_features
@@ -59,7 +60,8 @@ def compare(
     plan = list(dict.fromkeys(formats or ToolFormat)) * runs
     try:
         for form in plan:
-            trials.append(last := trial(repo, config, form, budget))
+            with keeping_awake(tell):
+                trials.append(last := trial(repo, config, form, budget))
             err.print(
                 f"{len(trials)}/{len(plan)}  {form:<6}  {last.outcome}, {last.checked} of {total} checked"
             )

@@ -10,6 +10,7 @@ from ..core.types import HarnessError, Stop
 from ..disk.notes import CHECKLIST_FILE
 from ..launch import launch
 from ..morning.standings import read_morning
+from ..real.awake import keeping_awake
 from ..real.config import CONFIG_FILE, ToolFormat, read_config
 from ..real.confinement import keys_for
 from ..real.harness import UNCONFINED, repository_run
@@ -57,7 +58,7 @@ def run(
     options = {**server, **worker, **budgets, **others}
     config = read_config(repo, **options)
     repo, keys = repo.resolve(), keys_for(repo, config)
-    with unwatched():
+    with unwatched(), keeping_awake(tell):
         try:
             night = repository_run(repo, config, tell)
             with night.until_run_ends, live_progress(night):
