@@ -64,5 +64,17 @@ def warn_once(notice: str) -> None:
         _log.warning(notice)
 
 
+def pasting_advice(text: str, line: int) -> str:
+    """What to do if a parser stopped at this line because of text pasted from a page or a chat, or ""."""
+    content = "".join(text.split("\n")[line - 1 : line])
+    if content.lstrip().startswith("```"):
+        return "That line is a Markdown fence. Delete the lines that start with ```."
+    if "\N{NO-BREAK SPACE}" in content:
+        return "That line has a no-break space, which looks like a space. Type the line again."
+    if "\N{LEFT DOUBLE QUOTATION MARK}" in content:
+        return 'That line has curly quotes. Use straight ones (").'
+    return ""
+
+
 def plain_line_ends(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -3,7 +3,9 @@
 import hashlib
 import itertools
 import os
+import re
 import shutil
+import subprocess
 import sys
 from importlib import metadata
 
@@ -37,6 +39,31 @@ def own_state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="session")
+def plain_git_config(tmp_path_factory):
+    """A file for GIT_CONFIG_GLOBAL. Of the machine's settings it keeps only the format of new repositories.
+
+    So a run of the tests with `init.defaultRefFormat=reftable` reaches every repository that they make.
+    """
+    asked = subprocess.run(["git", "config", "init.defaultRefFormat"], capture_output=True, text=True)
+    path = tmp_path_factory.mktemp("git") / "config"
+    path.write_text(f"[init]\ndefaultRefFormat = {asked.stdout}" if asked.stdout else "")
+    return str(path)
+
+
+@pytest.fixture
+def reftable(monkeypatch, tmp_path_factory, pytestconfig):
+    """Make reftable the default, with a git that has the setting. Under CI, fail where there is none."""
+    if (installed := pytestconfig.rootpath / "build/new-git/bin").is_dir():  # see .ci/run
+        monkeypatch.setenv("PATH", str(installed), prepend=os.pathsep)
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (2, 47):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("This test needs git 2.47. See .ci/run.")
+    path = tmp_path_factory.mktemp("git") / "config"
+    path.write_text("[init]\ndefaultRefFormat = reftable\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(path))
 
 
 def pytest_configure(config):

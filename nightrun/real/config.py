@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..core.types import HarnessError
-from ..decoding import read_text
+from ..decoding import pasting_advice, read_text
 from ..loop.run import Settings
 
 CONFIG_FILE = "nightrun.toml"
@@ -152,7 +152,9 @@ def _parse(path: Path) -> dict[str, Any]:
     try:
         written = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
+        line = re.search(r"at line (\d+)", str(error))
+        advice = (line and pasting_advice(text, int(line[1]))) or "Fix it, or remove the file."
+        raise HarnessError(f"{path} is not valid TOML: {error}. {advice}") from error
     except RecursionError:
         raise HarnessError(too_deep) from None
     except ValueError:  # Python refuses to convert thousands of digits

@@ -12,7 +12,7 @@ from pydantic import BaseModel, StrictInt, StrictStr, StringConstraints, Validat
 
 from ..core import git
 from ..core.types import ALL, NOTHING, Feature, HarnessError
-from ..decoding import read_text
+from ..decoding import pasting_advice, read_text
 from ..disk.checklist import Entries
 from ..disk.notes import CHECKLIST_FILE
 from .commits import commit_of, ignored_among
@@ -96,9 +96,11 @@ def _parse(text: str, where: str, known: Sequence[Mapping[str, Any]]) -> tuple[E
     try:
         document = json.loads(text, strict=False)  # a real tab inside a string is no reason to stop
     except json.JSONDecodeError as error:
-        raise HarnessError(
-            f"{where} is not valid JSON, at line {error.lineno}, column {error.colno}: {error.msg}. "
+        advice = pasting_advice(text, error.lineno) or (
             "JSON allows no comments, and no comma before a closing bracket. If it is torn, restore it."
+        )
+        raise HarnessError(
+            f"{where} is not valid JSON, at line {error.lineno}, column {error.colno}: {error.msg}. {advice}"
         ) from error
     except RecursionError:
         raise _too_deep(where) from None

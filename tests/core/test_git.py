@@ -107,3 +107,9 @@ def test_an_old_git_is_named_as_the_cause(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     with pytest.raises(git.GitError, match=r"2\.25\.1 is too old\. Install git 2\.28"):
         git.init(tmp_path / "work")
+
+
+def test_a_new_repository_keeps_its_refs_in_files_where_reftable_is_the_default(tmp_path, reftable):
+    work = repository(tmp_path)
+    git.clear_stale_locks(work)
+    assert (work / ".git/refs/heads/main").read_text().strip() == git.head(work)

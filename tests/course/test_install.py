@@ -20,10 +20,17 @@ NOT_SHIPPED = shutil.ignore_patterns("__pycache__", ".*")
 SHIPPED = ("nightrun", "course", "grader", "labs", "notebooks", "site", "docs")
 
 
+@pytest.fixture(autouse=True, scope="module")
+def no_git_identity(plain_git_config):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", plain_git_config)
+        yield
+
+
 def call(*command, cwd):
     unwanted = ("GIT_", "PYTHONPATH", "NIGHTRUN_CACHE")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
-    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    environment |= {"GIT_CONFIG_GLOBAL": os.environ["GIT_CONFIG_GLOBAL"], "GIT_CONFIG_NOSYSTEM": "1"}
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

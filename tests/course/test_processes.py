@@ -19,10 +19,11 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def environment(tmp_path):
+def environment(tmp_path, plain_git_config):
     """An empty home, so no git identity, and no cache, so every run is real."""
     home, scratch = tmp_path / "home", tmp_path / "outer repo" / "临时 files"
     home.mkdir()
+    (home / ".gitconfig").symlink_to(plain_git_config)
     scratch.mkdir(parents=True)
     unwanted = ("GIT_", "JUPYTER", "XDG_", "NIGHTRUN_CACHE", "EMAIL")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}

@@ -80,7 +80,9 @@ class Repo:
             p: p.read_bytes() for p in files if p.relative_to(self.path).parts[0] not in (".git", ".nightrun")
         }
         kept = [self.path / ".git" / name for name in ("HEAD", "index", "refs/heads/trunk", "config")]
-        return own, [path.read_bytes() for path in kept if path.exists()]
+        # With reftable, the branch is in no file of its own.
+        refs = self.git("for-each-ref", "refs/heads/trunk") if (self.path / ".git/reftable").is_dir() else ""
+        return own, refs, [path.read_bytes() for path in kept if path.exists()]
 
     def statuses(self):
         return {each.feature.id: each.status.value for each in read_morning(self.home).standings}
@@ -103,12 +105,12 @@ class Repo:
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch, tmp_path_factory):
+def environment(monkeypatch, tmp_path_factory, plain_git_config):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     for name in list(os.environ):
         if name.startswith(("GIT_", "OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", plain_git_config)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     # The waits are logged as usual, and not sat through.

@@ -1,4 +1,4 @@
-"""The feature list and the settings: past a stated limit, one sentence names the cause."""
+"""The feature list and the settings: past a stated limit, or badly pasted, one sentence names the cause."""
 
 import json
 
@@ -17,10 +17,13 @@ SETTINGS = {
     "hexadecimal digits": ("version = 0x" + "f" * 5000, "`version`: it is larger than"),
     "a float": ("max_hours = 1e308", "`max_hours`: it is larger than"),
     "a NUL": ('readable = ["a\\u0000"]', "`readable`: it holds a NUL"),
+    "a fence": ("```toml\nmax_steps = 1\n```\n", "Markdown fence"),
+    "a no-break space": ("# Mine\nmax_steps =\xa01\n", "line 2.* no-break space"),
     "size": ("# " + "x" * 100_000, "larger than 100,000 bytes"),
 }
 LISTS = {
     "size": (" " * 5_000_001, "larger than 5,000,000 bytes"),
+    "curly quotes": ("[\n{\u201cdescription\u201d: 1}]", "line 2.* curly quotes"),
     "features": (json.dumps([{"description": "a"}] * 5001), "5,001 features, and the limit is 5,000"),
     "nesting": ('[{"description": "a", "x": ' + "[" * 49 + "]" * 49 + "}]", "the limit is 50 levels"),
     "recursion": ("[" * 200_000, "the limit is 50 levels"),
