@@ -25,10 +25,10 @@ _FAILING_TESTS = [
         r"--- FAIL: (\S+) \(.*\)",  # go
     )
 ]
-_COUNT = re.compile(r"\b[1-9]\d* (failed|failing|failures?|errors?|problems?)\b|^\W fail [1-9]|^FAILED \(")
+_COUNT = re.compile(r"\b[1-9]\d* (failed|failing|failures?|errors?|problems?)\b|^[#ℹ] fail [1-9]|^FAILED \(")
 # Lines with which test runners and the programs that start them end, whatever went wrong.
 _CLOSING_LINE = re.compile(
-    r"(\W )?(Duration|duration_ms|Start at|Time:|Done in|Finished in|Ran all test suites)\s"
+    r"([#ℹ] )?(Duration|duration_ms|Start at|Time:|Done in|Finished in|Ran all test suites)\s"
     r"|g?make(\[\d+\])?: |npm (error|ERR!|notice)|ELIFECYCLE|error Command failed|info Visit "
     r"|error: test failed|(FAIL|ok|\?)\s*(\t|$)|exit status \d"
 )

@@ -19,8 +19,7 @@ from .output import recording
 INSTRUCTIONS = (
     "You work alone, and nobody can answer questions. Change the files here to build the feature assigned at "
     "the end, then exit. Checks then run in another folder, without what git ignores. Do not commit, and do "
-    "not change the checklist or the checks. "
-    + HOW_TO_ANSWER
+    "not change the checklist or the checks. " + HOW_TO_ANSWER
 )
 _OWN_HOME = (
     "In the sandbox the agent has a home folder of its own, without your login. To give it a key, name the "
