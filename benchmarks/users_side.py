@@ -8,6 +8,7 @@ import contextlib
 import gc
 import json
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -17,12 +18,16 @@ import traceback
 import venv
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from unittest import mock
 
-import nightrun.commands.run  # noqa: F401  (loaded once, so that each night is a cheap fork)
+import nightrun.commands.clean
+import nightrun.commands.merge
+import nightrun.commands.run  # noqa: F401  (loaded once, so that each command is a cheap fork)
 from nightrun import cli
 from nightrun.decoding import readings
 from nightrun.morning.standings import read_morning
+from nightrun.real.steering.review import next_commands
 from nightrun.sandbox.bubblewrap import require_bubblewrap
 
 _IN_PROGRESS = """
@@ -105,6 +110,9 @@ class User:
 
     def start_night(self, *options: str, first: Callable[[], None] = lambda: None) -> int:
         """Begin `nightrun run` in a process group of its own, and return its id."""
+        return self._start(["run", str(self.repo), *options], first)
+
+    def _start(self, words: list[str], first: Callable[[], None] = lambda: None) -> int:
         if child := os.fork():
             return child
         code = 1
@@ -116,7 +124,7 @@ class User:
             os.environ.clear()
             os.environ.update(self.variables | _VARIABLES, VIRTUAL_ENV=str(self.env))
             os.environ.update(PATH=f"{self.env}/bin:{os.environ['PATH']}", PYTHON=f"{self.env}/bin/python3")
-            sys.argv = ["nightrun", "run", str(self.repo), *options]
+            sys.argv = ["nightrun", *words]
             gc.disable()
             # Compiling the page's template is a third of so short a night, and nobody reads it here.
             mock.patch("nightrun.morning.report.render_report", return_value="").start()
@@ -142,6 +150,60 @@ class User:
                 os.kill(child, signal.Signals[f"SIG{name}"])
             time.sleep(0.02)
         return os.waitstatus_to_exitcode(ended[1])
+
+    def follow_advice(self, rng: Random) -> list[str]:
+        """Run the merge and the clean that the report prints, and raise Broken if either loses anything.
+
+        Call it last, since it changes the checkout. Returns what happened, for a tally.
+        """
+        if not (self.home / "state.json").exists():
+            return []
+        printed = [shlex.split(each.line) for each in next_commands(self.repo, read_morning(self.home))]
+        merge, clean = ([words[-2:] for words in printed if words[-2] == name] for name in ("merge", "clean"))
+        require(clean, f"no clean was printed: {printed}")
+        happened = []
+        if merge:
+            if rng.random() < 0.5:  # then the merge is no fast-forward
+                self.shell("git commit -qm 'By day'")
+            if rng.random() < 0.5 and (in_the_way := self._ignore_a_path_of_the_nights(rng)):
+                require(self._without_loss(merge[0]) == 2, f"it merged over {in_the_way}: {self.said()}")
+                in_the_way.rename(self.own_home / "moved away")
+                happened.append("merges refused for an ignored file")
+            happened.append("merges refused otherwise" if self._without_loss(merge[0]) else "merges")
+        require(self._without_loss(clean[0]) == 0, f"clean failed: {self.said()}")
+        return [*happened, "cleans"]
+
+    def _ignore_a_path_of_the_nights(self, rng: Random) -> Path | None:
+        """Make an ignored file where the branch adds a file or a folder, and return it."""
+        added = self.shell("git diff -z --name-only --no-renames --diff-filter=A HEAD...nightrun")
+        tops = {name.split("/")[0] for name in added.split("\0") if name}
+        if not (free := sorted(top for top in tops if not os.path.lexists(self.repo / top))):
+            return None
+        path = self.repo / rng.choice(free)
+        (self.repo / ".git/info").mkdir(exist_ok=True)
+        (self.repo / ".git/info/exclude").write_bytes(os.fsencode(f"/{path.name}\n"))
+        path.write_text("the only copy\n")
+        return path
+
+    def _without_loss(self, words: list[str]) -> int:
+        """Run a command of nightrun's, and return its exit code. Only a file as committed may change."""
+
+        def holdings() -> tuple[dict[str, bytes], set[str]]:
+            files = {name: text for name, text in self.belongings().items() if "/repo/.git/" not in name}
+            return files, set(self.shell("git rev-list --all").split())
+
+        changed = self.shell("git diff -z --name-only HEAD").split("\0")
+        committed = set(self.shell("git ls-tree -rz --name-only HEAD").split("\0")).difference(changed)
+        (files, commits), staged = holdings(), self.shell("git show :staged")
+        code = os.waitstatus_to_exitcode(os.waitpid(self._start(words), 0)[1])
+        require(code in (0, 2), f"{words[0]} exited with {code}: {self.said()}")
+        files_now, commits_now = holdings()
+        lost = {name for name in files if files_now.get(name) != files[name]}
+        lost -= {str(self.repo / name) for name in committed}
+        require(not lost, f"{words[0]} lost {sorted(lost)}: {self.said()}")
+        require(commits <= commits_now, f"{words[0]} lost the commits {commits - commits_now}: {self.said()}")
+        require(self.shell("git show :staged") == staged, f"{words[0]} lost what was staged")
+        return code
 
     def said(self) -> str:
         return (self.folder / "output").read_text()[-1500:]
@@ -176,7 +238,7 @@ class User:
 
     def passes_in_a_fresh_clone(self) -> dict[str, bool]:
         """For each feature whose flag is set in the state or the branch: whether it passes, on its own."""
-        if not (self.repo / ".git/refs/heads/nightrun").exists():
+        if not self.shell("git branch --list nightrun"):
             return {}
         entries = json.loads(self.shell("git show nightrun:feature_list.json"))
         if (self.home / "state.json").exists():

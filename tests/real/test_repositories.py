@@ -175,7 +175,7 @@ def test_submodules_come_from_the_users_own_copies(repo, tmp_path):
     for parent, name in ((repo.path, "theme"), (repo.path, "vendor"), (repo.path / "vendor", "inner")):
         add_submodule(repo, parent, name, tmp_path)
     repo.git("commit", "-qm", "Take the inner one", "--", "vendor")
-    repo.git("submodule", "deinit", "-qf", "theme")
+    repo.git("submodule", "deinit", "--force", "theme")
     has_code = "grep one vendor/code && grep one vendor/inner/code && git -C vendor/inner log"
     repo.features(repo.feature("A", check=f"grep ok A.txt && {has_code} && rm vendor/code"))
     result = repo.agent(f"{has_code} && {repo.BUILD}", "--max-steps", 1)

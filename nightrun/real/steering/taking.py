@@ -39,7 +39,7 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
     command = ("-c", "merge.directoryRenames=false", "merge", "--no-overwrite-ignore", "--no-autostash")
     how = ("--squash",) if squash else ("--no-edit", "-m", f"Merge branch '{BRANCH}'")
     try:
-        return git.as_user(repo, *command, *how, tip)
+        return git.as_user(repo, *command, *how, tip).replace(" (no commit created; -m option ignored)", "")
     except git.GitError:
         if conflicts := unmerged_files(repo):
             raise HarnessError(
