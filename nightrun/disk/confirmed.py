@@ -1,7 +1,7 @@
-"""Which passes are known to hold in a fresh clone of a real run's green point.
+"""Which passes are on a real run's branch, and so have held in a fresh clone.
 
 A flag in the state says less: that the check passed on some commit, perhaps in a checkout that had been used
-before. The record names one commit and is void for any other, so a kill can only make it say too little.
+before. The record is written after the branch moves, so after a kill it may list too few passes.
 """
 
 import json
@@ -12,7 +12,7 @@ from ..core.types import RunState
 from .writing import write_atomically
 
 CONFIRMED_FILE = "confirmed.json"
-VERSION = 1
+VERSION = 2
 AWAITED = "Its check passed, and has yet to be confirmed in a fresh clone of the newest commit."
 
 
@@ -22,12 +22,14 @@ def write_confirmed(home: Path, commit: str, ids: Iterable[str]) -> None:
 
 
 def unconfirmed(home: Path, state: RunState) -> set[str]:
-    """The features that pass by the state, and must not be shown as verified."""
+    """Return the features that pass by the state, and must not be shown as verified."""
     passing = {feature.id for feature in state.features if feature.passes}
     try:
         document = json.loads((home / CONFIRMED_FILE).read_bytes())
-        current = (document["version"], document["commit"]) == (VERSION, state.green_point)
-        return passing - set(document["features"] if current else ())
+        version, commit = document["version"], document["commit"]
+        # With version 1, the branch moved on without waiting for a fresh clone.
+        applies = version == VERSION or (version == 1 and commit == state.green_point)
+        return passing - set(document["features"] if applies else ())
     except FileNotFoundError:  # a demo, or a run of a release that tried every check at every claim
         return set()
     except (OSError, ValueError, KeyError, TypeError):  # the next run writes it anew

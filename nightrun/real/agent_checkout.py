@@ -14,10 +14,10 @@ from ..disk.events import InterventionEvent
 from ..disk.notes import AGENTS_FILE, FACTS_FILE, NOTES_FILE
 from ..loop.run import Run
 from ..tools.keys import WITHHELD
-from . import worktree
+from . import unconfirmed, worktree
 from .commits import File, ignored_among
 from .confinement import CheckoutConfig
-from .paths import REF, owner_of, remove
+from .paths import owner_of, remove
 from .scratch_git import point_git_at
 
 _READ_INTO_CONTEXT = (AGENTS_FILE, FACTS_FILE, NOTES_FILE)
@@ -161,8 +161,8 @@ class AgentCheckout:
         self.advance_branch(commit)
 
     def advance_branch(self, commit: str) -> None:
-        """Move the branch to `commit`, which the folder and the index already hold."""
-        git.command(self.work, "update-ref", "-m", "nightrun", REF, commit, self.changes.head)
+        """Add `commit`, which the folder and the index already hold, to the unconfirmed work."""
+        unconfirmed.add(self.work, commit)
         self.mark_clean(commit)
 
     def mark_clean(self, commit: str) -> None:

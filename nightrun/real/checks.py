@@ -8,7 +8,7 @@ import contextlib
 import math
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.types import CannotCheck, CheckFailed, Feature
@@ -20,6 +20,7 @@ from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
 from .config import Config
 from .protection import MOST_NAMED, Originals, Protection
+from .skipped_tests import ran_no_test
 
 SUITE, SMOKE = "The suite", "The smoke test"  # these stand in place of a feature's id
 CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, as in Automake
@@ -88,15 +89,25 @@ class Round:
     """
 
     def __init__(
-        self, runner: Runner, lifetime: contextlib.ExitStack, seconds: float, deadline: float = math.inf
+        self,
+        runner: Runner,
+        lifetime: contextlib.ExitStack,
+        seconds: float,
+        deadline: float = math.inf,
+        must_run_tests: Container[str] = (),
     ) -> None:
-        """Each command may take `seconds`. One that runs past `deadline` raises TimeoutError."""
+        """Each command may take `seconds`. One that runs past `deadline` raises TimeoutError.
+
+        A command in `must_run_tests` does not pass if it says that it skipped all its tests.
+        """
+        self.ran_no_test: set[str] = set()  # the other commands that said so
         self.failed_output: dict[str, str] = {}  # for each command that failed
         self.last_output = ""  # the last of those
         self._runner = runner
         self._job = runner.job(lifetime)
         self._seconds = seconds
         self._deadline = deadline
+        self._must_run_tests = must_run_tests
 
     def start(self) -> None:
         """Run `init.sh`, and raise CheckFailed if it fails."""
@@ -121,6 +132,11 @@ class Round:
             raise CannotCheck(self._describe_failure(feature.check, result))
         if result.exit_code != 0:
             raise CheckFailed(self._describe_failure(feature.check, result))
+        if ran_no_test(result.output):
+            if feature.check in self._must_run_tests:
+                said = self._describe_failure(feature.check, result)
+                raise CannotCheck(f"Every test was skipped, or none was found. {said}")
+            self.ran_no_test.add(feature.check)
 
     def failures(self, features: Collection[Feature]) -> dict[str, str]:
         """Start the round and run every check. Returns why each feature that fails does so, by its id."""
@@ -166,6 +182,9 @@ class CheckRunner:
         self.suite_has_passed = False
         self.always_fresh_clone = False  # set once a pass may have relied on what an earlier round left
         self.failed_output: dict[str, str] = {}  # for each command, what it printed when it last failed
+        self.passed_before_work: Mapping[str, str] = {}  # why a feature's check proves nothing, by its id
+        self.must_run_tests: set[str] = set()  # the commands that may not pass by skipping all their tests
+        self.ran_no_test: set[str] = set()  # the other commands that have passed in that way
         self._run = run
         self._agent_checkout = agent_checkout
         self._protection = protection
@@ -180,7 +199,9 @@ class CheckRunner:
         with contextlib.ExitStack() as lifetime:
             if self.checkout.is_fresh:
                 lifetime.enter_context(self._agent_checkout.hidden())
-            current = Round(runner, lifetime, self._run.settings.command_seconds, deadline)
+            seconds = self._run.settings.command_seconds
+            current = Round(runner, lifetime, seconds, deadline, self.must_run_tests)
+            lifetime.callback(self.ran_no_test.update, current.ran_no_test)
             lifetime.callback(self.failed_output.update, current.failed_output)
             yield current
 

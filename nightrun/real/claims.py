@@ -3,30 +3,30 @@
 1. `Claims.gate` makes a candidate commit of the agent's files, with the flag set and the note added.
 2. Day 5's `run_gate` tries that commit in the checks' checkout, through a `CandidateService`. It runs the
    feature's own check, the earlier checks for which there is time, and the suite.
-3. If it passes, `Claims.commit` puts that same commit on the branch. If not, the agent's files stay as they
-   are, and `give_up.py` decides whether the agent gets another try.
+3. If it passes, `Claims.commit` makes that same commit the green point. If not, the agent's files stay as
+   they are, and `give_up.py` decides whether the agent gets another try.
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from ..core.types import DONE, CannotCheck, Cause, CheckFailed, Feature, Verdict, VerifyResult
-from ..disk.events import GreenEvent
+from ..disk.events import BaselineEvent, GreenEvent, read_outline, select
 from ..disk.notes import CHECKLIST_FILE, NOTES_FILE, NOTES_HEADING
 from ..gate import run_gate
 from ..loop import progress
 from ..loop.run import Run
 from .checks import STRICT, USUAL, Round, Tally, explain_originals, rerun
 from .commits import subject_for, work_on_features
+from .models.judge import SecondModel
 from .protection import MOST_NAMED, Originals
 from .repository import Repository
 
-Judge = Callable[[Run, Feature], str]  # returns its objection to a feature that has no check, or ""
-
-_BUILT = "It has no check, so it stays unverified. Its work is commit {commit}, and breaks no other check."
-_NOT_BUILT = "It has no check, and the agent changed nothing for it."
+_NO_CHECK = "It has no check, so it stays unverified."
+_BUILT = "{why} Its work is commit {commit}, and breaks no other check."
+_NOT_BUILT = "{why} The agent changed nothing for it."
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,16 @@ class Candidate:
 
     commit: str = ""
     records: Mapping[str, bytes] = field(default_factory=dict)  # the list and the notes in that commit
-    confirmed: tuple[str, ...] = ()  # the features that passed in a fresh clone of it
+    why_unverified: str = ""  # if the feature has no check that can verify it
+    confirmed: bool = False  # whether every flag in it held in a fresh clone
+    needs_additions: bool = False  # whether it failed only without the lines that it adds to tests
     failed: Feature | None = None  # the feature, or the suite, whose check failed
 
 
 class Claims:
-    def __init__(self, repository: Repository, judge: Judge | None, commands_outlive_step: bool) -> None:
+    def __init__(
+        self, repository: Repository, judge: SecondModel | None, commands_outlive_step: bool
+    ) -> None:
         """`commands_outlive_step` is true for a model, whose background commands go on after a step."""
         self.candidate = Candidate()
         self._repository = repository
@@ -57,27 +61,34 @@ class Claims:
         if checkout.mentions_own_path():
             repository.checks.always_fresh_clone = True
         feature = next(feature for feature in run.state.features if feature.id == claim)
-        records = self._records_after(run, feature)
-        with checkout.candidate_commit(subject_for(feature), records) as commit:
-            result, self.candidate = self._try(run, feature, Candidate(commit, records))
+        why_unverified = _why_unverified(feature, repository.checks.passed_before_work)
+        records = self._records_after(run, feature, why_unverified)
+        subject = _unverified_subject(feature) if why_unverified else subject_for(feature)
+        with checkout.candidate_commit(subject, records) as commit:
+            result, self.candidate = self._try(run, feature, Candidate(commit, records, why_unverified))
             if result.verdict is not Verdict.PASSED:
                 return replace(result, reason=result.reason + self._explain_left_out())
             repository.checks.suite_has_passed = True
-            return result if feature.check else self._verdict_without_check(run, feature)
+            if why_unverified:
+                return self._verdict_without_check(run, feature)
+            if self._judge:
+                self._judge.advise(run, feature, commit)
+            return result
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        """The commit slot: move the branch to the commit that `gate` made and passed."""
+        """The commit slot: make the commit that `gate` made and passed the green point."""
         commit = self._accept(run)
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def keep_unverified(self, run: Run) -> str:
-        """Commit the work on a feature with no check, for later ones to build on.
+        """Commit the work on a feature that no check can verify, for later ones to build on.
 
         Returns what to say of it.
         """
+        why = self.candidate.why_unverified
         if not self._repository.checkout.changes.paths:
-            return _NOT_BUILT
-        return _BUILT.format(commit=self._accept(run)[:7])
+            return _NOT_BUILT.format(why=why)
+        return _BUILT.format(why=why, commit=self._accept(run)[:7])
 
     def _try(self, run: Run, feature: Feature, candidate: Candidate) -> tuple[VerifyResult, Candidate]:
         """Run the checks on the candidate. Returns the verdict, and the candidate with what was found."""
@@ -104,7 +115,7 @@ class Claims:
                 regressions.schedule.put_first(failed.id)  # the repair has to pass it
             if failed == own and own.id in regressions.causes:
                 result = replace(result, reason=f"{result.reason}\n{regressions.causes[own.id]}")
-            return result, replace(candidate, failed=failed)
+            return result, replace(candidate, failed=failed, needs_additions=len(services) > 1)
 
         regressions.note_fixed(own)
         held = sum(other.check in services[-1].passed for other in earlier)
@@ -114,29 +125,25 @@ class Claims:
             )
             result = replace(result, reason=f"{own.id} passes end to end. {others}")
         in_fresh_clone = set.intersection(*(service.passed_in_fresh_clone for service in services))
-        if all(each.check in in_fresh_clone for each in required):
-            confirmed = tuple(each.id for each in (feature, *earlier) if each.check in in_fresh_clone)
-            candidate = replace(candidate, confirmed=confirmed)
-        return result, candidate
+        confirmed = all(each.check in in_fresh_clone for each in (own, *earlier, *required))
+        return result, replace(candidate, confirmed=confirmed)
 
     def _accept(self, run: Run) -> str:
         repository, candidate = self._repository, self.candidate
         repository.protection.note_accepted(repository.checkout.changes.paths)
-        repository.regressions.write_confirmed(
-            candidate.commit, candidate.confirmed
-        )  # first, in case of a kill
         repository.checkout.accept_candidate(candidate.commit, candidate.records)
         progress.reach_green_point(run, candidate.commit)
+        repository.regressions.note_accepted(all_held=candidate.confirmed)
         return candidate.commit
 
-    def _records_after(self, run: Run, feature: Feature) -> dict[str, bytes]:
+    def _records_after(self, run: Run, feature: Feature, why_unverified: str) -> dict[str, bytes]:
         """Return the list and the notes as they will be if the claim holds."""
         checkout, passing = self._repository.checkout, {each.id for each in run.state.features if each.passes}
-        if feature.check:
+        if why_unverified:
+            note = f"{feature.id} is built but unverified. {why_unverified}"
+        else:
             passing.add(feature.id)
             note = f"{feature.id} {DONE}: {feature.id} passes end to end."
-        else:
-            note = f"{feature.id} is built but unverified: it has no check."
         records = {CHECKLIST_FILE: self._repository.feature_list.with_flags(passing)}
         if checkout.is_file(NOTES_FILE) or not os.path.lexists(checkout.work / NOTES_FILE):
             notes = checkout.content(NOTES_FILE) or NOTES_HEADING.encode()
@@ -144,9 +151,9 @@ class Claims:
         return records
 
     def _verdict_without_check(self, run: Run, feature: Feature) -> VerifyResult:
-        if self._judge and (objection := self._judge(run, feature)):
+        if self._judge and (objection := self._judge.objection(run, feature, self.candidate.commit)):
             return VerifyResult(Verdict.FAILED, f"{feature.id} was rejected by a second model: {objection}")
-        reason = "There is no check for it. No other check failed."
+        reason = f"{self.candidate.why_unverified} No other check failed."
         return VerifyResult(Verdict.NOT_VERIFIED, reason, cause=Cause.NO_CHECK)
 
     def _explain_left_out(self) -> str:
@@ -263,13 +270,27 @@ class CandidateService:
 
 
 def built_without_check(run: Run) -> dict[str, str]:
-    """Return the features with no check whose work is on the branch already, each with what to say of it."""
-    unchecked = [feature for feature in run.state.features if not feature.check]
-    if not unchecked:
+    """Return the features that no check can verify and that are built already, each with what to say."""
+    baselines = select(read_outline(run.home), BaselineEvent)
+    passed_before_work = baselines[-1]["passed"] if baselines else {}
+    reasons = {f: why for f in run.state.features if (why := _why_unverified(f, passed_before_work))}
+    if not reasons:
         return {}
-    commits = {commit.message.strip(): commit.id for _, commit in work_on_features(run.work, unchecked)}
-    built = [feature for feature in unchecked if subject_for(feature) in commits]
-    return {feature.id: _BUILT.format(commit=commits[subject_for(feature)][:7]) for feature in built}
+    commits = {commit.message.strip(): commit.id for _, commit in work_on_features(run.work, reasons)}
+    return {
+        feature.id: _BUILT.format(why=why, commit=commit[:7])
+        for feature, why in reasons.items()
+        if (commit := commits.get(_unverified_subject(feature)))
+    }
+
+
+def _why_unverified(feature: Feature, passed_before_work: Mapping[str, str]) -> str:
+    """Return why no check can verify a feature, or "" if its check can."""
+    return passed_before_work.get(feature.id, "") if feature.check else _NO_CHECK
+
+
+def _unverified_subject(feature: Feature) -> str:
+    return subject_for(replace(feature, check=""))
 
 
 def _explain_passes(tally: Tally) -> str:

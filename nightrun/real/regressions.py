@@ -1,32 +1,35 @@
 """Passes that stop holding: finding them, finding the commit that broke each, and opening the feature again.
 
 A claim runs only the earlier checks for which there is time. So a regression may be found at a later claim,
-in the fresh clone with which a night ends, or when the next night starts. No other module writes
-`confirmed.json`.
+in a fresh clone during the night or at its end, or when the next night starts. No other module decides that
+the branch may move.
 """
 
 import contextlib
 import json
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ..core import git
 from ..core.types import CheckFailed, Feature
-from ..disk import confirmed
-from ..disk.events import ConfirmationEvent, GreenEvent, read_events, select
+from ..disk.confirmed import write_confirmed
+from ..disk.events import ConfirmationEvent, GreenEvent, read_outline, select
 from ..disk.notes import CHECKLIST_FILE
 from ..loop import progress
 from ..loop.alert import ALERT_FILE
 from ..loop.run import Run
 from ..loop.transcript import clip
 from ..mechanisms.regression import RegressionSchedule, trace
+from . import unconfirmed
 from .agent_checkout import AgentCheckout
 from .checks import LENIENT, CheckRunner
 from .feature_list import FeatureList
 
 TRACE_SECONDS = 900
+CONFIRM_EVERY_SECONDS = 1800
+_MOST_TIME_CONFIRMING = 0.1  # as a part of the night
 _TRACED = "It broke at commit {commit} ({subject}). Fix it, and keep what that commit added."
 _NO_COMMIT_TO_BLAME = (
     "It fails on commit {commit} too, where it passed earlier: perhaps on something that an earlier round "
@@ -51,14 +54,23 @@ class Regressions:
         self._checks = checks
         self._feature_list = feature_list
         self._broken: dict[str, str] = {}  # the checks that are known to fail on the green point, and how
-        self._confirmed_commit = ""  # the last green point at which every pass held in a fresh clone
+        self._confirmed_commit = ""  # the last green point that `mark_all_confirmed` was called for
+        self._branch_commit = ""  # the commit to which this run last moved the branch
+        self._confirm_at = run.now() + CONFIRM_EVERY_SECONDS
+        self._confirmation_is_due = False
 
     # During the night.
 
     def note_broken(self, feature: Feature, failure: str) -> None:
         """Record that an earlier feature's check fails on the green point, and so without the new work."""
         self._broken[feature.check] = failure
-        self.write_confirmed(self._run.state.green_point, ())
+
+    def note_accepted(self, all_held: bool) -> None:
+        """Record a new green point. With `all_held`, every pass has just held in a fresh clone of it."""
+        if all_held:
+            self._move_branch()
+        else:
+            self._confirmation_is_due = self._run.now() >= self._confirm_at
 
     def note_fixed(self, feature: Feature) -> None:
         """Record that a claim of this feature has passed."""
@@ -71,8 +83,15 @@ class Regressions:
     def reopen_broken(self) -> dict[str, str]:
         """Open again the features whose checks are known to fail, and return them with the reasons.
 
-        It waits while the checkout holds unfinished work, which belongs to another feature.
+        It waits while the checkout holds unfinished work, which belongs to another feature. Now and then it
+        runs every check in a fresh clone, so that a kill finds most of the night's work on the branch.
         """
+        if self._confirmation_is_due:
+            self._confirmation_is_due, started = False, self._run.now()
+            lost = self.confirm_in_fresh_clone()
+            took = self._run.now() - started
+            self._confirm_at = started + max(CONFIRM_EVERY_SECONDS, took / _MOST_TIME_CONFIRMING)
+            return lost
         failures = {f.id: self._broken[f.check] for f in self._passing() if self.is_known_broken(f)}
         if not failures or self._checkout.changes.paths:
             return {}
@@ -88,7 +107,7 @@ class Regressions:
         """
         deadline = time.monotonic() + seconds
         lost: dict[str, str] = {}
-        if self._passing() and (not self.all_confirmed or self._broken):
+        if self._passing() and (self._confirmed_commit != self._run.state.green_point or self._broken):
             failures = self._check_all_passes(deadline)
             self._broken.clear()
             of_no_feature = [
@@ -111,9 +130,10 @@ class Regressions:
     def resume(self, failures: Mapping[str, str]) -> None:
         """Restore why features were opened again, and trace the passes that failed as this run started."""
         run = self._run
+        self.mark_all_confirmed()  # the tracing may be long, and be cut short
         reopened: dict[str, str] = {}  # why each was opened again, if it has not been built since
         built: set[str] = set()
-        for event in read_events(run.home):
+        for event in read_outline(run.home):
             if event["kind"] == "green":
                 built.add(event["feature"])
                 reopened.pop(event["feature"], None)
@@ -123,22 +143,18 @@ class Regressions:
         progress.reopen(run, {name: reason for name, reason in reopened.items() if name in still_open})
         if new := {name: why for name, why in failures.items() if name in built and name not in reopened}:
             self._reopen(self._with_causes(new, math.inf))
-        self.mark_all_confirmed()
 
     # The records of what passes.
 
     @property
     def all_confirmed(self) -> bool:
-        return self._confirmed_commit == self._run.state.green_point
+        """Whether the branch holds the green point."""
+        return self._branch_commit == self._run.state.green_point
 
     def mark_all_confirmed(self) -> None:
-        """Record that every passing feature has passed in a fresh clone of the green point."""
+        """Move the branch to the green point. Every passing feature must have passed in a fresh clone of it."""
         self._confirmed_commit = self._run.state.green_point
-        self.write_confirmed(self._confirmed_commit, (feature.id for feature in self._passing()))
-
-    def write_confirmed(self, commit: str, ids: Iterable[str]) -> None:
-        """Record that exactly these features have passed in a fresh clone of `commit`. There may be none."""
-        confirmed.write_confirmed(self._run.home, commit, ids)
+        self._move_branch()
 
     def log_confirmation(self, failed: Mapping[str, str]) -> None:
         state = self._run.state
@@ -156,11 +172,17 @@ class Regressions:
             checkout.advance_branch(checkout.commit(message, {CHECKLIST_FILE: text}))
         progress.reach_green_point(self._run, checkout.changes.head)
 
+    def _move_branch(self) -> None:
+        run, commit = self._run, self._run.state.green_point
+        if unconfirmed.move_branch(self._checkout.work, run.home, commit):
+            self._branch_commit = commit
+            write_confirmed(run.home, commit, (feature.id for feature in self._passing()))
+
     def _passing(self) -> list[Feature]:
         return [feature for feature in self._run.state.features if feature.passes]
 
     def _newest_pass(self) -> str:
-        steps = {green["feature"]: green["step"] for green in select(read_events(self._run.home), GreenEvent)}
+        steps = {green["feature"]: green["step"] for green in select(read_outline(self._run.home), GreenEvent)}
         return max((feature.id for feature in self._passing()), key=lambda name: steps.get(name, -1))
 
     def _check_all_passes(self, deadline: float) -> dict[str, str]:
@@ -182,7 +204,6 @@ class Regressions:
 
     def _with_causes(self, failures: Mapping[str, str], deadline: float) -> dict[str, str]:
         """Return a reason for each failure, which names the commit to blame if there is time to find it."""
-        self.write_confirmed(self._run.state.green_point, ())  # the search may be long, and be cut short
         try:
             causes = self._trace(list(failures), min(deadline, time.monotonic() + TRACE_SECONDS))
         except TimeoutError:
@@ -195,7 +216,7 @@ class Regressions:
     def _trace(self, ids: list[str], deadline: float) -> dict[str, str]:
         """Bisect the branch for the commit at which each feature began to fail, and describe it."""
         run = self._run
-        greens = {green["commit"]: green["feature"] for green in select(read_events(run.home), GreenEvent)}
+        greens = {green["commit"]: green["feature"] for green in select(read_outline(run.home), GreenEvent)}
         commits = git.command(
             run.work, "rev-list", "--first-parent", "--reverse", run.state.green_point
         ).split()

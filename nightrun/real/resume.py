@@ -12,17 +12,17 @@ from pathlib import Path
 
 from ..core import git
 from ..core.types import HarnessError, Verdict
-from ..disk.events import ChangesEvent, GreenEvent, StepEvent, read_events, select
+from ..disk.events import ChangesEvent, GreenEvent, StepEvent, read_outline, select
 from ..disk.folder import work_of
 from ..disk.state import STATE_FILE
 from ..loop import progress
 from ..loop.run import Run
 from ..tools.strays import end_marked
-from . import branch, upgrade, worktree
+from . import branch, unconfirmed, upgrade, worktree
 from .agent_checkout import AgentCheckout
-from .commits import BY_HAND, commit_of
+from .commits import BY_HAND, commit_of, contains
 from .confinement import CheckoutConfig
-from .paths import BRANCH, REF, remove, sandbox_name, update_links
+from .paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF, remove, sandbox_name, update_links
 
 _TIDY_FILE = "tidy"
 _KILLED = "The last run was killed in the middle of a step."
@@ -36,14 +36,17 @@ class Resume:
     tell: Callable[[str], None]
 
     def open_checkout(self) -> AgentCheckout:
-        """Deal with what the last run left, and return a checkout of the branch with no changes in it."""
+        """Deal with what the last run left, and return a checkout of the newest work, with no changes."""
         run, home = self.run, self.run.home
         branch.require_usable(self.repo, home, run.state.green_point)
-        (home.parent / f"{REF}.lock").unlink(missing_ok=True)  # we hold the lock, so that git is dead
+        for lock in (home.parent / f"{REF}.lock", *home.parent.glob("refs/nightrun/*.lock")):
+            lock.unlink(missing_ok=True)  # we hold the run's lock, so the git that made it is dead
         end_leftover_processes(self.repo, home)
         git_folder = self._take_over_worktree()
         (home / _TIDY_FILE).unlink(missing_ok=True)
         if not git_folder:
+            if not commit_of(self.repo, REF) and (notice := unconfirmed.put_aside(self.repo)):
+                self.tell(notice)
             if notice := branch.create_if_missing(self.repo, run.state.green_point):
                 self.tell(notice)
             git_folder = worktree.create(self.repo, home)
@@ -52,6 +55,8 @@ class Resume:
         remove(run.work.with_name(STATE_FILE))
         run.work.with_name(STATE_FILE).symlink_to(home / STATE_FILE)
         checkout = AgentCheckout(run.work, git_folder, self.config)
+        if notice := unconfirmed.begin(checkout.work):
+            self.tell(notice)
         checkout.mark_clean(git.head(checkout.work))
         update_links(self.repo, home)
         return checkout
@@ -96,8 +101,6 @@ class Resume:
         return not state.green_point or bool(checkout.left_out_of_index())
 
     def _discard_killed_step(self, checkout: AgentCheckout) -> None:
-        for lock in self.run.home.parent.glob("refs/nightrun/*.lock"):
-            lock.unlink()
         try:
             if kept := checkout.discard_changes(self.run, _KILLED):
                 self.tell(f"{_KILLED} Its unfinished work is kept as commit {kept[:7]}.")
@@ -106,11 +109,16 @@ class Resume:
 
     def _commit_persons_edits(self, checkout: AgentCheckout) -> None:
         work = checkout.work
-        if git.branch(work) != BRANCH or commit_of(work, "MERGE_HEAD"):
+        if commit_of(work, UNCONFIRMED_REF):
+            place, is_in_place = UNCONFIRMED, contains(work, "HEAD", UNCONFIRMED_REF)
+        else:
+            place, is_in_place = f"the branch {BRANCH}", git.branch(work) == BRANCH
+        if not is_in_place or commit_of(work, "MERGE_HEAD"):
             raise HarnessError(
-                f"{work} is in the middle of a merge, or is not on the branch {BRANCH}. "
-                "Finish what you began there, and run again."
+                f"{work} is in the middle of a merge, or is not on {place}. "
+                "Finish what you began there, go back to that, and run again."
             )
+        unconfirmed.add(work, git.head(work))  # a person may have committed here
         checkout.read_changes()
         if nested := [name for name in checkout.changes.new if name.endswith("/")]:
             raise HarnessError(
@@ -120,17 +128,17 @@ class Resume:
         if checkout.changes.paths:
             commit = checkout.commit(BY_HAND)
             if git.command(work, "diff-tree", "--name-only", "HEAD", commit):
-                git.command(work, "update-ref", REF, commit)
+                unconfirmed.add(work, commit)
                 self.run.log.add(ChangesEvent(kind="changes", step=self.run.state.steps, commit=commit))
                 self.tell(f"Your edits in the worktree are now commit {commit[:7]}.")
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:
-    """Bring the state up to date with the log and the branch, after a step was cut short.
+    """Bring the state up to date with the log and the commits, after a step was cut short.
 
-    Only the harness moves the branch, so its last commit can be trusted.
+    Only the harness commits in the checkout, so its last commit can be trusted.
     """
-    events, tip = read_events(run.home), git.head(checkout.work)
+    events, tip = read_outline(run.home), git.head(checkout.work)
     steps = select(events, StepEvent)
     if steps and (last := steps[-1])["number"] > run.state.steps:
         passed = last["verdict"] == Verdict.PASSED and tip != run.state.green_point
@@ -143,6 +151,7 @@ def catch_up(run: Run, checkout: AgentCheckout) -> None:
 def leave_tidy(run: Run, checkout: AgentCheckout, reason: str) -> None:
     """Discard any changes, and record that whatever changes in the checkout from now on is a person's."""
     checkout.discard_changes(run, reason)
+    unconfirmed.finish(checkout.work, run.home)
     (run.home / _TIDY_FILE).touch()
 
 

@@ -10,13 +10,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.types import CheckFailed, Feature, HarnessError
-from ..disk.events import ConfirmationEvent, read_events, select
+from ..disk.events import ConfirmationEvent, read_outline, select
 from ..disk.notes import INIT_FILE, read_optional
 from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.run import Run
 from ..mechanisms import supervise
 from ..morning.standings import rejections
+from .baseline import Baseline
 from .checks import LENIENT, SMOKE, SUITE, as_checks
 from .commits import work_on_features
 from .give_up import set_aside_built_features
@@ -25,7 +26,10 @@ from .repository import Repository
 from .resume import tidy_on_error
 
 _ADVICE_FILE = "advice"  # in the run's home. It holds the advice with which the last start was refused
-PASSES_ALREADY = "passes before any work is done. Either the feature exists, or the check proves nothing."
+PASSES_ALREADY = (
+    "passes before any work is done, so it proves nothing, and the feature will stay unverified. If the "
+    'feature exists already, set its "passes" to true. If not, give it a check that fails until it does.'
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,6 @@ class StartUp:
         """The load slot. Raises HarnessError if the night cannot begin."""
         repository, regressions = self.repository, self.repository.regressions
         with tidy_on_error(run, repository.checkout):
-            if repository.checkout.changes.head != run.state.green_point:
-                regressions.write_confirmed(repository.checkout.changes.head, ())
             features, lost = self._verify_flags(run)
             self._mention_outdated_work(run, features)
             progress.take_checklist(run, features, self.task)
@@ -50,7 +52,7 @@ class StartUp:
 
     def _verify_flags(self, run: Run) -> tuple[list[Feature], dict[str, str]]:
         """Return the features with the flags that their checks confirm, and why each claimed pass fails."""
-        repository, events = self.repository, read_events(run.home)
+        repository, events = self.repository, read_outline(run.home)
         rejected = rejections(events).keys()  # only new work makes one of those pass, whatever its check says
         claimed = repository.feature_list.claimed - rejected
         expected = set(claimed)
@@ -59,24 +61,32 @@ class StartUp:
         features = [
             replace(f, passes=f.id in expected and bool(f.check)) for f in repository.feature_list.features
         ]
-        tried_before = {feature.check for feature in run.state.features} if run.state.green_point else set()
-        to_try = [f for f in features if f.passes or (f.check and f.check not in tried_before)]
+        baseline, checks = Baseline(run, repository), repository.checks
+        to_try = [f for f in features if f.passes or baseline.needs_trying(f)]
         smoke = as_checks(SMOKE, repository.config.smoke)
 
+        marked = {f.check for f in repository.feature_list.features if f.passes}
+        checks.must_run_tests = {f.check for f in features if f.passes} - marked
         failures = self._try_set_up(run, [*to_try, *smoke], claimed)
+        ran_no_test = set(checks.ran_no_test)
+        early = baseline.record(features, [f for f in to_try if f.id not in failures], ran_no_test)
+        checks.passed_before_work = early
+        checks.must_run_tests = {f.check for f in features if f.check and f.id not in early} - ran_no_test
+
         for feature in features:
             if feature.id in claimed and (feature.id in failures or not feature.check):
                 why = failures.get(feature.id, "It has no check.")
                 self.tell(f"{feature.id} is marked as passing, and is open again. {why}")
-        if early := [f.id for f in to_try if not f.passes and f.id not in failures]:
+        if early:
             self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
         if SUITE in failures:
             self.tell(
                 f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}"
             )
         if SMOKE not in failures:
-            repository.checks.required += smoke
-        features = [replace(f, passes=f.passes and f.id not in failures) for f in features]
+            checks.required += smoke
+        not_passing = {*failures, *early}
+        features = [replace(f, passes=f.passes and f.id not in not_passing) for f in features]
         return features, {name: why for name, why in failures.items() if name in claimed}
 
     def _try_set_up(self, run: Run, features: list[Feature], claimed: set[str]) -> dict[str, str]:

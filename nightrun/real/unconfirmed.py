@@ -1,0 +1,105 @@
+"""Keeping new work off the branch until a fresh clone has confirmed it.
+
+During a run, the agent's checkout is detached from the branch, and its commits are kept under the ref
+`nightrun/unconfirmed`. Only `move_branch` puts them on the branch. So a kill leaves a branch whose flags are
+true, and a ref that holds the rest of the work.
+"""
+
+from pathlib import Path
+
+from ..core import git
+from .branch import is_checked_out_elsewhere
+from .commits import commit_of, contains
+from .paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF
+
+_LEFT_AT = "refs/nightrun/branch-tip"  # where we left the branch. It shows whether a person has moved it
+
+NOT_MOVED = (
+    f"The branch {BRANCH} could not be moved, because it is checked out or someone else has changed it. "
+    f"The newest work is on {UNCONFIRMED}. Switch away from {BRANCH}, and run again."
+)
+
+
+def begin(work: Path) -> str:
+    """Detach a clean checkout at the newest work. Returns what to tell the user, or ""."""
+    tip, newest = commit_of(work, REF), commit_of(work, UNCONFIRMED_REF)
+    left_at = commit_of(work, _LEFT_AT) or tip
+    start, notice = tip, ""
+    if newest not in ("", left_at):
+        if tip == left_at:
+            start = newest
+        elif contains(work, tip, left_at) and (merged := _merged(work, newest, tip)):
+            start = merged
+        else:
+            notice = put_aside(work)
+    if start != git.head(work):
+        git.command(work, "read-tree", "--reset", "-u", start)
+    add(work, start)
+    git.command(work, "update-ref", _LEFT_AT, tip)
+    return notice
+
+
+def add(work: Path, commit: str) -> None:
+    """Make `commit` the newest work, and the checkout's HEAD. The checkout's files are not touched."""
+    _update_refs(work, f"update {UNCONFIRMED_REF} {commit}", "option no-deref", f"update HEAD {commit}")
+
+
+def move_branch(work: Path, home: Path, commit: str) -> bool:
+    """Move the branch to a confirmed commit. Returns False if a person has checked it out or changed it."""
+    if is_checked_out_elsewhere(home):
+        add(work, commit)
+        return commit_of(work, REF) == commit
+    ours = (f"update {ref} {commit}" for ref in (UNCONFIRMED_REF, _LEFT_AT))
+    try:
+        _update_refs(work, f"update {REF} {commit} {_LEFT_AT}", *ours)
+    except git.GitError:
+        if commit_of(work, REF) == commit_of(work, _LEFT_AT):
+            raise
+        return False
+    return True
+
+
+def finish(work: Path, home: Path) -> None:
+    """Put a clean checkout back on the branch, unless there is work that the branch lacks."""
+    newest = commit_of(work, UNCONFIRMED_REF)
+    if not newest:
+        return
+    if git.head(work) != newest:  # the run ended between merging the user's commits and checking them
+        git.command(work, "reset", "--quiet", "--hard", newest)
+    if newest == commit_of(work, REF) and not is_checked_out_elsewhere(home):
+        git.command(work, "symbolic-ref", "HEAD", REF)
+        _update_refs(work, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
+
+
+def put_aside(repo: Path) -> str:
+    """Keep unconfirmed work that no longer fits the branch under a name of its own.
+
+    Returns what to tell the user, or "" if there was no such work.
+    """
+    newest, notice = commit_of(repo, UNCONFIRMED_REF), ""
+    if not newest:
+        return ""
+    if newest != commit_of(repo, _LEFT_AT) and not contains(repo, "HEAD", newest):
+        git.command(repo, "update-ref", f"{UNCONFIRMED_REF}-{newest[:7]}", newest)
+        name = f"{UNCONFIRMED}-{newest[:7]}"
+        notice = (
+            f"The branch {BRANCH} was changed or removed after the last run, so that run's unconfirmed work "
+            f"is left out. It is kept as {name}. To use it, run `git merge {name}`."
+        )
+    _update_refs(repo, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
+    return notice
+
+
+def _merged(work: Path, newest: str, tip: str) -> str:
+    """Merge a person's commits on the branch with the unconfirmed work. Returns "" if they conflict."""
+    git.command(work, "checkout", "--quiet", "--detach", newest)
+    try:
+        git.command(work, "merge", "--quiet", "--ff", "--no-edit", "-m", "Take in new commits", tip)
+    except git.GitError:
+        git.command(work, "reset", "--quiet", "--hard", tip)
+        return ""
+    return git.head(work)
+
+
+def _update_refs(repo: Path, *commands: str) -> None:
+    git.feed(repo, "".join(f"{line}\n" for line in commands), "update-ref", "-m", "nightrun", "--stdin")
