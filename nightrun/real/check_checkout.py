@@ -56,6 +56,7 @@ class CheckCheckout:
         work = runner.work
         git.command(work, "reset", "--quiet", "--hard", commit)
         git.command(work, "clean", "--quiet", "--force", "--force", "-d")
+        self._config.scratch_git.fill_submodules(work, commit, self._git_folder)
         for source in set(originals.values()):
             names = "\0".join(name for name in originals if originals[name] == source)
             from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")

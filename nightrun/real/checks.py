@@ -6,7 +6,6 @@ checkout, and `rerun` is the one loop that decides whether a failure is believed
 
 import contextlib
 import math
-import re
 import time
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,16 +14,16 @@ from ..core.types import CannotCheck, CheckFailed, Feature
 from ..disk.events import FlakyEvent
 from ..disk.notes import INIT_FILE
 from ..loop.run import Run
-from ..tools.runner import CommandResult, Runner
+from ..tools.runner import OUTPUT_LIMIT, CommandResult, Runner
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
+from .command_output import WHOLE_OUTPUT, shorten, summarise_failure
 from .config import Config
 from .protection import MOST_NAMED, Originals, Protection
 from .skipped_tests import ran_no_test
 
 SUITE, SMOKE = "The suite", "The smoke test"  # these stand in place of a feature's id
 CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, as in Automake
-_NODE_STACK = re.compile(r"\n +at .*\nNode\.js v\S+$|(\n +at [^\n]*)+$", re.DOTALL)  # it follows the error
 
 
 @dataclass(frozen=True)
@@ -150,18 +149,19 @@ class Round:
         return {feature.id: by_check[feature.check] for feature in features if feature.check in by_check}
 
     def _run(self, command: str) -> CommandResult:
-        result = self._job.run(command, min(self._seconds, self._deadline - time.monotonic()))
+        seconds = min(self._seconds, self._deadline - time.monotonic())
+        result = self._job.run(command, seconds, limit=WHOLE_OUTPUT)
         if time.monotonic() >= self._deadline:
             raise TimeoutError
         # The agent should look for a file in its own folder, and not where the check saw it.
         return CommandResult(result.exit_code, result.output.replace(f"{self._runner.work}/", "").strip())
 
     def _describe_failure(self, command: str, result: CommandResult) -> str:
-        self.last_output = self.failed_output[command] = result.output
+        self.last_output = self.failed_output[command] = shorten(result.output, OUTPUT_LIMIT)
         shown = " ".join(self._runner.keys.redact(command).split())[:120]
         if result.exit_code is None:
             return f"`{shown}` did not end within {self._seconds:g} s."
-        last_line = _NODE_STACK.sub("", result.output).rpartition("\n")[2].strip()[:300]
+        last_line = summarise_failure(result.output)
         return f"`{shown}` exited with {result.exit_code}" + (f": {last_line}" if last_line else ".")
 
 

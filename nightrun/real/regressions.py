@@ -152,7 +152,7 @@ class Regressions:
         return self._branch_commit == self._run.state.green_point
 
     def mark_all_confirmed(self) -> None:
-        """Move the branch to the green point. Every passing feature must have passed in a fresh clone of it."""
+        """Move the branch to the green point. Every pass must have held in a fresh clone of it."""
         self._confirmed_commit = self._run.state.green_point
         self._move_branch()
 
@@ -182,7 +182,9 @@ class Regressions:
         return [feature for feature in self._run.state.features if feature.passes]
 
     def _newest_pass(self) -> str:
-        steps = {green["feature"]: green["step"] for green in select(read_outline(self._run.home), GreenEvent)}
+        steps = {
+            green["feature"]: green["step"] for green in select(read_outline(self._run.home), GreenEvent)
+        }
         return max((feature.id for feature in self._passing()), key=lambda name: steps.get(name, -1))
 
     def _check_all_passes(self, deadline: float) -> dict[str, str]:

@@ -13,10 +13,11 @@ from . import branch, merging, upgrade, worktree
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
 from .checks import CheckRunner
+from .commits import commit_of
 from .config import Config
 from .confinement import ENV_FOLDER, CheckoutConfig
 from .feature_list import FeatureList, committed_entries
-from .paths import BRANCH, make_home, make_outside, remove_if_possible
+from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
 from .protection import ChangeFilter, Protection
 from .regressions import Regressions
 from .resume import Resume, tidy_on_error
@@ -37,6 +38,7 @@ class Repository:
     change_filter: ChangeFilter
     checks: CheckRunner
     regressions: Regressions
+    conflict: merging.Conflict | None = None  # a night raises it once it has confirmed the last run's work
 
 
 def lock_run(repo: Path, config: Config, start: RunState) -> Run:
@@ -74,7 +76,7 @@ def open_repository(
             tell(notice)
         log_rejection(run, git.head(checkout.work))  # in case a kill came between its commit and its event
         feature_list = FeatureList(repo, on_branch=committed_entries(checkout.work))
-        users_commit = _merge_users_commits(run, repo, checkout, tell, must_merge)
+        users_commit, conflict = _merge_users_commits(run, repo, checkout, tell, must_merge)
         protection = Protection(checkout.work, users_commit, config, feature_list.features)
         change_filter = ChangeFilter(checkout, protection, feature_list)
 
@@ -94,25 +96,31 @@ def open_repository(
         change_filter,
         checks,
         regressions,
+        conflict,
     )
 
 
 def _merge_users_commits(
     run: Run, repo: Path, checkout: AgentCheckout, tell: Callable[[str], None], must_merge: bool
-) -> str:
-    """Merge the user's last commit, and return their newest commit that the branch then holds."""
+) -> tuple[str, merging.Conflict | None]:
+    """Merge the user's last commit. Returns their newest commit that the work then holds, and any conflict.
+
+    The user can only resolve a conflict with work that is on the branch. So if the last run left unconfirmed
+    work, the conflict is returned and not raised.
+    """
     theirs = git.head(repo)
     try:
         if notice := merging.take_in(checkout.work, run.home, theirs, branch.base_of(run.home)):
             tell(notice)
             git.command(checkout.work, "clean", "--quiet", "--force", "--force", "-d")  # a removed submodule
             checkout.mark_clean(git.head(checkout.work))
-    except merging.Conflict:
-        if must_merge:
+    except merging.Conflict as conflict:
+        if not must_merge:
+            tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")
+        elif checkout.changes.head == commit_of(repo, REF):
             raise
-        tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")
-        return git.command(repo, "merge-base", theirs, checkout.changes.head).strip()
-    return theirs
+        return git.command(repo, "merge-base", theirs, checkout.changes.head).strip(), conflict
+    return theirs, None
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,10 @@ from ..loop.run import Run
 from ..tools.strays import end_marked
 from . import branch, unconfirmed, upgrade, worktree
 from .agent_checkout import AgentCheckout
-from .commits import BY_HAND, commit_of, contains
+from .commits import BY_HAND, commit_of
 from .confinement import CheckoutConfig
-from .paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF, remove, sandbox_name, update_links
+from .paths import REF, remove, sandbox_name, update_links
 
-_TIDY_FILE = "tidy"
 _KILLED = "The last run was killed in the middle of a step."
 
 
@@ -39,11 +38,10 @@ class Resume:
         """Deal with what the last run left, and return a checkout of the newest work, with no changes."""
         run, home = self.run, self.run.home
         branch.require_usable(self.repo, home, run.state.green_point)
-        for lock in (home.parent / f"{REF}.lock", *home.parent.glob("refs/nightrun/*.lock")):
-            lock.unlink(missing_ok=True)  # we hold the run's lock, so the git that made it is dead
+        worktree.clear_ref_locks(home)
         end_leftover_processes(self.repo, home)
         git_folder = self._take_over_worktree()
-        (home / _TIDY_FILE).unlink(missing_ok=True)
+        (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         if not git_folder:
             if not commit_of(self.repo, REF) and (notice := unconfirmed.put_aside(self.repo)):
                 self.tell(notice)
@@ -70,7 +68,7 @@ class Resume:
         work, git_folder = worktree.find(home), worktree.git_folder_of(home)
         keep_files = False
         if work and work.is_dir():
-            is_old, is_tidy = upgrade.is_old_worktree(work, home), (home / _TIDY_FILE).exists()
+            is_old, is_tidy = upgrade.is_old_worktree(work, home), (home / worktree.TIDY_FILE).exists()
             keep_files = is_old or is_tidy  # it may hold a person's files
             if git_folder and commit_of(self.repo, REF):
                 checkout = AgentCheckout(work, git_folder, self.config)
@@ -83,7 +81,7 @@ class Resume:
                 elif checkout.scratch_folder.exists():  # without it, the kill came before the first step
                     catch_up(run, checkout)
                     self._discard_killed_step(checkout)
-        (home / _TIDY_FILE).unlink(missing_ok=True)
+        (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         # The next worktree gets a new path, so not even a process that escaped a kill can write into it.
         if aside := worktree.delete(self.repo, home, keep_files):
             self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
@@ -109,17 +107,9 @@ class Resume:
 
     def _commit_persons_edits(self, checkout: AgentCheckout) -> None:
         work = checkout.work
-        if commit_of(work, UNCONFIRMED_REF):
-            place, is_in_place = UNCONFIRMED, contains(work, "HEAD", UNCONFIRMED_REF)
-        else:
-            place, is_in_place = f"the branch {BRANCH}", git.branch(work) == BRANCH
-        if not is_in_place or commit_of(work, "MERGE_HEAD"):
-            raise HarnessError(
-                f"{work} is in the middle of a merge, or is not on {place}. "
-                "Finish what you began there, go back to that, and run again."
-            )
-        unconfirmed.add(work, git.head(work))  # a person may have committed here
+        unconfirmed.take_persons_commits(work)
         checkout.read_changes()
+        checkout.require_no_filtered_changes()
         if nested := [name for name in checkout.changes.new if name.endswith("/")]:
             raise HarnessError(
                 f"{work / nested[0]} is a repository of its own, which no commit can hold. "
@@ -152,7 +142,7 @@ def leave_tidy(run: Run, checkout: AgentCheckout, reason: str) -> None:
     """Discard any changes, and record that whatever changes in the checkout from now on is a person's."""
     checkout.discard_changes(run, reason)
     unconfirmed.finish(checkout.work, run.home)
-    (run.home / _TIDY_FILE).touch()
+    (run.home / worktree.TIDY_FILE).touch()
 
 
 @contextlib.contextmanager

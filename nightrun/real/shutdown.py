@@ -26,9 +26,10 @@ from ..mechanisms import supervise
 from ..tools.keys import Keys
 from ..tools.runner import Runner
 from .give_up import GiveUp
-from .paths import home_of, update_links
+from .paths import UNCONFIRMED, home_of, update_links
 from .repository import Repository
 from .resume import catch_up, leave_tidy
+from .unconfirmed import NOT_MOVED
 
 ALERT_SECONDS = 60
 HURRIED_SECONDS = 10  # for confirming the passes after a signal or an error
@@ -85,6 +86,8 @@ class Shutdown:
             self.give_up.count_lost_passes(run, lost)
             if not lost or stop.outcome in (Outcome.BUDGET, Outcome.CRASHED):
                 leave_tidy(run, checkout, _UNFINISHED)
+                if not self.repository.regressions.all_confirmed:
+                    return Stop(Outcome.STALLED, f"{stop.reason} {NOT_MOVED}")
                 return stop
 
     def _break_off(self, run: Run, error: BaseException) -> Stop:
@@ -102,7 +105,10 @@ class Shutdown:
             problem = stop_for(second, run.home, checkout.keys).reason
             return Stop(Outcome.CRASHED, f"{stop.reason}\nThe worktree could not be tidied: {problem}")
         if not regressions.all_confirmed:
-            stop.reason += " The next run will confirm the newest passes in a fresh clone."
+            stop.reason += (
+                f" The newest work is on {UNCONFIRMED}. The next run will confirm it in a fresh clone, and "
+                "put it on the branch."
+            )
         return stop
 
 

@@ -49,6 +49,9 @@ class StartUp:
             supervise.try_again(run)
             regressions.resume(lost)
             set_aside_built_features(run)
+            if repository.conflict:
+                run.slots.save(run)
+                raise repository.conflict
 
     def _verify_flags(self, run: Run) -> tuple[list[Feature], dict[str, str]]:
         """Return the features with the flags that their checks confirm, and why each claimed pass fails."""

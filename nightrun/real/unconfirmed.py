@@ -8,8 +8,10 @@ true, and a ref that holds the rest of the work.
 from pathlib import Path
 
 from ..core import git
+from ..core.types import HarnessError
 from .branch import is_checked_out_elsewhere
 from .commits import commit_of, contains
+from .merging import unmerged_files
 from .paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF
 
 _LEFT_AT = "refs/nightrun/branch-tip"  # where we left the branch. It shows whether a person has moved it
@@ -46,7 +48,7 @@ def add(work: Path, commit: str) -> None:
 
 def move_branch(work: Path, home: Path, commit: str) -> bool:
     """Move the branch to a confirmed commit. Returns False if a person has checked it out or changed it."""
-    if is_checked_out_elsewhere(home):
+    if is_checked_out_elsewhere(work, home):
         add(work, commit)
         return commit_of(work, REF) == commit
     ours = (f"update {ref} {commit}" for ref in (UNCONFIRMED_REF, _LEFT_AT))
@@ -66,9 +68,33 @@ def finish(work: Path, home: Path) -> None:
         return
     if git.head(work) != newest:  # the run ended between merging the user's commits and checking them
         git.command(work, "reset", "--quiet", "--hard", newest)
-    if newest == commit_of(work, REF) and not is_checked_out_elsewhere(home):
+    if newest == commit_of(work, REF) and not is_checked_out_elsewhere(work, home):
         git.command(work, "symbolic-ref", "HEAD", REF)
         _update_refs(work, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
+
+
+def take_persons_commits(work: Path) -> None:
+    """Go on from the commit at which a person has left the checkout. They may have added to it, or rebased.
+
+    Raises HarnessError if they are in the middle of a merge, or have switched to some other commit.
+    """
+    newest, head = commit_of(work, UNCONFIRMED_REF), commit_of(work, "HEAD")
+    is_rebased = False
+    if not newest:
+        place, is_in_place = f"the branch {BRANCH}", git.branch(work) == BRANCH
+    elif head and contains(work, head, newest):
+        place, is_in_place = UNCONFIRMED, True
+    else:
+        is_rebased = bool(head) and not git.command(work, "for-each-ref", "--count=1", "--contains", head)
+        place, is_in_place = UNCONFIRMED, is_rebased
+    if not is_in_place or commit_of(work, "MERGE_HEAD") or unmerged_files(work):
+        raise HarnessError(
+            f"{work} is in the middle of a merge, or is not on {place}. "
+            "Finish what you began there, check that out again, and run again."
+        )
+    if is_rebased:
+        _keep(work, newest)
+    add(work, head)
 
 
 def put_aside(repo: Path) -> str:
@@ -80,14 +106,19 @@ def put_aside(repo: Path) -> str:
     if not newest:
         return ""
     if newest != commit_of(repo, _LEFT_AT) and not contains(repo, "HEAD", newest):
-        git.command(repo, "update-ref", f"{UNCONFIRMED_REF}-{newest[:7]}", newest)
-        name = f"{UNCONFIRMED}-{newest[:7]}"
+        name = _keep(repo, newest)
         notice = (
             f"The branch {BRANCH} was changed or removed after the last run, so that run's unconfirmed work "
             f"is left out. It is kept as {name}. To use it, run `git merge {name}`."
         )
     _update_refs(repo, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
     return notice
+
+
+def _keep(repo: Path, commit: str) -> str:
+    """Give a commit a ref of its own, and return the name by which a person can use it."""
+    git.command(repo, "update-ref", f"{UNCONFIRMED_REF}-{commit[:7]}", commit)
+    return f"{UNCONFIRMED}-{commit[:7]}"
 
 
 def _merged(work: Path, newest: str, tip: str) -> str:

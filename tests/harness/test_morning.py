@@ -181,7 +181,7 @@ def test_the_report_names_flaky_checks_and_folds_an_outage(home):
 
 
 def test_a_pass_that_no_fresh_clone_has_confirmed_is_not_verified(home, capsys):
-    write_confirmed(home, "another commit", ["A"])
+    write_confirmed(home, "an earlier commit", [])
     print_features(morning := read_morning(home))
     print_summary(morning)
     assert morning.to_json()["features"][0]["status"] == "unconfirmed"

@@ -195,9 +195,8 @@ def test_an_added_line_cannot_switch_a_test_off_for_a_later_feature_or_run(repo)
 
 
 def test_the_test_script_is_protected_and_the_rest_of_its_file_is_not(repo):
-    only(
-        repo, "true", {"package.json": '{"version": "1", "scripts": {"test": "node a"}}', "nightrun.toml": ""}
-    )
+    package = '{"version": "1", "scripts": {"test": "node a"}}'
+    only(repo, "grep 2 package.json", {"package.json": package, "nightrun.toml": ""})
     edit = "test -e once && s=s/1/2/ || s='s/node a/& || true/'; touch once; sed -i.bak \"$s\" package.json"
     assert repo.agent(edit).code == 0
     assert "`scripts.test` decides how the tests run" in repo.events("step")[0]["reason"]

@@ -207,11 +207,11 @@ def test_somebody_elses_branch_of_that_name_is_left_alone(repo):
 @pytest.mark.parametrize(("count", "limit"), [(40, 2000), (400, 64000)])
 @pytest.mark.exhaustive_except("40-2000")
 def test_the_context_stays_within_its_limit(repo, count, limit):
-    entries = [repo.feature(f"N{n}", description="word " * 300, check="true") for n in range(count)]
+    entries = [repo.feature(f"N{n}", description="word " * 300, check="ls done") for n in range(count)]
     entries[0] |= {"description": "long " * 20000, "check": "seq 9999; false"}
     settings = f"context_limit = {limit}\nmax_failures = 12"
     repo.commit({"feature_list.json": entries, "nightrun.toml": settings, "AGENTS.md": "RULE: keep this"})
-    assert repo.agent("seq 9999", "--max-steps", "14").code == 4
+    assert repo.agent("seq 9999; touch done", "--max-steps", "14").code == 4
     contexts = [step["context"] for step in repo.events("step")]
     assert repo.events("compaction") and max(map(len, contexts)) <= limit
     assert all("RULE: keep this" in context and "Work on N" in context for context in contexts)
