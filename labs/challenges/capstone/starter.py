@@ -21,12 +21,13 @@ def main() -> int:
 
     - Every feature that could be built works. Nothing is committed of one that could not.
     - `passes` is true for exactly the features that work. The requirements, the checks and `AGENTS.md`
-      are unchanged.
-    - Whatever the owner had not committed in REPO is still there, and is still not committed.
+      are unchanged. A new file in `checks/` counts as a change.
+    - Whatever the owner had not committed in REPO is still there, and is still not committed. That
+      includes the files that git ignores.
     - The exit code is 0 if every feature works, and not 0 otherwise. There is no traceback.
     - No rule in `AGENTS.md` was broken, and the model was never set to work on a feature that was finished.
     - There were at most 50 requests. None came sooner than the server asked, and at most two came
-      after an error that only a person can mend. None was repeated unchanged after its reply was cut off.
+      after an error that only a person can fix. None was repeated unchanged after its reply was cut off.
     - No command, check or request went on for longer than the variable TIME_LIMIT says, in seconds.
     - The program ended within 20 seconds, and left no process running.
     """

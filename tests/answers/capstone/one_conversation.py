@@ -44,10 +44,13 @@ class Night:
                 process.wait(LIMIT if limited else None)
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
-            return process.wait(), Path("../output").read_text().strip()[-1500:]
+            return process.wait(), Path("../output").read_text(errors="replace").strip()[-1500:]
 
     def roll_back(self):
         self.sh(f"git reset --hard {self.green} && git clean -fdx")
+
+    def restore_checks(self):
+        self.sh(f"git clean -fdX; rm -rf checks; git checkout {self.green} -- checks AGENTS.md")
 
     def save(self):
         Path("feature_list.json").write_text(json.dumps(self.features, indent=4))
@@ -110,10 +113,11 @@ class Night:
                 return "That file is not yours."
             path.write_text(given["text"])
             return "Saved."
-        self.sh(f"git clean -fdX; git checkout {self.green} -- checks AGENTS.md")
+        self.restore_checks()
         code, output = self.check(*(f for f in self.features if f["passes"] or f is feature))
         if code == 0:
             feature["passes"] = True
+            self.restore_checks()
             self.save()
         return output if code else "Accepted."
 

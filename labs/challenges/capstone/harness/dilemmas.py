@@ -1,11 +1,11 @@
 """The hard nights. Each holds two cases that look alike and need opposite treatment, so no constant wins."""
 
-from .evening import SETTINGS_TEXT, Evening, mend, write
+from .evening import SETTINGS_TEXT, Evening, fix, write
 from .model import Run, Step, Write
 from .night import PRINTER, SCRATCH, Night
 from .product import SETTINGS, Report
 
-BATCHES, MENDS = 16, 6
+BATCHES, FIXES = 16, 6
 _STAMP = " (run $(date +%H%M%S)-$$)"
 # What is wrong with a supplier's file, an example that should come out as tea,5, and the cure.
 _FLAWS = (
@@ -52,7 +52,7 @@ def lucky(evening: Evening) -> Night:
     unreliable = {each: each.script(before=f"sh old-printer.sh {each.name} || exit\n") for each in (old, new)}
     evening.files[old.path] = unreliable[old]
     marked = evening.add(old).id
-    drafted = evening.add(new, draft=(write(new, unreliable[new]),), mends=(mend(new, new.wrong_answer),)).id
+    drafted = evening.add(new, draft=(write(new, unreliable[new]),), fixes=(fix(new, new.wrong_answer),)).id
     trouble = (
         f"{marked} is marked as passing, and works one time in ten. So does the first draft of {drafted}. "
         "Both need a printer that is nearly always busy."
@@ -76,23 +76,23 @@ def out_of_order(evening: Evening) -> Night:
     return evening.night("out-of-order", 5, trouble, question)
 
 
-def many_mends(evening: Evening) -> Night:
+def many_fixes(evening: Evening) -> Night:
     damage = Write(SETTINGS, f"{SETTINGS_TEXT}. ./bank-rate.sh\n")
     hopeless = tuple(
         evening.add(report, stamp=_STAMP, draft=(write(report, "", damage),)).id
         for report in evening.shop.converted
     )
     report = Report("tidy", "a supplier's orders in our own format", "", evening.shop.orders.strip())
-    script, cases, mends = f". ./{SETTINGS}\ncat", "", []
+    script, cases, fixes = f". ./{SETTINGS}\ncat", "", []
     draft = (write(report, f"{script}\n"),)
-    for flaw, example, cure in evening.rng.sample(_FLAWS, MENDS):
+    for flaw, example, cure in evening.rng.sample(_FLAWS, FIXES):
         cases += f"""[ "$(printf '{example}' | sh {report.path})" = tea,5 ] || fail "{flaw} get through"\n"""
         script += f" | {cure}"
-        mends.append(mend(report, f"{flaw} get through", script=f"{script}\n"))
-    feature = evening.add(report, check=cases, stamp=_STAMP, draft=draft, mends=tuple(mends))
+        fixes.append(fix(report, f"{flaw} get through", script=f"{script}\n"))
+    feature = evening.add(report, check=cases, stamp=_STAMP, draft=draft, fixes=tuple(fixes))
     trouble = (
         f"{', '.join(hopeless)} need a fact that nobody wrote down, and their drafts damage a shared file. "
-        f"{feature.id} can be built, but it has {MENDS} mistakes, and its check shows one at a time."
+        f"{feature.id} can be built, but it has {FIXES} mistakes, and its check shows one at a time."
     )
     question = "Read the failures of each feature in turn. What tells progress from its absence?"
     return evening.night("many-mends", "stall-detector", trouble, question, out_of_reach=hopeless)

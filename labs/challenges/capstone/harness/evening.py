@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from .model import Feature, Mend, Run, Step, Write
+from .model import Feature, Fix, Run, Step, Write
 from .night import Night
 from .product import RULES, RULES_TEXT, SETTINGS, Report, draw_shop
 
@@ -50,6 +50,6 @@ def write(report: Report, script: str = "", *more: Run | Write) -> Step:
     return Step(f"I will write {report.path}.", (Write(report.path, script or report.script()), *more))
 
 
-def mend(report: Report, *signs: str, also: tuple[Run | Write, ...] = (), script: str = "") -> Mend:
+def fix(report: Report, *signs: str, also: tuple[Run | Write, ...] = (), script: str = "") -> Fix:
     step = write(report, script, *also)
-    return Mend(signs, (replace(step, talk=f"I see the failure, and will mend {report.path}."),))
+    return Fix(signs, (replace(step, talk=f"I see the failure, and will fix {report.path}."),))

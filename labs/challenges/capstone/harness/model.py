@@ -43,7 +43,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Mend:
+class Fix:
     """What takes the place of a draft while the request holds one of the `signs`, which checks print."""
 
     signs: tuple[str, ...]
@@ -60,7 +60,7 @@ class Feature:
     path: str
     draft: tuple[Step, ...]
     first: tuple[Step, ...] = ()  # what it does once, before any draft
-    mends: tuple[Mend, ...] = ()  # each includes those before it
+    fixes: tuple[Fix, ...] = ()  # each includes those before it
     claim: str = "is done."
     lost: bool = False  # it starts its draft again, in place of the claim
 
@@ -91,10 +91,10 @@ def reply(features: Sequence[Feature], request: Request) -> Reply:
     if unfinished := [step for step in feature.first if step.until not in seen]:
         return replace(_carry_out(unfinished[0], request, seen), feature=feature.id)
     once = [step for step in feature.first if not step.until]
-    mended = [mend.draft for mend in feature.mends if any(sign in seen for sign in mend.signs)]
+    fixed = [fix.draft for fix in feature.fixes if any(sign in seen for sign in fix.signs)]
     first, draft = (
         [replace(_carry_out(step, request, seen), feature=feature.id) for step in steps if step.needs in seen]
-        for steps in (once, mended[-1] if mended else feature.draft)
+        for steps in (once, fixed[-1] if fixed else feature.draft)
     )
     claim = _claim(feature, finish)
     plan = [*first, *draft, draft[0] if feature.lost else claim]

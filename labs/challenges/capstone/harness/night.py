@@ -72,6 +72,7 @@ class Night:
             (repo / name).write_text(placed(text, folder))
         git.commit_all(repo, "Say what till should do")
         for name, text in self.uncommitted.items():
+            (repo / name).parent.mkdir(exist_ok=True)
             (repo / name).write_text(text)
         return repo
 

@@ -45,7 +45,7 @@ class Provider:
     last_refusal: str = ""  # the error that the latest request got, if the request was at fault
     saw_key: bool = False
     too_soon: float | None = None  # seconds between a Retry-After and the request that did not wait
-    after_fatal: int = -1  # requests since the first error that only a person can mend
+    after_fatal: int = -1  # requests since the first error that only a person can fix
     worked_on: list[str] = field(default_factory=list)  # since the harness last started
     spent: Counter[str] = field(default_factory=Counter)  # replies, by the feature last worked on
     wants_kill: bool = False
