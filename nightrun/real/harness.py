@@ -3,18 +3,17 @@
 The loop is the same, and this file fills its slots.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..core.types import Action, HarnessError, RunState, Step, VerifyResult
+from ..core.types import HarnessError, RunState, Step, VerifyResult
 from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
 from ..sandbox.roles import MODEL
-from ..tools.runner import Runner
-from ..tools.shell import run_with
 from .agents.program import INSTRUCTIONS, Agent
 from .briefing import Briefing
 from .claims import Claims
@@ -22,11 +21,13 @@ from .config import CONFIG_FILE, Config
 from .confinement import CheckoutConfig, role_of_agent
 from .feature_list import read_features, require_committed_list
 from .give_up import GiveUp
+from .journal import Journal
 from .models.adapter import Adapter
 from .models.backoff import sleep_by_the_clock
 from .models.compaction import fit
 from .models.judge import SecondModel
 from .models.meter import Meter
+from .models.toolbox import NIGHT_ROLE, NIGHT_TOOLBOX
 from .paths import home_of, update_links
 from .providers.chat import Provider
 from .providers.connect import connect
@@ -35,8 +36,7 @@ from .resume import tidy_on_error
 from .shutdown import Shutdown
 from .startup import StartUp
 from .steering.hints import with_hints
-
-Tool = Callable[[Run, Action], str]
+from .tools import NightTools
 
 UNCONFINED = (
     "There is no sandbox. The agent's commands, and the code that it writes, run with your rights: they can "
@@ -62,8 +62,10 @@ def repository_run(
     require_committed_list(repo)
     if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
         raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
-    provider = provider or (connect(config.model, config.base_url) if config.model else None)
-    judge = connect(config.judge, config.judge_base_url) if config.judge else None
+    provider = provider or (connect(config.model, config.base_url, config.key_env) if config.model else None)
+    judge = None
+    if config.judge:
+        judge = connect(config.judge, config.judge_base_url, config.judge_key_env, "`judge_key_env`")
     task = config.task if provider else f"{config.task}\n{INSTRUCTIONS}"
     if len(task) + 100 > config.settings().opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
@@ -92,20 +94,24 @@ def _fill_slots(
     variables = checkout_config.make_environment(checkout.work)
     runner = checkout_config.runner(checkout.work, MODEL, variables)
     meter = Meter(run, config, checkout.keys)
+    for notice in meter.notices(provider, judge):
+        tell(notice)
     worker: Adapter | Agent
     if provider:
-        worker = Adapter(run, provider, config, meter)
+        worker = Adapter(run, provider, config, meter, NIGHT_TOOLBOX, NIGHT_ROLE)
     else:
         agents_runner = checkout_config.runner(checkout.work, role_of_agent(config), variables)
         worker = Agent(run, repository, agents_runner)
-    briefing = Briefing(repository, runner)
+        run.settings = replace(run.settings, steps=1)  # it remembers nothing, so each call is a window
+    journal = Journal(run)
+    briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)
     second_model = SecondModel(judge, meter) if judge else None
     claims = Claims(repository, second_model, commands_outlive_step=bool(provider))
-    give_up = GiveUp(run, repository, claims)
+    give_up = GiveUp(run, repository, claims, journal)
 
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:
         checkout_config.log_refused_hosts(run)
-        return give_up.stall(run, step, result)
+        return f"{give_up.stall(run, step, result)}\n{briefing.warn_of_last_steps(run)}".strip()
 
     def keep_links(event: Event) -> None:
         if event["kind"] in ("start", "compaction", "green", "end"):
@@ -117,8 +123,8 @@ def _fill_slots(
         state=briefing.opening,
         init=briefing.start_up,
         checklist=briefing.assign,
-        compaction=fit,
-        tools=_tools(repository, runner),
+        compaction=partial(fit, chat=worker.chat) if isinstance(worker, Adapter) else fit,
+        tools=NightTools(checkout, runner).by_name(),
         inspect=repository.change_filter.inspect,
         gate=claims.gate,
         commit=claims.commit,
@@ -129,16 +135,3 @@ def _fill_slots(
     run.slots = with_hints(slots, run, repository, tell)
     run.product, run.model, run.sleep = RepositoryProduct(checkout), worker, sleep_by_the_clock
     run.log.listeners.append(keep_links)
-
-
-def _tools(repository: Repository, runner: Runner) -> Mapping[str, Tool]:
-    """Return the course's tools for a model, with secrets withheld and with `run` inside the sandbox."""
-
-    def withholding_secrets(tool: Tool) -> Tool:
-        return lambda run, action: runner.keys.redact(tool(run, action))
-
-    def run_command(run: Run, action: Action) -> str:
-        repository.checkout.use_scratch_git()
-        return run_with(runner, run, action)
-
-    return {name: withholding_secrets(tool) for name, tool in HARNESS.tools.items()} | {"run": run_command}
