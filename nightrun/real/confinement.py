@@ -1,5 +1,6 @@
 """How commands run in our checkouts: in the sandbox, with a scratch repository and a Python of their own."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from .python_env import make_stand_ins
 from .scratch_git import ScratchGit
 
 ENV_FOLDER = "env"  # beside a checkout. It holds the Python stand-ins
+_SHORTEST_KEY = 8
 
 
 class CheckoutConfig:
@@ -80,7 +82,7 @@ class CheckoutConfig:
 
 
 def role_of_agent(config: Config) -> Role:
-    return agent_role(config.agent_cmd, base_url=config.base_url)
+    return agent_role(config.agent_cmd, config.key_env, config.base_url)
 
 
 def keys_for(repo: Path, config: Config) -> Keys:
@@ -95,4 +97,8 @@ def keys_for(repo: Path, config: Config) -> Keys:
         except git.GitError:
             continue
         keys.values.remove(value)
+    # These two variables hold keys, whatever they are called.
+    named = (os.environ.get(name, "").strip() for name in (config.key_env, config.judge_key_env))
+    secrets = {*keys.values, *(value for value in named if len(value) >= _SHORTEST_KEY)}
+    keys.values = sorted(secrets, key=len, reverse=True)
     return keys

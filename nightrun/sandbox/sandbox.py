@@ -110,7 +110,7 @@ class Sandbox:
         if not self._confine:
             return Runner(work, self._keys, environment, partial(LocalProcesses, self._owner))
         mounts = [*self._mounts(work, role, readable), *self._named]
-        mounts += mounts_for([work, *writable], Access.WRITE)
+        mounts += [*mounts_for([work, *writable], Access.WRITE), *role.mounts]
         self._latest_mounts[role] = mounts
         named = (*self._named_hosts, *role.hosts)
         rules = HostRules(named, self._package_sources, self._record, self._services)
