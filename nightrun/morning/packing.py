@@ -4,8 +4,8 @@ A context repeats most of the one before it. So the events are taken in batches,
 its lines once, with every text as a list of line numbers. That is then compressed. `unpack` in reader.js
 reverses it.
 
-If the result is still too large, the oldest contexts are left out, and after all of them the oldest replies.
-Every event keeps its headline and its short texts.
+If the result is still too large, the oldest contexts are left out. When only the newest contexts remain, the
+oldest replies go too. Every event keeps its headline and its short texts.
 """
 
 import base64
@@ -21,6 +21,7 @@ from .timeline import Tone
 LIMIT = 19_000_000  # bytes of packed text, so that the page stays under 20 MB
 _MOST_GROWTH = 8  # the browser holds it all unpacked, which may take this many times the limit
 _BATCH = 4_000_000  # characters
+_NEWEST = 2  # batches whose contexts are worth more than old replies, since they show how the night ended
 _SHORT = 200  # characters. A text of up to this length is stored with its event's headline
 
 
@@ -68,11 +69,6 @@ def pack(items: Iterable[Item], limit: int = LIMIT) -> PackedLog:
     headlines: list[dict[str, Any]] = []
     replies, contexts = _Kept(), _Kept()
 
-    def make_room(room: int) -> None:
-        for kept in (contexts, replies):
-            while kept.layers and replies.cost + contexts.cost > room:
-                kept.drop_oldest()
-
     for number, batch in enumerate(_batches(items)):
         texts: dict[_Kept, list[_Text]] = {replies: [], contexts: []}
         for item in batch:
@@ -86,10 +82,10 @@ def pack(items: Iterable[Item], limit: int = LIMIT) -> PackedLog:
         for kept, own in texts.items():
             if own:
                 kept.add(_Layer(number, headlines[own[-1][0]]["step"], _pack_texts(own, lines)))
-        make_room(limit)
+        _make_room(replies, contexts, limit)
 
     index = _compress(headlines)
-    make_room(limit - index.cost)
+    _make_room(replies, contexts, limit - index.cost)
     batches: dict[int, list[str]] = {}
     for layer in (*replies.layers, *contexts.layers):
         batches.setdefault(layer.batch, []).append(layer.packed.data)
@@ -112,6 +108,19 @@ class _Kept:
         layer = self.layers.popleft()
         self.cost -= layer.packed.cost
         self.dropped_up_to = layer.last_step
+
+
+def _make_room(replies: _Kept, contexts: _Kept, room: int) -> None:
+    """Drop the layers that are worth least, until the others fit."""
+    while (replies.layers or contexts.layers) and replies.cost + contexts.cost > room:
+        # A batch's contexts need its replies' lines, so they never outlast those.
+        has_older_replies = replies.layers and (
+            not contexts.layers or replies.layers[0].batch < contexts.layers[0].batch
+        )
+        if has_older_replies and len(contexts.layers) <= _NEWEST:
+            replies.drop_oldest()
+        else:
+            contexts.drop_oldest()
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
