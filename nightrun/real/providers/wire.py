@@ -22,7 +22,10 @@ LONGEST_STREAM = 100_000_000  # bytes. A stream wraps each token in a few hundre
 _CONNECT_SECONDS = 30
 _OPENING_EVENTS = 2  # a stream may send this many before the model has begun
 # All that a server gets if it may not have a key. The SDKs take further headers from the environment.
-_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "user-agent", "content-type", "content-length")
+_PLAIN_HEADERS = {
+    *("host", "accept", "accept-encoding", "user-agent", "content-type", "content-length"),
+    *("anthropic-version", "x-stainless-raw-response"),  # the SDKs read the last one back themselves
+}
 
 _OBJECT = TypeAdapter(Json)
 _COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=10**9)])
@@ -38,7 +41,7 @@ def http_client(kind: Callable[..., Client], endpoint: Endpoint) -> Client:
 
     def drop_credentials(request: httpx2.Request) -> None:
         login = ["authorization"] if request.url.userinfo else []
-        for name in set(request.headers) - {*_PLAIN_HEADERS, "anthropic-version", *login}:
+        for name in set(request.headers) - {*_PLAIN_HEADERS, *login}:
             del request.headers[name]
 
     def limit_error(response: httpx2.Response) -> None:
