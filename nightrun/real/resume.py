@@ -12,19 +12,18 @@ from pathlib import Path
 
 from ..core import git
 from ..core.types import HarnessError, Verdict
-from ..disk.events import ChangesEvent, GreenEvent, StepEvent, read_events, select
+from ..disk.events import ChangesEvent, GreenEvent, StepEvent, read_outline, select
 from ..disk.folder import work_of
 from ..disk.state import STATE_FILE
 from ..loop import progress
 from ..loop.run import Run
 from ..tools.strays import end_marked
-from . import branch, upgrade, worktree
+from . import branch, unconfirmed, upgrade, worktree
 from .agent_checkout import AgentCheckout
 from .commits import BY_HAND, commit_of
 from .confinement import CheckoutConfig
-from .paths import BRANCH, REF, remove, sandbox_name, update_links
+from .paths import REF, remove, sandbox_name, update_links
 
-_TIDY_FILE = "tidy"
 _KILLED = "The last run was killed in the middle of a step."
 
 
@@ -36,14 +35,16 @@ class Resume:
     tell: Callable[[str], None]
 
     def open_checkout(self) -> AgentCheckout:
-        """Deal with what the last run left, and return a checkout of the branch with no changes in it."""
+        """Deal with what the last run left, and return a checkout of the newest work, with no changes."""
         run, home = self.run, self.run.home
         branch.require_usable(self.repo, home, run.state.green_point)
-        (home.parent / f"{REF}.lock").unlink(missing_ok=True)  # we hold the lock, so that git is dead
+        worktree.clear_ref_locks(home)
         end_leftover_processes(self.repo, home)
         git_folder = self._take_over_worktree()
-        (home / _TIDY_FILE).unlink(missing_ok=True)
+        (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         if not git_folder:
+            if not commit_of(self.repo, REF) and (notice := unconfirmed.put_aside(self.repo)):
+                self.tell(notice)
             if notice := branch.create_if_missing(self.repo, run.state.green_point):
                 self.tell(notice)
             git_folder = worktree.create(self.repo, home)
@@ -52,6 +53,8 @@ class Resume:
         remove(run.work.with_name(STATE_FILE))
         run.work.with_name(STATE_FILE).symlink_to(home / STATE_FILE)
         checkout = AgentCheckout(run.work, git_folder, self.config)
+        if notice := unconfirmed.begin(checkout.work):
+            self.tell(notice)
         checkout.mark_clean(git.head(checkout.work))
         update_links(self.repo, home)
         return checkout
@@ -65,7 +68,7 @@ class Resume:
         work, git_folder = worktree.find(home), worktree.git_folder_of(home)
         keep_files = False
         if work and work.is_dir():
-            is_old, is_tidy = upgrade.is_old_worktree(work, home), (home / _TIDY_FILE).exists()
+            is_old, is_tidy = upgrade.is_old_worktree(work, home), (home / worktree.TIDY_FILE).exists()
             keep_files = is_old or is_tidy  # it may hold a person's files
             if git_folder and commit_of(self.repo, REF):
                 checkout = AgentCheckout(work, git_folder, self.config)
@@ -78,7 +81,7 @@ class Resume:
                 elif checkout.scratch_folder.exists():  # without it, the kill came before the first step
                     catch_up(run, checkout)
                     self._discard_killed_step(checkout)
-        (home / _TIDY_FILE).unlink(missing_ok=True)
+        (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         # The next worktree gets a new path, so not even a process that escaped a kill can write into it.
         if aside := worktree.delete(self.repo, home, keep_files):
             self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
@@ -96,8 +99,6 @@ class Resume:
         return not state.green_point or bool(checkout.left_out_of_index())
 
     def _discard_killed_step(self, checkout: AgentCheckout) -> None:
-        for lock in self.run.home.parent.glob("refs/nightrun/*.lock"):
-            lock.unlink()
         try:
             if kept := checkout.discard_changes(self.run, _KILLED):
                 self.tell(f"{_KILLED} Its unfinished work is kept as commit {kept[:7]}.")
@@ -106,12 +107,9 @@ class Resume:
 
     def _commit_persons_edits(self, checkout: AgentCheckout) -> None:
         work = checkout.work
-        if git.branch(work) != BRANCH or commit_of(work, "MERGE_HEAD"):
-            raise HarnessError(
-                f"{work} is in the middle of a merge, or is not on the branch {BRANCH}. "
-                "Finish what you began there, and run again."
-            )
+        unconfirmed.take_persons_commits(work)
         checkout.read_changes()
+        checkout.require_no_filtered_changes()
         if nested := [name for name in checkout.changes.new if name.endswith("/")]:
             raise HarnessError(
                 f"{work / nested[0]} is a repository of its own, which no commit can hold. "
@@ -120,17 +118,17 @@ class Resume:
         if checkout.changes.paths:
             commit = checkout.commit(BY_HAND)
             if git.command(work, "diff-tree", "--name-only", "HEAD", commit):
-                git.command(work, "update-ref", REF, commit)
+                unconfirmed.add(work, commit)
                 self.run.log.add(ChangesEvent(kind="changes", step=self.run.state.steps, commit=commit))
                 self.tell(f"Your edits in the worktree are now commit {commit[:7]}.")
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:
-    """Bring the state up to date with the log and the branch, after a step was cut short.
+    """Bring the state up to date with the log and the commits, after a step was cut short.
 
-    Only the harness moves the branch, so its last commit can be trusted.
+    Only the harness commits in the checkout, so its last commit can be trusted.
     """
-    events, tip = read_events(run.home), git.head(checkout.work)
+    events, tip = read_outline(run.home), git.head(checkout.work)
     steps = select(events, StepEvent)
     if steps and (last := steps[-1])["number"] > run.state.steps:
         passed = last["verdict"] == Verdict.PASSED and tip != run.state.green_point
@@ -143,7 +141,8 @@ def catch_up(run: Run, checkout: AgentCheckout) -> None:
 def leave_tidy(run: Run, checkout: AgentCheckout, reason: str) -> None:
     """Discard any changes, and record that whatever changes in the checkout from now on is a person's."""
     checkout.discard_changes(run, reason)
-    (run.home / _TIDY_FILE).touch()
+    unconfirmed.finish(checkout.work, run.home)
+    (run.home / worktree.TIDY_FILE).touch()
 
 
 @contextlib.contextmanager
