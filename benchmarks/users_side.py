@@ -158,7 +158,7 @@ class User:
         """
         if not (self.home / "state.json").exists():
             return []
-        printed = [shlex.split(each.line) for each in next_commands(self.repo, read_morning(self.home))]
+        printed = [shlex.split(each.text) for each in next_commands(self.repo, read_morning(self.home))]
         merge, clean = ([words[-2:] for words in printed if words[-2] == name] for name in ("merge", "clean"))
         require(clean, f"no clean was printed: {printed}")
         happened = []

@@ -22,7 +22,9 @@ def need(program):
 @pytest.fixture
 def global_settings(tmp_path, monkeypatch):
     """Give the user a global configuration that a test may add to."""
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path / "global")))
+    monkeypatch.setenv(
+        "GIT_CONFIG_GLOBAL", str(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path / "global"))
+    )
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 
 
@@ -67,7 +69,10 @@ def test_settings_for_a_windows_drive_do_not_reach_our_checkouts(global_settings
 
     repo.write({"new.sh": "true\r\n"})
     with copy_of(repo.path) as copy:  # on which `init` and `compare` run
-        assert [(copy / name).read_bytes() for name in ("init.sh", "new.sh")] == [b"set -e\ntrue\n", b"true\n"]
+        assert [(copy / name).read_bytes() for name in ("init.sh", "new.sh")] == [
+            b"set -e\ntrue\n",
+            b"true\n",
+        ]
         assert [git.show(copy, name) for name in ("README", "staged")] == ["two\n", "staged\n"]
 
 
@@ -80,7 +85,9 @@ def test_a_worktree_that_an_earlier_release_checked_out_with_crlf_is_checked_out
     repo.git("-C", repo.work, "checkout", "README")
     assert (repo.work / "README").read_bytes() == b"one\r\n"
     assert repo.agent().code == 0 and not repo.events("changes")
-    assert (repo.work / "README").read_bytes() == b"one\n" and git.show(repo.path, "README", "nightrun") == "one\n"
+    assert (repo.work / "README").read_bytes() == b"one\n" and git.show(
+        repo.path, "README", "nightrun"
+    ) == "one\n"
 
 
 def test_git_crypt_files_stay_encrypted_and_the_night_runs(repo):
@@ -135,7 +142,11 @@ def test_lfs_that_is_installed_in_one_repository_works_and_downloads_nothing(glo
     repo.git("lfs", "install", "--local", "--skip-repo")
     repo.commit({".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "old data\n"})
     repo.features(repo.feature("A", check="grep 'old data' old.bin && grep 'new data' new.bin"))
-    pointer = repo.git("show", "HEAD:old.bin").replace("size 9", "size 8").replace("sha256:", "sha256:" + "0" * 64 + "#")
+    pointer = (
+        repo.git("show", "HEAD:old.bin")
+        .replace("size 9", "size 8")
+        .replace("sha256:", "sha256:" + "0" * 64 + "#")
+    )
     pointer = "".join(f"{line.partition('#')[0]}\n" for line in pointer.split("\n"))
     agent = (
         f'touch old.bin; test -z "$(git status --porcelain)" && git log -p && echo new data > new.bin; '
