@@ -37,17 +37,16 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
 
     `base` names the user's branch that the work is for. Raises Conflict.
     """
-    if dropped := dropped_commits(work, home, "HEAD", theirs, base):
+    notice, tip = "", git.head(work)
+    if tip != theirs and (dropped := dropped_commits(work, home, tip, theirs, base)):
         _replay(work, theirs, dropped)
         notice = (
             f"Your branch no longer has {name_commits(dropped)}. "
             f"The night's commits on the branch {BRANCH} were moved onto your last commit."
         )
-    elif not contains(work, "HEAD", theirs):
+    elif tip != theirs and not contains(work, tip, theirs):
         _merge(work, theirs)
         notice = f"Your new commits are now on the branch {BRANCH}."
-    else:
-        notice = ""
     if theirs not in (recorded := read_optional(home / _MERGED_FILE).split()):
         write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice

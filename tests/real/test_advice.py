@@ -87,6 +87,7 @@ def test_merge_keeps_an_edit_that_git_was_told_to_overlook_and_names_a_conflict(
 
 
 @slow
+@exhaustive
 def test_a_step_may_not_commit_a_path_that_the_user_holds_and_ignores(repo):
     repo.commit({".gitignore": ".env\n", "nightrun.toml": "max_failures = 1\n"})
     repo.write({".env": "the only copy\n"})
@@ -165,6 +166,7 @@ def test_a_merge_that_the_user_undid_drops_none_of_the_nights_work(repo):
 
 
 @slow
+@exhaustive
 def test_clean_keeps_a_night_of_which_only_the_list_was_taken_and_an_ignored_file_of_a_persons(repo):
     repo.commit({".gitignore": ".env\nbuilt\n"})
     repo.features(repo.feature("A", check="grep A README"))

@@ -136,6 +136,7 @@ def test_no_filter_or_driver_runs_the_agents_files(global_settings, repo, tmp_pa
     assert repo.show("a.nb") == f"first\n{lines}last\nlast"
 
 
+@exhaustive
 @pytest.mark.sandbox
 def test_lfs_that_is_installed_in_one_repository_works_and_downloads_nothing(global_settings, repo, provider):
     need("git-lfs")
