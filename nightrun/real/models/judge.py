@@ -35,11 +35,6 @@ class SecondModel:
         self._meter = meter
         self._outage = ""  # why the last request got no answer
 
-    def __call__(self, run: Run, feature: Feature) -> str:
-        tree = git.command(run.work, "write-tree").strip()
-        commit = git.command(run.work, "commit-tree", tree, "-p", run.state.green_point, "-m", "-").strip()
-        return self.objection(run, feature, commit)
-
     def objection(self, run: Run, feature: Feature, commit: str) -> str:
         """Return the model's objection to the commit for a feature that has no check, or ""."""
         verdict, reason = self._ask(run, SYSTEM, self._question(run, feature, commit))

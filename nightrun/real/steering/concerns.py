@@ -27,8 +27,8 @@ _REWRITTEN = 50  # lines. To lose this many is worth naming even if as much new 
 _MOST_QUOTED = 6  # lines
 
 # Files in which only some tables name dependencies, and a word from the names of those tables.
-_TABLES = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json", "Pipfile")
-_TABLE_WORDS = ("dependenc", "require", "packages", "overrides", "resolutions", "source", "index", "patch")
+_TABLES = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json")
+_TABLE_WORDS = ("dependenc", "require", "overrides", "resolutions", "sources", "index", "patch")
 _LISTS = (
     *(
         "*requirements*.txt",
@@ -38,7 +38,7 @@ _LISTS = (
         "environment.y*ml",
     ),
     *("setup.py", "setup.cfg", "go.mod", "Gemfile", "*.gemspec", "pom.xml", "build.gradle*", "*.csproj"),
-    ".gitmodules",
+    *("Pipfile", ".gitmodules"),
 )
 _LOCKS = ("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "pylock.toml")
 _INSTALLED = {"node_modules", "site-packages", "vendor"}  # a list in these folders is a package's own
