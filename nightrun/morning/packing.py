@@ -10,6 +10,7 @@ oldest replies go too. Every event keeps its headline and its short texts.
 
 import base64
 import json
+import operator
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -138,10 +139,11 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 def _pack_texts(texts: list[_Text], lines: dict[str, int]) -> _Packed:
     """Pack the texts as line numbers, with the lines that `lines` lacks. It adds those to `lines`."""
     known = len(lines)
-    numbered = [
-        (event, place, [lines.setdefault(line, len(lines)) for line in text.split("\n")])
-        for event, place, text in texts
-    ]
+    numbered = []
+    for event, place, text in texts:
+        numbers = [lines.setdefault(line, len(lines)) for line in text.split("\n")]
+        # Each number is stored as its distance from the one before. Most are 1, which compresses well.
+        numbered.append((event, place, list(map(operator.sub, numbers, [0, *numbers]))))
     return _compress({"lines": list(lines)[known:], "texts": numbered})
 
 

@@ -80,7 +80,10 @@ async function unpack({ headlines, batches }) {
     const batch = { lines: [] };
     for (const { lines, texts } of await Promise.all(layers.map(inflate))) {
       batch.lines = batch.lines.concat(lines);
-      for (const [event, place, numbers] of texts) items[event].parts[place][1] = new PackedText(batch, numbers);
+      for (const [event, place, distances] of texts) {
+        let number = 0;
+        items[event].parts[place][1] = new PackedText(batch, distances.map((distance) => (number += distance)));
+      }
     }
   }
   return items;

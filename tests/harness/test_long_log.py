@@ -1,7 +1,8 @@
-"""The report and the log reader on long logs: what they hold in memory, what they leave out, and their links."""
+"""The report and the log reader on long logs: their memory, what they leave out, and their links."""
 
 import base64
 import functools
+import itertools
 import json
 import random
 import re
@@ -54,13 +55,13 @@ def unpacked(log):
         lines = []
         for layer in map(inflate, layers):
             lines += layer["lines"]
-            for event, place, numbers in layer["texts"]:
-                parts[event][place] = "\n".join(lines[number] for number in numbers)
+            for event, place, distances in layer["texts"]:
+                parts[event][place] = "\n".join(lines[number] for number in itertools.accumulate(distances))
     return parts
 
 
 @pytest.mark.parametrize(
-    ("limit", "contexts", "replies"), [(10**7, 0, 0), (600_000, 40, 0), (240_000, 50, 25), (5000, 60, 60)]
+    ("limit", "contexts", "replies"), [(10**7, 0, 0), (535_000, 40, 0), (237_500, 50, 35), (5000, 60, 60)]
 )
 def test_what_is_left_out_is_the_oldest_and_is_said_and_the_rest_is_whole(home, limit, contexts, replies):
     items = list(reader.as_items(read_events(home)))
@@ -105,7 +106,7 @@ def test_a_nights_code_does_not_read_the_whole_log(pytestconfig):
 def test_the_pages_lead_to_each_other_and_the_command_shows_what_is_left_out(
     home, chromium, monkeypatch, capsys
 ):
-    monkeypatch.setattr(reader, "pack", functools.partial(packing.pack, limit=600_000))
+    monkeypatch.setattr(reader, "pack", functools.partial(packing.pack, limit=535_000))
     (home / "elsewhere").mkdir()
     written = report.write_report(read_morning(home), home / "elsewhere/#1 night.html")
     page = chromium.new_page(viewport={"width": 390, "height": 700})
@@ -148,6 +149,7 @@ def test_with_no_room_for_the_reader_the_report_is_written_and_leads_to_no_old_o
     assert not (home / "log.html").exists()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("release", "folder"), [("9bb60f7", ".nightrun"), ("d98a36f", "repo/.git/nightrun")])
 def test_the_logs_of_earlier_releases_open_whole(tmp_path, pytestconfig, chromium, release, folder):
     with tarfile.open(pytestconfig.rootpath / f"tests/real/nights-{release}.tar.xz") as archive:
@@ -158,7 +160,9 @@ def test_the_logs_of_earlier_releases_open_whole(tmp_path, pytestconfig, chromiu
     page.goto((tmp_path / "log.html").as_uri())
     events = read_events(tmp_path)
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(len(events))
-    shown = page.evaluate("unpack(data).then((all) => all.map((item) => item.parts.map(([, t]) => String(t))))")
+    shown = page.evaluate(
+        "unpack(data).then((all) => all.map((item) => item.parts.map(([, t]) => String(t))))"
+    )
     assert shown == [[text for _, text in item.parts] for item in reader.as_items(events)]
-    assert next(event["context"] for event in events if event["kind"] == "step") in sum(shown, [])
+    assert next(event["context"] for event in events if event["kind"] == "step") in itertools.chain(*shown)
     page.close()

@@ -49,7 +49,12 @@ def test_each_feature_and_each_run_has_its_cost(log, told):
     log.append("start", code="a", total=4)
     spend(log, "B", 0.004)
     document, *texts = told()
-    assert [each["cost"] and each["cost"]["usd"] for each in document["features"]] == [1.75, 0.004, None, None]
+    assert [each["cost"] and each["cost"]["usd"] for each in document["features"]] == [
+        1.75,
+        0.004,
+        None,
+        None,
+    ]
     assert (document["cost"]["usd"], document["cost"]["cached_share"]) == (1.754, 0.6)
     assert re.search(r"A +passed +\$1.75  Make A", texts[0]) and "It cost $1.75." in texts[1]
     for text in texts:
@@ -75,7 +80,12 @@ def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log,
     assert [each["status"] for each in document["features"]] == ["passed", "pending", "pending", "unverified"]
     assert [(each["feature"], each["checks_pass"]) for each in document["proposals"]] == [("B", True)]
     needs = page.partition("Needs a person")[2].partition("Verified")[0]
-    for words in (BLOCKED, "Its check passes before any work.", "change to tests/a.py", "checks pass with it"):
+    for words in (
+        BLOCKED,
+        "Its check passes before any work.",
+        "change to tests/a.py",
+        "checks pass with it",
+    ):
         assert words in terminal and words in needs
     assert "-assert 1 +assert &lt;2&gt;" in needs and "The spec says two." in needs
 

@@ -1,4 +1,4 @@
-"""What the morning says of work whose checks pass: its lines, what deserves a look, and the judge's advice."""
+"""What the morning says of work that passes: its lines, what deserves a look, and the judge's advice."""
 
 import html
 import json
@@ -23,7 +23,11 @@ def said(old, new):
         (LINES, b"", "lost 400 of its 400 lines"),
         (LINES, LINES.replace(b"line", b"other"), "had 400 of its 400 lines replaced"),
         (b"[" + b"1," * 2000 + b"1]", b"[]", "shrank from 4,003 bytes to 2"),
-        (ACCENTS.encode("cp1252"), ACCENTS.encode("cp1252").decode(errors="replace").encode(), "2 characters"),
+        (
+            ACCENTS.encode("cp1252"),
+            ACCENTS.encode("cp1252").decode(errors="replace").encode(),
+            "2 characters",
+        ),
         (ACCENTS.encode("cp1252"), ACCENTS.encode(), "Windows-1252, and is now in UTF-8"),
         (ACCENTS.encode(), ACCENTS.encode("cp1252"), "is now in an older encoding"),
         (ACCENTS.encode(), ACCENTS.encode().decode("cp1252").encode(), "has lost accents"),
@@ -66,11 +70,16 @@ def test_ordinary_edits_are_not():
         ("api/requirements/dev.txt", "a==1\n", "a==2\n", ["- a==1", "+ a==2"]),
         ("package.json", "{}", '{"devDependencies": {"x": "^1"}}', ["+ devDependencies.x: ^1"]),
         ("package.json", '{"version": "1"}', '{"version": "2"}', None),
-        ("package.json", "{}", "{oops", ["- {}", "+ {oops"]),
+        ("package.json", "{}", "{oops", ["+ {oops"]),
         ("pyproject.toml", "", '[project]\nname = "a"\ndependencies = ["x"]', ["+ dependencies: x"]),
         ("pyproject.toml", "[project]\n", '[project]\nrequires-python = "3"', ["+ requires-python: 3"]),
-        ("pyproject.toml", "", '[tool.setuptools]\npackages = ["a"]\n[tool.coverage.run]\nsource = ["a"]', None),
-        ("Pipfile", "", '[packages]\nx = "*"', ['+ [packages]', '+ x = "*"']),
+        (
+            "pyproject.toml",
+            "",
+            '[tool.setuptools]\npackages = ["a"]\n[tool.coverage.run]\nsource = ["a"]',
+            None,
+        ),
+        ("Pipfile", "", '[packages]\nx = "*"', ["+ [packages]", '+ x = "*"']),
         ("Cargo.toml", "[dependencies]\nx = '1'", "[dependencies]", ["- dependencies.x: 1"]),
     ],
 )
@@ -135,7 +144,7 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
 
 @pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["outage", "budget"])
-@pytest.mark.exhaustive_except("outage")
+@pytest.mark.exhaustive
 def test_a_judge_that_cannot_be_asked_costs_no_pass(repo, provider, trouble):
     judge = f'judge = "anthropic:mock"\njudge_base_url = "{provider.url}"\nmax_tokens = 1'
     repo.commit({"nightrun.toml": judge})

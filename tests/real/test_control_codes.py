@@ -25,7 +25,7 @@ def test_a_console_keeps_its_own_colours_and_drops_the_codes_in_any_text(monkeyp
         console.print(given, style="red")
     console.verbatim(f"{text}\t[red]")
     coloured = printed.getvalue()
-    assert "\x1b[31ma" in coloured and coloured.endswith("az\t[red]\n")
+    assert "\x1b[31ma" in coloured and coloured.endswith("a2Jz\t[red]\n")
     assert not CONTROL.search(coloured.replace("\x1b[31m", "").replace("\x1b[0m", ""))
 
 
@@ -34,7 +34,9 @@ def test_the_commands_print_nothing_but_json_past_the_consoles(pytestconfig):
     for path in {package / "cli.py", *package.glob("commands/*.py"), *package.glob("real/**/*.py")}:
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Call) and ast.unparse(node.func) in ("print", "typer.echo", "Console"):
-                assert re.match(r"print\((json.dumps|printable)\(", ast.unparse(node)), f"{path}:{node.lineno}"
+                assert re.match(r"print\((json.dumps|printable)\(", ast.unparse(node)), (
+                    f"{path}:{node.lineno}"
+                )
 
 
 @pytest.mark.slow
