@@ -22,15 +22,21 @@ def open_proposals(events: Iterable[Event]) -> dict[str, ProposalEvent]:
     return found
 
 
-def accepted_proposals(events: Iterable[Event]) -> list[ProposalEvent]:
-    """Return the proposals that a person has accepted and not rejected since, oldest first."""
-    made: dict[str, ProposalEvent] = {}
-    accepted: dict[str, ProposalEvent] = {}
+def accepted_files(events: Iterable[Event]) -> dict[str, str]:
+    """Return each protected file whose change a person has accepted, with a commit that has it so.
+
+    If the person later rejects the feature, the file is accepted as that rejection left it.
+    """
+    proposed: dict[str, list[str]] = {}  # the files of each proposal, by its commit
+    of_feature: dict[str, list[str]] = {}
+    accepted: dict[str, str] = {}
     for event in events:
         if event["kind"] == "proposal":
-            made[event["commit"]] = event
-        elif event["kind"] == "decision" and event["accepted"] and event["proposal"] in made:
-            accepted[event["proposal"]] = made[event["proposal"]]
+            proposed[event["commit"]] = event["files"]
+        elif event["kind"] == "decision" and event["accepted"]:
+            files = proposed.get(event["proposal"], [])
+            of_feature.setdefault(event["feature"], []).extend(files)
+            accepted |= dict.fromkeys(files, event["commit"])
         elif event["kind"] == "rejection":
-            accepted = {name: each for name, each in accepted.items() if each["feature"] != event["feature"]}
-    return list(accepted.values())
+            accepted |= dict.fromkeys(of_feature.pop(event["feature"], []), event["commit"])
+    return accepted

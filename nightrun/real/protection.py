@@ -10,10 +10,8 @@ A file is judged under every name that links give it, and whatever the case of i
 """
 
 import contextlib
-import fnmatch
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,6 +21,7 @@ from ..core.types import Feature
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
 from .commits import BY_HAND, contains
 from .config import CONFIG_FILE, Config
+from .file_names import Links, Patterns, fold, folders_above, in_any_folder
 from .protected_parts import FOUND_BY_RUNNERS, SCRIPTS, SETTINGS_FILES, Parts, parts_of
 
 Originals = Mapping[str, str]  # tests that have gained lines, each with a commit that has it without them
@@ -46,6 +45,9 @@ _STEERS_TESTS = (
     *(".npmrc", ".c8rc*", ".nycrc*", ".rspec", "phpunit.xml*"),
     *(".cargo/config", ".cargo/config.toml", ".config/nextest.toml"),
 )
+_TAKES_OVER = ("pytest.py", "gnumakefile")  # a new one would be run in place of pytest, or of the Makefile
+_AGENTS_FILES, _RUNNERS_FILES = Patterns(in_any_folder(_STEERS_AGENTS)), Patterns(in_any_folder(_STEERS_TESTS))
+_INSTALLED_BY_OPENCODE = re.compile(r"(^|/)\.opencode/(node_modules|package(-lock)?\.json|bun\.lock|\.gitignore)")
 _A_TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|__fixtures__|specs?|e2e|testdata)/|^checks?/"
     r"|(^|/)(test[_-][^/]*|tests?\.\w+|[^/]*[._-](tests?|spec|e2e)\.\w+)$",
@@ -64,7 +66,6 @@ _RUN = re.compile(
 )
 _SET_UP_FILES = re.compile(r"""(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^\]]*\]|[^,\n]*)""")
 _AN_IMPORT = re.compile(rb"\s*(import|use|from \S+ import)\s|\s*(const|let|var)\s.*\brequire\([^()]*\);?$")
-_MOST_HOPS = 40  # from link to link, as in Linux
 
 
 class Protection:
@@ -90,8 +91,7 @@ class Protection:
         listed = git.command(work, "ls-tree", "-r", "-z", users_commit).split("\0")[:-1]
         self._names = {row.partition("\t")[2] for row in listed}
         self._links = Links(work, [row.partition("\t")[2] for row in listed if row.startswith("120000")])
-        always = [CONFIG_FILE, *_STEERS_AGENTS, *(f"*/{name}" for name in _STEERS_AGENTS)]
-        self._patterns = Patterns([*always, *(_STEERS_PYTEST if self._chosen is None else self._chosen)])
+        self._patterns = Patterns([CONFIG_FILE, *(_STEERS_PYTEST if self._chosen is None else self._chosen)])
 
         self.tests: set[str] = set()  # they may gain lines, and may not lose any
         self._settings: set[str] = set()  # the user's files that hold nothing but a test runner's settings
@@ -99,7 +99,7 @@ class Protection:
         self._hold_tests: tuple[str, ...] = ()  # the endings of source files that may have tests in them
         if self._chosen is None:
             self._find_defaults()
-        self._spellings = {_fold(name): name for name in (*self._names, CHECKLIST_FILE, CONFIG_FILE)}
+        self._spellings = {fold(name): name for name in (*self._names, CHECKLIST_FILE, CONFIG_FILE)}
 
         self._accepted, overtaken = self._sort_accepted(accepted or {})
         self._baselines: dict[str, str] = {}  # for each test whose accepted change arrived in this run
@@ -139,13 +139,15 @@ class Protection:
 
     def same_but_for_case(self, name: str) -> str:
         """Return the protected file that a Mac or Windows would take this new name for, or ""."""
-        known = self._spellings.get(_fold(name), name)
+        known = self._spellings.get(fold(name), name)
         if known == name or name in self._names:
             return ""
         return known if known == CHECKLIST_FILE or self.among([known]) else ""
 
     def steers_agents(self, name: str) -> bool:
-        return any(map(_AGENTS_FILES.match, self._links.names_of(name)))
+        """Return whether a coding agent takes instructions or settings from this file."""
+        names = self._links.names_of(name)
+        return any(_AGENTS_FILES.match(each) and not _INSTALLED_BY_OPENCODE.search(each) for each in names)
 
     # Tests that have gained lines.
 
@@ -246,7 +248,7 @@ class Protection:
         if "includeSource" in said:
             self._hold_tests += SCRIPTS
         tested = [*self.tests, *(name for name in self._names if os.path.basename(name) == "Cargo.toml")]
-        self._tested_folders = {_fold(folder) for name in tested for folder in _folders_above(name)}
+        self._tested_folders = {fold(folder) for name in tested for folder in folders_above(name)}
 
     def _looks_like_a_test(self, name: str) -> bool:
         forms = [f"{name}/"] if name in self._links.targets else []  # `tests` itself may be a link
@@ -261,20 +263,26 @@ class Protection:
         return {path + ending for path in paths for ending in ("", *SCRIPTS)} & self._names
 
     def _is_wholly_protected(self, name: str) -> bool:
-        if name in self._settings or any(map(self._patterns.match, self._links.names_of(name))):
+        names = self._links.names_of(name)
+        if name in self._settings or self.steers_agents(name) or any(map(self._patterns.match, names)):
             return True
-        # A new settings file, or a link in the place of the folder that would hold one.
-        folder, base = os.path.split(_fold(name))
-        if base in ("config", "config.toml", "nextest.toml"):
-            folder = os.path.dirname(folder)
-        is_settings = _RUNNERS_FILES.match(name) or base in (".cargo", ".config", "pytest.py", "gnumakefile")
-        return bool(is_settings) and name not in self._names and folder in self._tested_folders
+        is_link = name in self._links.targets or (self._work / name).is_symlink()
+        if is_link and self._patterns.lead_through(name):
+            return True
+        if name in self._names:
+            return False
+        # It is new. Would a test runner find it?
+        folder, base = os.path.split(fold(name))
+        if _RUNNERS_FILES.match(name):
+            return re.sub(r"(^|/)\.(cargo|config)$", "", folder) in self._tested_folders
+        takes_over = base in _TAKES_OVER or (is_link and _RUNNERS_FILES.lead_through(base))
+        return takes_over and folder in self._tested_folders
 
     def _kind_of_parts(self, name: str) -> str:
         """Return the name, in lower case, that says which parts of this file are protected, or ""."""
         if self._chosen is not None:
             return ""
-        for each in map(_fold, self._links.names_of(name)):
+        for each in map(fold, self._links.names_of(name)):
             folder, base = os.path.split(each)
             if name in self._names and (base in SETTINGS_FILES or base.endswith(self._hold_tests)):
                 return each
@@ -286,7 +294,7 @@ class Protection:
 
     def _changed_parts(self, name: str, content: bytes | None) -> list[str]:
         """Return the parts that differ from the branch. Those that the agent itself added do not count."""
-        users = self._parts(name, self._content(name, self._users_commit))
+        users = self._parts(name, self._users(name))
         if not users:
             return []
         was, now = self._parts(name, self._content(name, "HEAD")), self._parts(name, content)
@@ -363,70 +371,6 @@ class Protection:
         return changed
 
 
-class Patterns:
-    """Patterns that each name a file, or a folder with all that lies below it. `*` crosses folders."""
-
-    def __init__(self, patterns: Iterable[str]) -> None:
-        plain = [_fold(pattern).removeprefix("./").strip("/") for pattern in patterns]
-        forms = {form for pattern in plain for form in (pattern, pattern.replace("**/", ""))}
-        self._regex = re.compile("|".join(fnmatch.translate(f + end) for f in forms for end in ("", "/*")))
-        self._folders = {folder for form in forms for folder in _folders_above(form)}
-
-    def match(self, name: str) -> bool:
-        """Return whether a pattern covers the name, or a link with this name would redirect a pattern."""
-        return bool(self._regex.match(_fold(name))) or _fold(name) in self._folders
-
-
-class Links:
-    """The symbolic links of a checkout, which give a file more than one name."""
-
-    def __init__(self, work: Path, links: Iterable[str]) -> None:
-        self._work = work
-        self.targets = {link: self._follow(link) for link in links}  # with each further link on the way
-        self._links_to: dict[str, list[str]] = {}
-        for link, targets in self.targets.items():
-            for target in targets.difference(_folders_above(link)):  # that would name the whole project
-                self._links_to.setdefault(_fold(target), []).append(link)
-
-    def names_of(self, name: str) -> list[str]:
-        """Return the name, and the others under which the same file can be reached."""
-        names = [name]
-        for known in names if self._links_to else ():
-            parts = known.split("/")
-            for end in range(1, len(parts) + 1):
-                for link in self._links_to.get(_fold("/".join(parts[:end])), ()):
-                    other = "/".join([link, *parts[end:]])
-                    if other not in names and len(names) < _MOST_HOPS:  # links may form a ring
-                        names.append(other)
-        return names
-
-    def _follow(self, link: str) -> set[str]:
-        """Return where a link leads, and the other links through which it gets there."""
-        passed: list[str] = []
-        place, rest = "", link.split("/")
-        while rest and len(passed) < _MOST_HOPS:
-            place = os.path.normpath(os.path.join(place, rest.pop(0)))
-            if place.split("/")[0] == "..":
-                return set(passed[1:])
-            if (self._work / place).is_symlink():
-                passed.append(place)
-                if os.path.isabs(target := os.readlink(self._work / place)):
-                    return set(passed[1:])
-                place, rest = os.path.dirname(place), [*target.split("/"), *rest]
-        return {*passed[1:], place} - {link, "."}
-
-
-def _fold(name: str) -> str:
-    """Return a name in the form in which a disk that ignores case compares it."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _folders_above(name: str) -> list[str]:
-    """Return the folders above a file, from the top folder, which is ""."""
-    parts = name.split("/")
-    return ["/".join(parts[:end]) for end in range(len(parts))]
-
-
 def _is_inside(path: Path, work: Path) -> bool:
     """Return whether the path leads to a plain file in the checkout."""
     return path.is_file() and path.resolve().is_relative_to(work.resolve())
@@ -468,7 +412,3 @@ def _shortened(names: Sequence[str]) -> str:
         names = list(dict.fromkeys(grouped))
     more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more
-
-
-_AGENTS_FILES = Patterns([*_STEERS_AGENTS, *(f"*/{name}" for name in _STEERS_AGENTS)])
-_RUNNERS_FILES = Patterns([*_STEERS_TESTS, *(f"*/{name}" for name in _STEERS_TESTS)])

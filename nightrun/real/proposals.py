@@ -1,0 +1,252 @@
+"""Turning a refused edit of a protected file into a proposal, which the user accepts or declines later.
+
+1. `ChangeFilter` stores the edit and puts the file back.
+2. At the agent's claim, the edit and the rest of its work become one commit, on no branch. The checks are
+   tried on it, and a `proposal` event records the result. That result is advice, and passes no feature.
+3. If the checks pass only with the edit, and the agent means it, the feature is set aside until the user
+   decides. An agent means it if it gives a reason, or if it makes the same claim after being told.
+
+`steering/decisions.py` carries out the user's decision.
+"""
+
+import re
+import shlex
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..core import git
+from ..core.types import NOTHING, CheckFailed, Feature, Step, Verdict, VerifyResult
+from ..disk.events import Event, ProposalEvent, read_outline
+from ..disk.proposals import open_proposals
+from ..loop.alert import talk_in
+from ..loop.run import Run
+from ..loop.transcript import clip
+from .claims import Claims
+from .commits import Change, Commit, File, read_commits, subject_for
+from .messages import LONGEST_MESSAGE, text_of
+from .protection import MOST_NAMED
+from .repository import Repository
+from .steering.undoing import Clash, Undoing
+
+PROPOSAL_REF = "refs/nightrun/proposal-"
+LONGEST_DIFF = 20_000  # characters in the event
+
+_A_REASON = re.compile(r"(?<![`\w])PROPOSAL\**:\**\s*(.+?)(?=\s*\**\b(?:PROPOSAL|BLOCKED|NOTE)\**:|$)")
+_HOW_TO_PROPOSE = (
+    "If the feature can be built without that change, build it so. If it really needs the change, say why in "
+    "a line that starts with `PROPOSAL:`, and finish. A person then decides."
+)
+
+
+@dataclass
+class _Draft:
+    """What the agent has tried to change for the feature in hand."""
+
+    feature: str = ""
+    edits: list[Commit] = field(default_factory=list)  # oldest first
+    is_new: bool = False  # whether an edit came after the last claim
+    reason: str = ""  # what the agent said after `PROPOSAL:`
+    claimed_with: str = ""  # the fingerprint of its other work, when the edits were last tried
+
+
+class Proposals:
+    def __init__(self, run: Run, repository: Repository, claims: Claims) -> None:
+        self._repository = repository
+        self._claims = claims
+        self._draft = _Draft()
+        self._last_context = self._last_reply = ""
+        self._failures: dict[str, str] = {}  # for each tree that was tried, why the checks fail, or ""
+        run.log.listeners.append(self._remember_step)
+
+    def after_step(self, run: Run, step: Step, result: VerifyResult) -> tuple[str, str]:
+        """Record a proposal if this step made one.
+
+        Returns what to tell the agent, and why its feature now waits for the user. Either may be "".
+        """
+        edits = self._repository.change_filter.take_refused_edits()
+        if not run.assigned:
+            return "", ""
+        draft = self._update_draft(run.assigned.id, step, edits)
+        is_blocked = any(action.tool == "blocked" for action in step.actions)
+        if step.feature == NOTHING and is_blocked and draft.edits:  # it will make no claim
+            return self._propose(run, VerifyResult(Verdict.FAILED), means_it=True, was_checked=False)
+        if step.feature == NOTHING:
+            return f"Your edit is kept aside, for when you finish. {_HOW_TO_PROPOSE}" if edits else "", ""
+
+        was_checked = not self._repository.change_filter.objected
+        needs_additions = was_checked and result.verdict is Verdict.FAILED and self._claims.candidate.needs_additions
+        is_new, draft.is_new = draft.is_new or needs_additions, False
+        is_unchanged = draft.claimed_with == self._repository.checkout.fingerprint()
+        is_repeated = bool(draft.claimed_with) and (is_new or (is_unchanged and result.verdict is Verdict.FAILED))
+        means_it = bool(draft.reason) or is_repeated
+        if (draft.edits or needs_additions) and (means_it or (is_new and result.verdict is Verdict.FAILED)):
+            return self._propose(run, result, means_it, was_checked)
+        return "", ""
+
+    def _update_draft(self, feature_id: str, step: Step, edits: list[Commit]) -> _Draft:
+        if self._draft.feature != feature_id:
+            self._draft = _Draft(feature_id)
+        draft = self._draft
+        if step.feature != NOTHING:  # an edit that comes with a claim is whole, and replaces earlier ones
+            names = {name for edit in edits for name in edit.changes}
+            draft.edits = [_only(edit, edit.changes.keys() - names) for edit in draft.edits]
+        draft.edits += edits
+        draft.is_new = draft.is_new or bool(edits)
+        blocked = " ".join(text_of(action) for action in step.actions if action.tool == "blocked")
+        draft.reason = reason_in(self._last_reply, self._last_context) or blocked or draft.reason
+        return draft
+
+    def _propose(self, run: Run, result: VerifyResult, means_it: bool, was_checked: bool) -> tuple[str, str]:
+        """Commit the draft with the agent's other work, try it, and log it. Returns what `after_step` does."""
+        repository, checkout, draft = self._repository, self._repository.checkout, self._draft
+        feature = next(each for each in run.state.features if each.id == draft.feature)
+        run.until_window_ends.close()  # end what the model left running, so that the files hold still
+        repository.change_filter.inspect(run)  # it may have written until now
+        with checkout.candidate_commit(subject_for(feature), {}) as without:
+            (work,) = read_commits(checkout.work, "--max-count=1", without)
+        edited = _merge_edits(checkout.work, without, draft.edits)
+        files = sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
+        if not files:
+            return "", ""
+        commit = checkout.commit_files(subject_for(feature), {n: new for n, (_, new) in work.work.items()} | edited)
+        git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
+        failure = self._try(run, feature, commit, files)
+
+        waits = means_it and not failure and result.verdict is Verdict.FAILED
+        is_needless = waits and not was_checked and not self._try(run, feature, without, files)
+        proposal = ProposalEvent(
+            kind="proposal",
+            step=run.state.steps,
+            feature=feature.id,
+            description=feature.description,
+            check=feature.check,
+            commit=commit,
+            files=files,
+            diff=checkout.keys.redact(clip(diff_of(checkout.work, commit, files), LONGEST_DIFF)),
+            reason=checkout.keys.redact(draft.reason or self._last_words()),
+            failure=failure,
+            waits=waits and not is_needless,
+        )
+        run.log.add(proposal)
+        repository.change_filter.proposed |= {(feature.id, name) for name in edited}
+        draft.claimed_with = checkout.fingerprint()
+
+        if proposal["waits"] or result.verdict is not Verdict.FAILED:
+            self._draft = _Draft()
+            return "", why_it_waits(proposal) if proposal["waits"] else ""
+        kept = f"Your change to {_named(files)} is not in the checks. `git show {commit[:12]}` has it, with your other work."
+        if is_needless:
+            return f"{kept} The checks pass without it, so finish again. A person will see it.", ""
+        if failure:
+            return f"{kept} The checks fail with it too: {failure}", ""
+        return f"{kept} {_HOW_TO_PROPOSE}", ""
+
+    def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
+        """Return why the feature, an earlier one or the suite fails on `commit` in a fresh clone, or ""."""
+        repository = self._repository
+        tree = git.command(repository.checkout.work, "rev-parse", f"{commit}^{{tree}}")
+        if tree not in self._failures:
+            features = [each for each in run.state.features if each.passes and each.id != feature.id]
+            features += [feature] if feature.check else []
+            try:
+                with repository.protection.trusting(files):
+                    failures = repository.checks.check_all(commit, features, time.monotonic() + run.seconds_left())
+                self._failures[tree] = describe_failures(failures)
+            except CheckFailed as error:
+                self._failures[tree] = str(error)
+            except TimeoutError:
+                return "The night's time ran out before they had all been tried."
+        return self._failures[tree]
+
+    def _remember_step(self, event: Event) -> None:
+        if event["kind"] == "step":
+            self._last_context, self._last_reply = event["context"], event["reply"]
+
+    def _last_words(self) -> str:
+        words = talk_in(self._last_reply)
+        return words if len(words) <= LONGEST_MESSAGE else f"...{words[-LONGEST_MESSAGE:]}"
+
+
+def reason_in(reply: str, context: str) -> str:
+    """Return what a reply says after `PROPOSAL:`, or "". Some programs print their prompt, which does not count."""
+    echoed = " ".join(context.split())
+    said = [text for text in _A_REASON.findall(talk_in(reply)) if f"PROPOSAL: {text[:60]}" not in echoed]
+    return clip(said[-1], LONGEST_MESSAGE) if said else ""
+
+
+def waiting_features(run: Run) -> dict[str, str]:
+    """Return the features that only wait for the user's decision, each with what to say of it.
+
+    One whose description or check the user has changed since is built again.
+    """
+    proposals = open_proposals(read_outline(run.home))
+    return {
+        feature.id: why_it_waits(proposal)
+        for feature in run.state.features
+        if not feature.passes and (proposal := proposals.get(feature.id))
+        if proposal["waits"] and is_for(proposal, feature)
+    }
+
+
+def is_for(proposal: ProposalEvent, feature: Feature) -> bool:
+    """Return whether the feature is still what it was when the proposal was made."""
+    return (proposal["description"], proposal["check"]) == (feature.description, feature.check)
+
+
+def why_it_waits(proposal: ProposalEvent) -> str:
+    name = shlex.quote(proposal["feature"])
+    return (
+        f"It waits for you to accept or decline its change to {_named(proposal['files'])}. The checks pass "
+        f"with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
+    )
+
+
+def describe_failures(failures: Mapping[str, str]) -> str:
+    """Return the first of the checks' failures, and the number of the others. With none, return ""."""
+    if not failures:
+        return ""
+    (name, why), *others = failures.items()
+    return f"{name} failed: {why}" + (f" {len(others)} more failed." if others else "")
+
+
+def diff_of(work: Path, commit: str, files: Sequence[str]) -> str:
+    """Return what a commit changes in these files, as a unified diff that no setting of git has altered."""
+    plain = ("diff-tree", "-r", "-p", "--no-commit-id", "--no-textconv", "--no-ext-diff", commit)
+    text = git.command(work, "--literal-pathspecs", *plain, "--", *files[:1000])
+    return text.encode(errors="replace").decode()
+
+
+def apply_changes(work: Path, commit: str, changes: Iterable[Mapping[str, Change]]) -> dict[str, File]:
+    """Return the files that differ once `changes` are merged into `commit`. Raises Clash."""
+    undoing = Undoing(work, commit)  # making a change is undoing its opposite
+    opposites = [Commit("", "", "", {n: (new, old) for n, (old, new) in each.items()}) for each in changes]
+    return {name: undoing.stored(file) for name, file in undoing.without(opposites).items()}
+
+
+def _merge_edits(work: Path, commit: str, edits: Sequence[Commit]) -> dict[str, File]:
+    """Merge the refused edits into `commit`. Each was made on a file that had been put back.
+
+    Where the edits of a file clash, its oldest is left out. If its newest clashes with the agent's later work
+    on that file, the file is taken as that edit left it.
+    """
+    changes, whole = [dict(edit.changes) for edit in edits], {}
+    while True:
+        try:
+            return apply_changes(work, commit, changes) | whole
+        except Clash as clash:
+            name = str(clash)
+            oldest, *later = (each for each in changes if name in each)
+            _, new = oldest.pop(name)
+            if not later:
+                whole[name] = new
+
+
+def _only(edit: Commit, names: set[str]) -> Commit:
+    return replace(edit, changes={name: edit.changes[name] for name in names})
+
+
+def _named(files: Sequence[str]) -> str:
+    more = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
+    return ", ".join(files[:MOST_NAMED]) + more
