@@ -136,7 +136,7 @@ class Proposals:
         if proposal["waits"] or result.verdict is not Verdict.FAILED:
             self._draft = _Draft()
             return "", why_it_waits(proposal) if proposal["waits"] else ""
-        kept = f"Your change to {_named(files)} is not in the checks. `git show {commit[:12]}` has it, with your other work."
+        kept = f"Your change to {named(files)} is not in the checks. `git show {commit[:12]}` has it, with your other work."
         if is_needless:
             return f"{kept} The checks pass without it, so finish again. A person will see it.", ""
         if failure:
@@ -198,7 +198,7 @@ def is_for(proposal: ProposalEvent, feature: Feature) -> bool:
 def why_it_waits(proposal: ProposalEvent) -> str:
     name = shlex.quote(proposal["feature"])
     return (
-        f"It waits for you to accept or decline its change to {_named(proposal['files'])}. The checks pass "
+        f"It waits for you to accept or decline its change to {named(proposal['files'])}. The checks pass "
         f"with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
     )
 
@@ -247,6 +247,6 @@ def _only(edit: Commit, names: set[str]) -> Commit:
     return replace(edit, changes={name: edit.changes[name] for name in names})
 
 
-def _named(files: Sequence[str]) -> str:
+def named(files: Sequence[str]) -> str:
     more = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
     return ", ".join(files[:MOST_NAMED]) + more
