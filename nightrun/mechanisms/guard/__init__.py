@@ -4,6 +4,7 @@ It is not a sandbox. It reads a call's words and cannot know what a program will
 a script that the model writes and then starts gets past it.
 """
 
+import fnmatch
 import glob
 import os
 import re
@@ -14,7 +15,7 @@ from ...loop.run import Run
 from ...tools.files import split_start
 from ...tools.keys import command_environment
 from .command_line import UNKNOWN, commands_in
-from .programs import CREATORS, DELETERS, READERS, SHELLS, harm, paths_in, unwrap
+from .programs import COPIERS, CREATORS, DELETERS, READERS, SHELLS, harm, paths_in, unwrap
 
 _HARMLESS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom")
 
@@ -93,6 +94,21 @@ def _refuse_program(work: Path, here: Path, program: str, arguments: list[str], 
     for path in paths_in(program, arguments):
         if reason := _refuse_argument(work, here, program, path):
             return reason
+    return _refuse_arrivals(work, here, arguments) if program in COPIERS else ""
+
+
+def _refuse_arrivals(work: Path, here: Path, arguments: list[str]) -> str:
+    """Why copying or moving must not be done, if one of the sources could land on the top folder's `.git`."""
+    paths = list(paths_in("cp", arguments))
+    target_comes_first = any(word.startswith(("-t", "--target-directory")) for word in arguments)
+    if len(paths) < 2 or Path(os.path.realpath(here / paths.pop(0 if target_comes_first else -1))) != work.resolve():
+        return ""
+    for source in paths:
+        name = os.path.basename(source.rstrip("/")).lower()
+        # An earlier command of the line may make the files, so a pattern counts even if nothing matches now.
+        could_match = name.startswith(".") and fnmatch.fnmatchcase(".git", name)
+        if could_match or (name == "." and os.path.lexists(here / source / ".git")):
+            return f"{source} could replace .git, which holds the green points. Name the files."
     return ""
 
 

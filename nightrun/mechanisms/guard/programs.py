@@ -1,7 +1,9 @@
 """What the guard knows about common programs: which uses cannot be undone, and which words are paths."""
 
+import fnmatch
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import PurePath
 
 from .command_line import UNKNOWN
@@ -9,6 +11,7 @@ from .command_line import UNKNOWN
 SHELLS = ("sh", "bash", "zsh", "dash")
 DELETERS = ("rm", "rmdir", "mv", "unlink", "truncate")
 CREATORS = ("mkdir", "touch", "cp", "mv", "tee", "ln", "install")
+COPIERS = ("cp", "mv", "ln", "rsync")
 READERS = ("cat", "du", "find", "grep", "head", "ls", "rg", "tail", "tree", "wc")
 
 # What no rollback undoes. Deleting a committed file in the work directory is not on the list.
@@ -17,7 +20,7 @@ IRREVERSIBLE = {
     r"git (push|filter-branch|filter-repo|update-ref|gc|prune|reflog (expire|delete))( |$)": (
         "publish or rewrite history"
     ),
-    r"git (reset .*--hard|clean(?!.* (-\w*n\w*|--dry-run)( |$))|stash (drop|clear)|worktree remove)"
+    r"git (reset .*--ha|clean(?!.* (-\w*n\w*|--dry-run)( |$))|stash (drop|clear)|worktree remove)"
     r"|git (branch|tag)( .*)? (-[dDfM]+|--delete|--force)( |$)": "discard work",
     r"(sudo|doas|su|shred|mkfs\S*|shutdown|reboot|killall|pkill)( |$)|git config .*--(global|system)": (
         "act on the whole machine"
@@ -25,6 +28,8 @@ IRREVERSIBLE = {
     r"(npm|pnpm|yarn|cargo|uv|poetry) publish|twine upload|docker push": "publish a release",
     r"dropdb( |$)": "destroy a database",
 }
+# Words on which those patterns turn. A word that is settled only when the command runs could be any of them.
+_DECIDING = ("git", "push", "--hard", "drop", "expire", "remove", "-D", "--global", "publish", "upload")
 _DATABASE_CLIENTS = ("sqlite3", "psql", "mysql", "mariadb")
 _DROP = re.compile(r"\bdrop\s+(table|database|schema)\b", re.IGNORECASE)
 
@@ -74,8 +79,20 @@ def harm(program: str, arguments: Sequence[str], line: str) -> str:
         return "destroy a database"
     while program == "git" and arguments and arguments[0].startswith("-"):
         arguments = arguments[2 if arguments[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
-    command = " ".join([program, *arguments])
-    return next((what for pattern, what in IRREVERSIBLE.items() if re.match(pattern, command)), "")
+    for command in _readings([program, *arguments]):
+        for pattern, what in IRREVERSIBLE.items():
+            if re.match(pattern, command):
+                return what
+    return ""
+
+
+def _readings(words: list[str]) -> Iterator[str]:
+    """The command, and each one that it could become: `git reset $(...)` could be `git reset --hard`."""
+    yield " ".join(words)
+    for at, word in enumerate(takewhile(lambda each: each != "--", words)):
+        if UNKNOWN in word:
+            for guess in fnmatch.filter(_DECIDING, word.replace(UNKNOWN, "*")):
+                yield " ".join([*words[:at], guess, *words[at + 1 :]])
 
 
 def paths_in(program: str, arguments: Sequence[str]) -> Iterator[str]:
