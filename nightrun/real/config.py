@@ -1,5 +1,6 @@
 """`nightrun.toml`: the settings that a user edits. Every one has a default that suits a real model."""
 
+import re
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -14,6 +15,11 @@ from ..loop.run import Settings
 CONFIG_FILE = "nightrun.toml"
 VERSION = 1
 SMALLEST_CONTEXT = 2000
+MOST_BYTES = 100_000
+LARGEST_NUMBER = 10**12
+
+# A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 Count = Annotated[int, Field(gt=0)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -33,10 +39,12 @@ class Config(BaseModel):
 
     model: str = ""
     base_url: str = ""
+    key_env: str = ""
     agent_cmd: str = ""
     tool_format: ToolFormat = ToolFormat.NATIVE
     judge: str = ""
     judge_base_url: str = ""
+    judge_key_env: str = ""
 
     max_steps: Count = 300
     max_hours: Amount = 8
@@ -46,7 +54,7 @@ class Config(BaseModel):
     command_timeout: Amount = 300
     retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night
 
-    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 64_000
+    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 160_000
     reply_tokens: Count = 32_000  # thinking counts against it
     window_steps: Count = 40
     max_failures: Count = 3
@@ -82,24 +90,28 @@ class Config(BaseModel):
 
 
 def context_sizes(limit: int) -> dict[str, int]:
-    """Divide the limit so that the opening and the five entries that compaction keeps always fit."""
-    return {"context_limit": limit, "opening_budget": limit // 4, "observation_limit": limit // 9}
+    """Divide the limit so that the opening and the newest step always fit."""
+    return {
+        "context_limit": limit,
+        "opening_budget": limit // 4,
+        "observation_limit": limit // 9,
+        "results_limit": limit // 3,
+    }
 
 
 def read_config(repo: Path, **options: Any) -> Config:
     """Read the repository's settings, if it has any. Each of `options` that is not None overrides one."""
     path = repo / CONFIG_FILE
-    try:
-        written = tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
+    written = _parse(path) if path.exists() else {}
     if isinstance(version := written.get("version"), int) and version > VERSION:
         raise HarnessError(f"{path} has version {version}, and this nightrun reads {VERSION}. Upgrade.")
+    return check_config(written, path, **options)
+
+
+def check_config(written: dict[str, Any], path: Path | None = None, **options: Any) -> Config:
+    """Return the settings that are `written` in the file at `path`, with the options in their place."""
     given = {name: value for name, value in options.items() if value is not None}
-    if given.keys() & {"model", "agent_cmd"}:
-        # The file's server belongs to the file's model: another provider's key must not be sent there.
-        same = given.get("model", "").partition(":")[0] == str(written.get("model")).partition(":")[0]
-        written |= {"model": "", "agent_cmd": ""} | ({} if same else {"base_url": ""})
+    written = _without_overridden(written, given)
     try:
         return Config.model_validate(written | given)
     except ValidationError as error:
@@ -110,3 +122,47 @@ def read_config(repo: Path, **options: Any) -> Config:
             known = ", ".join(Config.model_fields)
             raise HarnessError(f"{where}: there is no such setting. Choose from: {known}.") from error
         raise HarnessError(f"{where}: {first['msg']}.") from error
+
+
+def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Return the file's settings, without those that belong to one which an option replaces.
+
+    The file's server belongs to the file's provider, and the file's key to that server.
+    """
+    dropped: set[str] = set()
+    if given.keys() & {"model", "agent_cmd"}:
+        given = {"model": "", "agent_cmd": ""} | given
+        dropped |= {"model", "agent_cmd"}
+    for model, prefix in (("model", ""), ("judge", "judge_")):
+        url, key = f"{prefix}base_url", f"{prefix}key_env"
+        if model in given and given[model].partition(":")[0] != str(written.get(model)).partition(":")[0]:
+            dropped |= {url, key}
+        if url in given and given[url] != written.get(url):
+            dropped.add(key)
+    return {name: value for name, value in written.items() if name not in dropped}
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    """Return the file's settings. Raises HarnessError if it is not TOML, or is past a limit."""
+    text = read_text(path, MOST_BYTES)
+    too_deep = f"{path} is nested too deeply: each setting is one `name = value`, with at most one list."
+    too_large = f"is larger than {LARGEST_NUMBER:,}, which is the limit for a number."
+    if _DEEP_KEY.search(text):
+        raise HarnessError(too_deep)
+    try:
+        written = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise HarnessError(f"{path} is not valid TOML: {error}. Fix it, or remove the file.") from error
+    except RecursionError:
+        raise HarnessError(too_deep) from None
+    except ValueError:  # Python refuses to convert thousands of digits
+        raise HarnessError(f"A value in {path} {too_large}") from None
+    for name, value in written.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, int | float) and item > LARGEST_NUMBER:
+                raise HarnessError(f"{path}, `{name}`: it {too_large}")
+            if isinstance(item, str) and "\0" in item:
+                raise HarnessError(
+                    f"{path}, `{name}`: it holds a NUL character, which no command or path can."
+                )
+    return written
