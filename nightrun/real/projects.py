@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shlex
 import tomllib
 from dataclasses import dataclass
@@ -10,7 +11,11 @@ from typing import Any
 
 from ..core import git
 from ..decoding import read_text
+from ..disk.notes import INIT_FILE
 
+CHECKS_FOLDER = "checks"  # where the guide keeps the tests of features that are yet to be built
+
+_NAMES_CHECKS = re.compile(rb"""[ "'/]checks[/"']""")
 _FOR_TESTS = ("test", "tests", "testing", "dev")  # names of extras and groups, best first
 _REQUIREMENTS = (
     "requirements.txt",
@@ -33,33 +38,50 @@ class Project:
 
 
 def projects_in(repo: Path) -> list[Project]:
-    names = set(git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
-    found = (_python(repo, names), _node(repo, names), _cargo(repo, names), _go(names))
-    return [project for project in found if project]
+    names = _names_in(repo)
+    others = [each for each in (_node(repo, names), _cargo(repo, names), _go(names)) if each]
+    python = _python(repo, names, is_alone=not others)
+    return [python, *others] if python else others
 
 
-def _python(repo: Path, names: set[str]) -> Project | None:
+def uses_checks_folder(repo: Path) -> bool:
+    """Return whether the project's own code or scripts use a top folder `checks`, so that its suite needs it."""
+    scripts = [repo / name for name in ("package.json", "Makefile", "pyproject.toml", "Cargo.toml")]
+    is_named = any(path.is_file() and _NAMES_CHECKS.search(path.read_bytes()) for path in scripts)
+    code = (name for name in _names_in(repo) if name.startswith(f"{CHECKS_FOLDER}/"))
+    return is_named or any(name.endswith(".go") and not name.endswith("_test.go") for name in code)
+
+
+def _names_in(repo: Path) -> set[str]:
+    return set(git.command(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"))
+
+
+def _python(repo: Path, names: set[str], is_alone: bool) -> Project | None:
+    """A few scripts with no packaging are a project too, unless they stand in one of another language."""
     settings: dict[str, Any] = {}
     if (repo / "pyproject.toml").is_file():
         with contextlib.suppress(tomllib.TOMLDecodeError):  # pip will name the line
             settings = tomllib.loads(read_text(repo / "pyproject.toml"))
     lists = [name for name in _REQUIREMENTS if name in names]
     is_package = "setup.py" in names or bool(settings.keys() & {"project", "build-system"})
-    if not (is_package or lists):
-        return None
     files = [Path(name) for name in names if name.endswith(".py")]
-    has_tests = any(file.stem.startswith("test_") or file.stem.endswith("_test") for file in files)
-    suite = ".venv/bin/python -m pytest -q" if has_tests else ""
-    extras = [
-        name for name in _FOR_TESTS if name in settings.get("project", {}).get("optional-dependencies", {})
-    ]
+    tests = [file for file in files if file.stem.startswith("test_") or file.stem.endswith("_test")]
+    if not (is_package or lists or (tests and is_alone)):
+        return None
+    has_suite = any(file.parts[0] != CHECKS_FOLDER for file in tests)
+    suite = ".venv/bin/python -m pytest -q" if has_suite else ""
+    watched = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names]
+    extras = _extras(repo, settings, watched)
     groups = [name for name in _FOR_TESTS if name in settings.get("dependency-groups", {})]
 
+    # pytest is installed even if there is no test yet, since the checks are written after this.
     if "uv.lock" in names:
         options = [*(f"--extra {name}" for name in extras[:1]), *(f"--group {name}" for name in groups[:1])]
-        commands = ["unset VIRTUAL_ENV", " ".join(["uv sync --quiet --locked", *options])]
-        if has_tests:
-            commands.append("uv pip install --quiet --python .venv pytest")
+        commands = [
+            "unset VIRTUAL_ENV",
+            " ".join(["uv sync --quiet --locked", *options]),
+            "uv pip install --quiet --python .venv pytest",
+        ]
         return Project("Python, with uv", _once(".venv", ["pyproject.toml", "uv.lock"], commands), suite)
     pip = ".venv/bin/python -m pip install --quiet"
     wanted = ["-e", f".[{extras[0]}]" if extras else "."] if is_package else []
@@ -68,11 +90,28 @@ def _python(repo: Path, names: set[str]) -> Project | None:
     if groups:
         commands.append(f"{pip} 'pip>=25.1'")  # the first that installs a group
         wanted += ["--group", groups[0]]
-    if has_tests:
-        wanted.append("pytest")
+    wanted += dict.fromkeys([*_tools_of_poetry(settings), "pytest"])
     commands.append(f"{pip} {shlex.join(wanted)}")
-    watched = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names] + lists
-    return Project("Python, with pip", _once(".venv", watched, commands), suite)
+    return Project("Python, with pip", _once(".venv", [*watched, *lists] or [INIT_FILE], commands), suite)
+
+
+def _extras(repo: Path, settings: dict[str, Any], packaging: list[str]) -> list[str]:
+    """Return the package's extras for tests, the best one first."""
+    declared = set(settings.get("project", {}).get("optional-dependencies", {}))
+    for name in packaging:
+        if name != "pyproject.toml" and "project" not in settings:
+            after = read_text(repo / name).partition("extras_require")[2]
+            declared |= set(re.findall(r"""\b(\w+)["']?\s*[:=]""", after))
+    return [name for name in _FOR_TESTS if name in declared]
+
+
+def _tools_of_poetry(settings: dict[str, Any]) -> list[str]:
+    """Return the packages in Poetry's group for tests, which pip does not read."""
+    poetry = settings.get("tool", {}).get("poetry", {})
+    groups = [poetry.get("group", {}).get(name, {}).get("dependencies", {}) for name in _FOR_TESTS]
+    packages = next(filter(None, [*groups, poetry.get("dev-dependencies")]), {})
+    # A table instead of a version may name a path or a repository, and then the name alone means another package.
+    return [name for name, wanted in packages.items() if isinstance(wanted, str) or "version" in wanted]
 
 
 def _node(repo: Path, names: set[str]) -> Project | None:

@@ -1,6 +1,7 @@
 """The files that `nightrun init` writes: a plain starting point, or a model's draft from a spec."""
 
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..core import git
@@ -12,12 +13,13 @@ from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
 from .feature_list import parse_entries
 from .models.meter import complete
-from .projects import Project
+from .projects import CHECKS_FOLDER, Project, uses_checks_folder
 from .providers.chat import PromptTooLong, Request, Turn
 from .providers.connect import connect
 
 _DEFAULTS = Config()
 _NO_SUITE = '# suite = "make test"'
+_LEAVES_OUT = f'suite_leaves_out = ["{CHECKS_FOLDER}"]'
 _EXAMPLE = {
     "id": "F01",
     "description": "An example, to be replaced: the file hello.txt says hello.",
@@ -41,7 +43,7 @@ Say here, in a few lines, what this project is and where its code lives.
 A line that starts with RULE: survives every compaction.
 
 RULE: Work on one feature at a time, and keep the change small.
-RULE: Never change or delete a test to make a check pass.
+RULE: Never weaken a test to make a check pass. If the feature makes a test out of date, propose the change.
 RULE: Never change anything outside this repository.
 """,
     CONFIG_FILE: f"""\
@@ -50,7 +52,8 @@ version = {VERSION}
 
 # Who does the work: a model, or an agent that reads its prompt on standard input.
 # model = "openai:NAME"
-# base_url = "http://localhost:11434/v1"
+# base_url = "https://gateway.example.com/v1"
+# key_env = "GATEWAY_API_KEY"
 # agent_cmd = "codex exec --sandbox workspace-write -"
 
 max_steps = {_DEFAULTS.max_steps}
@@ -59,8 +62,10 @@ max_usd = {_DEFAULTS.max_usd:g}
 
 # The project's own tests or linters, which must also pass for every claim.
 {_NO_SUITE}
+# Folders that the suite does not see, since they hold the tests of features that are yet to be built.
+{_LEAVES_OUT}
 
-# A change to these is put back. Left out, it is the committed tests and what runs them.
+# A change to these is put back, and becomes a proposal. Left out, it is the committed tests and what runs them.
 # protected = ["tests/", "package.json"]
 
 # Every command runs in a sandbox. Name here whatever else it needs.
@@ -73,15 +78,17 @@ max_usd = {_DEFAULTS.max_usd:g}
 """,
 }
 
-SYSTEM = f"""\
+PLANNING = f"""\
 You plan a software project for a coding agent that will work alone. Write no product code.
 Split the spec into small features that a user could observe, in the order in which to build them.
 Give each a `check`: a shell command, run in the project's top folder, that tries the feature end to end.
 It must exit 0 only when the feature works, so it must fail now. It must need no file that is yet to be
 written except the product itself, and must change nothing outside the folder.
-{INIT_FILE} runs before the checks. It installs what is missing, starts any service in the background,
-and ends. It must exit 0 even now, when there is no service to start.
-Reply in exactly this form:
+{INIT_FILE} runs before the checks, in a fresh clone where no package is installed. It installs all that they
+need, the test runner too, starts any service in the background, and ends. It must exit 0 even now, when there is no service to start.
+"""
+SYSTEM = f"""\
+{PLANNING}Reply in exactly this form:
 
 @write {CHECKLIST_FILE}
 ```
@@ -95,11 +102,14 @@ Reply in exactly this form:
 ATTEMPTS = 3
 
 
-def starters_for(projects: list[Project]) -> dict[str, str]:
+def starters_for(repo: Path, projects: list[Project]) -> dict[str, str]:
     """The starting files, with the lines that install these projects and run their tests."""
     script = STARTERS[INIT_FILE] + "".join(project.set_up for project in projects)
     setting = f"suite = {json.dumps(suite)}" if (suite := suite_of(projects)) else _NO_SUITE
-    return STARTERS | {INIT_FILE: script, CONFIG_FILE: STARTERS[CONFIG_FILE].replace(_NO_SUITE, setting)}
+    settings = STARTERS[CONFIG_FILE].replace(_NO_SUITE, setting)
+    if not suite or uses_checks_folder(repo):
+        settings = settings.replace(_LEAVES_OUT, f"# {_LEAVES_OUT}")
+    return STARTERS | {INIT_FILE: script, CONFIG_FILE: settings}
 
 
 def suite_of(projects: list[Project]) -> str:
@@ -136,6 +146,11 @@ def _files_in(reply: str) -> dict[str, str]:
     files = {action.argument: action.blocks[0] for action in parse_reply(reply) if action.blocks}
     if missing := [name for name in (CHECKLIST_FILE, INIT_FILE) if name not in files]:
         raise ToolError(f"The reply has no `@write {missing[0]}` with a fenced block after it.")
+    return checked_draft(files)
+
+
+def checked_draft(files: Mapping[str, str]) -> dict[str, str]:
+    """Return a draft's list, with no feature passing, and its `init.sh`. Raises HarnessError for a bad list."""
     entries = [entry | {"passes": False} for entry in parse_entries(files[CHECKLIST_FILE], CHECKLIST_FILE)]
     return {
         CHECKLIST_FILE: json.dumps(entries, indent=2, ensure_ascii=False) + "\n",
