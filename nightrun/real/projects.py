@@ -49,7 +49,7 @@ def uses_checks_folder(repo: Path) -> bool:
     scripts = [repo / name for name in ("package.json", "Makefile", "pyproject.toml", "Cargo.toml")]
     is_named = any(path.is_file() and _NAMES_CHECKS.search(path.read_bytes()) for path in scripts)
     code = (name for name in _names_in(repo) if name.startswith(f"{CHECKS_FOLDER}/"))
-    return is_named or any(name.endswith(".go") and not name.endswith("_test.go") for name in code)
+    return is_named or any(re.search(r"(?<!_test)\.go$|/__init__\.py$", name) for name in code)
 
 
 def _names_in(repo: Path) -> set[str]:
@@ -126,7 +126,12 @@ def _node(repo: Path, names: set[str]) -> Project | None:
     if "build" in scripts:
         lines += f"{tool} run build\n"
     has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
-    return Project(f"Node, with {tool}", lines, f"{tool} test" if has_tests else "")
+    suite = f"{tool} test" if has_tests else ""
+    tests = (name for name in names if re.search(r"\.(test|spec)\.|__tests__/", name))
+    fails_with_no_test = re.search(r"(^|&& )(vitest|jest)\b[^&|;]*$", str(scripts.get("test")))
+    if fails_with_no_test and all(name.startswith(f"{CHECKS_FOLDER}/") for name in tests):
+        suite += " -- --passWithNoTests" if tool == "npm" else " --passWithNoTests"
+    return Project(f"Node, with {tool}", lines, suite)
 
 
 def _cargo(repo: Path, names: set[str]) -> Project | None:

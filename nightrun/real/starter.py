@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..core import git
-from ..core.types import HarnessError, ModelError
+from ..core.types import HarnessError, ModelError, Stop
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
 from ..loop.actions import ToolError, parse_reply
 from ..loop.transcript import clip
 from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
 from .feature_list import parse_entries
-from .models.meter import complete
+from .models.budget import Budget, dollars
+from .models.meter import Metered, price_notice
 from .projects import CHECKS_FOLDER, Project, uses_checks_folder
 from .providers.chat import PromptTooLong, Request, Turn
 from .providers.connect import connect
@@ -116,18 +117,28 @@ def suite_of(projects: list[Project]) -> str:
     return " && ".join(project.suite for project in projects if project.suite)
 
 
-def draft(repo: Path, spec: str, config: Config) -> dict[str, str]:
-    """The checklist and `init.sh` as a model proposes them. It is told what was wrong with a bad draft."""
-    provider, keys = connect(config.model, config.base_url), Keys()
+def draft(repo: Path, spec: str, config: Config, tell: Callable[[str], None] = print) -> dict[str, str]:
+    """Return the checklist and `init.sh` as a model proposes them, and tell the user what that cost."""
+    server, keys, budget = connect(config.model, config.base_url, config.key_env), Keys(), Budget(config)
+    if notice := price_notice(server, budget):
+        tell(notice)
+    try:
+        return _ask_for_draft(Metered(server, keys, budget), repo, spec, config)
+    finally:
+        if budget.usd:
+            tell(f"Drafting cost {dollars(budget.usd)}.")
+
+
+def _ask_for_draft(provider: Metered, repo: Path, spec: str, config: Config) -> dict[str, str]:
+    """Ask until a draft can be used. The model is told what was wrong with a bad one."""
+    keys = provider.keys
     names = clip(git.command(repo, "ls-files"), 4000).encode(errors="replace").decode()
     turns = [Turn("user", keys.redact(f"The files so far:\n{names or 'none'}\n\nThe spec:\n{spec}"))]
     problem = ""
     for _ in range(ATTEMPTS):
         try:
-            answer = complete(
-                provider, Request(SYSTEM, turns, (), config.reply_tokens, config.step_timeout), keys
-            )
-        except (ModelError, PromptTooLong) as error:  # the user is there, and can decide whether to wait
+            answer = provider.complete(Request(SYSTEM, turns, (), config.reply_tokens, config.step_timeout))
+        except (ModelError, PromptTooLong, Stop) as error:  # the user is there, and can decide whether to wait
             raise HarnessError(f"The model gave no draft, and nothing was written. {error}") from error
         try:
             if answer.unfinished:
