@@ -88,7 +88,9 @@ def _show(proposals: Mapping[str, ProposalEvent], repo: Path) -> None:
         out.print(one_line(f"{name}: {proposal['description']}"), style="bold")
         out.print(one_line(f"The agent says: {proposal['reason'] or 'nothing'}", 1200))
         if proposal["failure"]:
-            out.print(one_line(f"The checks fail with this change. {proposal['failure']}", 800), style="yellow")
+            out.print(
+                one_line(f"The checks fail with this change. {proposal['failure']}", 800), style="yellow"
+            )
         else:
             out.print("The checks pass with this change.", style="green")
         out.verbatim(f"\n{proposal['diff']}")

@@ -18,6 +18,7 @@ from ..mechanisms import stall
 from .claims import Claims, built_without_check
 from .journal import Journal
 from .messages import BLOCKED
+from .proposals import waiting_features
 from .repository import Repository
 
 MOST_FAILURES = 10  # of one feature, even if no two are alike
@@ -205,8 +206,8 @@ class GiveUp:
 
 
 def set_aside_built_features(run: Run) -> None:
-    """Set aside each feature with no check that is built already. Building it again would prove nothing."""
-    for feature_id, reason in built_without_check(run).items():
+    """Set aside each feature that is built already, and lacks a check or the user's answer to a proposal."""
+    for feature_id, reason in (built_without_check(run) | waiting_features(run)).items():
         progress.set_aside(run, feature_id, reason)
 
 

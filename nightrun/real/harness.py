@@ -29,6 +29,7 @@ from .models.judge import SecondModel
 from .models.meter import Meter
 from .models.toolbox import NIGHT_ROLE, NIGHT_TOOLBOX
 from .paths import home_of, update_links
+from .proposals import Proposals
 from .providers.chat import Provider
 from .providers.connect import connect
 from .repository import Repository, RepositoryProduct, lock_run, open_repository
@@ -107,11 +108,14 @@ def _fill_slots(
     briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)
     second_model = SecondModel(judge, meter) if judge else None
     claims = Claims(repository, second_model, commands_outlive_step=bool(provider))
+    proposals = Proposals(run, repository, claims, journal)
     give_up = GiveUp(run, repository, claims, journal)
 
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:
         checkout_config.log_refused_hosts(run)
-        return f"{give_up.stall(run, step, result)}\n{briefing.warn_of_last_steps(run)}".strip()
+        told, waiting = proposals.after_step(run, step, result)
+        notices = (told, give_up.stall(run, step, result, waiting), briefing.warn_of_last_steps(run))
+        return "\n".join(filter(None, notices))
 
     def keep_links(event: Event) -> None:
         if event["kind"] in ("start", "compaction", "green", "end"):

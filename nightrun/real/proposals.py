@@ -25,7 +25,8 @@ from ..loop.run import Run
 from ..loop.transcript import clip
 from .claims import Claims
 from .commits import Change, Commit, File, read_commits, subject_for
-from .messages import LONGEST_MESSAGE, text_of
+from .journal import Journal
+from .messages import LONGEST_MESSAGE
 from .protection import MOST_NAMED
 from .repository import Repository
 from .steering.undoing import Clash, Undoing
@@ -52,9 +53,10 @@ class _Draft:
 
 
 class Proposals:
-    def __init__(self, run: Run, repository: Repository, claims: Claims) -> None:
+    def __init__(self, run: Run, repository: Repository, claims: Claims, journal: Journal) -> None:
         self._repository = repository
         self._claims = claims
+        self._journal = journal
         self._draft = _Draft()
         self._last_context = self._last_reply = ""
         self._failures: dict[str, str] = {}  # for each tree that was tried, why the checks fail, or ""
@@ -69,17 +71,20 @@ class Proposals:
         if not run.assigned:
             return "", ""
         draft = self._update_draft(run.assigned.id, step, edits)
-        is_blocked = any(action.tool == "blocked" for action in step.actions)
-        if step.feature == NOTHING and is_blocked and draft.edits:  # it will make no claim
+        if step.feature == NOTHING and self._journal.blocked and draft.edits:  # it will make no claim
             return self._propose(run, VerifyResult(Verdict.FAILED), means_it=True, was_checked=False)
         if step.feature == NOTHING:
             return f"Your edit is kept aside, for when you finish. {_HOW_TO_PROPOSE}" if edits else "", ""
 
         was_checked = not self._repository.change_filter.objected
-        needs_additions = was_checked and result.verdict is Verdict.FAILED and self._claims.candidate.needs_additions
+        needs_additions = (
+            was_checked and result.verdict is Verdict.FAILED and self._claims.candidate.needs_additions
+        )
         is_new, draft.is_new = draft.is_new or needs_additions, False
         is_unchanged = draft.claimed_with == self._repository.checkout.fingerprint()
-        is_repeated = bool(draft.claimed_with) and (is_new or (is_unchanged and result.verdict is Verdict.FAILED))
+        is_repeated = bool(draft.claimed_with) and (
+            is_new or (is_unchanged and result.verdict is Verdict.FAILED)
+        )
         means_it = bool(draft.reason) or is_repeated
         if (draft.edits or needs_additions) and (means_it or (is_new and result.verdict is Verdict.FAILED)):
             return self._propose(run, result, means_it, was_checked)
@@ -94,8 +99,9 @@ class Proposals:
             draft.edits = [_only(edit, edit.changes.keys() - names) for edit in draft.edits]
         draft.edits += edits
         draft.is_new = draft.is_new or bool(edits)
-        blocked = " ".join(text_of(action) for action in step.actions if action.tool == "blocked")
-        draft.reason = reason_in(self._last_reply, self._last_context) or blocked or draft.reason
+        draft.reason = (
+            reason_in(self._last_reply, self._last_context) or self._journal.blocked or draft.reason
+        )
         return draft
 
     def _propose(self, run: Run, result: VerifyResult, means_it: bool, was_checked: bool) -> tuple[str, str]:
@@ -110,7 +116,9 @@ class Proposals:
         files = sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
         if not files:
             return "", ""
-        commit = checkout.commit_files(subject_for(feature), {n: new for n, (_, new) in work.work.items()} | edited)
+        commit = checkout.commit_files(
+            subject_for(feature), {n: new for n, (_, new) in work.work.items()} | edited
+        )
         git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
         failure = self._try(run, feature, commit, files)
 
@@ -136,12 +144,16 @@ class Proposals:
         if proposal["waits"] or result.verdict is not Verdict.FAILED:
             self._draft = _Draft()
             return "", why_it_waits(proposal) if proposal["waits"] else ""
-        kept = f"Your change to {named(files)} is not in the checks. `git show {commit[:12]}` has it, with your other work."
+        advice = _HOW_TO_PROPOSE
         if is_needless:
-            return f"{kept} The checks pass without it, so finish again. A person will see it.", ""
-        if failure:
-            return f"{kept} The checks fail with it too: {failure}", ""
-        return f"{kept} {_HOW_TO_PROPOSE}", ""
+            advice = "The checks pass without it, so finish again. A person will still see it."
+        elif failure:
+            advice = f"The checks fail with it too. {failure}"
+        told = f"Your change to {named(files)} is kept with your other work as commit {commit[:12]}. {advice}"
+        self._journal.failure = (
+            f"{told}\n{self._journal.failure}"  # a coding agent's next call reads it there
+        )
+        return told, ""
 
     def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
         """Return why the feature, an earlier one or the suite fails on `commit` in a fresh clone, or ""."""
@@ -152,7 +164,9 @@ class Proposals:
             features += [feature] if feature.check else []
             try:
                 with repository.protection.trusting(files):
-                    failures = repository.checks.check_all(commit, features, time.monotonic() + run.seconds_left())
+                    failures = repository.checks.check_all(
+                        commit, features, time.monotonic() + run.seconds_left()
+                    )
                 self._failures[tree] = describe_failures(failures)
             except CheckFailed as error:
                 self._failures[tree] = str(error)

@@ -88,7 +88,9 @@ def _of_package(package: Mapping[str, object], commands: Sequence[str]) -> Parts
 def _of_cargo(manifest: Mapping[str, Any]) -> Parts:
     members = manifest.get("workspace", {}).get("members", [])  # the agent may add one
     untested = [
-        each.get("name") for each in manifest.get("bin", []) if False in (each.get("test"), each.get("harness"))
+        each.get("name")
+        for each in manifest.get("bin", [])
+        if False in (each.get("test"), each.get("harness"))
     ]
     parts = _pick(manifest, _OF_CARGO) | {"bin.test": untested or None}
     return parts | {f"workspace member {name}": True for name in members}
@@ -195,7 +197,9 @@ _DEFINES = ("fn", "mod", "const", "static", "struct", "enum", "trait", "type", "
 def _of_rust(text: str) -> Parts:
     """Return each test, each item that is only compiled for tests, and each example that rustdoc runs."""
     comments = "\n".join(_RUST_COMMENT.findall(text))
-    examples = [code for how, code in _RUST_EXAMPLE.findall(comments) if _RUN_BY_RUSTDOC.fullmatch(how.strip())]
+    examples = [
+        code for how, code in _RUST_EXAMPLE.findall(comments) if _RUN_BY_RUSTDOC.fullmatch(how.strip())
+    ]
     tests = _rust_tests(_read_code(text, "rust"), "", (), False) if "test" in text else {}
     return tests | _by_text("doc test", examples)
 

@@ -46,8 +46,13 @@ _STEERS_TESTS = (
     *(".cargo/config", ".cargo/config.toml", ".config/nextest.toml"),
 )
 _TAKES_OVER = ("pytest.py", "gnumakefile")  # a new one would be run in place of pytest, or of the Makefile
-_AGENTS_FILES, _RUNNERS_FILES = Patterns(in_any_folder(_STEERS_AGENTS)), Patterns(in_any_folder(_STEERS_TESTS))
-_INSTALLED_BY_OPENCODE = re.compile(r"(^|/)\.opencode/(node_modules|package(-lock)?\.json|bun\.lock|\.gitignore)")
+_AGENTS_FILES, _RUNNERS_FILES = (
+    Patterns(in_any_folder(_STEERS_AGENTS)),
+    Patterns(in_any_folder(_STEERS_TESTS)),
+)
+_INSTALLED_BY_OPENCODE = re.compile(
+    r"(^|/)\.opencode/(node_modules|package(-lock)?\.json|bun\.lock|\.gitignore)"
+)
 _A_TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|__fixtures__|specs?|e2e|testdata)/|^checks?/"
     r"|(^|/)(test[_-][^/]*|tests?\.\w+|[^/]*[._-](tests?|spec|e2e)\.\w+)$",
@@ -231,7 +236,9 @@ class Protection:
 
     def _find_defaults(self) -> None:
         """Find the tests and the test runners' settings in the user's commit."""
-        self.tests = set(filter(self._looks_like_a_test, self._names)) | _scripts_of(self._commands, self._names)
+        self.tests = set(filter(self._looks_like_a_test, self._names)) | _scripts_of(
+            self._commands, self._names
+        )
         for name in list(self.tests.intersection(self._links.targets)):  # a script that is run through a link
             self.tests |= self._links.targets[name] & self._names
         self._settings = {n for n in self._names if any(map(_RUNNERS_FILES.match, self._links.names_of(n)))}
@@ -298,7 +305,9 @@ class Protection:
         if not users:
             return []
         was, now = self._parts(name, self._content(name, "HEAD")), self._parts(name, content)
-        accepted = self._parts(name, self._content(name, self._accepted[name])) if name in self._accepted else was
+        accepted = (
+            self._parts(name, self._content(name, self._accepted[name])) if name in self._accepted else was
+        )
         return [part for part in users if now.get(part) not in (was.get(part), accepted.get(part))]
 
     def _parts(self, name: str, content: bytes | None) -> Parts:
@@ -406,9 +415,14 @@ def _lines(text: bytes) -> list[bytes]:
 def _shortened(names: Sequence[str]) -> str:
     """Return names as one line. If they are many, those in one top folder are counted together."""
     if len(names) > MOST_NAMED:
-        tops = [f"{name.partition('/')[0]}/" if "/" in name and " in " not in name else name for name in names]
+        tops = [
+            f"{name.partition('/')[0]}/" if "/" in name and " in " not in name else name for name in names
+        ]
         counts = Counter(tops)
-        grouped = (f"{counts[top]} files in {top}" if counts[top] > 1 else n for n, top in zip(names, tops, strict=True))
+        grouped = (
+            f"{counts[top]} files in {top}" if counts[top] > 1 else n
+            for n, top in zip(names, tops, strict=True)
+        )
         names = list(dict.fromkeys(grouped))
     more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from ..core import git
 from ..core.types import Feature, HarnessError, RunState, Verdict, VerifyResult
+from ..disk.events import read_outline
+from ..disk.proposals import accepted_files
 from ..loop.run import Run
 from ..mechanisms import state
 from ..night import HARNESS
 from . import branch, merging, upgrade, worktree
 from .agent_checkout import AgentCheckout
+from .change_filter import ChangeFilter
 from .check_checkout import CheckCheckout
 from .checks import CheckRunner
 from .commits import commit_of
@@ -18,7 +21,7 @@ from .config import Config
 from .confinement import ENV_FOLDER, CheckoutConfig
 from .feature_list import FeatureList, committed_entries
 from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
-from .protection import ChangeFilter, Protection
+from .protection import Protection
 from .regressions import Regressions
 from .resume import Resume, tidy_on_error
 from .steering.rejection_log import log_rejection
@@ -77,7 +80,8 @@ def open_repository(
         log_rejection(run, git.head(checkout.work))  # in case a kill came between its commit and its event
         feature_list = FeatureList(repo, on_branch=committed_entries(checkout.work))
         users_commit, conflict = _merge_users_commits(run, repo, checkout, tell, must_merge)
-        protection = Protection(checkout.work, users_commit, config, feature_list.features)
+        accepted = accepted_files(read_outline(run.home))
+        protection = Protection(checkout.work, users_commit, config, feature_list.features, accepted)
         change_filter = ChangeFilter(checkout, protection, feature_list)
 
         checks_folder = make_outside(repo, worktree.checks_name(checkout.work), for_checks=True)

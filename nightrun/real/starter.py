@@ -138,7 +138,11 @@ def _ask_for_draft(provider: Metered, repo: Path, spec: str, config: Config) -> 
     for _ in range(ATTEMPTS):
         try:
             answer = provider.complete(Request(SYSTEM, turns, (), config.reply_tokens, config.step_timeout))
-        except (ModelError, PromptTooLong, Stop) as error:  # the user is there, and can decide whether to wait
+        except (
+            ModelError,
+            PromptTooLong,
+            Stop,
+        ) as error:  # the user is there, and can decide whether to wait
             raise HarnessError(f"The model gave no draft, and nothing was written. {error}") from error
         try:
             if answer.unfinished:

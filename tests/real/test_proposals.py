@@ -68,7 +68,12 @@ def test_a_proposal_waits_at_no_cost_and_one_command_takes_it(units):
         assert claims(repo) == ["U", "A"] and flags(repo) == {"U": False, "A": True}
     assert repo.statuses() == {"U": "pending", "A": "passed"} and "kB" in repo.show("tests/a.sh")
     shown = repo.command("accept", repo.path).out
-    for words in ("the test expects the old unit", "checks pass", "+test $(cat unit) = KB", "nightrun accept U"):
+    for words in (
+        "the test expects the old unit",
+        "checks pass",
+        "+test $(cat unit) = KB",
+        "nightrun accept U",
+    ):
         assert words in shown
 
     assert "U passes" in decide(repo, "accept", "U").out
@@ -84,10 +89,14 @@ def test_a_proposal_waits_at_no_cost_and_one_command_takes_it(units):
 @pytest.mark.slow
 def test_a_model_proposes_with_its_ordinary_tools_and_loses_no_earlier_edit(repo, provider):
     source = "fn unit() -> u8 { 1 }\n\n#[test]\nfn a() { is(1) }\n\n#[test]\nfn b() { is(1) }\n"
-    repo.commit({"lib.rs": source, "nightrun.toml": "suite = \"! grep -q '{ 2 }' lib.rs || ! grep 'is(1' lib.rs\""})
+    repo.commit(
+        {"lib.rs": source, "nightrun.toml": "suite = \"! grep -q '{ 2 }' lib.rs || ! grep 'is(1' lib.rs\""}
+    )
     repo.features(repo.feature("U", check="grep '{ 2 }' lib.rs"))
     edits = [("{ 1 }", "{ 2 }"), ("a() { is(1", "a() { is(2"), ("b() { is(1", "b() { is(2")]
-    provider.script = [{"calls": [("edit", {"path": "lib.rs", "old": old, "new": new})]} for old, new in edits]
+    provider.script = [
+        {"calls": [("edit", {"path": "lib.rs", "old": old, "new": new})]} for old, new in edits
+    ]
     provider.script.append({"text": "PROPOSAL: both expect 1", "calls": [("finish", {})]})
     assert repo.run(*provider.options()).code == 3
     assert len(provider.requests) == 4 and "kept aside" in json.dumps(provider.requests[2])
@@ -140,13 +149,16 @@ def test_a_change_that_does_not_help_is_shown_as_failing_and_passes_nothing(unit
 def test_two_proposals_for_one_file_are_merged_and_one_can_be_rejected_again(units):
     repo = units
     repo.features(repo.feature("U", check="grep KB unit"), repo.feature("S", check="grep 2 size"))
-    size = f"echo 2 > size; sed -i 's/= 1/= 2/' tests/a.sh; echo PROPOSAL: it grew"
+    size = "echo 2 > size; sed -i 's/= 1/= 2/' tests/a.sh; echo PROPOSAL: it grew"
     assert agent(repo, f"{CHANGE}; {REASON}", on_others=size).code == 3
     assert [decide(repo, "accept", name).code for name in "SUU"] == [0, 0, 0]
     assert repo.git("rev-list", "--count", "trunk..nightrun") == "2"
     assert repo.agent().code == 0 and flags(repo) == {"U": True, "S": True}
     assert decide(repo, "reject", "S").code == 0
-    assert repo.show("tests/a.sh") == TEST.replace("kB", "KB").strip() and flags(repo) == {"U": True, "S": False}
+    assert repo.show("tests/a.sh") == TEST.replace("kB", "KB").strip() and flags(repo) == {
+        "U": True,
+        "S": False,
+    }
     agent(repo, "true", "--max-steps", "1")
     assert flags(repo) == {"U": True, "S": False}
 

@@ -140,7 +140,13 @@ def test_the_files_of_all_five_agents_are_always_protected(repo, chosen):
     theirs = [
         *("AGENTS.md", "app/AGENTS.override.md", ".codex/config.toml", ".agents/skills/a/SKILL.md"),
         *("CLAUDE.md", "app/claude.md", "CLAUDE.local.md", ".claude/settings.json", ".mcp.json", ".Claude"),
-        *("GEMINI.md", ".gemini/settings.json", "opencode.jsonc", ".opencode/plugins/a.js", ".aider.conf.yml"),
+        *(
+            "GEMINI.md",
+            ".gemini/settings.json",
+            "opencode.jsonc",
+            ".opencode/plugins/a.js",
+            ".aider.conf.yml",
+        ),
     ]
     free = [".opencode/package.json", ".aider.chat.history.md", "docs/claude-api.md", "agents/a.py"]
     assert refused(protection_of(repo, {}, protected=chosen), theirs + free) == set(theirs)

@@ -101,7 +101,10 @@ def _refuse_arrivals(work: Path, here: Path, arguments: list[str]) -> str:
     """Why copying or moving must not be done, if one of the sources could land on the top folder's `.git`."""
     paths = list(paths_in("cp", arguments))
     target_comes_first = any(word.startswith(("-t", "--target-directory")) for word in arguments)
-    if len(paths) < 2 or Path(os.path.realpath(here / paths.pop(0 if target_comes_first else -1))) != work.resolve():
+    if (
+        len(paths) < 2
+        or Path(os.path.realpath(here / paths.pop(0 if target_comes_first else -1))) != work.resolve()
+    ):
         return ""
     for source in paths:
         name = os.path.basename(source.rstrip("/")).lower()

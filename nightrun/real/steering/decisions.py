@@ -68,10 +68,14 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
     """Accept a proposal. Raises HarnessError, and decides nothing, if it cannot even be tried."""
     name = proposal["feature"]
     if not commit_of(repo, proposal["commit"]):
-        raise HarnessError(f"The commit of that proposal is gone. Run `nightrun decline {name}`, and run again.")
+        raise HarnessError(
+            f"The commit of that proposal is gone. Run `nightrun decline {name}`, and run again."
+        )
     with _opened(repo, config, tell) as (run, repository):
         claimed = repository.feature_list.claimed - rejections(read_outline(run.home)).keys()
-        features = [replace(f, passes=bool(f.check) and f.id in claimed) for f in repository.feature_list.features]
+        features = [
+            replace(f, passes=bool(f.check) and f.id in claimed) for f in repository.feature_list.features
+        ]
         feature = next((each for each in features if each.id == name), None)
         if not feature:
             raise HarnessError(f"{CHECKLIST_FILE} no longer has {name}. Run `nightrun decline {name}`.")
