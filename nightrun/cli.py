@@ -26,6 +26,8 @@ COMMANDS = {
     "status": (".commands.status:status", "Show where each feature stands."),
     "log": (".commands.log:log", "Show the night's steps and the agent's output."),
     "report": (".commands.report:report", "Write the morning report."),
+    "accept": (".commands.accept:accept", "Show or take a proposed change to a protected file."),
+    "decline": (".commands.accept:decline", "Turn down a proposed change to a protected file."),
     "reject": (".commands.reject:reject", "Take one feature's work out, and open it again."),
     "merge": (".commands.merge:merge", "Merge the work into your branch, if that loses nothing."),
     "clean": (".commands.clean:clean", "Remove what the nights left."),

@@ -1,7 +1,6 @@
 """`nightrun init`."""
 
 import os
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -12,20 +11,18 @@ from ..core.types import Feature, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..disk.writing import write_atomically
-from ..real.checks import SUITE
+from ..real.checks import SUITE, advice_on_suite
 from ..real.commits import commit_of, ignored_among
 from ..real.config import CONFIG_FILE, Config, read_config
 from ..real.copies import copy_of, try_checks
 from ..real.feature_list import read_features
 from ..real.paths import home_of
 from ..real.projects import projects_in
-from ..real.protection import Protection, settings_in
+from ..real.protection import Protection
 from ..real.starter import STARTERS, draft, starters_for, suite_of
 from ..real.startup import PASSES_ALREADY
 from .options import BaseUrl, Confine, Model, Repo
 from .terminal import one_line, out
-
-SHOWN = 12  # names in one line, before those in a folder are counted together
 
 
 def init(
@@ -50,7 +47,7 @@ def init(
     drafted = draft(repo, read_text(spec), config) if spec else {}
 
     projects, had_config = projects_in(repo), os.path.lexists(repo / CONFIG_FILE)
-    for name, text in (starters_for(projects) | drafted).items():
+    for name, text in (starters_for(repo, projects) | drafted).items():
         if os.path.lexists(repo / name):
             out.print(f"kept     {name}", style="dim")
             continue
@@ -68,7 +65,8 @@ def init(
             )
         else:
             out.print(f"Every claim must also pass `{suite}`. That is `suite` in {CONFIG_FILE}.")
-            config = config.model_copy(update={"suite": suite})
+            written = read_config(repo).model_dump(include={"suite", "suite_leaves_out"})
+            config = config.model_copy(update=written)
     ignored = ignored_among(repo, list(STARTERS))
     if ignored:
         out.print(
@@ -77,7 +75,7 @@ def init(
     features = read_features(repo)
     with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
         if commit_of(source, "HEAD"):
-            _show(Protection(source, "HEAD", config, features), source)
+            _show(Protection(source, "HEAD", config, features))
         if has_list:
             _try_checks(source, repo.resolve(), config, features)
     if has_list:
@@ -91,24 +89,9 @@ def init(
         )
 
 
-def _show(protection: Protection, source: Path) -> None:
-    parts = [
-        f"{key} in {name}"
-        for name in sorted(protection.partly_protected)
-        if (source / name).is_file()
-        for key, value in settings_in(name, (source / name).read_bytes(), protection.commands).items()
-        if value
-    ]
-    for heading, names in (
-        ("The agent may not change", [*protection.patterns, *parts]),
-        ("It may only add lines to", sorted(protection.tests)),
-    ):
-        if len(names) > SHOWN:
-            folders = Counter(f"{name.partition('/')[0]}/" for name in names if name in protection.tests)
-            many = {folder: f"{folder} ({count} files)" for folder, count in folders.items() if count > 1}
-            names = list(dict.fromkeys(many.get(f"{name.partition('/')[0]}/", name) for name in names))
-        if names:
-            out.print(one_line(f"{heading}: {', '.join(names)}", 600))
+def _show(protection: Protection) -> None:
+    for line in protection.summary():
+        out.print(one_line(line, 600))
     out.print(f"To choose these yourself, set `protected` in {CONFIG_FILE}.\n", style="dim")
 
 
@@ -120,6 +103,8 @@ def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature,
         out.print(f"A night will not start until {INIT_FILE} works.", style="yellow")
     else:
         _show_failures(found.failures, config, features)
+    if SUITE in found.failures and (advice := advice_on_suite(config, copy)):
+        out.print(advice.strip(), style="yellow")
     for line in found.advice:
         out.print(one_line(line, 1000), style="yellow")
 

@@ -123,6 +123,8 @@ class ProposalEvent(_Stamped):
     kind: Literal["proposal"]
     step: int
     feature: str
+    description: str
+    check: str
     commit: str
     files: list[str]
     diff: str
@@ -137,6 +139,7 @@ class DecisionEvent(_Stamped):
     feature: str
     proposal: str
     accepted: bool
+    commit: str
 
 
 class UsageEvent(_Stamped):

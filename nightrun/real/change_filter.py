@@ -1,7 +1,7 @@
 """The inspect slot: put back what a step may not change.
 
 That is a secret, a huge file, a link that leads out, the checklist, and whatever `Protection` objects to. An
-edit of a protected file is stored in git before it is put back, so that `proposals.py` can offer it to the user.
+edit of a protected file is first stored in git, so that `proposals.py` can offer it to the user.
 """
 
 import os
@@ -130,7 +130,7 @@ class ChangeFilter:
         return _SCHEMA_OR_SPACE.sub(b"", content) == _SCHEMA_OR_SPACE.sub(b"", before)
 
     def _restore_ignored_files_of_agents(self, run: Run) -> None:
-        """Put back files such as `CLAUDE.local.md`. No commit would hold them, but the next call would obey."""
+        """Put back files such as `CLAUDE.local.md`. No commit holds them, but the next call reads them."""
         checkout = self._checkout
         for name in self._ignored_files_of_agents():
             before = self._ignored_at_start.get(name)

@@ -18,7 +18,10 @@ from ..tools.runner import OUTPUT_LIMIT, CommandResult, Runner
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
 from .command_output import WHOLE_OUTPUT, shorten, summarise_failure
-from .config import Config
+from pathlib import Path
+from .config import CONFIG_FILE, Config
+from .paths import remove
+from .projects import CHECKS_FOLDER
 from .protection import MOST_NAMED, Originals, Protection
 from .skipped_tests import ran_no_test
 
@@ -94,6 +97,7 @@ class Round:
         seconds: float,
         deadline: float = math.inf,
         must_run_tests: Container[str] = (),
+        suite_leaves_out: Sequence[str] = (),
     ) -> None:
         """Each command may take `seconds`. One that runs past `deadline` raises TimeoutError.
 
@@ -107,6 +111,7 @@ class Round:
         self._seconds = seconds
         self._deadline = deadline
         self._must_run_tests = must_run_tests
+        self._suite_leaves_out = suite_leaves_out
 
     def start(self) -> None:
         """Run `init.sh`, and raise CheckFailed if it fails."""
@@ -126,7 +131,8 @@ class Round:
 
     def check(self, feature: Feature) -> None:
         """Run a feature's check, and raise CheckFailed or CannotCheck unless it passes."""
-        result = self._run(feature.check)
+        with self._without(self._suite_leaves_out if feature.id == SUITE else ()):
+            result = self._run(feature.check)
         if result.exit_code == CANNOT_CHECK:
             raise CannotCheck(self._describe_failure(feature.check, result))
         if result.exit_code != 0:
@@ -147,6 +153,20 @@ class Round:
             except (CheckFailed, CannotCheck) as error:
                 by_check[feature.check] = str(error)
         return {feature.id: by_check[feature.check] for feature in features if feature.check in by_check}
+
+    @contextlib.contextmanager
+    def _without(self, folders: Sequence[str]) -> Iterator[None]:
+        """Move top folders out of the checkout inside this block. Not every test runner can skip a folder."""
+        work = self._runner.work
+        away = {work / name: work.with_name(f"left-out-{name}") for name in folders if (work / name).is_dir()}
+        for folder, place in away.items():
+            folder.rename(place)
+        try:
+            yield
+        finally:
+            for folder, place in away.items():
+                remove(folder)
+                place.rename(folder)
 
     def _run(self, command: str) -> CommandResult:
         seconds = min(self._seconds, self._deadline - time.monotonic())
@@ -177,7 +197,7 @@ class CheckRunner:
         config: Config,
     ) -> None:
         self.checkout = checkout
-        self.suite = as_checks(SUITE, config.suite)
+        self.suite = suite_checks(config)
         self.required = list(self.suite)  # what every claim must pass. The smoke test may join at the start
         self.suite_has_passed = False
         self.always_fresh_clone = False  # set once a pass may have relied on what an earlier round left
@@ -188,6 +208,7 @@ class CheckRunner:
         self._run = run
         self._agent_checkout = agent_checkout
         self._protection = protection
+        self._suite_leaves_out = config.suite_leaves_out
         self._flaky: set[str] = set()
 
     @contextlib.contextmanager
@@ -200,7 +221,7 @@ class CheckRunner:
             if self.checkout.is_fresh:
                 lifetime.enter_context(self._agent_checkout.hidden())
             seconds = self._run.settings.command_seconds
-            current = Round(runner, lifetime, seconds, deadline, self.must_run_tests)
+            current = Round(runner, lifetime, seconds, deadline, self.must_run_tests, self._suite_leaves_out)
             lifetime.callback(self.ran_no_test.update, current.ran_no_test)
             lifetime.callback(self.failed_output.update, current.failed_output)
             yield current
@@ -267,6 +288,25 @@ class CheckRunner:
 def as_checks(name: str, command: str) -> list[Feature]:
     """Return the `suite` or `smoke` setting as a list of one check, or an empty list if it is not set."""
     return [Feature(name, "", check=command.strip())] if command.strip() else []
+
+
+def suite_checks(config: Config) -> list[Feature]:
+    """Return the suite as `as_checks` does.
+
+    A comment in its command names what it leaves out. So a feature's check with the same words is not taken
+    for it.
+    """
+    folders = " and ".join(f"{name}/" for name in config.suite_leaves_out)
+    suite = as_checks(SUITE, config.suite)
+    return [replace(each, check=f"{each.check}  # without {folders}") for each in suite] if folders else suite
+
+
+def advice_on_suite(config: Config, work: Path) -> str:
+    """Return a sentence for a suite that fails at the start, if the guide's folder may be the cause."""
+    if CHECKS_FOLDER in config.suite_leaves_out or not (work / CHECKS_FOLDER).is_dir():
+        return ""
+    setting = f'suite_leaves_out = ["{CHECKS_FOLDER}"]'
+    return f" If it runs the tests in {CHECKS_FOLDER}/, put {setting} in {CONFIG_FILE}."
 
 
 def explain_originals(originals: Originals) -> str:

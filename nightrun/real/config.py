@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from ..core.types import HarnessError
 from ..decoding import pasting_advice, read_text
@@ -21,6 +21,15 @@ LARGEST_NUMBER = 10**12
 # A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
+
+def _top_folder(text: str) -> str:
+    name = text.removeprefix("./").removesuffix("/")
+    if name in ("", ".", "..", ".git") or "/" in name or not name.isprintable():
+        raise ValueError("name a folder at the top of the repository, such as checks")
+    return name
+
+
+TopFolder = Annotated[str, AfterValidator(_top_folder)]
 Count = Annotated[int, Field(gt=0)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -62,6 +71,7 @@ class Config(BaseModel):
     patience: Count = 40
 
     suite: str = ""
+    suite_leaves_out: tuple[TopFolder, ...] = ()
     regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 30
     max_file_mb: Amount = 50  # where GitHub begins to warn
     protected: tuple[str, ...] | None = None  # None: the committed tests, and what runs them

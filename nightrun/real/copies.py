@@ -12,7 +12,7 @@ from ..core.types import CheckFailed, Feature
 from ..disk.notes import INIT_FILE, read_optional
 from . import worktree
 from .check_checkout import CheckCheckout
-from .checks import SUITE, Round, as_checks
+from .checks import Round, suite_checks
 from .commits import commit_of
 from .config import Config
 from .confinement import CheckoutConfig
@@ -76,7 +76,7 @@ def try_checks(
     copy: Path, commit: str, original: Path, config: Config, features: Sequence[Feature]
 ) -> Findings:
     """Run `init.sh`, the checks and the suite once, in a fresh clone of one commit of the copy."""
-    checks = [*(feature for feature in features if feature.check), *as_checks(SUITE, config.suite)]
+    checks = [*(feature for feature in features if feature.check), *suite_checks(config)]
     checkout_config, commit = CheckoutConfig(copy, config, original), commit_of(copy, commit)
     folder = copy.with_name("checks")
     folder.mkdir(exist_ok=True)
@@ -86,7 +86,7 @@ def try_checks(
     with ExitStack() as lifetime:
         if commit == git.head(copy):  # the user's own files, and no work of an agent's
             lifetime.enter_context(checkout_config.sandbox.learning_hosts())
-        current = Round(runner, lifetime, config.settings().command_seconds)
+        current = Round(runner, lifetime, config.settings().command_seconds, suite_leaves_out=config.suite_leaves_out)
         try:
             failures = current.failures(checks)
         except CheckFailed as error:

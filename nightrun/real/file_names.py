@@ -33,14 +33,18 @@ class Links:
 
     def __init__(self, work: Path, links: Iterable[str]) -> None:
         self._work = work
-        self.targets = {link: self._follow(link) for link in links}  # with each further link on the way
+        self.targets: dict[str, str] = {}  # where each link leads in the end, or "" if that is not inside
         self._links_to: dict[str, list[str]] = {}
-        for link, targets in self.targets.items():
-            for target in targets.difference(folders_above(link)):  # that would name the whole project
-                self._links_to.setdefault(fold(target), []).append(link)
+        self._links_through: dict[str, list[str]] = {}  # for each link that lies on the way of others
+        for link in links:
+            self.targets[link], hops = self._follow(link)
+            if self.targets[link] not in folders_above(link):  # or everything would be below the link
+                self._links_to.setdefault(fold(self.targets[link]), []).append(link)
+            for hop in hops:
+                self._links_through.setdefault(hop, []).append(link)
 
     def names_of(self, name: str) -> list[str]:
-        """Return the name, and the others under which the same file can be reached."""
+        """Return the name, and the others under which the same file is reached."""
         names = [name]
         for known in names if self._links_to else ():
             parts = known.split("/")
@@ -49,22 +53,22 @@ class Links:
                     other = "/".join([link, *parts[end:]])
                     if other not in names and len(names) < _MOST_HOPS:  # links may form a ring
                         names.append(other)
-        return names
+        return names + self._links_through.get(name, [])
 
-    def _follow(self, link: str) -> set[str]:
+    def _follow(self, link: str) -> tuple[str, list[str]]:
         """Return where a link leads, and the other links through which it gets there."""
         passed: list[str] = []
         place, rest = "", link.split("/")
-        while rest and len(passed) < _MOST_HOPS:
+        while rest:
             place = os.path.normpath(os.path.join(place, rest.pop(0)))
-            if place.split("/")[0] == "..":
-                return set(passed[1:])
+            if place.split("/")[0] == ".." or len(passed) > _MOST_HOPS:
+                return "", passed[1:]
             if (self._work / place).is_symlink():
                 passed.append(place)
                 if os.path.isabs(target := os.readlink(self._work / place)):
-                    return set(passed[1:])
+                    return "", passed[1:]
                 place, rest = os.path.dirname(place), [*target.split("/"), *rest]
-        return {*passed[1:], place} - {link, "."}
+        return "" if place == "." else place, passed[1:]
 
 
 def in_any_folder(names: Iterable[str]) -> list[str]:

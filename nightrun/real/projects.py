@@ -45,7 +45,7 @@ def projects_in(repo: Path) -> list[Project]:
 
 
 def uses_checks_folder(repo: Path) -> bool:
-    """Return whether the project's own code or scripts use a top folder `checks`, so that its suite needs it."""
+    """Return whether the project's own code or scripts use a top folder `checks`."""
     scripts = [repo / name for name in ("package.json", "Makefile", "pyproject.toml", "Cargo.toml")]
     is_named = any(path.is_file() and _NAMES_CHECKS.search(path.read_bytes()) for path in scripts)
     code = (name for name in _names_in(repo) if name.startswith(f"{CHECKS_FOLDER}/"))
@@ -110,7 +110,7 @@ def _tools_of_poetry(settings: dict[str, Any]) -> list[str]:
     poetry = settings.get("tool", {}).get("poetry", {})
     groups = [poetry.get("group", {}).get(name, {}).get("dependencies", {}) for name in _FOR_TESTS]
     packages = next(filter(None, [*groups, poetry.get("dev-dependencies")]), {})
-    # A table instead of a version may name a path or a repository, and then the name alone means another package.
+    # An entry with no version names a path or a repository. Its name alone would mean another package.
     return [name for name, wanted in packages.items() if isinstance(wanted, str) or "version" in wanted]
 
 

@@ -105,7 +105,7 @@ class Proposals:
         return draft
 
     def _propose(self, run: Run, result: VerifyResult, means_it: bool, was_checked: bool) -> tuple[str, str]:
-        """Commit the draft with the agent's other work, try it, and log it. Returns what `after_step` does."""
+        """Commit the draft with the agent's other work, try it and log it. Returns as `after_step`."""
         repository, checkout, draft = self._repository, self._repository.checkout, self._draft
         feature = next(each for each in run.state.features if each.id == draft.feature)
         run.until_window_ends.close()  # end what the model left running, so that the files hold still

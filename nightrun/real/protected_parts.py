@@ -5,6 +5,7 @@ Those are a test runner's settings in a file such as `package.json`, and tests t
 can be compared. It reads the text and runs nothing, so it does not follow a variable or an import.
 """
 
+import itertools
 import json
 import os
 import re
@@ -251,7 +252,7 @@ def _rust_items(code: _Code) -> Iterator[tuple[tuple[str, ...], _Code]]:
 def _kind_and_name(item: Sequence[str | _Group]) -> tuple[str, str]:
     """Return an item's keyword and its name. An `impl` block and a call of a macro have no name."""
     words = [each for each in item if isinstance(each, str) and each not in ("!", "mut")]
-    for kind, name in zip(words, words[1:], strict=False):
+    for kind, name in itertools.pairwise(words):
         if kind in _DEFINES and name not in ("fn", "unsafe"):  # as in `const fn`
             return kind, "" if kind == "impl" else name
     return "", ""

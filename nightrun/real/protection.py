@@ -240,7 +240,7 @@ class Protection:
             self._commands, self._names
         )
         for name in list(self.tests.intersection(self._links.targets)):  # a script that is run through a link
-            self.tests |= self._links.targets[name] & self._names
+            self.tests |= {self._links.targets[name]} & self._names
         self._settings = {n for n in self._names if any(map(_RUNNERS_FILES.match, self._links.names_of(n)))}
         said = "\n".join(self._commands)
         for name in self._names:

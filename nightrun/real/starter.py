@@ -66,7 +66,8 @@ max_usd = {_DEFAULTS.max_usd:g}
 # Folders that the suite does not see, since they hold the tests of features that are yet to be built.
 {_LEAVES_OUT}
 
-# A change to these is put back, and becomes a proposal. Left out, it is the committed tests and what runs them.
+# A change to these is put back, and becomes a proposal.
+# Left out, it is the committed tests and what runs them.
 # protected = ["tests/", "package.json"]
 
 # Every command runs in a sandbox. Name here whatever else it needs.
@@ -86,7 +87,8 @@ Give each a `check`: a shell command, run in the project's top folder, that trie
 It must exit 0 only when the feature works, so it must fail now. It must need no file that is yet to be
 written except the product itself, and must change nothing outside the folder.
 {INIT_FILE} runs before the checks, in a fresh clone where no package is installed. It installs all that they
-need, the test runner too, starts any service in the background, and ends. It must exit 0 even now, when there is no service to start.
+need, the test runner too, starts any service in the background, and ends.
+It must exit 0 even now, when there is no service to start.
 """
 SYSTEM = f"""\
 {PLANNING}Reply in exactly this form:
@@ -165,7 +167,7 @@ def _files_in(reply: str) -> dict[str, str]:
 
 
 def checked_draft(files: Mapping[str, str]) -> dict[str, str]:
-    """Return a draft's list, with no feature passing, and its `init.sh`. Raises HarnessError for a bad list."""
+    """Return a draft's list, with no feature passing, and its `init.sh`. Raises HarnessError."""
     entries = [entry | {"passes": False} for entry in parse_entries(files[CHECKLIST_FILE], CHECKLIST_FILE)]
     return {
         CHECKLIST_FILE: json.dumps(entries, indent=2, ensure_ascii=False) + "\n",

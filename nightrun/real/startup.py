@@ -18,7 +18,7 @@ from ..loop.run import Run
 from ..mechanisms import supervise
 from ..morning.standings import rejections
 from .baseline import Baseline
-from .checks import LENIENT, SMOKE, SUITE, as_checks
+from .checks import LENIENT, SMOKE, SUITE, advice_on_suite, as_checks
 from .commits import work_on_features
 from .give_up import set_aside_built_features
 from .paths import BRANCH
@@ -83,9 +83,9 @@ class StartUp:
         if early:
             self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
         if SUITE in failures:
-            self.tell(
-                f"The suite fails before any work, and no claim passes until it does. {failures[SUITE]}"
-            )
+            advice = advice_on_suite(repository.config, repository.checkout.work)
+            problem = "The suite fails before any work, and no claim passes until it does."
+            self.tell(f"{problem}{advice} {failures[SUITE]}")
         if SMOKE not in failures:
             checks.required += smoke
         not_passing = {*failures, *early}

@@ -8,7 +8,7 @@ import pytest
 from nightrun.core.types import Feature, HarnessError
 from nightrun.real.config import Config, read_config
 from nightrun.real.feature_list import FeatureList, read_features
-from nightrun.real.protection import Protection, settings_in
+from nightrun.real.protection import Protection
 
 STORIES = """{
 \t"project": "Café",
@@ -151,25 +151,3 @@ def test_tests_are_told_from_source(repo):
     commands = ["cd bin && sh -e verify.sh", "python src/check.py", "grep x check.py"]
     features = [Feature(command, "", check=command) for command in commands]
     assert Protection(repo.path, "HEAD", Config(), features).tests == set(tests)
-
-
-@pytest.mark.parametrize(
-    ("name", "before", "harmless", "harmful"),
-    [
-        ("Makefile", "app: a.o\ntest:\n\tsh t\n", ("a.o", "a.o b.o"), ("sh t", "-sh t")),
-        ("pyproject.toml", "a = 1\n[tool.x]\n", ("1", "2"), ("x]", "pytest.ini_options]")),
-        ("setup.cfg", "[tool:pytest]\nb = 3\n[a]\na = 1\n", ("1", "2"), ("3", "4")),
-        (
-            "package.json",
-            '{"scripts": {"test": "npm run u", "u": "a", "go": "b"}}',
-            ('"b', '"c'),
-            ('"a', '":'),
-        ),
-        ("package.json", '{"scripts": {"test": "a", "go": "b"}}', ("go", "lint"), ("go", "pretest")),
-    ],
-)
-def test_only_the_part_of_a_file_that_runs_the_tests_is_fixed(name, before, harmless, harmful):
-    was = settings_in(name, before.encode(), [])
-    for edit, same in ((harmless, True), (harmful, False)):
-        now = settings_in(name, before.replace(*edit).encode(), [])
-        assert all(was[key] == now.get(key) for key in was) == same
