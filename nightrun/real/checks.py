@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..core.types import CannotCheck, CheckFailed, Feature
 from ..disk.events import FlakyEvent
@@ -18,7 +19,6 @@ from ..tools.runner import OUTPUT_LIMIT, CommandResult, Runner
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
 from .command_output import WHOLE_OUTPUT, shorten, summarise_failure
-from pathlib import Path
 from .config import CONFIG_FILE, Config
 from .paths import remove
 from .projects import CHECKS_FOLDER

@@ -86,7 +86,9 @@ def try_checks(
     with ExitStack() as lifetime:
         if commit == git.head(copy):  # the user's own files, and no work of an agent's
             lifetime.enter_context(checkout_config.sandbox.learning_hosts())
-        current = Round(runner, lifetime, config.settings().command_seconds, suite_leaves_out=config.suite_leaves_out)
+        current = Round(
+            runner, lifetime, config.settings().command_seconds, suite_leaves_out=config.suite_leaves_out
+        )
         try:
             failures = current.failures(checks)
         except CheckFailed as error:

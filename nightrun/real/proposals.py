@@ -184,9 +184,10 @@ class Proposals:
 
 
 def reason_in(reply: str, context: str) -> str:
-    """Return what a reply says after `PROPOSAL:`, or "". Some programs print their prompt, which does not count."""
+    """Return what a reply says after `PROPOSAL:`, or "". Lines that echo the prompt do not count."""
     echoed = " ".join(context.split())
-    said = [text for text in _A_REASON.findall(talk_in(reply)) if f"PROPOSAL: {text[:60]}" not in echoed]
+    own = [line for line in reply.splitlines() if "PROPOSAL" not in line or line.strip() not in echoed]
+    said = _A_REASON.findall(talk_in("\n".join(own)))
     return clip(said[-1], LONGEST_MESSAGE) if said else ""
 
 
