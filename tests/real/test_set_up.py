@@ -81,7 +81,7 @@ NODE = {"package.json": '{"scripts": {"test": "mocha"}}', "package-lock.json": "
             PYTHON | {"uv.lock": ""},
             "sync --quiet --locked --extra tests",
             ".venv/bin/python -m pytest -q",
-            "conf",
+            "may not change: nightrun.toml, AGENTS.md",
         ),
         (NODE, "ci --no-audit --no-fund", "npm test", "scripts.test in package.json"),
         (NODE | {"pnpm-lock.yaml": ""}, "install --frozen-lockfile", "pnpm test", "with pnpm"),
