@@ -61,6 +61,12 @@ def blocked_reason(message: str, prompt: str = "") -> str:
     return reasons[-1] if reasons else ""
 
 
+def proposal_reason(message: str, prompt: str = "") -> str:
+    """Return the reason that a message gives after `PROPOSAL:` for changing a protected file, or ""."""
+    reasons = _marked("PROPOSAL", message, prompt)
+    return reasons[-1] if reasons else ""
+
+
 def _marked(word: str, message: str, prompt: str) -> list[str]:
     """Return the text of each paragraph that starts with `word` and a colon, in plain text or Markdown.
 
