@@ -70,7 +70,8 @@ class OpenAIChat(OpenAIServer):
 
     def _messages(self, turn: Turn, number: int) -> list[Json]:
         message: Json = {"role": turn.role, "content": turn.text}
-        if turn.role == "assistant" and self._thinks and Rule.NO_REASONING not in self._rules:
+        thinks = self._thinks or Rule.NEEDS_REASONING in self._rules
+        if turn.role == "assistant" and thinks and Rule.NO_REASONING not in self._rules:
             message["reasoning_content"] = ""
         fields, *call_fields = turn.original.parts if turn.original else [{}]
         if self._signs and not any(call_fields):

@@ -29,6 +29,7 @@ class Rule(Enum):
 
     NO_USER_AFTER_TOOL = r"role 'user' after role 'tool'|roles must alternate"  # Mistral's models
     NO_CACHE_HINTS = r"cache_control|prompt_cache_key"
+    NEEDS_REASONING = r"reasoning_content.{0,40}(must be passed back|is missing)"
     NO_STREAM_OPTIONS = r"stream_options"
     NO_STREAM = r"to stream this model|stream(ing)?\W* (is )?(not |un)supported|not support stream"
     NO_REASONING = (
