@@ -83,6 +83,10 @@ class Morning:
     def of_kind(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event["kind"] in kinds]
 
+    def _last_of(self, *kinds: str) -> str:
+        """Return which of these kinds of event came last, or "" if there was none."""
+        return next((event["kind"] for event in reversed(self.events) if event["kind"] in kinds), "")
+
     def having(self, status: Status) -> list[Standing]:
         return [standing for standing in self.standings if standing.status is status]
 
@@ -116,7 +120,7 @@ class Morning:
     @property
     def is_starting(self) -> bool:
         """Whether a run holds the folder, and has not begun its steps."""
-        return self.running and [event["kind"] for event in self.of_kind("start", "end")][-1:] != ["start"]
+        return self.running and self._last_of("start", "end") != "start"
 
     @property
     def condition(self) -> str:
@@ -125,13 +129,14 @@ class Morning:
             return self.state.outcome.value
         if self.running:
             return "running"
-        turns = self.of_kind("start", "rejection")
-        if turns and turns[-1]["kind"] == "rejection":
+        if self._last_of("start", "rejection") == "rejection":
             return "reopened"
         return "interrupted" if self.events else "not started"
 
     @property
     def reason(self) -> str:
+        if self.state.outcome and self._last_of("end", "decision") == "decision":  # the run's reason is stale
+            return "You have decided on a proposal since the run ended."
         if self.state.outcome:
             ends = [end for end in select(self.events, EndEvent) if end["outcome"] == self.state.outcome]
             return ends[-1]["reason"] if ends else ""

@@ -89,9 +89,11 @@ def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log,
         assert words in terminal and words in needs
     assert "-assert 1 +assert &lt;2&gt;" in needs and "The spec says two." in needs
 
+    log.append("end", outcome="stalled", reason="A person is needed for B.")
     log.append("decision", step=1, feature="B", proposal="abc", accepted=False)
     document, _, page = told()
     assert document["proposals"] == [] and "A person declined the proposal of B." in page
+    assert "A person is needed for B." not in page.partition("Timeline")[0]
 
 
 def test_an_opinion_of_work_that_was_built_again_is_not_shown(log, told):

@@ -10,8 +10,8 @@ from ...disk.events import ProposalEvent
 from ...morning.report import Command, Concern, Review, Work
 from ...morning.standings import Morning, Status
 from ...morning.timeline import count, opinion
-from ..branch import is_taken
 from ..commits import Commit, commit_of, contains, work_on_features
+from ..merging import is_taken
 from ..paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF
 from .changes import concerns_of, count_lines, files_of
 from .options import read_options
