@@ -24,33 +24,30 @@ MODEL = Role("agent")
 
 
 @dataclass(frozen=True)
-class _Provider:
-    words: tuple[str, ...]  # names of its programs, and its prefix in the name of a model
-    variables: tuple[str, ...]
+class Provider:
+    keys: tuple[str, ...]  # the variables that may hold its key, the usual one first
     hosts: tuple[str, ...]
+    url_variables: tuple[str, ...] = ()  # those that send a program to another address
 
 
-_PROVIDERS = (
-    _Provider(
-        ("claude", "claude-code", "anthropic"),
-        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"),
+PROVIDERS = {
+    "anthropic": Provider(
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
         ("api.anthropic.com", "platform.claude.com"),
+        ("ANTHROPIC_BASE_URL",),
     ),
-    _Provider(
-        ("codex", "openai"),
-        ("OPENAI_API_KEY", "CODEX_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "openai": Provider(
+        ("OPENAI_API_KEY", "CODEX_API_KEY"),
         ("api.openai.com", "auth.openai.com", "chatgpt.com"),
+        ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     ),
-    _Provider(
-        ("gemini", "gemini-cli"),
-        ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
-        ("generativelanguage.googleapis.com",),
+    "gemini": Provider(
+        ("GEMINI_API_KEY",), ("generativelanguage.googleapis.com",), ("GOOGLE_GEMINI_BASE_URL",)
     ),
-    _Provider(("deepseek",), ("DEEPSEEK_API_KEY",), ("api.deepseek.com",)),
-    _Provider(("mistral",), ("MISTRAL_API_KEY",), ("api.mistral.ai",)),
-    _Provider(("openrouter",), ("OPENROUTER_API_KEY",), ("openrouter.ai",)),
-)
-
+    "deepseek": Provider(("DEEPSEEK_API_KEY",), ("api.deepseek.com",)),
+    "mistral": Provider(("MISTRAL_API_KEY",), ("api.mistral.ai",)),
+    "openrouter": Provider(("OPENROUTER_API_KEY",), ("openrouter.ai",)),
+}
 
 # After one of these, the next word that is no option is a program too.
 _RUNS_THE_NEXT_WORD = re.compile(
@@ -61,28 +58,24 @@ _NO_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?")
 _MODEL_PREFIX = re.compile(r"""(?:--model|-m)[\s=]+["']?(\w+)/""")
 _VARIABLE = re.compile(r"\$\{?([A-Z_]+)")
 _HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+)""")
-_BASE_URL = re.compile(r"""(?:base|endpoint)[\w-]*[\s="'\\]+(https?://[^\s"'\\]+)""", re.IGNORECASE)
 
 
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
-    """Return the role of an agent command, with its own key and its provider's hosts.
+    """Return the role of `--agent-cmd`. It gets only the keys that the user has named.
 
-    The provider is known from the command: from its program, as in `claude -p`, from its model, as in
-    `--model openrouter/NAME`, or from its variable, as in `my-agent $OPENAI_API_KEY`.
-    Any other key must be handed on, as in `MY_API_KEY=$MY_API_KEY my-agent`.
-    The agent also gets `key_env`, `base_url`, and the address after an option such as `--base-url`.
+    A key is named by `key_env`, or in the command, as in `MY_API_KEY=$MY_API_KEY my-agent`. A known provider's
+    key, or `--model PROVIDER/NAME`, also brings that provider's hosts and its address variables.
     """
-    programs = {Path(word).name.partition("@")[0] for word in programs_in(command)}
-    words = {*programs, *_MODEL_PREFIX.findall(command), *_VARIABLE.findall(command)}
-    providers = [each for each in _PROVIDERS if words.intersection([*each.words, *each.variables])]
-    names = [name for provider in providers for name in provider.variables]
-    addresses = [base_url, *_BASE_URL.findall(command)]
-    addresses += [os.environ.get(name, "") for name in names if "BASE" in name]
+    named = {key_env, *_VARIABLE.findall(command)}
+    prefixes = _MODEL_PREFIX.findall(command)
+    providers = [each for name, each in PROVIDERS.items() if name in prefixes or named.intersection(each.keys)]
+    names = [name for provider in providers for name in (*provider.keys, *provider.url_variables)]
     names += [name for name in _HANDED_ON.findall(command) if name.endswith("API_KEY")]
     if key_env:
         names.append(key_env)
+    addresses = [os.environ.get(name, "") for provider in providers for name in provider.url_variables]
     hosts = [Host(name, 443) for provider in providers for name in provider.hosts]
-    hosts += hosts_in(" ".join(addresses))
+    hosts += hosts_in(" ".join([base_url, *addresses]))
     return Role(MODEL.home, tuple(dict.fromkeys(names)), tuple(hosts), tuple(programs_in(command)))
 
 

@@ -1,1 +1,1 @@
-"""A coding agent in the model's place: calling it, noticing an outage, and keeping its output."""
+"""A coding agent in the model's place. `program.py` makes its calls into steps, and `call.py` makes one call."""

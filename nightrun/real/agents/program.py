@@ -1,87 +1,113 @@
-"""Any program as the model: it gets the context on standard input, and one call is one step."""
+"""A coding agent as the model: it gets the context on standard input, and the files that it leaves count.
 
-import time
-from contextlib import ExitStack
+| The call | Is |
+|---|---|
+| met a fault that only a person can fix | the end of the night |
+| failed, and changed no file | an outage: the call is made again after a wait |
+| was cut short by a limit, after it changed files | a step, which claims the feature only if that passes |
+| any other | a step that claims the feature |
+"""
+
+from collections import Counter
 from typing import NoReturn
 
-from ...core.types import FatalError, TransientError, Verdict
+from ...core.types import FatalError, Outcome, Stop, TransientError, Verdict
 from ...loop.run import Run
 from ...loop.transcript import clip
-from ...tools.runner import CommandResult, Runner
-from ..messages import HOW_TO_ANSWER, reply_of_agent
+from ...tools.runner import Runner
+from ..messages import HOW_TO_ANSWER, blocked_reason, reply_of_agent
 from ..models.backoff import RequestBackoff, retries_of
 from ..models.formats import as_talk
+from ..models.meter import Meter
 from ..repository import Repository
-from .belief import Belief, met_its_own_limit, weigh
-from .notices import ALLOWANCE, Notice, notice_in
+from .call import Call, Caller
+from .faults import Fault, Kind
 from .output import recording
 
 INSTRUCTIONS = (
     "You work alone, and nobody can answer questions. Change the files here to build the feature assigned at "
     "the end, then exit. Checks then run in another folder, without what git ignores. Do not commit, and do "
-    "not change the checklist or the checks. " + HOW_TO_ANSWER
+    f"not change the checklist or the checks. {HOW_TO_ANSWER}"
 )
-_OWN_HOME = (
-    "In the sandbox the agent has a home folder of its own, without your login. To give it a key, name the "
-    "variable in its command, as in `MY_API_KEY=$MY_API_KEY my-agent`. docs/models.md has the details."
-)
-_NOT_STARTED = (126, 127)  # the shell's codes for a program that it cannot find or run
+MOST_HANGS = 2  # in one outage. Each takes a whole `step_timeout`
+MOST_UNEXPLAINED = 15  # failed calls in one outage, unless `retries` is set. The waits add up to an hour
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
 _QUOTED = 400  # characters
 
 
 class Agent:
-    """An `AskModel` that runs `agent_cmd`. The files that a call leaves are its claim."""
+    """An `AskModel` that calls a program."""
 
-    def __init__(self, run: Run, repository: Repository, runner: Runner) -> None:
+    def __init__(self, run: Run, repository: Repository, caller: Caller, runner: Runner, meter: Meter) -> None:
         self._run = run
         self._repository = repository
         self._checkout = repository.checkout
         self._config = repository.config
+        self._caller = caller
         self._runner = runner
+        self._meter = meter
         self._backoff = RequestBackoff(retries_of(repository.config), _LONGEST_WAIT)
+        self._paid_calls = 0  # those that may have been paid for, whether or not they became steps
+        self._failures: Counter[str] = Counter()  # since the last step
         self._ending = ""
 
     def __call__(self, context: str) -> str:
-        result = self._backoff.attempt(self._run, lambda: self._call(context))
-        self._ending = as_talk(f"The agent {_how(result)}. Its last words: {result.output[-600:] or 'none'}")
-        return reply_of_agent(result.output, context)
+        self._failures.clear()
+        call = self._backoff.attempt(self._run, lambda: self._call_or_raise(context))
+        self._backoff.has_worked = True
+        words = call.fault.words if call.fault and call.fault.passes else call.message
+        self._ending = as_talk(f"The agent {call.ending}. Its last words: {words[-600:] or 'none'}")
+        was_cut_short = call.over_budget or (call.fault and call.fault.passes and call.reached_model)
+        if was_cut_short and not self._is_finished():
+            return as_talk(words)  # with no claim, so that nothing counts against the feature
+        return reply_of_agent(call.message, context)
 
     def recall(self, limit: int) -> str:
         """Return what the next call should know of the last one."""
         return clip(self._ending, limit)
 
-    def _call(self, context: str, may_call_again: bool = True) -> CommandResult:
-        """Call the agent once. Raises ModelError for an outage, which is no step. The call's changes stay."""
-        run, checkout = self._run, self._checkout
-        before, result = checkout.fingerprint(), self._run_command(context)
-        notice = notice_in(result.output, result.exit_code != 0, time.time(), context)
-        if (notice or result.exit_code != 0) and not met_its_own_limit(result.output):
-            checkout.scan_changes()
-            changed = checkout.fingerprint() != before
-            assignment = run.assigned.description if run.assigned else ""
-            belief = weigh(notice, result.exit_code, changed, assignment) if notice else Belief.NONE
-            if not notice or belief is Belief.NONE:
-                if not changed and self._failed_by_itself(result):
-                    self._raise_for_failure(result)
-            elif belief is Belief.FULL and not (changed and self._is_finished()):
-                self._raise_for_notice(notice, result, changed)
-            elif belief is Belief.DOUBT and may_call_again and not self._is_finished():
-                return self._call(context, may_call_again=False)
-        self._backoff.has_worked = True
-        return result
+    def _call_or_raise(self, context: str) -> Call:
+        """Call the agent once. Raises ModelError if the call is no step."""
+        self._meter.budget.require()
+        if self._paid_calls >= self._config.max_steps:
+            self._stop_for_calls("")
+        checkout = self._checkout
+        before, call = checkout.fingerprint(), self._call(context)
+        self._paid_calls += 1
+        if call.reached_model:
+            self._backoff.has_worked = True
+        if not call.fault and not call.over_budget:
+            return call
+        checkout.scan_changes()
+        changed = checkout.fingerprint() != before
+        if not call.fault:
+            if not changed:
+                self._meter.budget.require()
+            return call
+        if self._is_step(call, call.fault, changed, context):
+            return call
+        if call.is_free:
+            self._paid_calls -= 1
+        self._raise_for(call, call.fault, changed)
 
-    def _run_command(self, context: str) -> CommandResult:
+    def _call(self, context: str) -> Call:
         run = self._run
         seconds = min(self._config.step_timeout, max(run.seconds_left(), 0))
         feature_id = run.assigned.id if run.assigned else ""
         self._checkout.use_scratch_git()
-        with ExitStack() as lifetime:
-            watcher = lifetime.enter_context(recording(run.home, self._runner.keys, feature_id))
-            job = self._runner.job(lifetime)
-            return job.run(
-                self._config.agent_cmd, seconds, context, {"NIGHTRUN_FEATURE": feature_id}, watcher
-            )
+        with recording(run.home, self._runner.keys, feature_id) as watcher:
+            variables = {"NIGHTRUN_FEATURE": feature_id}
+            return self._caller.call(self._runner, context, seconds, self._meter, watcher, variables)
+
+    def _is_step(self, call: Call, fault: Fault, changed: bool, context: str) -> bool:
+        """Return whether a call that failed is judged like any other."""
+        if fault.lasts and call.reached_model:  # the program's own JSON says so, whatever it changed before
+            return False
+        if changed or blocked_reason(call.message, context):
+            return True
+        # Code that is half built can make an agent hang, and a slow agent can run out of time as it reads.
+        hung = call.exit_code is None and fault.kind is Kind.UNEXPLAINED and self._run.seconds_left() > 0
+        return hung and (call.reached_model or bool(self._checkout.changes.paths))
 
     def _is_finished(self) -> bool:
         """Return whether the feature would pass now. A limit may have come after the work was done."""
@@ -90,41 +116,43 @@ class Agent:
             return False
         return run.slots.gate(run, run.assigned.id).verdict is Verdict.PASSED
 
-    def _failed_by_itself(self, result: CommandResult) -> bool:
-        """Return whether the agent failed, and not the feature. Code that is being built may cause a hang."""
-        if result.exit_code is not None or self._run.seconds_left() <= 0:
-            return result.exit_code != 0
-        return self._backoff.has_worked and not self._checkout.changes.paths
-
-    def _raise_for_notice(self, notice: Notice, result: CommandResult, changed: bool) -> NoReturn:
-        if changed or ALLOWANCE.search(notice.words):
+    def _raise_for(self, call: Call, fault: Fault, changed: bool) -> NoReturn:
+        """Raise TransientError if waiting may help, and otherwise FatalError."""
+        if fault.kind is Kind.LIMIT:
             self._backoff.has_worked = True
-        words = notice.words[:_QUOTED] if notice.formal else notice.words[-_QUOTED:]
-        cause = _cause(result, "part of the way" if changed else "and changed nothing", words)
-        cause = "\n".join([cause, *self._advice(result)])
-        if not notice.lasting:
-            raise TransientError(cause, notice.seconds)
-        if self._config.confine and not self._backoff.has_worked:
-            cause += f"\n{_OWN_HOME}"
-        raise FatalError(cause)
-
-    def _raise_for_failure(self, result: CommandResult) -> NoReturn:
-        cause = _cause(result, "and changed nothing", " ".join(result.output.split())[-_QUOTED:])
-        if self._backoff.has_worked:
+        words = clip(" ".join(fault.words.split()), _QUOTED)
+        said = f"Its last words: {words}" if words else "It printed nothing."
+        what = "part of the way" if changed else "and changed nothing"
+        cause = "\n".join([f"{self._caller.title} {call.ending} {what}. {said}", *self._advice(call, fault)])
+        if fault.lasts:
+            raise FatalError(cause)
+        if self._run.seconds_left() <= 0:
             raise TransientError(cause)
-        advice = self._advice(result) or [f"It runs in {self._run.work}. Try it there by hand."]
-        cause = "\n".join([cause, *advice])
-        raise FatalError(cause) if result.exit_code in _NOT_STARTED else TransientError(cause)
+        if fault.kind is Kind.UNEXPLAINED:
+            self._failures["calls"] += 1
+            if call.exit_code is None:
+                self._failures["hangs"] += 1
+            if self._failures["hangs"] >= MOST_HANGS:
+                raise FatalError(f"{MOST_HANGS} calls in a row ran into `step_timeout`. {cause}")
+            if self._failures["calls"] >= MOST_UNEXPLAINED and self._config.retries is None:
+                raise FatalError(f"{MOST_UNEXPLAINED} calls in a row failed, and named no limit. {cause}")
+        if self._paid_calls >= self._config.max_steps:
+            if not self._backoff.has_worked:
+                raise FatalError(cause)
+            self._stop_for_calls(cause)
+        raise TransientError(cause, fault.seconds)
 
-    def _advice(self, result: CommandResult) -> list[str]:
-        """Return the settings that may help an agent that has not worked yet."""
-        return [] if self._backoff.has_worked else self._repository.checkout_config.advice([result.output])
+    def _stop_for_calls(self, cause: str) -> NoReturn:
+        reason = f"The budget of {self._config.max_steps} steps is used up, since failed calls count too."
+        raise Stop(Outcome.BUDGET, f"{reason} {cause}".strip())
 
-
-def _how(result: CommandResult) -> str:
-    return "was stopped" if result.exit_code is None else f"exited with {result.exit_code}"
-
-
-def _cause(result: CommandResult, what: str, words: str) -> str:
-    said = f"Its last words: {words}" if words else "It printed nothing."
-    return f"The agent command {_how(result)} {what}. {said}"
+    def _advice(self, call: Call, fault: Fault) -> list[str]:
+        """Return what may help. The sandbox is suspected only of an agent that has not worked yet."""
+        if fault.kind is Kind.NO_ACCESS and (self._config.agent or not self._backoff.has_worked):
+            return [self._caller.access_advice]
+        if self._backoff.has_worked:
+            return []
+        advice = self._repository.checkout_config.advice([call.output])
+        if advice or self._config.agent:
+            return advice
+        return [f"It runs in {self._run.work}. Try it there by hand."]

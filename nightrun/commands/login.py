@@ -1,0 +1,51 @@
+"""`nightrun login`."""
+
+import os
+import subprocess
+from typing import Annotated
+
+import typer
+
+from ..core.types import HarnessError
+from ..real.agents.folder import AgentFolder
+from ..real.agents.named import RECIPES, installed_recipe
+from ..real.paths import remove
+from ..sandbox.roles import PROVIDERS
+from .terminal import out
+
+_WITH_LOGIN = ", ".join(name for name, recipe in RECIPES.items() if recipe.login)
+
+
+def login(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of: {_WITH_LOGIN}.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- OPTIONS]", help="For the program's own login command, as in `-- --device-auth`."),
+    ] = None,
+    forget: Annotated[bool, typer.Option("--forget", help="Delete the login, so that nights use a key.")] = False,
+) -> None:
+    """Log an agent in to your subscription, in a folder that only that agent's calls can see.
+
+    Your own login to the program is neither read nor changed.
+    """
+    recipe = RECIPES[name] if forget and name in RECIPES else installed_recipe(name)
+    if not recipe.login:
+        raise HarnessError(f"{name} has no login. Set your provider's key, such as OPENAI_API_KEY.")
+    folder = AgentFolder(recipe)
+    with folder.in_use(has_key=False, alone=True):
+        if forget:
+            had_login = folder.has_login
+            remove(folder.path)
+            out.print(f"The login of {name} is deleted." if had_login else f"{name} has no login here.")
+            return
+        if recipe.login_help:
+            out.print(recipe.login_help)
+        # A program that finds a key may skip the login.
+        keys = {key for provider in PROVIDERS.values() for key in provider.keys}
+        variables = {key: value for key, value in os.environ.items() if key not in keys}
+        variables |= {**recipe.variables, **folder.variables(confined=False)}
+        done = subprocess.run([*recipe.login, *(arguments or ())], cwd=folder.top, env=variables)
+    if done.returncode or not folder.has_login:
+        problem = f"exited with {done.returncode}" if done.returncode else f"saved no login in {folder.path}"
+        raise HarnessError(f"{name} {problem}. Try again, or give it a key instead.")
+    out.print(f"{name} is logged in. `nightrun run --agent {name}` now uses this login, in every repository.")

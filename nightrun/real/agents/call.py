@@ -1,0 +1,228 @@
+"""One call of an agent: starting it, following what it spends, and stopping it at the limit."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from ...core.types import Stop
+from ...sandbox.roles import Role, agent_role, programs_in
+from ...tools.keys import Keys
+from ...tools.runner import CommandResult, Runner, Watcher
+from ..config import Config
+from ..models.budget import Budget, dollars
+from ..models.prices import Usage
+from ..paths import remove
+from .faults import Fault, Kind, fault_of_exit
+from .named import RECIPES, NamedAgent, named_agent
+from .reader import Reader
+
+_GLANCE = 0.2  # seconds between looks at the session files
+_KEPT = 4000  # characters of a named agent's output, and of its last message
+_SHORTEST_SECRET = 8  # characters. A shorter value may also be a word in the source code
+
+
+@dataclass(frozen=True)
+class Call:
+    exit_code: int | None  # None if it was stopped
+    output: str
+    message: str  # its last message, or else its output
+    fault: Fault | None
+    is_free: bool = False  # whether it is known to have cost nothing
+    reached_model: bool = False  # whether it is known to have got a reply
+    over_budget: bool = False
+
+    @property
+    def ending(self) -> str:
+        return "was stopped" if self.exit_code is None else f"exited with {self.exit_code}"
+
+
+class Account(Protocol):
+    """The part of `Meter` that a call uses."""
+
+    budget: Budget
+
+    def record(self, usage: Usage) -> None: ...
+
+
+class Caller(Protocol):
+    """A named agent, or a command of the user's."""
+
+    title: str  # how a message begins that is about it
+    program: str  # shell text that names the programs which it needs
+    role: Role
+    access_advice: str  # how to give it a key or a login
+    notice: str  # what to tell the user at the start
+
+    def call(
+        self,
+        runner: Runner,
+        prompt: str,
+        seconds: float,
+        account: Account,
+        watcher: Watcher,
+        variables: Mapping[str, str],
+    ) -> Call: ...
+
+
+def caller_for(config: Config, tell: Callable[[str], None]) -> Caller:
+    """Return the caller for `agent` or `agent_cmd`. Raises HarnessError for bad input."""
+    return NamedCaller(named_agent(config), config, tell) if config.agent else CommandCaller(config)
+
+
+class CommandCaller:
+    """Runs `agent_cmd`. Nothing is known of a call but its exit code and its output."""
+
+    title = "The agent command"
+
+    def __init__(self, config: Config) -> None:
+        self.program = config.agent_cmd
+        self.role = agent_role(config.agent_cmd, config.key_env, config.base_url)
+        self.access_advice = (
+            "The agent command gets only the key that it names, as in `MY_API_KEY=$MY_API_KEY my-agent`, or "
+            "that --key-env names. In the sandbox it cannot see your login."
+        )
+        self.notice = (
+            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} does not "
+            f"cover it. Its limits are {config.max_steps} calls (`max_steps`) and {config.max_hours:g} hours."
+        )
+        if known := RECIPES.keys() & {Path(word).name for word in programs_in(config.agent_cmd)}:
+            better = f" With --agent {min(known)} instead, it gets its key or its login, and its cost is counted."
+            self.access_advice += better
+            self.notice += better
+
+    def call(
+        self,
+        runner: Runner,
+        prompt: str,
+        seconds: float,
+        account: Account,
+        watcher: Watcher,
+        variables: Mapping[str, str],
+    ) -> Call:
+        with ExitStack() as lifetime:
+            result = runner.job(lifetime).run(self.program, seconds, prompt, variables, watcher)
+        fault = fault_of_exit(result.exit_code, result.output)
+        is_free = fault is not None and fault.kind is Kind.LIMIT
+        return Call(result.exit_code, result.output, result.output, fault, is_free)
+
+
+class _EndCall(Exception):
+    """Raised by the watcher. Leaving the job's lifetime then ends the program."""
+
+
+class NamedCaller:
+    """Runs a named agent, and reads its JSON."""
+
+    def __init__(self, agent: NamedAgent, config: Config, tell: Callable[[str], None]) -> None:
+        self.title = self.program = name = agent.recipe.name
+        self.role = agent.role
+        self.access_advice = agent.access_advice
+        if agent.uses_login:
+            self.notice = (
+                f"{name} uses the login from `nightrun login`. The limit of {dollars(config.max_usd)} counts "
+                "its tokens at the provider's prices, even if a subscription pays for them."
+            )
+        elif agent.key_variable:
+            self.notice = f"{name} uses the key in {agent.key_variable}, up to {dollars(config.max_usd)}."
+        else:
+            self.notice = f"{name} is given no key and no login. {agent.access_advice}"
+        self._agent = agent
+        self._tell = tell
+        self._told: set[str] = set()
+
+    def call(
+        self,
+        runner: Runner,
+        prompt: str,
+        seconds: float,
+        account: Account,
+        watcher: Watcher,
+        variables: Mapping[str, str],
+    ) -> Call:
+        agent, keys = self._agent, runner.keys
+        used: list[Usage] = []
+
+        def on_usage(model: str, usage: Usage) -> None:
+            used.append(usage)
+            account.record(usage)
+            if usage.usd is None:
+                self._tell_once(account.budget.no_price_notice(model or f"the model of {self.title}"))
+
+        reader = agent.recipe.reader(agent.folder.path, agent.model, on_usage)
+        following = _Following(reader, account.budget, watcher)
+        command, exit_code = agent.command(account.budget.usd_left), None
+        with agent.folder.in_use(has_key=not agent.uses_login):
+            self._withhold_secrets(keys)
+            try:
+                with contextlib.suppress(_EndCall), ExitStack() as lifetime:
+                    job = runner.job(lifetime)
+                    given = {**agent.variables, **variables}
+                    exit_code = job.run(command, seconds, prompt, given, following.take).exit_code
+            finally:  # a call that Ctrl-C ends was paid for too
+                self._withhold_secrets(keys)  # the program may have renewed its login
+                following.show(reader.finish(exit_code))
+                for path in runner.work.glob(agent.recipe.leftovers) if agent.recipe.leftovers else ():
+                    remove(path)
+
+        result = CommandResult(exit_code, keys.redact(following.output)[-_KEPT:].strip())
+        fault = _fault_of(reader, result, following.over_budget, keys)
+        if not used and not fault and not following.over_budget:
+            self._tell_once(f"{self.title} reported no usage, so the limit in dollars does not cover that call.")
+        message = keys.redact(reader.message).strip()[-_KEPT:] or result.output
+        is_free = not used and fault is not None and fault.kind is not Kind.UNEXPLAINED
+        return Call(exit_code, result.output, message, fault, is_free, bool(used), following.over_budget)
+
+    def _withhold_secrets(self, keys: Keys) -> None:
+        secrets = self._agent.folder.tokens()
+        if len(key := os.environ.get(self._agent.key_variable, "")) >= _SHORTEST_SECRET:
+            secrets.append(key)
+        keys.values[:] = sorted({*keys.values, *secrets}, key=len, reverse=True)
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self._told:
+            self._told.add(notice)
+            self._tell(notice)
+
+
+class _Following:
+    """Gives a call's output to its reader as it comes, and ends the call when the budget is used up."""
+
+    def __init__(self, reader: Reader, budget: Budget, watcher: Watcher) -> None:
+        self.output = ""  # the end of what was shown
+        self.over_budget = False
+        self._reader = reader
+        self._budget = budget
+        self._watcher = watcher
+        self._next_glance = 0.0
+
+    def take(self, chunk: bytes) -> None:
+        self.show(self._reader.take(chunk))
+        if time.monotonic() >= self._next_glance:
+            self._next_glance = time.monotonic() + _GLANCE
+            self._reader.read_sessions()
+        if self._reader.has_result:  # it is about to exit
+            return
+        try:
+            self._budget.require()
+        except Stop:
+            self.over_budget = True
+        if self.over_budget or self._reader.waits_in_vain:
+            raise _EndCall
+
+    def show(self, text: str) -> None:
+        self.output = (self.output + text)[-2 * _KEPT :]  # more than is kept, since the cut may split a key
+        self._watcher(text.encode(errors="replace"))
+
+
+def _fault_of(reader: Reader, result: CommandResult, over_budget: bool, keys: Keys) -> Fault | None:
+    """Return the fault that the program reported. If it reported nothing, go by its exit code."""
+    if over_budget:
+        return None
+    if reader.fault:
+        return replace(reader.fault, words=keys.redact(reader.fault.words) or result.output)
+    return None if reader.has_result else fault_of_exit(result.exit_code, result.output)
