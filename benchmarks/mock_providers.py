@@ -59,7 +59,11 @@ def openai_events(reply: Reply) -> list[Json]:
     if reply.refuses:
         error = {"code": "misalignment_policy_violation", "message": "This response was stopped for review."}
         return [{"type": "response.failed", "response": {**response, "status": "failed", "error": error}}]
-    item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}
+    item: Json = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": reply.text}],
+    }
     if reply.tool:
         item = {"type": "custom_tool_call", "call_id": f"call_{reply.number}", "name": reply.tool}
         item["input"] = f"await tools.exec_command({json.dumps({'cmd': reply.command})})"
@@ -87,7 +91,9 @@ def google_events(reply: Reply) -> list[Json]:
         "candidatesTokenCount": OUTPUT,
         "totalTokenCount": UNCACHED + CACHED + OUTPUT,
     }
-    return [{"candidates": [{"finishReason": "SAFETY"} if reply.refuses else candidate], "usageMetadata": usage}]
+    return [
+        {"candidates": [{"finishReason": "SAFETY"} if reply.refuses else candidate], "usageMetadata": usage}
+    ]
 
 
 def chat_events(reply: Reply) -> list[Json]:
@@ -122,7 +128,9 @@ def error_for(api: str, fault: str, resets_at: float) -> tuple[int, Json, dict[s
         if fault == "limit":
             error["message"] = f"You exceeded your current quota. Please retry in {wait}s."
             quota = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}
-            error["details"] = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [quota]}]
+            error["details"] = [
+                {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [quota]}
+            ]
     elif api == "anthropic" and fault == "credit":
         status, error = 400, {"type": "invalid_request_error", "message": "Your credit balance is too low."}
     elif api == "anthropic" and fault == "limit":
@@ -191,7 +199,9 @@ class _Handler(BaseHTTPRequestHandler):
             choice["message"] = choice.pop("delta")
             return self._send(200, "application/json", json.dumps(answer[0]), {})
         lines = [f"event: {event['type']}\n" if "type" in event else "" for event in answer]
-        stream = "".join(f"{line}data: {json.dumps(event)}\n\n" for line, event in zip(lines, answer, strict=True))
+        stream = "".join(
+            f"{line}data: {json.dumps(event)}\n\n" for line, event in zip(lines, answer, strict=True)
+        )
         return self._send(200, "text/event-stream", stream, {})
 
     def do_GET(self) -> None:

@@ -22,6 +22,7 @@ BAD_INPUT = 2
 COMMANDS = {
     "demo": (".commands.demo:demo", "Watch a whole night on notekeeper, with the scripted model."),
     "init": (".commands.init:init", "Prepare your repository, and try its checks."),
+    "login": (".commands.login:login", "Log a coding agent in to your subscription."),
     "run": (".commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
     "log": (".commands.log:log", "Show the night's steps and the agent's output."),

@@ -1,5 +1,6 @@
 """`nightrun init`."""
 
+import json
 import os
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,40 +12,49 @@ from ..core.types import Feature, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..disk.writing import write_atomically
+from ..real.agents.draft import draft_with_agent
 from ..real.checks import SUITE, advice_on_suite
 from ..real.commits import commit_of, ignored_among
 from ..real.config import CONFIG_FILE, Config, read_config
 from ..real.copies import copy_of, try_checks
 from ..real.feature_list import read_features
+from ..real.harness import UNCONFINED
 from ..real.paths import home_of
 from ..real.projects import projects_in
 from ..real.protection import Protection
 from ..real.starter import STARTERS, draft, starters_for, suite_of
 from ..real.startup import PASSES_ALREADY
-from .options import BaseUrl, Confine, Model, Repo
+from .options import Agent, AgentCmd, BaseUrl, Confine, KeyEnv, MaxUsd, Model, Repo, tell
 from .terminal import one_line, out
 
 
 def init(
     repo: Repo = Path(),
     spec: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="What to build. A model drafts the features from it.")
+        Path | None,
+        typer.Option(metavar="FILE", help="What to build. An agent or a model drafts the features from it."),
     ] = None,
+    agent: Agent = None,
+    agent_cmd: AgentCmd = None,
     model: Model = None,
     base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
+    max_usd: MaxUsd = None,
     confine: Confine = None,
 ) -> None:
     """Write the files that a run needs, keeping those that exist. Once there is a list, try its checks."""
     home_of(repo)
-    config = read_config(repo, model=model, base_url=base_url, confine=confine)
+    worker = {"agent": agent, "agent_cmd": agent_cmd, "model": model}
+    config = read_config(repo, **worker, base_url=base_url, key_env=key_env, max_usd=max_usd, confine=confine)
     has_list = os.path.lexists(repo / CHECKLIST_FILE)
     if has_list:
         read_features(repo)
-    if (model and not spec) or (spec and not config.model):
-        raise HarnessError("A draft needs both --spec FILE and --model PROVIDER:NAME.")
+    has_worker = config.agent or config.agent_cmd or config.model
+    if (any(worker.values()) and not spec) or (spec and not has_worker):
+        raise HarnessError("A draft needs both --spec FILE and either --agent NAME or --model PROVIDER:NAME.")
     if spec and has_list:
         raise HarnessError(f"{repo / CHECKLIST_FILE} exists, and was kept. Move it away to draft another.")
-    drafted = draft(repo, read_text(spec), config) if spec else {}
+    drafted = _draft(repo, spec, config) if spec else {}
 
     projects, had_config = projects_in(repo), os.path.lexists(repo / CONFIG_FILE)
     for name, text in (starters_for(repo, projects) | drafted).items():
@@ -87,6 +97,20 @@ def init(
         out.print(
             f"Put your features in {CHECKLIST_FILE}. Then run `nightrun init` again, to try their checks."
         )
+
+
+def _draft(repo: Path, spec: Path, config: Config) -> dict[str, str]:
+    """Return the drafted files. If the spec is in the repository, each feature points to it."""
+    config.require_one_worker()
+    text = read_text(spec)
+    if not config.model and not config.confine:
+        tell(UNCONFINED)
+    files = (draft if config.model else draft_with_agent)(repo, text, config, tell)
+    if spec.resolve().is_relative_to(repo.resolve()):
+        pointer = {"spec": str(spec.resolve().relative_to(repo.resolve()))}
+        entries = [entry | pointer for entry in json.loads(files[CHECKLIST_FILE])]
+        files[CHECKLIST_FILE] = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
+    return files
 
 
 def _show(protection: Protection) -> None:

@@ -20,9 +20,13 @@ def login(
     name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of: {_WITH_LOGIN}.")],
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[-- OPTIONS]", help="For the program's own login command, as in `-- --device-auth`."),
+        typer.Argument(
+            metavar="[-- OPTIONS]", help="For the program's own login command, as in `-- --device-auth`."
+        ),
     ] = None,
-    forget: Annotated[bool, typer.Option("--forget", help="Delete the login, so that nights use a key.")] = False,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Delete the login, so that nights use a key.")
+    ] = False,
 ) -> None:
     """Log an agent in to your subscription, in a folder that only that agent's calls can see.
 

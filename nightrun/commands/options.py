@@ -5,10 +5,19 @@ from typing import Annotated
 
 import typer
 
+from ..real.agents.named import RECIPES
 from ..real.providers.connect import SERVICES
 from .terminal import err, one_line
 
 Repo = Annotated[Path, typer.Argument(metavar="[DIR]", help="The top folder of your git repository.")]
+Agent = Annotated[
+    str | None,
+    typer.Option(metavar="NAME[:MODEL]", help=f"A coding agent. NAME is one of: {', '.join(RECIPES)}."),
+]
+AgentCmd = Annotated[
+    str | None,
+    typer.Option(metavar="CMD", help="Any other coding agent. It reads its prompt on standard input."),
+]
 Model = Annotated[
     str | None, typer.Option(metavar="PROVIDER:NAME", help=f"PROVIDER is one of: {', '.join(SERVICES)}.")
 ]

@@ -18,20 +18,30 @@ from ..real.paths import home_of
 from ..real.shutdown import Interrupted, alert, ignoring_signals, stop_for
 from ..real.steering.options import remember_options
 from ..tools.keys import Keys
-from .options import BaseUrl, Confine, KeyEnv, MaxSteps, MaxUsd, Model, Repo, StepTimeout, tell
+from .options import (
+    Agent,
+    AgentCmd,
+    BaseUrl,
+    Confine,
+    KeyEnv,
+    MaxSteps,
+    MaxUsd,
+    Model,
+    Repo,
+    StepTimeout,
+    tell,
+)
 from .report import hand_over
 from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
 
 
 def run(
     repo: Repo = Path(),
+    agent: Agent = None,
     model: Model = None,
     base_url: BaseUrl = None,
     key_env: KeyEnv = None,
-    agent_cmd: Annotated[
-        str | None,
-        typer.Option(metavar="CMD", help="A coding agent that reads its prompt on standard input."),
-    ] = None,
+    agent_cmd: AgentCmd = None,
     max_steps: MaxSteps = None,
     max_hours: Annotated[float | None, typer.Option(metavar="H", help="Stop after this long.")] = None,
     max_usd: MaxUsd = None,
@@ -52,7 +62,7 @@ def run(
     """
     home = home_of(repo)
     server = {"model": model, "base_url": base_url, "key_env": key_env}
-    worker = {"agent_cmd": agent_cmd, "tool_format": tool_format}
+    worker = {"agent": agent, "agent_cmd": agent_cmd, "tool_format": tool_format}
     budgets = {"max_steps": max_steps, "max_hours": max_hours, "max_usd": max_usd, "max_tokens": max_tokens}
     others = {"step_timeout": step_timeout, "judge": judge, "alert": alert_cmd, "confine": confine}
     options = {**server, **worker, **budgets, **others}

@@ -17,6 +17,7 @@ VERSION = 1
 SMALLEST_CONTEXT = 2000
 MOST_BYTES = 100_000
 LARGEST_NUMBER = 10**12
+_WORKERS = ("model", "agent", "agent_cmd")
 
 # A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
@@ -49,6 +50,7 @@ class Config(BaseModel):
     model: str = ""
     base_url: str = ""
     key_env: str = ""
+    agent: str = ""  # NAME, or NAME:MODEL
     agent_cmd: str = ""
     tool_format: ToolFormat = ToolFormat.NATIVE
     judge: str = ""
@@ -83,6 +85,14 @@ class Config(BaseModel):
     allow_hosts: tuple[str, ...] = ()
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
+
+    def require_one_worker(self) -> None:
+        """Raise HarnessError unless exactly one of a model, a named agent and an agent command is set."""
+        if sum(bool(getattr(self, name).strip()) for name in _WORKERS) != 1:
+            raise HarnessError(
+                "Say who does the work: give one of --agent NAME, --model PROVIDER:NAME and --agent-cmd CMD. "
+                "To choose an agent's model, write --agent NAME:MODEL."
+            )
 
     def settings(self) -> Settings:
         """Return the part of the settings that the course's loop reads."""
@@ -140,16 +150,24 @@ def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[
     The file's server belongs to the file's provider, and the file's key to that server.
     """
     dropped: set[str] = set()
-    if given.keys() & {"model", "agent_cmd"}:
-        given = {"model": "", "agent_cmd": ""} | given
-        dropped |= {"model", "agent_cmd"}
-    for model, prefix in (("model", ""), ("judge", "judge_")):
+    if given.keys() & set(_WORKERS):
+        dropped |= set(_WORKERS)
+    for worker in (*_WORKERS, "judge"):
+        prefix = "judge_" if worker == "judge" else ""
         url, key = f"{prefix}base_url", f"{prefix}key_env"
-        if model in given and given[model].partition(":")[0] != str(written.get(model)).partition(":")[0]:
+        if worker in given and _provider_in(worker, given) != _provider_in(worker, written):
             dropped |= {url, key}
         if url in given and given[url] != written.get(url):
             dropped.add(key)
     return {name: value for name, value in written.items() if name not in dropped}
+
+
+def _provider_in(worker: str, settings: dict[str, Any]) -> str:
+    """Return the part of a worker's setting that decides which provider is asked."""
+    value = str(settings.get(worker))
+    if worker == "agent" and "/" in value:  # as in aider:openai/NAME
+        return value.partition("/")[0]
+    return value if worker == "agent_cmd" else value.partition(":")[0]
 
 
 def _parse(path: Path) -> dict[str, Any]:

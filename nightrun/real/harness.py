@@ -14,11 +14,12 @@ from ..disk.events import Event
 from ..loop.run import Run
 from ..night import HARNESS
 from ..sandbox.roles import MODEL
+from .agents.call import Caller, caller_for
 from .agents.program import INSTRUCTIONS, Agent
 from .briefing import Briefing
 from .claims import Claims
 from .config import CONFIG_FILE, Config
-from .confinement import CheckoutConfig, role_of_agent
+from .confinement import CheckoutConfig
 from .feature_list import read_features, require_committed_list
 from .give_up import GiveUp
 from .journal import Journal
@@ -61,9 +62,10 @@ def repository_run(
     repo = repo.resolve()
     features = read_features(repo)
     require_committed_list(repo)
-    if not provider and bool(config.model) == bool(config.agent_cmd.strip()):
-        raise HarnessError("Say who does the work: give one of --model PROVIDER:NAME and --agent-cmd CMD.")
+    if not provider:
+        config.require_one_worker()
     provider = provider or (connect(config.model, config.base_url, config.key_env) if config.model else None)
+    caller = None if provider else caller_for(config, tell)
     judge = None
     if config.judge:
         judge = connect(config.judge, config.judge_base_url, config.judge_key_env, "`judge_key_env`")
@@ -77,7 +79,7 @@ def repository_run(
         on_error.push(run.until_run_ends)  # which releases the lock
         repository = open_repository(run, repo, config, checkout_config, tell)
         with tidy_on_error(run, repository.checkout):
-            _fill_slots(run, repository, task, provider, judge, tell)
+            _fill_slots(run, repository, task, provider, caller, judge, tell)
         on_error.pop_all()
     return run
 
@@ -87,6 +89,7 @@ def _fill_slots(
     repository: Repository,
     task: str,
     provider: Provider | None,
+    caller: Caller | None,
     judge: Provider | None,
     tell: Callable[[str], None],
 ) -> None:
@@ -101,8 +104,11 @@ def _fill_slots(
     if provider:
         worker = Adapter(run, provider, config, meter, NIGHT_TOOLBOX, NIGHT_ROLE)
     else:
-        agents_runner = checkout_config.runner(checkout.work, role_of_agent(config), variables)
-        worker = Agent(run, repository, agents_runner)
+        assert caller
+        checkout_config.sandbox.check_programs([caller.program])
+        tell(caller.notice)
+        agents_runner = checkout_config.runner(checkout.work, caller.role, variables)
+        worker = Agent(run, repository, caller, agents_runner, meter)
         run.settings = replace(run.settings, steps=1)  # it remembers nothing, so each call is a window
     journal = Journal(run)
     briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)

@@ -51,11 +51,12 @@ RULE: Never change anything outside this repository.
 # nightrun's settings. Each is optional, and an option on the command line wins.
 version = {VERSION}
 
-# Who does the work: a model, or an agent that reads its prompt on standard input.
+# Who does the work. Set one of agent, agent_cmd and model.
+# agent = "claude"  # or codex, gemini, opencode, aider. With a model: "claude:sonnet"
+# agent_cmd = "my-agent"  # any other program that reads its prompt on standard input
 # model = "openai:NAME"
 # base_url = "https://gateway.example.com/v1"
 # key_env = "GATEWAY_API_KEY"
-# agent_cmd = "codex exec --sandbox workspace-write -"
 
 max_steps = {_DEFAULTS.max_steps}
 max_hours = {_DEFAULTS.max_hours:g}

@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from .hosts import Host, hosts_in
 from .mounts import Mount
@@ -63,12 +62,14 @@ _HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:
     """Return the role of `--agent-cmd`. It gets only the keys that the user has named.
 
-    A key is named by `key_env`, or in the command, as in `MY_API_KEY=$MY_API_KEY my-agent`. A known provider's
-    key, or `--model PROVIDER/NAME`, also brings that provider's hosts and its address variables.
+    A key is named by `key_env`, or in the command, as in `MY_API_KEY=$MY_API_KEY my-agent`. A known
+    provider's key, or `--model PROVIDER/NAME`, also brings that provider's hosts and its address variables.
     """
     named = {key_env, *_VARIABLE.findall(command)}
     prefixes = _MODEL_PREFIX.findall(command)
-    providers = [each for name, each in PROVIDERS.items() if name in prefixes or named.intersection(each.keys)]
+    providers = [
+        each for name, each in PROVIDERS.items() if name in prefixes or named.intersection(each.keys)
+    ]
     names = [name for provider in providers for name in (*provider.keys, *provider.url_variables)]
     names += [name for name in _HANDED_ON.findall(command) if name.endswith("API_KEY")]
     if key_env:

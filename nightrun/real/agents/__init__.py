@@ -1,1 +1,1 @@
-"""A coding agent in the model's place. `program.py` makes its calls into steps, and `call.py` makes one call."""
+"""A coding agent in the model's place. `call.py` makes one call, and `program.py` makes it a step."""

@@ -87,11 +87,14 @@ class CommandCaller:
             "that --key-env names. In the sandbox it cannot see your login."
         )
         self.notice = (
-            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} does not "
-            f"cover it. Its limits are {config.max_steps} calls (`max_steps`) and {config.max_hours:g} hours."
+            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} "
+            f"does not cover it. Its limits are {config.max_steps} calls (`max_steps`) and "
+            f"{config.max_hours:g} hours (`max_hours`)."
         )
         if known := RECIPES.keys() & {Path(word).name for word in programs_in(config.agent_cmd)}:
-            better = f" With --agent {min(known)} instead, it gets its key or its login, and its cost is counted."
+            better = (
+                f" With --agent {min(known)} instead, it gets its key or its login, and its cost is counted."
+            )
             self.access_advice += better
             self.notice += better
 
@@ -172,7 +175,9 @@ class NamedCaller:
         result = CommandResult(exit_code, keys.redact(following.output)[-_KEPT:].strip())
         fault = _fault_of(reader, result, following.over_budget, keys)
         if not used and not fault and not following.over_budget:
-            self._tell_once(f"{self.title} reported no usage, so the limit in dollars does not cover that call.")
+            self._tell_once(
+                f"{self.title} reported no usage, so the limit in dollars does not cover that call."
+            )
         message = keys.redact(reader.message).strip()[-_KEPT:] or result.output
         is_free = not used and fault is not None and fault.kind is not Kind.UNEXPLAINED
         return Call(exit_code, result.output, message, fault, is_free, bool(used), following.over_budget)

@@ -66,7 +66,9 @@ def named_agent(config: Config) -> NamedAgent:
     folder = AgentFolder(recipe)
     provider_name = _provider_of(recipe, model)
     provider = PROVIDERS.get(provider_name, Provider((), ()))
-    elsewhere = bool(config.base_url) and not (provider.keys and SERVICES[provider_name].is_at(config.base_url))
+    elsewhere = bool(config.base_url) and not (
+        provider.keys and SERVICES[provider_name].is_at(config.base_url)
+    )
     uses_login = folder.has_login and not config.key_env and not elsewhere
 
     variables = {**recipe.variables, **folder.variables(config.confine)}

@@ -60,7 +60,9 @@ class OpencodeReader(Reader):
 def _usage(tokens: Json, cost: float) -> Usage:
     read, written = tokens["cache"]["read"], tokens["cache"]["write"]
     received = tokens["output"] + tokens["reasoning"]
-    return Usage(tokens["input"] + read + written, received, read, written, cost or None)  # 0: it has no price
+    return Usage(
+        tokens["input"] + read + written, received, read, written, cost or None
+    )  # 0: it has no price
 
 
 def _command(options: Options) -> str:

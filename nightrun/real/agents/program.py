@@ -38,7 +38,9 @@ _QUOTED = 400  # characters
 class Agent:
     """An `AskModel` that calls a program."""
 
-    def __init__(self, run: Run, repository: Repository, caller: Caller, runner: Runner, meter: Meter) -> None:
+    def __init__(
+        self, run: Run, repository: Repository, caller: Caller, runner: Runner, meter: Meter
+    ) -> None:
         self._run = run
         self._repository = repository
         self._checkout = repository.checkout

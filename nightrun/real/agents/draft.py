@@ -1,0 +1,89 @@
+"""`nightrun init --spec` with an agent. It works on a copy, and only the two drafted files are taken."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core import git
+from ...core.types import HarnessError, Stop
+from ...decoding import read_text
+from ...disk.notes import CHECKLIST_FILE, INIT_FILE
+from ...loop.transcript import clip
+from ...tools.runner import Runner
+from ..check_checkout import CheckCheckout
+from ..config import Config
+from ..confinement import CheckoutConfig
+from ..copies import copy_of
+from ..models.budget import Budget, dollars
+from ..models.prices import Usage
+from ..starter import ATTEMPTS, PLANNING, checked_draft
+from .call import Caller, caller_for
+from .faults import Kind
+
+_PROMPT = f"""\
+{PLANNING}Nobody can answer questions. Write these two files in this folder, change no other, and then exit:
+{CHECKLIST_FILE}, as [{{"description": "...", "check": "..."}}], and {INIT_FILE}, which starts with #!/bin/sh.
+
+The spec:
+"""
+_QUOTED = 400  # characters
+
+
+@dataclass(frozen=True)
+class _Account:
+    budget: Budget
+
+    def record(self, usage: Usage) -> None:
+        self.budget.add(usage)
+
+
+def draft_with_agent(repo: Path, spec: str, config: Config, tell: Callable[[str], None]) -> dict[str, str]:
+    """Return the checklist and `init.sh` as an agent proposes them, and tell the user what that cost."""
+    caller, account = caller_for(config, tell), _Account(Budget(config))
+    with copy_of(repo) as copy:
+        checkout_config = CheckoutConfig(copy, config, repo.resolve())
+        checkout_config.sandbox.check_programs([caller.program])
+        (folder := copy.with_name("draft")).mkdir()
+        work = CheckCheckout(folder, checkout_config).check_out(git.head(copy), True, {}).work
+        runner = checkout_config.runner(work, caller.role, checkout_config.make_environment(work))
+        tell(f"{caller.title} is drafting, on a copy of your files. That can take some minutes.")
+        try:
+            return _ask_for_draft(caller, runner, runner.keys.redact(spec), config, account)
+        except Stop as stop:
+            raise HarnessError(f"The agent gave no draft, and nothing was written. {stop.reason}") from stop
+        finally:
+            if account.budget.usd:
+                tell(f"Drafting cost {dollars(account.budget.usd)}.")
+
+
+def _ask_for_draft(
+    caller: Caller, runner: Runner, spec: str, config: Config, account: _Account
+) -> dict[str, str]:
+    """Call the agent until its draft can be used. No outage is waited out, since the user is there."""
+    problem = ""
+    for _ in range(ATTEMPTS):
+        account.budget.require()
+        prompt = _PROMPT + spec
+        if problem:
+            prompt += f"\n\nYour last draft could not be used. {problem}"
+        call = caller.call(runner, prompt, config.step_timeout, account, lambda _: None, {})
+        try:
+            return checked_draft({name: _read(runner, name) for name in (CHECKLIST_FILE, INIT_FILE)})
+        except HarnessError as error:
+            problem = str(error)
+        if call.fault:
+            advice = f"\n{caller.access_advice}" if call.fault.kind is Kind.NO_ACCESS else ""
+            raise HarnessError(
+                f"{caller.title} {call.ending} and gave no draft, so nothing was written. "
+                f"Its last words: {clip(call.fault.words, _QUOTED) or 'none'}{advice}"
+            )
+    raise HarnessError(
+        f"None of {ATTEMPTS} drafts could be used, and nothing was written. The last: {problem}"
+    )
+
+
+def _read(runner: Runner, name: str) -> str:
+    path = runner.work / name
+    if path.is_symlink() or not path.is_file():  # a link could lead to a file of the user's
+        raise HarnessError(f"{name} was not written, or is no plain file.")
+    return runner.keys.redact(read_text(path))
