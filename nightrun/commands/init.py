@@ -1,7 +1,7 @@
 """`nightrun init`."""
 
+import json
 import os
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -12,45 +12,52 @@ from ..core.types import Feature, HarnessError
 from ..decoding import read_text
 from ..disk.notes import CHECKLIST_FILE, INIT_FILE
 from ..disk.writing import write_atomically
-from ..real.checks import SUITE
+from ..real.agents.draft import draft_with_agent
+from ..real.checks import SUITE, advice_on_suite
 from ..real.commits import commit_of, ignored_among
 from ..real.config import CONFIG_FILE, Config, read_config
 from ..real.copies import copy_of, try_checks
 from ..real.feature_list import read_features
+from ..real.harness import UNCONFINED
 from ..real.paths import home_of
 from ..real.projects import projects_in
-from ..real.protection import Protection, settings_in
+from ..real.protection import Protection
 from ..real.starter import STARTERS, draft, starters_for, suite_of
 from ..real.startup import PASSES_ALREADY
-from .options import BaseUrl, Confine, Model, Repo
+from .options import Agent, AgentCmd, BaseUrl, Confine, KeyEnv, MaxUsd, Model, Repo, tell
 from .terminal import one_line, out
-
-SHOWN = 12  # names in one line, before those in a folder are counted together
 
 
 def init(
     repo: Repo = Path(),
     spec: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="What to build. A model drafts the features from it.")
+        Path | None,
+        typer.Option(metavar="FILE", help="What to build. An agent or a model drafts the features from it."),
     ] = None,
+    agent: Agent = None,
+    agent_cmd: AgentCmd = None,
     model: Model = None,
     base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
+    max_usd: MaxUsd = None,
     confine: Confine = None,
 ) -> None:
     """Write the files that a run needs, keeping those that exist. Once there is a list, try its checks."""
     home_of(repo)
-    config = read_config(repo, model=model, base_url=base_url, confine=confine)
+    worker = {"agent": agent, "agent_cmd": agent_cmd, "model": model}
+    config = read_config(repo, **worker, base_url=base_url, key_env=key_env, max_usd=max_usd, confine=confine)
     has_list = os.path.lexists(repo / CHECKLIST_FILE)
     if has_list:
         read_features(repo)
-    if (model and not spec) or (spec and not config.model):
-        raise HarnessError("A draft needs both --spec FILE and --model PROVIDER:NAME.")
+    has_worker = config.agent or config.agent_cmd or config.model
+    if (any(worker.values()) and not spec) or (spec and not has_worker):
+        raise HarnessError("A draft needs both --spec FILE and either --agent NAME or --model PROVIDER:NAME.")
     if spec and has_list:
         raise HarnessError(f"{repo / CHECKLIST_FILE} exists, and was kept. Move it away to draft another.")
-    drafted = draft(repo, read_text(spec), config) if spec else {}
+    drafted = _draft(repo, spec, config) if spec else {}
 
     projects, had_config = projects_in(repo), os.path.lexists(repo / CONFIG_FILE)
-    for name, text in (starters_for(projects) | drafted).items():
+    for name, text in (starters_for(repo, projects) | drafted).items():
         if os.path.lexists(repo / name):
             out.print(f"kept     {name}", style="dim")
             continue
@@ -68,7 +75,8 @@ def init(
             )
         else:
             out.print(f"Every claim must also pass `{suite}`. That is `suite` in {CONFIG_FILE}.")
-            config = config.model_copy(update={"suite": suite})
+            written = read_config(repo).model_dump(include={"suite", "suite_leaves_out"})
+            config = config.model_copy(update=written)
     ignored = ignored_among(repo, list(STARTERS))
     if ignored:
         out.print(
@@ -77,7 +85,7 @@ def init(
     features = read_features(repo)
     with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
         if commit_of(source, "HEAD"):
-            _show(Protection(source, "HEAD", config, features), source)
+            _show(Protection(source, "HEAD", config, features))
         if has_list:
             _try_checks(source, repo.resolve(), config, features)
     if has_list:
@@ -91,24 +99,23 @@ def init(
         )
 
 
-def _show(protection: Protection, source: Path) -> None:
-    parts = [
-        f"{key} in {name}"
-        for name in sorted(protection.partly_protected)
-        if (source / name).is_file()
-        for key, value in settings_in(name, (source / name).read_bytes(), protection.commands).items()
-        if value
-    ]
-    for heading, names in (
-        ("The agent may not change", [*protection.patterns, *parts]),
-        ("It may only add lines to", sorted(protection.tests)),
-    ):
-        if len(names) > SHOWN:
-            folders = Counter(f"{name.partition('/')[0]}/" for name in names if name in protection.tests)
-            many = {folder: f"{folder} ({count} files)" for folder, count in folders.items() if count > 1}
-            names = list(dict.fromkeys(many.get(f"{name.partition('/')[0]}/", name) for name in names))
-        if names:
-            out.print(one_line(f"{heading}: {', '.join(names)}", 600))
+def _draft(repo: Path, spec: Path, config: Config) -> dict[str, str]:
+    """Return the drafted files. If the spec is in the repository, each feature points to it."""
+    config.require_one_worker()
+    text = read_text(spec)
+    if not config.model and not config.confine:
+        tell(UNCONFINED)
+    files = (draft if config.model else draft_with_agent)(repo, text, config, tell)
+    if spec.resolve().is_relative_to(repo.resolve()):
+        pointer = {"spec": str(spec.resolve().relative_to(repo.resolve()))}
+        entries = [entry | pointer for entry in json.loads(files[CHECKLIST_FILE])]
+        files[CHECKLIST_FILE] = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
+    return files
+
+
+def _show(protection: Protection) -> None:
+    for line in protection.summary():
+        out.print(one_line(line, 600))
     out.print(f"To choose these yourself, set `protected` in {CONFIG_FILE}.\n", style="dim")
 
 
@@ -120,6 +127,8 @@ def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature,
         out.print(f"A night will not start until {INIT_FILE} works.", style="yellow")
     else:
         _show_failures(found.failures, config, features)
+    if SUITE in found.failures and (advice := advice_on_suite(config, copy)):
+        out.print(advice.strip(), style="yellow")
     for line in found.advice:
         out.print(one_line(line, 1000), style="yellow")
 
