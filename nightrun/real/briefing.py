@@ -17,7 +17,7 @@ from ..context import rebuild_context
 from ..core import git
 from ..core.types import CannotCheck, CheckFailed, Feature, Outcome, Stop, Verdict, VerifyResult
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, FACTS_FILE, INIT_FILE, read_optional
-from ..loop.run import Run
+from ..loop.run import Run, Settings
 from ..loop.slots import room
 from ..loop.transcript import ASSIGNMENT, clip
 from ..mechanisms import checklist
@@ -166,6 +166,11 @@ class Briefing:
 
     def _steps_left_tonight(self, run: Run) -> int:
         return max(run.settings.max_steps - self._journal.steps_tonight, 0)
+
+
+def settings_for_agent(settings: Settings) -> Settings:
+    """Return a coding agent's settings. Each call is a window, so no room is kept for a transcript."""
+    return replace(settings, steps=1, opening_budget=settings.context_limit // 2)
 
 
 def room_for_assignment(run: Run, feature: Feature) -> int:

@@ -56,20 +56,30 @@ def shorten(output: str, limit: int) -> str:
     """Return at most `limit` characters: both ends of the output, and between them the failing tests."""
     if len(output) <= limit:
         return output
-    notice = "\n[The middle of the output is cut here.]\n"
-    if names := failing_tests(output):
-        listed = _listed(names, "\n", limit // 3)
-        notice = f"\n[The middle of the output is cut here. These tests fail:\n{listed}]\n"
-    half = (limit - len(notice)) // 2
-    if half <= 0:
+    names = failing_tests(output)
+    shown = failing_tests("\n".join(_ends(output, limit - len(_notice(names, limit)))))
+    notice = _notice(sorted(set(names) - set(shown)), limit)
+    if len(notice) >= limit:
         return output[len(output) - limit :]
-    head, tail = output[:half], output[-half:]
-    # Cut between lines, unless that loses much.
+    return notice.join(_ends(output, limit - len(notice)))
+
+
+def _notice(names: Sequence[str], limit: int) -> str:
+    if not names:
+        return "\n[The middle of the output is cut here.]\n"
+    listed = _listed(names, "\n", limit // 3)
+    return f"\n[The middle of the output is cut here. These tests fail in it:\n{listed}\n]\n"
+
+
+def _ends(output: str, size: int) -> tuple[str, str]:
+    """Return the start and the end, in `size` characters. Each is whole lines, unless that loses much."""
+    half = max(size // 2, 0)
+    head, tail = output[:half], output[len(output) - half :]
     if (end := head.rfind("\n")) > half // 2:
         head = head[:end]
     if 0 <= (start := tail.find("\n")) < half // 2:
         tail = tail[start + 1 :]
-    return head + notice + tail
+    return head, tail
 
 
 def _last_line(output: str) -> str:

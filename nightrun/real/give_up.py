@@ -46,6 +46,7 @@ class History:
     state: RunState
     attempts: Sequence[Attempt]  # this run's steps, oldest first. There is at least one
     set_aside_before: frozenset[str] = frozenset()  # the features that earlier runs gave up on
+    may_exist: frozenset[str] = frozenset()  # the features whose checks passed before any work
 
 
 Rule = Callable[[History, Settings], str]
@@ -84,7 +85,7 @@ def does_nothing(history: History, settings: Settings) -> str:
     """Halt if several features in a row were set aside, and the agent changed no file for any of them.
 
     A feature that an earlier run set aside does not count, or a resume could never get past it. Nor does
-    one for which the agent said that it is blocked, since the next feature may need nothing from a person.
+    one that may exist already, or one for which the agent said that it is blocked.
     """
     idle: list[str] = []
     for attempt in reversed(history.attempts):
@@ -92,7 +93,7 @@ def does_nothing(history: History, settings: Settings) -> str:
             break
         idle.insert(0, attempt.feature)
     blocked = {attempt.feature for attempt in history.attempts if attempt.blocked}
-    newly_set_aside = history.state.set_aside.keys() - history.set_aside_before - blocked
+    newly_set_aside = history.state.set_aside.keys() - history.set_aside_before - history.may_exist - blocked
     names = [name for name in dict.fromkeys(idle) if name in newly_set_aside]
     if len(names) >= MOST_IDLE_FEATURES:
         return f"The agent changed nothing for {', '.join(names)}, so it was given no more."
@@ -173,7 +174,8 @@ class GiveUp:
                 stall.switch_task(run, name, f"It has lost its pass {MOST_LOST_PASSES} times. {reason}")
 
     def _history(self, run: Run) -> History:
-        return History(run.state, self._attempts, self._set_aside_before)
+        may_exist = frozenset(self._repository.checks.passed_before_work)
+        return History(run.state, self._attempts, self._set_aside_before, may_exist)
 
     def _set_aside_unverified(self, run: Run, feature_id: str) -> str:
         reason = self._claims.keep_unverified(run)

@@ -16,7 +16,7 @@ from ..night import HARNESS
 from ..sandbox.roles import MODEL
 from .agents.call import Caller, caller_for
 from .agents.program import INSTRUCTIONS, Agent
-from .briefing import Briefing
+from .briefing import Briefing, settings_for_agent
 from .claims import Claims
 from .config import CONFIG_FILE, Config
 from .confinement import CheckoutConfig
@@ -70,11 +70,13 @@ def repository_run(
     if config.judge:
         judge = connect(config.judge, config.judge_base_url, config.judge_key_env, "`judge_key_env`")
     task = config.task if provider else f"{config.task}\n{INSTRUCTIONS}"
-    if len(task) + 100 > config.settings().opening_budget:
+    settings = config.settings() if provider else settings_for_agent(config.settings())
+    if len(task) + 100 > settings.opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
     checkout_config = CheckoutConfig(repo, config, copied_from)
 
     run = lock_run(repo, config, RunState(task, features))
+    run.settings = settings
     with ExitStack() as on_error:
         on_error.push(run.until_run_ends)  # which releases the lock
         repository = open_repository(run, repo, config, checkout_config, tell)
@@ -109,7 +111,6 @@ def _fill_slots(
         tell(caller.notice)
         agents_runner = checkout_config.runner(checkout.work, caller.role, variables)
         worker = Agent(run, repository, caller, agents_runner, meter)
-        run.settings = replace(run.settings, steps=1)  # it remembers nothing, so each call is a window
     journal = Journal(run)
     briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)
     second_model = SecondModel(judge, meter) if judge else None

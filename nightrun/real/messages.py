@@ -73,7 +73,7 @@ def _marked(word: str, message: str, prompt: str) -> list[str]:
     Some programs print their prompt, so a line of the prompt does not count.
     """
     start = r"[ \t#*_`>-]*(?:{})[*_`]*:"
-    paragraph = rf"^{start.format(word)}[*_`]*(\s*.*(?:\n(?!{start.format('BLOCKED|NOTE|PROPOSAL')}).*\S.*)*)"
+    paragraph = rf"^{start.format(word)}[*_`]*(.*(?:\n(?!{start.format('BLOCKED|NOTE|PROPOSAL')}).*\S.*)*)"
     echoed = {line.strip() for line in prompt.splitlines()}
     own = "\n".join("" if line.strip() in echoed else line for line in message.splitlines())
     texts = []

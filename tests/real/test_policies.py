@@ -97,7 +97,7 @@ def test_repeats_in_a_row_are_counted(outputs, patience, step):
 
 def test_new_code_is_no_repeat_and_is_stopped_by_the_other_limits():
     assert step_at_which_it_gives_up(calls("a" * 60, code=str)) == 40
-    assert step_at_which_it_gives_up(calls("a" * 60, code=str, action=Action("write", "app.py"))) == 15
+    assert step_at_which_it_gives_up(calls("a" * 60, code=str, action=Action("write", "app.py"))) == 30
 
 
 def test_a_check_that_cannot_run_is_not_tried_twice():
@@ -111,6 +111,15 @@ def test_the_night_halts_after_three_features_with_no_work(with_work, before, ha
     attempts = [Attempt(name, Step(1, name), NO_CLAIM, has_work=name in with_work) for name in "ABC"]
     history = History(RunState("", (), set_aside=dict.fromkeys("ABC", "")), attempts, frozenset(before))
     assert bool(first_reason(HALT_RULES, history, Config().settings())) == halts
+
+
+def test_a_feature_that_is_blocked_or_may_exist_does_not_count_as_no_work():
+    state, settings = RunState("", (), set_aside=dict.fromkeys("ABC", "")), Config().settings()
+    idle = [Attempt(name, Step(1, name), NO_CLAIM) for name in "ABC"]
+    blocked = History(state, [*idle[:2], Attempt("C", Step(1, "C"), NO_CLAIM, blocked="No key.")])
+    assert first_reason(SET_ASIDE_RULES, blocked, settings).endswith("blocked: No key.")
+    assert not first_reason(HALT_RULES, blocked, settings)
+    assert not first_reason(HALT_RULES, History(state, idle, may_exist=frozenset("B")), settings)
 
 
 def test_writing_every_default_changes_nothing(tmp_path, pytestconfig):

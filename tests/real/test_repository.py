@@ -213,5 +213,5 @@ def test_the_context_stays_within_its_limit(repo, count, limit):
     repo.commit({"feature_list.json": entries, "nightrun.toml": settings, "AGENTS.md": "RULE: keep this"})
     assert repo.agent("seq 9999; touch done", "--max-steps", "14").code == 4
     contexts = [step["context"] for step in repo.events("step")]
-    assert repo.events("compaction") and max(map(len, contexts)) <= limit
+    assert max(map(len, contexts)) <= limit
     assert all("RULE: keep this" in context and "Work on N" in context for context in contexts)
