@@ -130,7 +130,7 @@ def _why_a_person(standing: Standing) -> Iterator[str]:
         yield one_line(standing.reason, 1200)  # room for all that an agent may say when it is blocked
     if standing.judgement:
         yield one_line(opinion(standing.judgement), 500)
-    if proposal := standing.proposal:
+    if (proposal := standing.proposal) and not standing.awaits_decision:
         files = one_line(", ".join(proposal["files"]))
         checks = "The checks fail with it too." if proposal["failure"] else "The checks pass with it."
         yield f"It proposes a change to {files}. {checks} `nightrun accept` shows the change."

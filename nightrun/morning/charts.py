@@ -12,6 +12,8 @@ from ..core.types import Verdict
 from ..disk.events import CompactionEvent, StepEvent, select
 from .standings import Morning, Status
 
+_MOST_WINDOWS = 30  # more marks than this, side by side, would hide the line
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -56,6 +58,8 @@ def context_chart(morning: Morning) -> Chart | None:
     values = morning.context_sizes
     first_steps = {step["window"]: step["number"] for step in reversed(steps)}
     marks = [(number, "window") for number in first_steps.values()]
+    if len(marks) == len(steps) > _MOST_WINDOWS:  # a coding agent has a new window at every step
+        marks = []
     marks += [(event["step"], "compaction") for event in select(morning.events, CompactionEvent)]
     return _chart(values, marks, max(values.values(), default=0))
 

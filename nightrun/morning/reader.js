@@ -190,7 +190,14 @@ function logReader(root, log) {
 
   const after = (among) => among.find((item) => item.at > chosen.at);
   const before = (among) => among.findLast((item) => item.at < chosen.at);
-  const goTo = (step) => choose(steps.findLast((item) => item.step === step) ?? items.find((item) => item.step === step));
+
+  // The list is left with room below the step, for the events that came of it.
+  function goTo(step) {
+    const item = steps.findLast((each) => each.step === step) ?? items.find((each) => each.step === step);
+    if (!item) return;
+    choose(item);
+    list.scrollTop = rows.get(item).offsetTop - list.clientHeight / 3;
+  }
 
   function showMatch(item) {
     choose(item);

@@ -1,10 +1,11 @@
 """What the model's calls cost, added up from the log's usage events."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..disk.events import UsageEvent
+from ..disk.events import Event, JudgementEvent, StepEvent, UsageEvent, select
 from .timeline import dollars
 
 
@@ -36,9 +37,9 @@ class Spending:
         }
 
 
-def add_up(usage: Sequence[UsageEvent]) -> Spending | None:
-    """Return the sum of these calls, or None if there are none."""
-    if not usage:
+def add_up(events: Sequence[Event]) -> Spending | None:
+    """Return the sum of the calls that these events report, or None if they report none."""
+    if not (usage := select(events, UsageEvent)):
         return None
     prices = [usd for call in usage if (usd := call.get("usd")) is not None]
     # Earlier releases did not log the cache, so their calls have no part in the share.
@@ -50,6 +51,14 @@ def add_up(usage: Sequence[UsageEvent]) -> Spending | None:
         received=sum(call["output_tokens"] or 0 for call in usage),
         cached_share=cached / could_be_cached if could_be_cached else None,
         usd=sum(prices) if prices else None,
-        all_priced=len(prices) == len(usage),
+        all_priced=len(prices) == len(usage) and _reports_every_step(events),
         estimated=any(call.get("estimated") for call in usage),
     )
+
+
+def _reports_every_step(events: Sequence[Event]) -> bool:
+    """Return whether each step has a call besides the judge's. `--agent-cmd` reports none of its own."""
+    calls = Counter(call.get("step") for call in select(events, UsageEvent))
+    opinions = (each for each in select(events, JudgementEvent) if each["verdict"] in ("pass", "fail"))
+    calls.subtract(opinion.get("step") for opinion in opinions)
+    return all(calls[step["number"]] > 0 for step in select(events, StepEvent))

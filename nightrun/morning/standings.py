@@ -23,7 +23,6 @@ from ..disk.events import (
     RefusedHostsEvent,
     RejectionEvent,
     StepEvent,
-    UsageEvent,
     outline_of,
     select,
     stream_events,
@@ -63,6 +62,11 @@ class Standing:
     rejected: bool = False  # a person took its work out, and it has not been tried since
     proposal: ProposalEvent | None = None  # its change to protected files, which waits for a decision
     spending: Spending | None = None
+
+    @property
+    def awaits_decision(self) -> bool:
+        """Whether it is set aside only for its proposal. Its reason then says what the proposal is."""
+        return self.set_aside and bool(self.proposal and self.proposal["waits"])
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,7 @@ class Morning:
     @property
     def spending(self) -> Spending | None:
         """What all the runs in the log used, if the model reported anything."""
-        return add_up(select(self.events, UsageEvent))
+        return add_up(self.events)
 
     @property
     def cost(self) -> str:
@@ -159,7 +163,7 @@ class Morning:
         if not (total := self.spending):
             return ""
         starts = [place for place, event in enumerate(self.events) if event["kind"] == "start"]
-        last_run = add_up(select(self.events[max(starts, default=0) :], UsageEvent))
+        last_run = add_up(self.events[max(starts, default=0) :])
         if not total.cost:
             said = "The cost is not known."
         elif last_run and last_run.cost and last_run != total:
@@ -167,7 +171,7 @@ class Morning:
         else:
             said = f"The work cost {total.cost}."
         if total.cost and not total.all_priced:
-            said += " Some calls have no known price."
+            said += " The cost of some calls is not known."
         if total.cached_share is not None:
             said += f" {total.cached_share:.0%} of the input was read from the cache."
         return said
@@ -328,7 +332,7 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
         judgement=_current_judgement(events),
         rejected=bool(rejected),
         proposal=proposal,
-        spending=add_up(select(events, UsageEvent)),
+        spending=add_up(events),
     )
 
 

@@ -70,14 +70,24 @@ def test_a_price_that_is_not_known_is_never_shown_as_nothing(log, told):
     assert all("at least $2.00" in text and "90% of the input" in text for text in told()[1:])
 
 
+def test_the_judges_cost_is_not_given_as_that_of_an_agent_that_reports_none(log, told):
+    spend(log, "A", 0.5)
+    log.append("judgement", step=1, feature="A", verdict="pass", reason="Yes.")
+    texts = dict.fromkeys(["context", "reply", "reason", "observation"], "")
+    log.append("step", number=1, window=1, feature="A", verdict="passed", **texts)
+    assert all(text.count("at least $0.50") == 2 for text in told()[1:])
+    spend(log, "A", 0.5)
+    assert all("The work cost $1.00." in text for text in told()[1:])
+
+
 def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log, told):
     log.append("baseline", step=0, commit="1", failed={}, passed={"D": "Its check passes before any work."})
     texts = dict.fromkeys(["context", "reply", "reason", "observation"], "It changed a protected file.")
     log.append("step", number=1, window=1, feature="B", verdict="failed", **texts)
     change = {"files": ["tests/a.py"], "diff": "-assert 1\n+assert <2>\n", "reason": "The spec says two."}
-    log.append("proposal", step=1, feature="B", commit="abc", failure="", waits=True, **change)
+    log.append("proposal", step=1, feature="B", commit="abc", failure="", waits=False, **change)
     document, terminal, page = told()
-    assert [each["status"] for each in document["features"]] == ["passed", "pending", "pending", "unverified"]
+    assert [each["status"] for each in document["features"]] == ["passed", "failed", "pending", "unverified"]
     assert [(each["feature"], each["checks_pass"]) for each in document["proposals"]] == [("B", True)]
     needs = page.partition("Needs a person")[2].partition("Verified")[0]
     for words in (
@@ -88,6 +98,9 @@ def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log,
     ):
         assert words in terminal and words in needs
     assert "-assert 1 +assert &lt;2&gt;" in needs and "The spec says two." in needs
+
+    log.append("proposal", step=1, feature="B", commit="abc", failure="", waits=True, **change)
+    assert told()[0]["features"][1]["status"] == "pending"  # only the decision stands in its way
 
     log.append("end", outcome="stalled", reason="A person is needed for B.")
     log.append("decision", step=1, feature="B", proposal="abc", accepted=False)
