@@ -6,6 +6,7 @@ CLONE is a clone of the library, which is only read. The night starts before the
 Each COMMIT, less its changelog, is one feature, and CHECK is a command that passes only once it is there.
 A check can take the commit's own tests from the history, with `git show COMMIT:FILE`.
 The night uses the `init.sh` and the settings that `nightrun init` proposes, unchanged, so it is confined.
+A commit that has to change a test becomes a proposal. The script accepts it, and runs the next night.
 
 The script needs the library's tools on PATH, and its package registry. It exits 1 unless every feature
 passes, the user's own environment is unchanged, and the proposed suite passes after the merge.
@@ -22,6 +23,14 @@ from pathlib import Path
 
 NIGHTRUN = f"{shlex.quote(sys.executable)} -m nightrun"
 COMMIT = "git -c user.name=User -c user.email=user@example.invalid commit -q"
+# It starts each call from the last commit. A patch that needs an earlier proposal does not apply yet.
+AGENT = """
+    git reset -q --hard; git clean -qfd
+    if git apply upstream/$NIGHTRUN_FEATURE; then echo "PROPOSAL: upstream changed these tests."
+    else echo "BLOCKED: an earlier feature is missing."; fi
+"""
+_PRINT_IDS = "import json, sys; print(*(each['feature'] for each in json.load(sys.stdin)['proposals']))"
+PROPOSED = shlex.join([sys.executable, "-c", _PRINT_IDS])
 ENVIRONMENT = 'find "${VIRTUAL_ENV:-node_modules}" -type f -exec cksum {} + 2>/dev/null | sort | cksum'
 
 
@@ -51,7 +60,12 @@ def main() -> None:
             {options.activate}
             before=$({ENVIRONMENT}); export XDG_STATE_HOME={scratch}/state
             {NIGHTRUN} init; cp ../list feature_list.json; {NIGHTRUN} init; git add .; {COMMIT} -m Prepare
-            {NIGHTRUN} run --agent-cmd 'git apply upstream/$NIGHTRUN_FEATURE' --max-steps {len(entries)}
+            for night in $(seq {len(entries) + 1}); do
+                {NIGHTRUN} run --agent-cmd {shlex.quote(AGENT)} --max-steps {2 * len(entries)} && break
+                {NIGHTRUN} accept
+                for id in $({NIGHTRUN} status --json | {PROPOSED}); do {NIGHTRUN} accept $id; done
+            done
+            {NIGHTRUN} run --agent-cmd false --max-steps 1  # this fails unless every feature passes
             test "$before" = "$({ENVIRONMENT})"; git merge -q nightrun; git diff --stat @{{1}}
         """
         subprocess.run(["bash", "-ec", script], cwd=repo, check=True)

@@ -40,7 +40,7 @@ def accept(
     if not feature:
         _show(open_proposals(morning.events), repo)
         return
-    proposal = _find(morning, decisions.decidable(morning.events), feature)
+    proposal = _find(morning, decisions.acceptable(morning.events), feature)
     config = read_config(repo, confine=confinement_of(home) if confine is None else confine)
     out.print(one_line(f"Trying the proposal of {proposal['feature']} in a fresh clone."), style="dim")
     done = decisions.accept(repo.resolve(), config, proposal, tell)

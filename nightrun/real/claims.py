@@ -188,7 +188,7 @@ class CandidateService:
         self._lifetime = ExitStack()
         self._round: Round | None = None
         self._failure_output = ""
-        self._tampered = ""  # a protected file that running the checks changed
+        self._tampered = ""  # the objection, if running the checks changed a protected file
 
     def start(self) -> None:
         self._start_round(fresh=False)
@@ -222,13 +222,13 @@ class CandidateService:
         had_round, self._round = self._round is not None, None
         self._lifetime.close()
         if had_round and not self._tampered:
-            self._tampered = self._find_tampered_file()
+            changed = self._repository.checks.checkout.changed_files()
+            self._tampered = self._repository.protection.find_tampering(changed)
 
     def unless_tampered(self, result: VerifyResult) -> VerifyResult:
         """Return `result`, or a failure in place of a pass if running the checks changed a protected file."""
         if result.verdict is Verdict.PASSED and self._tampered:
-            reason = f"Running the checks changed {self._tampered}, which is protected."
-            return VerifyResult(Verdict.FAILED, reason)
+            return VerifyResult(Verdict.FAILED, self._tampered)
         return result
 
     def _start_round(self, fresh: bool) -> Round:
@@ -259,14 +259,6 @@ class CandidateService:
             deciding = tally.passes_in_a_row + 1 == tally.rule.passes
         self.stop()
         return [feature.id] if self._attempt(feature, fresh=deciding) else []
-
-    def _find_tampered_file(self) -> str:
-        protection, changed = self._repository.protection, self._repository.checks.checkout.changed_files()
-        for name in protection.among(changed):
-            content = changed[name].read_bytes() if changed[name].is_file() else None
-            if name in protection.tests or protection.objection(name, content):
-                return name
-        return ""
 
 
 def built_without_check(run: Run) -> dict[str, str]:

@@ -9,6 +9,7 @@
 `steering/decisions.py` carries out the user's decision.
 """
 
+import math
 import re
 import shlex
 import time
@@ -26,7 +27,7 @@ from ..loop.transcript import clip
 from .claims import Claims
 from .commits import Change, Commit, File, read_commits, subject_for
 from .journal import Journal
-from .messages import LONGEST_MESSAGE
+from .messages import LONGEST_MESSAGE, proposal_reason
 from .protection import MOST_NAMED
 from .repository import Repository
 from .steering.undoing import Clash, Undoing
@@ -34,7 +35,7 @@ from .steering.undoing import Clash, Undoing
 PROPOSAL_REF = "refs/nightrun/proposal-"
 LONGEST_DIFF = 20_000  # characters in the event
 
-_A_REASON = re.compile(r"(?<![`\w])PROPOSAL\**:\**\s*(.+?)(?=\s*\**\b(?:PROPOSAL|BLOCKED|NOTE)\**:|$)")
+_BEFORE_A_REASON = re.compile(r" (?=\**PROPOSAL\**:)")
 _HOW_TO_PROPOSE = (
     "If the feature can be built without that change, build it so. If it really needs the change, say why in "
     "a line that starts with `PROPOSAL:`, and finish. A person then decides."
@@ -71,24 +72,22 @@ class Proposals:
         if not run.assigned:
             return "", ""
         draft = self._update_draft(run.assigned.id, step, edits)
-        if step.feature == NOTHING and self._journal.blocked and draft.edits:  # it will make no claim
-            return self._propose(run, VerifyResult(Verdict.FAILED), means_it=True, was_checked=False)
         if step.feature == NOTHING:
+            if draft.edits and self._journal.blocked:  # it will make no claim
+                return self._propose(run, has_failed=True, means_it=True, check_failed=False)
             return f"Your edit is kept aside, for when you finish. {_HOW_TO_PROPOSE}" if edits else "", ""
 
-        was_checked = not self._repository.change_filter.objected
-        needs_additions = (
-            was_checked and result.verdict is Verdict.FAILED and self._claims.candidate.needs_additions
-        )
+        has_failed, candidate = result.verdict is Verdict.FAILED, self._claims.candidate
+        check_failed = has_failed and not self._repository.change_filter.objected and bool(candidate.failed)
+        needs_additions = check_failed and candidate.needs_additions
         is_new, draft.is_new = draft.is_new or needs_additions, False
-        is_unchanged = draft.claimed_with == self._repository.checkout.fingerprint()
-        is_repeated = bool(draft.claimed_with) and (
-            is_new or (is_unchanged and result.verdict is Verdict.FAILED)
-        )
-        means_it = bool(draft.reason) or is_repeated
-        if (draft.edits or needs_additions) and (means_it or (is_new and result.verdict is Verdict.FAILED)):
-            return self._propose(run, result, means_it, was_checked)
-        return "", ""
+        if not (draft.edits or needs_additions):
+            return "", ""
+        stands_by_it = has_failed and draft.claimed_with == self._repository.checkout.fingerprint()
+        means_it = bool(draft.reason or stands_by_it or (draft.claimed_with and is_new))
+        if means_it or (is_new and has_failed):
+            return self._propose(run, has_failed, means_it, check_failed)
+        return "", ""  # it has turned to a way that needs no protected file
 
     def _update_draft(self, feature_id: str, step: Step, edits: list[Commit]) -> _Draft:
         if self._draft.feature != feature_id:
@@ -104,26 +103,19 @@ class Proposals:
         )
         return draft
 
-    def _propose(self, run: Run, result: VerifyResult, means_it: bool, was_checked: bool) -> tuple[str, str]:
-        """Commit the draft with the agent's other work, try it and log it. Returns as `after_step`."""
-        repository, checkout, draft = self._repository, self._repository.checkout, self._draft
+    def _propose(self, run: Run, has_failed: bool, means_it: bool, check_failed: bool) -> tuple[str, str]:
+        """Commit the draft with the agent's other work, try it and log it. Returns as `after_step` does.
+
+        `check_failed` says whether a check is known to fail without the draft.
+        """
+        checkout, draft = self._repository.checkout, self._draft
         feature = next(each for each in run.state.features if each.id == draft.feature)
-        run.until_window_ends.close()  # end what the model left running, so that the files hold still
-        repository.change_filter.inspect(run)  # it may have written until now
-        with checkout.candidate_commit(subject_for(feature), {}) as without:
-            (work,) = read_commits(checkout.work, "--max-count=1", without)
-        edited = _merge_edits(checkout.work, without, draft.edits)
-        files = sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
+        without, commit, files = self._commit_draft(run, feature)
         if not files:
             return "", ""
-        commit = checkout.commit_files(
-            subject_for(feature), {n: new for n, (_, new) in work.work.items()} | edited
-        )
-        git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
         failure = self._try(run, feature, commit, files)
-
-        waits = means_it and not failure and result.verdict is Verdict.FAILED
-        is_needless = waits and not was_checked and not self._try(run, feature, without, files)
+        waits = has_failed and means_it and not failure
+        is_needless = waits and not check_failed and not self._try(run, feature, without, files)
         proposal = ProposalEvent(
             kind="proposal",
             step=run.state.steps,
@@ -132,42 +124,54 @@ class Proposals:
             check=feature.check,
             commit=commit,
             files=files,
-            diff=checkout.keys.redact(clip(diff_of(checkout.work, commit, files), LONGEST_DIFF)),
+            diff=clip(checkout.keys.redact(diff_of(checkout.work, commit, files)), LONGEST_DIFF),
             reason=checkout.keys.redact(draft.reason or self._last_words()),
             failure=failure,
             waits=waits and not is_needless,
         )
         run.log.add(proposal)
-        repository.change_filter.proposed |= {(feature.id, name) for name in edited}
+        self._repository.change_filter.proposed |= {(feature.id, name) for name in files}
         draft.claimed_with = checkout.fingerprint()
-
-        if proposal["waits"] or result.verdict is not Verdict.FAILED:
+        if proposal["waits"] or not has_failed:
             self._draft = _Draft()
             return "", why_it_waits(proposal) if proposal["waits"] else ""
+
         advice = _HOW_TO_PROPOSE
         if is_needless:
             advice = "The checks pass without it, so finish again. A person will still see it."
         elif failure:
             advice = f"The checks fail with it too. {failure}"
         told = f"Your change to {named(files)} is kept with your other work as commit {commit[:12]}. {advice}"
-        self._journal.failure = (
-            f"{told}\n{self._journal.failure}"  # a coding agent's next call reads it there
-        )
+        # A coding agent has no transcript. Its next call reads the journal.
+        self._journal.failure = f"{told}\n{self._journal.failure}"
         return told, ""
 
+    def _commit_draft(self, run: Run, feature: Feature) -> tuple[str, str, list[str]]:
+        """Return a commit of the agent's work, one that has the draft too, and its protected files.
+
+        Tests that have only gained lines are among those files, since accepting makes the new lines count.
+        """
+        repository, checkout = self._repository, self._repository.checkout
+        run.until_window_ends.close()  # end what the model left running, so that the files hold still
+        repository.change_filter.inspect(run)
+        with checkout.candidate_commit(subject_for(feature), {}) as without:
+            (work,) = read_commits(checkout.work, "--max-count=1", without)
+        edited = _merge_edits(checkout.work, without, self._draft.edits)
+        files = {name: new for name, (_, new) in work.work.items()} | edited
+        commit = checkout.commit_files(subject_for(feature), files)
+        git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
+        return without, commit, sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
+
     def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
-        """Return why the feature, an earlier one or the suite fails on `commit` in a fresh clone, or ""."""
-        repository = self._repository
-        tree = git.command(repository.checkout.work, "rev-parse", f"{commit}^{{tree}}")
+        """Return why the feature, an earlier one or the suite fails on `commit`, or ""."""
+        tree = git.command(self._repository.checkout.work, "rev-parse", f"{commit}^{{tree}}")
         if tree not in self._failures:
-            features = [each for each in run.state.features if each.passes and each.id != feature.id]
-            features += [feature] if feature.check else []
+            features = [
+                each for each in run.state.features if each.check and (each.passes or each == feature)
+            ]
+            deadline = time.monotonic() + run.seconds_left()
             try:
-                with repository.protection.trusting(files):
-                    failures = repository.checks.check_all(
-                        commit, features, time.monotonic() + run.seconds_left()
-                    )
-                self._failures[tree] = describe_failures(failures)
+                self._failures[tree] = try_proposal(self._repository, commit, files, features, deadline)
             except CheckFailed as error:
                 self._failures[tree] = str(error)
             except TimeoutError:
@@ -184,11 +188,28 @@ class Proposals:
 
 
 def reason_in(reply: str, context: str) -> str:
-    """Return what a reply says after `PROPOSAL:`, or "". Lines that echo the prompt do not count."""
-    echoed = " ".join(context.split())
-    own = [line for line in reply.splitlines() if "PROPOSAL" not in line or line.strip() not in echoed]
-    said = _A_REASON.findall(talk_in("\n".join(own)))
-    return clip(said[-1], LONGEST_MESSAGE) if said else ""
+    """Return what a reply says after `PROPOSAL:`, or "". A model's talk is stored as one line."""
+    talk = f"\n{reply}".partition("\n@")[0]
+    return proposal_reason(_BEFORE_A_REASON.sub("\n", talk), _BEFORE_A_REASON.sub("\n", context))
+
+
+def try_proposal(
+    repository: Repository,
+    commit: str,
+    files: Sequence[str],
+    features: Sequence[Feature],
+    deadline: float = math.inf,
+) -> str:
+    """Run the checks and the suite in a fresh clone, with `files` as the commit has them.
+
+    Returns why they fail, or "". Raises CheckFailed if `init.sh` fails, and TimeoutError at the deadline.
+    """
+    with repository.protection.trusting(files):
+        failures = repository.checks.check_all(commit, features, deadline)
+    if failures:
+        (name, why), *others = failures.items()
+        return f"{name} failed: {why}" + (f" {len(others)} more failed." if others else "")
+    return repository.protection.find_tampering(repository.checks.checkout.changed_files())
 
 
 def waiting_features(run: Run) -> dict[str, str]:
@@ -216,14 +237,6 @@ def why_it_waits(proposal: ProposalEvent) -> str:
         f"It waits for you to accept or decline its change to {named(proposal['files'])}. The checks pass "
         f"with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
     )
-
-
-def describe_failures(failures: Mapping[str, str]) -> str:
-    """Return the first of the checks' failures, and the number of the others. With none, return ""."""
-    if not failures:
-        return ""
-    (name, why), *others = failures.items()
-    return f"{name} failed: {why}" + (f" {len(others)} more failed." if others else "")
 
 
 def diff_of(work: Path, commit: str, files: Sequence[str]) -> str:

@@ -142,6 +142,14 @@ class Protection:
             return f"its `{part}` decides how the tests run, and is protected"
         return ""
 
+    def find_tampering(self, changed: Mapping[str, Path]) -> str:
+        """Return an objection if a protected file is among those that a round of checks changed, or ""."""
+        for name in self.among(changed):
+            content = changed[name].read_bytes() if changed[name].is_file() else None
+            if name in self.tests or self.objection(name, content):
+                return f"Running the checks changed {name}, which is protected."
+        return ""
+
     def same_but_for_case(self, name: str) -> str:
         """Return the protected file that a Mac or Windows would take this new name for, or ""."""
         known = self._spellings.get(fold(name), name)

@@ -50,8 +50,9 @@ def waiting(repo):
     ("reply", "context", "reason"),
     [
         ("Done.\n**PROPOSAL:** it is\nout of date\nNOTE: other\n@finish", "", "it is out of date"),
+        ("Done. PROPOSAL: on one line\n@finish", "", "on one line"),
         ("Say why after `PROPOSAL:`. I did not.", "", ""),
-        ("PROPOSAL: an old one\nNow this.", "Last words: PROPOSAL: an old one", ""),
+        ("Last words: PROPOSAL: an old one\nNow this.", "Last words: PROPOSAL: an old one", ""),
         ("@write a\n```\nPROPOSAL: in a file\n```", "", ""),
     ],
 )
@@ -139,10 +140,20 @@ def test_a_change_that_is_not_needed_holds_up_nothing(repo):
 @pytest.mark.exhaustive
 def test_a_change_that_does_not_help_is_shown_as_failing_and_passes_nothing(units):
     repo = units
-    assert agent(repo, f"echo true > tests/a.sh; {REASON}").code == 3
-    assert claims(repo).count("U") == 3 and "U failed" in waiting(repo)["U"]["failure"]
+    assert agent(repo, f"echo true > tests/a.sh; {REASON}", "--max-steps", "1").code == 4
+    assert "U failed" in waiting(repo)["U"]["failure"] and not waiting(repo)["U"]["waits"]
     assert "checks fail with it" in decide(repo, "accept", "U").out
     assert not flags(repo)["U"] and repo.show("tests/a.sh") == TEST.strip()
+
+
+@pytest.mark.exhaustive
+def test_accepting_one_change_lets_no_other_through(units):
+    repo = units
+    repo.commit({"tests/u.sh": "grep KB name\n"})
+    repo.features(repo.feature("U", check="sh tests/u.sh"))
+    agent(repo, f"{CHANGE}; echo 'echo true > tests/u.sh' > init.sh; {REASON}", "--max-steps", "1")
+    assert "changed tests/u.sh" in waiting(repo)["U"]["failure"]
+    assert "changed tests/u.sh" in decide(repo, "accept", "U").out and not flags(repo)["U"]
 
 
 @pytest.mark.exhaustive

@@ -30,12 +30,12 @@ from ...loop import progress
 from ...loop.alert import ALERT_FILE
 from ...loop.run import Run
 from ...morning.standings import rejections
-from ..commits import File, commit_of, read_commits, subject_for
+from ..commits import File, commit_of, contains, read_commits, subject_for
 from ..config import Config
 from ..confinement import CheckoutConfig
 from ..feature_list import read_features, require_committed_list
 from ..give_up import set_aside_built_features
-from ..proposals import PROPOSAL_REF, apply_changes, describe_failures, is_for, named
+from ..proposals import PROPOSAL_REF, apply_changes, is_for, named, try_proposal
 from ..repository import Repository, lock_run, open_repository
 from ..resume import leave_tidy
 from .undoing import Clash
@@ -52,16 +52,22 @@ class _DoesNotFit(Exception):
     """The proposal cannot go on the branch as it is now."""
 
 
-def decidable(events: Sequence[Event]) -> dict[str, ProposalEvent]:
-    """Return each feature's newest proposal, if it is open or accepted. To accept one twice does no harm."""
+def acceptable(events: Sequence[Event]) -> dict[str, ProposalEvent]:
+    """Return each feature's open proposal or, failing that, the one that was last accepted.
+
+    That one may not have reached the branch, and to accept it twice does no harm.
+    """
     made = {proposal["commit"]: proposal for proposal in select(events, ProposalEvent)}
-    found: dict[str, ProposalEvent] = {}
+    decided: dict[str, DecisionEvent] = {}
     for event in events:
-        if event["kind"] == "decision" and event["accepted"] and event["proposal"] in made:
-            found[event["feature"]] = made[event["proposal"]]
-        elif event["kind"] == "rejection" or event["kind"] == "decision":
-            found.pop(event["feature"], None)
-    return found | open_proposals(events)
+        if event["kind"] == "decision":
+            decided[event["feature"]] = event
+        elif event["kind"] == "green" or event["kind"] == "rejection":
+            last = decided.get(event["feature"])
+            if last and last["commit"] != event["commit"]:  # it was built again, or taken out
+                del decided[event["feature"]]
+    accepted = {name: made[last["proposal"]] for name, last in decided.items() if last["accepted"]}
+    return accepted | open_proposals(events)
 
 
 def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[str], None]) -> Acceptance:
@@ -136,12 +142,15 @@ def _merge_and_check(
     if not feature.passes and not is_for(proposal, feature):
         raise _DoesNotFit(f"You have changed the description or the check of {feature.id} since.")
     (proposed,) = read_commits(checkout.work, "--max-count=1", proposal["commit"])
+    events = read_outline(run.home)
+    merged = [each["commit"] for each in select(events, DecisionEvent) if each["proposal"] == proposed.id]
+    is_merged = any(contains(checkout.work, "HEAD", commit) for commit in merged)
     try:
-        files = apply_changes(checkout.work, checkout.changes.head, [proposed.work])
+        files = {} if is_merged else apply_changes(checkout.work, checkout.changes.head, [proposed.work])
     except Clash as clash:
         raise _DoesNotFit(f"Later commits changed the same lines of {clash}.") from None
 
-    baselines = select(read_outline(run.home), BaselineEvent)
+    baselines = select(events, BaselineEvent)
     cannot_fail = any(feature.id in last["passed"] for last in baselines[-1:])
     passes = feature.passes or (bool(feature.check) and not cannot_fail)
     features = [replace(each, passes=passes) if each == feature else each for each in features]
@@ -153,15 +162,14 @@ def _merge_and_check(
 
     checks.must_run_tests = {feature.check}
     try:
-        with repository.protection.trusting(proposal["files"]):
-            failures = checks.check_all(commit, [each for each in features if each.passes])
+        failure = try_proposal(repository, commit, proposal["files"], [f for f in features if f.passes])
     except CheckFailed as error:
         advice = repository.checkout_config.advice(list(checks.failed_output.values()))
         problem = f"No check can be tried with that proposal, so nothing was changed. {error}"
         fix = f"Fix {INIT_FILE}, commit, and accept it again, or else decline it."
         raise HarnessError("\n".join([problem, fix, *advice])) from error
-    if failures:
-        raise _DoesNotFit(f"The checks fail with it. {describe_failures(failures)}")
+    if failure:
+        raise _DoesNotFit(f"The checks fail with it. {failure}")
     return commit, features
 
 
