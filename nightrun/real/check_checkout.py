@@ -9,10 +9,9 @@ from ..core import git
 from ..disk.notes import INIT_FILE
 from ..sandbox.roles import CHECKS
 from ..tools.runner import Runner
-from .confinement import ENV_FOLDER, CheckoutConfig
+from .confinement import CheckoutConfig
 from .paths import remove, remove_if_possible
 from .protection import Originals
-from .python_env import installed
 from .scratch_git import point_git_at
 
 # After a change to one of these, what `init.sh` made earlier may be more than it would make now.
@@ -32,7 +31,6 @@ class CheckCheckout:
         self._config = config
         self._runner: Runner | None = None  # None while the folder holds no whole checkout
         self._commit = ""
-        self._installed: dict[str, int] = {}  # what the Python stand-ins held when they were made
 
     def check_out(self, commit: str, fresh: bool, originals: Originals) -> Runner:
         """Check out `commit`, with the tests in `originals` as they were, and return a runner for commands.
@@ -43,16 +41,11 @@ class CheckCheckout:
         runner, self._runner = self._runner, None
         if runner:
             point_git_at(runner.work, self._git_folder)
-        if not runner or fresh or self._is_outdated_by(runner.work, commit):
-            runner, self.is_fresh = self._create(commit), True
-        elif self._holds_nothing_to_keep(runner.work):
-            self._empty(runner.work)
-            self.is_fresh = True
-        else:
+        if runner and not fresh and self._is_worth_keeping(runner.work, commit):
             self.is_fresh = False
+        else:
+            runner, self.is_fresh = self._create(commit), True
 
-        if self.is_fresh:  # a check must not pass on a file that an earlier round left in the home either
-            self._config.sandbox.reset_home(CHECKS, remove)
         work = runner.work
         git.command(work, "reset", "--quiet", "--hard", commit)
         git.command(work, "clean", "--quiet", "--force", "--force", "-d")
@@ -86,24 +79,16 @@ class CheckCheckout:
         work.with_name("git").mkdir(parents=True)
         self._config.scratch_git.create(self._git_folder, commit)
         point_git_at(work, self._git_folder)
-        runner = self._config.runner(work, CHECKS, self._config.make_environment(work))
-        self._installed = installed(work.with_name(ENV_FOLDER))
-        return runner
+        self._config.sandbox.reset_home(CHECKS, remove)  # nor may a check pass on a file left in the home
+        return self._config.runner(work, CHECKS, self._config.make_environment(work, for_checks=True))
 
-    def _empty(self, work: Path) -> None:
-        """Delete everything but the Python stand-ins, which take time to make."""
-        for path in set(work.parent.iterdir()) - {work.with_name(ENV_FOLDER)}:
-            remove(path)
-        work.with_name("tmp").mkdir()
-        point_git_at(work, self._git_folder)
-
-    def _holds_nothing_to_keep(self, work: Path) -> bool:
-        """Return whether the checkout is small and has nothing installed, so that emptying it is cheap."""
-        if (work / INIT_FILE).is_file() and _A_COMMAND.search((work / INIT_FILE).read_bytes()):
-            return False
+    def _is_worth_keeping(self, work: Path, commit: str) -> bool:
+        """Return whether to use the checkout again. A small one with no set-up is quickly made anew."""
+        has_set_up = (work / INIT_FILE).is_file() and _A_COMMAND.search((work / INIT_FILE).read_bytes())
         sizes = itertools.accumulate(len(folders) + len(names) for _, folders, names in os.walk(work))
-        is_small = all(size <= _FEW_PATHS for size in sizes)
-        return is_small and installed(work.with_name(ENV_FOLDER)) == self._installed
+        if not has_set_up and all(size <= _FEW_PATHS for size in sizes):
+            return False
+        return not self._is_outdated_by(work, commit)
 
     def _is_outdated_by(self, work: Path, commit: str) -> bool:
         """Return whether `commit` changes the set-up, or deletes a file that something was built from."""

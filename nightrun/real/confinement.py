@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core import git
 from ..disk.events import RefusedHostsEvent
+from ..disk.notes import INIT_FILE
 from ..loop.run import Run
 from ..sandbox.bubblewrap import require_bubblewrap
 from ..sandbox.hosts import allow_hosts_line
@@ -16,10 +17,10 @@ from ..tools.keys import Keys
 from ..tools.runner import Runner
 from .config import Config
 from .paths import bases, common_folder, make_outside, remove, sandbox_name
-from .python_env import make_stand_ins
 from .scratch_git import ScratchGit
+from .virtualenv import create_virtualenv, hide_users_scripts, packages_to_install
 
-ENV_FOLDER = "env"  # beside a checkout. It holds the Python stand-ins
+ENV_FOLDER = "env"  # beside a checkout. It is that checkout's virtual environment
 _SHORTEST_KEY = 8
 
 
@@ -35,6 +36,7 @@ class CheckoutConfig:
             require_bubblewrap()
         self._users_repo = users_repo = copied_from or repo
         self._allow_hosts = config.allow_hosts
+        self._pass_env = config.pass_env
         self._logged_hosts: list[str] = []
         self.max_file_mb = config.max_file_mb
         self.keys = keys_for(repo, config)
@@ -53,12 +55,21 @@ class CheckoutConfig:
             owner=sandbox_name(repo),
         )
 
-    def make_environment(self, work: Path) -> dict[str, str]:
-        """Create new Python stand-ins beside `work`, and return the variables that select them."""
+    def make_environment(self, work: Path, for_checks: bool = False) -> dict[str, str]:
+        """Create an empty virtual environment beside `work`, and return the variables for commands there."""
         folder = work.with_name(ENV_FOLDER)
         remove(folder)
-        folder.mkdir()
-        return make_stand_ins(self._users_repo, work, folder, self.sandbox.environment)
+        create_virtualenv(self._users_repo, folder)
+        if for_checks:  # the agent itself may be one of the user's scripts
+            hide_users_scripts(self._users_repo, folder)
+        variables = self._redirected_paths(work)
+        variables["PATH"] = f"{folder}/bin:{variables.get('PATH', os.defpath)}"
+        variables["PYTHON"] = f"{folder}/bin/python"
+        if self.sandbox.environment.keys() & {"VIRTUAL_ENV", "CONDA_PREFIX"}:
+            variables["VIRTUAL_ENV"] = str(folder)
+        if "UV_PROJECT_ENVIRONMENT" in self.sandbox.environment:
+            variables["UV_PROJECT_ENVIRONMENT"] = ".venv"
+        return variables
 
     def runner(self, work: Path, role: Role, variables: Mapping[str, str]) -> Runner:
         """Return a runner for commands in `work`. They can read the history, and cannot change it."""
@@ -67,7 +78,19 @@ class CheckoutConfig:
 
     def advice(self, texts: Sequence[str]) -> list[str]:
         """Return the settings that may fix failed commands, given each command's text with its output."""
-        return self.keys.redact(self.sandbox.explain("\n".join(texts))).splitlines() if texts else []
+        if not texts:
+            return []
+        explained = self.keys.redact(self.sandbox.explain("\n".join(texts)))
+        return [*self.advice_on_packages(texts), *explained.splitlines()]
+
+    def advice_on_packages(self, texts: Sequence[str]) -> list[str]:
+        """Return what `init.sh` should install, if failed commands lack packages that the user has."""
+        if not (packages := packages_to_install(self._users_repo, "\n".join(texts))):
+            return []
+        return [
+            f"Commands do not get the packages of your own Python. Put this line in {INIT_FILE}, and commit "
+            f"it: python -m pip install --quiet {' '.join(packages)}"
+        ]
 
     def log_refused_hosts(self, run: Run) -> None:
         """Log all the hosts that the sandbox has refused in this run, if there is a new one among them."""
@@ -79,6 +102,28 @@ class CheckoutConfig:
             run.log.add(
                 RefusedHostsEvent(kind="refused hosts", step=run.state.steps, hosts=hosts, setting=setting)
             )
+
+    def _redirected_paths(self, work: Path) -> dict[str, str]:
+        """Return the variables such as PATH, with each folder of the user's checkout moved to `work`.
+
+        PYTHONPATH keeps no other folder, since that would bring in packages, unless `pass_env` names it.
+        """
+        variables = {}
+        for name, value in self.sandbox.environment.items():
+            if name.endswith("PATH"):
+                folders = [self._redirected(folder, work) for folder in value.split(":")]
+                if name == "PYTHONPATH" and name not in self._pass_env:
+                    folders = [folder for folder in folders if (work / folder).is_relative_to(work)]
+                variables[name] = ":".join(folders)
+        return variables
+
+    def _redirected(self, folder: str, work: Path) -> str:
+        real = Path(os.path.realpath(folder))
+        if not os.path.isabs(folder) or not real.is_relative_to(self._users_repo):
+            return folder
+        if (real.parent / "pyvenv.cfg").exists():  # the agent, or a tool such as uv, may be installed there
+            return folder
+        return str(work / real.relative_to(self._users_repo))
 
 
 def role_of_agent(config: Config) -> Role:

@@ -25,7 +25,7 @@ from .paths import BRANCH
 from .repository import Repository
 from .resume import tidy_on_error
 
-_ADVICE_FILE = "advice"  # in the run's home. It holds the advice with which the last start was refused
+_ADVICE_FILE = "advice"  # in the run's home. It holds the advice with which earlier starts were refused
 PASSES_ALREADY = (
     "passes before any work is done, so it proves nothing, and the feature will stay unverified. If the "
     'feature exists already, set its "passes" to true. If not, give it a check that fails until it does.'
@@ -95,7 +95,7 @@ class StartUp:
     def _try_set_up(self, run: Run, features: list[Feature], claimed: set[str]) -> dict[str, str]:
         """Run the checks, and return their failures.
 
-        Raises HarnessError if `init.sh` fails, or the sandbox lacks a setting.
+        Raises HarnessError if `init.sh` fails, a check lacks a package, or the sandbox lacks a setting.
         """
         repository, config = self.repository, self.repository.checkout_config
         script = (repository.checkout.content(INIT_FILE) or b"").decode(errors="replace")
@@ -113,17 +113,12 @@ class StartUp:
 
         failed = [feature for feature in everything if feature.id in failures]
         should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in claimed]
-        advice = "\n".join(self._advice_for(should_pass))
-        if advice and advice != read_optional(
-            run.home / _ADVICE_FILE
-        ):  # it may be wrong, so it stops us once
-            write_atomically(run.home / _ADVICE_FILE, advice)
+        if advice := config.advice_on_packages(self._texts_of(failed)):
+            _refuse_once(run, "A check lacks a package", advice)
+        if advice := config.advice(self._texts_of(should_pass)):
             first = should_pass[0].id
-            raise HarnessError(
-                f"{first} should pass and does not, so the agent was not called. {failures[first]}\n"
-                f"{advice}\nIf that is not the cause, run again, and the night will start."
-            )
-        for line in self._advice_for(failed):
+            _refuse_once(run, f"{first} should pass and does not", advice, failures[first])
+        for line in config.advice(self._texts_of(failed)):
             self.tell(f"A check may need more than it gets. {line}")
         return failures
 
@@ -149,11 +144,10 @@ class StartUp:
             checks.failures(repository.users_commit, once_each, LENIENT)
         return checks.check_all(tip, features)
 
-    def _advice_for(self, failed: Sequence[Feature]) -> list[str]:
+    def _texts_of(self, failed: Sequence[Feature]) -> list[str]:
+        """Return each failed check's command together with its output."""
         output = self.repository.checks.failed_output
-        return self.repository.checkout_config.advice(
-            [f"{f.check}\n{output.get(f.check, '')}" for f in failed]
-        )
+        return [f"{feature.check}\n{output.get(feature.check, '')}" for feature in failed]
 
     def _mention_outdated_work(self, run: Run, features: Sequence[Feature]) -> None:
         """Say that rewording or dropping a passed feature takes no work off the branch, and what does."""
@@ -173,6 +167,16 @@ class StartUp:
                     f"The list no longer has {', '.join(left)}, but the work is still on the branch. "
                     f"To take it out, run `nightrun reject {shlex.quote(left[0])}`."
                 )
+
+
+def _refuse_once(run: Run, problem: str, advice: Sequence[str], failure: str = "") -> None:
+    """Raise HarnessError, unless an earlier start gave the same advice. It may have been wrong."""
+    given = read_optional(run.home / _ADVICE_FILE).splitlines()
+    if any(line not in given for line in advice):
+        write_atomically(run.home / _ADVICE_FILE, "\n".join([*given, *advice]))
+        opening = f"{problem}, so the agent was not called. {failure}".strip()
+        closing = "If that is not the cause, run again, and the night will start."
+        raise HarnessError("\n".join([opening, *advice, closing]))
 
 
 def _is_reworded(old: Feature, new: Feature) -> bool:

@@ -1,6 +1,8 @@
 """A role's private home. It takes the place of the user's home, and it lasts, so that caches work."""
 
 import contextlib
+import hashlib
+import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -18,10 +20,14 @@ _PNPM_SETTINGS = Path(".config/pnpm/rc")
 _PNPM_STORE = ".cache/pnpm-store"
 # Where package managers keep what they have downloaded.
 _CACHES = (
-    *(".cache", ".npm", ".yarn/berry/cache", ".bun/install/cache", ".local/share/pnpm", ".local/share/uv"),
+    *(".cache/pip", ".cache/uv", ".cache/pypoetry/cache", ".cache/pypoetry/artifacts", ".cache/go-build"),
+    *(_PNPM_STORE, ".cache/pnpm", ".cache/yarn", ".cache/node", ".cache/node-gyp", ".cache/deno"),
+    *(".cache/ms-playwright", ".cache/puppeteer", ".cache/Cypress", ".cache/composer", ".cache/ccache"),
+    *(".npm", ".yarn/berry/cache", ".bun/install/cache", ".local/share/pnpm", ".local/share/uv"),
     *(".cargo/registry", ".cargo/git", ".rustup", ".nvm", "go/pkg"),
     *(".m2/repository", ".gradle/caches", ".gradle/wrapper", ".nuget/packages"),
 )
+_CACHE_HOME = Path(".cache")
 _HEADING = "# Written by nightrun.\n"
 _OWN_FILES = {
     ".gitconfig": "[user]\n\tname = nightrun\n\temail = nightrun@localhost\n",
@@ -56,8 +62,32 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
                         version.rmdir()
 
 
-def all_but_caches(private: Path, folder: Path = Path()) -> Iterator[Path]:
-    """Yield the files and folders to delete so that only the caches are left in a private home."""
+def remember_caches(private: Path) -> None:
+    """Record what the home's `.cache` holds now, so that `all_but_caches` spares it."""
+    folder = private / _CACHE_HOME
+    if folder.is_dir() and not folder.is_symlink():
+        others = [path for path in folder.iterdir() if str(path.relative_to(private)) not in _CACHES]
+        _record_of(private).write_text(json.dumps({path.name: _listing(path) for path in others}))
+
+
+def all_but_caches(private: Path) -> list[Path]:
+    """Return the files and folders to delete so that only the caches are left in a private home.
+
+    The package managers' folders stay. Anything else in `.cache` stays only if it was remembered, and has
+    gained and lost no file since. It goes whole, because half of a cache could break the tool that uses it.
+    """
+    remembered: dict[str, str] = {}
+    with contextlib.suppress(OSError, ValueError):
+        remembered = json.loads(_record_of(private).read_bytes())
+
+    def is_remembered(path: Path) -> bool:
+        is_listed = path.parent == private / _CACHE_HOME and path.name in remembered
+        return is_listed and remembered[path.name] == _listing(path)
+
+    return [path for path in _outside_caches(private, Path()) if not is_remembered(path)]
+
+
+def _outside_caches(private: Path, folder: Path) -> Iterator[Path]:
     (private / folder).chmod(0o700)
     for name in os.listdir(private / folder):
         relative, path = folder / name, private / folder / name
@@ -65,7 +95,19 @@ def all_but_caches(private: Path, folder: Path = Path()) -> Iterator[Path]:
         if not below or path.is_symlink() or not path.is_dir():
             yield path
         elif relative not in below:
-            yield from all_but_caches(private, relative)
+            yield from _outside_caches(private, relative)
+
+
+def _record_of(private: Path) -> Path:
+    """Return the file that lists the remembered caches. It lies outside the home, where no command writes."""
+    return private.with_name(f"{private.name}-caches.json")
+
+
+def _listing(path: Path) -> str:
+    """Return a digest of the names below `path`. It follows no link."""
+    walk = () if path.is_symlink() else os.walk(path)
+    names = sorted(f"{folder}/{name}" for folder, folders, files in walk for name in (*folders, *files))
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
 
 
 def with_home_variables(variables: Mapping[str, str], home: Path) -> dict[str, str]:

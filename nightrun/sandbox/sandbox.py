@@ -3,8 +3,8 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -14,11 +14,11 @@ from ..tools.processes import LocalProcesses
 from ..tools.runner import Runner
 from . import diagnosis
 from .bubblewrap import require_bubblewrap
-from .home import all_but_caches, prepare_home, with_home_variables
+from .home import all_but_caches, prepare_home, remember_caches, with_home_variables
 from .hosts import Host, HostRecord, HostRules, hosts_file, hosts_in, read_allow_hosts, service_addresses
 from .job import SandboxedProcesses
 from .mounts import Access, Mount, arranged, mounts_for, system_mounts
-from .roles import Role
+from .roles import CHECKS, Role
 from .settings import listed_variables, paths_in_settings, settings_files, source_addresses
 from .toolchains import paths_for_programs, private_files_in, toolchain_paths
 
@@ -118,19 +118,24 @@ class Sandbox:
         return Runner(work, self._keys, environment, partial(SandboxedProcesses, mounts, rules))
 
     def reset_home(self, role: Role, remove: Callable[[Path], None]) -> None:
-        """Make a role's home like a new one, apart from its caches. `remove` deletes a file or a folder."""
-        private_home = self._folder / "homes" / role.home
-        if self._confine and private_home.exists():
-            for path in all_but_caches(private_home):
-                remove(path)
-            prepare_home(private_home, self._home, self._files)
+        """Empty a role's home, apart from its caches. `remove` deletes a file or a folder.
 
-    def learning_hosts(self) -> AbstractContextManager[None]:
-        """Allow and remember every public host that is contacted in this block.
+        Make a new runner afterwards, which puts the settings back.
+        """
+        if self._confine and self._home_of(role).exists():
+            for path in all_but_caches(self._home_of(role)):
+                remove(path)
+
+    @contextmanager
+    def learning_hosts(self) -> Iterator[None]:
+        """Allow and remember every public host that is contacted in this block, and keep what is cached.
 
         Use it only while the user's own commit runs, and never for the agent's work.
         """
-        return self._record.learning()
+        with self._record.learning():
+            yield
+        if self._confine:
+            remember_caches(self._home_of(CHECKS))
 
     def refused_hosts(self) -> list[str]:
         """Return each host that was refused and has not been learned since, as NAME:PORT."""
@@ -154,9 +159,12 @@ class Sandbox:
             ]
         return "\n".join(filter(None, advice))
 
+    def _home_of(self, role: Role) -> Path:
+        return self._folder / "homes" / role.home
+
     def _mounts(self, work: Path, role: Role, readable: Iterable[Path]) -> list[Mount]:
         """Prepare the role's home, and return the mounts that need no setting of the user's."""
-        private_home, scratch = self._folder / "homes" / role.home, work.parent / "tmp"
+        private_home, scratch = self._home_of(role), work.parent / "tmp"
         prepare_home(private_home, self._home, self._files)
         homes = {self._home, self._home.resolve()} - {Path("/")}
         return [
