@@ -73,7 +73,8 @@ def _marked(word: str, message: str, prompt: str) -> list[str]:
     Some programs print their prompt, so a line of the prompt does not count.
     """
     start = r"[ \t#*_`>-]*(?:{})[*_`]*:"
-    paragraph = rf"^{start.format(word)}[*_`]*(.*(?:\n(?!{start.format('BLOCKED|NOTE|PROPOSAL')}).*\S.*)*)"
+    unmarked = f"(?!{start.format('BLOCKED|NOTE|PROPOSAL')})"
+    paragraph = rf"^{start.format(word)}[*_`]*(\s*{unmarked}.*(?:\n{unmarked}.*\S.*)*)"
     echoed = {line.strip() for line in prompt.splitlines()}
     own = "\n".join("" if line.strip() in echoed else line for line in message.splitlines())
     texts = []

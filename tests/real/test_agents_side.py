@@ -23,7 +23,7 @@ def contexts(repo):
         ("Done.", []),
         ("I looked.\nBLOCKED: I need the key.", [("blocked", "I need the key.")]),
         ("**BLOCKED:** I need\nthe key.\n\nBye.", [("blocked", "I need the key.")]),
-        ("## BLOCKED:\n- the key\n- the host", [("blocked", "- the key - the host")]),
+        ("## BLOCKED:\n\n- the key\n- the host", [("blocked", "- the key - the host")]),
         ("- NOTE: a\r\nNOTE: b\r\nBLOCKED: c", [("note", "a"), ("note", "b"), ("blocked", "c")]),
         ("NOTE: a\nPROPOSAL: b", [("note", "a")]),
         ("BLOCKED: none.\nAll is well.", []),
