@@ -261,6 +261,9 @@ class _AgentWorkplace(Workplace):
         self._lifetime = lifetime
         self._round: Round | None = None
 
+    def where(self) -> str:
+        return "You are at the top of a git checkout of your own."
+
     def run_init(self) -> CommandResult:
         if not self._is_due or not (self._smoke or (self._checkout.work / INIT_FILE).exists()):
             return CommandResult(0, "")
