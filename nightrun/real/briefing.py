@@ -17,7 +17,7 @@ from ..context import rebuild_context
 from ..core import git
 from ..core.types import CannotCheck, CheckFailed, Feature, Outcome, Stop, Verdict, VerifyResult
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, FACTS_FILE, INIT_FILE, read_optional
-from ..loop.run import Run
+from ..loop.run import Run, Settings
 from ..loop.slots import room
 from ..loop.transcript import ASSIGNMENT, clip
 from ..mechanisms import checklist
@@ -168,6 +168,11 @@ class Briefing:
         return max(run.settings.max_steps - self._journal.steps_tonight, 0)
 
 
+def settings_for_agent(settings: Settings) -> Settings:
+    """Return a coding agent's settings. Each call is a window, so no room is kept for a transcript."""
+    return replace(settings, steps=1, opening_budget=settings.context_limit // 2)
+
+
 def room_for_assignment(run: Run, feature: Feature) -> int:
     """Return how many characters of the context are kept for the description of an assigned feature."""
     return max(run.settings.context_limit - room(run) - len(f"\n{ASSIGNMENT.format(feature.id)}"), 0)
@@ -255,6 +260,9 @@ class _AgentWorkplace(Workplace):
         self._runner = runner
         self._lifetime = lifetime
         self._round: Round | None = None
+
+    def where(self) -> str:
+        return "You are at the top of a git checkout of your own."
 
     def run_init(self) -> CommandResult:
         if not self._is_due or not (self._smoke or (self._checkout.work / INIT_FILE).exists()):
