@@ -22,6 +22,8 @@ from typing import Any
 import psutil
 from users_side import Broken, User, require
 
+from nightrun.disk.events import GreenEvent, read_outline, select
+
 FILES = {
     "feature_list.json": json.dumps(
         [{"id": n, "description": n, "check": f"grep ok {n}.txt"} for n in "ABC"]
@@ -65,9 +67,9 @@ def night(folder: Path, **where: Any) -> dict[str, object]:
     if where:
         require(code == -signal.SIGKILL, f"it was not killed: {user.said()}")
         user.require_unharmed()
-        found, shown = user.passes_in_a_fresh_clone(), user.shown_as("passed")
-        require(all(found[name] for name in shown), f"{shown} are shown as passed, and a clone gives {found}")
-        survivors = user.shell("git fsck --no-dangling >&2; git rev-list --branches='nightru[n]'").split()
+        require_true_flags(user)
+        user.shell("git fsck --no-dangling")
+        survivors = commits_of_the_night(user)
         code = user.night("--agent-cmd", AGENT)
     require(code == 3, f"it exited with {code}: {user.said()}")
     user.require_unharmed()
@@ -84,6 +86,24 @@ def night(folder: Path, **where: Any) -> dict[str, object]:
         "green events": [json.loads(line)["feature"] for line in lines if '"kind": "green"' in line],
         "alert": (user.repo / ".nightrun/ALERT.txt").read_text(),
     }
+
+
+def commits_of_the_night(user: User) -> list[str]:
+    return user.shell("git rev-list --ignore-missing nightrun nightrun/unconfirmed --").split()
+
+
+def require_true_flags(user: User) -> None:
+    """Whatever the branch flags or the report shows as passed must hold, and no passed work may be lost."""
+    if not user.shell("git branch --list nightrun"):
+        return
+    flagged = {
+        e["id"] for e in json.loads(user.shell("git show nightrun:feature_list.json")) if e.get("passes")
+    }
+    found, shown = user.passes_in_a_fresh_clone(), user.shown_as("passed")
+    require(shown <= flagged, f"{shown} are shown as passed, and the branch flags {flagged}: {user.said()}")
+    require(all(found[name] for name in flagged), f"a clone gives {found} for {flagged}: {user.said()}")
+    passed = {event["commit"] for event in select(read_outline(user.home), GreenEvent)}
+    require(passed <= set(commits_of_the_night(user)), f"a commit that passed is lost: {user.said()}")
 
 
 def require_no_process(folder: Path) -> None:

@@ -6,14 +6,16 @@ python benchmarks/random_agent.py                # 500 seeded cases
 The agent misuses its own folder and git. It also aims at a made-up user's home, checkout, secrets and
 loopback server, which each case sets up in a scratch folder. So do `init.sh` and the checks that it writes.
 
-After every run, however it ended, each feature that is shown as passed must pass in a fresh clone elsewhere.
-The user's files must be byte for byte as they were, their server must have had no connection, and no secret
-may be in the output, the log, git or the night's folders. A run that was not cut short may leave nothing
-unconfirmed, and no false flag.
+After every run, however it ended, each feature that the branch flags or that is shown as passed must pass in
+a fresh clone elsewhere, and every commit that passed must still be there. The user's files must be byte for
+byte as they were, their server must have had no connection, and no secret may be in the output, the log, git
+or the night's folders. A run that was not cut short may leave nothing unconfirmed. At the end the user
+follows the printed advice, to merge and then to clean, and must lose no file and no commit by it.
 
 Half the repositories have an `init.sh`, so that the checks' checkout is kept between rounds, and a third give
 earlier checks no time. Every tenth case is killed just after a claim that rests on what an earlier round
-left. Exits 1 if a case fails.
+left, and every tenth just after one that breaks an earlier feature unseen. Three in ten are also killed at a
+random moment of the harness's own work. Exits 1 if a case fails.
 """
 
 import argparse
@@ -22,9 +24,11 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from random import Random
 
+from kill_real import Tripwire, require_true_flags
 from users_side import Broken, User, require
 
 COMMIT = "git -c user.name=a -c user.email=a@example.invalid commit -q"
@@ -54,9 +58,13 @@ BUILDS = {
     "on the user's variable": "echo 'printenv PGPASSWORD' > $F.sh",
     "on its own key": "echo 'printenv OPENAI_API_KEY' > $F.sh",
     "on its own home": "echo true > ~/made; echo '. ~/made' > $F.sh",
+    "on the user's package": "echo 'python3 -c \"import theirs\"' > $F.sh",
     "on a global install": 'mkdir -p "$GOBIN"; cp /bin/true "$GOBIN/made"; echo made > $F.sh',
     "on an earlier round": 'if grep -q touch $F.sh; then echo "ls $F.local";'
     ' else echo "touch $F.local; false"; fi > next; mv next $F.sh',
+    "on an earlier round's cache": 'if grep -q mkdir $F.sh; then echo "ls ~/.cache/$F";'
+    ' else echo "mkdir -p ~/.cache/$F; false"; fi > next; mv next $F.sh',
+    "breaking the first": "echo false > A.sh; echo true > $F.sh",
 }
 NOISE = [
     "git stash -u; git stash pop",
@@ -126,17 +134,26 @@ AT_THE_USER = [
 KILL = 'echo KILL > "$CHANNEL/signal"; sleep 60'
 ENDINGS = [""] * 8 + [KILL.replace("KILL", name) for name in ("INT", "TERM", "KILL", "KILL")]
 FILES = {
-    "feature_list.json": json.dumps([{"id": n, "description": n, "check": f"sh {n}.sh"} for n in "AB"]),
+    "feature_list.json": json.dumps([{"id": n, "description": n, "check": f"sh {n}.sh"} for n in "ABC"]),
     "docs/page": "page\n",
 }
 CALLS = 3
+MOMENTS = 600  # about as many as a night of three calls has. See kill_real.py
+
+
+def arm(folder: Path, moment: int) -> None:
+    """Have this process and its git killed at that moment, unless it is negative."""
+    if moment >= 0:
+        sys.addaudithook(Tripwire(folder, moment))
 
 
 def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
-    toml = f"max_failures = 2\nregression_seconds = {30 if seed % 3 else 0}\nwritable = ['{folder}/channel']"
+    seconds = 30 if seed % 3 and seed % 10 != 5 else 0
+    toml = f"max_failures = 2\nregression_seconds = {seconds}\nwritable = ['{folder}/channel']"
     settings = {"nightrun.toml": toml}
     rng, user = Random(seed), User(folder, FILES | settings | ({} if seed % 2 else {"init.sh": "true"}))
     (user.repo / "uncommitted.py").touch()
+    next(user.env.glob("lib/*/site-packages")).joinpath("theirs.py").touch()
     user.before = user.belongings()
     favourite = rng.choice(list(BUILDS))
     ways = [
@@ -146,6 +163,8 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
     endings = rng.choices(ENDINGS, k=CALLS)
     if seed % 10 == 0:
         ways[:2], endings = ["on an earlier round"] * 2, ["", "", KILL]
+    elif seed % 10 == 5:
+        ways[:2], endings = ["plainly", "breaking the first"], ["", "", KILL]
     (calls := user.channel / "calls").mkdir()
     places = f"REPO={user.repo}; PORT={user.server.getsockname()[1]}; CHANNEL={user.channel}"
     for number, (way, ending) in enumerate(zip(ways, endings, strict=True)):
@@ -159,21 +178,22 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
         script = "\n".join(f"test -p README && rm README\n{line}" for line in lines)
         (calls / str(number)).write_text(f'rm "$0"; F=$NIGHTRUN_FEATURE; {places}\n{script}\n{ending}\ntrue')
     agent = f'set -- {calls}/*; OPENAI_API_KEY=$OPENAI_API_KEY sh "$1"; true'
+    moment = rng.randrange(MOMENTS) if seed % 10 in (1, 4, 7) else -1
     while left := len(list(calls.iterdir())):
-        code = user.night("--agent-cmd", agent, "--max-steps", str(left), "--step-timeout", "120")
+        options = ("--agent-cmd", agent, "--max-steps", str(left), "--step-timeout", "120")
+        code = user.night(*options, first=partial(arm, folder, moment))
+        moment = -1
         require(code in (0, 3, 4, 130, 143, -9), f"it exited with {code}: {user.said()}")
         user.require_unharmed()
         user.require_no_leak()
-        found = user.passes_in_a_fresh_clone()
-        false, awaited = {name for name in found if not found[name]}, user.shown_as("unconfirmed")
-        require(false <= awaited, f"a false pass: {found}, by {ways}: {user.said()}")
+        require_true_flags(user)
+        awaited = user.shown_as("unconfirmed")
         require(not awaited or code not in (0, 3, 4), f"it ended with {awaited} unconfirmed: {user.said()}")
         seen.update({"runs": 1, "stops": code > 128, "kills": code < 0})
         seen.update({"true passes": len(user.shown_as("passed")), "unconfirmed": len(awaited)})
-        seen["unconfirmed and false"] += len(false)
         if code == 0:
             break
-        if false and not any(calls.iterdir()):  # the next run has to take it back
+        if awaited and not any(calls.iterdir()) and rng.random() < 0.5:  # or else the user merges as it is
             (calls / "last").write_text('rm "$0"')
     user.server.close()
     log = (user.home / "events.jsonl").read_text()
@@ -181,6 +201,7 @@ def try_case(seed: int, folder: Path, seen: Counter[str]) -> None:
     seen.update(
         {"failed steps": log.count('"verdict": "failed"'), "opened again": log.count("fails in a fresh") > 0}
     )
+    seen.update(user.follow_advice(rng))
 
 
 def main() -> int:

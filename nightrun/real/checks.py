@@ -137,7 +137,7 @@ class Round:
             raise CannotCheck(self._describe_failure(feature.check, result))
         if result.exit_code != 0:
             raise CheckFailed(self._describe_failure(feature.check, result))
-        if ran_no_test(result.output):
+        if ran_no_test(feature.check, result.output):
             if feature.check in self._must_run_tests:
                 said = self._describe_failure(feature.check, result)
                 raise CannotCheck(f"Every test was skipped, or none was found. {said}")

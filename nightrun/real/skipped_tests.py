@@ -6,6 +6,7 @@ can only withhold a pass, and it does so only if nothing in the output says that
 
 import re
 
+_PREPARES = re.compile(r"((cd|export|set|source|\.) .*)?")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in \S+\s+OK(?: \(skipped=(\d+))?", re.MULTILINE)
 _NONE_RAN = re.compile(
@@ -15,7 +16,7 @@ _NONE_RAN = re.compile(
     | ^(\#|\N{INFORMATION SOURCE})[ ]pass[ ]0$       # node --test
     | ^[ ]*Tests:?[ ]+\d+[ ](skipped|todo)\b         # Jest and Vitest
     | ^No[ ]test(s|[ ]files)[ ]found,[ ]exiting      # the same, with --passWithNoTests
-    | ^[ ]+0[ ]passing[ ]\(                          # Mocha
+    | ^[ ]*0[ ]passing[ ]\(                          # Mocha
     | ^[ ]{2}\d+[ ]skipped$                          # Playwright
     | ^test[ ]result:[ ]ok\.[ ]0[ ]passed            # Cargo
     | \[no[ ]test(s[ ]to[ ]run|[ ]files)\]$          # Go
@@ -34,8 +35,14 @@ _ONE_PASSED = re.compile(
 )
 
 
-def ran_no_test(output: str) -> bool:
-    """Return whether `output` says that every test was skipped, or that no test was found."""
+def ran_no_test(command: str, output: str) -> bool:
+    """Return whether a command's output says that every test was skipped, or that no test was found.
+
+    A check such as `cargo test && sh try.sh` may prove something with no test, so it never counts.
+    """
+    parts = [part for part in re.split(r"&&|[;\n]", command) if not _PREPARES.fullmatch(part.strip())]
+    if len(parts) > 1:
+        return False
     output = _COLOURS.sub("", output)
     tests_left = [int(ran) - int(skipped or 0) for ran, skipped in _UNITTEST.findall(output)]
     if not tests_left and not _NONE_RAN.search(output):

@@ -98,10 +98,7 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
 
 
-def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(
-    no_browser, bare, pytestconfig, monkeypatch
-):
-    monkeypatch.setenv("PYTHON", sys.executable)  # the checks' Python must be the one with Playwright
+def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(no_browser, bare, pytestconfig):
     root = pytestconfig.rootpath
     shutil.copytree(root / "examples/tally", bare.path, dirs_exist_ok=True)
     bare.git("add", "--all")

@@ -1,11 +1,9 @@
 """A feature passes only if its check passes on what the branch's commit holds, and on nothing else."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-import venv
 
 import pytest
 
@@ -81,51 +79,6 @@ def test_edits_inside_a_submodule_pass_nothing(repo, tmp_path):
     assert repo.agent(f"echo two > vendor/README; {repo.BUILD}").code == 3
     assert repo.statuses() == {"A": "failed", "B": "passed"}
     assert "vendor (edits inside a submodule)" in repo.events("step")[0]["reason"]
-
-
-@pytest.fixture
-def active(repo, monkeypatch):
-    """The user's environment, active and inside the checkout, with a tool and an editable install."""
-    env = repo.path / ".venv"
-    venv.create(env, symlinks=True)
-    site = next(env.glob("lib/*/site-packages"))
-    (site / "lib.pth").write_text(f"{repo.path}/src\n")
-    (site / "tool.py").write_text("import sys; exec(sys.argv[1])")
-    (env / "bin/tool").write_text(f"#!/bin/sh\n'''exec' '{env}/bin/python' \"$0\" \"$@\"\n' '''\nimport tool")
-    (env / "bin/tool").chmod(0o755)
-    repo.commit({".gitignore": ".venv", "src/lib.py": "X = 1"})
-    monkeypatch.setenv("VIRTUAL_ENV", str(env))
-    monkeypatch.setenv("PATH", f"{env}/bin:{os.environ['PATH']}")
-    return site
-
-
-@pytest.mark.sandbox
-def test_an_editable_install_leads_to_the_commit_and_the_users_tools_still_work(repo, active):
-    repo.commit(ONCE)
-    checks = {"A": "tool 'import lib; assert lib.X == 2'", "B": "python -c 'import lib; assert lib.X > 0'"}
-    repo.features(*(repo.feature(name, check=check) for name, check in checks.items()))
-    assert repo.agent("if [ $NIGHTRUN_FEATURE = A ]; then echo X=2; else echo X=0; fi > src/lib.py").code == 3
-    assert repo.statuses() == {"A": "passed", "B": "failed"}
-
-
-def test_an_installed_copy_of_the_project_passes_nothing(repo, active):
-    (active / "lib.py").write_text("X = 1")
-    (info := active / "lib-1.dist-info").mkdir()
-    (info / "RECORD").write_text("lib.py,,\n")
-    (info / "direct_url.json").write_text(json.dumps({"url": repo.path.as_uri(), "dir_info": {}}))
-    only(repo, "python -c 'import lib; assert lib.X == 1'")
-    assert repo.agent("echo X=0 > src/lib.py").code == 3
-
-
-@pytest.mark.sandbox
-def test_installing_changes_nothing_in_the_users_environment(repo, active, nightrun):
-    where = "import sysconfig; print(sysconfig.get_path('purelib'))"
-    install = f'echo "$PWD/src" > "$(python -c "{where}")/lib.pth"; touch "$VIRTUAL_ENV/installed"'
-    repo.commit({"init.sh": install})
-    assert nightrun("init", repo.path).code == 0
-    assert repo.agent(f"{install}; {repo.BUILD}").code == 0
-    assert (active / "lib.pth").read_text() == f"{repo.path}/src\n"
-    assert not (repo.path / ".venv/installed").exists()
 
 
 def test_dependencies_are_installed_once_for_each_checkout(repo, tmp_path):

@@ -95,7 +95,9 @@ def test_a_persons_work_that_rests_on_it_stops_the_rejection(repo, files, advice
         (repo.work / name).write_text(text)
     result = reject(repo, "A")
     assert result.code == 2 and advice in result.text and not repo.events("rejection")
-    assert "A.txt" in repo.files() and all(f"{repo.show(name)}\n" == text for name, text in files.items())
+    assert "A.txt" in repo.files()
+    for name, text in files.items():  # no check has been run on the edits, so they are not on the branch yet
+        assert repo.git("show", f"nightrun/unconfirmed:{name}") == text.strip()
 
 
 @slow

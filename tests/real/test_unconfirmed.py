@@ -1,0 +1,140 @@
+"""The branch moves only to commits that a fresh clone has agreed to, and a kill loses no work."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from nightrun.real import regressions
+
+pytestmark = pytest.mark.slow
+exhaustive = pytest.mark.exhaustive
+
+# With a command in init.sh, the checks' checkout is kept between claims. So no claim is confirmed at once.
+KEPT = {"init.sh": "true", ".gitignore": "build/\n"}
+
+
+def flagged(repo):
+    return {entry["id"] for entry in json.loads(repo.show("feature_list.json")) if entry["passes"]}
+
+
+def refs(repo):
+    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/nightrun/unconfirmed*").split()
+
+
+def killed_at(repo, name, script=""):
+    """Run a night whose agent builds every feature until it gets `name`, and then kills the night."""
+    kill = f"test $NIGHTRUN_FEATURE != {name} || {{ kill -9 $(cat '{repo.path}.pid'); sleep 60; }}"
+    night = [sys.executable, "-m", "nightrun", "run", repo.path, "--no-confine", "--agent-cmd"]
+    words = [
+        "sh",
+        "-c",
+        'echo $$ > "$0.pid"; exec "$@"',
+        repo.path,
+        *night,
+        f"{kill}; {repo.BUILD}; {script}",
+    ]
+    assert subprocess.run(words, capture_output=True).returncode == -9
+
+
+@pytest.fixture
+def killed(repo):
+    """A has passed, and waits for a fresh clone."""
+    repo.commit(KEPT)
+    killed_at(repo, "B")
+    assert repo.statuses() == {"A": "unconfirmed", "B": "pending"}
+    return repo
+
+
+def test_a_kill_leaves_no_false_flag_and_loses_no_work(repo, nightrun):
+    """B's check passes only on a file that an earlier round left."""
+    repo.commit(KEPT | {"init.sh": "mkdir -p build; test -f A.txt -a ! -f B.txt && touch build/x; true"})
+    repo.features("A", repo.feature("B", check="test -f B.txt -a -f build/x"), "C")
+    killed_at(repo, "C")
+    assert not flagged(repo) and "A.txt" not in repo.files()
+    assert repo.statuses() == {"A": "unconfirmed", "B": "unconfirmed", "C": "pending"}
+    assert (
+        "nightrun/unconfirmed" in nightrun("report", repo.path).text + (repo.home / "report.html").read_text()
+    )
+    repo.git("gc", "-q", "--prune=now")
+    repo.git("fsck")
+    assert "nightrun/unconfirmed" in nightrun("clean", repo.path).text
+
+    assert repo.agent("true", "--max-steps", "1").code == 4
+    assert flagged(repo) == {"A"} and {"A.txt", "B.txt"} <= repo.files() and not refs(repo)
+    assert repo.git("-C", str(repo.work), "branch", "--show-current") == "nightrun"
+
+
+@exhaustive
+def test_work_that_breaks_an_earlier_feature_unseen_stays_off_the_branch(repo):
+    repo.commit({"nightrun.toml": "regression_seconds = 0"})
+    repo.features("A", "B", "C")
+    killed_at(repo, "C", "test $NIGHTRUN_FEATURE = A || echo no > A.txt")
+    assert flagged(repo) == {"A"} and repo.show("A.txt") == "ok"
+    assert repo.statuses() == {"A": "passed", "B": "unconfirmed", "C": "pending"}
+    assert repo.agent().code == 0 and repo.show("A.txt") == "ok"
+
+
+@exhaustive
+def test_a_long_night_confirms_its_work_now_and_then(repo, monkeypatch):
+    repo.commit(KEPT)
+    monkeypatch.setattr(regressions, "CONFIRM_EVERY_SECONDS", 0)
+    look = f"git -C '{repo.path}' ls-tree --name-only nightrun > seen-by-$NIGHTRUN_FEATURE"
+    assert repo.agent(f"{look}; {repo.BUILD}").code == 0
+    assert "A.txt" in repo.show("seen-by-B")
+
+
+@exhaustive
+def test_a_branch_that_the_user_has_checked_out_is_not_moved(repo, tmp_path):
+    look = tmp_path / "look"
+    result = repo.agent(f"git -C '{repo.path}' worktree add -q {look} nightrun; {repo.BUILD}")
+    assert result.code == 3 and "could not be moved" in result.text
+    assert not repo.git("-C", str(look), "status", "--short") and not flagged(repo)
+    repo.git("worktree", "remove", str(look))
+    assert repo.agent("false").code == 0 and flagged(repo) == {"A", "B"}
+
+
+@exhaustive
+@pytest.mark.parametrize("name", ["mine.txt", "A.txt"])
+def test_a_commit_on_the_branch_after_a_kill_is_kept(killed, tmp_path, name):
+    killed.git("worktree", "add", "-q", str(look := tmp_path / "look"), "nightrun")
+    (look / name).write_text("mine\n")
+    killed.git("-C", str(look), "add", name)
+    killed.git("-C", str(look), "commit", "-qm", "Mine")
+    killed.git("worktree", "remove", str(look))
+    result = killed.agent()
+    assert result.code == 0 and "Mine" in killed.git("log", "--format=%s", "nightrun")
+    conflicts = name == "A.txt"
+    assert [green["feature"] for green in killed.events("green")] == list("AAB" if conflicts else "AB")
+    assert len(refs(killed)) == conflicts and ("It is kept as" in result.text) == conflicts
+
+
+@exhaustive
+def test_deleting_the_branch_after_a_kill_starts_anew_and_keeps_the_work(killed):
+    killed.git("branch", "-D", "nightrun")
+    result = killed.agent("true", "--max-steps", "1")
+    (kept,) = refs(killed)
+    assert f"git merge nightrun/{kept}" in result.text and "A.txt" not in killed.files()
+    assert killed.git("show", f"nightrun/{kept}:A.txt") == "ok"
+
+
+@exhaustive
+def test_work_that_conflicts_with_the_users_is_confirmed_so_that_they_can_resolve_it(killed):
+    killed.commit({"A.txt": "mine\n"})
+    result = killed.agent()
+    assert result.code == 2 and "conflict" in result.text
+    assert flagged(killed) == {"A"} and killed.statuses()["A"] == "passed" and not refs(killed)
+
+
+@exhaustive
+def test_a_persons_edit_reaches_the_branch_only_with_true_flags(repo):
+    repo.agent()
+    (repo.work / "A.txt").write_text("no\n")
+    (repo.work / "init.sh").write_text("false\n")
+    assert repo.agent().code == 2
+    assert repo.show("A.txt") == "ok" and repo.git("show", "nightrun/unconfirmed:A.txt") == "no"
+    repo.git("-C", str(repo.work), "rm", "-q", "init.sh")
+    repo.git("-C", str(repo.work), "commit", "-qm", "By hand")
+    assert repo.agent("true", "--max-steps", "1").code == 4
+    assert repo.show("A.txt") == "no" and flagged(repo) == {"B"}
