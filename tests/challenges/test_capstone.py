@@ -24,6 +24,7 @@ PATIENCE = 300  # seconds for a night, on a machine that may be busy
 STARTS_NIGHTRUN = """\
 import os, sys
 *arguments, model = sys.argv[1:]
+arguments = ["--key-env", "OPENAI_API_KEY", *arguments]
 if os.environ["TIME_LIMIT"] != "300":  # which is nightrun's own limit for a command
     arguments = ["--step-timeout", os.environ["TIME_LIMIT"], *arguments]
 os.execv(sys.executable, [sys.executable, "-m", "nightrun", "run", *arguments, f"openai:{model}"])
