@@ -22,10 +22,13 @@ BAD_INPUT = 2
 COMMANDS = {
     "demo": (".commands.demo:demo", "Watch a whole night on notekeeper, with the scripted model."),
     "init": (".commands.init:init", "Prepare your repository, and try its checks."),
+    "login": (".commands.login:login", "Log a coding agent in to your subscription."),
     "run": (".commands.run:run", "Build the features of your repository, or resume."),
     "status": (".commands.status:status", "Show where each feature stands."),
     "log": (".commands.log:log", "Show the night's steps and the agent's output."),
     "report": (".commands.report:report", "Write the morning report."),
+    "accept": (".commands.accept:accept", "Show or take a proposed change to a protected file."),
+    "decline": (".commands.accept:decline", "Turn down a proposed change to a protected file."),
     "reject": (".commands.reject:reject", "Take one feature's work out, and open it again."),
     "merge": (".commands.merge:merge", "Merge the work into your branch, if that loses nothing."),
     "clean": (".commands.clean:clean", "Remove what the nights left."),

@@ -23,7 +23,6 @@ from ..disk.events import (
     RefusedHostsEvent,
     RejectionEvent,
     StepEvent,
-    UsageEvent,
     outline_of,
     select,
     stream_events,
@@ -64,6 +63,11 @@ class Standing:
     proposal: ProposalEvent | None = None  # its change to protected files, which waits for a decision
     spending: Spending | None = None
 
+    @property
+    def awaits_decision(self) -> bool:
+        """Whether it is set aside only for its proposal. Its reason then says what the proposal is."""
+        return self.set_aside and bool(self.proposal and self.proposal["waits"])
+
 
 @dataclass(frozen=True)
 class Morning:
@@ -82,6 +86,10 @@ class Morning:
 
     def of_kind(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event["kind"] in kinds]
+
+    def _last_of(self, *kinds: str) -> str:
+        """Return which of these kinds of event came last, or "" if there was none."""
+        return next((event["kind"] for event in reversed(self.events) if event["kind"] in kinds), "")
 
     def having(self, status: Status) -> list[Standing]:
         return [standing for standing in self.standings if standing.status is status]
@@ -116,7 +124,7 @@ class Morning:
     @property
     def is_starting(self) -> bool:
         """Whether a run holds the folder, and has not begun its steps."""
-        return self.running and [event["kind"] for event in self.of_kind("start", "end")][-1:] != ["start"]
+        return self.running and self._last_of("start", "end") != "start"
 
     @property
     def condition(self) -> str:
@@ -125,13 +133,14 @@ class Morning:
             return self.state.outcome.value
         if self.running:
             return "running"
-        turns = self.of_kind("start", "rejection")
-        if turns and turns[-1]["kind"] == "rejection":
+        if self._last_of("start", "rejection") == "rejection":
             return "reopened"
         return "interrupted" if self.events else "not started"
 
     @property
     def reason(self) -> str:
+        if self.state.outcome and self._last_of("end", "decision") == "decision":  # the run's reason is stale
+            return "You have decided on a proposal since the run ended."
         if self.state.outcome:
             ends = [end for end in select(self.events, EndEvent) if end["outcome"] == self.state.outcome]
             return ends[-1]["reason"] if ends else ""
@@ -146,7 +155,7 @@ class Morning:
     @property
     def spending(self) -> Spending | None:
         """What all the runs in the log used, if the model reported anything."""
-        return add_up(select(self.events, UsageEvent))
+        return add_up(self.events)
 
     @property
     def cost(self) -> str:
@@ -154,7 +163,7 @@ class Morning:
         if not (total := self.spending):
             return ""
         starts = [place for place, event in enumerate(self.events) if event["kind"] == "start"]
-        last_run = add_up(select(self.events[max(starts, default=0) :], UsageEvent))
+        last_run = add_up(self.events[max(starts, default=0) :])
         if not total.cost:
             said = "The cost is not known."
         elif last_run and last_run.cost and last_run != total:
@@ -162,7 +171,7 @@ class Morning:
         else:
             said = f"The work cost {total.cost}."
         if total.cost and not total.all_priced:
-            said += " Some calls have no known price."
+            said += " The cost of some calls is not known."
         if total.cached_share is not None:
             said += f" {total.cached_share:.0%} of the input was read from the cache."
         return said
@@ -323,7 +332,7 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
         judgement=_current_judgement(events),
         rejected=bool(rejected),
         proposal=proposal,
-        spending=add_up(select(events, UsageEvent)),
+        spending=add_up(events),
     )
 
 

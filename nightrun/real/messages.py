@@ -61,13 +61,20 @@ def blocked_reason(message: str, prompt: str = "") -> str:
     return reasons[-1] if reasons else ""
 
 
+def proposal_reason(message: str, prompt: str = "") -> str:
+    """Return the reason that a message gives after `PROPOSAL:` for changing a protected file, or ""."""
+    reasons = _marked("PROPOSAL", message, prompt)
+    return reasons[-1] if reasons else ""
+
+
 def _marked(word: str, message: str, prompt: str) -> list[str]:
     """Return the text of each paragraph that starts with `word` and a colon, in plain text or Markdown.
 
     Some programs print their prompt, so a line of the prompt does not count.
     """
     start = r"[ \t#*_`>-]*(?:{})[*_`]*:"
-    paragraph = rf"^{start.format(word)}[*_`]*(\s*.*(?:\n(?!{start.format('BLOCKED|NOTE|PROPOSAL')}).*\S.*)*)"
+    unmarked = f"(?!{start.format('BLOCKED|NOTE|PROPOSAL')})"
+    paragraph = rf"^{start.format(word)}[*_`]*(\s*{unmarked}.*(?:\n{unmarked}.*\S.*)*)"
     echoed = {line.strip() for line in prompt.splitlines()}
     own = "\n".join("" if line.strip() in echoed else line for line in message.splitlines())
     texts = []

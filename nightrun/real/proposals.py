@@ -1,0 +1,280 @@
+"""Turning a refused edit of a protected file into a proposal, which the user accepts or declines later.
+
+1. `ChangeFilter` stores the edit and puts the file back.
+2. At the agent's claim, the edit and the rest of its work become one commit, on no branch. The checks are
+   tried on it, and a `proposal` event records the result. That result is advice, and passes no feature.
+3. If the checks pass only with the edit, and the agent means it, the feature is set aside until the user
+   decides. An agent means it if it gives a reason, or if it makes the same claim after being told.
+
+`steering/decisions.py` carries out the user's decision.
+"""
+
+import math
+import re
+import shlex
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..core import git
+from ..core.types import NOTHING, CheckFailed, Feature, Step, Verdict, VerifyResult
+from ..disk.events import Event, ProposalEvent, read_outline
+from ..disk.proposals import open_proposals
+from ..loop.alert import talk_in
+from ..loop.run import Run
+from ..loop.transcript import clip
+from .claims import Claims
+from .commits import Change, Commit, File, read_commits, subject_for
+from .journal import Journal
+from .messages import LONGEST_MESSAGE, proposal_reason
+from .protection import MOST_NAMED
+from .repository import Repository
+from .steering.undoing import Clash, Undoing
+
+PROPOSAL_REF = "refs/nightrun/proposal-"
+LONGEST_DIFF = 20_000  # characters in the event
+
+_BEFORE_A_REASON = re.compile(r" (?=\**PROPOSAL\**:)")
+_HOW_TO_PROPOSE = (
+    "If the feature can be built without that change, build it so. If it really needs the change, say why in "
+    "a line that starts with `PROPOSAL:`, and finish. A person then decides."
+)
+
+
+@dataclass
+class _Draft:
+    """What the agent has tried to change for the feature in hand."""
+
+    feature: str = ""
+    edits: list[Commit] = field(default_factory=list)  # oldest first
+    is_new: bool = False  # whether an edit came after the last claim
+    reason: str = ""  # what the agent said after `PROPOSAL:`
+    claimed_with: str = ""  # the fingerprint of its other work, when the edits were last tried
+
+
+class Proposals:
+    def __init__(self, run: Run, repository: Repository, claims: Claims, journal: Journal) -> None:
+        self._repository = repository
+        self._claims = claims
+        self._journal = journal
+        self._draft = _Draft()
+        self._last_context = self._last_reply = ""
+        self._failures: dict[str, str] = {}  # for each tree that was tried, why the checks fail, or ""
+        run.log.listeners.append(self._remember_step)
+
+    def after_step(self, run: Run, step: Step, result: VerifyResult) -> tuple[str, str]:
+        """Record a proposal if this step made one.
+
+        Returns what to tell the agent, and why its feature now waits for the user. Either may be "".
+        """
+        edits = self._repository.change_filter.take_refused_edits()
+        if not run.assigned:
+            return "", ""
+        draft = self._update_draft(run.assigned.id, step, edits)
+        if step.feature == NOTHING:
+            if draft.edits and self._journal.blocked:  # it will make no claim
+                return self._propose(run, has_failed=True, means_it=True, check_failed=False)
+            return f"Your edit is kept aside, for when you finish. {_HOW_TO_PROPOSE}" if edits else "", ""
+
+        has_failed, candidate = result.verdict is Verdict.FAILED, self._claims.candidate
+        check_failed = has_failed and not self._repository.change_filter.objected and bool(candidate.failed)
+        needs_additions = check_failed and candidate.needs_additions
+        is_new, draft.is_new = draft.is_new or needs_additions, False
+        if not (draft.edits or needs_additions):
+            return "", ""
+        stands_by_it = has_failed and draft.claimed_with == self._repository.checkout.fingerprint()
+        means_it = bool(draft.reason or stands_by_it or (draft.claimed_with and is_new))
+        if means_it or (is_new and has_failed):
+            return self._propose(run, has_failed, means_it, check_failed)
+        return "", ""  # it has turned to a way that needs no protected file
+
+    def _update_draft(self, feature_id: str, step: Step, edits: list[Commit]) -> _Draft:
+        if self._draft.feature != feature_id:
+            self._draft = _Draft(feature_id)
+        draft = self._draft
+        if step.feature != NOTHING:  # an edit that comes with a claim is whole, and replaces earlier ones
+            names = {name for edit in edits for name in edit.changes}
+            draft.edits = [_only(edit, edit.changes.keys() - names) for edit in draft.edits]
+        draft.edits += edits
+        draft.is_new = draft.is_new or bool(edits)
+        draft.reason = (
+            reason_in(self._last_reply, self._last_context) or self._journal.blocked or draft.reason
+        )
+        return draft
+
+    def _propose(self, run: Run, has_failed: bool, means_it: bool, check_failed: bool) -> tuple[str, str]:
+        """Commit the draft with the agent's other work, try it and log it. Returns as `after_step` does.
+
+        `check_failed` says whether a check is known to fail without the draft.
+        """
+        checkout, draft = self._repository.checkout, self._draft
+        feature = next(each for each in run.state.features if each.id == draft.feature)
+        without, commit, files = self._commit_draft(run, feature)
+        if not files:
+            return "", ""
+        failure = self._try(run, feature, commit, files)
+        waits = has_failed and means_it and not failure
+        is_needless = waits and not check_failed and not self._try(run, feature, without, files)
+        proposal = ProposalEvent(
+            kind="proposal",
+            step=run.state.steps,
+            feature=feature.id,
+            description=feature.description,
+            check=feature.check,
+            commit=commit,
+            files=files,
+            diff=clip(checkout.keys.redact(diff_of(checkout.work, commit, files)), LONGEST_DIFF),
+            reason=checkout.keys.redact(draft.reason or self._last_words()),
+            failure=failure,
+            waits=waits and not is_needless,
+        )
+        run.log.add(proposal)
+        self._repository.change_filter.proposed |= {(feature.id, name) for name in files}
+        draft.claimed_with = checkout.fingerprint()
+        if proposal["waits"] or not has_failed:
+            self._draft = _Draft()
+            return "", why_it_waits(proposal) if proposal["waits"] else ""
+
+        advice = _HOW_TO_PROPOSE
+        if is_needless:
+            advice = "The checks pass without it, so finish again. A person will still see it."
+        elif failure:
+            advice = f"The checks fail with it too. {failure}"
+        told = f"Your change to {named(files)} is kept with your other work as commit {commit[:12]}. {advice}"
+        # A coding agent has no transcript. Its next call reads the journal.
+        self._journal.failure = f"{told}\n{self._journal.failure}"
+        return told, ""
+
+    def _commit_draft(self, run: Run, feature: Feature) -> tuple[str, str, list[str]]:
+        """Return a commit of the agent's work, one that has the draft too, and its protected files.
+
+        Tests that have only gained lines are among those files, since accepting makes the new lines count.
+        """
+        repository, checkout = self._repository, self._repository.checkout
+        run.until_window_ends.close()  # end what the model left running, so that the files hold still
+        repository.change_filter.inspect(run)
+        with checkout.candidate_commit(subject_for(feature), {}) as without:
+            (work,) = read_commits(checkout.work, "--max-count=1", without)
+        edited = _merge_edits(checkout.work, without, self._draft.edits)
+        files = {name: new for name, (_, new) in work.work.items()} | edited
+        commit = checkout.commit_files(subject_for(feature), files)
+        git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
+        return without, commit, sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
+
+    def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
+        """Return why the feature, an earlier one or the suite fails on `commit`, or ""."""
+        tree = git.command(self._repository.checkout.work, "rev-parse", f"{commit}^{{tree}}")
+        if tree not in self._failures:
+            features = [
+                each for each in run.state.features if each.check and (each.passes or each == feature)
+            ]
+            deadline = time.monotonic() + run.seconds_left()
+            try:
+                self._failures[tree] = try_proposal(self._repository, commit, files, features, deadline)
+            except CheckFailed as error:
+                self._failures[tree] = str(error)
+            except TimeoutError:
+                return "The night's time ran out before they had all been tried."
+        return self._failures[tree]
+
+    def _remember_step(self, event: Event) -> None:
+        if event["kind"] == "step":
+            self._last_context, self._last_reply = event["context"], event["reply"]
+
+    def _last_words(self) -> str:
+        words = talk_in(self._last_reply)
+        return words if len(words) <= LONGEST_MESSAGE else f"...{words[-LONGEST_MESSAGE:]}"
+
+
+def reason_in(reply: str, context: str) -> str:
+    """Return what a reply says after `PROPOSAL:`, or "". A model's talk is stored as one line."""
+    talk = f"\n{reply}".partition("\n@")[0]
+    return proposal_reason(_BEFORE_A_REASON.sub("\n", talk), _BEFORE_A_REASON.sub("\n", context))
+
+
+def try_proposal(
+    repository: Repository,
+    commit: str,
+    files: Sequence[str],
+    features: Sequence[Feature],
+    deadline: float = math.inf,
+) -> str:
+    """Run the checks and the suite in a fresh clone, with `files` as the commit has them.
+
+    Returns why they fail, or "". Raises CheckFailed if `init.sh` fails, and TimeoutError at the deadline.
+    """
+    with repository.protection.trusting(files):
+        failures = repository.checks.check_all(commit, features, deadline)
+    if failures:
+        (name, why), *others = failures.items()
+        return f"{name} failed: {why}" + (f" {len(others)} more failed." if others else "")
+    return repository.protection.find_tampering(repository.checks.checkout.changed_files())
+
+
+def waiting_features(run: Run) -> dict[str, str]:
+    """Return the features that only wait for the user's decision, each with what to say of it.
+
+    One whose description or check the user has changed since is built again.
+    """
+    proposals = open_proposals(read_outline(run.home))
+    return {
+        feature.id: why_it_waits(proposal)
+        for feature in run.state.features
+        if not feature.passes and (proposal := proposals.get(feature.id))
+        if proposal["waits"] and is_for(proposal, feature)
+    }
+
+
+def is_for(proposal: ProposalEvent, feature: Feature) -> bool:
+    """Return whether the feature is still what it was when the proposal was made."""
+    return (proposal["description"], proposal["check"]) == (feature.description, feature.check)
+
+
+def why_it_waits(proposal: ProposalEvent) -> str:
+    name = shlex.quote(proposal["feature"])
+    return (
+        f"It waits for you to accept or decline its change to {named(proposal['files'])}. The checks pass "
+        f"with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
+    )
+
+
+def diff_of(work: Path, commit: str, files: Sequence[str]) -> str:
+    """Return what a commit changes in these files, as a unified diff that no setting of git has altered."""
+    plain = ("diff-tree", "-r", "-p", "--no-commit-id", "--no-textconv", "--no-ext-diff", commit)
+    text = git.command(work, "--literal-pathspecs", *plain, "--", *files[:1000])
+    return text.encode(errors="replace").decode()
+
+
+def apply_changes(work: Path, commit: str, changes: Iterable[Mapping[str, Change]]) -> dict[str, File]:
+    """Return the files that differ once `changes` are merged into `commit`. Raises Clash."""
+    undoing = Undoing(work, commit)  # making a change is undoing its opposite
+    opposites = [Commit("", "", "", {n: (new, old) for n, (old, new) in each.items()}) for each in changes]
+    return {name: undoing.stored(file) for name, file in undoing.without(opposites).items()}
+
+
+def _merge_edits(work: Path, commit: str, edits: Sequence[Commit]) -> dict[str, File]:
+    """Merge the refused edits into `commit`. Each was made on a file that had been put back.
+
+    Where the edits of a file clash, its oldest is left out. If its newest clashes with the agent's later work
+    on that file, the file is taken as that edit left it.
+    """
+    changes, whole = [dict(edit.changes) for edit in edits], {}
+    while True:
+        try:
+            return apply_changes(work, commit, changes) | whole
+        except Clash as clash:
+            name = str(clash)
+            oldest, *later = (each for each in changes if name in each)
+            _, new = oldest.pop(name)
+            if not later:
+                whole[name] = new
+
+
+def _only(edit: Commit, names: set[str]) -> Commit:
+    return replace(edit, changes={name: edit.changes[name] for name in names})
+
+
+def named(files: Sequence[str]) -> str:
+    more = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
+    return ", ".join(files[:MOST_NAMED]) + more
