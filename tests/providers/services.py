@@ -1,9 +1,16 @@
 """Each service on a loopback port: it streams as the real one does, and refuses what that is known to."""
 
+import contextlib
 import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from nightrun.real.providers.chat import Request, Turn
+
+HELLO = Request("system", [Turn("user", "hello")], seconds=30)
+LOOK = [("list", {}), ("read", {"path": "feature_list.json"})]
+BUILD = [("write", {"path": "A.txt", "content": "ok\n"}), ("finish", {})]
 
 
 class Refused(Exception):
@@ -28,20 +35,25 @@ class Service:
     """Plays a script of replies, each a list of calls or a raw answer. The last one repeats."""
 
     provider, path, limit_name = "openai", "/chat/completions", "max_tokens"
+    model = "mock"
     most_tokens, thinking_tokens, thought_size = 64_000, 10_000, 1
 
     def __init__(self):
         self.script, self.requests, self.refusals, self.given = [], [], [], {}
+        self.headers = []
         service = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                service.headers.append({name.lower(): value for name, value in self.headers.items()})
                 status, body, *kind = service.answer(self.path, request)
                 self.send_response(status)
                 self.send_header("Content-Type", kind[0] if kind else "application/json")
+                self.send_header("Location", f"{service.url}/elsewhere")
                 self.end_headers()
-                self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+                with contextlib.suppress(ConnectionError):  # the client drops an answer that is too long
+                    self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
 
             def log_message(self, *_):
                 pass
@@ -53,7 +65,7 @@ class Service:
     def answer(self, path, request):
         try:
             require(path.endswith(self.path), "Function tools are not supported on this endpoint.")
-            limit = request[self.limit_name]
+            limit = request.get("options", request)[self.limit_name]
             require(limit <= self.most_tokens, f"{self.limit_name} is too large: {limit}.")
             self.check(request)
         except Refused as refusal:
@@ -61,6 +73,7 @@ class Service:
             return 400, {"error": {"type": "invalid_request_error", "message": str(refusal)}}
         self.requests.append(request)
         item = self.script[min(len(self.requests), len(self.script)) - 1]
+        item = item() if callable(item) else item
         if isinstance(item, tuple):
             return item
         assert request["stream"], "This mock only streams its own replies."
@@ -68,7 +81,10 @@ class Service:
         calls = [(f"id{step:04}{n:03}", name, json.dumps(given)) for n, (name, given) in enumerate(item)]
         thought = f"thought-{step}-" + "x" * self.thought_size
         self.given[thought] = request, calls
-        return sse(self.stream(request, thought, calls, cut=limit < self.thinking_tokens))
+        return self.send(self.stream(request, thought, calls, cut=limit < self.thinking_tokens))
+
+    def send(self, events):
+        return sse(events)
 
     def thoughts_in(self, request):
         return [int(step) for step in re.findall(r"thought-(\d+)-", json.dumps(request))]
@@ -114,6 +130,8 @@ class DeepSeek(Chat):
 
 
 class OpenRouter(Chat):
+    provider, model = "openrouter", "anthropic/claude-mock"
+
     def think(self, thought):
         pieces = [*({"text": half} for half in halves(thought)), {"signature": "signed"}]
         return [{"reasoning_details": [{"type": "reasoning.text", "index": 0, **each}]} for each in pieces]
@@ -157,6 +175,25 @@ class Mistral(Chat):
         require(message.keys() <= {"role", "content", "tool_calls"}, "Extra inputs are not permitted")
         for call in message.get("tool_calls", ()):
             require(re.fullmatch("[a-zA-Z0-9]{9}", call["id"]), "Tool call id must have a length of 9.")
+
+
+class Ollama(Service):
+    provider, path, limit_name = "ollama", "/api/chat", "num_predict"
+
+    def check(self, request):
+        calls = [call for message in request["messages"] for call in message.get("tool_calls", ())]
+        require(all(isinstance(call["function"]["arguments"], dict) for call in calls), "Cannot unmarshal.")
+
+    def stream(self, request, thought, calls, cut):
+        yield from ({"message": {"content": "", "thinking": half}} for half in halves(thought))
+        for _, tool, arguments in calls:
+            yield {
+                "message": {"tool_calls": [{"function": {"name": tool, "arguments": json.loads(arguments)}}]}
+            }
+        yield {"done": True, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 10}
+
+    def send(self, events):
+        return 200, "".join(f"{json.dumps(event)}\n" for event in events), "application/x-ndjson"
 
 
 class OpenAI(Service):

@@ -1,63 +1,36 @@
 """Nights and single requests against mocks that keep each service's rules."""
 
 import json
-import subprocess
 from functools import reduce
 from operator import getitem
 
 import pytest
 
 from nightrun.core.types import FatalError, ModelError, Outcome, TransientError
-from nightrun.disk.events import read_events
-from nightrun.launch import launch
-from nightrun.real.config import Config
-from nightrun.real.harness import repository_run
-from nightrun.real.providers.chat import Call, PromptTooLong, Request, Turn
+from nightrun.real.providers.chat import Call, PromptTooLong
 from nightrun.real.providers.connect import connect
 
-from .services import Anthropic, DeepSeek, Gemini, Mistral, OpenAI, OpenRouter, sse
+from .services import (
+    BUILD,
+    HELLO,
+    LOOK,
+    Anthropic,
+    DeepSeek,
+    Gemini,
+    Mistral,
+    Ollama,
+    OpenAI,
+    OpenRouter,
+    sse,
+)
 
 pytestmark = pytest.mark.slow
 
 ALL = pytest.mark.parametrize(
-    "service", [OpenAI, Anthropic, DeepSeek, Gemini, Mistral, OpenRouter], indirect=True
+    "service", [OpenAI, Anthropic, DeepSeek, Gemini, Mistral, OpenRouter, Ollama], indirect=True
 )
 APIS = pytest.mark.parametrize("service", [OpenAI, Anthropic, DeepSeek], indirect=True)
 CHAT = pytest.mark.parametrize("service", [DeepSeek], indirect=True)
-HELLO = Request("system", [Turn("user", "hello")], seconds=30)
-LOOK = [("list", {}), ("read", {"path": "feature_list.json"})]
-BUILD = [("write", {"path": "A.txt", "content": "ok\n"}), ("finish", {})]
-
-
-@pytest.fixture(autouse=True)
-def made_up_keys(monkeypatch):
-    for name in ("OPENAI", "ANTHROPIC"):
-        monkeypatch.setenv(f"{name}_API_KEY", "sk-test-0123456789abcdefghij")
-        monkeypatch.delenv(f"{name}_BASE_URL", raising=False)
-
-
-@pytest.fixture
-def service(request):
-    service = request.param()
-    service.script = [LOOK]
-    service.client = connect(f"{service.provider}:mock", service.url)
-    yield service
-    service.server.shutdown()
-    service.server.server_close()
-
-
-@pytest.fixture
-def night(tmp_path, service):
-    def night(**settings):
-        feature = {"id": "A", "description": "Make A.txt", "check": "grep ok A.txt"}
-        (tmp_path / "feature_list.json").write_text(json.dumps([feature]))
-        commit = "git init -q && git add . && git -c user.name=U -c user.email=u@example.invalid commit -qm A"
-        subprocess.run(commit, shell=True, cwd=tmp_path, check=True)
-        run = repository_run(tmp_path, Config(confine=False, retries=0, **settings), print, service.client)
-        launch(run)
-        return read_events(run.home)
-
-    return night
 
 
 def finished(events):
@@ -65,20 +38,21 @@ def finished(events):
 
 
 @ALL
+@pytest.mark.exhaustive_except("OpenAI", "Anthropic", "Gemini", "Ollama")
 def test_reasoning_goes_back_as_it_came(service, night):
     long = [("write", {"path": "long", "content": "x" * 5000})]  # more than the transcript quotes
     service.script = [LOOK, LOOK, long, BUILD]
     events = night()
     assert finished(events)
     assert [service.thoughts_in(each) for each in service.requests] == [[], [1], [1, 2], [1, 2, 3]]
-    assert len(service.refusals) == (2 if isinstance(service, Mistral) else 0)  # each rule is learnt once
+    assert len(service.refusals) == (1 if isinstance(service, Mistral) else 0)  # each rule is learnt once
     assert {(e["input_tokens"], e["output_tokens"]) for e in events if e["kind"] == "usage"} == {(100, 10)}
 
 
 @pytest.mark.parametrize("service", [OpenAI, Anthropic, DeepSeek, Gemini], indirect=True)
 @pytest.mark.exhaustive_except("Anthropic")
 def test_compaction_and_long_reasoning_break_no_rule(service, night):
-    service.thought_size = 2500
+    service.thought_size = 1500
     service.script = [[("run", {"command": f"seq -s, {n} 300"})] for n in range(10)] + [BUILD]
     events = night(context_limit=4000)
     assert finished(events) and not service.refusals

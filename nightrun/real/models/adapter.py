@@ -56,7 +56,7 @@ class Adapter:
         try:
             answer = self._meter.send(self._provider, self._system, turns, self._schemas, key=self._cache_key)
         except PromptTooLong as error:
-            self._lower_limit(len(context) + self.chat.extra_size, str(error))
+            self._lower_limit(len(context) + self.chat.extra_size + self.chat.reasoning_size, str(error))
         else:
             self._take(answer)
         # A harness with no recall slot shows the model only its claim. `recall` puts the whole turn here.
