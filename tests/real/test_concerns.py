@@ -76,7 +76,7 @@ def test_ordinary_edits_are_not():
         (
             "pyproject.toml",
             "",
-            '[tool.setuptools]\npackages = ["a"]\n[tool.coverage.run]\nsource = ["a"]',
+            '[tool.setuptools]\npackages = ["a"]\n[[tool.mypy.overrides]]\nmodule = "a"',
             None,
         ),
         ("Pipfile", "", '[packages]\nx = "*"', ["+ [packages]", '+ x = "*"']),

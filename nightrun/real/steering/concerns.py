@@ -26,9 +26,13 @@ _FEW_BYTES = 1000
 _REWRITTEN = 50  # lines. To lose this many is worth naming even if as much new text came in their place
 _MOST_QUOTED = 6  # lines
 
-# Files in which only some tables name dependencies, and a word from the names of those tables.
-_TABLES = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json")
-_TABLE_WORDS = ("dependenc", "require", "overrides", "resolutions", "sources", "index", "patch")
+# Files in which only some tables name dependencies, each with words from the names of those tables.
+_TABLES = {
+    "package.json": ("dependencies", "overrides", "resolutions"),
+    "pyproject.toml": ("dependenc", "requires", "sources", "index"),
+    "Cargo.toml": ("dependencies", "patch"),
+    "composer.json": ("require", "repositories"),
+}
 _LISTS = (
     *(
         "*requirements*.txt",
@@ -115,20 +119,20 @@ def _entries(name: str, content: bytes) -> list[str]:
     if text.strip() and _matches(name, _TABLES):
         with contextlib.suppress(ValueError, RecursionError):  # then its lines are compared
             document = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
-            return sorted(_dependencies(document, (), inside=False))
+            return sorted(_dependencies(document, _TABLES[PurePosixPath(name).name]))
     return [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
 
 
-def _dependencies(value: object, keys: tuple[str, ...], inside: bool) -> Iterator[str]:
-    """Yield each value in a table of dependencies, after the keys that lead to it from that table."""
+def _dependencies(value: object, words: Sequence[str], keys: tuple[str, ...] = ()) -> Iterator[str]:
+    """Yield each value in a table whose name holds one of `words`, after the keys from that table on."""
     if isinstance(value, dict):
         for key, each in value.items():
-            names_table = any(word in key.lower() for word in _TABLE_WORDS)
-            yield from _dependencies(each, (*keys, key) if inside else (key,), inside or names_table)
+            is_inside = keys or any(word in key.lower() for word in words)
+            yield from _dependencies(each, words, (*keys, key) if is_inside else ())
     elif isinstance(value, list):
         for each in value:
-            yield from _dependencies(each, keys, inside)
-    elif inside:
+            yield from _dependencies(each, words, keys)
+    elif keys:
         yield f"{'.'.join(keys)}: {value}"
 
 
