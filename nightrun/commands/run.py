@@ -49,7 +49,7 @@ def run(
     step_timeout: StepTimeout = None,
     tool_format: Annotated[ToolFormat | None, typer.Option(help="How the model calls tools.")] = None,
     judge: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:NAME", help="A model to review features with no check.")
+        str | None, typer.Option(metavar="PROVIDER:NAME", help="A second model, to review each feature.")
     ] = None,
     alert_cmd: Annotated[
         str | None, typer.Option("--alert", metavar="CMD", help="Run this on a halt.")
