@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.types import RunState
+from .state import STATE_FILE
 from .writing import write_atomically
 
 CONFIRMED_FILE = "confirmed.json"
@@ -24,8 +25,9 @@ def write_confirmed(home: Path, commit: str, ids: Iterable[str]) -> None:
 def unconfirmed(home: Path, state: RunState) -> set[str]:
     """Return the features that pass by the state, and must not be shown as verified."""
     passing = {feature.id for feature in state.features if feature.passes}
+    path = (home / STATE_FILE).resolve().with_name(CONFIRMED_FILE)  # `home` may be the folder of links
     try:
-        document = json.loads((home / CONFIRMED_FILE).read_bytes())
+        document = json.loads(path.read_bytes())
         version, commit = document["version"], document["commit"]
         # With version 1, the branch moved on without waiting for a fresh clone.
         applies = version == VERSION or (version == 1 and commit == state.green_point)

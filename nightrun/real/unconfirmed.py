@@ -109,7 +109,7 @@ def put_aside(repo: Path) -> str:
         name = _keep(repo, newest)
         notice = (
             f"The branch {BRANCH} was changed or removed after the last run, so that run's unconfirmed work "
-            f"is left out. It is kept as {name}. To use it, run `git merge {name}`."
+            f"is left out. It is kept as {name}. `git log -p {name}` shows it."
         )
     _update_refs(repo, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
     return notice

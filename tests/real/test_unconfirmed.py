@@ -115,7 +115,7 @@ def test_deleting_the_branch_after_a_kill_starts_anew_and_keeps_the_work(killed)
     killed.git("branch", "-D", "nightrun")
     result = killed.agent("true", "--max-steps", "1")
     (kept,) = refs(killed)
-    assert f"git merge nightrun/{kept}" in result.text and "A.txt" not in killed.files()
+    assert f"git log -p nightrun/{kept}" in result.text and "A.txt" not in killed.files()
     assert killed.git("show", f"nightrun/{kept}:A.txt") == "ok"
 
 

@@ -115,7 +115,7 @@ def test_a_fresh_clone_keeps_only_the_caches_of_package_managers_and_of_the_user
 @pytest.mark.sandbox
 def test_a_file_that_the_agents_code_left_in_a_cache_passes_nothing(repo):
     download = "test -e ~/.cache/browser || { mkdir -p ~/.cache/browser; echo downloading; }"
-    repo.commit({"init.sh": f"{download} > downloads", ".gitignore": "downloads"})
+    repo.commit({"init.sh": f"({download}) > downloads", ".gitignore": "downloads"})
     repo.features(repo.feature("A", check="cat downloads; sh A.sh"))
     script = (
         "if test -e A.sh; then echo 'ls ~/.cache/left'; else echo '! touch ~/.cache/left'; fi > n; mv n A.sh"
