@@ -21,11 +21,11 @@ def need(program):
 
 @pytest.fixture
 def global_settings(tmp_path, monkeypatch):
-    """Give the user a global configuration that a test may add to."""
-    monkeypatch.setenv(
-        "GIT_CONFIG_GLOBAL", str(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path / "global"))
-    )
+    """Give the user a global configuration that a test may add to, and return its path."""
+    path = str(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path / "global"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", path)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return path
 
 
 def test_a_repository_with_reftable_has_a_night_a_merge_and_a_clean(reftable, repo, tmp_path):
@@ -58,7 +58,7 @@ def test_the_demo_runs_where_reftable_is_the_default(reftable, nightrun, tmp_pat
 
 
 def test_settings_for_a_windows_drive_do_not_reach_our_checkouts(global_settings, repo):
-    repo.git("config", "--global", "core.autocrlf", "true")
+    repo.git("config", "--file", global_settings, "core.autocrlf", "true")
     for name, value in {"fileMode": "false", "symlinks": "false", "ignoreCase": "true"}.items():
         repo.git("config", f"core.{name}", value)
     repo.commit({"init.sh": "set -e\r\ntrue\r\n"})  # which git stores with plain line ends
@@ -122,7 +122,7 @@ def test_git_crypt_files_stay_encrypted_and_the_night_runs(repo):
 @pytest.mark.sandbox
 def test_no_filter_or_driver_runs_the_agents_files(global_settings, repo, tmp_path):
     mark = tmp_path / "ran outside the sandbox"
-    repo.git("config", "--global", "filter.strip.clean", "sh tool.sh")
+    repo.git("config", "--file", global_settings, "filter.strip.clean", "sh tool.sh")
     repo.git("config", "filter.strip.required", "true")
     repo.git("config", "filter.strip.smudge", "cat")
     repo.git("config", "merge.strip.driver", "sh tool.sh")
