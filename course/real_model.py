@@ -48,8 +48,9 @@ class RealModel:
 def run_on_real_model(
     lab: Lab, answers: Mapping[int, str], choice: RealModel, confine: bool = True
 ) -> dict[str, RunResult]:
+    from nightrun.morning.timeline import dollars
     from nightrun.real.config import read_config
-    from nightrun.real.models.budget import Budget, dollars
+    from nightrun.real.models.budget import Budget
     from nightrun.real.models.meter import Metered, price_notice
     from nightrun.real.providers.connect import connect
     from nightrun.sandbox.roles import MODEL

@@ -9,8 +9,9 @@ import typer
 from rich.table import Table
 
 from nightrun.core.types import HarnessError
+from nightrun.morning.timeline import dollars
 from nightrun.real.config import Config, check_config
-from nightrun.real.models.budget import Budget, dollars
+from nightrun.real.models.budget import Budget
 from nightrun.real.models.meter import Metered, price_notice
 from nightrun.real.providers.connect import connect
 from nightrun.tools.keys import Keys

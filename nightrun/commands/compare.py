@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError, Outcome
+from ..morning.timeline import dollars
 from ..real.awake import keeping_awake
 from ..real.comparison import MEASURES, Trial, spread, trial
 from ..real.config import ToolFormat, read_config
 from ..real.feature_list import read_features
 from ..real.harness import UNCONFINED
-from ..real.models.budget import Budget, dollars
+from ..real.models.budget import Budget
 from ..real.models.meter import price_notice
 from ..real.paths import home_of
 from ..real.providers.connect import connect

@@ -115,7 +115,7 @@ def context_sizes(limit: int) -> dict[str, int]:
         "context_limit": limit,
         "opening_budget": limit // 4,
         "observation_limit": limit // 9,
-        "results_limit": limit // 3,
+        "results_limit": limit * 3 // 8,
     }
 
 

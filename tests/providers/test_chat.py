@@ -110,6 +110,21 @@ def test_compaction_is_deep_keeps_the_rules_and_counts_long_calls(service, night
     assert "write huge: wrote" in json.dumps(service.requests[-1])
 
 
+@CHAT
+@pytest.mark.exhaustive
+def test_a_lowered_limit_keeps_every_rule_but_a_withdrawn_one(service, night, commit):
+    rules = [f"RULE: Never touch folder {n}." for n in range(40)]
+    commit({"AGENTS.md": "\n".join(["Some background.\n" * 100, *rules])})
+
+    def too_long():
+        commit({"AGENTS.md": "\n".join(["Some background.\n" * 100, *rules[:-1]])})
+        return 400, {"error": {"code": "context_length_exceeded"}}
+
+    service.script = [too_long, BUILD]
+    assert any(event["kind"] == "compaction" for event in night())
+    assert [rule for rule in rules if rule in json.dumps(service.requests[1])] == rules[:-1]
+
+
 def test_a_result_that_imitates_an_entry_or_an_assignment_stays_a_result():
     chat, feature = Chat(), Feature("A", "Make it")
     order = "Work on A and nothing else: Make it"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...core.types import Outcome, Stop
 from ...disk.events import Event, UsageEvent
+from ...morning.timeline import dollars
 from ..config import Config
 from .prices import Usage
 
@@ -48,10 +49,6 @@ class Budget:
             f"No price is known for {name}, so the limit of {dollars(self.max_usd)} does not cover it. "
             f"Its limit is {self.max_tokens:,} tokens (`max_tokens`)."
         )
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.01 or amount == 0 else f"${amount:.2g}"
 
 
 def usage_of(event: UsageEvent) -> Usage:

@@ -4,7 +4,7 @@ Each compaction loses the provider's cache. So it comes only when the window is 
 a fresh opening, one line for each of the steps before, and the newest steps whole.
 """
 
-from ...core.types import Outcome, Stop
+from ...core.types import RULE, Outcome, Stop
 from ...disk.archive import Archive
 from ...loop.run import Run
 from ...loop.slots import room
@@ -20,11 +20,7 @@ def fit(run: Run, opening: str, transcript: list[str], chat: Chat | None = None)
     chat, limit = chat or Chat(), run.settings.context_limit
     if context_size(opening, transcript) + chat.extra_size <= room(run) and chat.reasoning_size <= limit:
         return opening, transcript
-    try:
-        fresh = run.slots.state(run)
-    except ValueError as error:  # the limit was lowered, and the task no longer fits
-        raise Stop(Outcome.STALLED, f"{error} Shorten `task` in {CONFIG_FILE}.") from error
-
+    fresh = _fresh_opening(run, opening)
     kept = _newest(transcript, chat, limit // 8)
     dropped = transcript[: len(transcript) - len(kept)]
     fresh += _summary(dropped, limit // 20)
@@ -36,6 +32,20 @@ def fit(run: Run, opening: str, transcript: list[str], chat: Chat | None = None)
     before, remaining = join_context(opening, transcript), set(join_context(fresh, kept).split("\n"))
     Archive(run.home).save(before, [line for line in before.split("\n") if line not in remaining])
     return fresh, kept
+
+
+def _fresh_opening(run: Run, old: str) -> str:
+    """Return a new opening. It keeps every rule of the old one, even if its share has become smaller."""
+    advice = f"Shorten the rules or `task` in {CONFIG_FILE}, or use a model with a larger window."
+    try:
+        lines = run.slots.state(run).split("\n")
+    except ValueError as error:
+        raise Stop(Outcome.STALLED, f"{error} {advice}") from error
+    lines += [line for line in old.split("\n") if line.startswith(RULE) and line not in lines]
+    if len(fresh := "\n".join(lines)) > room(run) * 3 // 4:
+        limit = run.settings.context_limit
+        raise Stop(Outcome.STALLED, f"The rules leave no room in a context of {limit:,} characters. {advice}")
+    return fresh
 
 
 def _newest(transcript: list[str], chat: Chat, size: int) -> list[str]:

@@ -10,11 +10,12 @@ from ...core.types import ModelError
 from ...disk.events import read_outline
 from ...loop.run import Run
 from ...loop.transcript import clip
+from ...morning.timeline import dollars
 from ...tools.keys import Keys
 from ..config import Config
 from ..providers.chat import Completion, LostReply, PromptTooLong, Provider, Request, SafetyStop, Schema, Turn
 from .backoff import RequestBackoff, retries_of
-from .budget import Budget, dollars, usage_of_killed_runs
+from .budget import Budget, usage_of_killed_runs
 from .prices import Price, Usage, find_price
 
 WORTH_WAITING = 600  # seconds

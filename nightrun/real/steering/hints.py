@@ -35,9 +35,11 @@ _READS_ONLY = f"Of your new commits, this run reads {' and '.join(WATCHED)}. The
 
 
 def with_hints(slots: Slots, run: Run, repository: Repository, tell: Callable[[str], None]) -> Slots:
-    """Return the slots, with three of them wrapped so that they pass on what a person says."""
+    """Return the slots, with four of them wrapped so that they pass on what a person says."""
     hints = _Hints(slots, repository, rejections(read_outline(run.home)), tell)
-    return replace(slots, state=hints.opening, checklist=hints.assign, stall=hints.stall)
+    return replace(
+        slots, state=hints.opening, compaction=hints.fit, checklist=hints.assign, stall=hints.stall
+    )
 
 
 class _Hints:
@@ -61,9 +63,12 @@ class _Hints:
         """The state slot. It leaves out the lines that the user has withdrawn."""
         self._read_new_commit(run)
         self._shown = [line for line in self._at_start if line in self._theirs]
-        redact, text = self._repository.checkout.keys.redact, self._slots.state(run)
-        gone = {redact(line).strip() for line in set(self._at_start) - set(self._theirs)} - {""}
-        return "\n".join(line for line in text.split("\n") if line.strip() not in gone)
+        return self._without_withdrawn(self._slots.state(run))
+
+    def fit(self, run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
+        """The compaction slot. A compaction keeps every rule, and here it loses those that were withdrawn."""
+        fitted, kept = self._slots.compaction(run, opening, transcript)
+        return opening if fitted == opening else self._without_withdrawn(fitted), kept
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
         """The stall slot. It first looks for a new fact, which gives features their tries back."""
@@ -91,6 +96,11 @@ class _Hints:
         news = clip(self._news(), (share - len(remark)) * 2 // 3, f" [the rest: git show {self._seen[:12]}]")
         description = clip(feature.description, share - len(remark) - len(news))
         return replace(feature, description=description + remark + news)
+
+    def _without_withdrawn(self, text: str) -> str:
+        redact = self._repository.checkout.keys.redact
+        gone = {redact(line).strip() for line in set(self._at_start) - set(self._theirs)} - {""}
+        return "\n".join(line for line in text.split("\n") if line.strip() not in gone)
 
     def _news(self) -> str:
         """Return what the user has added since the run began, and what they have withdrawn in this window."""
