@@ -114,10 +114,10 @@ def test_compaction_is_deep_keeps_the_rules_and_counts_long_calls(service, night
 @pytest.mark.exhaustive
 def test_a_lowered_limit_keeps_every_rule_but_a_withdrawn_one(service, night, commit):
     rules = [f"RULE: Never touch folder {n}." for n in range(40)]
-    commit({"AGENTS.md": "\n".join(["Some background.\n" * 100, *rules])})
+    commit({"AGENTS.md": "\n".join(["Some background.\n" * 300, *rules])})
 
     def too_long():
-        commit({"AGENTS.md": "\n".join(["Some background.\n" * 100, *rules[:-1]])})
+        commit({"AGENTS.md": "\n".join(["Some background.\n" * 300, *rules[:-1]])})
         return 400, {"error": {"code": "context_length_exceeded"}}
 
     service.script = [too_long, BUILD]

@@ -67,3 +67,11 @@ def test_no_control_code_of_a_models_program_reaches_the_terminal(capsys):
         show(bytes([byte]))
     shown = capsys.readouterr().err
     assert shown.endswith("café\n") and shown.removesuffix("\n").isprintable()
+
+
+@pytest.mark.exhaustive
+def test_refusals_end_the_night_with_the_alert(repo, provider, tmp_path):
+    provider.script = [(200, {"choices": [{"message": {"refusal": "I cannot help with that."}}]}, {})]
+    result = repo.run(*provider.options(), "--alert", f"cat > '{tmp_path}/alert'")
+    assert (result.code, len(provider.requests)) == (5, 3)
+    assert "I cannot help with that." in (tmp_path / "alert").read_text()
