@@ -1,11 +1,19 @@
-"""The recipes of docs/models.md, each run with the real program against a mock of its provider.
+"""Each named agent, as the real program, in confined nights against a mock of its provider.
 
-    python benchmarks/coding_agents.py [claude] [codex] [aider] [opencode]
+    python benchmarks/coding_agents.py [claude] [codex] [gemini] [opencode] [aider] [--only NIGHT]
 
-Put the programs on PATH first, and run it as an ordinary user, since Codex's own sandbox does not nest for
-root. It needs bubblewrap, `unshare` and `ip`. Each night is confined, and all of it runs in a network
-namespace that has nothing but loopback, with an empty home, a bare environment and a made-up key. The mock
-asks for one file, so this shows the wiring and nothing about skill. Exits 1 unless every night passes.
+| Night | Must |
+|---|---|
+| build | build one feature, with no nightrun.toml, and count the tokens that the mock sent |
+| login | do the same with a made-up login in the agent's own folder, and no key |
+| budget | stop a model that never finishes, within two requests of `--max-usd` |
+| limit | wait out a usage limit of 90 seconds, and then build the feature in one step |
+| key, model, refusal | halt with the alert on a refused key, an unknown model, and a refusal or safety stop |
+
+Put the programs on PATH first. It needs bubblewrap, `unshare`, `ip` and `openssl`. Every night runs in a
+network namespace that has nothing but loopback, with an empty home, a bare environment and a made-up key. The
+mock has a made-up host name and certificate, so the requests go through the sandbox's proxy as a provider's
+would. This shows the wiring and nothing about skill. Exits 1 unless every night does what it must.
 """
 
 import argparse
@@ -13,168 +21,144 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import time
 from pathlib import Path
-from typing import Any
+
+from mock_providers import CACHED, KEY, UNCACHED, MockProviders
 
 from nightrun.core import git
+from nightrun.disk.events import FaultEvent, StepEvent, UsageEvent, WaitEvent, read_events, select
+from nightrun.real.agents.folder import AgentFolder
+from nightrun.real.agents.named import RECIPES
+from nightrun.real.paths import home_of
 
-Json = dict[str, Any]
-
-KEY = "sk-made-up-0123456789abcdefghij"
-URL = "http://127.0.0.1:8400"  # free, since the namespace is new
-BUILD = "echo ok > greeting.txt"
-# For each program: its command, and the variable that it takes its key from.
-RECIPES = {
-    "claude": ('claude -p --allowedTools "Read,Edit,Write,Bash" --max-budget-usd 3', "ANTHROPIC_API_KEY"),
-    "codex": ("codex exec --sandbox workspace-write -", "CODEX_API_KEY"),
-    "aider": (
-        "aider --model openai/NAME --yes-always --no-auto-commits --no-gitignore"
-        ' --no-check-update --no-analytics --message "$(cat)"',
-        "OPENAI_API_KEY",
-    ),
-    "opencode": ("opencode run -m anthropic/NAME", "ANTHROPIC_API_KEY"),
+HOST = "provider.test"
+MAX_USD = 0.3
+# For each program: the value of --agent, its key's variable, and the variable that leads it to the mock.
+AGENTS = {
+    "claude": ("claude", "ANTHROPIC_API_KEY", f"ANTHROPIC_BASE_URL=https://{HOST}"),
+    "codex": ("codex", "OPENAI_API_KEY", f"OPENAI_BASE_URL=https://{HOST}/v1"),
+    "gemini": ("gemini", "GEMINI_API_KEY", f"GOOGLE_GEMINI_BASE_URL=https://{HOST}"),
+    "opencode": ("opencode", "ANTHROPIC_API_KEY", f"ANTHROPIC_BASE_URL=https://{HOST}/v1"),
+    "aider": ("aider:openai/gpt-4.1", "OPENAI_API_KEY", f"OPENAI_BASE_URL=https://{HOST}/v1"),
 }
-# What points them at the mock.
-CODEX_CONFIG = f"""model_provider = "mock"
-[model_providers.mock]
-name = "mock"
-base_url = "{URL}/v1"
-wire_api = "responses"
-requires_openai_auth = true
-"""
-OPENCODE_CONFIG = {"provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1"}, "models": {"NAME": {}}}}}
-VARIABLES = {
-    "ANTHROPIC_BASE_URL": URL,
-    "OPENAI_API_BASE": f"{URL}/v1",
-    "OPENCODE_CONFIG_CONTENT": json.dumps(OPENCODE_CONFIG),
+# Gemini CLI sends a login only to Google's own address, and aider has none.
+LOGINS = {
+    "claude": {"claudeAiOauth": {"accessToken": KEY, "expiresAt": 4e12, "scopes": ["user:inference"]}},
+    "codex": {"auth_mode": "apikey", "OPENAI_API_KEY": KEY},
+    "opencode": {"anthropic": {"type": "api", "key": KEY}},
 }
+NIGHTS = ("build", "login", "budget", "limit", "key", "model", "refusal")
+BEHAVIOURS = {"login": "build", "budget": "endless"}  # of the mock, where the night's name differs
 
 
-def messages(request: Json) -> list[Json]:
-    shells = [tool["name"] for tool in request.get("tools", ()) if tool.get("name", "").lower() == "bash"]
-    block: Json = {"type": "text", "text": ""}
-    delta, reason = {"type": "text_delta", "text": "Done."}, "end_turn"
-    if shells and BUILD not in json.dumps(request):
-        block, reason = {"type": "tool_use", "id": "toolu_1", "name": shells[0], "input": {}}, "tool_use"
-        arguments = json.dumps({"command": BUILD, "description": "Write the file"})
-        delta = {"type": "input_json_delta", "partial_json": arguments}
-    usage = {"input_tokens": 10, "output_tokens": 10}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request["model"]}
-    return [
-        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
-        {"type": "message_stop"},
-    ]
-
-
-def responses(request: Json) -> list[Json]:
-    item: Json = {
-        "type": "message",
-        "role": "assistant",
-        "content": [{"type": "output_text", "text": "Done."}],
-    }
-    if BUILD not in json.dumps(request):
-        arguments = json.dumps({"cmd": BUILD})
-        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": arguments}
-    return [
-        {"type": "response.created", "response": {"id": "resp_1"}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "resp_1"}},
-    ]
-
-
-def completions(request: Json) -> list[Json]:
-    delta = {"role": "assistant", "content": "greeting.txt\n```\nok\n```\n"}  # aider's form for a whole file
-    return [{"id": "chat_1", "choices": [{"index": 0, "delta": delta, "finish_reason": "stop"}]}]
-
-
-class Mock(BaseHTTPRequestHandler):
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        apis = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}
-        if not (api := apis.get(self.path.partition("?")[0])):
-            return self.send_error(404)
-        if KEY not in (
-            self.headers["x-api-key"],
-            self.headers.get("Authorization", "").removeprefix("Bearer "),
-        ):
-            return self.send_error(401)
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for event in api(json.loads(body)):
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
-
-    def log_message(self, *_: object, **__: object) -> None:
-        pass
-
-
-def night(name: str) -> bool:
-    """One feature, built by the program. This runs inside the namespace."""
+def start_mock(scratch: Path, behaviour: str) -> MockProviders:
+    """Serve HOST on this namespace's loopback, with a certificate that the programs are told to trust."""
     if [interface for _, interface in socket.if_nameindex()] != ["lo"]:
         sys.exit("This network namespace has more than loopback. Nothing was run.")
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    server = ThreadingHTTPServer(("127.0.0.1", int(URL.rpartition(":")[2])), Mock)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    (Path.home() / ".codex").mkdir()
-    (Path.home() / ".codex/config.toml").write_text(CODEX_CONFIG)
-    (repo := Path.home().parent / "project").mkdir()
+    (scratch / "hosts").write_text(f"127.0.0.1 localhost {HOST}\n")
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    script = f"""ip link set lo up && mount --bind hosts /etc/hosts &&
+        {new} -subj /CN=Made-up -keyout authority.key -out authority.pem &&
+        {new} -subj /CN={HOST} -keyout server.key -out server.pem -CA authority.pem -CAkey authority.key \\
+            -addext subjectAltName=DNS:{HOST} -addext basicConstraints=CA:false"""
+    subprocess.run(script, shell=True, cwd=scratch, check=True, capture_output=True)
+    os.environ.update(dict.fromkeys(["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"], str(scratch / "authority.pem")))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(scratch / "server.pem", scratch / "server.key")
+    return MockProviders(behaviour, 443, tls)
+
+
+def run_night(name: str, night: str) -> bool:
+    """Run one night and say how it went. This runs inside the namespace."""
+    scratch = Path.home().parent
+    mock = start_mock(scratch, BEHAVIOURS.get(night, night))
+    agent, key_variable, _ = AGENTS[name]
+    if night == "login":
+        folder = AgentFolder(RECIPES[name]).path
+        folder.mkdir(parents=True)
+        (folder / RECIPES[name].login_files[0]).write_text(json.dumps(LOGINS[name]))
+    else:
+        os.environ[key_variable] = KEY
+    (repo := scratch / "project").mkdir()
     git.init(repo)
     feature = {"description": "Write ok into greeting.txt", "check": "grep ok greeting.txt"}
     (repo / "feature_list.json").write_text(json.dumps([feature]))
-    (repo / ".gitignore").write_text(".aider*\n")
-    settings = 'pass_env = ["OPENCODE_CONFIG_CONTENT"]\nreadable = ["~/.codex/config.toml"]\n'
-    (repo / "nightrun.toml").write_text(settings + f'allow_hosts = ["{URL.removeprefix("http://")}"]\n')
+    if night == "budget":  # aider makes one request in a call, so it needs several
+        (repo / "nightrun.toml").write_text(f"max_usd = {MAX_USD}\nmax_failures = 10\n")
     git.commit_all(repo, "Add the feature")
+
     command = ["unshare", "--map-user=1000", "--map-group=1000"]  # the namespace made us root
-    command += [sys.executable, "-m", "nightrun", "run", str(repo), "--agent-cmd", RECIPES[name][0]]
-    done = subprocess.run(
-        [*command, "--max-steps", "1", "--max-hours", "0.1"], capture_output=True, text=True
+    command += [sys.executable, "-m", "nightrun", "run", str(repo), "--agent", agent, "--max-hours", "0.2"]
+    started = time.monotonic()
+    done = subprocess.run([*command, "--alert", f"cat > {scratch}/alert"], capture_output=True, text=True)
+    problem, figures = judge(night, repo, mock, done.returncode)
+    print(
+        f"{name:<9}{night:<8}{problem or 'ok':<4} {time.monotonic() - started:4.0f} s, {figures}", flush=True
     )
-    if done.returncode:
-        log = repo / ".nightrun/events.jsonl"
-        print(f"{name}: FAILED\n{done.stdout}{done.stderr}{log.read_text()[-3000:] if log.exists() else ''}")
+    if problem:
+        print(done.stdout, done.stderr)
+        subprocess.run([sys.executable, "-m", "nightrun", "log", str(repo)])
+    return not problem
+
+
+def judge(night: str, repo: Path, mock: MockProviders, exit_code: int) -> tuple[str, str]:
+    """Return what the night got wrong, or "", and its figures."""
+    events = read_events(home_of(repo))
+    used, steps, faults = select(events, UsageEvent), select(events, StepEvent), select(events, FaultEvent)
+    costs = [event.get("usd") or 0 for event in used]
+    sent = sum(event["input_tokens"] for event in used)
+    waited = sum(event["seconds"] for event in select(events, WaitEvent))
+    must = {}
+    if sent or night != "refusal":  # OpenAI's safety stop comes with no usage
+        must["count every request"] = sent == mock.replies * (UNCACHED + CACHED)
+    if night == "budget":
+        must["stop at the limit"] = exit_code == 4 and MAX_USD <= sum(costs) < MAX_USD + 2 * max(costs)
+    elif night in ("build", "login", "limit"):
+        changed = git.command(repo, "diff", "--name-only", "HEAD", "nightrun").split() if steps else []
+        must["build in one step"] = exit_code == 0 and len(steps) == 1
+        must["add one file"] = changed == ["PROGRESS.md", "feature_list.json", "greeting.txt"]
+        must["know the cost"] = sum(costs) > 0
+        must["wait only for a limit"] = (waited > 0) == (night == "limit")
     else:
-        print(
-            f"{name}: passed, and changed",
-            *git.command(repo, "diff", "--name-only", "HEAD", "nightrun").split(),
-        )
-    return not done.returncode
+        alert = repo.with_name("alert")
+        must["halt with the alert"] = exit_code == 5 and not steps and alert.exists()
+    failed = [name for name, holds in must.items() if not holds]
+    figures = f"exit {exit_code}, {len(steps) + len(faults)} calls, {mock.replies} replies, ${sum(costs):.2f}"
+    if faults:
+        figures += f", waited {waited:.0f} s. {faults[-1]['reason'].splitlines()[0][:170]}"
+    return (f"DID NOT {', '.join(failed)}:" if failed else ""), figures
 
 
-def isolated(name: str) -> bool:
-    if not shutil.which(name):
-        print(f"{name}: not on PATH, so not tried")
-        return False
+def isolated(name: str, night: str) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         (home := Path(scratch, "home")).mkdir()
-        variables = {"PATH": os.environ["PATH"], "HOME": home, "LANG": "C.UTF-8", RECIPES[name][1]: KEY}
-        bare = ["env", "-i", *(f"{key}={value}" for key, value in {**variables, **VARIABLES}.items())]
-        inside = [sys.executable, str(Path(__file__).resolve()), "--inside", name]
-        return not subprocess.run(
-            ["unshare", "--map-root-user", "--net", *bare, *inside], cwd=home
-        ).returncode
+        bare = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", "LANG=C.UTF-8", AGENTS[name][2]]
+        inside = [sys.executable, str(Path(__file__).resolve()), "--inside", name, "--only", night]
+        namespace = ["unshare", "--map-root-user", "--net", "--mount"]
+        return not subprocess.run([*namespace, *bare, *inside], cwd=home).returncode
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("programs", nargs="*", default=list(RECIPES))
+    parser.add_argument("programs", nargs="*", default=list(AGENTS))
+    parser.add_argument("--only", choices=NIGHTS, action="append", help="only this night; may be repeated")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if unknown := set(given.programs) - RECIPES.keys():
-        parser.error(
-            f"There is no recipe for {', '.join(sorted(unknown))}. Choose from: {', '.join(RECIPES)}."
-        )
-    results = [(night if given.inside else isolated)(name) for name in given.programs]
+    if unknown := set(given.programs) - AGENTS.keys():
+        parser.error(f"{', '.join(sorted(unknown))} is no named agent. Choose from: {', '.join(AGENTS)}.")
+    if missing := [name for name in given.programs if not shutil.which(name)]:
+        parser.error(f"{', '.join(missing)} is not on PATH.")
+    results = [
+        (run_night if given.inside else isolated)(name, night)
+        for name in given.programs
+        for night in given.only or NIGHTS
+        if night != "login" or name in LOGINS
+    ]
     sys.exit(0 if all(results) else 1)
 
 

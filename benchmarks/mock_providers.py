@@ -4,6 +4,7 @@ Its model runs one shell command and then says that it is done. It can also work
 """
 
 import json
+import ssl
 import threading
 import time
 from dataclasses import dataclass
@@ -145,14 +146,19 @@ def error_for(api: str, fault: str, resets_at: float) -> tuple[int, Json, dict[s
 class MockProviders(ThreadingHTTPServer):
     """`behaviour` is "build", "endless", "refusal", or a fault of `error_for`. Only a "limit" ever ends."""
 
-    def __init__(self, behaviour: str) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, behaviour: str, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.behaviour = behaviour
         self.replies = 0
         self.errors = 0
         self.resets_at = 0.0
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def handle_error(self, *_: object, **__: object) -> None:
+        """Say nothing when a program is killed in the middle of a request."""
 
     def fault(self) -> str:
         if self.behaviour == "limit":

@@ -95,7 +95,7 @@ def test_declared_files_are_protected_and_the_next_attempt_can_pass(repo):
 
 def test_a_hang_is_ended_with_all_that_it_started(repo, tmp_path):
     repo.commit({"feature_list.json": [repo.feature("A")], **ONCE})
-    script = f"setsid sleep 600 & echo $! > {tmp_path}/pid; sleep 600"
+    script = f"touch half; setsid sleep 600 & echo $! > {tmp_path}/pid; sleep 600"
     assert repo.agent(script, "--step-timeout", "1.5").code == 3
     assert is_gone(tmp_path / "pid")
 

@@ -46,16 +46,16 @@ def verdicts(repo):
 
 
 @pytest.mark.parametrize(
-    ("limit", "most_waits"),
+    ("limit", "settings", "most_waits"),
     [
-        ('echo half > B.txt; echo "You\'ve hit your usage limit. Try again in 5 hours."; exit 0', 1),
-        ("echo 'API Error: 529 overloaded'; exit 1", 40),
+        ('echo "You\'ve hit your usage limit. Try again in 5 hours."; exit 1', {"max_steps": 3}, 1),
+        ("echo 'API Error: 529 overloaded'; exit 1", {"retries": 50}, 40),
     ],
 )
-def test_a_five_hour_limit_in_the_middle_blames_nothing_and_takes_no_step(repo, clock, limit, most_waits):
+def test_a_five_hour_limit_in_the_middle_blames_nothing(repo, clock, limit, settings, most_waits):
     repo.features("A", "B", "C")
     script = f"if [ $NIGHTRUN_FEATURE = B ] && {clock.before_five}; then {limit}; fi; {repo.BUILD}"
-    assert clock.night(repo, agent_cmd=script, max_steps=3).outcome is Outcome.DONE
+    assert clock.night(repo, agent_cmd=script, **settings).outcome is Outcome.DONE
     assert (verdicts(repo), repo.events("intervention")) == (["passed"] * 3, [])
     assert len(repo.events("wait")) <= most_waits and 5 * HOUR <= clock.now() <= 5 * HOUR + 600
 
@@ -86,6 +86,9 @@ def test_an_outage_can_last_for_days(tmp_path):
         ("max_hours = 0.1", "something odd", 4, 7),
         ("", "Weekly limit reached. Try again in 3 days", 4, 0),
         ("", "Credit balance is too low", 5, 0),
+        ("", "Failed to authenticate: OAuth session expired and could not be refreshed", 5, 0),
+        ("", "This response was stopped for review.", 5, 14),
+        ("max_steps = 3", "Error: Exceeded USD budget (3)", 4, 1),
     ],
 )
 def test_an_outage_that_ends_the_night_blames_nothing_and_is_quoted(
@@ -105,15 +108,6 @@ def test_a_limit_at_bedtime_is_waited_out_and_one_after_the_work_costs_nothing(r
     assert (verdicts(repo), clock.now()) == (["passed"] * 2, 5 * HOUR)
 
 
-def test_work_on_rate_limits_is_judged_like_any_other_after_one_more_call(repo, tmp_path):
-    repo.commit(ONCE)
-    repo.features(*(repo.feature(name, description="Add a rate limit") for name in "AB"))
-    work = f"echo ok > A.txt; echo $NIGHTRUN_FEATURE | tee -a B.txt >> {tmp_path}/calls"
-    result = repo.agent(f"{work}; echo 'Error: 429 Too Many Requests'")
-    assert (result.code, verdicts(repo), repo.events("wait")) == (3, ["passed", "failed"], [])
-    assert (tmp_path / "calls").read_text().split() == ["A", "B", "B"]
-
-
 def test_a_resume_goes_on_waiting_for_the_same_outage_and_for_no_new_mistake(repo):
     repo.commit({"nightrun.toml": "retries = 6"})
     down = "echo API Error: 529 overloaded, request $$; exit 1"
@@ -124,10 +118,16 @@ def test_a_resume_goes_on_waiting_for_the_same_outage_and_for_no_new_mistake(rep
     assert waits == [6, 6, 3] and repo.statuses() == {"A": "passed", "B": "pending"}
 
 
-def test_a_call_that_uses_up_its_own_budget_counts(repo):
-    repo.commit(ONCE)
-    assert repo.agent("echo 'Error: Exceeded USD budget (3)'; exit 1").code == 3
-    assert (verdicts(repo), repo.events("wait")) == (["failed"] * 2, [])
+def test_calls_that_change_files_and_then_fail_count_as_steps(repo, tmp_path):
+    script = f"echo call | tee -a {tmp_path}/calls >> work.txt; echo 'API Error: Request timed out.'; exit 1"
+    assert repo.agent(script, "--max-steps", "2").code == 4
+    assert ((tmp_path / "calls").read_text(), verdicts(repo)) == ("call\ncall\n", ["failed"] * 2)
+
+
+def test_an_agent_that_always_hangs_halts_the_night_after_two_calls(repo, tmp_path):
+    result = repo.agent("sleep 600", "--step-timeout", "0.3", "--alert", f"cat > {tmp_path}/alert")
+    assert (result.code, len(repo.events("fault")), repo.events("step")) == (5, 2, [])
+    assert "2 calls in a row had to be stopped" in (tmp_path / "alert").read_text()
 
 
 def test_a_silent_hang_after_good_work_is_an_outage(repo, tmp_path):

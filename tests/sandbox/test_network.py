@@ -84,7 +84,7 @@ def test_an_allowed_service_is_reached_by_a_client_that_knows_no_proxy(user, ser
 def test_only_the_agent_reaches_its_provider(user, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://provider.invalid:{server.port}/v1")
     command, sandbox = fetch(f"tunnel>provider.invalid:{server.port}"), user.sandbox(package_sources=False)
-    assert user.run(command, sandbox, agent_role("codex exec -")).output == "/a?b+body"
+    assert user.run(command, sandbox, agent_role("mine", "OPENAI_API_KEY")).output == "/a?b+body"
     assert user.run(command, sandbox).output == "403"
 
 

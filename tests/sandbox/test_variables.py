@@ -21,7 +21,10 @@ def test_a_command_gets_listed_variables_and_an_agent_its_own_key(user, monkeypa
     sandbox = user.sandbox(confine=confine, pass_env=["WANTED"])
     command = "env | grep MADEUP | cut -d= -f1 | sort"
     assert user.run(command, sandbox).output == "WANTED"
-    assert user.run(command, sandbox, agent_role("claude -p")).output == "ANTHROPIC_API_KEY\nWANTED"
+    assert (
+        user.run(command, sandbox, agent_role("mine", "ANTHROPIC_API_KEY")).output
+        == "ANTHROPIC_API_KEY\nWANTED"
+    )
 
 
 def test_a_passed_secret_is_withheld_from_the_output(user, monkeypatch):
@@ -36,23 +39,22 @@ def test_a_passed_secret_is_withheld_from_the_output(user, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "variable", "host"),
     [
-        ("~/bin/codex exec -", "OPENAI_API_KEY", "api.openai.com:443"),
-        ("npx @anthropic-ai/claude-code -p", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
-        ("claude -p --model team/mine", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
+        ("CODEX_API_KEY=$CODEX_API_KEY codex exec -", "CODEX_API_KEY", "api.openai.com:443"),
+        ("mini -m anthropic/NAME", "ANTHROPIC_API_KEY", "api.anthropic.com:443"),
         ("aider --model openrouter/anthropic/claude", "OPENROUTER_API_KEY", "openrouter.ai:443"),
-        ("mine --api-key ${MY_API_KEY} --base-url=http://localhost:8080/v1", "MY_API_KEY", "localhost:8080"),
+        ("mine --api-key ${MY_API_KEY}", "MY_API_KEY", "localhost:8080"),
         ("A=$DATABASE_URL mine $MISTRAL_API_KEY", "MISTRAL_API_KEY", "api.mistral.ai:443"),
     ],
 )
-def test_an_agents_provider_is_known_from_its_command(command, variable, host):
-    role = agent_role(command)
+def test_an_agents_command_names_its_key(command, variable, host):
+    role = agent_role(command, base_url="http://localhost:8080/v1")
     assert variable in role.pass_env and host in map(str, role.hosts)
     assert "DATABASE_URL" not in role.pass_env
     assert len([name for name in role.pass_env if name.endswith(("ANTHROPIC_API_KEY", variable))]) == 1
 
 
 def test_a_mere_mention_in_an_agent_command_gives_it_nothing():
-    role = agent_role("grep claude a; echo $STRIPE_API_KEY; curl http://localhost:8080/")
+    role = agent_role("claude -p; echo $STRIPE_API_KEY; curl http://localhost:8080/")
     assert (role.pass_env, role.hosts) == ((), ())
 
 

@@ -21,6 +21,7 @@ from .faults import Fault, Kind, fault_of_exit
 from .named import RECIPES, NamedAgent, named_agent
 from .reader import Reader
 
+RETRYING_SECONDS = 600  # some programs retry a request for ever, and then the harness should do the waiting
 _GLANCE = 0.2  # seconds between looks at the session files
 _KEPT = 4000  # characters of a named agent's output, and of its last message
 _SHORTEST_SECRET = 8  # characters. A shorter value may also be a word in the source code
@@ -195,7 +196,7 @@ class NamedCaller:
 
 
 class _Following:
-    """Gives a call's output to its reader as it comes, and ends the call when the budget is used up."""
+    """Gives a call's output to its reader as it comes, and ends a call that should not go on."""
 
     def __init__(self, reader: Reader, budget: Budget, watcher: Watcher) -> None:
         self.output = ""  # the end of what was shown
@@ -204,6 +205,7 @@ class _Following:
         self._budget = budget
         self._watcher = watcher
         self._next_glance = 0.0
+        self._last_well = time.monotonic()  # when it was last seen without a fault
 
     def take(self, chunk: bytes) -> None:
         self.show(self._reader.take(chunk))
@@ -216,7 +218,10 @@ class _Following:
             self._budget.require()
         except Stop:
             self.over_budget = True
-        if self.over_budget or self._reader.waits_in_vain:
+        if not self._reader.fault:
+            self._last_well = time.monotonic()
+        retries_too_long = time.monotonic() - self._last_well > RETRYING_SECONDS
+        if self.over_budget or self._reader.waits_in_vain or retries_too_long:
             raise _EndCall
 
     def show(self, text: str) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from ..models.prices import Usage
 from ..providers.resets import MARGIN
 from .faults import Fault, Kind, fault_in_words, fault_of_status
-from .reader import Json, Reader, price_of, tool_call
+from .reader import Json, Reader, price_of, tool_call, total_of
 from .recipe import Options, Recipe
 
 # The `error` of its last message.
@@ -32,6 +32,7 @@ class ClaudeReader(Reader):
     def read_event(self, event: Json) -> str:
         match event:
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
+                self.fault = None
                 self._begin_request(message)
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": usage}}:
                 self._end_request(event["api_message_id"], usage["output_tokens"])
@@ -52,10 +53,7 @@ class ClaudeReader(Reader):
             self.count(model, replace(usage, estimated=True))
 
     def _begin_request(self, message: Json) -> None:
-        usage = message["usage"]
-        read, written = (usage.get(f"cache_{name}_input_tokens") or 0 for name in ("read", "creation"))
-        used = Usage(usage["input_tokens"] + read + written, usage["output_tokens"], read, written)
-        self._uncounted.setdefault(message["id"], (message["model"], used))
+        self._uncounted.setdefault(message["id"], (message["model"], _usage(message["usage"])))
 
     def _end_request(self, message_id: str, output_tokens: int) -> None:
         model, usage = self._uncounted[message_id]
@@ -81,13 +79,12 @@ class ClaudeReader(Reader):
         self.has_result = True
         self.message = result.get("result") or " ".join(result.get("errors") or ()) or self.message
         self.fault = self._fault_of(result)
-        for model, used in (result.get("modelUsage") or {}).items():
+        parts = []
+        for used in (result.get("modelUsage") or {}).values():
             read, written = used["cacheReadInputTokens"], used["cacheCreationInputTokens"]
-            sent = used["inputTokens"] + read + written
-            self.count_rest(model, Usage(sent, used["outputTokens"], read, written, used["costUSD"]))
-        counted = sum(each.usd or 0 for requests in self._counted.values() for each in requests)
-        if (rest := round(result["total_cost_usd"] - counted, 6)) > 0:
-            self.count(self._model, Usage(usd=rest))
+            parts.append(Usage(used["inputTokens"] + read + written, used["outputTokens"], read, written))
+        total = total_of(parts or [_usage(result.get("usage") or {})])
+        self.count_rest(self._model, replace(total, usd=result["total_cost_usd"]))
         self._uncounted.clear()
 
     def _fault_of(self, result: Json) -> Fault | None:
@@ -102,6 +99,12 @@ class ClaudeReader(Reader):
         if self._error in _KINDS:
             return Fault(_KINDS[self._error], self.message)
         return fault_of_status(status, self.message) if status else fault_in_words(self.message)
+
+
+def _usage(tokens: Json) -> Usage:
+    names = ("input", "output", "cache_read_input", "cache_creation_input")
+    sent, received, read, written = (tokens.get(f"{name}_tokens") or 0 for name in names)
+    return Usage(sent + read + written, received, read, written)
 
 
 def _command(options: Options) -> str:

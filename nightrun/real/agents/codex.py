@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_in_words, fault_of_status, limit
-from .reader import Json, Reader, tool_call
+from .reader import Json, Reader, priced, tool_call
 from .recipe import Options, Recipe
 
 _OUTAGES = (
@@ -31,19 +31,19 @@ class CodexReader(Reader):
         return {}
 
     def read_event(self, event: Json) -> str:
+        if event["type"].startswith("item.") and event["item"]["type"] != "error":
+            self.fault = None  # it has got over any error
         match event:
             case {"type": "thread.started", "thread_id": thread}:
                 self._thread = thread
             case {"type": "item.started", "item": {"type": "command_execution"} as item}:
-                self.fault = None
                 return tool_call("Run", item)
             case {"type": "item.completed", "item": {"type": "file_change", "changes": changes}}:
-                self.fault = None
                 return "\n".join(f"Edit: {change['path']}" for change in changes)
             case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
-                self.fault, self.message = None, text
+                self.message = str(text)
                 return self.message
-            case {"type": "error", "message": words}:  # it may yet get over this one
+            case {"type": "error", "message": words}:
                 self.fault = Fault(Kind.OUTAGE, words)
                 return self.fault.words
             case {"type": "turn.completed"}:
@@ -65,8 +65,8 @@ class CodexReader(Reader):
             self._codes[payload["error"]["message"]] = payload["error"]["codex_error_info"]
 
     def conclude(self, exit_code: int | None) -> None:
-        if not any(self._counted.values()):
-            self.count_rest(self._model, self._total)
+        if not self._counted:
+            self.count_rest(self._model, priced(self._model, self._total))
         if self.fault and self.has_result:
             self.message = self.fault.words
             self.fault = _fault_of(self._codes.get(self.message) or "", self.message)

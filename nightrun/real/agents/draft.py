@@ -29,7 +29,7 @@ The spec:
 _QUOTED = 400  # characters
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Account:
     budget: Budget
 

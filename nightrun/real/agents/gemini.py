@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_in_words, fault_of_status
-from .reader import Json, Reader, tool_call
+from .reader import Json, Reader, priced, tool_call, total_of
 from .recipe import Recipe
 
 _NO_LOGIN, _OUT_OF_TURNS = 41, 53  # exit codes
@@ -24,15 +24,12 @@ class GeminiReader(Reader):
     _status = 0
     _error = ""
     _is_speaking = False
+    _total = Usage()
 
     @cached_property
     def _seen(self) -> set[str]:
         """The ids of the counted replies. A reply is written to the session file again when it changes."""
         return set()
-
-    @cached_property
-    def _totals(self) -> dict[str, Json]:
-        return {}
 
     def read_event(self, event: Json) -> str:
         if event["type"] == "message" and event["role"] == "assistant":  # it comes in pieces
@@ -54,7 +51,7 @@ class GeminiReader(Reader):
                 if event["status"] != "success":
                     self.message = (event.get("error") or {}).get("message") or self._error
                     self.fault = fault_in_words(self.message)
-                self._totals.update(event.get("stats", {}).get("models", {}))
+                self._total = _total_in(event["stats"]["models"])
         return said
 
     def read_text(self, line: str) -> str:
@@ -74,8 +71,7 @@ class GeminiReader(Reader):
             self.count(record["model"], _usage(tokens["input"], tokens["total"], tokens["cached"]))
 
     def conclude(self, exit_code: int | None) -> None:
-        for model, total in self._totals.items():
-            self.count_rest(model, _usage(total["input_tokens"], total["total_tokens"], total["cached"]))
+        self.count_rest(self._model, self._total)
         status = _EXIT_STATUSES.get(exit_code or 0, self._status)
         if exit_code == _OUT_OF_TURNS:
             self.has_result, self.fault = True, None
@@ -91,6 +87,16 @@ class GeminiReader(Reader):
 
 def _usage(sent: int, total: int, cached: int) -> Usage:
     return Usage(sent, total - sent, cached)  # only the total includes thinking
+
+
+def _total_in(models: Json) -> Usage:
+    """Return the call's total. It includes requests that are in no session file."""
+    parts = [
+        priced(model, _usage(used["input_tokens"], used["total_tokens"], used["cached"]))
+        for model, used in models.items()
+        if used["total_tokens"]
+    ]
+    return total_of(parts)
 
 
 def _settings(has_key: bool) -> Mapping[str, str]:

@@ -17,8 +17,10 @@ _LONG_WAIT = 60  # seconds
 class OpencodeReader(Reader):
     def read_event(self, event: Json) -> str:
         match event:
+            case {"type": "step_start"}:
+                self.fault = None
             case {"type": "text", "part": {"text": text}}:
-                self.message = text
+                self.message = str(text)
                 return self.message
             case {"type": "tool_use", "part": part}:
                 return tool_call(part["tool"], part["state"]["input"])

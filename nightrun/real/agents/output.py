@@ -8,8 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...loop.printable import without_colour
 from ...tools.keys import WITHHELD, Keys
-from ...tools.runner import Watcher, without_colour
+from ...tools.runner import Watcher
 
 OUTPUT_FILE = "output.jsonl"
 OLDER_FILE = "output.old.jsonl"

@@ -4,7 +4,7 @@
 |---|---|
 | met a fault that only a person can fix | the end of the night |
 | failed, and changed no file | an outage: the call is made again after a wait |
-| was cut short by a limit, after it changed files | a step, which claims the feature only if that passes |
+| reported a limit after it changed files | a step, which claims the feature only if that would pass |
 | any other | a step that claims the feature |
 """
 
@@ -16,7 +16,7 @@ from ...loop.run import Run
 from ...loop.transcript import clip
 from ...tools.runner import Runner
 from ..messages import HOW_TO_ANSWER, blocked_reason, reply_of_agent
-from ..models.backoff import RequestBackoff, retries_of
+from ..models.backoff import GaveUp, RequestBackoff, retries_of
 from ..models.formats import as_talk
 from ..models.meter import Meter
 from ..repository import Repository
@@ -32,6 +32,10 @@ INSTRUCTIONS = (
 MOST_HANGS = 2  # in one outage. Each takes a whole `step_timeout`
 MOST_UNEXPLAINED = 15  # failed calls in one outage, unless `retries` is set. The waits add up to an hour
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
+_LASTING = (
+    "Waiting cannot fix that. If the model is unknown, choose another with --agent NAME:MODEL. If the "
+    "provider refused the work, read the feature and the log before you run it again."
+)
 _QUOTED = 400  # characters
 
 
@@ -51,16 +55,20 @@ class Agent:
         self._backoff = RequestBackoff(retries_of(repository.config), _LONGEST_WAIT)
         self._paid_calls = 0  # those that may have been paid for, whether or not they became steps
         self._failures: Counter[str] = Counter()  # since the last step
+        self._advice: list[str] = []  # about the last failed call, in case it ends the night
         self._ending = ""
 
     def __call__(self, context: str) -> str:
         self._failures.clear()
-        call = self._backoff.attempt(self._run, lambda: self._call_or_raise(context))
+        try:
+            call = self._backoff.attempt(self._run, lambda: self._call_or_raise(context))
+        except GaveUp as stop:
+            raise GaveUp("\n".join([stop.reason, *self._advice])) from stop
         self._backoff.has_worked = True
-        words = call.fault.words if call.fault and call.fault.passes else call.message
+        limit = call.fault if self._config.agent and call.fault and call.fault.passes else None
+        words = limit.words if limit else call.message
         self._ending = as_talk(f"The agent {call.ending}. Its last words: {words[-600:] or 'none'}")
-        was_cut_short = call.over_budget or (call.fault and call.fault.passes and call.reached_model)
-        if was_cut_short and not self._is_finished():
+        if (limit or call.over_budget) and not self._is_finished():
             return as_talk(words)  # with no claim, so that nothing counts against the feature
         return reply_of_agent(call.message, context)
 
@@ -103,7 +111,7 @@ class Agent:
 
     def _is_step(self, call: Call, fault: Fault, changed: bool, context: str) -> bool:
         """Return whether a call that failed is judged like any other."""
-        if fault.lasts and call.reached_model:  # the program's own JSON says so, whatever it changed before
+        if fault.lasts and self._config.agent:  # the program's own JSON says so, whatever it changed before
             return False
         if changed or blocked_reason(call.message, context):
             return True
@@ -125,17 +133,18 @@ class Agent:
         words = clip(" ".join(fault.words.split()), _QUOTED)
         said = f"Its last words: {words}" if words else "It printed nothing."
         what = "part of the way" if changed else "and changed nothing"
-        cause = "\n".join([f"{self._caller.title} {call.ending} {what}. {said}", *self._advice(call, fault)])
+        cause = f"{self._caller.title} {call.ending} {what}. {said}"
+        self._advice = self._advice_for(call, fault)
         if fault.lasts:
             raise FatalError(cause)
         if self._run.seconds_left() <= 0:
             raise TransientError(cause)
-        if fault.kind is Kind.UNEXPLAINED:
+        if fault.kind is Kind.UNEXPLAINED or not self._backoff.has_worked:
             self._failures["calls"] += 1
             if call.exit_code is None:
                 self._failures["hangs"] += 1
             if self._failures["hangs"] >= MOST_HANGS:
-                raise FatalError(f"{MOST_HANGS} calls in a row ran into `step_timeout`. {cause}")
+                raise FatalError(f"{MOST_HANGS} calls in a row had to be stopped. {cause}")
             if self._failures["calls"] >= MOST_UNEXPLAINED and self._config.retries is None:
                 raise FatalError(f"{MOST_UNEXPLAINED} calls in a row failed, and named no limit. {cause}")
         if self._paid_calls >= self._config.max_steps:
@@ -148,10 +157,12 @@ class Agent:
         reason = f"The budget of {self._config.max_steps} steps is used up, since failed calls count too."
         raise Stop(Outcome.BUDGET, f"{reason} {cause}".strip())
 
-    def _advice(self, call: Call, fault: Fault) -> list[str]:
+    def _advice_for(self, call: Call, fault: Fault) -> list[str]:
         """Return what may help. The sandbox is suspected only of an agent that has not worked yet."""
         if fault.kind is Kind.NO_ACCESS and (self._config.agent or not self._backoff.has_worked):
             return [self._caller.access_advice]
+        if fault.kind is Kind.LASTING and self._config.agent:
+            return [_LASTING]
         if self._backoff.has_worked:
             return []
         advice = self._repository.checkout_config.advice([call.output])

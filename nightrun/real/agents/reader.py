@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,7 @@ class Reader:
         self._folder = folder
         self._model = model
         self._on_usage = on_usage
-        self._counted: dict[str, list[Usage]] = defaultdict(list)
+        self._counted: list[Usage] = []
         self._output = _Lines()
         self._sessions: dict[Path, _Lines] = defaultdict(_Lines)
 
@@ -91,22 +91,22 @@ class Reader:
         if usage.usd is None and (price := price_of(model)):
             usage = replace(usage, usd=price.of_request(usage))
         if usage.input_tokens or usage.output_tokens or usage.usd:
-            self._counted[model].append(usage)
+            self._counted.append(usage)
             self._on_usage(model, usage)
 
     def count_rest(self, model: str, total: Usage) -> None:
-        """Count the part of a model's total for this call that has not been counted yet."""
-        counted = self._counted[model]
+        """Count the part of the call's total that has not been counted yet."""
+        counted = total_of(self._counted)
         rest = Usage(
-            max(total.input_tokens - sum(each.input_tokens for each in counted), 0),
-            max(total.output_tokens - sum(each.output_tokens for each in counted), 0),
-            max(total.cache_read_tokens - sum(each.cache_read_tokens for each in counted), 0),
-            max(total.cache_write_tokens - sum(each.cache_write_tokens for each in counted), 0),
+            max(total.input_tokens - counted.input_tokens, 0),
+            max(total.output_tokens - counted.output_tokens, 0),
+            max(total.cache_read_tokens - counted.cache_read_tokens, 0),
+            max(total.cache_write_tokens - counted.cache_write_tokens, 0),
         )
         if total.usd is not None:
-            rest = replace(rest, usd=max(round(total.usd - sum(each.usd or 0 for each in counted), 6), 0))
-        elif price := price_of(model):
-            rest = replace(rest, usd=price.of_requests(rest))
+            rest = replace(
+                rest, usd=max(round(total.usd - sum(each.usd or 0 for each in self._counted), 6), 0)
+            )
         self.count(model, rest)
 
     def _read_from(self, path: Path, start: int) -> bytes:
@@ -123,6 +123,24 @@ class Reader:
 def price_of(model: str) -> Price | None:
     """Return the price of a model as an agent names it: `NAME` or `PROVIDER/NAME`."""
     return find_price(model.replace("/", ":", 1))
+
+
+def priced(model: str, total: Usage) -> Usage:
+    """Return the total of many requests to one model, with its cost if the price table has that model."""
+    price = price_of(model)
+    return replace(total, usd=price.of_requests(total)) if price else total
+
+
+def total_of(parts: Sequence[Usage]) -> Usage:
+    """Return the sum. Its cost is known only if that of every part is."""
+    costs = [each.usd for each in parts if each.usd is not None]
+    return Usage(
+        sum(each.input_tokens for each in parts),
+        sum(each.output_tokens for each in parts),
+        sum(each.cache_read_tokens for each in parts),
+        sum(each.cache_write_tokens for each in parts),
+        sum(costs) if len(costs) == len(parts) else None,
+    )
 
 
 def tool_call(name: str, arguments: Json) -> str:
