@@ -56,6 +56,7 @@ class Briefing:
         self._meter = meter
         self._recall_agent = recall_agent
         self._last_start = _LastStart()
+        self._notice = ""  # about the last step
 
     def opening(self, run: Run) -> str:
         """The state slot: Day 2's opening, and then the limits and the agent's notes.
@@ -100,7 +101,12 @@ class Briefing:
             text += self._describe_earlier_attempt(earlier, share * 2 // 3 - len(text) // 2)
         return replace(feature, description=clip(text, share))
 
-    def warn_of_last_steps(self, run: Run) -> str:
+    def pass_on(self, run: Run, *notices: str) -> str:
+        """Return what the harness has to say after a step. A coding agent reads it in its next opening."""
+        self._notice = "\n".join(filter(None, notices))
+        return f"{self._notice}\n{self._warn_of_last_steps(run)}".strip()
+
+    def _warn_of_last_steps(self, run: Run) -> str:
         """Return a warning for a model whose work will soon be rolled back, or ""."""
         for_feature = run.settings.patience - (run.state.steps - run.state.last_progress)
         left = min(for_feature, self._steps_left_tonight(run))
@@ -137,9 +143,9 @@ class Briefing:
         return redact(text) + _quoted("Its changes:", redact(changes), limit - len(text))
 
     def _describe_work_in_hand(self, run: Run) -> str:
-        """Return what a new window has to know of the attempt that the last one left."""
-        journal, limit = self._journal, run.settings.observation_limit // 2
-        lines = []
+        """Return what a new window has to know of the last step, and of the attempt in hand."""
+        journal, limit = self._journal, run.settings.observation_limit
+        lines = [self._notice]
         if journal.in_hand and (paths := self._repository.checkout.changes.paths):
             lines.append(f"Your unfinished work on {journal.in_hand} is still in: {_named(paths)}.")
         if journal.failure and self._recall_agent:

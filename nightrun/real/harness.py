@@ -121,8 +121,7 @@ def _fill_slots(
     def after_step(run: Run, step: Step, result: VerifyResult) -> str:
         checkout_config.log_refused_hosts(run)
         told, waiting = proposals.after_step(run, step, result)
-        notices = (told, give_up.stall(run, step, result, waiting), briefing.warn_of_last_steps(run))
-        return "\n".join(filter(None, notices))
+        return briefing.pass_on(run, told, give_up.stall(run, step, result, waiting))
 
     def keep_links(event: Event) -> None:
         if event["kind"] in ("start", "compaction", "green", "end"):

@@ -87,10 +87,11 @@ class NightTools:
             raise ToolError(f"There is no file or folder {name}.")
         path, pattern = shlex.quote(name), shlex.quote(action.argument)
         # A path that git ignores, such as a library in node_modules, is searched if it is asked for.
-        scope = f"$(git check-ignore -q -- {path} 2>/dev/null && echo --no-index || echo --untracked)"
+        skip_ignored = f"$(git check-ignore -q -- {path} 2>/dev/null || echo --exclude-standard)"
         for syntax in ("--perl-regexp", "--extended-regexp", "--fixed-strings"):  # git may lack the first
-            command = f"git -c core.quotePath=false grep -n -I {scope} {syntax} -e {pattern} -- {path}"
-            result = self._run(run, command)
+            grep, what = f"git -c core.quotePath=false grep -n -I {syntax}", f"-e {pattern} -- {path}"
+            # The first finds committed files even if they are ignored; the second, new files and submodules.
+            result = self._run(run, f"{grep} {what}; {grep} --no-index {skip_ignored} {what}")
             if result.exit_code != _BAD_PATTERN:
                 break
         if result.exit_code not in (0, 1):
@@ -142,7 +143,7 @@ def list_folder(run: Run, action: Action) -> str:
 
 
 def _show_matches(output: str, room: int, how: str) -> str:
-    matches = output.split("\n") if output else []
+    matches = list(dict.fromkeys(output.split("\n"))) if output else []
     if not matches:
         return f"no matches{how}"
     shown = _as_many_as_fit(matches[:MOST_MATCHES], room - len(how), LONGEST_MATCH)

@@ -100,6 +100,7 @@ def test_an_agent_that_is_blocked_and_exits_with_an_error_is_not_called_again(re
     result = repo.agent(f'[ $NIGHTRUN_FEATURE = D ] || {{ echo "BLOCKED: no key"; exit 1; }}; {repo.BUILD}')
     assert (result.code, len(contexts(repo)), repo.events("wait")) == (3, 4, [])
     assert read_morning(repo.home).state.set_aside == dict.fromkeys("ABC", f"{BLOCKED}no key")
+    assert "C is set aside" in contexts(repo)[3] and "wait for a person: A, B, C" in contexts(repo)[3]
 
 
 @pytest.mark.slow

@@ -118,6 +118,12 @@ def test_search_takes_a_pattern_and_a_path(run, call):
     assert call("search", pattern="--absent") == "no matches"
 
 
+def test_search_finds_each_committed_file_once_and_looks_inside_submodules(run, call):
+    write(run, {".gitignore": "built.js\n", "built.js": "word\n", "a.js": "word\n", "module/b.js": "word\n"})
+    subprocess.run("git add -f built.js a.js && git init -q module", shell=True, cwd=run.work, check=True)
+    assert call("search", pattern="word") == "3 matches\na.js:1:word\nbuilt.js:1:word\nmodule/b.js:1:word"
+
+
 def test_many_matches_and_names_are_counted_truly(run, call):
     run.settings = replace(run.settings, observation_limit=600)
     write(run, {f"many/{number}.txt": "word\n" * 3 for number in range(200)})
