@@ -17,7 +17,7 @@ from ..context import rebuild_context
 from ..core import git
 from ..core.types import CannotCheck, CheckFailed, Feature, Outcome, Stop, Verdict, VerifyResult
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, FACTS_FILE, INIT_FILE, read_optional
-from ..loop.run import Run
+from ..loop.run import Run, Settings
 from ..loop.slots import room
 from ..loop.transcript import ASSIGNMENT, clip
 from ..mechanisms import checklist
@@ -56,6 +56,7 @@ class Briefing:
         self._meter = meter
         self._recall_agent = recall_agent
         self._last_start = _LastStart()
+        self._notice = ""  # about the last step
 
     def opening(self, run: Run) -> str:
         """The state slot: Day 2's opening, and then the limits and the agent's notes.
@@ -100,7 +101,12 @@ class Briefing:
             text += self._describe_earlier_attempt(earlier, share * 2 // 3 - len(text) // 2)
         return replace(feature, description=clip(text, share))
 
-    def warn_of_last_steps(self, run: Run) -> str:
+    def pass_on(self, run: Run, *notices: str) -> str:
+        """Return what the harness has to say after a step. A coding agent reads it in its next opening."""
+        self._notice = "\n".join(filter(None, notices))
+        return f"{self._notice}\n{self._warn_of_last_steps(run)}".strip()
+
+    def _warn_of_last_steps(self, run: Run) -> str:
         """Return a warning for a model whose work will soon be rolled back, or ""."""
         for_feature = run.settings.patience - (run.state.steps - run.state.last_progress)
         left = min(for_feature, self._steps_left_tonight(run))
@@ -137,9 +143,9 @@ class Briefing:
         return redact(text) + _quoted("Its changes:", redact(changes), limit - len(text))
 
     def _describe_work_in_hand(self, run: Run) -> str:
-        """Return what a new window has to know of the attempt that the last one left."""
-        journal, limit = self._journal, run.settings.observation_limit // 2
-        lines = []
+        """Return what a new window has to know of the last step, and of the attempt in hand."""
+        journal, limit = self._journal, run.settings.observation_limit
+        lines = [self._notice]
         if journal.in_hand and (paths := self._repository.checkout.changes.paths):
             lines.append(f"Your unfinished work on {journal.in_hand} is still in: {_named(paths)}.")
         if journal.failure and self._recall_agent:
@@ -166,6 +172,11 @@ class Briefing:
 
     def _steps_left_tonight(self, run: Run) -> int:
         return max(run.settings.max_steps - self._journal.steps_tonight, 0)
+
+
+def settings_for_agent(settings: Settings) -> Settings:
+    """Return a coding agent's settings. Each call is a window, so no room is kept for a transcript."""
+    return replace(settings, steps=1, opening_budget=settings.context_limit // 2)
 
 
 def room_for_assignment(run: Run, feature: Feature) -> int:
@@ -255,6 +266,9 @@ class _AgentWorkplace(Workplace):
         self._runner = runner
         self._lifetime = lifetime
         self._round: Round | None = None
+
+    def where(self) -> str:
+        return "You are at the top of a git checkout of your own."
 
     def run_init(self) -> CommandResult:
         if not self._is_due or not (self._smoke or (self._checkout.work / INIT_FILE).exists()):
