@@ -62,11 +62,11 @@ def main() -> None:
             {NIGHTRUN} init; cp ../list feature_list.json; {NIGHTRUN} init; git add .; {COMMIT} -m Prepare
             for night in $(seq {len(entries) + 1}); do
                 {NIGHTRUN} run --agent-cmd {shlex.quote(AGENT)} --max-steps {2 * len(entries)} && break
+                test $night -le {len(entries)}
                 {NIGHTRUN} accept
                 for id in $({NIGHTRUN} status --json | {PROPOSED}); do {NIGHTRUN} accept $id; done
             done
-            {NIGHTRUN} run --agent-cmd false --max-steps 1  # this fails unless every feature passes
-            test "$before" = "$({ENVIRONMENT})"; git merge -q nightrun; git diff --stat @{{1}}
+            test "$before" = "$({ENVIRONMENT})"; {NIGHTRUN} merge; git diff --stat @{{1}}
         """
         subprocess.run(["bash", "-ec", script], cwd=repo, check=True)
         suite = tomllib.loads((repo / "nightrun.toml").read_text())["suite"]

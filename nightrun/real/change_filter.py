@@ -17,7 +17,7 @@ from ..disk.events import RefusalEvent
 from ..disk.notes import CHECKLIST_FILE
 from ..loop.run import Run
 from .agent_checkout import AgentCheckout
-from .commits import Commit, read_commits
+from .commits import Commit, ignored_among, read_commits
 from .config import CONFIG_FILE
 from .feature_list import FeatureList, parse_entries
 from .paths import remove
@@ -98,7 +98,7 @@ class ChangeFilter:
             return why
         if name == CHECKLIST_FILE:
             return self._objection_to_list()
-        if other := self._protection.same_but_for_case(name):
+        if other := self._protection.files.same_but_for_case(name):
             return f"on a Mac or on Windows it is the same file as {other}, which is protected"
         if checkout.is_link(name):
             path = checkout.work / name
@@ -122,7 +122,7 @@ class ChangeFilter:
         Some agents' programs make such a change whenever they start, which should not fail every step.
         """
         checkout = self._checkout
-        if not self._protection.steers_agents(name) or (content := checkout.content(name)) is None:
+        if not self._protection.files.steers_agents(name) or (content := checkout.content(name)) is None:
             return False
         if name in checkout.changes.new:
             return not content
@@ -141,13 +141,11 @@ class ChangeFilter:
                 self._log_refusal(run, checkout.keys.redact(name), "it is protected")
 
     def _ignored_files_of_agents(self) -> list[str]:
-        """Return the ignored files that steer agents, apart from those in folders such as `node_modules`."""
-        work, steers = self._checkout.work, self._protection.steers_agents
-        ignored = ("--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        names = git.command(work, *ignored, "--directory").split("\0")[:-1]
-        if found := [name for name in names if steers(name.removesuffix("/"))]:
-            return list(filter(steers, git.command(work, *ignored, "--", *found).split("\0")[:-1]))
-        return []
+        """Return the ignored files that an agent loads as it starts. Most steps need no git to find none."""
+        work, files = self._checkout.work, self._protection.files
+        places = {*os.listdir(work), *filter(None, files.links.targets.values())} - files.names
+        found = sorted(filter(files.steers_agents, places))
+        return list(filter(files.steers_agents, ignored_among(work, found))) if found else []
 
     def _log_refusal(self, run: Run, name: str, why: str) -> None:
         reason, step = f"It was put back: {why}.", run.state.steps + 1

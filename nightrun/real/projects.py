@@ -70,7 +70,7 @@ def _python(repo: Path, names: set[str], is_alone: bool) -> Project | None:
         return None
     has_suite = any(file.parts[0] != CHECKS_FOLDER for file in tests)
     suite = ".venv/bin/python -m pytest -q" if has_suite else ""
-    watched = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names]
+    watched: list[str] = [name for name in ("pyproject.toml", "setup.py", "setup.cfg") if name in names]
     extras = _extras(repo, settings, watched)
     groups = [name for name in _FOR_TESTS if name in settings.get("dependency-groups", {})]
 
@@ -109,7 +109,7 @@ def _tools_of_poetry(settings: dict[str, Any]) -> list[str]:
     """Return the packages in Poetry's group for tests, which pip does not read."""
     poetry = settings.get("tool", {}).get("poetry", {})
     groups = [poetry.get("group", {}).get(name, {}).get("dependencies", {}) for name in _FOR_TESTS]
-    packages = next(filter(None, [*groups, poetry.get("dev-dependencies")]), {})
+    packages: dict[str, Any] = next(filter(None, [*groups, poetry.get("dev-dependencies")]), {})
     # An entry with no version names a path or a repository. Its name alone would mean another package.
     return [name for name, wanted in packages.items() if isinstance(wanted, str) or "version" in wanted]
 

@@ -15,6 +15,7 @@ import shlex
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from pathlib import Path
 
 from ..core import git
@@ -43,7 +44,7 @@ _HOW_TO_PROPOSE = (
 
 
 @dataclass
-class _Draft:
+class Draft:
     """What the agent has tried to change for the feature in hand."""
 
     feature: str = ""
@@ -53,12 +54,38 @@ class _Draft:
     claimed_with: str = ""  # the fingerprint of its other work, when the edits were last tried
 
 
+class Intent(Enum):
+    MEANT = "meant"  # the feature may wait for the user
+    UNCLEAR = "unclear"  # the edit is recorded, and the agent is asked
+    DROPPED = "dropped"
+
+
+def intent_of(draft: Draft, has_failed: bool, fingerprint: str) -> Intent:
+    """Return what a claim says about the agent's refused edits. `fingerprint` is that of its other work.
+
+    | The agent | The claim failed | It passed |
+    |---|---|---|
+    | has given a reason | MEANT | MEANT |
+    | made such an edit again, after it was asked | MEANT | MEANT |
+    | changed nothing at all, after it was asked | MEANT | DROPPED |
+    | made its first such edit | UNCLEAR | DROPPED |
+    | changed only other files, after it was asked | DROPPED | DROPPED |
+    """
+    if draft.reason or (draft.claimed_with and draft.is_new):
+        return Intent.MEANT
+    if not has_failed:
+        return Intent.DROPPED
+    if draft.claimed_with == fingerprint:
+        return Intent.MEANT
+    return Intent.UNCLEAR if draft.is_new else Intent.DROPPED
+
+
 class Proposals:
     def __init__(self, run: Run, repository: Repository, claims: Claims, journal: Journal) -> None:
         self._repository = repository
         self._claims = claims
         self._journal = journal
-        self._draft = _Draft()
+        self._draft = Draft()
         self._last_context = self._last_reply = ""
         self._failures: dict[str, str] = {}  # for each tree that was tried, why the checks fail, or ""
         run.log.listeners.append(self._remember_step)
@@ -79,19 +106,19 @@ class Proposals:
 
         has_failed, candidate = result.verdict is Verdict.FAILED, self._claims.candidate
         check_failed = has_failed and not self._repository.change_filter.objected and bool(candidate.failed)
-        needs_additions = check_failed and candidate.needs_additions
-        is_new, draft.is_new = draft.is_new or needs_additions, False
-        if not (draft.edits or needs_additions):
+        if check_failed and candidate.needs_additions:  # the lines that it added to tests are its edit
+            draft.is_new = True
+        elif not draft.edits:
             return "", ""
-        stands_by_it = has_failed and draft.claimed_with == self._repository.checkout.fingerprint()
-        means_it = bool(draft.reason or stands_by_it or (draft.claimed_with and is_new))
-        if means_it or (is_new and has_failed):
-            return self._propose(run, has_failed, means_it, check_failed)
-        return "", ""  # it has turned to a way that needs no protected file
+        intent = intent_of(draft, has_failed, self._repository.checkout.fingerprint())
+        draft.is_new = False
+        if intent is Intent.DROPPED:
+            return "", ""
+        return self._propose(run, has_failed, intent is Intent.MEANT, check_failed)
 
-    def _update_draft(self, feature_id: str, step: Step, edits: list[Commit]) -> _Draft:
+    def _update_draft(self, feature_id: str, step: Step, edits: list[Commit]) -> Draft:
         if self._draft.feature != feature_id:
-            self._draft = _Draft(feature_id)
+            self._draft = Draft(feature_id)
         draft = self._draft
         if step.feature != NOTHING:  # an edit that comes with a claim is whole, and replaces earlier ones
             names = {name for edit in edits for name in edit.changes}
@@ -133,7 +160,7 @@ class Proposals:
         self._repository.change_filter.proposed |= {(feature.id, name) for name in files}
         draft.claimed_with = checkout.fingerprint()
         if proposal["waits"] or not has_failed:
-            self._draft = _Draft()
+            self._draft = Draft()
             return "", why_it_waits(proposal) if proposal["waits"] else ""
 
         advice = _HOW_TO_PROPOSE
@@ -160,7 +187,11 @@ class Proposals:
         files = {name: new for name, (_, new) in work.work.items()} | edited
         commit = checkout.commit_files(subject_for(feature), files)
         git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
-        return without, commit, sorted(edited.keys() | repository.protection.tests.intersection(work.changes))
+        return (
+            without,
+            commit,
+            sorted(edited.keys() | repository.protection.files.tests.intersection(work.changes)),
+        )
 
     def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
         """Return why the feature, an earlier one or the suite fails on `commit`, or ""."""
@@ -259,7 +290,8 @@ def _merge_edits(work: Path, commit: str, edits: Sequence[Commit]) -> dict[str, 
     Where the edits of a file clash, its oldest is left out. If its newest clashes with the agent's later work
     on that file, the file is taken as that edit left it.
     """
-    changes, whole = [dict(edit.changes) for edit in edits], {}
+    changes = [dict(edit.changes) for edit in edits]
+    whole: dict[str, File] = {}
     while True:
         try:
             return apply_changes(work, commit, changes) | whole

@@ -1,6 +1,7 @@
 """The protected parts of files that the agent must otherwise be free to edit.
 
-Those are a test runner's settings in a file such as `package.json`, and tests that stand in source files.
+Those are a test file's old lines, a test runner's settings in a file such as `package.json`, and tests that
+stand in source files.
 `parts_of` returns them by name, in a form that ignores layout and comments, so that two versions of a file
 can be compared. It reads the text and runs nothing, so it does not follow a variable or an import.
 """
@@ -14,7 +15,7 @@ import tomllib
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 from pygments.lexers import get_lexer_by_name
@@ -28,6 +29,7 @@ MAKEFILES = ("gnumakefile", "makefile")
 FOUND_BY_RUNNERS = ("pyproject.toml", "setup.cfg", "tox.ini", *(f"vite.config{ending}" for ending in SCRIPTS))
 SETTINGS_FILES = ("package.json", "cargo.toml", *MAKEFILES, *FOUND_BY_RUNNERS)
 
+_AN_IMPORT = re.compile(rb"\s*(import|use|from \S+ import)\s|\s*(const|let|var)\s.*\brequire\([^()]*\);?$")
 _RUNS_TESTS = re.compile(r"(test|check|lint|verify|e2e)s?([:_-].*)?")
 _OF_PYPROJECT = ("tool.pytest", "tool.tox", "tool.coverage")
 _OF_CARGO = (
@@ -63,12 +65,30 @@ def parts_of(name: str, content: bytes, commands: Sequence[str] = ()) -> Parts:
         return {}  # no tool can read it either
 
 
+def keeps_lines(before: bytes | None, after: bytes | None) -> bool:
+    """Return whether a new version of a test file has all the lines of the old one, in their order."""
+    kept = iter(_lines(after or b""))
+    return all(line in kept for line in _lines(before or b""))
+
+
+def _lines(text: bytes) -> list[bytes]:
+    """Return the lines that a test must keep. A new case may change an import, or add a comma to a line."""
+    lines = (line.rstrip().removesuffix(b",") for line in text.splitlines())
+    return [line for line in lines if line and not _AN_IMPORT.match(line)]
+
+
 # Settings.
 
 
 def _pick(table: Mapping[str, Any], keys: Iterable[str]) -> Parts:
     """Return the values of dotted keys, such as `tool.pytest`."""
-    return {key: reduce(lambda inner, word: (inner or {}).get(word), key.split("."), table) for key in keys}
+    parts: Parts = {}
+    for key in keys:
+        value: Any = table
+        for word in key.split("."):
+            value = (value or {}).get(word)
+        parts[key] = value
+    return parts
 
 
 def _of_package(package: Mapping[str, object], commands: Sequence[str]) -> Parts:

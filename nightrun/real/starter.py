@@ -9,10 +9,11 @@ from ..core.types import HarnessError, ModelError, Stop
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
 from ..loop.actions import ToolError, parse_reply
 from ..loop.transcript import clip
+from ..morning.timeline import dollars
 from ..tools.keys import Keys
 from .config import CONFIG_FILE, VERSION, Config
 from .feature_list import parse_entries
-from .models.budget import Budget, dollars
+from .models.budget import Budget
 from .models.meter import Metered, price_notice
 from .projects import CHECKS_FOLDER, Project, uses_checks_folder
 from .providers.chat import PromptTooLong, Request, Turn

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from nightrun.disk.proposals import open_proposals
-from nightrun.real.proposals import reason_in
+from nightrun.real.proposals import Draft, Intent, intent_of, reason_in
 from nightrun.real.steering import decisions
 
 TEST = "test $(cat unit) = kB\n# between\ntest $(cat size) = 1\n"
@@ -58,6 +58,20 @@ def waiting(repo):
 )
 def test_the_reason_is_read_from_the_agents_own_words(reply, context, reason):
     assert reason_in(reply, context) == reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "if_failed", "if_passed"),
+    [
+        (Draft(is_new=True, reason="why"), Intent.MEANT, Intent.MEANT),
+        (Draft(is_new=True, claimed_with="old"), Intent.MEANT, Intent.MEANT),
+        (Draft(claimed_with="now"), Intent.MEANT, Intent.DROPPED),
+        (Draft(is_new=True), Intent.UNCLEAR, Intent.DROPPED),
+        (Draft(claimed_with="old"), Intent.DROPPED, Intent.DROPPED),
+    ],
+)
+def test_only_an_edit_that_the_agent_means_can_make_a_feature_wait(draft, if_failed, if_passed):
+    assert (intent_of(draft, True, "now"), intent_of(draft, False, "now")) == (if_failed, if_passed)
 
 
 @pytest.mark.slow

@@ -183,7 +183,7 @@ def test_a_chosen_pattern_covers_any_case_and_a_link_on_its_way(repo):
 def test_a_name_that_differs_only_in_case_is_found(repo):
     protection = protection_of(repo, {"tests/test_é.py": "x", "package.json": "{}", "app.py": ""})
     names = ["TESTS/Test_E\u0301.py", "Package.json", "Feature_List.json", "App.py", "package.json"]
-    found = [protection.same_but_for_case(name) for name in names]
+    found = [protection.files.same_but_for_case(name) for name in names]
     assert found == ["tests/test_é.py", "package.json", "feature_list.json", "", ""]
 
 

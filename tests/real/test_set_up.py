@@ -150,4 +150,4 @@ def test_tests_are_told_from_source(repo):
     repo.commit(dict.fromkeys(tests + source, ""))
     commands = ["cd bin && sh -e verify.sh", "python src/check.py", "grep x check.py"]
     features = [Feature(command, "", check=command) for command in commands]
-    assert Protection(repo.path, "HEAD", Config(), features).tests == set(tests)
+    assert Protection(repo.path, "HEAD", Config(), features).files.tests == set(tests)
