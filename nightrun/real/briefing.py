@@ -107,15 +107,23 @@ class Briefing:
         return f"{self._notice}\n{self._warn_of_last_steps(run)}".strip()
 
     def _warn_of_last_steps(self, run: Run) -> str:
-        """Return a warning for a model whose work will soon be rolled back, or ""."""
-        for_feature = run.settings.patience - (run.state.steps - run.state.last_progress)
-        left = min(for_feature, self._steps_left_tonight(run))
-        if self._recall_agent or not self._journal.in_hand or left not in STEPS_LEFT_WARNINGS:
+        """Return a warning for a model that will soon lose its work or its transcript, or ""."""
+        journal, settings = self._journal, run.settings
+        if self._recall_agent or not journal.in_hand:
             return ""
-        return (
-            f"You have {left} more replies for {self._journal.in_hand}. Then your changes are put aside, "
-            "unless it has passed. If it will not, leave a note for the next attempt."
-        )
+        for_feature = settings.patience - (run.state.steps - run.state.last_progress)
+        left = min(for_feature, self._steps_left_tonight(run))
+        if left in STEPS_LEFT_WARNINGS:
+            return (
+                f"You have {left} more replies for {journal.in_hand}. Then your changes are put aside, "
+                "unless it has passed. If it will not, leave a note for the next attempt."
+            )
+        if left > 1 and settings.steps - journal.steps_in_window == 1:
+            return (
+                "After your next reply, this conversation starts afresh, and your files stay. "
+                "Unless you finish in that reply, leave a note of what is still to do."
+            )
+        return ""
 
     def _describe_entry(self, feature: Feature) -> str:
         entry = next(entry for entry in self._repository.feature_list.entries if entry["id"] == feature.id)

@@ -26,6 +26,7 @@ class Journal:
         self.failure = ""  # what its last failed claim showed
         self.blocked = ""  # the reason, if the last step said that it is blocked
         self.steps_tonight = 0
+        self.steps_in_window = 0
         for event in stream_events(run.home):
             self._read(event)
         run.log.listeners.append(self._read)
@@ -40,6 +41,8 @@ class Journal:
             case "start":
                 self.steps_tonight = 0
                 self._begin("")
+            case "window":
+                self.steps_in_window = 0
             case "assignment":
                 self._begin(event["feature"])
             case "step":
@@ -59,6 +62,7 @@ class Journal:
 
     def _read_step(self, event: StepEvent) -> None:
         self.steps_tonight += 1
+        self.steps_in_window += 1
         self.blocked = ""
         if event["feature"] not in (NOTHING, self.in_hand):  # earlier releases logged no assignments
             self._begin(event["feature"])

@@ -57,12 +57,13 @@ def test_a_blocked_model_costs_one_reply_for_each_feature_and_its_notes_last(rep
 
     repo.features(repo.feature("C", check=""))
     provider.script = [{"calls": [("list", {})]}]
-    repo.commit({"nightrun.toml": "patience = 4"})
+    repo.commit({"nightrun.toml": "patience = 4\nwindow_steps = 3"})
     repo.run(*provider.options(), "--max-steps", 5)
     opening = json.dumps(provider.requests[4]["messages"][1])
     assert "At B: The tests need `make data`." in opening
     assert "Which colour?" in opening and "+half done" in opening
     assert "You have 3 more replies for C" in json.dumps(provider.requests[5]["messages"][-1])
+    assert "starts afresh" in json.dumps(provider.requests[6]["messages"][-1])
 
 
 @pytest.mark.slow
