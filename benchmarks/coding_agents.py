@@ -38,19 +38,32 @@ from nightrun.real.paths import home_of
 
 HOST = "provider.test"
 MAX_USD = 0.3
-# For each program: the value of --agent, its key's variable, and the variable that leads it to the mock.
+# For each program: the value of --agent, and the path that its base URL needs.
 AGENTS = {
-    "claude": ("claude", "ANTHROPIC_API_KEY", f"ANTHROPIC_BASE_URL=https://{HOST}"),
-    "codex": ("codex", "OPENAI_API_KEY", f"OPENAI_BASE_URL=https://{HOST}/v1"),
-    "gemini": ("gemini", "GEMINI_API_KEY", f"GOOGLE_GEMINI_BASE_URL=https://{HOST}"),
-    "opencode": ("opencode", "ANTHROPIC_API_KEY", f"ANTHROPIC_BASE_URL=https://{HOST}/v1"),
-    "aider": ("aider:openai/gpt-4.1", "OPENAI_API_KEY", f"OPENAI_BASE_URL=https://{HOST}/v1"),
+    "claude": ("claude", ""),
+    "codex": ("codex", "/v1"),
+    "gemini": ("gemini", ""),
+    "opencode": ("opencode:anthropic/claude-sonnet-4-5", "/v1"),
+    "aider": ("aider:openai/gpt-4.1", "/v1"),
 }
+# A made-up login, and a settings file that leads the program to the mock, since --base-url gets no login.
 # Gemini CLI sends a login only to Google's own address, and aider has none.
 LOGINS = {
-    "claude": {"claudeAiOauth": {"accessToken": KEY, "expiresAt": 4e12, "scopes": ["user:inference"]}},
-    "codex": {"auth_mode": "apikey", "OPENAI_API_KEY": KEY},
-    "opencode": {"anthropic": {"type": "api", "key": KEY}},
+    "claude": (
+        {"claudeAiOauth": {"accessToken": KEY, "expiresAt": 4e12, "scopes": ["user:inference"]}},
+        ".claude/settings.json",
+        json.dumps({"env": {"ANTHROPIC_BASE_URL": f"https://{HOST}"}}),
+    ),
+    "codex": (
+        {"auth_mode": "apikey", "OPENAI_API_KEY": KEY},
+        "~/.codex/config.toml",
+        f'openai_base_url = "https://{HOST}/v1"',
+    ),
+    "opencode": (
+        {"anthropic": {"type": "api", "key": KEY}},
+        "opencode.json",
+        json.dumps({"provider": {"anthropic": {"options": {"baseURL": f"https://{HOST}/v1"}}}}),
+    ),
 }
 NIGHTS = ("build", "login", "budget", "limit", "key", "model", "refusal")
 BEHAVIOURS = {"login": "build", "budget": "endless"}  # of the mock, where the night's name differs
@@ -77,15 +90,21 @@ def run_night(name: str, night: str) -> bool:
     """Run one night and say how it went. This runs inside the namespace."""
     scratch = Path.home().parent
     mock = start_mock(scratch, BEHAVIOURS.get(night, night))
-    agent, key_variable, _ = AGENTS[name]
+    agent, path = AGENTS[name]
+    options = ["--agent", agent, "--max-hours", "0.2", "--alert", f"cat > {scratch}/alert"]
+    (repo := scratch / "project").mkdir()
+    git.init(repo)
     if night == "login":
         folder = AgentFolder(RECIPES[name]).path
         folder.mkdir(parents=True)
-        (folder / RECIPES[name].login_files[0]).write_text(json.dumps(LOGINS[name]))
+        login, settings_file, settings = LOGINS[name]
+        (folder / RECIPES[name].login_files[0]).write_text(json.dumps(login))
+        (file := repo / Path(settings_file).expanduser()).parent.mkdir(exist_ok=True)
+        file.write_text(settings)
+        (repo / "nightrun.toml").write_text(f'allow_hosts = ["{HOST}"]\nreadable = ["{settings_file}"]\n')
     else:
-        os.environ[key_variable] = KEY
-    (repo := scratch / "project").mkdir()
-    git.init(repo)
+        os.environ["MOCK_KEY"] = KEY
+        options += ["--base-url", f"https://{HOST}{path}", "--key-env", "MOCK_KEY"]
     feature = {"description": "Write ok into greeting.txt", "check": "grep ok greeting.txt"}
     (repo / "feature_list.json").write_text(json.dumps([feature]))
     if night == "budget":  # aider makes one request in a call, so it needs several
@@ -93,9 +112,9 @@ def run_night(name: str, night: str) -> bool:
     git.commit_all(repo, "Add the feature")
 
     command = ["unshare", "--map-user=1000", "--map-group=1000"]  # the namespace made us root
-    command += [sys.executable, "-m", "nightrun", "run", str(repo), "--agent", agent, "--max-hours", "0.2"]
+    command += [sys.executable, "-m", "nightrun", "run", str(repo), *options]
     started = time.monotonic()
-    done = subprocess.run([*command, "--alert", f"cat > {scratch}/alert"], capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True)
     problem, figures = judge(night, repo, mock, done.returncode)
     print(
         f"{name:<9}{night:<8}{problem or 'ok':<4} {time.monotonic() - started:4.0f} s, {figures}", flush=True
@@ -137,7 +156,7 @@ def judge(night: str, repo: Path, mock: MockProviders, exit_code: int) -> tuple[
 def isolated(name: str, night: str) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         (home := Path(scratch, "home")).mkdir()
-        bare = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", "LANG=C.UTF-8", AGENTS[name][2]]
+        bare = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", "LANG=C.UTF-8"]
         inside = [sys.executable, str(Path(__file__).resolve()), "--inside", name, "--only", night]
         namespace = ["unshare", "--map-root-user", "--net", "--mount"]
         return not subprocess.run([*namespace, *bare, *inside], cwd=home).returncode

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
+from ..real.agents.access import PROVIDERS
 from ..real.agents.folder import AgentFolder
 from ..real.agents.named import RECIPES, installed_recipe
 from ..real.paths import remove
-from ..sandbox.roles import PROVIDERS
 from .terminal import out
 
 _WITH_LOGIN = ", ".join(name for name, recipe in RECIPES.items() if recipe.login)

@@ -62,15 +62,13 @@ def repository_run(
     repo = repo.resolve()
     features = read_features(repo)
     require_committed_list(repo)
-    if not provider:
-        config.require_one_worker()
-    provider = provider or (connect(config.model, config.base_url, config.key_env) if config.model else None)
-    caller = None if provider else caller_for(config, tell)
+    worker = provider or _worker_in(config, tell)
+    is_agent = isinstance(worker, Caller)
     judge = None
     if config.judge:
         judge = connect(config.judge, config.judge_base_url, config.judge_key_env, "`judge_key_env`")
-    task = config.task if provider else f"{config.task}\n{INSTRUCTIONS}"
-    settings = config.settings() if provider else settings_for_agent(config.settings())
+    task = f"{config.task}\n{INSTRUCTIONS}" if is_agent else config.task
+    settings = settings_for_agent(config.settings()) if is_agent else config.settings()
     if len(task) + 100 > settings.opening_budget:
         raise HarnessError(f"`task` in {CONFIG_FILE} is too long. Shorten it, or raise `context_limit`.")
     checkout_config = CheckoutConfig(repo, config, copied_from)
@@ -81,17 +79,24 @@ def repository_run(
         on_error.push(run.until_run_ends)  # which releases the lock
         repository = open_repository(run, repo, config, checkout_config, tell)
         with tidy_on_error(run, repository.checkout):
-            _fill_slots(run, repository, task, provider, caller, judge, tell)
+            _fill_slots(run, repository, task, worker, judge, tell)
         on_error.pop_all()
     return run
+
+
+def _worker_in(config: Config, tell: Callable[[str], None]) -> Provider | Caller:
+    """Return the provider or the agent that the settings name. Nothing is called yet."""
+    config.require_one_worker()
+    return (
+        connect(config.model, config.base_url, config.key_env) if config.model else caller_for(config, tell)
+    )
 
 
 def _fill_slots(
     run: Run,
     repository: Repository,
     task: str,
-    provider: Provider | None,
-    caller: Caller | None,
+    source: Provider | Caller,
     judge: Provider | None,
     tell: Callable[[str], None],
 ) -> None:
@@ -100,17 +105,17 @@ def _fill_slots(
     variables = checkout_config.make_environment(checkout.work)
     runner = checkout_config.runner(checkout.work, MODEL, variables)
     meter = Meter(run, config, checkout.keys)
+    provider = None if isinstance(source, Caller) else source
     for notice in meter.notices(provider, judge):
         tell(notice)
     worker: Adapter | Agent
-    if provider:
-        worker = Adapter(run, provider, config, meter, NIGHT_TOOLBOX, NIGHT_ROLE)
+    if isinstance(source, Caller):
+        checkout_config.sandbox.check_programs([source.program])
+        tell(source.notice)
+        agents_runner = checkout_config.runner(checkout.work, source.role, variables)
+        worker = Agent(run, repository, source, agents_runner, meter)
     else:
-        assert caller
-        checkout_config.sandbox.check_programs([caller.program])
-        tell(caller.notice)
-        agents_runner = checkout_config.runner(checkout.work, caller.role, variables)
-        worker = Agent(run, repository, caller, agents_runner, meter)
+        worker = Adapter(run, source, config, meter, NIGHT_TOOLBOX, NIGHT_ROLE)
     journal = Journal(run)
     briefing = Briefing(repository, runner, journal, meter, None if provider else worker.recall)
     second_model = SecondModel(judge, meter) if judge else None

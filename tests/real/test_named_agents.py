@@ -8,10 +8,10 @@ import time
 import pytest
 
 from nightrun.core.types import HarnessError
+from nightrun.real.agents.access import PROVIDERS, agent_role
 from nightrun.real.agents.folder import AgentFolder
 from nightrun.real.agents.named import RECIPES, named_agent
 from nightrun.real.config import Config, check_config
-from nightrun.sandbox.roles import PROVIDERS
 
 from . import agent_events as printed
 
@@ -197,6 +197,19 @@ def test_an_agent_gets_one_providers_key_or_its_login(install, monkeypatch, sett
     } == keys
     assert agent.uses_login == (not keys)
     assert host in map(str, agent.role.hosts) if host else not agent.role.hosts
+
+
+def test_an_address_in_a_variable_gets_a_key_only_by_name(install, monkeypatch):
+    install("claude")
+    log_in("claude")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "usual")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://gateway.example")
+    agent = named_agent(Config(agent="claude"))
+    assert (agent.uses_login, agent.variables["ANTHROPIC_API_KEY"]) == (False, "none")
+    assert "--key-env" in agent.access_advice
+    assert "usual" in named_agent(Config(agent="claude", key_env="ANTHROPIC_API_KEY")).variables.values()
+    assert agent_role("mini -m anthropic/NAME").pass_env == ("ANTHROPIC_BASE_URL",)
+    assert "ANTHROPIC_API_KEY" in agent_role("mini -m anthropic/NAME", "ANTHROPIC_API_KEY").pass_env
 
 
 @pytest.mark.parametrize(

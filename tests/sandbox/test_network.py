@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from nightrun.core.types import HarnessError
+from nightrun.real.agents.access import agent_role
 from nightrun.sandbox.hosts import allow_hosts_line, read_allow_hosts
-from nightrun.sandbox.roles import agent_role
 
 CLIENT = """
 import http.client, os, sys, urllib.parse

@@ -6,8 +6,9 @@ import tomllib
 import pytest
 
 from nightrun.core.types import HarnessError
+from nightrun.real.agents.access import agent_role
 from nightrun.sandbox import bubblewrap
-from nightrun.sandbox.roles import agent_role, programs_in
+from nightrun.sandbox.roles import programs_in
 from nightrun.sandbox.settings import TOOL_VARIABLES, without_secrets
 from nightrun.tools.keys import BASIC_VARIABLES
 

@@ -4,10 +4,11 @@ It prints an error as text, after the name of LiteLLM's exception, and exits wit
 """
 
 import re
+from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_of_status
-from .reader import Json, Reader
+from .reader import Json, OnUsage, Reader
 from .recipe import Recipe
 
 _ERROR = re.compile(r"litellm\.(\w+): ")
@@ -24,7 +25,9 @@ _LONGEST_MESSAGE = 20_000  # characters
 
 
 class AiderReader(Reader):
-    _is_asking = False  # whether a request has begun, and has no reply yet
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        super().__init__(folder, model, on_usage)
+        self._is_asking = False  # whether a request has begun, and has no reply yet
 
     def read_event(self, event: Json) -> str:
         match event:

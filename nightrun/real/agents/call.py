@@ -3,20 +3,22 @@
 import contextlib
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
 
 from ...core.types import Stop
-from ...sandbox.roles import Role, agent_role, programs_in
+from ...morning.timeline import dollars
+from ...sandbox.roles import Role, programs_in
 from ...tools.keys import Keys
 from ...tools.runner import CommandResult, Runner, Watcher
 from ..config import Config
-from ..models.budget import Budget, dollars
+from ..models.budget import Budget
 from ..models.prices import Usage
 from ..paths import remove
+from .access import agent_role
 from .faults import Fault, Kind, fault_of_exit
 from .named import RECIPES, NamedAgent, named_agent
 from .reader import Reader
@@ -42,15 +44,20 @@ class Call:
         return "was stopped" if self.exit_code is None else f"exited with {self.exit_code}"
 
 
-class Account(Protocol):
-    """The part of `Meter` that a call uses."""
+@dataclass(frozen=True)
+class Task:
+    """What one call is given."""
 
+    runner: Runner
+    prompt: str
+    seconds: float
     budget: Budget
+    record: Callable[[Usage], None]  # adds to the budget
+    watcher: Watcher = lambda _: None  # gets the lines to show
+    variables: Mapping[str, str] = field(default_factory=dict)
 
-    def record(self, usage: Usage) -> None: ...
 
-
-class Caller(Protocol):
+class Caller(ABC):
     """A named agent, or a command of the user's."""
 
     title: str  # how a message begins that is about it
@@ -59,15 +66,9 @@ class Caller(Protocol):
     access_advice: str  # how to give it a key or a login
     notice: str  # what to tell the user at the start
 
-    def call(
-        self,
-        runner: Runner,
-        prompt: str,
-        seconds: float,
-        account: Account,
-        watcher: Watcher,
-        variables: Mapping[str, str],
-    ) -> Call: ...
+    @abstractmethod
+    def call(self, task: Task) -> Call:
+        """Run the program once, and end all that it started."""
 
 
 def caller_for(config: Config, tell: Callable[[str], None]) -> Caller:
@@ -75,7 +76,7 @@ def caller_for(config: Config, tell: Callable[[str], None]) -> Caller:
     return NamedCaller(named_agent(config), config, tell) if config.agent else CommandCaller(config)
 
 
-class CommandCaller:
+class CommandCaller(Caller):
     """Runs `agent_cmd`. Nothing is known of a call but its exit code and its output."""
 
     title = "The agent command"
@@ -99,17 +100,10 @@ class CommandCaller:
             self.access_advice += better
             self.notice += better
 
-    def call(
-        self,
-        runner: Runner,
-        prompt: str,
-        seconds: float,
-        account: Account,
-        watcher: Watcher,
-        variables: Mapping[str, str],
-    ) -> Call:
+    def call(self, task: Task) -> Call:
         with ExitStack() as lifetime:
-            result = runner.job(lifetime).run(self.program, seconds, prompt, variables, watcher)
+            job = task.runner.job(lifetime)
+            result = job.run(self.program, task.seconds, task.prompt, task.variables, task.watcher)
         fault = fault_of_exit(result.exit_code, result.output)
         is_free = fault is not None and fault.kind is Kind.LIMIT
         return Call(result.exit_code, result.output, result.output, fault, is_free)
@@ -119,7 +113,7 @@ class _EndCall(Exception):
     """Raised by the watcher. Leaving the job's lifetime then ends the program."""
 
 
-class NamedCaller:
+class NamedCaller(Caller):
     """Runs a named agent, and reads its JSON."""
 
     def __init__(self, agent: NamedAgent, config: Config, tell: Callable[[str], None]) -> None:
@@ -139,34 +133,26 @@ class NamedCaller:
         self._tell = tell
         self._told: set[str] = set()
 
-    def call(
-        self,
-        runner: Runner,
-        prompt: str,
-        seconds: float,
-        account: Account,
-        watcher: Watcher,
-        variables: Mapping[str, str],
-    ) -> Call:
-        agent, keys = self._agent, runner.keys
+    def call(self, task: Task) -> Call:
+        agent, runner, keys = self._agent, task.runner, task.runner.keys
         used: list[Usage] = []
 
         def on_usage(model: str, usage: Usage) -> None:
             used.append(usage)
-            account.record(usage)
+            task.record(usage)
             if usage.usd is None:
-                self._tell_once(account.budget.no_price_notice(model or f"the model of {self.title}"))
+                self._tell_once(task.budget.no_price_notice(model or f"the model of {self.title}"))
 
         reader = agent.recipe.reader(agent.folder.path, agent.model, on_usage)
-        following = _Following(reader, account.budget, watcher)
-        command, exit_code = agent.command(account.budget.usd_left), None
+        following = _Following(reader, task.budget, task.watcher)
+        command, exit_code = agent.command(task.budget.usd_left), None
         with agent.folder.in_use(has_key=not agent.uses_login):
             self._withhold_secrets(keys)
             try:
                 with contextlib.suppress(_EndCall), ExitStack() as lifetime:
                     job = runner.job(lifetime)
-                    given = {**agent.variables, **variables}
-                    exit_code = job.run(command, seconds, prompt, given, following.take).exit_code
+                    given = {**agent.variables, **task.variables}
+                    exit_code = job.run(command, task.seconds, task.prompt, given, following.take).exit_code
             finally:  # a call that Ctrl-C ends was paid for too
                 self._withhold_secrets(keys)  # the program may have renewed its login
                 following.show(reader.finish(exit_code))

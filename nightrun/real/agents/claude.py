@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import replace
-from functools import cached_property
+from pathlib import Path
 
 from ..models.prices import Usage
 from ..providers.resets import MARGIN
 from .faults import Fault, Kind, fault_in_words, fault_of_status
-from .reader import Json, Reader, price_of, tool_call, total_of
+from .reader import Json, OnUsage, Reader, price_of, tool_call, total_of
 from .recipe import Options, Recipe
 
 # The `error` of its last message.
@@ -21,13 +21,11 @@ _OWN_LIMITS = ("error_max_budget_usd", "error_max_turns")
 
 
 class ClaudeReader(Reader):
-    _error = ""
-    _resets_at = 0.0
-
-    @cached_property
-    def _uncounted(self) -> dict[str, tuple[str, Usage]]:
-        """The model and the usage of each request that has begun, by the id of its message."""
-        return {}
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        super().__init__(folder, model, on_usage)
+        self._error = ""
+        self._resets_at = 0.0
+        self._uncounted: dict[str, tuple[str, Usage]] = {}  # each request's model and usage, by its id
 
     def read_event(self, event: Json) -> str:
         match event:

@@ -6,12 +6,11 @@ Its session file has each request's tokens as it ends, the model's name, and the
 import json
 import shlex
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_in_words, fault_of_status, limit
-from .reader import Json, Reader, priced, tool_call
+from .reader import Json, OnUsage, Reader, priced, tool_call
 from .recipe import Options, Recipe
 
 _OUTAGES = (
@@ -22,13 +21,11 @@ _SAFETY_STOPS = ("cyber_policy", "bio_policy", "misalignment_policy_violation", 
 
 
 class CodexReader(Reader):
-    _thread = ""
-    _total = Usage()
-
-    @cached_property
-    def _codes(self) -> dict[str, str | Json]:
-        """The code of each error in the session files, by its message."""
-        return {}
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        super().__init__(folder, model, on_usage)
+        self._thread = ""
+        self._total = Usage()
+        self._codes: dict[str, str | Json] = {}  # of each error in the session files, by its message
 
     def read_event(self, event: Json) -> str:
         if event["type"].startswith("item.") and event["item"]["type"] != "error":

@@ -1,7 +1,6 @@
 """`nightrun init --spec` with an agent. It works on a copy, and only the two drafted files are taken."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import git
@@ -9,15 +8,15 @@ from ...core.types import HarnessError, Stop
 from ...decoding import read_text
 from ...disk.notes import CHECKLIST_FILE, INIT_FILE
 from ...loop.transcript import clip
+from ...morning.timeline import dollars
 from ...tools.runner import Runner
 from ..check_checkout import CheckCheckout
 from ..config import Config
 from ..confinement import CheckoutConfig
 from ..copies import copy_of
-from ..models.budget import Budget, dollars
-from ..models.prices import Usage
+from ..models.budget import Budget
 from ..starter import ATTEMPTS, PLANNING, checked_draft
-from .call import Caller, caller_for
+from .call import Caller, Task, caller_for
 from .faults import Kind
 
 _PROMPT = f"""\
@@ -29,17 +28,9 @@ The spec:
 _QUOTED = 400  # characters
 
 
-@dataclass
-class _Account:
-    budget: Budget
-
-    def record(self, usage: Usage) -> None:
-        self.budget.add(usage)
-
-
 def draft_with_agent(repo: Path, spec: str, config: Config, tell: Callable[[str], None]) -> dict[str, str]:
     """Return the checklist and `init.sh` as an agent proposes them, and tell the user what that cost."""
-    caller, account = caller_for(config, tell), _Account(Budget(config))
+    caller, budget = caller_for(config, tell), Budget(config)
     with copy_of(repo) as copy:
         checkout_config = CheckoutConfig(copy, config, repo.resolve())
         checkout_config.sandbox.check_programs([caller.program])
@@ -48,25 +39,25 @@ def draft_with_agent(repo: Path, spec: str, config: Config, tell: Callable[[str]
         runner = checkout_config.runner(work, caller.role, checkout_config.make_environment(work))
         tell(f"{caller.title} is drafting, on a copy of your files. That can take some minutes.")
         try:
-            return _ask_for_draft(caller, runner, runner.keys.redact(spec), config, account)
+            return _ask_for_draft(caller, runner, runner.keys.redact(spec), config, budget)
         except Stop as stop:
             raise HarnessError(f"The agent gave no draft, and nothing was written. {stop.reason}") from stop
         finally:
-            if account.budget.usd:
-                tell(f"Drafting cost {dollars(account.budget.usd)}.")
+            if budget.usd:
+                tell(f"Drafting cost {dollars(budget.usd)}.")
 
 
 def _ask_for_draft(
-    caller: Caller, runner: Runner, spec: str, config: Config, account: _Account
+    caller: Caller, runner: Runner, spec: str, config: Config, budget: Budget
 ) -> dict[str, str]:
     """Call the agent until its draft can be used. No outage is waited out, since the user is there."""
     problem = ""
     for _ in range(ATTEMPTS):
-        account.budget.require()
+        budget.require()
         prompt = _PROMPT + spec
         if problem:
             prompt += f"\n\nYour last draft could not be used. {problem}"
-        call = caller.call(runner, prompt, config.step_timeout, account, lambda _: None, {})
+        call = caller.call(Task(runner, prompt, config.step_timeout, budget, budget.add))
         try:
             return checked_draft({name: _read(runner, name) for name in (CHECKLIST_FILE, INIT_FILE)})
         except HarnessError as error:

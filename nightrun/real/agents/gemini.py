@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_in_words, fault_of_status
-from .reader import Json, Reader, priced, tool_call, total_of
+from .reader import Json, OnUsage, Reader, priced, tool_call, total_of
 from .recipe import Recipe
 
 _NO_LOGIN, _OUT_OF_TURNS = 41, 53  # exit codes
@@ -20,16 +19,14 @@ _STACK_FRAME = "    at "
 
 
 class GeminiReader(Reader):
-    _session = ""
-    _status = 0
-    _error = ""
-    _is_speaking = False
-    _total = Usage()
-
-    @cached_property
-    def _seen(self) -> set[str]:
-        """The ids of the counted replies. A reply is written to the session file again when it changes."""
-        return set()
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        super().__init__(folder, model, on_usage)
+        self._session = ""
+        self._status = 0
+        self._error = ""
+        self._is_speaking = False
+        self._total = Usage()
+        self._seen: set[str] = set()  # a reply is written to the session file again each time that it changes
 
     def read_event(self, event: Json) -> str:
         if event["type"] == "message" and event["role"] == "assistant":  # it comes in pieces

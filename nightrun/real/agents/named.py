@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...core.types import HarnessError
-from ...sandbox.hosts import Host, hosts_in
-from ...sandbox.roles import MODEL, PROVIDERS, Provider, Role
+from ...sandbox.hosts import Host
+from ...sandbox.roles import MODEL, Role
 from ..config import Config
-from ..providers.connect import SERVICES
+from .access import PROVIDERS, Provider, hosts_of
 from .aider import AIDER
 from .claude import CLAUDE
 from .codex import CODEX
@@ -59,16 +59,18 @@ def named_agent(config: Config) -> NamedAgent:
     """Return the agent that the setting `agent` names, as `NAME` or `NAME:MODEL`.
 
     It uses the first of these that there is: `key_env`, its login, its provider's usual key. Neither the
-    login nor the usual key is sent to a `base_url` that is not the provider's own.
+    login nor the usual key is sent to a base URL that is not the provider's own.
     """
     name, _, model = config.agent.strip().partition(":")
     recipe = installed_recipe(name)
     folder = AgentFolder(recipe)
     provider_name = _provider_of(recipe, model)
-    provider = PROVIDERS.get(provider_name, Provider((), ()))
-    elsewhere = bool(config.base_url) and not (
-        provider.keys and SERVICES[provider_name].is_at(config.base_url)
-    )
+    provider = PROVIDERS.get(provider_name, Provider())
+    base_url = provider.other_url(config.base_url)
+    hosts = [*hosts_of(base_url), *provider.hosts]
+    if base_url and provider.keys and not provider.url_variables:
+        raise HarnessError(f"A base URL cannot be set for {provider_name}. Use {name}:openai/MODEL.")
+    elsewhere = not provider.owns(base_url)
     uses_login = folder.has_login and not config.key_env and not elsewhere
 
     variables = {**recipe.variables, **folder.variables(config.confine)}
@@ -84,19 +86,15 @@ def named_agent(config: Config) -> NamedAgent:
         variables |= keys
         key_variable = next(iter(keys), "")
 
-    usual_urls = [os.environ.get(variable, "") for variable in provider.url_variables]
-    base_url = config.base_url or next(filter(None, usual_urls), "")
     if base_url:
-        if not any(hosts_in(base_url)):
-            raise HarnessError("The base URL is not an address like http://localhost:8080/v1. Check it.")
-        if provider.keys and not provider.url_variables:
-            raise HarnessError(f"A base URL cannot be set for {provider_name}. Use {name}:openai/MODEL.")
         variables |= dict.fromkeys(provider.url_variables, base_url)
+    if uses_login:
+        hosts += [Host(host, 443) for host in recipe.login_hosts]
 
-    names = [*provider.hosts, *(recipe.login_hosts if uses_login else ())]
-    hosts = (*(Host(host, 443) for host in names), *hosts_in(base_url))
-    role = Role(MODEL.home, hosts=hosts, mounts=folder.mounts())
+    role = Role(MODEL.home, hosts=tuple(hosts), mounts=folder.mounts())
     advice = _access_advice(recipe, provider, key_variable, uses_login)
+    if elsewhere and not key_variable:
+        advice = f"{hosts[0].name} is not the provider's own address. If it needs a key, add --key-env NAME."
     return NamedAgent(
         recipe, model, folder, role, variables, key_variable, uses_login, base_url, config.confine, advice
     )

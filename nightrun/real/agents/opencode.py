@@ -2,8 +2,8 @@
 
 import re
 
-from ...sandbox.roles import PROVIDERS
 from ..models.prices import Usage
+from .access import PROVIDERS
 from .faults import Fault, Kind, fault_in_words, fault_of_status
 from .reader import Json, Reader, tool_call
 from .recipe import Options, Recipe
@@ -90,7 +90,7 @@ OPENCODE = Recipe(
     login=("opencode", "auth", "login"),
     login_files=("auth.json",),
     login_hosts=(
-        *(host for provider in PROVIDERS.values() for host in provider.hosts),
+        *(host.name for provider in PROVIDERS.values() for host in provider.hosts),
         *("opencode.ai", "api.githubcopilot.com"),
     ),
 )

@@ -20,7 +20,7 @@ from ..models.backoff import GaveUp, RequestBackoff, retries_of
 from ..models.formats import as_talk
 from ..models.meter import Meter
 from ..repository import Repository
-from .call import Call, Caller
+from .call import Call, Caller, Task
 from .faults import Fault, Kind
 from .output import recording
 
@@ -107,7 +107,8 @@ class Agent:
         self._checkout.use_scratch_git()
         with recording(run.home, self._runner.keys, feature_id) as watcher:
             variables = {"NIGHTRUN_FEATURE": feature_id}
-            return self._caller.call(self._runner, context, seconds, self._meter, watcher, variables)
+            budget, record = self._meter.budget, self._meter.record
+            return self._caller.call(Task(self._runner, context, seconds, budget, record, watcher, variables))
 
     def _is_step(self, call: Call, fault: Fault, changed: bool, context: str) -> bool:
         """Return whether a call that failed is judged like any other."""

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from ..models.prices import Price, Usage, find_price
 from .faults import Fault
 
 Json = dict[str, Any]
+OnUsage = Callable[[str, Usage], None]  # gets the name of a model, and what it has just used
 
 _LONGEST_LINE = 1 << 24  # bytes
 _SHOWN = 200  # characters of a tool call
@@ -21,11 +23,11 @@ _SHOWN = 200  # characters of a tool call
 _OTHER_SHAPE = (LookupError, TypeError, AttributeError, ValueError)
 
 
-class Reader:
+class Reader(ABC):
     """Follows one call. It passes on what each request used, and keeps the last message and the fault."""
 
-    def __init__(self, folder: Path, model: str, on_usage: Callable[[str, Usage], None]) -> None:
-        """`folder` is the program's own. `on_usage` gets the name of a model, and what it has just used."""
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        """`folder` is the program's own, and `model` is the one that the user chose, if any."""
         self.message = ""
         self.fault: Fault | None = None
         self.has_result = False  # whether the program has said how the call ended
@@ -39,9 +41,9 @@ class Reader:
 
     # What a subclass provides.
 
+    @abstractmethod
     def read_event(self, event: Json) -> str:
         """Take in one line of JSON, and return what `nightrun log` should show of it."""
-        raise NotImplementedError
 
     def read_text(self, line: str) -> str:
         """Take in a line that is not JSON, and return what to show of it."""
@@ -53,9 +55,11 @@ class Reader:
 
     def read_record(self, record: Json) -> None:
         """Take in one line of a session file."""
+        return None
 
     def conclude(self, exit_code: int | None) -> None:
         """Count what is still uncounted, and settle the fault. The call may have been killed."""
+        return None
 
     # What a call uses.
 
