@@ -6,12 +6,11 @@ Its session file has each request's tokens as it ends, the model's name, and the
 import json
 import shlex
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from ..models.prices import Usage
 from .faults import Fault, Kind, fault_in_words, fault_of_status, limit
-from .reader import Json, Reader, tool_call
+from .reader import Json, OnUsage, Reader, priced, tool_call
 from .recipe import Options, Recipe
 
 _OUTAGES = (
@@ -22,28 +21,26 @@ _SAFETY_STOPS = ("cyber_policy", "bio_policy", "misalignment_policy_violation", 
 
 
 class CodexReader(Reader):
-    _thread = ""
-    _total = Usage()
-
-    @cached_property
-    def _codes(self) -> dict[str, str | Json]:
-        """The code of each error in the session files, by its message."""
-        return {}
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        super().__init__(folder, model, on_usage)
+        self._thread = ""
+        self._total = Usage()
+        self._codes: dict[str, str | Json] = {}  # of each error in the session files, by its message
 
     def read_event(self, event: Json) -> str:
+        if event["type"].startswith("item.") and event["item"]["type"] != "error":
+            self.fault = None  # it has got over any error
         match event:
             case {"type": "thread.started", "thread_id": thread}:
                 self._thread = thread
             case {"type": "item.started", "item": {"type": "command_execution"} as item}:
-                self.fault = None
                 return tool_call("Run", item)
             case {"type": "item.completed", "item": {"type": "file_change", "changes": changes}}:
-                self.fault = None
                 return "\n".join(f"Edit: {change['path']}" for change in changes)
             case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
-                self.fault, self.message = None, text
+                self.message = str(text)
                 return self.message
-            case {"type": "error", "message": words}:  # it may yet get over this one
+            case {"type": "error", "message": words}:
                 self.fault = Fault(Kind.OUTAGE, words)
                 return self.fault.words
             case {"type": "turn.completed"}:
@@ -65,8 +62,8 @@ class CodexReader(Reader):
             self._codes[payload["error"]["message"]] = payload["error"]["codex_error_info"]
 
     def conclude(self, exit_code: int | None) -> None:
-        if not any(self._counted.values()):
-            self.count_rest(self._model, self._total)
+        if not self._counted:
+            self.count_rest(self._model, priced(self._model, self._total))
         if self.fault and self.has_result:
             self.message = self.fault.words
             self.fault = _fault_of(self._codes.get(self.message) or "", self.message)
