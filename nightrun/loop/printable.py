@@ -15,3 +15,11 @@ def without_colour(text: str) -> str:
 def printable(text: str) -> str:
     """Return the text without anything that a terminal would obey. Tabs and line feeds stay."""
     return _CONTROL.sub("", without_colour(text))
+
+
+def encodable(text: str) -> str:
+    """Return the text with "?" for each half of a character, which no file or request can hold.
+
+    JSON can spell such a half, and Python makes one of each byte in a file's name that is not UTF-8.
+    """
+    return text.encode(errors="replace").decode()

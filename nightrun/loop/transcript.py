@@ -25,3 +25,10 @@ def leave_out_longest(results: list[str], limit: int) -> list[str]:
     while len("\n".join(results)) > limit and len(longest := max(results, key=len)) > len(LEFT_OUT):
         results[results.index(longest)] = LEFT_OUT
     return results
+
+
+def name_some(names: Iterable[str], most: int = 10, separator: str = ", ") -> str:
+    """Return the first `most` of the names and count the others, as in "a, b and 3 more"."""
+    names = list(names)
+    shown = separator.join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
