@@ -1,5 +1,7 @@
 """How a context is worded. Whatever writes or reads that wording takes it from here."""
 
+from collections.abc import Iterable
+
 from ..core.types import WORK_ON
 
 CUT = " [cut]"
