@@ -56,6 +56,7 @@ class Briefing:
         self._meter = meter
         self._recall_agent = recall_agent
         self._last_start = _LastStart()
+        self._notice = ""  # about the last step
 
     def opening(self, run: Run) -> str:
         """The state slot: Day 2's opening, and then the limits and the agent's notes.
@@ -100,16 +101,29 @@ class Briefing:
             text += self._describe_earlier_attempt(earlier, share * 2 // 3 - len(text) // 2)
         return replace(feature, description=clip(text, share))
 
-    def warn_of_last_steps(self, run: Run) -> str:
-        """Return a warning for a model whose work will soon be rolled back, or ""."""
-        for_feature = run.settings.patience - (run.state.steps - run.state.last_progress)
-        left = min(for_feature, self._steps_left_tonight(run))
-        if self._recall_agent or not self._journal.in_hand or left not in STEPS_LEFT_WARNINGS:
+    def pass_on(self, run: Run, *notices: str) -> str:
+        """Return what the harness has to say after a step. A coding agent reads it in its next opening."""
+        self._notice = "\n".join(filter(None, notices))
+        return f"{self._notice}\n{self._warn_of_last_steps(run)}".strip()
+
+    def _warn_of_last_steps(self, run: Run) -> str:
+        """Return a warning for a model that will soon lose its work or its transcript, or ""."""
+        journal, settings = self._journal, run.settings
+        if self._recall_agent or not journal.in_hand:
             return ""
-        return (
-            f"You have {left} more replies for {self._journal.in_hand}. Then your changes are put aside, "
-            "unless it has passed. If it will not, leave a note for the next attempt."
-        )
+        for_feature = settings.patience - (run.state.steps - run.state.last_progress)
+        left = min(for_feature, self._steps_left_tonight(run))
+        if left in STEPS_LEFT_WARNINGS:
+            return (
+                f"You have {left} more replies for {journal.in_hand}. Then your changes are put aside, "
+                "unless it has passed. If it will not, leave a note for the next attempt."
+            )
+        if left > 1 and settings.steps - journal.steps_in_window == 1:
+            return (
+                "After your next reply, this conversation starts afresh, and your files stay. "
+                "Unless you finish in that reply, leave a note of what is still to do."
+            )
+        return ""
 
     def _describe_entry(self, feature: Feature) -> str:
         entry = next(entry for entry in self._repository.feature_list.entries if entry["id"] == feature.id)
@@ -137,9 +151,9 @@ class Briefing:
         return redact(text) + _quoted("Its changes:", redact(changes), limit - len(text))
 
     def _describe_work_in_hand(self, run: Run) -> str:
-        """Return what a new window has to know of the attempt that the last one left."""
-        journal, limit = self._journal, run.settings.observation_limit // 2
-        lines = []
+        """Return what a new window has to know of the last step, and of the attempt in hand."""
+        journal, limit = self._journal, run.settings.observation_limit
+        lines = [self._notice]
         if journal.in_hand and (paths := self._repository.checkout.changes.paths):
             lines.append(f"Your unfinished work on {journal.in_hand} is still in: {_named(paths)}.")
         if journal.failure and self._recall_agent:

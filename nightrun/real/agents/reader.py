@@ -3,8 +3,9 @@
 import contextlib
 import json
 import os
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..models.prices import Price, Usage, find_price
 from .faults import Fault
 
 Json = dict[str, Any]
+OnUsage = Callable[[str, Usage], None]  # gets the name of a model, and what it has just used
 
 _LONGEST_LINE = 1 << 24  # bytes
 _SHOWN = 200  # characters of a tool call
@@ -21,11 +23,11 @@ _SHOWN = 200  # characters of a tool call
 _OTHER_SHAPE = (LookupError, TypeError, AttributeError, ValueError)
 
 
-class Reader:
+class Reader(ABC):
     """Follows one call. It passes on what each request used, and keeps the last message and the fault."""
 
-    def __init__(self, folder: Path, model: str, on_usage: Callable[[str, Usage], None]) -> None:
-        """`folder` is the program's own. `on_usage` gets the name of a model, and what it has just used."""
+    def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
+        """`folder` is the program's own, and `model` is the one that the user chose, if any."""
         self.message = ""
         self.fault: Fault | None = None
         self.has_result = False  # whether the program has said how the call ended
@@ -33,15 +35,15 @@ class Reader:
         self._folder = folder
         self._model = model
         self._on_usage = on_usage
-        self._counted: dict[str, list[Usage]] = defaultdict(list)
+        self._counted: list[Usage] = []
         self._output = _Lines()
         self._sessions: dict[Path, _Lines] = defaultdict(_Lines)
 
     # What a subclass provides.
 
+    @abstractmethod
     def read_event(self, event: Json) -> str:
         """Take in one line of JSON, and return what `nightrun log` should show of it."""
-        raise NotImplementedError
 
     def read_text(self, line: str) -> str:
         """Take in a line that is not JSON, and return what to show of it."""
@@ -53,9 +55,11 @@ class Reader:
 
     def read_record(self, record: Json) -> None:
         """Take in one line of a session file."""
+        return None
 
     def conclude(self, exit_code: int | None) -> None:
         """Count what is still uncounted, and settle the fault. The call may have been killed."""
+        return None
 
     # What a call uses.
 
@@ -91,22 +95,22 @@ class Reader:
         if usage.usd is None and (price := price_of(model)):
             usage = replace(usage, usd=price.of_request(usage))
         if usage.input_tokens or usage.output_tokens or usage.usd:
-            self._counted[model].append(usage)
+            self._counted.append(usage)
             self._on_usage(model, usage)
 
     def count_rest(self, model: str, total: Usage) -> None:
-        """Count the part of a model's total for this call that has not been counted yet."""
-        counted = self._counted[model]
+        """Count the part of the call's total that has not been counted yet."""
+        counted = total_of(self._counted)
         rest = Usage(
-            max(total.input_tokens - sum(each.input_tokens for each in counted), 0),
-            max(total.output_tokens - sum(each.output_tokens for each in counted), 0),
-            max(total.cache_read_tokens - sum(each.cache_read_tokens for each in counted), 0),
-            max(total.cache_write_tokens - sum(each.cache_write_tokens for each in counted), 0),
+            max(total.input_tokens - counted.input_tokens, 0),
+            max(total.output_tokens - counted.output_tokens, 0),
+            max(total.cache_read_tokens - counted.cache_read_tokens, 0),
+            max(total.cache_write_tokens - counted.cache_write_tokens, 0),
         )
         if total.usd is not None:
-            rest = replace(rest, usd=max(round(total.usd - sum(each.usd or 0 for each in counted), 6), 0))
-        elif price := price_of(model):
-            rest = replace(rest, usd=price.of_requests(rest))
+            rest = replace(
+                rest, usd=max(round(total.usd - sum(each.usd or 0 for each in self._counted), 6), 0)
+            )
         self.count(model, rest)
 
     def _read_from(self, path: Path, start: int) -> bytes:
@@ -123,6 +127,24 @@ class Reader:
 def price_of(model: str) -> Price | None:
     """Return the price of a model as an agent names it: `NAME` or `PROVIDER/NAME`."""
     return find_price(model.replace("/", ":", 1))
+
+
+def priced(model: str, total: Usage) -> Usage:
+    """Return the total of many requests to one model, with its cost if the price table has that model."""
+    price = price_of(model)
+    return replace(total, usd=price.of_requests(total)) if price else total
+
+
+def total_of(parts: Sequence[Usage]) -> Usage:
+    """Return the sum. Its cost is known only if that of every part is."""
+    costs = [each.usd for each in parts if each.usd is not None]
+    return Usage(
+        sum(each.input_tokens for each in parts),
+        sum(each.output_tokens for each in parts),
+        sum(each.cache_read_tokens for each in parts),
+        sum(each.cache_write_tokens for each in parts),
+        sum(costs) if len(costs) == len(parts) else None,
+    )
 
 
 def tool_call(name: str, arguments: Json) -> str:
