@@ -19,7 +19,7 @@ from ..core.types import CannotCheck, CheckFailed, Feature, Outcome, Stop, Verdi
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, FACTS_FILE, INIT_FILE, read_optional
 from ..loop.run import Run, Settings
 from ..loop.slots import room
-from ..loop.transcript import ASSIGNMENT, clip
+from ..loop.transcript import ASSIGNMENT, clip, name_some
 from ..mechanisms import checklist
 from ..morning.timeline import count, duration
 from ..shift import start_shift
@@ -34,7 +34,6 @@ from .repository import Repository
 STEPS_LEFT_WARNINGS = (10, 3)  # a model is warned when it has this many steps left for a feature
 _OWN_KEYS = ("id", "description", "passes", "check")
 _SPEC = re.compile(r"(app_)?spec(ification)?\.(md|rst|txt)|(prd|requirements)\.md", re.IGNORECASE)
-_MOST_NAMED = 20  # files or features in one line
 
 
 class Briefing:
@@ -155,7 +154,7 @@ class Briefing:
         journal, limit = self._journal, run.settings.observation_limit
         lines = [self._notice]
         if journal.in_hand and (paths := self._repository.checkout.changes.paths):
-            lines.append(f"Your unfinished work on {journal.in_hand} is still in: {_named(paths)}.")
+            lines.append(f"Your unfinished work on {journal.in_hand} is still in: {name_some(paths)}.")
         if journal.failure and self._recall_agent:
             lines.append(self._recall_agent(limit // 3))
         text = clip("\n".join(filter(None, lines)), limit // 2)
@@ -195,11 +194,13 @@ def room_for_assignment(run: Run, feature: Feature) -> int:
 def _point_to_spec(run: Run) -> str:
     paths = [path for folder in (".", "docs") for path in sorted((run.work / folder).glob("*.*"))]
     names = [str(path.relative_to(run.work)) for path in paths if _SPEC.fullmatch(path.name)]
-    return f"The project's spec is in {_named(names)}. Read the part about your feature." if names else ""
+    return f"The project's spec is in {name_some(names)}. Read the part about your feature." if names else ""
 
 
 def _name_set_aside(run: Run) -> str:
-    return f"These features wait for a person: {_named(run.state.set_aside)}." if run.state.set_aside else ""
+    return (
+        f"These features wait for a person: {name_some(run.state.set_aside)}." if run.state.set_aside else ""
+    )
 
 
 def _describe_notes(journal: Journal, limit: int) -> str:
@@ -240,12 +241,6 @@ def _join_what_fits(parts: Iterable[str], separator: str, limit: int) -> str:
         if part and len(text) + len(separator) + len(part) <= limit:
             text += separator + part
     return text
-
-
-def _named(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 @dataclass

@@ -6,6 +6,9 @@ Both keep the names of the tests that failed. The one line also decides whether 
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
+
+from ..loop.transcript import name_some
 
 WHOLE_OUTPUT = 1_000_000  # bytes to ask a runner for, before the output is shortened here
 _LONGEST_LINE = 300  # characters that are looked at, and shown
@@ -95,10 +98,6 @@ def _lines(output: str) -> list[str]:
 
 def _listed(names: Sequence[str], separator: str, limit: int) -> str:
     """Join as many of the names as fit in about `limit` characters, and count the others."""
-    shown, size = [names[0][:limit]], len(names[0])
-    for name in names[1:]:
-        size += len(separator) + len(name)
-        if size > limit:
-            return separator.join([*shown, f"and {len(names) - len(shown)} more"])
-        shown.append(name)
-    return separator.join(shown)
+    sizes = accumulate(len(name) + len(separator) for name in names)
+    most = max(sum(size <= limit for size in sizes), 1)
+    return name_some((name[:limit] for name in names), most, separator)

@@ -19,7 +19,7 @@ from ..disk.state import load_state
 from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.alert import ALERT_FILE, alert_text, last_words
-from ..loop.printable import printable
+from ..loop.printable import encodable, printable
 from ..loop.run import Run
 from ..loop.transcript import clip
 from ..mechanisms import supervise
@@ -152,7 +152,7 @@ def alert(repo: Path, command: str, stop: Stop) -> str:
     if not command:
         return ""
     # It is the user's own command, so it runs in their checkout, unconfined and with all their variables.
-    reason = clip(printable(stop.reason), _LONGEST_REASON).encode(errors="replace").decode()
+    reason = encodable(clip(printable(stop.reason), _LONGEST_REASON))
     variables = {**os.environ, "NIGHTRUN_OUTCOME": stop.outcome.value, "NIGHTRUN_REASON": reason}
     with ignoring_signals([signal.SIGHUP]), contextlib.ExitStack() as lifetime:
         result = Runner(repo, variables=variables).job(lifetime).run(command, ALERT_SECONDS, text)

@@ -13,7 +13,7 @@ from ..core.types import Action
 from ..loop import slots
 from ..loop.actions import ToolError
 from ..loop.run import Run
-from ..loop.transcript import clip
+from ..loop.transcript import clip, name_some
 from ..mechanisms.guard import refuse_path
 from ..tools import files
 from ..tools.keys import WITHHELD
@@ -136,10 +136,8 @@ def list_folder(run: Run, action: Action) -> str:
     """`@list path` names what is in a folder."""
     paths = sorted(path for path in (run.work / action.argument).iterdir() if path.name != ".git")
     names = [f"{path.name}/" if path.is_dir() else path.name for path in paths]
-    shown = _as_many_as_fit(names, _room(run, action), LONGEST_LINE)
-    if len(shown) < len(names):
-        shown.append(f"and {len(names) - len(shown)} more")
-    return "\n".join(shown) or "empty"
+    most = len(_as_many_as_fit(names, _room(run, action), LONGEST_LINE))
+    return name_some(names, most, "\n") or "empty"
 
 
 def _show_matches(output: str, room: int, how: str) -> str:

@@ -12,6 +12,7 @@ from ..core.types import Action
 from ..loop import slots
 from ..loop.actions import ToolError
 from ..loop.run import Run
+from ..loop.transcript import name_some
 
 VIEW_LINES = 100
 MAX_HITS = 50
@@ -56,9 +57,8 @@ def edit(run: Run, action: Action) -> str:
 def list_folder(run: Run, action: Action) -> str:
     """`@list path` names what is in a folder."""
     paths = sorted(path for path in (run.work / action.argument).iterdir() if path.name != ".git")
-    names = [f"{path.name}/" if path.is_dir() else path.name for path in paths[:VIEW_LINES]]
-    more = f" and {len(paths) - len(names)} more" if len(paths) > len(names) else ""
-    return " ".join(names) + more or "empty"
+    names = [f"{path.name}/" if path.is_dir() else path.name for path in paths]
+    return name_some(names, VIEW_LINES, " ") or "empty"
 
 
 def search(run: Run, action: Action) -> str:

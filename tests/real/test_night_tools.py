@@ -129,8 +129,8 @@ def test_many_matches_and_names_are_counted_truly(run, call):
     write(run, {f"many/{number}.txt": "word\n" * 3 for number in range(200)})
     header, *shown = call("search", pattern="word").split("\n")
     assert header.startswith(f"the first {len(shown)} of 600 matches")
-    *names, rest = call("list", path="many").split("\n")
-    assert rest == f"and {200 - len(names)} more"
+    listed = call("list", path="many")
+    assert listed.endswith(f" and {200 - listed.count('.txt')} more")
 
 
 def test_long_output_keeps_its_ends_and_the_failing_tests(call):
