@@ -11,10 +11,11 @@ from ..disk.notes import INIT_FILE
 from ..loop.run import Run
 from ..sandbox.bubblewrap import require_bubblewrap
 from ..sandbox.hosts import allow_hosts_line
-from ..sandbox.roles import Role, agent_role
+from ..sandbox.roles import Role
 from ..sandbox.sandbox import Sandbox
 from ..tools.keys import Keys
 from ..tools.runner import Runner
+from .agents.access import agent_role
 from .config import Config
 from .paths import bases, common_folder, make_outside, remove, sandbox_name
 from .scratch_git import ScratchGit

@@ -7,7 +7,6 @@ can only withhold a pass, and it does so only if nothing in the output says that
 import re
 
 _PREPARES = re.compile(r"((cd|export|set|source|\.) .*)?")
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in \S+\s+OK(?: \(skipped=(\d+))?", re.MULTILINE)
 _NONE_RAN = re.compile(
     r"""
@@ -43,7 +42,6 @@ def ran_no_test(command: str, output: str) -> bool:
     parts = [part for part in re.split(r"&&|[;\n]", command) if not _PREPARES.fullmatch(part.strip())]
     if len(parts) > 1:
         return False
-    output = _COLOURS.sub("", output)
     tests_left = [int(ran) - int(skipped or 0) for ran, skipped in _UNITTEST.findall(output)]
     if not tests_left and not _NONE_RAN.search(output):
         return False

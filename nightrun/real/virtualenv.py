@@ -94,11 +94,11 @@ def packages_to_install(repo: Path, text: str) -> list[str]:
     if not programs and not modules:
         return []
     found = {name: [name, ""] for name in programs}
+    names = sorted({name for name in (*programs, *modules) if "." not in name})
     pythons = [_describe(_users_python(), repo).executable]
-    if "PYTHON" in text:  # it used to have the packages of nightrun's own Python
+    if "$PYTHON" in text:  # a check that is written this way may expect the packages of our own Python
         pythons.insert(0, sys.executable)
     for python in pythons:
-        names = sorted({name for name in (*programs, *modules) if "." not in name})
         found |= _ask(python, _FIND_PACKAGES, repo, *names) or {}
     return sorted({"-e ." if _is_project(repo, source) else name for name, source in found.values()})
 

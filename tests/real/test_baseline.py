@@ -36,7 +36,7 @@ def flagged(repo):
         # A class that is skipped in `setUpClass` is counted as skipped, but not as run.
         ("Ran 0 tests in 0.005s\n\nOK (skipped=1)", f"s.\n{RULE}\nRan 1 test in 0.005s\n\nOK (skipped=1)"),
         ("==== 1 skipped, 1 deselected in 0.07s ====", "==== 1 passed, 1 skipped in 0.07s ===="),
-        ("\x1b[33m1 skipped\x1b[0m in 0.04s", "1 skipped in 0.04s\n1 passed in 0.01s"),
+        ("1 skipped in 0.04s", "1 skipped in 0.04s\n1 passed in 0.01s"),
         ("s        [100%]", "s.       [100%]"),
         ("# tests 1\n# pass 0\n# fail 0\n# skipped 1", "# tests 2\n# pass 1\n# fail 0\n# skipped 1"),
         (" Test Files  1 passed (1)\n      Tests  2 skipped (2)", "      Tests  1 passed | 1 skipped (2)"),

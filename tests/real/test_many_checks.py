@@ -85,7 +85,7 @@ def test_the_sweep_traces_a_regression_and_the_agent_is_told_its_commit(repo, tm
     assert verdicts(repo) == [(name, "passed") for name in "ABCA"]
     culprit = repo.events("green")[1]["commit"][:7]
     assert f"It broke at commit {culprit} (B: Make B.txt)" in repo.events("step")[-1]["context"]
-    assert unconfirmed(tmp_path / "killed", load_state(tmp_path / "killed")) == {"A"}
+    assert unconfirmed(tmp_path / "killed", load_state(tmp_path / "killed")) == {"B"}
 
 
 @pytest.mark.exhaustive

@@ -1,12 +1,15 @@
 """The branch moves only to commits that a fresh clone has agreed to, and a kill loses no work."""
 
 import json
+import os
+import re
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from nightrun.real import regressions
+from nightrun.real import regressions, shutdown
 
 pytestmark = pytest.mark.slow
 exhaustive = pytest.mark.exhaustive
@@ -23,9 +26,11 @@ def refs(repo):
     return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/nightrun/unconfirmed*").split()
 
 
-def killed_at(repo, name, script=""):
+def killed_at(repo, name, script="", unless="false"):
     """Run a night whose agent builds every feature until it gets `name`, and then kills the night."""
-    kill = f"test $NIGHTRUN_FEATURE != {name} || {{ kill -9 $(cat '{repo.path}.pid'); sleep 60; }}"
+    kill = (
+        f"test $NIGHTRUN_FEATURE != {name} || {unless} || {{ kill -9 $(cat '{repo.path}.pid'); sleep 60; }}"
+    )
     night = [sys.executable, "-m", "nightrun", "run", repo.path, "--no-confine", "--agent-cmd"]
     words = [
         "sh",
@@ -74,6 +79,52 @@ def test_work_that_breaks_an_earlier_feature_unseen_stays_off_the_branch(repo):
     assert flagged(repo) == {"A"} and repo.show("A.txt") == "ok"
     assert repo.statuses() == {"A": "passed", "B": "unconfirmed", "C": "pending"}
     assert repo.agent().code == 0 and repo.show("A.txt") == "ok"
+
+
+def follow(repo, printed):
+    """Run the printed commands in order. A run prints new ones, and those are followed too."""
+    for line in re.findall(r"(?m)^ +.*nightrun ((?:merge|run|clean) .*)$", printed):
+        words = [word for word in shlex.split(line) if word != "--no-confine"]
+        if words[0] == "run" and set(repo.statuses().values()) == {"passed"}:
+            continue
+        result = repo.command(*words)
+        assert result.code in (0, 4), result.text
+        if words[0] == "run":
+            return follow(repo, result.out)
+
+
+@exhaustive
+@pytest.mark.parametrize("stop", ["KILL", "INT", "max_usd"])
+def test_the_printed_advice_gets_all_paid_work_merged(repo, provider, tmp_path, monkeypatch, stop):
+    """The night stops with A passed. After a signal, no fresh clone has confirmed it."""
+    repo.git("reset", "-q", "--hard")
+    repo.git("config", "user.name", "User")
+    repo.git("config", "user.email", "user@example.invalid")
+    repo.commit(KEPT)
+    once = f"test $NIGHTRUN_FEATURE != B || ! mkdir {tmp_path}/once"
+    if stop == "KILL":
+        killed_at(repo, "B", unless=f"! mkdir {tmp_path}/once")
+        printed = repo.command("report", repo.path).out
+    elif stop == "INT":
+        monkeypatch.setattr(shutdown, "HURRIED_SECONDS", 0)
+        printed = repo.agent(f"{once} || {{ kill -INT {os.getpid()}; sleep 60; }}; {repo.BUILD}").out
+    else:
+
+        def costly(request):
+            (call, finish) = provider.builds(request)["calls"]
+            calls = [{"name": name, "arguments": json.dumps(given)} for name, given in (call, finish)]
+            message = {"tool_calls": [{"id": "t", "type": "function", "function": each} for each in calls]}
+            usage = {"prompt_tokens": 100_000, "completion_tokens": 0}
+            return 200, {"choices": [{"message": message}], "usage": usage}, {}
+
+        provider.script = [costly]
+        model = ("--model", "openai:claude-sonnet-4-5", "--base-url", provider.url)
+        printed = repo.run(*model, "--max-usd", "0.2").out
+    assert repo.statuses() == {"A": "passed" if stop == "max_usd" else "unconfirmed", "B": "pending"}
+    (paid,) = (green["commit"] for green in repo.events("green"))
+    follow(repo, printed)
+    assert paid in repo.git("rev-list", "trunk") and (repo.path / "B.txt").exists()
+    assert not repo.git("for-each-ref", "refs/nightrun", "refs/heads/nightrun")
 
 
 @exhaustive
