@@ -15,6 +15,7 @@ from ..core.types import CannotCheck, CheckFailed, Feature
 from ..disk.events import FlakyEvent
 from ..disk.notes import INIT_FILE
 from ..loop.run import Run
+from ..loop.transcript import name_some
 from ..tools.runner import OUTPUT_LIMIT, CommandResult, Runner
 from .agent_checkout import AgentCheckout
 from .check_checkout import CheckCheckout
@@ -22,7 +23,7 @@ from .command_output import WHOLE_OUTPUT, shorten, summarise_failure
 from .config import CONFIG_FILE, Config
 from .paths import remove
 from .projects import CHECKS_FOLDER
-from .protection import MOST_NAMED, Originals, Protection
+from .protection import Originals, Protection
 from .skipped_tests import ran_no_test
 
 SUITE, SMOKE = "The suite", "The smoke test"  # these stand in place of a feature's id
@@ -310,5 +311,5 @@ def advice_on_suite(config: Config, work: Path) -> str:
 
 
 def explain_originals(originals: Originals) -> str:
-    names = ", ".join(sorted(originals)[:MOST_NAMED])
+    names = name_some(sorted(originals))
     return f"The checks must also pass without the lines that were added to {names}."

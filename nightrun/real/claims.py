@@ -18,10 +18,11 @@ from ..disk.notes import CHECKLIST_FILE, NOTES_FILE, NOTES_HEADING
 from ..gate import run_gate
 from ..loop import progress
 from ..loop.run import Run
+from ..loop.transcript import name_some
 from .checks import STRICT, USUAL, Round, Tally, explain_originals, rerun
 from .commits import subject_for, work_on_features
 from .models.judge import SecondModel
-from .protection import MOST_NAMED, Originals
+from .protection import Originals
 from .repository import Repository
 
 _NO_CHECK = "It has no check, so it stays unverified."
@@ -169,7 +170,7 @@ class Claims:
             return ""
         return checkout.keys.redact(
             "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
-            f"{', '.join(missing[:MOST_NAMED])}. What they need must be in files that git takes, or made by "
+            f"{name_some(missing)}. What they need must be in files that git takes, or made by "
             "init.sh."
         )
 

@@ -20,7 +20,7 @@ from ..disk.notes import CHECKLIST_FILE
 from ..loop import progress
 from ..loop.alert import ALERT_FILE
 from ..loop.run import Run
-from ..loop.transcript import clip
+from ..loop.transcript import clip, name_some
 from ..mechanisms.regression import RegressionSchedule, trace
 from . import unconfirmed
 from .agent_checkout import AgentCheckout
@@ -201,7 +201,7 @@ class Regressions:
         progress.reopen(run, reasons)
         (run.home / ALERT_FILE).unlink(missing_ok=True)
         run.slots.save(run)
-        self.commit_flags(f"Open again what fails in a fresh clone: {', '.join(list(reasons)[:10])}")
+        self.commit_flags(f"Open again what fails in a fresh clone: {name_some(reasons)}")
         return reasons
 
     def _with_causes(self, failures: Mapping[str, str], deadline: float) -> dict[str, str]:

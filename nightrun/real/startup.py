@@ -15,6 +15,7 @@ from ..disk.notes import INIT_FILE, read_optional
 from ..disk.writing import write_atomically
 from ..loop import progress
 from ..loop.run import Run
+from ..loop.transcript import name_some
 from ..mechanisms import supervise
 from ..morning.standings import rejections
 from .baseline import Baseline
@@ -81,7 +82,7 @@ class StartUp:
                 why = failures.get(feature.id, "It has no check.")
                 self.tell(f"{feature.id} is marked as passing, and is open again. {why}")
         if early:
-            self.tell(f"The check of {', '.join(early)} {PASSES_ALREADY}")
+            self.tell(f"The check of {name_some(early)} {PASSES_ALREADY}")
         if SUITE in failures:
             advice = advice_on_suite(repository.config, repository.checkout.work)
             problem = "The suite fails before any work, and no claim passes until it does."

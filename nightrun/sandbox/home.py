@@ -91,10 +91,10 @@ def _outside_caches(private: Path, folder: Path) -> Iterator[Path]:
     (private / folder).chmod(0o700)
     for name in os.listdir(private / folder):
         relative, path = folder / name, private / folder / name
-        below = [cache for cache in map(Path, _CACHES) if cache.is_relative_to(relative)]
+        below = [cache for cache in _CACHES if f"{cache}/".startswith(f"{relative}/")]
         if not below or path.is_symlink() or not path.is_dir():
             yield path
-        elif relative not in below:
+        elif str(relative) not in below:
             yield from _outside_caches(private, relative)
 
 
