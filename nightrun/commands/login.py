@@ -36,7 +36,7 @@ def login(
     if not recipe.login:
         raise HarnessError(f"{name} has no login. Set your provider's key, such as OPENAI_API_KEY.")
     folder = AgentFolder(recipe)
-    with folder.in_use(has_key=False, alone=True):
+    with folder.in_use(alone=True):
         if forget:
             had_login = folder.has_login
             remove(folder.path)

@@ -195,7 +195,7 @@ def test_an_agent_gets_one_providers_key_or_its_login(install, monkeypatch, sett
     assert {
         key: value for key, value in agent.variables.items() if value in ("usual", "mine", "none")
     } == keys
-    assert agent.uses_login == (not keys)
+    assert agent.uses_login == agent.folder.has_login == (not keys)
     assert host in map(str, agent.role.hosts) if host else not agent.role.hosts
 
 
@@ -206,7 +206,7 @@ def test_an_address_in_a_variable_gets_a_key_only_by_name(install, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://gateway.example")
     agent = named_agent(Config(agent="claude"))
     assert (agent.uses_login, agent.variables["ANTHROPIC_API_KEY"]) == (False, "none")
-    assert "--key-env" in agent.access_advice
+    assert "--key-env" in agent.access_advice and list(map(str, agent.role.hosts)) == ["gateway.example:443"]
     assert "usual" in named_agent(Config(agent="claude", key_env="ANTHROPIC_API_KEY")).variables.values()
     assert agent_role("mini -m anthropic/NAME").pass_env == ("ANTHROPIC_BASE_URL",)
     assert "ANTHROPIC_API_KEY" in agent_role("mini -m anthropic/NAME", "ANTHROPIC_API_KEY").pass_env
@@ -218,8 +218,13 @@ def test_an_address_in_a_variable_gets_a_key_only_by_name(install, monkeypatch):
         ({"agent": "cursor"}, "Choose from: claude, codex, gemini, opencode, aider"),
         ({"agent": "gemini"}, "npm install -g @google/gemini-cli"),
         ({"agent": "aider:sonnet"}, "Name the model's provider too"),
-        ({"agent": "aider", "key_env": "sk-typed-in-by-mistake"}, "the name of a variable that is set"),
-        ({"agent": "aider", "base_url": "localhost"}, "not an address"),
+        (
+            {"agent": "aider:openai/x", "key_env": "sk-typed-in-by-mistake"},
+            "the name of a variable that is set",
+        ),
+        ({"agent": "aider:openai/x", "base_url": "localhost"}, "not an address"),
+        ({"agent": "aider", "key_env": "HOME"}, "name the model"),
+        ({"agent": "aider:groq/x", "base_url": "http://localhost:8080"}, "cannot be set for that provider"),
     ],
 )
 def test_bad_input_is_refused_before_any_call(install, monkeypatch, tmp_path, settings, message):
@@ -245,9 +250,9 @@ def test_login_says_when_it_failed_and_can_be_forgotten(nightrun, install):
     install("codex", 'echo {} > "$CODEX_HOME/auth.json"')
     folder = AgentFolder(RECIPES["codex"])
     assert nightrun("login", "codex").code == 0 and folder.has_login
-    with folder.in_use(has_key=False):
+    with folder.in_use():
         (folder.path / "session").touch()
-        with folder.in_use(has_key=False):  # a second night leaves the first one's files alone
+        with folder.in_use():  # a second night leaves the first one's files alone
             assert (folder.path / "session").exists()
         assert "A night is using codex" in nightrun("login", "codex", "--forget").text
     assert nightrun("login", "codex", "--forget").code == 0 and not folder.has_login

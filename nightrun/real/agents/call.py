@@ -146,7 +146,7 @@ class NamedCaller(Caller):
         reader = agent.recipe.reader(agent.folder.path, agent.model, on_usage)
         following = _Following(reader, task.budget, task.watcher)
         command, exit_code = agent.command(task.budget.usd_left), None
-        with agent.folder.in_use(has_key=not agent.uses_login):
+        with agent.folder.in_use():
             self._withhold_secrets(keys)
             try:
                 with contextlib.suppress(_EndCall), ExitStack() as lifetime:

@@ -18,9 +18,12 @@ _TOKEN = re.compile(r'"\w*(?:token|key|access|refresh)"\s*:\s*"([^"\\]{16,})"', 
 
 
 class AgentFolder:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, with_login: bool = True) -> None:
+        """Calls that use a key get a second folder, so that the login cannot be sent in the key's place."""
         self._recipe = recipe
-        self.top = bases()[0] / "agents" / recipe.name  # stands for the home folder
+        self._with_login = with_login
+        name = recipe.name if with_login else f"{recipe.name}-with-key"
+        self.top = bases()[0] / "agents" / name  # stands for the home folder
         self.path = self.top / recipe.place
 
     @property
@@ -46,7 +49,7 @@ class AgentFolder:
         return _TOKEN.findall("\n".join(texts))
 
     @contextlib.contextmanager
-    def in_use(self, has_key: bool, alone: bool = False) -> Iterator[None]:
+    def in_use(self, alone: bool = False) -> Iterator[None]:
         """Delete all but the login, and hold the folder for one call.
 
         So no call can leave instructions, hooks or a transcript for a later one. Nothing is deleted while
@@ -66,9 +69,10 @@ class AgentFolder:
                     if not self._is_login(path):
                         remove(path)
             fcntl.flock(lock, fcntl.LOCK_SH)
-            for name, text in self._recipe.settings(has_key).items():
+            for name, text in self._recipe.settings(self._with_login).items():
                 make_room(self.path, Path(name)).write_text(text)
             yield
 
     def _is_login(self, path: Path) -> bool:
-        return path.name in self._recipe.login_files and path.is_file() and not path.is_symlink()
+        is_kept = self._with_login and path.name in self._recipe.login_files
+        return is_kept and path.is_file() and not path.is_symlink()

@@ -96,9 +96,9 @@ def _total_in(models: Json) -> Usage:
     return total_of(parts)
 
 
-def _settings(has_key: bool) -> Mapping[str, str]:
+def _settings(uses_login: bool) -> Mapping[str, str]:
     settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key" if has_key else "oauth-personal"}},
+        "security": {"auth": {"selectedType": "oauth-personal" if uses_login else "gemini-api-key"}},
         "privacy": {"usageStatisticsEnabled": False},
     }
     return {"settings.json": json.dumps(settings)}

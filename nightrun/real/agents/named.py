@@ -63,22 +63,26 @@ def named_agent(config: Config) -> NamedAgent:
     """
     name, _, model = config.agent.strip().partition(":")
     recipe = installed_recipe(name)
-    folder = AgentFolder(recipe)
-    provider_name = _provider_of(recipe, model)
-    provider = PROVIDERS.get(provider_name, Provider())
+    if not recipe.provider and not model and (config.key_env or config.base_url):
+        raise HarnessError(
+            f"With a key or a base URL of your own, name the model: --agent {name}:openai/MODEL."
+        )
+    provider = PROVIDERS.get(_provider_of(recipe, model), Provider())
     base_url = provider.other_url(config.base_url)
-    hosts = [*hosts_of(base_url), *provider.hosts]
-    if base_url and provider.keys and not provider.url_variables:
-        raise HarnessError(f"A base URL cannot be set for {provider_name}. Use {name}:openai/MODEL.")
+    if base_url and not provider.url_variables:
+        raise HarnessError(f"A base URL cannot be set for that provider. Use --agent {name}:openai/MODEL.")
     elsewhere = not provider.owns(base_url)
-    uses_login = folder.has_login and not config.key_env and not elsewhere
+    hosts = hosts_of(base_url) if elsewhere else [*hosts_of(base_url), *provider.hosts]
+    uses_login = AgentFolder(recipe).has_login and not config.key_env and not elsewhere
+    folder = AgentFolder(recipe, uses_login)
 
     variables = {**recipe.variables, **folder.variables(config.confine)}
     key_variable = config.key_env
     if config.key_env:
         if not os.environ.get(config.key_env):
             raise HarnessError("--key-env takes the name of a variable that is set, such as MY_API_KEY.")
-        variables[provider.keys[0] if provider.keys else config.key_env] = os.environ[config.key_env]
+        is_understood = config.key_env in provider.keys or not provider.keys
+        variables[config.key_env if is_understood else provider.keys[0]] = os.environ[config.key_env]
     elif elsewhere:
         variables |= dict.fromkeys(provider.keys[:1], _NO_KEY)
     elif not uses_login or (model and not recipe.provider):  # opencode's login may be for another provider

@@ -8,7 +8,8 @@ from .faults import Fault, Kind, fault_in_words, fault_of_status
 from .reader import Json, Reader, tool_call
 from .recipe import Options, Recipe
 
-_LOGGED_ERROR = re.compile(r'timestamp=\S+ level=ERROR .*?\berror(?:\.error)?="(\w+): ((?:[^"\\]|\\.)*)"')
+_LOGGED_ERROR = re.compile(r'timestamp=\S+ level=ERROR .*?\berror(?:\.error)?="([^:"]+): ((?:[^"\\]|\\.)*)"')
+_FAILED_REQUEST = 'message="stream error"'
 _KINDS = {"ContentFilterError": Kind.LASTING, "ProviderAuthError": Kind.NO_ACCESS}
 _OWN_LIMITS = ("ContextOverflowError", "MessageOutputLengthError")
 _LONG_WAIT = 60  # seconds
@@ -38,7 +39,7 @@ class OpencodeReader(Reader):
         name, words = found.groups()
         if name == "ProviderModelNotFoundError":
             self.fault = Fault(Kind.LASTING, words)
-        elif name.startswith("AI_") and not self.has_result:
+        elif _FAILED_REQUEST in line and not self.has_result:
             self.fault = fault_in_words(words, Kind.OUTAGE)
             self.waits_in_vain = self.fault.lasts or self.fault.seconds >= _LONG_WAIT
         return words

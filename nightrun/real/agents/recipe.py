@@ -27,7 +27,7 @@ class Recipe:
 
     place: str = ""  # where it keeps its files, below the home folder
     moved_by: tuple[str, str] | None = None  # the variable that moves them, and its usual value below home
-    # The files to write there, given whether a key is used. Without a key, the login is.
+    # The files to write there, given whether the login is used.
     settings: Callable[[bool], Mapping[str, str]] = lambda _: {}
 
     login: tuple[str, ...] = ()  # the command that logs in
