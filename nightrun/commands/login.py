@@ -21,7 +21,7 @@ def login(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[-- OPTIONS]", help="For the program's own login command, as in `-- --device-auth`."
+            metavar="OPTION", help="For the program's own login command, as in `-- --device-auth`."
         ),
     ] = None,
     forget: Annotated[

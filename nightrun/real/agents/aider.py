@@ -32,11 +32,12 @@ class AiderReader(Reader):
     def read_event(self, event: Json) -> str:
         match event:
             case {"event": "message_send_starting"}:
-                self._is_asking, self.message = True, ""
+                self._is_asking, self.has_result, self.message = True, False, ""
             case {"event": "message_send", "properties": used}:
                 # Any error was retried with success, or it was only a line of the reply.
-                self._is_asking = False
                 self.fault = Fault(Kind.UNEXPLAINED, _EMPTY) if self.message.startswith(_EMPTY) else None
+                self._is_asking = False
+                self.has_result = True  # so that it is not stopped before it has applied this reply
                 cost = used["cost"] or None  # 0: it has no price
                 self.count(self._model, Usage(used["prompt_tokens"], used["completion_tokens"], usd=cost))
             case {"event": "message_send_exception", "properties": {"exception": words}}:

@@ -198,7 +198,7 @@ class _Following:
         if time.monotonic() >= self._next_glance:
             self._next_glance = time.monotonic() + _GLANCE
             self._reader.read_sessions()
-        if self._reader.has_result:  # it is about to exit
+        if self._reader.has_result:
             return
         try:
             self._budget.require()

@@ -30,7 +30,7 @@ class Reader(ABC):
         """`folder` is the program's own, and `model` is the one that the user chose, if any."""
         self.message = ""
         self.fault: Fault | None = None
-        self.has_result = False  # whether the program has said how the call ended
+        self.has_result = False  # whether the program has given its result, and is about to exit
         self.waits_in_vain = False  # whether it is retrying a fault that the harness should deal with
         self._folder = folder
         self._model = model
