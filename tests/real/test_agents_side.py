@@ -96,6 +96,7 @@ def test_each_call_of_an_agent_is_told_how_things_stand(repo, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_an_agent_that_is_blocked_and_exits_with_an_error_is_not_called_again(repo):
     repo.features("A", "B", "C", "D")
     result = repo.agent(f'[ $NIGHTRUN_FEATURE = D ] || {{ echo "BLOCKED: no key"; exit 1; }}; {repo.BUILD}')
@@ -125,6 +126,7 @@ def test_progress_is_seen_with_the_real_node(repo):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_result_reaches_the_model_whole(repo, provider):
     repo.commit({"big.txt": "".join(f"line{number} {'x' * 40}\n" for number in range(1, 1001))})
     reads = [("read", {"path": "big.txt"}), ("read", {"path": "big.txt", "first_line": 501})]
