@@ -75,7 +75,9 @@ class Briefing:
 
         The service is stopped again, so that its files do not count as work.
         """
-        self._repository.checkout.scan_changes()
+        just_scanned = self._recall_agent and self._journal.steps_in_window  # by the agent's last step
+        if not just_scanned:
+            self._repository.checkout.scan_changes()
         with ExitStack() as lifetime:
             place = _AgentWorkplace(run, self._repository, self._runner, lifetime, self._last_start)
             lines = start_shift(place).split("\n")

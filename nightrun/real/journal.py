@@ -39,7 +39,7 @@ class Journal:
     def _read(self, event: Event) -> None:
         match event["kind"]:
             case "start":
-                self.steps_tonight = 0
+                self.steps_tonight = self.steps_in_window = 0
                 self._begin("")
             case "window":
                 self.steps_in_window = 0
