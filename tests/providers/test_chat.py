@@ -48,7 +48,7 @@ def extends(before, after):
 @pytest.mark.parametrize(
     "service", [OpenAI, Anthropic, DeepSeek, Gemini, Mistral, OpenRouter, Ollama], indirect=True
 )
-@pytest.mark.exhaustive_except("Anthropic", "Mistral")
+@pytest.mark.exhaustive_except("Anthropic")
 def test_each_request_extends_the_one_before_and_a_hint_is_the_newest_message(service, night, commit):
     def look_while_the_user_commits():
         commit({"AGENTS.md": "The port is 2525.\n"})

@@ -119,6 +119,7 @@ def test_an_answer_past_the_limits_is_dropped(service, monkeypatch):
 
 
 @CHAT
+@pytest.mark.exhaustive
 def test_a_reply_far_over_its_limit_is_not_applied_or_logged(service, night):
     service.thinking_tokens = 0
     service.script = [[("write", {"path": "a", "content": "x" * 20_000})], [("list", {})] * 51, BUILD]

@@ -50,7 +50,7 @@ def test_reasoning_goes_back_as_it_came(service, night):
 
 
 @pytest.mark.parametrize("service", [OpenAI, Anthropic, DeepSeek, Gemini], indirect=True)
-@pytest.mark.exhaustive_except("Anthropic")
+@pytest.mark.exhaustive
 def test_compaction_and_long_reasoning_break_no_rule(service, night):
     service.thought_size = 1500
     service.script = [[("run", {"command": f"seq -s, {n} 300"})] for n in range(10)] + [BUILD]

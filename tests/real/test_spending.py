@@ -29,6 +29,7 @@ def test_the_runs_of_a_comparison_share_one_budget(repo, provider):
     assert "$0.90 was spent" in result.text
 
 
+@pytest.mark.exhaustive
 def test_a_draft_keeps_to_the_budget(repo, provider):
     (repo.path / "feature_list.json").unlink()
     options = (*costing_30_cents(provider), "--max-usd", "0.5", "--spec", repo.path / "README")
