@@ -10,10 +10,10 @@ import typer
 from ..core.types import HarnessError
 from ..disk.events import ProposalEvent
 from ..disk.proposals import open_proposals
+from ..loop.transcript import name_some
 from ..morning.standings import Morning, read_morning
 from ..real.config import read_config
 from ..real.paths import BRANCH, home_of
-from ..real.proposals import named
 from ..real.steering import decisions
 from ..real.steering.options import confinement_of
 from .console import out
@@ -46,7 +46,7 @@ def accept(
     done = decisions.accept(repo.resolve(), config, proposal, tell)
 
     name = proposal["feature"]
-    out.print(one_line(f"Accepted the change to {named(proposal['files'])}.", 600), style="bold")
+    out.print(one_line(f"Accepted the change to {name_some(proposal['files'])}.", 600), style="bold")
     if done.problem:
         out.print(one_line(f"{name} is not on the branch {BRANCH} yet. {done.problem}", 800), style="yellow")
         out.print("The next run builds it again, and the agent may then make that change.", style="yellow")
@@ -65,7 +65,7 @@ def decline(
     home, morning = home_of(repo), find_morning(repo)
     proposal = _find(morning, open_proposals(morning.events), feature)
     decisions.decline(repo.resolve(), read_config(repo), proposal, reason)
-    out.print(one_line(f"Declined the change to {named(proposal['files'])}.", 600), style="bold")
+    out.print(one_line(f"Declined the change to {name_some(proposal['files'])}.", 600), style="bold")
     out.print(f"`git show {proposal['commit'][:12]}` still shows it, until you run `nightrun clean`.")
     hand_over(repo, read_morning(home))
 

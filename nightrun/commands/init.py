@@ -22,6 +22,7 @@ from ..real.harness import UNCONFINED
 from ..real.paths import home_of
 from ..real.projects import projects_in
 from ..real.protection import Protection
+from ..real.scratch_git import ScratchGit
 from ..real.starter import STARTERS, draft, starters_for, suite_of
 from ..real.startup import PASSES_ALREADY
 from .options import Agent, AgentCmd, BaseUrl, Confine, KeyEnv, MaxUsd, Model, Repo, tell
@@ -82,6 +83,8 @@ def init(
         out.print(
             f"Git ignores some of these here. Add them with: git add -f {' '.join(ignored)}", style="yellow"
         )
+    for notice in ScratchGit(repo.resolve()).notices():  # such as a submodule that is empty
+        tell(notice)
     features = read_features(repo)
     with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
         if commit_of(source, "HEAD"):

@@ -23,13 +23,13 @@ from ..core.types import NOTHING, CheckFailed, Feature, Step, Verdict, VerifyRes
 from ..disk.events import Event, ProposalEvent, read_outline
 from ..disk.proposals import open_proposals
 from ..loop.alert import talk_in
+from ..loop.printable import encodable
 from ..loop.run import Run
-from ..loop.transcript import clip
+from ..loop.transcript import clip, name_some
 from .claims import Claims
 from .commits import Change, Commit, File, read_commits, subject_for
 from .journal import Journal
 from .messages import LONGEST_MESSAGE, proposal_reason
-from .protection import MOST_NAMED
 from .repository import Repository
 from .steering.undoing import Clash, Undoing
 
@@ -168,7 +168,7 @@ class Proposals:
             advice = "The checks pass without it, so finish again. A person will still see it."
         elif failure:
             advice = f"The checks fail with it too. {failure}"
-        told = f"Your change to {named(files)} is kept with your other work as commit {commit[:12]}. {advice}"
+        told = f"Commit {commit[:12]} keeps your change to {name_some(files)}, and your other work. {advice}"
         # A coding agent has no transcript. Its next call reads the journal.
         self._journal.failure = f"{told}\n{self._journal.failure}"
         return told, ""
@@ -265,8 +265,8 @@ def is_for(proposal: ProposalEvent, feature: Feature) -> bool:
 def why_it_waits(proposal: ProposalEvent) -> str:
     name = shlex.quote(proposal["feature"])
     return (
-        f"It waits for you to accept or decline its change to {named(proposal['files'])}. The checks pass "
-        f"with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
+        f"It waits for you to accept or decline its change to {name_some(proposal['files'])}. The checks "
+        f"pass with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
     )
 
 
@@ -274,7 +274,7 @@ def diff_of(work: Path, commit: str, files: Sequence[str]) -> str:
     """Return what a commit changes in these files, as a unified diff that no setting of git has altered."""
     plain = ("diff-tree", "-r", "-p", "--no-commit-id", "--no-textconv", "--no-ext-diff", commit)
     text = git.command(work, "--literal-pathspecs", *plain, "--", *files[:1000])
-    return text.encode(errors="replace").decode()
+    return encodable(text)
 
 
 def apply_changes(work: Path, commit: str, changes: Iterable[Mapping[str, Change]]) -> dict[str, File]:
@@ -305,8 +305,3 @@ def _merge_edits(work: Path, commit: str, edits: Sequence[Commit]) -> dict[str, 
 
 def _only(edit: Commit, names: set[str]) -> Commit:
     return replace(edit, changes={name: edit.changes[name] for name in names})
-
-
-def named(files: Sequence[str]) -> str:
-    more = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
-    return ", ".join(files[:MOST_NAMED]) + more

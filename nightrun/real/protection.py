@@ -13,6 +13,7 @@ from pathlib import Path
 from ..core import git
 from ..core.types import Feature
 from ..disk.notes import AGENTS_FILE
+from ..loop.transcript import name_some
 from .accepted_changes import AcceptedChanges, content_at
 from .commits import BY_HAND
 from .config import CONFIG_FILE, Config
@@ -191,5 +192,4 @@ def _shortened(names: Sequence[str]) -> str:
             for n, top in zip(names, tops, strict=True)
         )
         names = list(dict.fromkeys(grouped))
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+    return name_some(names, MOST_NAMED)

@@ -8,6 +8,7 @@ from ..core import git
 from ..core.types import HarnessError, ModelError, Stop
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
 from ..loop.actions import ToolError, parse_reply
+from ..loop.printable import encodable
 from ..loop.transcript import clip
 from ..morning.timeline import dollars
 from ..tools.keys import Keys
@@ -136,7 +137,7 @@ def draft(repo: Path, spec: str, config: Config, tell: Callable[[str], None] = p
 def _ask_for_draft(provider: Metered, repo: Path, spec: str, config: Config) -> dict[str, str]:
     """Ask until a draft can be used. The model is told what was wrong with a bad one."""
     keys = provider.keys
-    names = clip(git.command(repo, "ls-files"), 4000).encode(errors="replace").decode()
+    names = encodable(clip(git.command(repo, "ls-files"), 4000))
     turns = [Turn("user", keys.redact(f"The files so far:\n{names or 'none'}\n\nThe spec:\n{spec}"))]
     problem = ""
     for _ in range(ATTEMPTS):

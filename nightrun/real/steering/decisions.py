@@ -29,13 +29,14 @@ from ...disk.proposals import open_proposals
 from ...loop import progress
 from ...loop.alert import ALERT_FILE
 from ...loop.run import Run
+from ...loop.transcript import name_some
 from ...morning.standings import rejections
 from ..commits import File, commit_of, contains, read_commits, subject_for
 from ..config import Config
 from ..confinement import CheckoutConfig
 from ..feature_list import read_features, require_committed_list
 from ..give_up import set_aside_built_features
-from ..proposals import PROPOSAL_REF, apply_changes, is_for, named, try_proposal
+from ..proposals import PROPOSAL_REF, apply_changes, is_for, try_proposal
 from ..repository import Repository, lock_run, open_repository
 from ..resume import leave_tidy
 from .undoing import Clash
@@ -106,7 +107,7 @@ def decline(repo: Path, config: Config, proposal: ProposalEvent, reason: str) ->
     with run.until_run_ends:
         name = proposal["feature"]
         if not any(each.passes for each in run.state.features if each.id == name):
-            said = f"A person declined its change to {named(proposal['files'])}"
+            said = f"A person declined its change to {name_some(proposal['files'])}"
             said += f": {reason.strip()}" if reason.strip() else "."
             said = CheckoutConfig(repo, config).keys.redact(said)
             step, tip = run.state.steps, run.state.green_point
@@ -180,7 +181,7 @@ def _records(repository: Repository, proposal: ProposalEvent, features: list[Fea
     texts = {CHECKLIST_FILE: repository.feature_list.with_flags(passing)}
     if notes := checkout.content(NOTES_FILE):
         state = f"{name} {DONE}" if name in passing else f"{name} is built but unverified"
-        line = f"\n- {state}: a person accepted its change to {named(proposal['files'])}.\n"
+        line = f"\n- {state}: a person accepted its change to {name_some(proposal['files'])}.\n"
         texts[NOTES_FILE] = notes.removesuffix(b"\n") + line.encode(errors="replace")
     store = ("hash-object", "-w", "--stdin", "--path")
     return {
