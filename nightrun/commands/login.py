@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
+from ..real.agents.access import PROVIDERS
 from ..real.agents.folder import AgentFolder
 from ..real.agents.named import RECIPES, installed_recipe
 from ..real.paths import remove
-from ..sandbox.roles import PROVIDERS
 from .terminal import out
 
 _WITH_LOGIN = ", ".join(name for name, recipe in RECIPES.items() if recipe.login)
@@ -36,7 +36,7 @@ def login(
     if not recipe.login:
         raise HarnessError(f"{name} has no login. Set your provider's key, such as OPENAI_API_KEY.")
     folder = AgentFolder(recipe)
-    with folder.in_use(has_key=False, alone=True):
+    with folder.in_use(alone=True):
         if forget:
             had_login = folder.has_login
             remove(folder.path)
