@@ -70,6 +70,7 @@ def test_ordinary_edits_are_not():
         ("api/requirements/dev.txt", "a==1\n", "a==2\n", ["- a==1", "+ a==2"]),
         ("package.json", "{}", '{"devDependencies": {"x": "^1"}}', ["+ devDependencies.x: ^1"]),
         ("package.json", '{"version": "1"}', '{"version": "2"}', None),
+        ("package.json", "{}", '{"scripts": {"lint": "a", "postinstall": "b"}}', ["+ postinstall: b"]),
         ("package.json", "{}", "{oops", ["+ {oops"]),
         ("pyproject.toml", "", '[project]\nname = "a"\ndependencies = ["x"]', ["+ dependencies: x"]),
         ("pyproject.toml", "[project]\n", '[project]\nrequires-python = "3"', ["+ requires-python: 3"]),
@@ -85,8 +86,15 @@ def test_ordinary_edits_are_not():
 )
 def test_a_change_to_what_is_installed_is_quoted(name, old, new, lines):
     assert concerns.names_packages(name)
-    concern = concerns.set_up_concern(name, old.encode(), new.encode())
+    concern = next(concerns.set_up_concerns(name, old.encode(), new.encode()), None)
     assert (concern and list(concern.lines)) == lines
+
+
+def test_files_that_the_users_own_tools_would_run_are_named():
+    for name in (".husky/pre-push", "tools/hooks/post-merge", "api/.envrc", ".github/workflows/ci.yml"):
+        (concern,) = concerns.automation_concerns(["app.py", name])
+        assert f"It changed {name}, which" in concern.text
+    assert not list(concerns.automation_concerns(["src/hooks/useCart.js", "node_modules/x/.npmrc"]))
 
 
 def test_new_files_are_named_only_if_they_are_many_or_large():
@@ -102,7 +110,7 @@ if [ "$NIGHTRUN_FEATURE" = A ]; then
     mv old.py new.py; echo 'added = 1' >> new.py; rm README
 else
     mkdir node_modules; for n in $(seq 120); do echo $n > node_modules/$n.js; done
-    echo 'true  # pip install dep' >> init.sh
+    echo 'true  # pip install dep' >> init.sh; echo '* -diff' > .gitattributes
 fi"""
 
 
@@ -126,14 +134,15 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
         "app.properties had Windows (CRLF) line ends",
         "big.py lost 399 of its 400 lines.",
         "It removed README.",
-        "It added 121 files, 120 of them in node_modules/.",
+        "It added 122 files, 120 of them in node_modules/.",
         "It changed init.sh",
+        "It changed .gitattributes, which can make commands run",
         "# pip install dep",
     ):
         assert words in result.out and words in top
     assert "old.py" not in top and "No feature is waiting" not in page
     text = re.sub("<.*?>", " ", page).split()
-    for words in ("5 files, +4 −402 lines", "moved old.py → new.py +1 −0", "122 files, +122 −0 lines"):
+    for words in ("5 files, +4 −402 lines", "moved old.py → new.py +1 −0", "123 files, +123 −0 lines"):
         assert words in " ".join(text)
     assert 'href="log.html#step-2"' in page and 'href="report.html"' in (repo.home / "log.html").read_text()
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from ...core import git
 from ...core.types import Feature, Stop
 from ...disk.events import JudgementEvent
+from ...loop.printable import encodable
 from ...loop.run import Run
 from ...loop.transcript import clip
 from ..commits import RECORDS
@@ -57,7 +58,7 @@ class SecondModel:
         check = f"Check: {feature.check}\n" if feature.check else ""
         question = f"Feature: {feature.description}\n{check}\nDiff:\n{diff or '(no change)'}"
         question = clip(self._meter.keys.redact(question), run.settings.context_limit, _CUT)
-        return question.encode(errors="replace").decode()
+        return encodable(question)
 
     def _ask(self, run: Run, system: str, question: str) -> tuple[str, str]:
         """Return the model's verdict and its reason."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import git
+from ...loop.transcript import name_some
 from ...morning.report import Concern, FileChange
 from ..commits import ABSENT, Change, Commit, File, net_changes
 from . import concerns
@@ -59,7 +60,7 @@ def concerns_of(repo: Path, commit: Commit, counts: LineCounts) -> list[Concern]
     """Return what deserves a look in this commit, with changes to the set-up first."""
     changes = dict(commit.work)
     for name, lines in counts.items():
-        if name in changes and lines.moved_from in changes:
+        if name in changes and lines.moved_from in changes and not concerns.names_packages(name):
             changes[name] = changes.pop(lines.moved_from)[0], changes[name][1]
     changes = {name: change for name, change in changes.items() if _changes_content(change)}
     sizes = _sizes(repo, {file.blob for change in changes.values() for file in change})
@@ -78,19 +79,15 @@ def concerns_of(repo: Path, commit: Commit, counts: LineCounts) -> list[Concern]
         elif is_edit and after < before / 2:
             damage.append(Concern(f"{name} shrank from {before:,} bytes to {after:,}."))
     for name, old_content, new_content in _contents(repo, to_read):
-        if concerns.names_packages(name) and (
-            found := concerns.set_up_concern(name, old_content, new_content)
-        ):
-            set_up.append(found)
+        if concerns.names_packages(name):
+            set_up += concerns.set_up_concerns(name, old_content, new_content)
         if ABSENT not in changes[name]:
             damage += concerns.damage(name, old_content, new_content)
     if locks and not set_up:
-        set_up.append(
-            Concern(f"It changed {', '.join(locks[:4])}, which fixes the versions of dependencies.")
-        )
+        set_up.append(Concern(f"It changed {name_some(locks)}, which fixes the versions of dependencies."))
     if removed:
         damage.insert(0, concerns.removal_concern(removed))
-    return [*set_up, *concerns.new_file_concerns(added), *damage]
+    return [*concerns.automation_concerns(commit.work), *set_up, *concerns.new_file_concerns(added), *damage]
 
 
 def _changes_content(change: Change) -> bool:

@@ -15,7 +15,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ...disk.notes import INIT_FILE
-from ...loop.transcript import clip
+from ...loop.transcript import clip, name_some
 from ...morning.report import Concern
 from ...morning.timeline import count
 
@@ -25,6 +25,7 @@ _FEW_LINES = 10  # a file that loses fewer is not worth naming, unless they were
 _FEW_BYTES = 1000
 _REWRITTEN = 50  # lines. To lose this many is worth naming even if as much new text came in their place
 _MOST_QUOTED = 6  # lines
+_MOST_NAMED = 4  # files
 
 # Files in which only some tables name dependencies, each with words from the names of those tables.
 _TABLES = {
@@ -45,6 +46,31 @@ _LISTS = (
     *("Pipfile", ".gitmodules"),
 )
 _LOCKS = ("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "pylock.toml")
+# Files that git, an editor, a shell or a CI service runs or obeys without being asked.
+_AUTOMATIC = (
+    *(".husky/*", ".githooks/*", ".pre-commit-config.y*ml", "*lefthook.y*ml", ".gitattributes"),
+    *(
+        "pre-commit",
+        "pre-merge-commit",
+        "pre-push",
+        "post-checkout",
+        "post-commit",
+        "post-merge",
+        "*commit-msg",
+    ),
+    *(".envrc", "*mise.toml", ".vscode/tasks.json", ".devcontainer/*", ".npmrc", ".yarnrc*", ".pnpmfile.*js"),
+    *(".github/workflows/*", ".github/actions/*", ".gitlab-ci.yml", ".circleci/*", ".buildkite/*"),
+    *("Jenkinsfile", "azure-pipelines.y*ml", "bitbucket-pipelines.yml", ".travis.yml"),
+)
+_INSTALL_SCRIPTS = (
+    "preinstall",
+    "install",
+    "postinstall",
+    "prepublish",
+    "preprepare",
+    "prepare",
+    "postprepare",
+)
 _INSTALLED = {"node_modules", "site-packages", "vendor"}  # a list in these folders is a package's own
 _MARKS = {
     codecs.BOM_UTF8: "UTF-8 with a byte order mark",
@@ -64,20 +90,44 @@ def is_lock_file(name: str) -> bool:
     return _matches(name, _LOCKS)
 
 
-def set_up_concern(name: str, old: bytes, new: bytes) -> Concern | None:
+def automation_concerns(names: Iterable[str]) -> Iterator[Concern]:
+    """Name the files among these that the user's own tools would run after a merge, such as git's hooks."""
+    if found := [name for name in names if _matches(name, _AUTOMATIC)]:
+        where = "can make commands run on your machine or in your CI, outside the sandbox"
+        yield Concern(f"It changed {name_some(found, _MOST_NAMED)}, which {where}.")
+
+
+def set_up_concerns(name: str, old: bytes, new: bytes) -> Iterator[Concern]:
     """Say what a change to `init.sh` or to a list of dependencies adds and removes."""
     before, after = _entries(name, old), _entries(name, new)
-    if sorted(before) == sorted(after) and (name != INIT_FILE or before == after):
-        return None
+    if name == INIT_FILE:
+        text = f"It changed {name}, which prepares every check."
+    elif _matches(name, _TABLES):
+        text = f"It changed the dependencies in {name}."
+    else:
+        text = f"It changed {name}, which names dependencies."
+        before, after = sorted(before), sorted(after)
+    if before != after:
+        yield Concern(text, _quote(before, after))
+    if _matches(name, ["package.json"]) and (scripts := _install_scripts(new)) != _install_scripts(old):
+        text = f"It changed the scripts in {name} that an install runs on your machine."
+        yield Concern(text, _quote(_install_scripts(old), scripts))
+
+
+def _install_scripts(package: bytes) -> list[str]:
+    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+        scripts = json.loads(package)["scripts"]
+        return [f"{name}: {scripts[name]}" for name in _INSTALL_SCRIPTS if name in scripts]
+    return []
+
+
+def _quote(before: list[str], after: list[str]) -> tuple[str, ...]:
+    """Return the first few lines that were removed or added."""
     diff = list(difflib.unified_diff(before, after, n=0))[2:]
     lines = [clip(f"{line[0]} {line[1:]}", 200, "...") for line in diff if line[0] in "+-"]
     if len(lines) > _MOST_QUOTED:
         lines[_MOST_QUOTED - 1 :] = [f"and {len(lines) - _MOST_QUOTED + 1:,} more"]
-    if name == INIT_FILE:
-        return Concern(f"It changed {name}, which prepares every check.", tuple(lines))
-    if _matches(name, _TABLES):
-        return Concern(f"It changed the dependencies in {name}.", tuple(lines))
-    return Concern(f"It changed {name}, which names dependencies.", tuple(lines))
+    return tuple(lines)
 
 
 def damage(name: str, old: bytes, new: bytes) -> list[Concern]:
@@ -95,15 +145,11 @@ def new_file_concerns(sizes: Mapping[str, int]) -> Iterator[Concern]:
         most = [f", {number:,} of them in {folder}/" for folder, number in folders.most_common(1)]
         yield Concern(f"It added {len(sizes):,} files{''.join(most)}.")
     if large := [f"{name} ({size / 1e6:.1f} MB)" for name, size in sizes.items() if size >= LARGE_FILE]:
-        yield Concern(f"It added {count(len(large), 'large file')}: {_some(large)}.")
+        yield Concern(f"It added {count(len(large), 'large file')}: {name_some(large, _MOST_NAMED)}.")
 
 
 def removal_concern(names: Sequence[str]) -> Concern:
-    return Concern(f"It removed {_some(names)}.")
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3:,} more"
+    return Concern(f"It removed {name_some(names, _MOST_NAMED)}.")
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
