@@ -18,7 +18,7 @@ from ..tools.keys import WITHHELD
 from . import unconfirmed, worktree
 from .commits import CANDIDATE_REF, SUBMODULE, File, ignored_among
 from .confinement import CheckoutConfig
-from .git_settings import filtered_files
+from .git_settings import attribute_files, filtered_files
 from .paths import owner_of, remove
 from .scratch_git import point_git_at
 
@@ -82,7 +82,7 @@ class AgentCheckout:
         while [name for name in self.changes.paths if self._make_plain(self.work / name)]:
             self.read_changes()
         self._remove_links_into_context()
-        self._unstorable = self._over_ignored_files() | self.filtered_changes(self._settings.encoding_filters)
+        self._unstorable = self._over_ignored_files() | self._filtered(self._settings.encoding_filters)
 
     def read_changes(self) -> None:
         """Update `changes` from `git status`, and touch no file."""
@@ -140,7 +140,7 @@ class AgentCheckout:
             )
         return self._objection_to_secrets(name) if self.keys.values else ""
 
-    def filtered_changes(self, filters: Collection[str]) -> dict[str, str]:
+    def _filtered(self, filters: Collection[str]) -> dict[str, str]:
         """Return the changes that the user's git would have passed through one of `filters`, with the reason.
 
         We run no filter, so a file that should be encrypted would be committed as plain text.
@@ -149,17 +149,14 @@ class AgentCheckout:
             name: f"it is stored through the git filter {kind}, which a night does not run"
             for name, kind in filtered_files(self.work, self.changes.paths, filters).items()
         }
-        attributes = [name for name in self.changes.paths if os.path.basename(name) == ".gitattributes"]
-        if attributes and filters:
-            patterns = [f"-efilter={name}" for name in filters]
-            with contextlib.suppress(git.GitError):  # no committed attribute uses one of them
-                git.command(self.work, "grep", "--quiet", "-F", *patterns, "HEAD", "--", "*.gitattributes")
-                found |= dict.fromkeys(attributes, "it decides which files go through the user's git filter")
+        if self._settings.filters:
+            attributes = attribute_files(self.changes.paths)
+            found |= dict.fromkeys(attributes, "it decides which files go through the user's git filters")
         return found
 
     def require_no_filtered_changes(self) -> None:
         """Raise HarnessError if a person has edited a file here that their own git would filter."""
-        for name, why in self.filtered_changes(self._settings.filters).items():
+        for name, why in self._filtered(self._settings.filters).items():
             raise HarnessError(
                 f"{self.work / name} has changed, and cannot be committed there: {why}. "
                 "Undo the change, make it in your own checkout, and run again."

@@ -16,7 +16,8 @@ CONFIG_FILE = "nightrun.toml"
 VERSION = 1
 SMALLEST_CONTEXT = 2000
 MOST_BYTES = 100_000
-LARGEST_NUMBER = 10**12
+LARGEST_NUMBER = 10**19  # just above TOML's own largest integer
+LONGEST_TIMEOUT = 1e6  # seconds. The system's timers overflow at about twice that
 _WORKERS = ("model", "agent", "agent_cmd")
 
 # A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
@@ -33,6 +34,7 @@ def _top_folder(text: str) -> str:
 TopFolder = Annotated[str, AfterValidator(_top_folder)]
 Count = Annotated[int, Field(gt=0)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Timeout = Annotated[Amount, AfterValidator(lambda seconds: min(seconds, LONGEST_TIMEOUT))]
 
 
 class ToolFormat(StrEnum):
@@ -61,8 +63,8 @@ class Config(BaseModel):
     max_hours: Amount = 8
     max_usd: Amount = 20
     max_tokens: Count | None = None  # None: only tokens with no known price are limited
-    step_timeout: Amount = 1800
-    command_timeout: Amount = 300
+    step_timeout: Timeout = 1800
+    command_timeout: Timeout = 300
     retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night
 
     context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 160_000
@@ -174,7 +176,7 @@ def _parse(path: Path) -> dict[str, Any]:
     """Return the file's settings. Raises HarnessError if it is not TOML, or is past a limit."""
     text = read_text(path, MOST_BYTES)
     too_deep = f"{path} is nested too deeply: each setting is one `name = value`, with at most one list."
-    too_large = f"is larger than {LARGEST_NUMBER:,}, which is the limit for a number."
+    too_large = f"is larger than {LARGEST_NUMBER:.0e}, which is the limit for a number."
     if _DEEP_KEY.search(text):
         raise HarnessError(too_deep)
     try:

@@ -48,6 +48,15 @@ class GitSettings:
         """Make the harness's git use our settings in a worktree of the user's repository."""
         write_atomically(git_folder / git.OVERRIDES, config_text(self.ours))
 
+    def for_users_merge(self) -> dict[str, str]:
+        """Return the settings that keep a merge into the user's checkout from running what it brings in.
+
+        Filters that encode stay on, since git needs them to read the user's own files.
+        """
+        off = ("lfs.", *(f"filter.{name}." for name in self.filters - self.encoding_filters))
+        kept = {name: value for name, value in self.ours.items() if name.startswith(off)}
+        return kept | {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+
     def _names_in(self, section: str) -> set[str]:
         prefix = f"{section}."
         keys = (key.removeprefix(prefix) for key in self.theirs if key.startswith(prefix))
@@ -75,6 +84,10 @@ def filtered_files(work: Path, names: Iterable[str], filters: Collection[str]) -
         return {}
     words = git.feed(work, "\0".join(names), "check-attr", "--cached", "-z", "--stdin", "filter").split("\0")
     return {name: value for name, value in zip(words[:-1:3], words[2::3], strict=True) if value in filters}
+
+
+def attribute_files(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if os.path.basename(name) == ".gitattributes")
 
 
 def config_text(settings: Mapping[str, str]) -> str:

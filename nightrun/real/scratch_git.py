@@ -11,13 +11,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..core import git
+from ..loop.transcript import name_some
 from ..sandbox.settings import without_login
 from .commits import SUBMODULE, commit_of
 from .git_settings import GitSettings, config_text, filtered_files
 from .paths import REF, common_folder, remove
 
 _COPIED = ("core.ignorecase", "core.precomposeunicode", "extensions.objectformat", "user.name", "user.email")
-_MOST_NAMED = 3
 
 
 class ScratchGit:
@@ -53,11 +53,10 @@ class ScratchGit:
         if filters := self.settings.encoding_filters:
             tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
             if files := filtered_files(self.repo, tracked, filters):
-                more = f" and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
                 found.append(
                     f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The "
                     "agent and the checks see these files as they are stored, and cannot change them: "
-                    f"{', '.join(list(files)[:_MOST_NAMED])}{more}."
+                    f"{name_some(list(files))}."
                 )
         return found + [notice for module in self._submodules.values() for notice in module.notices()]
 

@@ -1,6 +1,7 @@
 """`nightrun merge`, `reject` and `clean` lose nothing, whatever the user does with git meanwhile."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -73,6 +74,30 @@ def test_merge_is_the_users_own_and_keeps_their_unsaved_work(repo):
     assert "already have" in merge(repo).out
 
 
+def test_merge_runs_no_hook_and_no_filter_that_it_brings_in(repo):
+    repo.git("config", "core.hooksPath", "hooks")
+    repo.commit({".gitattributes": "*.nb filter=strip\n", "strip.sh": "grep -v output\n", "a.nb": "code\n"})
+    mark, hooks = "#!/bin/sh\ntouch ran\n", ["hooks/post-merge", "hooks/pre-merge-commit"]
+    repo.write(dict.fromkeys(hooks, mark))
+    for name in hooks:
+        (repo.path / name).chmod(0o755)
+    attributes = "*.nb filter=strip\n*.txt filter=strip\n"
+    changed = {"strip.sh": f"{mark}cat", "a.nb": "new code\n", ".gitattributes": attributes}
+    branch_with(repo, dict.fromkeys(hooks, mark) | changed)
+    repo.git("config", "filter.strip.clean", "sh strip.sh")
+
+    repo.write({"a.nb": "code\noutput\n"})
+    repo.git("add", "a.nb")  # so git takes it for unchanged
+    assert "no commit holds: a.nb." in merge(repo).text
+    (repo.path / "a.nb").rename(repo.path / "with outputs")
+    assert "changes .gitattributes" in merge(repo).text
+    repo.commit({".gitattributes": attributes})
+    result = merge(repo)
+    assert result.code == 0 and "hooks/post-merge was not run" in result.out
+    assert (repo.path / "a.nb").read_text() == "new code\n" and not (repo.path / "ran").exists()
+    assert os.access(repo.path / "hooks/post-merge", os.X_OK)
+
+
 def test_merge_keeps_an_edit_that_git_was_told_to_overlook_and_names_a_conflict(repo):
     branch_with(repo, {"README": "the night's\n"})
     repo.git("update-index", "--assume-unchanged", "README")
@@ -89,11 +114,14 @@ def test_merge_keeps_an_edit_that_git_was_told_to_overlook_and_names_a_conflict(
 @slow
 @exhaustive
 def test_a_step_may_not_commit_a_path_that_the_user_holds_and_ignores(repo):
-    repo.commit({".gitignore": ".env\n", "nightrun.toml": "max_failures = 1\n"})
+    repo.commit({".gitignore": ".env\n"})
     repo.write({".env": "the only copy\n"})
-    repo.features(repo.feature("A", check="grep PORT .env"))
-    repo.agent("echo PORT=8000 > .env; : > .gitignore", "--max-steps", 1)
-    assert ".env" not in repo.files() and "a merge would replace it" in repo.events("refusal")[0]["reason"]
+    repo.features(repo.feature("A", check="ls PORT"))
+    repo.agent("test -s .gitignore && echo PORT=8000 > .env; : > .gitignore; touch PORT", "--max-steps", 2)
+    assert repo.statuses() == {"A": "passed"} and ".env" not in repo.files()
+    assert "a merge would replace it" in repo.events("refusal")[0]["reason"]
+    repo.git("merge", "-q", "nightrun")  # so even git's own command is safe here
+    assert (repo.path / ".env").read_text() == "the only copy\n"
 
 
 @slow

@@ -55,5 +55,7 @@ def test_files_at_the_limits_are_read(tmp_path):
     deep = {"id": "x" * 200, "description": "a", "check": "x" * 100_000, "x": json.loads("[" * 48 + "]" * 48)}
     (tmp_path / "feature_list.json").write_text(json.dumps([deep, *[{"description": "a"}] * 4999]))
     task = "Do it well. " * 1000
-    (tmp_path / "nightrun.toml").write_text(f'task = "{task}"\nmax_steps = 1_000_000_000_000')
+    (tmp_path / "nightrun.toml").write_text(f'task = "{task}"\ncommand_timeout = 1e19')
     assert len(FeatureList(tmp_path).features) == 5000 and read_config(tmp_path).task == task
+    config = read_config(tmp_path, step_timeout=1e300)
+    assert config.settings().command_seconds == config.step_timeout == 1_000_000

@@ -1,21 +1,22 @@
 """Merging the branch `nightrun` into the user's branch, unless that would cost them something.
 
-A plain `git merge` can do harm in two ways. It replaces a file that git ignores without asking, and
-`--no-overwrite-ignore` prevents that only in a fast-forward. It also brings back any commit that the user has
-dropped since the branch took it in.
+A plain `git merge` can do harm in three ways. It replaces a file that git ignores without asking, and
+`--no-overwrite-ignore` prevents that only in a fast-forward. It brings back any commit that the user has
+dropped since the branch took it in. And it runs hooks, which the agent may have written, with no sandbox.
 """
 
 import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...core import git
 from ...core.types import HarnessError
+from ...loop.transcript import name_some
 from ..branch import base_of
 from ..commits import ABSENT, SUBMODULE, commit_of, contains, newest_work, read_commits, taken_out_by
+from ..git_settings import GitSettings, attribute_files, filtered_files
 from ..merging import dropped_commits, name_commits, unmerged_files
 from ..paths import BRANCH, REF
-
-_MOST_NAMED = 10
 
 
 def take_work(repo: Path, home: Path, squash: bool = False) -> str:
@@ -28,18 +29,24 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
         return f"You already have every commit of the branch {BRANCH}."
     if why := why_outdated(repo, home):
         raise HarnessError(f"{why} Nothing was merged. `nightrun run` takes that off the branch first.")
-    if names := files_in_the_way(repo, tip):
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    settings, written = GitSettings(repo), _written_by_merge(repo, tip)
+    if names := files_in_the_way(repo, written) or _unlike_their_commit(repo, written, settings.filters):
         raise HarnessError(
-            f"Merging would replace files of yours that no commit holds: {', '.join(names[:_MOST_NAMED])}"
-            f"{more}. Nothing was merged. Move them away, or reject the feature that added them, and merge "
-            "again."
+            f"Merging would replace files of yours that no commit holds: {name_some(names)}. Nothing was "
+            "merged. Move them away, or reject the feature that changed them, and merge again."
+        )
+    if settings.filters and (names := attribute_files(written)):
+        raise HarnessError(
+            f"The branch {BRANCH} changes {name_some(names)}, which could make the merge run one of your git "
+            "filters. Nothing was merged. If you want that change, commit it on your own branch first."
         )
     # If git followed a folder that the user has renamed, it would write to paths that were not looked at.
-    command = ("-c", "merge.directoryRenames=false", "merge", "--no-overwrite-ignore", "--no-autostash")
+    overrides = settings.for_users_merge() | {"merge.directoryRenames": "false"}
+    options = [word for name, value in overrides.items() for word in ("-c", f"{name}={value}")]
+    command = (*options, "merge", "--no-overwrite-ignore", "--no-autostash")
     how = ("--squash",) if squash else ("--no-edit", "-m", f"Merge branch '{BRANCH}'")
     try:
-        return git.as_user(repo, *command, *how, tip).replace(" (no commit created; -m option ignored)", "")
+        output = git.as_user(repo, *command, *how, tip)
     except git.GitError:
         if conflicts := unmerged_files(repo):
             raise HarnessError(
@@ -47,6 +54,10 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
                 "or undo the merge with `git reset --merge`."
             ) from None
         raise
+    hook = git.as_user(repo, "rev-parse", "--git-path", "hooks/post-merge").rstrip("\n")
+    if (repo / hook).exists():
+        output += f"The hook {hook} was not run, since it could start code that the agent wrote.\n"
+    return output.replace(" (no commit created; -m option ignored)", "")
 
 
 def why_outdated(repo: Path, home: Path) -> str:
@@ -65,24 +76,37 @@ def why_cut_short(repo: Path) -> str:
     return ""
 
 
-def files_in_the_way(repo: Path, tip: str) -> list[str]:
-    """Return the user's ignored and untracked files that merging `tip` could replace or delete."""
+def _written_by_merge(repo: Path, tip: str) -> dict[str, str]:
+    """Return the paths that merging `tip` could write or delete, each with its mode in `tip`."""
     try:
         bases = git.command(repo, "merge-base", "--all", "HEAD", tip).split()
     except git.GitError:
         raise HarnessError(f"Your branch and the branch {BRANCH} have no commit in common.") from None
-    differing = _changes(repo, "HEAD", tip)
     changed_by_night = {name for base in bases for name in _changes(repo, base, tip)}
+    return {name: mode for name, mode in _changes(repo, "HEAD", tip).items() if name in changed_by_night}
+
+
+def files_in_the_way(repo: Path, written: Mapping[str, str]) -> list[str]:
+    """Return the user's ignored and untracked files that writing these paths would replace or delete."""
     found: set[Path] = set()
-    for name in changed_by_night.intersection(differing):
+    for name, mode in written.items():
         # A file or a link may stand where the merge needs a folder.
         places = (repo / each for each in reversed([Path(name), *Path(name).parents[:-1]]))
         if blocking := next((path for path in places if path.is_symlink() or not path.is_dir()), None):
             found.add(blocking)
-        elif differing[name] not in (SUBMODULE, ABSENT.mode):  # a file takes the place of a whole folder
+        elif mode not in (SUBMODULE, ABSENT.mode):  # a file takes the place of a whole folder
             found.update(path for path in (repo / name).rglob("*") if path.is_symlink() or not path.is_dir())
     tracked = set(git.command(repo, "ls-files", "-z").split("\0"))  # git itself guards changes to these
     return sorted({str(path.relative_to(repo)) for path in found if os.path.lexists(path)} - tracked)
+
+
+def _unlike_their_commit(repo: Path, names: Collection[str], filters: Collection[str]) -> list[str]:
+    """Return the files that hold more than a filter let into git, such as notebooks with their outputs."""
+    return [
+        name
+        for name in filtered_files(repo, names, filters)
+        if (repo / name).is_file() and (repo / name).read_bytes() != os.fsencode(git.show(repo, name, ""))
+    ]
 
 
 def _changes(repo: Path, old: str, new: str) -> dict[str, str]:
