@@ -19,6 +19,13 @@ DayOrChallenge = Annotated[
 ]
 Reference = Annotated[bool, typer.Option("--reference", help="Use the reference answer. Needs no workspace.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")]
+KeyEnv = Annotated[
+    str | None, typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key.")
+]
+MaxUsd = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
+]
 
 
 def current_workspace(otherwise: str = "") -> Workspace:

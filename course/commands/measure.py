@@ -20,7 +20,7 @@ from ..measure.experiments import EXPERIMENTS, find_experiment
 from ..measure.results import Result, Results, recorded, recorded_setup, tally
 from ..measure.running import Asker, count_requests, measure, open_run
 from ..workspace import Workspace
-from .arguments import AsJson
+from .arguments import AsJson, BaseUrl, KeyEnv, MaxUsd
 from .terminal import count, err, out, print_json, working
 
 RUNS = 30
@@ -34,14 +34,9 @@ def command(
     model: Annotated[
         str | None, typer.Option(metavar="PROVIDER:NAME", help="Repeat the experiments on this model.")
     ] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
-    key_env: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key."),
-    ] = None,
-    max_usd: Annotated[
-        float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
-    ] = None,
+    base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
+    max_usd: MaxUsd = None,
     runs: Annotated[
         int | None,
         typer.Option(

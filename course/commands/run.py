@@ -13,7 +13,16 @@ from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
 from ..real_model import CHARGES, UNCONFINED, RealModel, run_on_real_model
-from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
+from .arguments import (
+    AsJson,
+    BaseUrl,
+    DayOrChallenge,
+    KeyEnv,
+    MaxUsd,
+    Reference,
+    current_workspace,
+    stored_answer,
+)
 from .results import show_diff, show_runs
 from .terminal import notify, out, print_json, working
 
@@ -30,14 +39,9 @@ def command(
         str | None,
         typer.Option(metavar="PROVIDER:NAME", help="Use a real model. Optional, and never graded."),
     ] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")] = None,
-    key_env: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key."),
-    ] = None,
-    max_usd: Annotated[
-        float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
-    ] = None,
+    base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
+    max_usd: MaxUsd = None,
     tool_format: Annotated[str | None, typer.Option(help="With --model: native, xml or plain.")] = None,
     max_steps: Annotated[int, typer.Option(min=1, help="With --model: the most steps in each run.")] = 30,
     confine: Annotated[bool, typer.Option(help="With --model: run in a sandbox.")] = True,

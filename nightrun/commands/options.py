@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..real.agents.named import RECIPES
-from ..real.providers.connect import SERVICES
+from ..real.providers.endpoints import SERVICES
 from .terminal import err, one_line
 
 Repo = Annotated[Path, typer.Argument(metavar="[DIR]", help="The top folder of your git repository.")]

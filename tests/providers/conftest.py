@@ -11,7 +11,8 @@ from nightrun.launch import launch
 from nightrun.loop.attempts import Night
 from nightrun.real.config import Config
 from nightrun.real.harness import repository_run
-from nightrun.real.providers.connect import SERVICES, connect
+from nightrun.real.providers.connect import connect
+from nightrun.real.providers.endpoints import SERVICES
 
 from .services import LOOK
 

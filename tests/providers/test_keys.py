@@ -8,7 +8,8 @@ import pytest
 
 from nightrun.core.types import FatalError, HarnessError
 from nightrun.real.config import check_config
-from nightrun.real.providers.connect import SERVICES, connect, find_endpoint
+from nightrun.real.providers.connect import connect
+from nightrun.real.providers.endpoints import SERVICES, find_endpoint
 
 from .services import HELLO, Anthropic, DeepSeek, Ollama, OpenAI
 

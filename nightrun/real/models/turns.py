@@ -10,6 +10,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from ...core.types import Feature
+from ...loop.printable import encodable
 from ...loop.transcript import ASSIGNMENT
 from ..providers.chat import Turn
 
@@ -70,8 +71,8 @@ class Chat:
         assignment = order + assigned.description if assigned else ""
         if not context.endswith(assignment):
             order = assignment = ""
-        history = _encodable(context.removesuffix(assignment).removesuffix("\n" if assignment else ""))
-        assignment = _encodable(assignment)
+        history = encodable(context.removesuffix(assignment).removesuffix("\n" if assignment else ""))
+        assignment = encodable(assignment)
 
         if self._turns and history.startswith(f"{self._history}\n[step "):
             text, exchanges = self._split(history.removeprefix(self._history), extending=True)
@@ -125,7 +126,7 @@ class Chat:
             self._turns.append(turn)
             self._say(_lines(heading, observed, reminder))
             return
-        results = [_encodable(result) for result in exchange.results]
+        results = [encodable(result) for result in exchange.results]
         results += [""] * (len(turn.calls) - len(results))
         if output := "\n".join(filter(None, results)):
             before = observed.partition(output[:200])[0]
@@ -155,7 +156,3 @@ def _without_bound_reasoning(exchange: Exchange) -> Exchange:
 
 def _lines(*parts: str) -> str:
     return "\n".join(part.strip("\n") for part in parts if part.strip())
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -7,7 +7,7 @@ import anthropic
 from pydantic import BaseModel
 
 from .chat import CUT_OFF, WITHHELD, Call, Completion, Original, Request, Turn
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .server import Rule, Server
 from .wire import Json, Torn, decoded, http_client, read_body, timeout, tokens
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
 from ...core.types import FatalError, TransientError
+from ...loop.printable import encodable
 from .chat import LostReply, PromptTooLong, SafetyStop
 from .resets import seconds_to_reset
 
@@ -72,7 +73,7 @@ def classify(
         status, message = _status_in(body), f"The server reported an error: {_message_in(body)}"
         status = 402 if NO_CREDIT.search(text) else status
     if code := SAFETY_STOP.search(text):
-        details = _find(body, "detailed_explanation")
+        details = encodable(_find(body, "detailed_explanation"))
         return SafetyStop(
             f"The provider stopped the work for safety ({code[1]}). Read the last steps in the log before "
             f"you run it again. {message} {details}".strip()
@@ -121,7 +122,7 @@ def _message_in(body: object) -> str:
         if isinstance(more := body.get("metadata"), dict):  # where OpenRouter puts its provider's own words
             cause = more.get("raw") or ""
         body = inner
-    words = f"{body or 'no details'} {cause}".encode(errors="replace").decode()
+    words = encodable(f"{body or 'no details'} {cause}")
     return " ".join(words.split()).rstrip(".") + "."
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from ...core.types import HarnessError
 from .chat import CUT_OFF, Call, Completion, Original, PromptTooLong, Request, Turn
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .server import Rule, Server
 from .wire import Json, Torn, decoded, http_client, read_body, timeout, tokens
 

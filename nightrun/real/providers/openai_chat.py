@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from .chat import CUT_OFF, WITHHELD, Call, Completion, LostReply, Original, Request, Turn
 from .chat_stream import as_parts, join
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .openai_server import OpenAIServer
 from .server import Rule
 from .wire import Json, decoded, raise_any_error, tokens

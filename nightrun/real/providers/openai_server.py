@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .server import Rule, Server
 from .wire import Json, http_client, read_body, timeout
 

@@ -14,7 +14,7 @@ import httpx2
 
 from ...core.types import FatalError, ModelError, TransientError
 from .chat import Completion, LostReply, PromptTooLong, Request, Turn
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .failures import OVER_THE_RATE, Failure, classify
 from .wire import Json, too_long
 

@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from ...core.types import HarnessError
 from .chat import LostReply
-from .connect import Endpoint
+from .endpoints import Endpoint
 from .failures import Failure
 
 Json = dict[str, Any]
@@ -33,7 +33,7 @@ _COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=10**9)])
 
 class Torn(LostReply):
     def __init__(self, message: str = "The stream ended before the reply did.") -> None:
-        super().__init__(message)
+        super().__init__(message)  # it takes a message so that it can be pickled
 
 
 def http_client(kind: Callable[..., Client], endpoint: Endpoint) -> Client:
