@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core import git
 from ..core.types import Feature
 from ..disk.notes import CHECKLIST_FILE, NOTES_FILE
+from ..loop.printable import encodable
 from .paths import REF, UNCONFIRMED_REF
 
 RECORDS = (CHECKLIST_FILE, NOTES_FILE)  # the harness's own files, which every feature's commit changes
@@ -72,7 +73,7 @@ def subject_for(feature: Feature) -> str:
     message = f"{feature.id}{mark}: {feature.description}"
     if ": " in feature.id:  # then the subject does not show where the id ends
         message += f"\n\n{_FEATURE}{feature.id}"
-    return message.encode(errors="replace").decode()
+    return encodable(message)
 
 
 def read_commits(repo: Path, *selection: str) -> list[Commit]:

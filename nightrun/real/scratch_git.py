@@ -50,6 +50,11 @@ class ScratchGit:
                 f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch "
                 "them, run `git submodule update --init --recursive`."
             )
+        if any(name.endswith(".promisor") for name in self.settings.theirs):
+            found.append(
+                f"{self.repo} is a partial clone. The agent can read old versions of files only if "
+                "`allow_hosts` names your remote's host, and the remote needs no login."
+            )
         if filters := self.settings.encoding_filters:
             tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
             if files := filtered_files(self.repo, tracked, filters):

@@ -168,7 +168,8 @@ def test_the_agent_can_read_the_history_of_a_partial_clone(repo, tmp_path):
     repo.git("clone", "-q", "--filter=blob:none", "-o", "upstream", repo.path.as_uri(), tmp_path / "partial")
     repo.path = tmp_path / "partial"
     assert "?" in repo.git("rev-list", "--objects", "--missing=print", "HEAD")
-    assert repo.agent(f"git log -p | grep 'an old version' && {repo.BUILD}", "--max-steps", 2).code == 0
+    result = repo.agent(f"git log -p | grep 'an old version' && {repo.BUILD}", "--max-steps", 2)
+    assert result.code == 0 and "is a partial clone" in result.text
 
 
 def add_submodule(repo, parent, name, tmp_path):

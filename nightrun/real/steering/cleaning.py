@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core import git
 from ...core.types import HarnessError
-from ...disk.events import read_outline
+from ...disk.events import EVENTS_FILE, read_outline
 from ...disk.folder import WORK
 from ...disk.proposals import open_proposals
 from ...disk.state import StateError, load_state, lock_folder
@@ -118,9 +118,10 @@ def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> 
 
 def _file_changed_after_night(work: Path, home: Path) -> str:
     """Return a file that git does not watch and that is not the night's, such as a person's `.env`, or ""."""
-    if not (tidy := home / worktree.TIDY_FILE).exists():
+    marks = (home / worktree.TIDY_FILE, home / EVENTS_FILE)  # after a kill there is only the log
+    ended = next((mark.stat().st_mtime_ns for mark in marks if mark.exists()), None)
+    if ended is None:
         return ""
-    ended = tidy.stat().st_mtime_ns
     tracked = set(git.command(work, "ls-files", "-z").split("\0"))
     for folder, folders, names in os.walk(work):
         folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
