@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...core.types import HarnessError
 from ...sandbox.hosts import Host, host_of
 from ...sandbox.roles import MODEL, Role, programs_in
-from ..providers.connect import SERVICES, Service
+from ..providers.endpoints import SERVICES, Service
 
 _MODEL_PREFIX = re.compile(r"""(?:--model|-m)[\s=]+["']?(\w+)/""")
 _VARIABLE = re.compile(r"\$\{?([A-Z_]+)")
