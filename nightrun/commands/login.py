@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
-from ..real.agents.access import PROVIDERS
+from ..real.agent_access import PROVIDERS
 from ..real.agents.folder import AgentFolder
 from ..real.agents.named import RECIPES, installed_recipe
 from ..real.paths import remove

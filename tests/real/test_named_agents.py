@@ -8,7 +8,7 @@ import time
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.real.agents.access import PROVIDERS, agent_role
+from nightrun.real.agent_access import PROVIDERS, agent_role
 from nightrun.real.agents.folder import AgentFolder
 from nightrun.real.agents.named import RECIPES, named_agent
 from nightrun.real.config import Config, check_config

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.real.agents.access import agent_role
+from nightrun.real.agent_access import agent_role
 from nightrun.sandbox.roles import MODEL
 
 pytestmark = pytest.mark.sandbox

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.real.agents.access import agent_role
+from nightrun.real.agent_access import agent_role
 from nightrun.sandbox.hosts import allow_hosts_line, read_allow_hosts
 
 CLIENT = """

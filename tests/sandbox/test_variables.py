@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from nightrun.core.types import HarnessError
-from nightrun.real.agents.access import agent_role
+from nightrun.real.agent_access import agent_role
 from nightrun.sandbox import bubblewrap
 from nightrun.sandbox.roles import programs_in
 from nightrun.sandbox.settings import TOOL_VARIABLES, without_secrets

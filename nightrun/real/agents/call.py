@@ -14,11 +14,11 @@ from ...morning.timeline import dollars
 from ...sandbox.roles import Role, programs_in
 from ...tools.keys import Keys
 from ...tools.runner import CommandResult, Runner, Watcher
+from ..agent_access import agent_role
 from ..config import Config
 from ..models.budget import Budget
 from ..models.prices import Usage
 from ..paths import remove
-from .access import agent_role
 from .faults import Fault, Kind, fault_of_exit
 from .named import RECIPES, NamedAgent, named_agent
 from .reader import Reader

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from ...core.types import HarnessError
 from ...sandbox.hosts import Host
 from ...sandbox.roles import MODEL, Role
+from ..agent_access import PROVIDERS, Provider, hosts_of
 from ..config import Config
-from .access import PROVIDERS, Provider, hosts_of
 from .aider import AIDER
 from .claude import CLAUDE
 from .codex import CODEX

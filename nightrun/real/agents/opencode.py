@@ -2,8 +2,8 @@
 
 import re
 
+from ..agent_access import PROVIDERS
 from ..models.prices import Usage
-from .access import PROVIDERS
 from .faults import Fault, Kind, fault_in_words, fault_of_status
 from .reader import Json, Reader, tool_call
 from .recipe import Options, Recipe

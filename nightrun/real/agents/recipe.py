@@ -21,7 +21,7 @@ class Recipe:
     install: str  # the command that installs it
     command: Callable[[Options], str]  # it reads the prompt on standard input, and takes `--model NAME`
     reader: type[Reader]
-    provider: str = ""  # a name in `access.PROVIDERS`, or "" for a program that works with any of them
+    provider: str = ""  # a name in `agent_access.PROVIDERS`, or "" for a program that works with any of them
     variables: Mapping[str, str] = field(default_factory=dict)
     leftovers: str = ""  # a pattern for what it leaves in the checkout, and which is no work
 
