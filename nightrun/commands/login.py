@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..core.types import HarnessError
-from ..real.agents.access import PROVIDERS
+from ..real.agent_access import PROVIDERS
 from ..real.agents.folder import AgentFolder
 from ..real.agents.named import RECIPES, installed_recipe
 from ..real.paths import remove
@@ -21,7 +21,7 @@ def login(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[-- OPTIONS]", help="For the program's own login command, as in `-- --device-auth`."
+            metavar="OPTION", help="For the program's own login command, as in `-- --device-auth`."
         ),
     ] = None,
     forget: Annotated[
@@ -36,7 +36,7 @@ def login(
     if not recipe.login:
         raise HarnessError(f"{name} has no login. Set your provider's key, such as OPENAI_API_KEY.")
     folder = AgentFolder(recipe)
-    with folder.in_use(has_key=False, alone=True):
+    with folder.in_use(alone=True):
         if forget:
             had_login = folder.has_login
             remove(folder.path)

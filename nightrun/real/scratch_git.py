@@ -11,13 +11,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..core import git
+from ..loop.transcript import name_some
 from ..sandbox.settings import without_login
 from .commits import SUBMODULE, commit_of
 from .git_settings import GitSettings, config_text, filtered_files
 from .paths import REF, common_folder, remove
 
 _COPIED = ("core.ignorecase", "core.precomposeunicode", "extensions.objectformat", "user.name", "user.email")
-_MOST_NAMED = 3
 
 
 class ScratchGit:
@@ -50,14 +50,18 @@ class ScratchGit:
                 f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch "
                 "them, run `git submodule update --init --recursive`."
             )
+        if any(name.endswith(".promisor") for name in self.settings.theirs):
+            found.append(
+                f"{self.repo} is a partial clone. The agent can read old versions of files only if "
+                "`allow_hosts` names your remote's host, and the remote needs no login."
+            )
         if filters := self.settings.encoding_filters:
             tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
             if files := filtered_files(self.repo, tracked, filters):
-                more = f" and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
                 found.append(
                     f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The "
                     "agent and the checks see these files as they are stored, and cannot change them: "
-                    f"{', '.join(list(files)[:_MOST_NAMED])}{more}."
+                    f"{name_some(list(files))}."
                 )
         return found + [notice for module in self._submodules.values() for notice in module.notices()]
 

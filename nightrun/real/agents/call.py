@@ -14,11 +14,11 @@ from ...morning.timeline import dollars
 from ...sandbox.roles import Role, programs_in
 from ...tools.keys import Keys
 from ...tools.runner import CommandResult, Runner, Watcher
+from ..agent_access import agent_role
 from ..config import Config
 from ..models.budget import Budget
 from ..models.prices import Usage
 from ..paths import remove
-from .access import agent_role
 from .faults import Fault, Kind, fault_of_exit
 from .named import RECIPES, NamedAgent, named_agent
 from .reader import Reader
@@ -146,7 +146,7 @@ class NamedCaller(Caller):
         reader = agent.recipe.reader(agent.folder.path, agent.model, on_usage)
         following = _Following(reader, task.budget, task.watcher)
         command, exit_code = agent.command(task.budget.usd_left), None
-        with agent.folder.in_use(has_key=not agent.uses_login):
+        with agent.folder.in_use():
             self._withhold_secrets(keys)
             try:
                 with contextlib.suppress(_EndCall), ExitStack() as lifetime:
@@ -198,7 +198,7 @@ class _Following:
         if time.monotonic() >= self._next_glance:
             self._next_glance = time.monotonic() + _GLANCE
             self._reader.read_sessions()
-        if self._reader.has_result:  # it is about to exit
+        if self._reader.has_result:
             return
         try:
             self._budget.require()

@@ -21,13 +21,13 @@ class Recipe:
     install: str  # the command that installs it
     command: Callable[[Options], str]  # it reads the prompt on standard input, and takes `--model NAME`
     reader: type[Reader]
-    provider: str = ""  # a name in `access.PROVIDERS`, or "" for a program that works with any of them
+    provider: str = ""  # a name in `agent_access.PROVIDERS`, or "" for a program that works with any of them
     variables: Mapping[str, str] = field(default_factory=dict)
     leftovers: str = ""  # a pattern for what it leaves in the checkout, and which is no work
 
     place: str = ""  # where it keeps its files, below the home folder
     moved_by: tuple[str, str] | None = None  # the variable that moves them, and its usual value below home
-    # The files to write there, given whether a key is used. Without a key, the login is.
+    # The files to write there, given whether the login is used.
     settings: Callable[[bool], Mapping[str, str]] = lambda _: {}
 
     login: tuple[str, ...] = ()  # the command that logs in
