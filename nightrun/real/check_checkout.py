@@ -7,10 +7,9 @@ from pathlib import Path
 
 from ..core import git
 from ..disk.notes import INIT_FILE
-from ..sandbox.roles import CHECKS
 from ..tools.runner import Runner
 from .confinement import CheckoutConfig
-from .paths import remove, remove_if_possible
+from .paths import remove_if_possible
 from .protection import Originals
 from .scratch_git import point_git_at
 
@@ -28,6 +27,7 @@ class CheckCheckout:
         self.is_fresh = False  # whether the checkout holds nothing from an earlier round
         self._folder = folder
         self._git_folder = folder / "git"  # the harness's own. Commands get a scratch repository
+        self._covers = folder / f"scripts-{os.urandom(4).hex()}"  # a killed run may have left half of one
         self._config = config
         self._runner: Runner | None = None  # None while the folder holds no whole checkout
         self._commit = ""
@@ -48,7 +48,8 @@ class CheckCheckout:
 
         work = runner.work
         git.command(work, "reset", "--quiet", "--hard", commit)
-        git.command(work, "clean", "--quiet", "--force", "--force", "-d")
+        if not self.is_fresh:
+            git.command(work, "clean", "--quiet", "--force", "--force", "-d")
         self._config.scratch_git.fill_submodules(work, commit, self._git_folder)
         for source in set(originals.values()):
             names = "\0".join(name for name in originals if originals[name] == source)
@@ -73,14 +74,13 @@ class CheckCheckout:
 
     def _create(self, commit: str) -> Runner:
         """Replace everything with an empty checkout at a new path, since some tools keep caches by path."""
-        for path in self._folder.iterdir():
+        for path in set(self._folder.iterdir()) - {self._covers}:
             remove_if_possible(path)
         work = self._folder / os.urandom(4).hex() / "checkout"
         work.with_name("git").mkdir(parents=True)
         self._config.scratch_git.create(self._git_folder, commit)
         point_git_at(work, self._git_folder)
-        self._config.sandbox.reset_home(CHECKS, remove)  # nor may a check pass on a file left in the home
-        return self._config.runner(work, CHECKS, self._config.make_environment(work, for_checks=True))
+        return self._config.runner_for_checks(work, self._covers)
 
     def _is_worth_keeping(self, work: Path, commit: str) -> bool:
         """Return whether to use the checkout again. A small one with no set-up is quickly made anew."""

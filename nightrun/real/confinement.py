@@ -11,7 +11,7 @@ from ..disk.notes import INIT_FILE
 from ..loop.run import Run
 from ..sandbox.bubblewrap import require_bubblewrap
 from ..sandbox.hosts import allow_hosts_line
-from ..sandbox.roles import Role
+from ..sandbox.roles import CHECKS, Role
 from ..sandbox.sandbox import Sandbox
 from ..tools.keys import Keys
 from ..tools.runner import Runner
@@ -56,15 +56,15 @@ class CheckoutConfig:
             owner=sandbox_name(repo),
         )
 
-    def make_environment(self, work: Path, for_checks: bool = False) -> dict[str, str]:
+    def make_environment(self, work: Path, first_on_path: Sequence[Path] = ()) -> dict[str, str]:
         """Create an empty virtual environment beside `work`, and return the variables for commands there."""
         folder = work.with_name(ENV_FOLDER)
         remove(folder)
         create_virtualenv(self._users_repo, folder)
-        if for_checks:  # the agent itself may be one of the user's scripts
-            hide_users_scripts(self._users_repo, folder)
         variables = self._redirected_paths(work)
-        variables["PATH"] = f"{folder}/bin:{variables.get('PATH', os.defpath)}"
+        variables["PATH"] = ":".join(
+            [f"{folder}/bin", *map(str, first_on_path), variables.get("PATH", os.defpath)]
+        )
         variables["PYTHON"] = f"{folder}/bin/python"
         if self.sandbox.environment.keys() & {"VIRTUAL_ENV", "CONDA_PREFIX"}:
             variables["VIRTUAL_ENV"] = str(folder)
@@ -72,10 +72,24 @@ class CheckoutConfig:
             variables["UV_PROJECT_ENVIRONMENT"] = ".venv"
         return variables
 
-    def runner(self, work: Path, role: Role, variables: Mapping[str, str]) -> Runner:
+    def runner_for_checks(self, work: Path, covers: Path) -> Runner:
+        """Return a runner with a new environment and a home that holds only caches.
+
+        The folder `covers` is made once, and hides the user's Python scripts. The agent's commands do not get
+        it, because the agent itself may be such a script.
+        """
+        if not covers.exists():
+            hide_users_scripts(self._users_repo, covers)
+        self.sandbox.reset_home(CHECKS, remove)
+        return self.runner(work, CHECKS, self.make_environment(work, [covers]), [covers])
+
+    def runner(
+        self, work: Path, role: Role, variables: Mapping[str, str], readable: Sequence[Path] = ()
+    ) -> Runner:
         """Return a runner for commands in `work`. They can read the history, and cannot change it."""
         writable = [work.with_name("git"), work.with_name(ENV_FOLDER)]
-        return self.sandbox.runner(work, role, writable, self.scratch_git.object_folders(), variables)
+        readable = [*self.scratch_git.object_folders(), *readable]
+        return self.sandbox.runner(work, role, writable, readable, variables)
 
     def advice(self, texts: Sequence[str]) -> list[str]:
         """Return the settings that may fix failed commands, given each command's text with its output."""

@@ -80,12 +80,12 @@ def create_virtualenv(repo: Path, folder: Path) -> None:
 def hide_users_scripts(repo: Path, folder: Path) -> None:
     """Cover the user's `pytest` and the like, which are on PATH and would run with the user's packages.
 
-    Each gets a script in the environment `folder` that fails. Installing the package replaces that script.
+    Each gets a script that fails, in the new folder `folder`. That goes on PATH just after the environment.
     """
-    for name in _scripts_of(_users_python(), repo, os.environ.get("PATH", "")):
-        if not os.path.lexists(path := folder / "bin" / name):
-            message = f"{name} {_NOT_INSTALLED}. Have {INIT_FILE} install it."
-            _write_script(path, f"echo {shlex.quote(message)} >&2; exit 127")
+    folder.mkdir()
+    for name in _scripts_of(_describe(_users_python(), repo)):
+        message = f"{name} {_NOT_INSTALLED}. Have {INIT_FILE} install it."
+        _write_script(folder / name, f"echo {shlex.quote(message)} >&2; exit 127")
 
 
 def packages_to_install(repo: Path, text: str) -> list[str]:
@@ -123,10 +123,8 @@ def _describe(executable: str, repo: Path) -> _Python:
     return _Python(*answer)
 
 
-@cache
-def _scripts_of(executable: str, repo: Path, path: str) -> list[str]:
-    """Return the names of the programs on `path` that the user has installed with this Python."""
-    python = _describe(executable, repo)
+def _scripts_of(python: _Python) -> list[str]:
+    """Return the names of the programs on PATH that the user has installed with this Python."""
     interpreter = os.fsencode(f"{os.path.dirname(python.executable)}/python")
     names = set(_TEST_RUNNERS)
     # The system's own programs stay, even those that are written in Python.
@@ -137,7 +135,7 @@ def _scripts_of(executable: str, repo: Path, path: str) -> list[str]:
                     start = file.read(400)
                 if start.startswith(b"#!") and interpreter in start:
                     names.add(script.name)
-    return [name for name in names.difference(_NOT_FROM_PIP) if shutil.which(name, path=path)]
+    return [name for name in names.difference(_NOT_FROM_PIP) if shutil.which(name)]
 
 
 def _ask(executable: str, program: str, repo: Path, *arguments: str) -> Any:
