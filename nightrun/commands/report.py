@@ -9,7 +9,8 @@ import typer
 from ..core.types import HarnessError
 from ..disk.state import STATE_FILE
 from ..morning.reader import READER_FILE
-from ..morning.report import Review, write_report
+from ..morning.report import write_report
+from ..morning.review import Review
 from ..morning.standings import Morning
 from ..real.paths import BRANCH, LINKS, common_folder, owner_of, update_links
 from ..real.steering.review import next_commands, review_of

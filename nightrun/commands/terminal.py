@@ -16,7 +16,7 @@ from ..disk.folder import is_scenario
 from ..loop.alert import last_words
 from ..loop.printable import printable
 from ..loop.run import Run
-from ..morning.report import Review
+from ..morning.review import Review
 from ..morning.standings import Morning, Standing, Status
 from ..morning.timeline import Tone, count, describe, opinion, step_of, tone_of
 from .console import err as err

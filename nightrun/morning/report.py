@@ -1,8 +1,8 @@
 """The morning report: one HTML page that needs no other file, no script and no network."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ..disk.events import Event, FaultEvent, WaitEvent, select, stream_events
 from ..disk.writing import write_atomically
 from .charts import context_chart, progress_chart
 from .reader import READER_FILE, write_reader
+from .review import Review
 from .standings import Morning, Status
 from .timeline import Entry, Tone, count, describe, duration, opinion, tone_of, with_steps
 
@@ -19,59 +20,6 @@ REPORT_FILE = "report.html"
 TEMPLATE = "report.html.jinja"
 FOLDED = 3  # more faults in a row than this share a line of the timeline
 _BY_DAY = ("changes", "rejection", "decision", "confirmation", "baseline")  # these may come between two runs
-
-
-@dataclass(frozen=True)
-class Command:
-    purpose: str
-    text: str
-
-
-@dataclass(frozen=True)
-class FileChange:
-    name: str
-    how: str  # added, changed, moved or removed
-    added: int = 0  # lines
-    removed: int = 0
-
-
-@dataclass(frozen=True)
-class Concern:
-    """Something in a feature's work that its check does not see, and that a person should look at."""
-
-    text: str
-    lines: tuple[str, ...] = ()  # what was added or removed, each after a + or a -
-
-
-@dataclass(frozen=True)
-class Work:
-    """What the branch holds for one feature."""
-
-    files: Sequence[FileChange]
-    show: str  # the command that shows it
-    reject: str  # the command that takes it out
-    concerns: Sequence[Concern] = ()
-
-    @property
-    def added(self) -> int:
-        return sum(file.added for file in self.files)
-
-    @property
-    def removed(self) -> int:
-        return sum(file.removed for file in self.files)
-
-
-@dataclass(frozen=True)
-class Review:
-    """What only a real repository has."""
-
-    work: Mapping[str, Work] = field(default_factory=dict)
-    commands: tuple[Command, ...] = ()
-    decisions: Mapping[str, Sequence[Command]] = field(default_factory=dict)  # for each feature's proposal
-
-    @property
-    def to_look_at(self) -> dict[str, Work]:
-        return {name: work for name, work in self.work.items() if work.concerns}
 
 
 @dataclass(frozen=True)

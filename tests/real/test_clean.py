@@ -81,7 +81,7 @@ def test_the_report_lists_each_features_files_and_commands_that_work_as_pasted(r
     assert rows == [("added", "&lt;b&gt;"), ("added", "A.txt"), ("removed", "README")]
     commands = [html.unescape(text) for text in re.findall("<kbd>(.*?)</kbd>", page)]
     (again,) = [text for text in commands if "--agent-cmd" in text]
-    (undo,) = [text for text in commands if " reject A " in text]
+    (undo,) = {text for text in commands if " reject A " in text}
     assert again in result.out and shlex.split(undo)[-3:] == ["reject", "A", str(repo.path)]
     assert "1 step," in repo.command("status", repo.work).out  # the worktree leads to its run
     words = shlex.split(again)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core import git
 from ...loop.transcript import name_some
-from ...morning.report import Concern, FileChange
+from ...morning.review import Concern, FileChange
 from ..commits import ABSENT, Change, Commit, File, net_changes
 from . import concerns
 

@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 
 from ...disk.notes import INIT_FILE
 from ...loop.transcript import clip, name_some
-from ...morning.report import Concern
+from ...morning.review import Concern
 from ...morning.timeline import count
 
 MANY_FILES = 100

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core import git
 from ...disk.events import ProposalEvent
-from ...morning.report import Command, Concern, Review, Work
+from ...morning.review import Command, Concern, Review, Work
 from ...morning.standings import Morning, Status
 from ...morning.timeline import count, opinion
 from ..commits import Commit, commit_of, contains, work_on_features
