@@ -22,16 +22,17 @@ from ..loop.slots import room
 from ..loop.transcript import ASSIGNMENT, clip, name_some
 from ..mechanisms import checklist
 from ..morning.timeline import count, duration
-from ..shift import start_shift
+from ..shift import RECENT, start_shift
 from ..tools.runner import CommandResult, Runner
 from ..tools.workplace import Workplace
 from .checks import SMOKE, Round, as_checks
-from .command_output import shorten
+from .command_output import shorten, summarise_failure
 from .journal import EarlierAttempt, Journal
 from .models.meter import Meter
 from .repository import Repository
 
 STEPS_LEFT_WARNINGS = (10, 3)  # a model is warned when it has this many steps left for a feature
+_OPEN_FEATURES = "The features that are still open:\n"
 _OWN_KEYS = ("id", "description", "passes", "check")
 _SPEC = re.compile(r"(app_)?spec(ification)?\.(md|rst|txt)|(prd|requirements)\.md", re.IGNORECASE)
 
@@ -55,6 +56,7 @@ class Briefing:
         self._meter = meter
         self._recall_agent = recall_agent
         self._last_start = _LastStart()
+        self._first_output: dict[str, str] = {}  # of each check that failed at the start
         self._notice = ""  # about the last step
 
     def opening(self, run: Run) -> str:
@@ -68,7 +70,11 @@ class Briefing:
         sections = [self._repository.protection.describe(), self._describe_budget(run), _point_to_spec(run)]
         added = _join_what_fits([*sections, _name_set_aside(run)], "\n\n", left)
         added += _describe_notes(self._journal, left - len(added))
-        return self._runner.keys.redact(rebuild_context(run.work.parent, budget - len(added)) + added)
+        heading = _OPEN_FEATURES if left - len(added) >= len(_OPEN_FEATURES) else ""
+        text = rebuild_context(run.work.parent, budget - len(added) - len(heading))
+        if first := next((f"{f.id}: {f.description}" for f in run.state.features if not f.passes), ""):
+            text = text.replace(f"\n\n{first}", f"\n\n{heading}{first}", 1)  # or they read as more rules
+        return self._runner.keys.redact(text + added)
 
     def start_up(self, run: Run) -> str:
         """The init slot: Day 3's report, and the unfinished work that the files hold.
@@ -84,7 +90,9 @@ class Briefing:
         if self._last_start.came_up:
             lines.pop()  # it says that the service is up, which is no longer so
             if (run.work / INIT_FILE).exists():
-                lines.append(f"{INIT_FILE} has run here, and works. Any service that it starts was stopped.")
+                lines.append(
+                    f"{INIT_FILE} has run here, and works. If you need a service from it, run it again."
+                )
         longest, redact = min(300, run.settings.context_limit // 40), self._runner.keys.redact
         report = "\n".join(clip(redact(line), longest) for line in lines)
         return f"{report}\n\n{redact(self._describe_work_in_hand(run))}".rstrip()
@@ -94,6 +102,8 @@ class Briefing:
         if all(feature.passes for feature in run.state.features):  # the supervise slot confirms it
             raise Stop(Outcome.DONE, "Every feature on the checklist passes.")
         feature = checklist.assign(run)
+        if not run.assigned:  # it is tonight's first, so only the trial at the start has run checks
+            self._first_output = dict(self._repository.checks.failed_output)
         self._journal.take_in_hand(run, feature.id)
         share = room_for_assignment(run, feature)
         text = self._runner.keys.redact(self._describe_entry(feature))
@@ -129,13 +139,24 @@ class Briefing:
     def _describe_entry(self, feature: Feature) -> str:
         entry = next(entry for entry in self._repository.feature_list.entries if entry["id"] == feature.id)
         lines = [entry["description"].strip(), f"Its check: {feature.check or 'none; take extra care.'}"]
-        lines += [f"The project's suite must pass too: {s.check}" for s in self._repository.checks.suite]
+        checks = self._repository.checks
+        if feature.id not in checks.passed_before_work:
+            lines += self._describe_first_failure(feature)
+        for suite in checks.suite:
+            lines.append(f"The project's suite must pass too: {suite.check}")
+            if not checks.suite_has_passed:
+                lines += self._describe_first_failure(suite)
         for key, value in entry.items():
             if key == "spec" and isinstance(value, str):
                 lines.append(f"Its spec: {value}")
             elif key not in _OWN_KEYS:
                 lines.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
         return "\n".join(lines)
+
+    def _describe_first_failure(self, feature: Feature) -> list[str]:
+        """Return a line on how a check failed at the start, or the agent may blame its own changes."""
+        summary = summarise_failure(self._first_output.get(feature.check, ""))
+        return [f"Before tonight's work, that failed with: {summary}"] if summary else []
 
     def _describe_earlier_attempt(self, earlier: EarlierAttempt, limit: int) -> str:
         """Return how the attempt ended and where its changes are, then as much of the details as fits."""
@@ -173,8 +194,8 @@ class Briefing:
         else:
             night = f"{steps:,} of your replies"
             limits = (
-                f"A feature may take {settings.patience} replies, and a command "
-                f"{duration(settings.command_seconds)}."
+                f"A feature that has not passed after {settings.patience} replies is rolled back. "
+                f"A command is stopped after {duration(settings.command_seconds)}."
             )
         ending = f"The night ends after {night} or {duration(seconds)}."
         return " ".join(filter(None, (ending, self._meter.money_left(), limits)))
@@ -274,6 +295,10 @@ class _AgentWorkplace(Workplace):
 
     def where(self) -> str:
         return "You are at the top of a git checkout of your own."
+
+    def git_log(self) -> list[str]:
+        commits = git.log(self._run.work, RECENT)
+        return [f"Recent commit {commit[:7]}: {subject}" for commit, subject in commits]
 
     def run_init(self) -> CommandResult:
         if not self._is_due or not (self._smoke or (self._checkout.work / INIT_FILE).exists()):

@@ -82,6 +82,7 @@ def test_each_call_of_an_agent_is_told_how_things_stand(repo, tmp_path):
     )
     assert "unfinished work on B is still in: B.txt" in third and "- At B: try Y" in third
     assert "\n  RULE: the wrong word" in third and "\nRULE:" not in third
+    assert "still open:\nB: Make B.txt" in second and "that failed with: grep: B.txt" in third
     assert starts.read_text() == "\n"
 
     # The next night brings the work back with the command that it is given.
