@@ -75,9 +75,9 @@ def as_user(work: Path, *arguments: str) -> str:
     return _execute(work, *_located(work), *arguments, settings=(), keep=(*_HARMLESS, *_PERSONAL))
 
 
-def version() -> tuple[int, ...]:
-    """The installed git's version. Raises GitError if it is too old."""
-    answer = _execute(Path(os.sep), "--version")
+def version(work: Path) -> tuple[int, ...]:
+    """The installed git's version. `work` may be any folder. Raises GitError if git is too old."""
+    answer = _execute(work, "--version")
     found = tuple(int(number) for number in re.findall(r"\d+", answer)[:3])
     if found < OLDEST:
         raise GitError(f"{answer.strip()} is too old. Install git {OLDEST[0]}.{OLDEST[1]} or later.")
@@ -90,7 +90,7 @@ def init(work: Path) -> None:
     try:
         _execute(work, "init", "--quiet", "--template=", "--initial-branch=main")
     except GitError:
-        version()  # an old git is the likeliest cause
+        version(work)  # an old git is the likeliest cause
         raise
     command(work, "config", "core.autocrlf", "false")
     command(work, "config", "core.excludesFile", os.devnull)

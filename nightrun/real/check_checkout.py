@@ -78,7 +78,7 @@ class CheckCheckout:
             remove_if_possible(path)
         work = self._folder / os.urandom(4).hex() / "checkout"
         work.with_name("git").mkdir(parents=True)
-        self._config.scratch_git.create(self._git_folder, commit)
+        self._config.scratch_git.create(self._git_folder, commit, for_harness=True)
         point_git_at(work, self._git_folder)
         return self._config.runner_for_checks(work, self._covers)
 

@@ -56,7 +56,9 @@ def copy_of(repo: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
     copy = make_outside(repo, new_name(repo), for_checks=True) / "copy"
     try:
         copy.mkdir()
-        scratch_git.create(copy / ".git", commit_of(repo, "HEAD"), head="refs/heads/nightrun-copy")
+        scratch_git.create(
+            copy / ".git", commit_of(repo, "HEAD"), head="refs/heads/nightrun-copy", for_harness=True
+        )
         git.feed(copy, "\0".join(staged), "update-index", "-z", "--index-info")
         git.feed(copy, "\0".join(gone), "update-index", "--force-remove", "-z", "--stdin")
         for name in present:

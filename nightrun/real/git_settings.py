@@ -19,6 +19,8 @@ from ..core import git
 from ..disk.writing import write_atomically
 from .paths import common_folder
 
+LFS_STORE = "lfs.storage"
+
 _AS_COMMITTED = {"core.autocrlf": "false", "core.eol": "lf", "core.filemode": "true", "core.symlinks": "true"}
 _FILTER_COMMANDS = ("clean", "smudge", "process")
 _RUNS_LFS = re.compile(r"""["']?(/[^"']*/)?git[- ]lfs["']? """)
@@ -27,7 +29,7 @@ _RUNS_LFS = re.compile(r"""["']?(/[^"']*/)?git[- ]lfs["']? """)
 class GitSettings:
     def __init__(self, repo: Path) -> None:
         """Read the settings that apply to the user's checkout. Raises GitError if git is too old."""
-        git.version()
+        git.version(repo)
         listed = git.command(repo, "config", "--list", "-z").split("\0")[:-1]
         self.theirs = {name: value for name, _, value in (entry.partition("\n") for entry in listed)}
         self.ours = dict(_AS_COMMITTED)
@@ -67,7 +69,7 @@ class GitSettings:
         commands = {key: self.theirs[key] for key in keys if self.theirs.get(key)}
         if name == "lfs" and commands and all(map(_RUNS_LFS.match, commands.values())):
             self.ours |= commands | {
-                "lfs.storage": str(common_folder(repo) / self.theirs.get("lfs.storage", "lfs")),
+                LFS_STORE: str(common_folder(repo) / self.theirs.get(LFS_STORE, "lfs")),
                 "lfs.url": f"file://{os.devnull}",  # or the agent could name a host in .lfsconfig
                 "lfs.skipdownloaderrors": "true",
             }

@@ -14,7 +14,7 @@ from ..core import git
 from ..loop.transcript import name_some
 from ..sandbox.settings import without_login
 from .commits import SUBMODULE, commit_of
-from .git_settings import GitSettings, config_text, filtered_files
+from .git_settings import LFS_STORE, GitSettings, config_text, filtered_files
 from .paths import REF, common_folder, remove
 
 _COPIED = ("core.ignorecase", "core.precomposeunicode", "extensions.objectformat", "user.name", "user.email")
@@ -27,7 +27,7 @@ class ScratchGit:
         self.repo = repo
         self.settings = GitSettings(repo)
         self._common = common_folder(repo)
-        self._config = config_text(self._copied_settings() | self.settings.ours)
+        self._settings = self._copied_settings() | self.settings.ours
         kinds = ("refs/heads", "refs/tags", "refs/remotes")
         refs = git.command(repo, "for-each-ref", "--format=%(objectname) %(refname)", *kinds).split("\n")
         self._refs = "".join(f"{line}\n" for line in refs if line and not line.endswith(f" {REF}"))
@@ -65,8 +65,14 @@ class ScratchGit:
                 )
         return found + [notice for module in self._submodules.values() for notice in module.notices()]
 
-    def create(self, folder: Path, commit: str, index: Path | None = None, head: str = REF) -> None:
-        """Make `folder` the git folder of a new repository at `commit`. It keeps fetched submodules."""
+    def create(
+        self, folder: Path, commit: str, index: Path | None = None, head: str = REF, for_harness: bool = False
+    ) -> None:
+        """Make `folder` the git folder of a new repository at `commit`. It keeps fetched submodules.
+
+        Only a repository that is `for_harness` writes to the user's store of LFS files. Commands get their own.
+        """
+        settings = {name: value for name, value in self._settings.items() if for_harness or name != LFS_STORE}
         if folder.is_symlink() or not folder.is_dir():
             remove(folder)
             folder.mkdir()
@@ -75,7 +81,7 @@ class ScratchGit:
                 remove(path)
         for name in ("objects/info", "refs/heads", "info"):
             (folder / name).mkdir(parents=True)
-        files = {"HEAD": f"ref: {head}\n", "config": self._config, "packed-refs": self._refs}
+        files = {"HEAD": f"ref: {head}\n", "config": config_text(settings), "packed-refs": self._refs}
         files["objects/info/alternates"] = f"{self._common / 'objects'}\n"
         if commit:
             files[head] = f"{commit}\n"
@@ -111,7 +117,7 @@ class ScratchGit:
                 continue
             if not own.exists():
                 own.parent.mkdir(parents=True, exist_ok=True)
-                module.create(own, wanted)
+                module.create(own, wanted, for_harness=True)
             module.create(place / ".git", wanted)
             git.command(place, f"--git-dir={own}", "reset", "--quiet", "--hard", wanted)
             git.command(place, f"--git-dir={own}", "clean", "--quiet", "--force", "--force", "-d")
@@ -125,6 +131,8 @@ class ScratchGit:
             listing = folder / "info/alternates"
             names = os.fsdecode(listing.read_bytes()).splitlines() if listing.exists() else []
             folders += [path for name in names if (path := (folder / name).resolve()) not in folders]
+        if LFS_STORE in self._settings and (store := Path(self._settings[LFS_STORE], "objects")).is_dir():
+            folders.append(store)
         return folders + [each for module in self._submodules.values() for each in module.object_folders()]
 
     def _copied_settings(self) -> dict[str, str]:

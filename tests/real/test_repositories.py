@@ -150,7 +150,8 @@ def test_lfs_that_is_installed_in_one_repository_works_and_downloads_nothing(glo
     )
     pointer = "".join(f"{line.partition('#')[0]}\n" for line in pointer.split("\n"))
     agent = (
-        f'touch old.bin; test -z "$(git status --porcelain)" && git log -p && echo new data > new.bin; '
+        "rm old.bin; git checkout old.bin && grep data old.bin && touch old.bin && "
+        'test -z "$(git status --porcelain)" && git log -p && echo new data > new.bin; '
         f"printf '{pointer}' > absent.bin; git config -f .lfsconfig lfs.url {provider.url}"
     )
     result = repo.agent(agent, "--max-steps", 1)
