@@ -39,7 +39,7 @@ LONGEST_DIFF = 20_000  # characters in the event
 _BEFORE_A_REASON = re.compile(r" (?=\**PROPOSAL\**:)")
 _HOW_TO_PROPOSE = (
     "If the feature can be built without that change, build it so. If it really needs the change, say why in "
-    "a line that starts with `PROPOSAL:`, and finish. A person then decides."
+    "your reply, in a line that starts with `PROPOSAL:`, and finish. A person then decides."
 )
 
 

@@ -25,8 +25,9 @@ Originals = Mapping[str, str]  # tests that have gained lines, each with a commi
 MOST_NAMED = 10  # files in one message
 
 _HOW_TO_PROPOSE = (
-    "Any other change to those, or a new settings file for a test runner or an agent, is put back. If your "
-    "feature really needs one, make it all the same, and say why in a line that starts with `PROPOSAL:`. "
+    "New test files are welcome. Any other change to the files above, or a new settings file for a test "
+    "runner or an agent, is undone before the checks run. If your feature really needs such a change, make "
+    "it anyway, and give the reason in the text of your reply, in a line that starts with `PROPOSAL:`. "
     "A person then decides."
 )
 
@@ -163,7 +164,9 @@ class Protection:
         inline = f", or the tests inside {' and '.join(endings)} files" if endings else ""
         lines = [f"{subject} may not change: {_shortened(fixed)}{inline}."]
         if files.tests:
-            lines.append(f"{subject} may only add lines to: {_shortened(sorted(files.tests))}.")
+            lines.append(
+                f"{subject} may only add lines to these existing tests: {_shortened(sorted(files.tests))}."
+            )
         return lines
 
     def describe(self) -> str:

@@ -23,7 +23,8 @@ _SECONDS = 60
 _PATH = re.compile(r"""(?<![\w.:/])(?:~|\$HOME|\$\{HOME\})?/[^\s'"`:;,()<>|\[\]]+""")
 _MOST_NAMED = 5
 _LOGIN_REFUSED = re.compile(r"\bE?40[13]\b|ENEEDAUTH|Unauthorized|User for ")
-_SET_BY_THE_SHELL = ("PWD", "OLDPWD", "SHLVL", "_")
+# The shell sets the first four, and every failing test in Rust names the last.
+_NEVER_NEEDED = ("PWD", "OLDPWD", "SHLVL", "_", "RUST_BACKTRACE")
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def hidden_paths(
 def missing_variables(text: str, passed: Mapping[str, str], settings: Settings) -> str:
     """Name the variables in `text` that the user has set, and that commands do not get."""
     words = dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", text))
-    names = [name for name in words if name in os.environ and name not in (*passed, *_SET_BY_THE_SHELL)]
+    names = [name for name in words if name in os.environ and name not in (*passed, *_NEVER_NEEDED)]
     if not names:
         return ""
     return f"Commands do not get your {', '.join(names)}. " + _advice("pass_env", settings.pass_env, names)
@@ -143,7 +144,7 @@ def _candidates(program: Path, output: str, home: Path) -> list[Path]:
 
 def _paths_in(text: str, home: Path) -> list[Path]:
     names = [re.sub(r"^(~|\$HOME|\$\{HOME\})", lambda _: str(home), name) for name in _PATH.findall(text)]
-    paths = [Path(os.path.normpath(name.rstrip("."))) for name in names]
+    paths = [Path(os.path.normpath("/" + name.rstrip(".").lstrip("/"))) for name in names]
     return [path for path in dict.fromkeys(paths) if os.path.exists(path)]
 
 

@@ -9,6 +9,7 @@ from nightrun.core.types import HarnessError
 from nightrun.real.config import read_config
 from nightrun.real.projects import projects_in
 from nightrun.real.starter import starters_for
+from nightrun.sandbox.diagnosis import Settings, hidden_paths, missing_variables
 
 
 def package(test):
@@ -79,3 +80,9 @@ def test_only_a_top_folder_can_be_left_out(repo, name):
     repo.write({"nightrun.toml": f'suite_leaves_out = ["{name}"]'})
     with pytest.raises(HarnessError, match="at the top of the repository"):
         read_config(repo.path)
+
+
+def test_a_failing_test_of_vitest_or_cargo_suggests_no_setting(monkeypatch, tmp_path):
+    monkeypatch.setenv("RUST_BACKTRACE", "0")
+    output, settings = "// Vitest shows source\nnote: run with `RUST_BACKTRACE=1`", Settings((), (), ())
+    assert hidden_paths(output, [{}], tmp_path, [], settings) == missing_variables(output, {}, settings) == ""
