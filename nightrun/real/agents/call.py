@@ -166,7 +166,8 @@ class NamedCaller(Caller):
                 f"{self.title} reported no usage, so the limit in dollars does not cover that call."
             )
         message = keys.redact(reader.message).strip()[-_KEPT:] or result.output
-        is_free = not used and fault is not None and fault.kind is not Kind.UNEXPLAINED
+        was_refused = fault is not None and fault.kind is not Kind.UNEXPLAINED
+        is_free = was_refused and not used and (exit_code is not None or reader.waits_in_vain)
         return Call(exit_code, result.output, message, fault, is_free, bool(used), following.over_budget)
 
     def _withhold_secrets(self, keys: Keys) -> None:

@@ -33,8 +33,8 @@ MOST_HANGS = 2  # in one outage. Each takes a whole `step_timeout`
 MOST_UNEXPLAINED = 15  # failed calls in one outage, unless `retries` is set. The waits add up to an hour
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
 _LASTING = (
-    "Waiting cannot fix that. If the model is unknown, choose another with --agent NAME:MODEL. If the "
-    "provider refused the work, read the feature and the log before you run it again."
+    "What to do: If the model is unknown, choose another with --agent NAME:MODEL. If the provider "
+    "refused the work, read the feature and the log before you run it again."
 )
 _QUOTED = 400  # characters
 
@@ -161,7 +161,7 @@ class Agent:
     def _advice_for(self, call: Call, fault: Fault) -> list[str]:
         """Return what may help. The sandbox is suspected only of an agent that has not worked yet."""
         if fault.kind is Kind.NO_ACCESS and (self._config.agent or not self._backoff.has_worked):
-            return [self._caller.access_advice]
+            return [f"What to do: {self._caller.access_advice}"]
         if fault.kind is Kind.LASTING and self._config.agent:
             return [_LASTING]
         if self._backoff.has_worked:
