@@ -39,7 +39,7 @@ def _git() -> str:
     from nightrun.core import git  # GitPython fails on import where there is no git
 
     try:
-        return f"{'.'.join(map(str, git.version(Path("/"))))} at {path}"
+        return f"{'.'.join(map(str, git.version(Path('/'))))} at {path}"
     except git.GitError as error:
         raise Lacking(f"at {path}, {error}") from error
 

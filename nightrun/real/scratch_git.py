@@ -70,7 +70,7 @@ class ScratchGit:
     ) -> None:
         """Make `folder` the git folder of a new repository at `commit`. It keeps fetched submodules.
 
-        Only a repository that is `for_harness` writes to the user's store of LFS files. Commands get their own.
+        Only a repository that is `for_harness` writes to the user's LFS store. Commands get their own.
         """
         settings = {name: value for name, value in self._settings.items() if for_harness or name != LFS_STORE}
         if folder.is_symlink() or not folder.is_dir():
