@@ -31,7 +31,7 @@ from .commits import Change, Commit, File, read_commits, subject_for
 from .journal import Journal
 from .messages import LONGEST_MESSAGE, proposal_reason
 from .repository import Repository
-from .steering.undoing import Clash, Undoing
+from .undoing import Clash, Undoing
 
 PROPOSAL_REF = "refs/nightrun/proposal-"
 LONGEST_DIFF = 20_000  # characters in the event

@@ -23,8 +23,8 @@ from .feature_list import FeatureList, committed_entries
 from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
 from .protection import Protection
 from .regressions import Regressions
+from .rejection_log import log_rejection
 from .resume import Resume, tidy_on_error
-from .steering.rejection_log import log_rejection
 
 _OWN_GATE = "A real night checks commits, in a checkout of their own. Keep its gate and commit slots."
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from nightrun.disk.state import lock_folder
-from nightrun.real.steering.undoing import merge_lines
+from nightrun.real.undoing import merge_lines
 
 slow = pytest.mark.slow
 

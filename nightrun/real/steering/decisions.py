@@ -39,7 +39,7 @@ from ..give_up import set_aside_built_features
 from ..proposals import PROPOSAL_REF, apply_changes, is_for, try_proposal
 from ..repository import Repository, lock_run, open_repository
 from ..resume import leave_tidy
-from .undoing import Clash
+from ..undoing import Clash
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from ..config import Config
 from ..confinement import CheckoutConfig
 from ..feature_list import read_features, require_committed_list
 from ..paths import BRANCH
+from ..rejection_log import log_rejection, reasons_in, rejection_message
 from ..repository import Repository, lock_run, open_repository
 from ..resume import leave_tidy
-from .rejection_log import log_rejection, reasons_in, rejection_message
-from .undoing import Clash, Undoing
+from ..undoing import Clash, Undoing
 
 Work = list[tuple[str, Commit]]  # newest first, each after its feature's id
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...core import git
-from ...disk.events import RejectionEvent, read_outline
-from ...loop.run import Run
-from ...morning.standings import rejections
-from ..commits import TAKES_OUT, taken_out_by
+from ..core import git
+from ..disk.events import RejectionEvent, read_outline
+from ..loop.run import Run
+from ..morning.standings import rejections
+from .commits import TAKES_OUT, taken_out_by
 
 
 def rejection_message(features: Sequence[str], reason: str) -> str:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ...core import git
-from ..commits import ABSENT, Commit, File
+from ..core import git
+from .commits import ABSENT, Commit, File
 
 Edit = tuple[int, int, list[str]]  # the lines from, the lines to, and what takes their place
 
