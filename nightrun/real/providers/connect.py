@@ -1,7 +1,7 @@
 """From a model's name to the client for its API."""
 
 from .chat import Provider
-from .endpoints import SERVICES, Service, find_endpoint  # noqa: F401
+from .endpoints import SERVICES, find_endpoint
 
 
 def connect(model: str, base_url: str = "", key_env: str = "", key_option: str = "--key-env") -> Provider:
