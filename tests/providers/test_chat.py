@@ -84,12 +84,15 @@ def test_each_request_extends_the_one_before_and_a_hint_is_the_newest_message(se
 def test_each_call_gets_its_own_result_whole_or_not_at_all(service, night, commit):
     commit({"big": "".join(f"line{n} {'x' * 40}\n" for n in range(1, 3000))})
     reads = [("read", {"path": "big", "first_line": n}) for n in (1, 501, 1001, 1501, 2001)]
-    service.script = [[*reads, ("run", {"command": "echo $((6*7))"}), ("finish", {}), ("list", {})], BUILD]
+    service.script = [
+        [*reads, ("run", {"command": f"echo $((6*7)) # {'long ' * 20}"}), ("finish", {}), ("list", {})],
+        BUILD,
+    ]
     night()
     *earlier, last = service.requests[1]["messages"]
     *read, ran, finished = [message["content"] for message in earlier if message["role"] == "tool"]
     assert last["role"] == "tool" and "big" in last["content"]
-    assert ran.endswith("\n42") and finished.startswith("[step 1] A OPEN") and "A.txt" in finished
+    assert ran == "exit 0\n42" and finished.startswith("[step 1] A OPEN") and "A.txt" in finished
     assert len(read) == 5 and read.count(LEFT_OUT) == 2
     for result in set(read) - {LEFT_OUT}:
         first, end = map(int, re.search(r"lines (\d+) to (\d+)", result).groups())

@@ -10,7 +10,7 @@ from ...loop.run import Run
 from ...loop.slots import room
 from ...loop.transcript import clip, context_size, join_context
 from ..config import CONFIG_FILE
-from .turns import Chat
+from .turns import NO_CLAIM, Chat
 
 EARLIER = "Your last steps before those below. Their results are no longer shown:"
 
@@ -67,7 +67,7 @@ def _summary(entries: list[str], size: int) -> str:
     for entry in reversed(entries):
         heading, *rest = entry.split("\n")
         calls = [line.removeprefix("> @") for line in rest if line.startswith("> @")]
-        line = clip(f"- {heading}: {'; '.join(calls)}".removesuffix(": "), 200)
+        line = clip(f"- {heading.removesuffix(NO_CLAIM)}: {'; '.join(calls)}".removesuffix(": "), 200)
         size -= len(line) + 1
         if size < 0:
             break

@@ -9,10 +9,13 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.types import Feature
+from ...core.types import NOTHING, OPEN, Feature
 from ...loop.printable import encodable
 from ...loop.transcript import ASSIGNMENT
-from ..providers.chat import Turn
+from ..providers.chat import Call, Turn
+
+NO_CLAIM = f" {NOTHING} {OPEN}"  # ends the heading of a step in which the model claimed nothing
+_LONG_ARGUMENT = 80  # characters
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,8 @@ class Chat:
             self._say(exchange.entry)
             return
         heading, _, observed = exchange.entry.partition("\n")
+        if heading.endswith(NO_CLAIM):  # it would tell the model nothing
+            heading = ""
         observed = observed.removeprefix(exchange.quoted)
         if not turn.calls:
             self._turns.append(turn)
@@ -131,11 +136,12 @@ class Chat:
         if output := "\n".join(filter(None, results)):
             before = observed.partition(output[:200])[0]
             observed = _lines(before, observed[len(before) + len(output) :])
+        results = list(map(_without_long_call, results, turn.calls))
         # The verdict and the notices go inside a result. A user's message here would start a new turn for
         # the provider, which makes some models drop their reasoning or answer with nothing.
         names = [call.name for call in turn.calls]
         place = names.index("finish") if "finish" in names else len(names) - 1
-        results[place] = f"{results[place]}\n\n{_lines(heading, observed, reminder)}".lstrip("\n")
+        results[place] = f"{results[place]}\n\n{_lines(heading, observed, reminder)}".strip("\n")
         self._turns.append(replace(turn, results=tuple(results)))
 
     def _say(self, text: str) -> None:
@@ -152,6 +158,14 @@ def _without_bound_reasoning(exchange: Exchange) -> Exchange:
     if exchange.turn and exchange.turn.original and exchange.turn.original.bound:
         return replace(exchange, turn=replace(exchange.turn, original=None))
     return exchange
+
+
+def _without_long_call(result: str, call: Call) -> str:
+    """Return a result without the call that it begins with, if that is long. The model has just made it."""
+    for value in call.arguments.values() if isinstance(call.arguments, dict) else ():
+        if isinstance(value, str) and len(value) > _LONG_ARGUMENT:
+            result = result.removeprefix(f"{call.name} {value.strip()}: ")
+    return result
 
 
 def _lines(*parts: str) -> str:

@@ -54,6 +54,7 @@ class _Hints:
         self._repository = repository
         self._rejected = rejected  # the reasons for each feature. None is added while a run holds the lock
         self._tell = tell
+        self._opened = (-1, 0.0)  # the step and the time of the last opening
         self._seen = ""  # the user's last commit, once they have made a new one
         self._theirs: list[str] = []  # the lines of the watched files there
         self._at_start: list[str] = []
@@ -62,6 +63,7 @@ class _Hints:
     def opening(self, run: Run) -> str:
         """The state slot. It leaves out the lines that the user has withdrawn."""
         self._read_new_commit(run)
+        self._opened = run.state.steps, run.now()
         self._shown = [line for line in self._at_start if line in self._theirs]
         return self._without_withdrawn(self._slots.state(run))
 
@@ -81,7 +83,9 @@ class _Hints:
 
         A feature that is opened again waits for the one in hand, whose work must not become its own.
         """
-        self._read_new_commit(run)
+        step, time = self._opened
+        if step != run.state.steps or run.now() - time > 1:  # or the opening has only just looked
+            self._read_new_commit(run)
         name, view = run.assigned.id if run.assigned else "", run
         in_hand = [f for f in run.state.features if f.id == name and not f.passes]
         if in_hand and name not in run.state.set_aside and self._repository.checkout.changes.paths:
