@@ -108,7 +108,9 @@ def print_summary(morning: Morning) -> None:
     if quote and morning.state.outcome and not is_scenario(morning.home):
         out.print(one_line(quote, 400))
     if morning.events:
-        kinds = ("step", "window", "intervention", "fault", "refusal")
+        kinds = ["step", "window", "intervention", "fault", "refusal"]
+        if not is_scenario(morning.home):  # their number says little about a real night
+            kinds.remove("window")
         out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")
     if spending := morning.spending:
         out.print(f"{spending.sent:,} tokens sent, {spending.received:,} received. {morning.cost}")

@@ -30,12 +30,13 @@ from ..disk.events import (
 from ..disk.folder import is_scenario, work_of
 from ..disk.proposals import open_proposals
 from ..disk.state import LOCK_FILE, load_state
+from ..loop.alert import talk_in
 from ..loop.transcript import clip
 from .spending import Spending, add_up
 from .timeline import count, step_of
 
 _QUOTED = 8000  # characters of a feature's last reply, and of what it was told
-_LONGEST_REASON = 1000  # characters, for a step that is only a line of the timeline
+_SHORT = 1000  # characters of a step's reason, and of the agent's words, which every feature keeps
 _ATTEMPTS = ("step", "green", "intervention", "proposal")
 
 
@@ -56,6 +57,7 @@ class Standing:
     reason: str = ""  # why it does not pass
     set_aside: bool = False
     last_attempt: StepEvent | None = None  # the last step that claimed it, unless it passes
+    agents_words: str = ""  # what the agent said with its last claim
     step: int = 0  # the last step at which it was claimed, committed or set aside
     commit: str = ""  # its green point
     judgement: JudgementEvent | None = None  # a second model's opinion, the weakest grade of evidence
@@ -243,6 +245,7 @@ class _Log:
         self.events: list[Event] = []
         self.by_feature: dict[str, list[Event]] = {}
         self.last_attempts: dict[str, StepEvent] = {}
+        self.agents_words: dict[str, str] = {}
         self.context_sizes: dict[int, int] = {}
         self.latest: Event | None = None
         self.last_context = ""
@@ -260,9 +263,10 @@ class _Log:
         if event["kind"] == "start":
             self.last_context = ""
         if event["kind"] == "step" and outline["kind"] == "step":
-            outline["reason"] = clip(event["reason"], _LONGEST_REASON)
+            outline["reason"] = clip(event["reason"], _SHORT)
             self.last_context = event["context"]
             self.context_sizes[event["number"]] = len(event["context"])
+            self.agents_words[event["feature"]] = clip(talk_in(event["reply"]), _SHORT)
             if event["feature"] in self._open:
                 reply, told = clip(event["reply"], _QUOTED), clip(event["observation"], _QUOTED)
                 attempt: StepEvent = {
@@ -327,6 +331,7 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
         reason=state.set_aside.get(feature.id, reason),
         set_aside=feature.id in state.set_aside,
         last_attempt=attempt,
+        agents_words=log.agents_words.get(feature.id, ""),
         step=steps[-1] if steps else 0,
         commit=greens[-1]["commit"] if feature.passes and greens else "",
         judgement=_current_judgement(events),

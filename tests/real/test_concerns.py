@@ -107,7 +107,7 @@ def test_new_files_are_named_only_if_they_are_many_or_large():
 AGENT = r"""echo ok > "$NIGHTRUN_FEATURE.txt"
 if [ "$NIGHTRUN_FEATURE" = A ]; then
     printf 'label=Pre\357\277\275o\nsize=2\n' > app.properties; echo 'line_1 = 1' > big.py
-    mv old.py new.py; echo 'added = 1' >> new.py; rm README
+    echo 'I kept <i>all</i> the lines.'; mv old.py new.py; echo 'added = 1' >> new.py; rm README
 else
     mkdir node_modules; for n in $(seq 120); do echo $n > node_modules/$n.js; done
     echo 'true  # pip install dep' >> init.sh; echo '* -diff' > .gitattributes
@@ -140,6 +140,7 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
         "# pip install dep",
     ):
         assert words in result.out and words in top
+    assert "The agent's own words: I kept <i>all</i> the lines." in page
     assert "old.py" not in top and "No feature is waiting" not in page
     text = re.sub("<.*?>", " ", page).split()
     for words in ("5 files, +4 −402 lines", "moved old.py → new.py +1 −0", "123 files, +123 −0 lines"):
