@@ -15,7 +15,7 @@ from ..sandbox.roles import CHECKS, Role
 from ..sandbox.sandbox import Sandbox
 from ..tools.keys import Keys
 from ..tools.runner import Runner
-from .agents.access import agent_role
+from .agent_access import agent_role
 from .config import Config
 from .paths import bases, common_folder, make_outside, remove, sandbox_name
 from .scratch_git import ScratchGit
@@ -151,14 +151,14 @@ def keys_for(repo: Path, config: Config) -> Keys:
     A plain word that the user's files hold, such as `placeholder`, is none.
     """
     keys = Keys([*config.pass_env, *role_of_agent(config).pass_env])
+    # These two variables hold keys, whatever they are called.
+    named = (os.environ.get(name, "").strip() for name in (config.key_env, config.judge_key_env))
+    secrets = {*keys.values, *(value for value in named if len(value) >= _SHORTEST_KEY)}
+    keys.values = sorted(secrets, key=len, reverse=True)
     for value in [value for value in keys.values if re.fullmatch("[A-Za-z_ -]+", value)]:
         try:
             git.command(repo, "grep", "--quiet", "--fixed-strings", "-e", value, "HEAD", "--")
         except git.GitError:
             continue
         keys.values.remove(value)
-    # These two variables hold keys, whatever they are called.
-    named = (os.environ.get(name, "").strip() for name in (config.key_env, config.judge_key_env))
-    secrets = {*keys.values, *(value for value in named if len(value) >= _SHORTEST_KEY)}
-    keys.values = sorted(secrets, key=len, reverse=True)
     return keys

@@ -85,7 +85,7 @@ class StartUp:
             self.tell(f"The check of {name_some(early)} {PASSES_ALREADY}")
         if SUITE in failures:
             advice = advice_on_suite(repository.config, repository.checkout.work)
-            problem = "The suite fails before any work, and no claim passes until it does."
+            problem = "The suite fails before any work. No feature is accepted until the suite passes."
             self.tell(f"{problem}{advice} {failures[SUITE]}")
         if SMOKE not in failures:
             checks.required += smoke

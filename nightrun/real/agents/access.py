@@ -1,3 +1,0 @@
-"""Goes once confinement.py imports from agent_access."""
-
-from ..agent_access import agent_role as agent_role
