@@ -6,7 +6,10 @@ from ..core.types import WORK_ON
 
 CUT = " [cut]"
 ASSIGNMENT = WORK_ON + " {} and nothing else: "  # takes a feature's id; its description follows
-LEFT_OUT = "The call ran, but this reply's results are too long together. Make it alone to see its result."
+LEFT_OUT = (
+    "This call ran, but the results of this reply were too long together. "
+    "If it is safe to repeat, send it again in a reply with fewer calls."
+)
 
 
 def join_context(opening: str, transcript: list[str]) -> str:

@@ -32,7 +32,6 @@ from .models.meter import Meter
 from .repository import Repository
 
 STEPS_LEFT_WARNINGS = (10, 3)  # a model is warned when it has this many steps left for a feature
-_OPEN_FEATURES = "The features that are still open:\n"
 _OWN_KEYS = ("id", "description", "passes", "check")
 _SPEC = re.compile(r"(app_)?spec(ification)?\.(md|rst|txt)|(prd|requirements)\.md", re.IGNORECASE)
 
@@ -70,10 +69,12 @@ class Briefing:
         sections = [self._repository.protection.describe(), self._describe_budget(run), _point_to_spec(run)]
         added = _join_what_fits([*sections, _name_set_aside(run)], "\n\n", left)
         added += _describe_notes(self._journal, left - len(added))
-        heading = _OPEN_FEATURES if left - len(added) >= len(_OPEN_FEATURES) else ""
-        text = rebuild_context(run.work.parent, budget - len(added) - len(heading))
-        if first := next((f"{f.id}: {f.description}" for f in run.state.features if not f.passes), ""):
-            text = text.replace(f"\n\n{first}", f"\n\n{heading}{first}", 1)  # or they read as more rules
+        headings = _headings(run)
+        if (size := len("".join(headings))) > left - len(added):
+            headings, size = {}, 0
+        text = rebuild_context(run.work.parent, budget - len(added) - size)
+        for heading, start in headings.items():
+            text = text.replace(f"\n\n{start}", f"\n\n{heading}{start}", 1)
         return self._runner.keys.redact(text + added)
 
     def start_up(self, run: Run) -> str:
@@ -195,7 +196,9 @@ class Briefing:
             night = f"{steps:,} of your replies"
             limits = (
                 f"A feature that has not passed after {settings.patience} replies is rolled back. "
-                f"A command is stopped after {duration(settings.command_seconds)}."
+                f"A command is stopped after {duration(settings.command_seconds)}. One result may have "
+                f"{settings.observation_limit:,} characters, and those of one reply "
+                f"{settings.results_limit:,} together."
             )
         ending = f"The night ends after {night} or {duration(seconds)}."
         return " ".join(filter(None, (ending, self._meter.money_left(), limits)))
@@ -212,6 +215,17 @@ def settings_for_agent(settings: Settings) -> Settings:
 def room_for_assignment(run: Run, feature: Feature) -> int:
     """Return how many characters of the context are kept for the description of an assigned feature."""
     return max(run.settings.context_limit - room(run) - len(f"\n{ASSIGNMENT.format(feature.id)}"), 0)
+
+
+def _headings(run: Run) -> dict[str, str]:
+    """Return headings for the parts of Day 2's opening, each with the text that starts its part.
+
+    Without them, a model reads `AGENTS.md` again, and takes the list of features for more rules.
+    """
+    starts = {f"From {name}:\n": read_optional(run.work / name).strip() for name in (AGENTS_FILE, FACTS_FILE)}
+    still_open = (f"{f.id}: {f.description}" for f in run.state.features if not f.passes)
+    starts["The features that are still open:\n"] = next(still_open, "")
+    return {heading: start for heading, start in starts.items() if start}
 
 
 def _point_to_spec(run: Run) -> str:

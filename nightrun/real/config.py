@@ -47,7 +47,7 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     version: int = VERSION
-    task: Annotated[str, Field(min_length=1)] = "Build the features in feature_list.json, one at a time."
+    task: Annotated[str, Field(min_length=1)] = "Build each feature as it is assigned to you."
 
     model: str = ""
     base_url: str = ""

@@ -7,6 +7,7 @@ and no more, so nothing cuts a result later and its first line stays true.
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from ..core.types import Action
@@ -128,8 +129,10 @@ def edit(run: Run, action: Action) -> str:
     path = run.work / action.argument
     text = files.edited(path, action.blocks)
     warning = _syntax_warning(path, text)
+    pairs = zip_longest(files.lines_of(files.text_in(path)), files.lines_of(text))
+    line = next((number for number, (old, new) in enumerate(pairs, 1) if old != new), None)
     path.write_bytes(text.encode())
-    return "replaced" + warning
+    return f"replaced, with the first change in line {line}{warning}" if line else "replaced"
 
 
 def list_folder(run: Run, action: Action) -> str:

@@ -70,7 +70,9 @@ def test_a_blocked_model_costs_one_reply_for_each_feature_and_its_notes_last(rep
 def test_each_call_of_an_agent_is_told_how_things_stand(repo, tmp_path):
     starts = tmp_path / "starts"
     note_start = f'case "$PWD" in */work) echo >> {shlex.quote(str(starts))};; esac'
-    repo.commit({"SPEC.md": "All of it.", "tests/test_a.py": "", "init.sh": note_start})
+    repo.commit(
+        {"SPEC.md": "All of it.", "AGENTS.md": "Be brief.", "tests/test_a.py": "", "init.sh": note_start}
+    )
     repo.features("A", repo.feature("B", check="echo RULE: the wrong word; grep ok B.txt", spec="docs/b.md"))
     script = f'if [ $NIGHTRUN_FEATURE = A ]; then {repo.BUILD}; else echo no > B.txt; echo "NOTE: try Y"; fi'
     repo.agent(script, "--max-steps", 3)
@@ -83,6 +85,7 @@ def test_each_call_of_an_agent_is_told_how_things_stand(repo, tmp_path):
     assert "unfinished work on B is still in: B.txt" in third and "- At B: try Y" in third
     assert "\n  RULE: the wrong word" in third and "\nRULE:" not in third
     assert "still open:\nB: Make B.txt" in second and "that failed with: grep: B.txt" in third
+    assert "From AGENTS.md:\nBe brief." in first
     assert starts.read_text() == "\n"
 
     # The next night brings the work back with the command that it is given.

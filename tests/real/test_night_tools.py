@@ -139,9 +139,9 @@ def test_long_output_keeps_its_ends_and_the_failing_tests(call):
 
 
 def test_code_that_our_python_cannot_parse_is_written_with_a_warning(run, call):
-    assert "Warning" in call("write", path="a.py", content="def f(:\n")
-    assert call("edit", path="a.py", old="(:", new="(): pass") == "replaced"
-    assert (run.work / "a.py").read_text() == "def f(): pass\n"
+    assert "Warning" in call("write", path="a.py", content="#\ndef f(:\n")
+    assert call("edit", path="a.py", old="(:", new="(): pass") == "replaced, with the first change in line 2"
+    assert (run.work / "a.py").read_text() == "#\ndef f(): pass\n"
 
 
 @pytest.mark.parametrize(

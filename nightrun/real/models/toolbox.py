@@ -47,6 +47,7 @@ Features are assigned to you one at a time. Build only the assigned one, and fol
 Paths are relative to the checkout. One reply may hold several calls, and they run in order.
 When the feature is ready, call finish. In that reply's text, say what a reviewer should know of your work.
 Then its check runs, with the checks of earlier features and the project's suite if there is one.
+Nothing else is run for you, so run any formatter or linter that the project uses.
 If they pass, your work is committed for you, so do not commit. If they fail, your files stay for another try.
 If they keep failing in the same way, your changes are rolled back and the next feature is assigned.
 If you cannot go on without a person, call blocked.
