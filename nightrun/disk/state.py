@@ -2,7 +2,6 @@
 
 import json
 import reprlib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +23,8 @@ class StateError(HarnessError):
 
 
 def save_state(home: Path, state: RunState) -> None:
-    document = {"format": FORMAT, "version": VERSION, **asdict(state)}
+    features = [vars(feature) for feature in state.features]  # `asdict` copies every value, which is slow
+    document = {"format": FORMAT, "version": VERSION, **vars(state), "features": features}
     write_atomically(home / STATE_FILE, json.dumps(document, indent=1))
 
 
