@@ -152,17 +152,15 @@ class Protection:
             whole = list(filter(files.is_wholly_protected, names))
         else:
             whole = [*files.chosen, *filter(files.steers_agents, names)]
-        parts = [
-            f"{part} in {name}"
-            for name in names
-            if os.path.basename(files.kind_of_parts(name)) in SETTINGS_FILES
-            for part, value in files.parts(name, content_at(self._work, "HEAD", name)).items()
-            if value and not part.startswith("workspace member")
-        ]
-        fixed = [*dict.fromkeys([CONFIG_FILE, AGENTS_FILE, *whole]), *parts]
+        fixed = [_shortened(list(dict.fromkeys([CONFIG_FILE, AGENTS_FILE, *whole])))]
+        for name in names:
+            if os.path.basename(files.kind_of_parts(name)) in SETTINGS_FILES:
+                parts = files.parts(name, content_at(self._work, "HEAD", name))
+                if shown := [key for key in parts if parts[key] and not key.startswith("workspace member")]:
+                    fixed.append(f"{name_some(shown, 2 * MOST_NAMED)} in {name}")
         endings = [ending for ending in files.hold_tests if any(name.endswith(ending) for name in names)]
-        inline = f", or the tests inside {' and '.join(endings)} files" if endings else ""
-        lines = [f"{subject} may not change: {_shortened(fixed)}{inline}."]
+        inline = f"; the tests inside {' and '.join(endings)} files" if endings else ""
+        lines = [f"{subject} may not change: {name_some(fixed, MOST_NAMED, '; ')}{inline}."]
         if files.tests:
             lines.append(
                 f"{subject} may only add lines to these existing tests: {_shortened(sorted(files.tests))}."
@@ -186,9 +184,7 @@ class Protection:
 def _shortened(names: Sequence[str]) -> str:
     """Return names as one line. If they are many, those in one top folder are counted together."""
     if len(names) > MOST_NAMED:
-        tops = [
-            f"{name.partition('/')[0]}/" if "/" in name and " in " not in name else name for name in names
-        ]
+        tops = [f"{name.partition('/')[0]}/" if "/" in name else name for name in names]
         counts = Counter(tops)
         grouped = (
             f"{counts[top]} files in {top}" if counts[top] > 1 else n
