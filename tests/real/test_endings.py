@@ -84,7 +84,8 @@ def test_a_full_disk(repo, ending, tmp_path):
 
 def test_a_terminal_that_is_closed_during_a_wait(repo, ending, nightrun):
     ours, theirs = pty.openpty()
-    script = f"test -e A.txt && echo x > half && echo 'Usage limit reached, resets in 2h' || {repo.BUILD}"
+    limit = "test -e half && echo 'Usage limit reached, resets in 2h' && exit 1"
+    script = f"{limit}; test -e A.txt && echo x > half || {repo.BUILD}"
     # Opening the terminal makes it the new session's own.
     shell = ["sh", "-c", f'exec "$@" <> {os.ttyname(theirs)} >&0 2>&0', "sh", *words(repo, script)]
     with subprocess.Popen(

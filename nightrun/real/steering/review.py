@@ -55,7 +55,7 @@ def next_commands(repo: Path, morning: Morning, inside: bool = False) -> tuple[C
     if _is_unmerged(repo, REF):
         commands.append(Command("Review the work", f"{there}git diff HEAD...{BRANCH}"))
         if kept_apart or not awaited:  # release d98a36f put unconfirmed passes on the branch itself
-            commands.append(Command("Take it", f"{program} merge {folder}"))
+            commands.append(Command("Merge it", f"{program} merge {folder}"))
     if kept_apart and commit_of(repo, REF) and not contains(repo, REF, UNCONFIRMED_REF):
         purpose = "See the unconfirmed work, which a merge leaves out"
         commands.append(Command(purpose, f"{there}git diff {BRANCH}...{UNCONFIRMED}"))
