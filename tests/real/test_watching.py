@@ -37,6 +37,14 @@ def test_status_shows_the_feature_in_hand_and_the_wait_only_while_the_night_live
     assert "Waiting" not in nightrun("status", tmp_path).out
 
 
+def test_a_first_run_that_has_logged_and_not_yet_saved_is_running(repo):
+    (home := repo.path / ".git/nightrun").mkdir()
+    EventLog(home).append("baseline", step=0, commit="1", failed={}, passed={})
+    with lock_folder(home):
+        assert "The run is starting" in repo.command("status", repo.path).out
+        assert "still starting" in repo.command("report", repo.path).text
+
+
 @pytest.mark.slow
 def test_status_says_running_while_a_run_starts(repo, tmp_path):
     """`init.sh` asks for the status, as a person in another terminal might."""
