@@ -118,7 +118,7 @@ def test_an_agent_gets_its_own_key_and_checks_get_what_is_listed(one, secrets, h
     one.commit({"nightrun.toml": 'pass_env = ["DATABASE_URL"]'})
     check = 'test -s A.txt -a -n "$DATABASE_URL" -a -z "$ANTHROPIC_API_KEY$PGPASSWORD"'
     one.features(one.feature("A", check=check))
-    result = one.agent("claude -p")
+    result = one.run("--agent", "claude")
     assert result.code == 0 and ("your rights" in result.text) != confined
     given = set(one.show("A.txt").split()) & {*SECRETS, "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
     assert given == {"DATABASE_URL", "ANTHROPIC_API_KEY"}

@@ -138,6 +138,14 @@ def test_an_agent_that_retries_for_ever_and_has_never_worked_halts_the_night(rep
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
+def test_paid_calls_that_keep_failing_without_a_reason_halt_the_night(repo, install):
+    install("aider", say([printed.AIDER_ASKS, *printed.aider_reply("Empty response received from LLM.")]))
+    result = repo.run("--agent", "aider")
+    assert (result.code, spent(repo)) == (5, 3 * 0.063) and "Empty response" in result.text
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_calls_that_are_killed_at_the_time_limit_count(repo, install):
     install("claude", f"{say(printed.claude_request(1))}; sleep 600")
     assert repo.run("--agent", "claude", "--step-timeout", "2", "--max-steps", "2").code == 4

@@ -30,6 +30,7 @@ INSTRUCTIONS = (
     f"not change the checklist or the checks. {HOW_TO_ANSWER}"
 )
 MOST_HANGS = 2  # in one outage. Each takes a whole `step_timeout`
+MOST_PAID = 3  # failed calls in one outage that gave no reason, and are known to have used tokens
 MOST_UNEXPLAINED = 15  # failed calls in one outage, unless `retries` is set. The waits add up to an hour
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
 _LASTING = (
@@ -144,6 +145,10 @@ class Agent:
             self._failures["calls"] += 1
             if call.exit_code is None:
                 self._failures["hangs"] += 1
+            if call.reached_model:
+                self._failures["paid"] += 1
+            if self._failures["paid"] >= MOST_PAID:
+                raise FatalError(f"{MOST_PAID} calls in a row were paid for, and failed. {cause}")
             if self._failures["hangs"] >= MOST_HANGS:
                 raise FatalError(f"{MOST_HANGS} calls in a row had to be stopped. {cause}")
             if self._failures["calls"] >= MOST_UNEXPLAINED and self._config.retries is None:
