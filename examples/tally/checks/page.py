@@ -47,8 +47,8 @@ if not browser:
 with tempfile.TemporaryDirectory() as folder:
     page = Path(folder, "page.html")
     page.write_text(html + USE_THE_PAGE, encoding="utf-8")
-    options = ["--headless", "--no-sandbox", "--disable-background-networking", "--virtual-time-budget=5000"]
-    options.append(f"--user-data-dir={folder}/profile")
+    options = ["--headless", "--no-sandbox", f"--user-data-dir={folder}/p", "--virtual-time-budget=5000"]
+    options += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]  # or it looks for updates
     done = subprocess.run([browser, *options, "--dump-dom", page.as_uri()], capture_output=True, text=True)
 if "</html>" not in done.stdout:
     print(f"{done.stderr}\nChromium does not start.")
