@@ -14,6 +14,7 @@ from dataclasses import replace
 
 from ..core import git
 from ..core.types import CheckFailed, Feature
+from ..disk.confirmed import unconfirmed as unconfirmed_passes
 from ..disk.confirmed import write_confirmed
 from ..disk.events import ConfirmationEvent, GreenEvent, read_outline, select
 from ..disk.notes import CHECKLIST_FILE
@@ -22,6 +23,7 @@ from ..loop.alert import ALERT_FILE
 from ..loop.run import Run
 from ..loop.transcript import clip, name_some
 from ..mechanisms.regression import RegressionSchedule, trace
+from ..morning.standings import rejections
 from . import unconfirmed
 from .agent_checkout import AgentCheckout
 from .checks import LENIENT, CheckRunner
@@ -125,6 +127,24 @@ class Regressions:
             else:
                 self.log_confirmation({})
         self.mark_all_confirmed()
+        return lost
+
+    def confirm_leftover_passes(self) -> dict[str, str]:
+        """Confirm what a run that was cut short left, and return the features that were opened again.
+
+        A rejection or an accepted proposal would otherwise get the blame for that run's regressions.
+        """
+        run, feature_list = self._run, self._feature_list
+        claimed = feature_list.claimed - rejections(read_outline(run.home)).keys()
+        if not (awaited := unconfirmed_passes(run.home, run.state) & claimed):
+            return {}
+        features = [replace(f, passes=bool(f.check) and f.id in claimed) for f in feature_list.features]
+        progress.take_checklist(run, features)
+        self.commit_flags("Bring the checklist up to date")
+        self._checks.must_run_tests = {feature.check for feature in features if feature.id in awaited}
+        lost = self.confirm_in_fresh_clone()
+        feature_list.claimed -= lost.keys()
+        run.slots.save(run)
         return lost
 
     def resume(self, failures: Mapping[str, str]) -> None:

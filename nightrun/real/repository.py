@@ -70,7 +70,8 @@ def open_repository(
 ) -> Repository:
     """Take over from the last run, merge the user's new commits into the branch, and build the parts.
 
-    If those commits conflict with the branch, it raises Conflict. Without `must_merge` it leaves them out.
+    If those commits conflict with the branch, it raises Conflict. Without `must_merge` it leaves them out,
+    and it confirms any passes that the last run left unconfirmed.
     """
     checkout = Resume(run, repo, checkout_config, tell).open_checkout()
     with tidy_on_error(run, checkout):
@@ -89,6 +90,9 @@ def open_repository(
             run.until_run_ends.callback(remove_if_possible, folder)
         checks = CheckRunner(run, CheckCheckout(checks_folder, checkout_config), checkout, protection, config)
         regressions = Regressions(run, checkout, checks, feature_list, config.regression_seconds)
+        if not must_merge:  # a night does this as it starts
+            for reason in regressions.confirm_leftover_passes().values():
+                tell(reason)
     return Repository(
         repo,
         users_commit,

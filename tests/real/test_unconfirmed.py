@@ -81,6 +81,18 @@ def test_work_that_breaks_an_earlier_feature_unseen_stays_off_the_branch(repo):
     assert repo.agent().code == 0 and repo.show("A.txt") == "ok"
 
 
+@exhaustive
+def test_a_rejection_after_a_kill_is_not_blamed_for_the_nights_regression(repo):
+    repo.commit({"nightrun.toml": "regression_seconds = 0"})
+    repo.features(*"ABCD")
+    killed_at(repo, "D", "test $NIGHTRUN_FEATURE != C || echo no > A.txt")
+    result = repo.command("reject", "B", repo.path)
+    assert (
+        result.code == 0 and "(C: Make C.txt)" in result.text and "without the work of B" not in result.text
+    )
+    assert flagged(repo) == {"C"} and not refs(repo)
+
+
 def follow(repo, printed):
     """Run the printed commands in order. A run prints new ones, and those are followed too."""
     for line in re.findall(r"(?m)^ +.*nightrun ((?:merge|run|clean) .*)$", printed):
