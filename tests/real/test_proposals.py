@@ -6,6 +6,8 @@ import pytest
 
 from nightrun.disk.proposals import open_proposals
 from nightrun.real.proposals import Draft, Intent, intent_of, reason_in
+from nightrun.real.regressions import Regressions
+from nightrun.real.shutdown import Shutdown
 from nightrun.real.steering import decisions
 
 TEST = "test $(cat unit) = kB\n# between\ntest $(cat size) = 1\n"
@@ -122,6 +124,7 @@ def test_a_model_proposes_with_its_ordinary_tools_and_loses_no_earlier_edit(repo
 @pytest.mark.exhaustive
 def test_an_agent_that_gives_no_reason_is_told_once_and_a_declined_change_is_explained(units):
     repo = units
+    repo.features(repo.feature("U", check="grep KB unit"), repo.feature("A", check=""))
     assert agent(repo, CHANGE).code == 3
     assert claims(repo) == ["U", "U", "A"] and "PROPOSAL:" in repo.events("step")[1]["context"]
     assert [each["waits"] for each in repo.events("proposal")] == [False, True]
@@ -242,3 +245,24 @@ def test_accepting_can_be_cut_short_and_given_again(units, monkeypatch, after):
     assert "U passes" in decide(repo, "accept", "U").out
     assert repo.git("log", "--format=%s", "trunk..nightrun").split("\n") == ["U: Make U.txt", "A: Make A.txt"]
     assert repo.statuses() == {"U": "passed", "A": "passed"}
+
+
+@pytest.mark.exhaustive
+def test_a_false_pass_that_a_killed_night_left_is_not_blamed_on_the_proposal(units, monkeypatch):
+    repo = units
+    repo.commit({"init.sh": "true\n", ".gitignore": "left\n"})
+    leaves = repo.feature("L", check="grep ok L.txt && { test -e F.txt || touch left; }")
+    repo.features(
+        repo.feature("U", check="grep KB unit"), leaves, repo.feature("F", check="test -e left -a -e F.txt")
+    )
+
+    def die(*_):
+        raise SystemExit(137)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Regressions, "confirm_in_fresh_clone", die)
+        patch.setattr(Shutdown, "_break_off", die)  # a kill tidies nothing
+        agent(repo, f"{CHANGE}; {REASON}")
+    assert repo.statuses()["F"] == "unconfirmed"
+    assert "U passes" in decide(repo, "accept", "U").out
+    assert flags(repo) == {"U": True, "L": True, "F": False}

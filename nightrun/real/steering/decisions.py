@@ -31,7 +31,7 @@ from ...loop.alert import ALERT_FILE
 from ...loop.run import Run
 from ...loop.transcript import name_some
 from ...morning.standings import rejections
-from ..commits import File, commit_of, contains, read_commits, subject_for
+from ..commits import File, commit_of, contains, read_commits, subject_for, work_on_features
 from ..config import Config
 from ..confinement import CheckoutConfig
 from ..feature_list import read_features, require_committed_list
@@ -102,19 +102,21 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
 
 
 def decline(repo: Path, config: Config, proposal: ProposalEvent, reason: str) -> None:
-    """Decline a proposal. If its feature does not pass, the next night's agent is told, and tries again."""
+    """Decline a proposal. If its feature is not built, the next night's agent is told, and tries again."""
     run = lock_run(repo, config, RunState(config.task, read_features(repo)))
     with run.until_run_ends:
         name = proposal["feature"]
-        if not any(each.passes for each in run.state.features if each.id == name):
+        is_built = any(each.passes and each.id == name for each in run.state.features) or any(
+            built == name for built, _ in work_on_features(repo, run.state.features)
+        )
+        if proposal["waits"] or not is_built:
+            progress.try_anew(run, [name])
             said = f"A person declined its change to {name_some(proposal['files'])}"
             said += f": {reason.strip()}" if reason.strip() else "."
             said = CheckoutConfig(repo, config).keys.redact(said)
             step, tip = run.state.steps, run.state.green_point
             run.log.add(RejectionEvent(kind="rejection", step=step, feature=name, reason=said, commit=tip))
         _log_decision(run, proposal, accepted=False, commit=proposal["commit"])
-        progress.try_anew(run, [name])
-        set_aside_built_features(run)
         run.slots.save(run)
 
 
