@@ -161,6 +161,7 @@ def test_a_feature_with_no_check_may_not_break_one_that_has(repo):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.exhaustive_except("2", "9")
 def test_a_signal_stops_the_run_and_the_next_resumes(repo, tmp_path, number):
     hang = f"{FLIP}; git add -A; {COMMIT} -m half; echo $$ > {tmp_path}/p; mv {tmp_path}/p {tmp_path}/pid"
     script = f"{repo.BUILD}; if test -e B.txt; then {hang}; exec sleep 600; fi"

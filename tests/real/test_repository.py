@@ -108,7 +108,7 @@ def test_a_flag_in_the_users_list_is_only_a_claim(repo):
     repo.commit({"B.txt": "ok", "C.txt": "ok"})
     repo.features(repo.feature("A", passes=True), repo.feature("B", passes=True), "C")
     result = repo.agent("true", "--max-steps", "1")
-    assert repo.statuses() == {"A": "failed", "B": "passed", "C": "pending"}
+    assert repo.statuses() == {"A": "failed", "B": "passed", "C": "unverified"}
     assert "A is marked as passing, and is open again" in result.text
     assert "The check of C passes before any work" in result.text
 
