@@ -42,12 +42,13 @@ class FeatureList:
     It decides the requirements, and each `passes` in it is only a claim.
     """
 
-    def __init__(self, repo: Path, on_branch: Entries | None = None) -> None:
-        """Read the list. An entry with no id gets the id that it has in `on_branch`, or a new one."""
+    def __init__(self, repo: Path, on_branch: Entries | None = None, text: str | None = None) -> None:
+        """Read the list, or `text`. An entry with no id gets its id in `on_branch`, or a new one."""
         path, on_branch = repo / CHECKLIST_FILE, on_branch or []
         if not path.exists():
             raise HarnessError(f"{repo} has no {CHECKLIST_FILE}. `nightrun init` writes one to start from.")
-        text = read_text(path, MOST_BYTES)
+        if text is None:
+            text = read_text(path, MOST_BYTES)
         self.entries, wrapper = _parse(text, str(path), on_branch)  # with every key that the user wrote
         self.features = tuple(map(_feature_of, self.entries))
         self.claimed = {entry["id"] for entry in (*on_branch, *self.entries) if entry["passes"]}
@@ -64,10 +65,10 @@ def read_features(repo: Path) -> tuple[Feature, ...]:
     return FeatureList(repo).features
 
 
-def committed_entries(work: Path) -> Entries:
-    """Return the entries in the last commit of `work`, or none if they cannot be read."""
+def committed_entries(work: Path, commit: str = "HEAD", known: Entries | None = None) -> Entries:
+    """Return the entries in a commit, or none if they cannot be read. Missing ids come from `known`."""
     try:
-        return parse_entries(git.show(work, CHECKLIST_FILE), CHECKLIST_FILE)
+        return _parse(git.show(work, CHECKLIST_FILE, commit), CHECKLIST_FILE, known or ())[0]
     except HarnessError:
         return []  # it is not yet UTF-8, so it holds nothing that the user's copy does not
 

@@ -4,7 +4,8 @@
 |---|---|
 | added commits | merges them |
 | taken the work by a squash or a rebase | moves to their last commit |
-| dropped or amended a commit that the branch holds | has its own commits made again on their last one |
+| dropped a commit of their own, or amended any | has its other commits made again on their last one |
+| dropped a commit of the night's | keeps it. See `dropped_work.py` |
 
 Whenever the branch leaves commits behind, a ref keeps them. `steering/taking.py` merges the other way.
 """
@@ -47,15 +48,52 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
     elif tip != theirs and not contains(work, tip, theirs):
         _merge(work, theirs)
         notice = f"Your new commits are now on the branch {BRANCH}."
-    if theirs not in (recorded := read_optional(home / _MERGED_FILE).split()):
+    if theirs not in (recorded := recorded_commits(home)):
         write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice
 
 
+def recorded_commits(home: Path) -> list[str]:
+    """Return the user's last commit at the start of each run."""
+    return read_optional(home / _MERGED_FILE).split()
+
+
 def dropped_commits(repo: Path, home: Path, tip: str, theirs: str, base: str) -> list[Commit]:
+    """Return the commits of `tip` that the user has thrown out, and that must not come back."""
+    return _own_dropped(repo, home, tip, theirs, base) + _amended(repo, tip, theirs)
+
+
+def _amended(repo: Path, tip: str, theirs: str) -> list[Commit]:
+    """Return the night's commits of which `theirs` has a version, if any of those has been changed.
+
+    An amended commit keeps its author and its time. Its message may be new.
+    """
+    by_us = ("--no-merges", "--fixed-strings", f"--author={AUTHOR}")
+    if not (versions := read_commits(repo, *by_us, f"{tip}..{theirs}")):
+        return []
+    taken = taken_up_to(repo, tip, theirs) or theirs
+    originals = read_commits(repo, *by_us, tip, f"^{theirs}")
+    waiting = set(git.command(repo, "rev-list", tip, f"^{taken}", "--").split())
+    replaced, is_changed = set(), False
+    for version in versions:
+        same_time = [each for each in originals if each.time == version.time]
+        matches = [each for each in same_time if each.message == version.message]
+        matches += [each for each in same_time if each.work == version.work]
+        matches += [each for each in same_time if _starting_points(each) & _starting_points(version)]
+        if matches and matches[0].id in waiting:
+            replaced.add(matches[0].id)
+            is_changed |= matches[0].work != version.work
+    return [each for each in originals if each.id in replaced] if is_changed else []
+
+
+def _starting_points(commit: Commit) -> set[tuple[str, File]]:
+    return {(name, old) for name, (old, _) in commit.work.items()}
+
+
+def _own_dropped(repo: Path, home: Path, tip: str, theirs: str, base: str) -> list[Commit]:
     """Return the user's own commits that `tip` holds, and that neither `theirs` nor `base` still has."""
     still_theirs = ["--not", theirs, *([f"refs/heads/{base}"] if base else [])]
-    once_theirs = read_optional(home / _MERGED_FILE).split() or _fork_point(repo, base, tip)
+    once_theirs = recorded_commits(home) or _fork_point(repo, base, tip)
     selection = ("--ignore-missing", "--no-merges", *once_theirs, *still_theirs)
     if not once_theirs or not (gone := git.command(repo, "rev-list", *selection, "--").split()):
         return []

@@ -11,6 +11,7 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from ..core import git
 from ..core.types import CheckFailed, Feature
@@ -27,12 +28,13 @@ from ..morning.standings import rejections
 from . import unconfirmed
 from .agent_checkout import AgentCheckout
 from .checks import LENIENT, CheckRunner
-from .feature_list import FeatureList
+from .feature_list import FeatureList, committed_entries
 
 TRACE_SECONDS = 900
 CONFIRM_EVERY_SECONDS = 1800
 _MOST_TIME_CONFIRMING = 0.1  # as a part of the night
 _TRACED = "It broke at commit {commit} ({subject}). Fix it, and keep what that commit added."
+_CHECK_CHANGED = "Its check has changed since it passed on commit {commit}."
 _NO_COMMIT_TO_BLAME = (
     "It fails on commit {commit} too, where it passed earlier: perhaps on something that an earlier round "
     "had left behind, or something outside the repository has changed."
@@ -264,10 +266,19 @@ class Regressions:
                     commit=commit[:7], subject=clip(subject, 80)
                 )
                 self.schedule.put_first(greens.get(commit, ""))  # the repair is most likely to break that one
+            elif name in built_at and _had_another_check(run.work, commit, features[name]):
+                causes[name] = _CHECK_CHANGED.format(commit=commit[:7])
             elif name in built_at:
                 causes[name] = _NO_COMMIT_TO_BLAME.format(commit=commit[:7])
                 self._checks.always_fresh_clone = True
         return causes
+
+
+def _had_another_check(work: Path, commit: str, feature: Feature) -> bool:
+    return any(
+        entry["id"] == feature.id and (entry.get("check") or "").strip() != feature.check
+        for entry in committed_entries(work, commit)
+    )
 
 
 def _is_same_json(one: bytes, other: bytes) -> bool:

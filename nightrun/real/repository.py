@@ -19,6 +19,7 @@ from .checks import CheckRunner
 from .commits import commit_of
 from .config import Config
 from .confinement import ENV_FOLDER, CheckoutConfig
+from .dropped_work import dropped_work, notice_of
 from .feature_list import FeatureList, committed_entries
 from .paths import BRANCH, REF, make_home, make_outside, remove_if_possible
 from .protection import Protection
@@ -116,12 +117,14 @@ def _merge_users_commits(
     The user can only resolve a conflict with work that is on the branch. So if the last run left unconfirmed
     work, the conflict is returned and not raised.
     """
-    theirs = git.head(repo)
+    theirs, dropped = git.head(repo), dropped_work(repo, run.home)
     try:
         if notice := merging.take_in(checkout.work, run.home, theirs, branch.base_of(run.home)):
             tell(notice)
             git.command(checkout.work, "clean", "--quiet", "--force", "--force", "-d")  # a removed submodule
             checkout.mark_clean(git.head(checkout.work))
+        if must_merge and dropped:
+            tell(notice_of(dropped))
     except merging.Conflict as conflict:
         if not must_merge:
             tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")

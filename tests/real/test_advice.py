@@ -190,6 +190,7 @@ def test_a_merge_that_the_user_undid_drops_none_of_the_nights_work(repo):
     repo.agent()
     repo.git("reset", "-q", "--hard", start)
     assert "no longer has" not in repo.agent("exit 1").text
+    assert "If you want that work back, merge again" in merge(repo).text
     assert merge(repo).code == 0 and (repo.path / "A.txt").exists() and (repo.path / "B.txt").exists()
 
 

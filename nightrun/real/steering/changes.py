@@ -9,6 +9,7 @@ from ...loop.transcript import name_some
 from ...morning.review import Concern, FileChange
 from ..commits import ABSENT, Change, Commit, File, net_changes
 from . import concerns
+from .ignoring import no_longer_ignored
 
 _LARGEST_READ = 2_000_000  # bytes. Of a larger file, only the size is compared
 _READ_AT_ONCE = 10  # files
@@ -87,6 +88,8 @@ def concerns_of(repo: Path, commit: Commit, counts: LineCounts) -> list[Concern]
         set_up.append(Concern(f"It changed {name_some(locks)}, which fixes the versions of dependencies."))
     if removed:
         damage.insert(0, concerns.removal_concern(removed))
+    if exposed := no_longer_ignored(repo, commit):
+        set_up.insert(0, concerns.exposure_concern(exposed))
     return [*concerns.automation_concerns(commit.work), *set_up, *concerns.new_file_concerns(added), *damage]
 
 

@@ -152,6 +152,12 @@ def removal_concern(names: Sequence[str]) -> Concern:
     return Concern(f"It removed {name_some(names, _MOST_NAMED)}.")
 
 
+def exposure_concern(names: Sequence[str]) -> Concern:
+    # A file such as `.env` matters more than a folder of build products, so files are named first.
+    listed = name_some(sorted(names, key=lambda name: name.endswith("/")), _MOST_NAMED)
+    return Concern(f"It makes git stop ignoring your {listed}, which `git add .` would then stage.")
+
+
 def _matches(name: str, patterns: Iterable[str]) -> bool:
     path = PurePosixPath(name)
     if not _INSTALLED.isdisjoint(path.parts):

@@ -3,6 +3,7 @@
 A plain `git merge` can do harm in three ways. It replaces a file that git ignores without asking, and
 `--no-overwrite-ignore` prevents that only in a fast-forward. It brings back any commit that the user has
 dropped since the branch took it in. And it runs hooks, which the agent may have written, with no sandbox.
+It also merges the feature list line by line, which `merged_list.py` does better.
 """
 
 import os
@@ -11,12 +12,17 @@ from pathlib import Path
 
 from ...core import git
 from ...core.types import HarnessError
+from ...disk.notes import CHECKLIST_FILE
 from ...loop.transcript import name_some
 from ..branch import base_of
 from ..commits import ABSENT, SUBMODULE, commit_of, contains, newest_work, read_commits, taken_out_by
+from ..dropped_work import first_warning
 from ..git_settings import GitSettings, attribute_files, filtered_files
 from ..merging import dropped_commits, name_commits, unmerged_files
 from ..paths import BRANCH, REF
+from .merged_list import MergedList, merge_list
+
+_MESSAGE = f"Merge branch '{BRANCH}'"
 
 
 def take_work(repo: Path, home: Path, squash: bool = False) -> str:
@@ -29,7 +35,10 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
         return f"You already have every commit of the branch {BRANCH}."
     if why := why_outdated(repo, home):
         raise HarnessError(f"{why} Nothing was merged. `nightrun run` takes that off the branch first.")
-    settings, written = GitSettings(repo), _written_by_merge(repo, tip)
+    bases, differing = _merge_bases(repo, tip), _changes(repo, "HEAD", tip)
+    changed_by_night = {name for base in bases for name in _changes(repo, base, tip)}
+    settings = GitSettings(repo)
+    written = {name: mode for name, mode in differing.items() if name in changed_by_night}
     if names := files_in_the_way(repo, written) or _unlike_their_commit(repo, written, settings.filters):
         raise HarnessError(
             f"Merging would replace files of yours that no commit holds: {name_some(names)}. Nothing was "
@@ -40,24 +49,76 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
             f"The branch {BRANCH} changes {name_some(names)}, which could make the merge run one of your git "
             "filters. Nothing was merged. If you want that change, commit it on your own branch first."
         )
-    # If git followed a folder that the user has renamed, it would write to paths that were not looked at.
-    overrides = settings.for_users_merge() | {"merge.directoryRenames": "false"}
-    options = [word for name, value in overrides.items() for word in ("-c", f"{name}={value}")]
-    command = (*options, "merge", "--no-overwrite-ignore", "--no-autostash")
-    how = ("--squash",) if squash else ("--no-edit", "-m", f"Merge branch '{BRANCH}'")
-    try:
-        output = git.as_user(repo, *command, *how, tip)
-    except git.GitError:
-        if conflicts := unmerged_files(repo):
-            raise HarnessError(
-                f"The merge has conflicts in {', '.join(conflicts)}. Resolve them and commit, "
-                "or undo the merge with `git reset --merge`."
-            ) from None
-        raise
+    merged_list = merge_list(repo, bases[0], tip, differing.keys() & _changes(repo, bases[0], "HEAD").keys())
+    if warning := first_warning(repo, home):
+        raise HarnessError(f"{warning} Nothing was merged. If you want that work back, merge again.")
+    output = _merge(repo, tip, settings, squash, merged_list, written)
+    if merged_list and merged_list.unchecked:
+        output += f"{_unchecked_notice(merged_list)}\n"
     hook = git.as_user(repo, "rev-parse", "--git-path", "hooks/post-merge").rstrip("\n")
     if (repo / hook).exists():
         output += f"The hook {hook} was not run, since it could start code that the agent wrote.\n"
     return output.replace(" (no commit created; -m option ignored)", "")
+
+
+def _merge(
+    repo: Path,
+    tip: str,
+    settings: GitSettings,
+    squash: bool,
+    merged_list: MergedList | None,
+    written: Collection[str],
+) -> str:
+    """Run `git merge`, with `merged_list` in place of git's own version of the list. Returns the output."""
+    # If git followed a folder that the user has renamed, it would write to paths that were not looked at.
+    overrides = settings.for_users_merge() | {"merge.directoryRenames": "false"}
+    options = [word for name, value in overrides.items() for word in ("-c", f"{name}={value}")]
+    command = (*options, "merge", "--no-overwrite-ignore", "--no-autostash")
+    how = ("--squash",) if squash else ("--no-edit", "-m", _MESSAGE)
+    try:
+        output = git.as_user(repo, *command, *how, *(["--no-commit"] if merged_list else []), tip)
+    except git.GitError:
+        if not unmerged_files(repo):
+            _explain_uncommitted(repo, written)
+            raise
+        output = ""
+    if merged_list:
+        blob = git.feed(repo, os.fsdecode(merged_list.text), "hash-object", "-w", "--stdin").strip()
+        git.command(repo, "update-index", "--add", "--cacheinfo", f"100644,{blob},{CHECKLIST_FILE}")
+        git.as_user(repo, *options, "checkout-index", "--force", "--index", "--", CHECKLIST_FILE)
+    if conflicts := unmerged_files(repo):
+        notice = f" {_unchecked_notice(merged_list)}" if merged_list and merged_list.unchecked else ""
+        raise HarnessError(
+            f"The merge has conflicts in {', '.join(conflicts)}. Resolve them and commit, "
+            f"or undo the merge with `git reset --merge`.{notice}"
+        )
+    if not merged_list:
+        return output
+    output = git.command(repo, "diff", "--cached", "--stat", "--summary")
+    if squash:
+        return f"{output}The work is staged, for you to commit.\n"
+    git.as_user(repo, *options, "commit", "--quiet", "--message", _MESSAGE)
+    return f"Merged the branch {BRANCH}.\n{output}"
+
+
+def _unchecked_notice(merged_list: MergedList) -> str:
+    return (
+        f"Since the night confirmed {name_some(merged_list.unchecked)}, you have changed the check, or a "
+        "test that it may run. So your list has `passes: false` there. To try the check again, run "
+        "`nightrun run`, and then merge once more."
+    )
+
+
+def _explain_uncommitted(repo: Path, written: Collection[str]) -> None:
+    """Raise HarnessError if the user has uncommitted changes of the kind over which git refuses to merge."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    rows = git.command(repo, "--no-optional-locks", "status", *options).split("\0")[:-1]
+    names = [row[3:] for row in rows if row[3:] in written] or [row[3:] for row in rows if row[0] != " "]
+    if names:
+        raise HarnessError(
+            f"Git cannot merge while you have uncommitted changes to {name_some(names)}. Nothing was merged. "
+            "Commit or stash them, and merge again."
+        ) from None
 
 
 def why_outdated(repo: Path, home: Path) -> str:
@@ -76,14 +137,11 @@ def why_cut_short(repo: Path) -> str:
     return ""
 
 
-def _written_by_merge(repo: Path, tip: str) -> dict[str, str]:
-    """Return the paths that merging `tip` could write or delete, each with its mode in `tip`."""
+def _merge_bases(repo: Path, tip: str) -> list[str]:
     try:
-        bases = git.command(repo, "merge-base", "--all", "HEAD", tip).split()
+        return git.command(repo, "merge-base", "--all", "HEAD", tip).split()
     except git.GitError:
         raise HarnessError(f"Your branch and the branch {BRANCH} have no commit in common.") from None
-    changed_by_night = {name for base in bases for name in _changes(repo, base, tip)}
-    return {name: mode for name, mode in _changes(repo, "HEAD", tip).items() if name in changed_by_night}
 
 
 def files_in_the_way(repo: Path, written: Mapping[str, str]) -> list[str]:
