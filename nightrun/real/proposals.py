@@ -106,7 +106,7 @@ class Proposals:
 
         has_failed, candidate = result.verdict is Verdict.FAILED, self._claims.candidate
         check_failed = has_failed and not self._repository.change_filter.objected and bool(candidate.failed)
-        if check_failed and candidate.needs_additions:  # the lines that it added to tests are its edit
+        if check_failed and candidate.needs_additions:  # what it added to the user's tests is its edit
             draft.is_new = True
         elif not draft.edits:
             return "", ""
@@ -187,11 +187,7 @@ class Proposals:
         files = {name: new for name, (_, new) in work.work.items()} | edited
         commit = checkout.commit_files(subject_for(feature), files)
         git.command(checkout.work, "update-ref", f"{PROPOSAL_REF}{commit[:7]}", commit)
-        return (
-            without,
-            commit,
-            sorted(edited.keys() | repository.protection.files.tests.intersection(work.changes)),
-        )
+        return without, commit, sorted(edited.keys() | repository.protection.additions_among(work.changes))
 
     def _try(self, run: Run, feature: Feature, commit: str, files: Sequence[str]) -> str:
         """Return why the feature, an earlier one or the suite fails on `commit`, or ""."""

@@ -4,6 +4,7 @@
 |---|---|
 | Wholly protected: settings and instructions, or what `protected` names | do nothing to it |
 | A test or a snapshot | add lines. The checks must then also pass without them |
+| A new file in `checks/`, or a new snapshot for the user's test | add it, on the same condition |
 | Partly protected, as `protected_parts.py` says | change everything else in it |
 
 A file is judged under every name that links give it, and whatever the case of its letters.
@@ -18,6 +19,7 @@ from ..core import git
 from ..disk.notes import AGENTS_FILE, CHECKLIST_FILE, INIT_FILE
 from .config import CONFIG_FILE
 from .file_names import Links, Patterns, fold, folders_above, in_any_folder
+from .projects import CHECKS_FOLDER
 from .protected_parts import FOUND_BY_RUNNERS, SCRIPTS, SETTINGS_FILES, Parts, parts_of
 
 # What Claude Code, Codex, Gemini CLI, opencode and aider load by themselves. These count in every folder.
@@ -50,8 +52,10 @@ _A_TEST = re.compile(
     r"|(^|/)(test[_-][^/]*|tests?\.\w+|[^/]*[._-](tests?|spec|e2e)\.\w+)$",
     re.IGNORECASE,
 )
+# In these folders, test runners name each snapshot after its test file.
+NAMED_AFTER_TEST = re.compile(r"(^|/)(__\w*snapshots__|__screenshots__|[^/]+-snapshots)/", re.IGNORECASE)
 _A_SNAPSHOT = re.compile(
-    r"(^|/)(__\w*snapshots__|__screenshots__|[^/]+-snapshots|goldens?)/"
+    rf"{NAMED_AFTER_TEST.pattern}|(^|/)goldens?/"
     r"|\.(snap|snapshot|ambr|golden)$|\.(approved|verified)\.\w+$",
     re.IGNORECASE,
 )
@@ -124,6 +128,18 @@ class ProtectedFiles:
         names = self.links.names_of(name)
         return any(_AGENTS_FILES.match(each) and not _INSTALLED_BY_OPENCODE.search(each) for each in names)
 
+    def is_snapshot(self, name: str) -> bool:
+        return any(map(_A_SNAPSHOT.search, self._forms_of(name)))
+
+    def is_new_snapshot(self, name: str) -> bool:
+        return self.chosen is None and name not in self.names and self.is_snapshot(name)
+
+    def is_new_check(self, name: str) -> bool:
+        """Return whether this file is in the folder `checks/`, and not in the user's commit."""
+        if self.chosen is not None or name in self.names:
+            return False
+        return any(fold(each).startswith(f"{CHECKS_FOLDER}/") for each in self._forms_of(name))
+
     def same_but_for_case(self, name: str) -> str:
         """Return the protected file that a Mac or Windows would take this new name for, or ""."""
         known = self._spellings.get(fold(name), name)
@@ -131,9 +147,14 @@ class ProtectedFiles:
             return ""
         return known if known == CHECKLIST_FILE or known in self else ""
 
+    def _forms_of(self, name: str) -> list[str]:
+        """Return a file's names. A link may stand for a folder, so it also gets a folder's name."""
+        names = list(self.links.names_of(name))
+        return [*names, f"{name}/"] if (self._work / name).is_symlink() else names
+
     def _find_defaults(self) -> None:
         """Find the tests and the test runners' settings in the user's commit."""
-        self.tests = set(filter(self._looks_like_a_test, self.names)) | _scripts_of(self.commands, self.names)
+        self.tests = set(filter(self.looks_like_a_test, self.names)) | _scripts_of(self.commands, self.names)
         for name in list(self.tests.intersection(self.links.targets)):  # a script that is run through a link
             self.tests |= {self.links.targets[name]} & self.names
         self._settings = {n for n in self.names if any(map(_RUNNERS_FILES.match, self.links.names_of(n)))}
@@ -152,7 +173,7 @@ class ProtectedFiles:
         tested = [*self.tests, *(name for name in self.names if os.path.basename(name) == "Cargo.toml")]
         self._tested_folders = {fold(folder) for name in tested for folder in folders_above(name)}
 
-    def _looks_like_a_test(self, name: str) -> bool:
+    def looks_like_a_test(self, name: str) -> bool:
         forms = [f"{name}/"] if name in self.links.targets else []  # `tests` itself may be a link
         is_source = bool({"src", "lib"} & set(name.split("/")))  # tests often have a link to what they test
         forms += [name] if is_source and not _MAY_BE_ONE.search(name) else self.links.names_of(name)

@@ -6,7 +6,7 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -17,18 +17,22 @@ from ..loop.transcript import name_some
 from .accepted_changes import AcceptedChanges, content_at
 from .commits import BY_HAND
 from .config import CONFIG_FILE, Config
-from .protected_files import ProtectedFiles
+from .new_expectations import NewExpectations
+from .protected_files import ProtectedFiles, is_inside
 from .protected_parts import SETTINGS_FILES, keeps_lines
 
-Originals = Mapping[str, str]  # tests that have gained lines, each with a commit that has it without them
+# Tests that have gained lines, each with a commit that has it without them, or with ABSENT if it is all new.
+Originals = Mapping[str, str]
+ABSENT = ""
 
 MOST_NAMED = 10  # files in one message
 
 _HOW_TO_PROPOSE = (
     "New test files are welcome. Any other change to the files above, or a new settings file for a test "
-    "runner or an agent, is undone before the checks run. If your feature really needs such a change, make "
-    "it anyway, and give the reason in the text of your reply, in a line that starts with `PROPOSAL:`. "
-    "A person then decides."
+    "runner or an agent, is undone before the checks run. The checks must also pass without any file that "
+    "you add to checks/, and without any snapshot that you add for an existing test. If your feature really "
+    "needs such a change, make it anyway, and give the reason in the text of your reply, in a line that "
+    "starts with `PROPOSAL:`. A person then decides."
 )
 
 
@@ -98,15 +102,23 @@ class Protection:
         """Return the tests that have gained lines, on the branch or in the `changed` files.
 
         A new line can switch a test off. So the checks must also pass with these files as the user last
-        wrote or accepted them.
+        wrote or accepted them. The same goes for the new files that `new_expectations.py` finds.
         """
-        tests = self.files.tests.intersection(changed)
+        changed = set(changed)
+        tests = self.files.tests & changed
         originals = {name: self._original_of(name) for name in tests} | self._extended
+        for name in changed - tests:
+            originals.pop(name, None)
+        originals |= self._originals_of_new_files(changed)
         for name in filter(self._accepted.is_made_in_checkout, tests):
             originals[name] = self._accepted.commits[name]
             if self._accepted.content(name) is None:  # the user agreed to delete it
                 del originals[name]
         return originals
+
+    def additions_among(self, changed: Collection[str]) -> set[str]:
+        """Return the changed files whose additions count only once the user has accepted them."""
+        return self.files.tests.intersection(changed).union(self._originals_of_new_files(changed))
 
     def note_accepted(self, changed: Iterable[str]) -> None:
         """Record that changes to these files are now on the branch."""
@@ -125,19 +137,42 @@ class Protection:
     def _original_of(self, test: str) -> str:
         return self._extended.get(test, self._start)
 
+    def _originals_of_new_files(self, changed: Collection[str]) -> dict[str, str]:
+        """Return the originals of the agent's new files that the user's tests may load."""
+        files, accepted = self.files, self._accepted
+        new = [name for name in changed if files.is_new_check(name) or files.is_new_snapshot(name)]
+        if not new:
+            return {}
+        agents = {*changed, *self._changed_on_branch()}
+        expectations = NewExpectations(self._work, self._users_commit, files, agents)
+        originals = {}
+        for name in new:
+            path = self._work / name
+            if name in accepted.commits and (content := accepted.content(name)) is not None:
+                if not is_inside(path, self._work) or path.read_bytes() != content:
+                    originals[name] = accepted.commits[name]
+            elif os.path.lexists(path) and name in expectations:
+                originals[name] = ABSENT
+        return originals
+
+    def _changed_on_branch(self) -> list[str]:
+        names = git.command(self._work, "diff-tree", "-r", "-z", "--name-only", self._users_commit, "HEAD")
+        return names.split("\0")[:-1]
+
     def _extended_by_earlier_nights(self) -> dict[str, str]:
         """Return the originals of the tests that earlier nights added to, and no person has changed since."""
         users, accepted = self._users_commit, self._accepted
-        differing = git.command(self._work, "diff-tree", "-r", "-z", "--name-only", users, self._start)
-        changed = self.files.tests.intersection(differing.split("\0")) - accepted.overtaken
+        differing = self._changed_on_branch()
+        new_files = self._originals_of_new_files(differing)
+        changed = self.files.tests.intersection(differing).union(new_files) - accepted.overtaken
         if changed:
             options = ("--format=%x01%an %s", "--name-only", "--no-renames", "-z")
             for entry in git.command(self._work, "log", *options, f"{users}..HEAD", "--").split("\x01"):
                 heading, *names = (part.lstrip("\n") for part in entry.split("\0"))
                 if heading == f"nightrun {BY_HAND}" or not heading.startswith("nightrun "):
                     changed -= set(names)
-        originals = dict.fromkeys(changed, users)
-        for name in filter(accepted.is_made_in_checkout, changed):
+        originals = {name: new_files.get(name, users) for name in changed}
+        for name in filter(accepted.is_made_in_checkout, changed - new_files.keys()):
             originals[name] = accepted.commits[name]
             if accepted.content(name) in (None, content_at(self._work, self._start, name)):
                 del originals[name]  # it has no line that the user has not accepted
