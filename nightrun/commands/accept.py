@@ -66,7 +66,7 @@ def decline(
     proposal = _find(morning, open_proposals(morning.events), feature)
     decisions.decline(repo.resolve(), read_config(repo), proposal, reason)
     out.print(one_line(f"Declined the change to {name_some(proposal['files'])}.", 600), style="bold")
-    out.print(f"`git show {proposal['commit'][:12]}` still shows it, until you run `nightrun clean`.")
+    out.print(f"`git show {proposal['commit'][:12]}` still shows it, until you run `nightrun clean --force`.")
     hand_over(repo, read_morning(home))
 
 

@@ -40,9 +40,10 @@ def _in_repository(repository: Path) -> Morning:
         is_first_start = is_held(place) and not (place / STATE_FILE).exists()  # it logs before it saves
         if _holds_a_run(place) and not is_first_start:
             return read_morning(place)
-    from ..real.feature_list import read_features  # pydantic is slow to import
+    from ..real.feature_list import FeatureList  # pydantic is slow to import
 
-    return before_the_night(home, read_features(repository))
+    listed = FeatureList(repository)
+    return before_the_night(home, listed.features, listed.claimed)
 
 
 def _holds_a_run(home: Path) -> bool:

@@ -39,11 +39,13 @@ def reject(
     config = read_config(repo, confine=confinement_of(home) if confine is None else confine)
     done = take_out(repo, config, Request(name, reason, with_later), tell)
 
-    files = f"{count(len(done.files), 'file')}: {', '.join(done.files)}" if done.files else "no file"
+    if done.files:
+        files = f"{count(len(done.files), 'file')}: {', '.join(done.files)}"
+        effect = f"takes the work off the branch {BRANCH}, and changes {files}"
+    else:
+        effect = f"opens it again on the branch {BRANCH}. It had no work of its own to take out."
     out.print(one_line(f"Rejected {', '.join(done.features)}.", 600), style="bold")
-    out.print(
-        one_line(f"Commit {done.commit[:7]} takes the work off the branch {BRANCH}, and changes {files}")
-    )
+    out.print(one_line(f"Commit {done.commit[:7]} {effect}"))
     for line in (*(f"Opened again: {why}" for why in done.opened.values()), *done.warnings):
         out.print(one_line(line), style="yellow")
     if done.merged:

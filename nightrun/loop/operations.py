@@ -48,7 +48,8 @@ class Operations:
         """Return the model's reply, if the budget allows one."""
         run = self._run
         if run.state.steps >= self._last_step:
-            raise Stop(Outcome.BUDGET, f"The budget of {run.settings.max_steps} steps is used up.")
+            steps = "1 step" if run.settings.max_steps == 1 else f"{run.settings.max_steps} steps"
+            raise Stop(Outcome.BUDGET, f"The budget of {steps} is used up.")
         if run.seconds_left() <= 0:
             raise Stop(Outcome.BUDGET, "The time is used up.")
         self._context, self._reply = context, run.model(context)

@@ -4,7 +4,7 @@ Nothing here writes or starts anything, so it is safe while a run is going and a
 """
 
 import fcntl
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..core.types import Feature, RunState, Verdict
 from ..disk.confirmed import AWAITED, unconfirmed
 from ..disk.events import (
     BaselineEvent,
+    DecisionEvent,
     EndEvent,
     Event,
     FlakyEvent,
@@ -37,6 +38,8 @@ from .timeline import count, step_of
 
 _QUOTED = 8000  # characters of a feature's last reply, and of what it was told
 _SHORT = 1000  # characters of a step's reason, and of the agent's words, which every feature keeps
+_MARKED = "Your list marks it as passing. The next run checks that."
+_ACCEPTED = "You accepted its proposal, which no longer fitted the branch. The next run builds it again."
 _ATTEMPTS = ("step", "green", "intervention", "proposal")
 
 
@@ -150,6 +153,10 @@ class Morning:
             return "The run is starting: it sets the project up and tries the checks."
         if self.running:
             return "The run is still going."
+        if self._last_of("start", "rejection", "decision") == "decision":
+            return "You have decided on a proposal since the run stopped. Run it again to go on."
+        if not self.events and (marked := sum(each.reason == _MARKED for each in self.standings)):
+            return f"No run is on record here. Your list marks {count(marked, 'feature')} as passing."
         if self.condition == "reopened":
             return "Some work was rejected. Run it again to have that built anew."
         return "The run was stopped before it had an outcome. Run it again to resume." if self.events else ""
@@ -280,9 +287,12 @@ class _Log:
         self.by_feature.setdefault(str(event.get("feature", "")), []).append(outline)
 
 
-def before_the_night(home: Path, features: tuple[Feature, ...]) -> Morning:
-    """Return the standings of a repository that has no state yet. Its first run may be starting."""
-    pending = tuple(Standing(feature, Status.PENDING) for feature in features)
+def before_the_night(home: Path, features: tuple[Feature, ...], marked: Container[str] = ()) -> Morning:
+    """Return the standings of a repository that has no state yet. Its first run may be starting.
+
+    `marked` has the ids that the user's list marks as passing.
+    """
+    pending = tuple(Standing(f, Status.PENDING, _MARKED if f.id in marked else "") for f in features)
     return Morning(home, RunState("", features), pending, running=is_held(home))
 
 
@@ -304,6 +314,7 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
     verdict, reason = (attempt["verdict"], attempt["reason"]) if attempt else (None, "")
     proposal = log.proposals.get(feature.id)
     turns = [event for event in events if event["kind"] in ("step", "green", "rejection")]
+    last = [event for event in events if event["kind"] in ("step", "green", "decision")][-1:]
     if rejected := select(turns[-1:], RejectionEvent):
         status = Status.PENDING if own_checks or feature.check else Status.UNVERIFIED
         reason = rejected[0]["reason"]
@@ -313,6 +324,8 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
         status, reason = Status.PASSED, ""
     elif feature.id in log.cannot_fail:
         status, reason = Status.UNVERIFIED, log.cannot_fail[feature.id]
+    elif any(decision["accepted"] for decision in select(last, DecisionEvent)):
+        status, reason = Status.PENDING, _ACCEPTED
     elif proposal and proposal["waits"]:  # its verdict depends on a person's decision
         status = Status.PENDING
     elif verdict == Verdict.NOT_VERIFIED:

@@ -93,6 +93,26 @@ def test_a_rejection_after_a_kill_is_not_blamed_for_the_nights_regression(repo):
     assert flagged(repo) == {"C"} and not refs(repo)
 
 
+@exhaustive
+def test_a_proposal_accepted_after_a_kill_is_not_blamed_for_the_nights_regression(repo):
+    repo.commit({"nightrun.toml": "regression_seconds = 0", "tests/u.sh": "false"})
+    repo.features(repo.feature("U", check="sh tests/u.sh"), *"ACD")
+    propose = "test $NIGHTRUN_FEATURE != U || { echo true > tests/u.sh; echo PROPOSAL: it is wrong; }"
+    killed_at(repo, "D", f"{propose}; test $NIGHTRUN_FEATURE != C || echo no > A.txt")
+    result = repo.command("accept", "U", repo.path)
+    assert result.code == 0 and "(C: Make C.txt)" in result.text and "U passes" in result.text
+    assert flagged(repo) == {"U", "C"} and not refs(repo)
+
+
+@exhaustive
+def test_a_proposal_declined_after_a_kill_is_not_called_rejected_work(repo):
+    repo.commit({"tests/u.sh": "false"})
+    repo.features(repo.feature("U", check="sh tests/u.sh"), "D")
+    killed_at(repo, "D", "echo true > tests/u.sh; echo PROPOSAL: it is wrong")
+    assert repo.command("decline", "U", repo.path).code == 0
+    assert "You have decided on a proposal" in repo.command("status", repo.path).out
+
+
 def follow(repo, printed):
     """Run the printed commands in order. A run prints new ones, and those are followed too."""
     for line in re.findall(r"(?m)^ +.*nightrun ((?:merge|run|clean) .*)$", printed):

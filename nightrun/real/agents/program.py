@@ -160,7 +160,7 @@ class Agent:
         raise TransientError(cause, fault.seconds)
 
     def _stop_for_calls(self, cause: str) -> NoReturn:
-        reason = f"The budget of {self._config.max_steps} steps is used up, since failed calls count too."
+        reason = f"The budget of steps ({self._config.max_steps}) is used up, since failed calls count too."
         raise Stop(Outcome.BUDGET, f"{reason} {cause}".strip())
 
     def _advice_for(self, call: Call, fault: Fault) -> list[str]:

@@ -114,6 +114,8 @@ class RequestBackoff:
             return answers[0]
         if outcome is Outcome.CRASHED or self.within < run.seconds_left():
             raise GaveUp(night.reason)
+        if night.reason and not night.fault:  # the request itself stopped the night, and has said why
+            raise Stop(outcome, night.reason)
         if night.named_wait() > max(run.seconds_left(), _NAMED):
             hours = night.named_wait() / 3600
             raise Stop(outcome, f"The limit lasts {hours:,.1f} h more, past the night's end. {night.reason}")

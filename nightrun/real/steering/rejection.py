@@ -93,7 +93,13 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
 
     warnings = [f"{f.id} fails now. {failures[f.id]}" for f in repository.checks.suite if f.id in failures]
     if any(f.id == name for f in tried) and name not in failures:
-        warnings.append(f"The check of {name} passes even without its work, so it may prove nothing.")
+        if files:
+            warnings.append(f"The check of {name} passes even without its work, so it may prove nothing.")
+        else:
+            warnings.append(
+                f"The check of {name} still passes, because its work came with an earlier commit. "
+                "To take that work out, reject the feature that brought it."
+            )
     merged = any(each.id not in unmerged for each in _commits(work, out))
     return Rejection(commit, tuple(out), tuple(sorted(files)), opened, tuple(warnings), merged)
 
