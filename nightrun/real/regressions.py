@@ -245,11 +245,16 @@ class Regressions:
             run.work, "rev-list", "--first-parent", "--reverse", run.state.green_point
         ).split()
         built_at = {greens[commit]: index for index, commit in enumerate(commits) if commit in greens}
+        features = {feature.id: replace(feature, passes=True) for feature in run.state.features}
+        causes = {
+            name: _CHECK_CHANGED.format(commit=commit[:7])
+            for name, commit in {name: commit for commit, name in greens.items()}.items()
+            if name in ids and _had_another_check(run.work, commit, features[name])
+        }
         if not built_at:
-            return {}
+            return causes
         before_the_night = max(next(index for index, commit in enumerate(commits) if commit in greens) - 1, 0)
         passed_at = {name: built_at.get(name, before_the_night) for name in ids}
-        features = {feature.id: replace(feature, passes=True) for feature in run.state.features}
 
         def failing(commit: str, names: list[str]) -> list[str]:
             try:
@@ -257,7 +262,6 @@ class Regressions:
             except CheckFailed:
                 return names
 
-        causes = {}
         for name, index in trace(commits, passed_at, failing).items():
             commit = commits[index]
             if index > passed_at[name]:
@@ -266,9 +270,7 @@ class Regressions:
                     commit=commit[:7], subject=clip(subject, 80)
                 )
                 self.schedule.put_first(greens.get(commit, ""))  # the repair is most likely to break that one
-            elif name in built_at and _had_another_check(run.work, commit, features[name]):
-                causes[name] = _CHECK_CHANGED.format(commit=commit[:7])
-            elif name in built_at:
+            elif name in built_at and name not in causes:
                 causes[name] = _NO_COMMIT_TO_BLAME.format(commit=commit[:7])
                 self._checks.always_fresh_clone = True
         return causes
