@@ -44,10 +44,10 @@ def test_an_accepted_proposal_that_no_longer_fits_leaves_no_stale_reason(propose
 
 
 @exhaustive
-def test_accepting_a_feature_that_left_the_list_says_only_that(proposed):
+def test_accepting_a_feature_that_left_the_list_claims_no_change_to_the_branch(proposed):
     proposed.features("A")
     result = proposed.command("accept", "U", proposed.path)
-    assert result.code == 2 and "no longer has U" in result.text and "Your new commits" not in result.text
+    assert result.code == 2 and "no longer has U" in result.text and "on the branch" not in result.text
     assert proposed.command("decline", "U", proposed.path).code == 0
 
 

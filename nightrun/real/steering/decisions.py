@@ -78,14 +78,14 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
         raise HarnessError(
             f"The commit of that proposal is gone. Run `nightrun decline {name}`, and run again."
         )
-    if all(feature.id != name for feature in read_features(repo)):
-        raise HarnessError(f"{CHECKLIST_FILE} no longer has {name}. Run `nightrun decline {name}`.")
     with _opened(repo, config, tell) as (run, repository):
         claimed = repository.feature_list.claimed - rejections(read_outline(run.home)).keys()
         features = [
             replace(f, passes=bool(f.check) and f.id in claimed) for f in repository.feature_list.features
         ]
-        feature = next(each for each in features if each.id == name)
+        feature = next((each for each in features if each.id == name), None)
+        if not feature:
+            raise HarnessError(f"{CHECKLIST_FILE} no longer has {name}. Run `nightrun decline {name}`.")
         try:
             commit, features = _merge_and_check(run, repository, proposal, feature, features)
         except _DoesNotFit as problem:
