@@ -47,7 +47,7 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
         )
     elif tip != theirs and not contains(work, tip, theirs):
         _merge(work, theirs)
-        notice = f"Your new commits are now on the branch {BRANCH}."
+        notice = "The night's work is checked together with your new commits."
     if theirs not in (recorded := recorded_commits(home)):
         write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice
