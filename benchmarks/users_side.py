@@ -93,7 +93,14 @@ class User:
 
     def shell(self, script: str, cwd: Path | None = None) -> str:
         words = ["sh", "-ec", script]
-        done = subprocess.run(words, cwd=cwd or self.repo, env=self.variables, capture_output=True, text=True)
+        done = subprocess.run(
+            words,
+            cwd=cwd or self.repo,
+            env=self.variables,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+        )
         require(not done.returncode, f"`{script}` failed: {done.stderr[-300:]}")
         return done.stdout
 

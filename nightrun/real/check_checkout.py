@@ -10,7 +10,7 @@ from ..disk.notes import INIT_FILE
 from ..tools.runner import Runner
 from .confinement import CheckoutConfig
 from .paths import remove_if_possible
-from .protection import ABSENT, Originals
+from .protection import NO_ORIGINAL, Originals
 from .scratch_git import point_git_at
 
 # After a change to one of these, what `init.sh` made earlier may be more than it would make now.
@@ -54,7 +54,7 @@ class CheckCheckout:
         for source in set(originals.values()):
             names = "\0".join(name for name in originals if originals[name] == source)
             from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            action = ("rm", "--force", "--ignore-unmatch") if source == ABSENT else ("checkout", source)
+            action = ("rm", "--force", "--ignore-unmatch") if source == NO_ORIGINAL else ("checkout", source)
             git.feed(work, names, "--literal-pathspecs", *action, "--quiet", *from_input)
         self._config.scratch_git.create(work.with_name("git"), commit, self._git_folder / "index")
         point_git_at(work, work.with_name("git"))

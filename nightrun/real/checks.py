@@ -23,7 +23,7 @@ from .command_output import WHOLE_OUTPUT, shorten, summarise_failure
 from .config import CONFIG_FILE, Config
 from .paths import remove
 from .projects import CHECKS_FOLDER
-from .protection import ABSENT, Originals, Protection
+from .protection import NO_ORIGINAL, Originals, Protection
 from .skipped_tests import ran_no_test
 
 SUITE, SMOKE = "The suite", "The smoke test"  # these stand in place of a feature's id
@@ -311,7 +311,7 @@ def advice_on_suite(config: Config, work: Path) -> str:
 
 
 def explain_originals(originals: Originals) -> str:
-    new = sorted(name for name in originals if originals[name] == ABSENT)
+    new = sorted(name for name in originals if originals[name] == NO_ORIGINAL)
     additions = [f"{name_some(new)}, which no person has accepted"] if new else []
     if extended := sorted(originals.keys() - new):
         additions.append(f"the lines that were added to {name_some(extended)}")

@@ -21,9 +21,9 @@ from .new_expectations import NewExpectations
 from .protected_files import ProtectedFiles, is_inside
 from .protected_parts import SETTINGS_FILES, keeps_lines
 
-# Tests that have gained lines, each with a commit that has it without them, or with ABSENT if it is all new.
+# Tests that have gained lines, each with a commit that has it without them. A new file has NO_ORIGINAL.
 Originals = Mapping[str, str]
-ABSENT = ""
+NO_ORIGINAL = ""
 
 MOST_NAMED = 10  # files in one message
 
@@ -152,7 +152,7 @@ class Protection:
                 if not is_inside(path, self._work) or path.read_bytes() != content:
                     originals[name] = accepted.commits[name]
             elif os.path.lexists(path) and name in expectations:
-                originals[name] = ABSENT
+                originals[name] = NO_ORIGINAL
         return originals
 
     def _changed_on_branch(self) -> list[str]:

@@ -41,7 +41,7 @@ def test_a_price_is_found_by_the_address_or_the_name():
     assert find_price(f"openai:{SONNET}", "https://gateway.invalid/v1").model.id == SONNET
     assert find_price("openai:deepseek-chat", "https://api.deepseek.com").provider.id == "deepseek"
     assert find_price("openai:mock") is find_price("ollama:gpt-oss-20b") is None
-    # An agent's total is made of many prompts, so the dearer rate for a long prompt does not apply.
+    # An agent's total is made of many prompts, so the higher rate for a long prompt does not apply.
     assert find_price(SONNET).of_requests(Usage(2_000_000, 0)) == pytest.approx(6, rel=0.001)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from nightrun.core.types import Feature
 from nightrun.real.config import Config
-from nightrun.real.protection import ABSENT, Protection
+from nightrun.real.protection import NO_ORIGINAL, Protection
 
 USERS = {
     "checks/run.sh": "test ! -f checks/local.sh || . checks/local.sh\ngrep ok $1.txt\n",
@@ -41,7 +41,7 @@ def test_only_the_new_files_that_the_users_tests_may_load_are_left_out(repo):
     protection = Protection(repo.path, repo.git("rev-parse", "HEAD"), Config(), features)
     added = AGENTS_OWN | dict.fromkeys(FOR_THE_USERS, "")
     repo.write(added)
-    assert protection.originals(added) == dict.fromkeys(FOR_THE_USERS, ABSENT)
+    assert protection.originals(added) == dict.fromkeys(FOR_THE_USERS, NO_ORIGINAL)
 
 
 @pytest.mark.exhaustive

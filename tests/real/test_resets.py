@@ -80,7 +80,7 @@ def test_a_wait_ends_by_the_wall_clock_and_never_late(monkeypatch, jump, awake):
             self.slept += seconds
 
         def time(self):
-            return self.slept + jump * bool(self.slept)
+            return self.slept + (jump if self.slept else 0)
 
     monkeypatch.setattr(backoff, "time", clock := Clock())
     backoff.sleep_by_the_clock(600)
