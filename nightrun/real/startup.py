@@ -20,9 +20,9 @@ from ..mechanisms import supervise
 from ..morning.standings import rejections
 from .baseline import Baseline
 from .checks import LENIENT, SMOKE, SUITE, advice_on_suite, as_checks
-from .commits import work_on_features
+from .commits import commit_of, contains, work_on_features
 from .give_up import set_aside_built_features
-from .paths import BRANCH
+from .paths import BRANCH, REF
 from .repository import Repository
 from .resume import tidy_on_error
 
@@ -71,7 +71,9 @@ class StartUp:
 
         marked = {f.check for f in repository.feature_list.features if f.passes}
         checks.must_run_tests = {f.check for f in features if f.passes} - marked
-        failures = self._try_set_up(run, [*to_try, *smoke], claimed)
+        # Work that no fresh clone has confirmed may have broken any pass. The sandbox is then no suspect.
+        trusted = set() if _left_unconfirmed_work(run, repository) else claimed
+        failures = self._try_set_up(run, [*to_try, *smoke], trusted)
         ran_no_test = set(checks.ran_no_test)
         early = baseline.record(features, [f for f in to_try if f.id not in failures], ran_no_test)
         checks.passed_before_work = early
@@ -93,8 +95,8 @@ class StartUp:
         features = [replace(f, passes=f.passes and f.id not in not_passing) for f in features]
         return features, {name: why for name, why in failures.items() if name in claimed}
 
-    def _try_set_up(self, run: Run, features: list[Feature], claimed: set[str]) -> dict[str, str]:
-        """Run the checks, and return their failures.
+    def _try_set_up(self, run: Run, features: list[Feature], trusted: set[str]) -> dict[str, str]:
+        """Run the checks, and return their failures. Those with an id in `trusted` are expected to pass.
 
         Raises HarnessError if `init.sh` fails, a check lacks a package, or the sandbox lacks a setting.
         """
@@ -113,7 +115,7 @@ class StartUp:
             ) from error
 
         failed = [feature for feature in everything if feature.id in failures]
-        should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in claimed]
+        should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in trusted]
         if advice := config.advice_on_packages(self._texts_of(failed)):
             _refuse_once(run, "A check lacks a package", advice)
         if advice := config.advice(self._texts_of(should_pass)):
@@ -168,6 +170,12 @@ class StartUp:
                     f"The list no longer has {', '.join(left)}, but the work is still on the branch. "
                     f"To take it out, run `nightrun reject {shlex.quote(left[0])}`."
                 )
+
+
+def _left_unconfirmed_work(run: Run, repository: Repository) -> bool:
+    """Return whether the last run was cut short before its newest work reached the branch."""
+    last = run.state.green_point and commit_of(repository.path, run.state.green_point)
+    return bool(last) and not contains(repository.path, REF, last)
 
 
 def _refuse_once(run: Run, problem: str, advice: Sequence[str], failure: str = "") -> None:

@@ -82,6 +82,17 @@ def test_work_that_breaks_an_earlier_feature_unseen_stays_off_the_branch(repo):
 
 
 @exhaustive
+@pytest.mark.sandbox
+def test_a_pass_that_unconfirmed_work_broke_is_not_blamed_on_the_sandbox(repo, monkeypatch):
+    monkeypatch.setenv("WITHHELD_VARIABLE", "1")
+    repo.commit({"nightrun.toml": "regression_seconds = 0"})
+    repo.features(repo.feature("A", check="grep ok A.txt || ! echo needs WITHHELD_VARIABLE"), "B", "C")
+    killed_at(repo, "C", "test $NIGHTRUN_FEATURE = A || echo no > A.txt")
+    assert repo.statuses() == {"A": "passed", "B": "unconfirmed", "C": "pending"}
+    assert repo.agent().code == 0 and flagged(repo) == {"A", "B", "C"}
+
+
+@exhaustive
 def test_a_rejection_after_a_kill_is_not_blamed_for_the_nights_regression(repo):
     repo.commit({"nightrun.toml": "regression_seconds = 0"})
     repo.features(*"ABCD")

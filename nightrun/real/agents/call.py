@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...core.types import Stop
-from ...morning.timeline import dollars
+from ...morning.timeline import count, dollars, duration
 from ...sandbox.roles import Role, programs_in
 from ...tools.keys import Keys
 from ...tools.runner import CommandResult, Runner, Watcher
@@ -90,8 +90,8 @@ class CommandCaller(Caller):
         )
         self.notice = (
             f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} "
-            f"does not cover it. Its limits are {config.max_steps} calls (`max_steps`) and "
-            f"{config.max_hours:g} hours (`max_hours`)."
+            f"does not cover it. Its limits are {count(config.max_steps, 'call')} (`max_steps`) and "
+            f"{duration(config.max_hours * 3600)} (`max_hours`)."
         )
         if known := RECIPES.keys() & {Path(word).name for word in programs_in(config.agent_cmd)}:
             better = (
