@@ -39,7 +39,7 @@ def look_at(address: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--site", type=Path, default=Path("build/site"))
-    source = parser.parse_args().site / "docs/setup/index.html"
+    source = parser.parse_args().site / "docs/learners/index.html"
     if not source.is_file():
         parser.error(f"{source} does not exist. Run `course site build`.")
     page = BeautifulSoup(source.read_bytes(), "html.parser")

@@ -6,7 +6,7 @@ copyright: The Nightrun authors. MIT licence.
 # Each entry is a pattern, and a page goes to the first that matches it. So a new day or doc needs no entry.
 nav:
   - Home: index.md
-  - Set-up: docs/setup.md
+  - Set-up: docs/learners.md
   - The week:
       - days/*
   - The challenges:
@@ -14,22 +14,16 @@ nav:
   - Beside the lessons:
       - harness.md
       - glossary.md
-      - docs/mysteries.md
       - docs/measuring.md
-      - docs/troubleshooting.md
       - sources.md
   - Your own nights:
       - docs/your-repository.md
-      - docs/long-nights.md
-      - docs/morning.md
       - docs/nightrun.md
       - docs/models.md
       - docs/safety.md
-      - docs/events.md
   - Reference:
       - docs/commands.md
       - docs/instructors.md
-      - docs/hand-ins.md
       - "*"
 
 # There is no repo_url, since with one the theme asks GitHub for the repository's stars.
@@ -65,13 +59,10 @@ extra:
     glossary.md: 10
     days/*: 4
     challenges/*: 1.5
-    docs/setup.md: 3
-    docs/troubleshooting.md: 2
+    docs/learners.md: 3
     docs/architecture.md: 0.05
     docs/benchmarks.md: 0.05
-    docs/challenges.md: 0.05
-    docs/contributing.md: 0.05
-    docs/lessons.md: 0.05
+    docs/authors.md: 0.05
     docs/site.md: 0.05
 extra_css: [assets/outputs.css, assets/book.css, assets/parts.css, assets/editor.css]
 extra_javascript:

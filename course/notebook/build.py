@@ -99,7 +99,7 @@ def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookN
     for role in PLACEHOLDERS:
         if ids[role] != 1 and not (lab.is_challenge and role in _DAYS_ONLY):
             raise HarnessError(
-                f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". Give it one: see docs/lessons.md.'
+                f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". Give it one: see docs/authors.md.'
             )
     notebook: NotebookNode = _format.v4.new_notebook(cells=cells, metadata=_format.from_dict(_METADATA))
     return notebook

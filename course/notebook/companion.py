@@ -1,4 +1,4 @@
-"""The `lab` object of a notebook. docs/lessons.md describes it for those who write lessons."""
+"""The `lab` object of a notebook. docs/authors.md describes it for those who write lessons."""
 
 import atexit
 import importlib

@@ -1,4 +1,4 @@
-"""Passages of a lesson that are for one front end only. docs/lessons.md describes the markers."""
+"""Passages of a lesson that are for one front end only. docs/authors.md describes the markers."""
 
 import re
 from typing import Literal

@@ -13,7 +13,7 @@ from grader.labs import data_root, harness_source
 
 from .draft import Draft
 
-# docs/setup.md is read in the repository too, where the reader has the course already.
+# docs/learners.md is read in the repository too, where the reader has the course already.
 _IN_A_CLONE = re.compile(r"<!-- The site replaces.*?<!-- as far as here\. -->", re.DOTALL)
 _REPOSITORY = re.compile(
     r"(https?://[\w.:-]+(?:/[\w.~-]+){2,}?)/(?:-/)?(?:blob|tree|src)/.+|(https?://[\w.:-]+(?:/[\w.~-]+){2})/?"

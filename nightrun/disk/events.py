@@ -1,6 +1,6 @@
 """The event log: what happened, one JSON object a line, only ever appended to.
 
-Each kind of event has a type here, and a row in docs/events.md. An event is a plain dict, as it is stored.
+Each kind of event has a type here, and a row in docs/nightrun.md. An event is a plain dict, as it is stored.
 """
 
 import json

@@ -217,7 +217,7 @@ def copy(tmp_path):
     files = {
         f"course/lessons/{lab.slug}.md": (data_root() / f"course/lessons/{lab.slug}.md").read_text(),
         "site/pages/index.md": "# Home\n\n{{ week() }}\n\n{{ diagram() }}\n",
-        "docs/setup.md": "# Set-up\n",
+        "docs/learners.md": "# Set-up\n",
         "pyproject.toml": (data_root() / "pyproject.toml").read_text(),
     }
     for name, text in files.items():

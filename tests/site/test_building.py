@@ -73,7 +73,7 @@ def test_a_setting_changes_the_figure_and_a_failure_changes_nothing(course, copy
     assert figures[0].svg != figures[1].svg
     assert tally.read_text() == "ran ran "
 
-    edit(lesson, "Some prose.", "[Lost](../../docs/setup.md#nowhere)")
+    edit(lesson, "Some prose.", "[Lost](../../docs/learners.md#nowhere)")
     kept, done = build(code=2)
     assert "#nowhere" in done.stderr
     assert kept == after

@@ -32,7 +32,7 @@ def test_the_address_to_clone_comes_from_that_of_the_files(files, address):
 
 
 def test_a_known_repository_is_cloned_and_nothing_is_packed(tmp_path):
-    doc = (data_root() / "docs/setup.md").read_text(encoding="utf-8")
+    doc = (data_root() / "docs/learners.md").read_text(encoding="utf-8")
     page = with_install_commands(doc, Draft(tmp_path, SOURCES), "https://github.com/school/course/blob/main")
     assert "git clone https://github.com/school/course nightrun\ncd nightrun\nmake start\n" in page
     assert "<!--" not in page and list(tmp_path.iterdir()) == []
@@ -46,7 +46,7 @@ def test_the_download_holds_what_a_built_wheel_holds():
 
 
 def test_set_up_installs_the_file_that_it_offers(site):
-    page = BeautifulSoup((site / "docs/setup/index.html").read_bytes(), "html.parser").article
-    offered = site / "docs/setup" / page.select_one("a[download]")["href"]
+    page = BeautifulSoup((site / "docs/learners/index.html").read_bytes(), "html.parser").article
+    offered = site / "docs/learners" / page.select_one("a[download]")["href"]
     assert zipfile.is_zipfile(offered) and f"pip install {offered.name}\n" in page.pre.text
     assert "clone" not in page.text
