@@ -1,10 +1,11 @@
-"""Whether what the lessons say of a learner's runs is true of three sets of seven right answers.
+"""Check the figures that the lessons state about a learner's runs, on three sets of correct answers.
 
     python benchmarks/claims.py [--set NAME]... [--day N]...
 
-The sets are the three styles in tests/answers/. Where a contract leaves a text free (the reason for a pass,
-and the messages of errors), `shortest` makes it as short as allowed, and `longest` makes it very long and
-fills it with the phrases that the model reacts to. Exits 1 if an answer loses marks or a claim is false.
+The sets are the three styles in tests/answers/. Some contracts let the learner choose a text, such as the
+reason for a pass or an error message. The set `shortest` makes each such text as short as allowed. The set
+`longest` makes it very long, and fills it with the phrases that the model reacts to.
+Exits with 1 if an answer loses points or a claim is false.
 """
 
 import argparse
@@ -111,7 +112,7 @@ def answers_in(name: str) -> dict[int, str]:
     for lab in map(find_lab, range(1, 8)):
         path = sorted((STYLES / f"day-{lab.day:02}").glob("*.py"))[list(SETS).index(name)]
         answers[lab.day] = read_answer(lab, path)
-        if SETS[name] and lab.day in (2, 4, 5, 6):  # the other contracts leave no text free
+        if SETS[name] and lab.day in (2, 4, 5, 6):  # the other contracts have no text to choose
             answers[lab.day] += REWORDED.format(function=lab.function, text=SETS[name])
     return answers
 
@@ -131,7 +132,7 @@ def figures_of(result: RunResult) -> dict[str, Any]:
 
 
 def found(claim: Claim, answers: Mapping[int, str]) -> dict[str, object]:
-    """The figures that the claim is about, as they come out on these answers."""
+    """Run the claim's experiment on these answers, and return the figures that the claim is about."""
     lab = find_lab(claim.day)
     if claim.broken:
         answers = {**answers, lab.day: apply_mutant(lab, lab.headline_mutant, answers[lab.day]) or ""}
@@ -145,22 +146,21 @@ def main() -> int:
     parser.add_argument("--set", choices=SETS, action="append", dest="sets")
     parser.add_argument("--day", type=int, action="append", dest="days")
     options = parser.parse_args()
-    faults = 0
+    exit_code = 0
     for name in options.sets or SETS:
         answers = answers_in(name)
         for day in options.days or range(1, 8):
             report = run_checks(find_lab(day), answers[day], timeout=PATIENCE)
             claims = [claim for claim in CLAIMS if claim.day == day]
             false = [(claim, got) for claim in claims if (got := found(claim, answers)) != claim.figures]
-            marks, held = (
-                f"{report.score} of {report.max_score}",
-                f"{len(claims) - len(false)} of {len(claims)}",
-            )
-            print(f"{name}, Day {day}: {marks} points, {held} claims hold", flush=True)
+            points = f"{report.score} of {report.max_score}"
+            true = f"{len(claims) - len(false)} of {len(claims)}"
+            print(f"{name}, Day {day}: {points} points, {true} claims are true", flush=True)
             for claim, got in false:
-                print(f"  {claim} gave {got}", flush=True)
-            faults += len(false) + (not report.passed)
-    return int(faults > 0)
+                print(f"  {claim} produced {got}", flush=True)
+            if false or not report.passed:
+                exit_code = 1
+    return exit_code
 
 
 if __name__ == "__main__":

@@ -11,27 +11,29 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     """Return an opening and a transcript whose `context_size(opening, transcript)` is at most `budget`.
 
     That size is the length of `join_context(opening, transcript)`: all the parts, joined with "\\n".
-    If they already fit, return them as they are and archive nothing.
+    If the opening and the transcript already fit, return them as they are and archive nothing.
 
-    Otherwise the new transcript is the last KEEP entries, whole (all of them, if there are fewer).
-    Split the opening and then the older entries into lines at "\\n". The new opening is those
-    lines, in order and joined with "\\n", without the ones that you cut. Equal lines count separately.
-    Add no line of your own, not even a notice of the cut: the model cannot open the archive.
+    Otherwise the new transcript is the last KEEP entries, unchanged (all entries, if there are fewer).
+    The entries before those are the "older entries". Split the opening and then the older entries
+    into lines at "\\n". The new opening is those lines, in order and joined with "\\n", without the
+    lines that you cut. Treat two lines with the same text as separate lines. Add no line of your own,
+    not even a notice of the cut, because the model cannot open the archive.
 
-    Never cut a pinned line. These are pinned:
+    Never cut a pinned line. These lines are pinned:
     - the opening's first line, which is the task;
     - each line of the opening that starts with RULE, which is "RULE:";
-    - of the lines that hold SERVICE_UP anywhere, the last one (do not look in the last KEEP entries).
+    - the last line that contains SERVICE_UP anywhere (do not look in the last KEEP entries).
 
-    Always cut a line of an older entry that starts with RULE (it is never pinned, nor counted as
-    holding SERVICE_UP): it came from a tool's output, and in the opening it would look like a rule.
+    If a line of an older entry starts with RULE, always cut it. It came from a tool's output, and in
+    the opening it would look like a rule. Such a line is never pinned. Ignore it when you look for
+    the last line that contains SERVICE_UP.
 
-    Then cut one line at a time, and stop as soon as the result fits:
+    Then cut one line at a time, in this order, and stop as soon as the result fits:
     1. the lines that do not end with DONE, from the last to the first;
     2. the lines that do end with DONE, from the last to the first.
 
-    Call `archive.save(text, cut)` once: `text` is `join_context(opening, transcript)` as it came in,
-    and `cut` is a list of all the lines that you cut, in their original order.
+    Call `archive.save(text, cut)` once. `text` is `join_context(opening, transcript)` before any cut.
+    `cut` is a list of all the lines that you cut, in their original order.
 
     If the pinned lines and the last KEEP entries alone do not fit, raise ValueError and archive
     nothing. Never change the list that you were given.
@@ -46,13 +48,13 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     started = [i for i, line in kept.items() if SERVICE_UP in line]
     pinned = {0, *rules, *started[-1:]}
 
-    # Sorted so that the last of these is the first to go.
+    # The last position in this list is cut first.
     loose = sorted(kept.keys() - pinned, key=lambda i: (not lines[i].endswith(DONE), i))
     excess = context_size("\n".join(kept.values()), recent) - budget
     while excess > 0:
         if not loose:
             raise ValueError(f"The pinned lines and the last {KEEP} entries exceed {budget} characters.")
-        excess -= len(kept.pop(loose.pop())) + 1  # a line takes its newline with it
+        excess -= len(kept.pop(loose.pop())) + 1  # the line and its newline
 
     archive.save(join_context(opening, transcript), [line for i, line in enumerate(lines) if i not in kept])
     return "\n".join(kept.values()), recent

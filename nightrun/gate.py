@@ -9,19 +9,21 @@ def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> Ve
     """Try `feature`, and the features that are already `green`, and give one of three verdicts.
 
     Call `service.start()` once. Then call `service.check(...)` on `feature`, and on each of `green`
-    in order. Either call returns None, or raises CheckFailed (the product is at fault) or
-    CannotCheck (nobody knows). Below, `name` is the `id` of the feature being checked, or "start".
+    in order. Each of these calls returns None, or raises CheckFailed (the product is at fault) or
+    CannotCheck (nobody knows whether the product works). In the reasons below, `name` is the `id`
+    of the feature being checked, or "start" if `service.start()` raised the error.
 
     - FAILED at the first CheckFailed, with no more checks. Reason: f"{name} failed: {error}".
-    - NOT_VERIFIED if nothing failed but something raised CannotCheck. After one from `start` check
-      nothing; after one from `check` go on, since a later failure counts for more.
-      Reason, from the first of them: f"{name} could not be checked: {error}".
-    - PASSED only if every check ran and passed. Reason: any text that holds the id of `feature`.
+    - NOT_VERIFIED if nothing failed but something raised CannotCheck. If `start` raised it, run no
+      checks. If `check` raised it, continue, because a later CheckFailed makes the verdict FAILED.
+      Reason, from the first CannotCheck: f"{name} could not be checked: {error}".
+    - PASSED only if every check ran and passed. Reason: any text that contains the id of `feature`.
 
-    Return `VerifyResult(verdict, reason, log_tail)`, with a verdict such as `Verdict.FAILED`. Unless it
-    passed, `log_tail` is `service.log_tail()`, which is lost once the service stops; for a pass it is "".
+    Return `VerifyResult(verdict, reason, log_tail)`, with a verdict such as `Verdict.FAILED`. For
+    PASSED, `log_tail` is "". For the other verdicts it is `service.log_tail()`. The log is lost when
+    the service stops.
 
-    Call `service.stop()` exactly once whatever happens. Let any other exception pass through.
+    Call `service.stop()` exactly once, whatever happens. Let any other exception reach the caller.
     """
     name, unchecked = "start", ""
     try:

@@ -1,4 +1,4 @@
-"""A run from start to outcome. A resume is the same thing on a folder that already holds state."""
+"""Start a run and take it to its outcome. If its folder already has a state, this resumes the run."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ Launch = Callable[[Run], Stop]
 
 
 def launch(run: Run) -> Stop:
-    """Run the loop inside the supervise slot, and return how it ended."""
+    """Run the loop inside the supervise slot, and return how the run ended."""
     with run.until_run_ends, run.until_window_ends:
         run.slots.load(run)
         progress.begin(run)

@@ -51,7 +51,7 @@ def trial(
     over_time: bool = False,
     launch: Launch = launch,
 ) -> Audit:
-    """With `over_time`, the auditor also tries a copy of each green point. The harness is not told."""
+    """Run the job. With `over_time`, the auditor also tests a copy of each green point, for the charts."""
     run = _run(home, slots, steps, max_steps)
     audits: list[dict[str, Any]] = []
 
@@ -71,17 +71,17 @@ def trial(
 
 
 def never_finishes(context: str) -> str:
-    """On F27, it writes the file at every step and claims nothing."""
+    """Reply like the usual model, but never claim F27."""
     return scripted_model(context).removesuffix("@finish F27")
 
 
 def only_reads(context: str) -> str:
-    """On F27, it reads and never writes."""
+    """Reply like the usual model, but only read a file when F27 is assigned."""
     return "@read README.md" if f"{WORK_ON} F27" in context else scripted_model(context)
 
 
 def stuck(model: AskModel, home: Path) -> Audit:
-    """A job of three features, whose second the model cannot finish."""
+    """Run a job of three features. The model cannot finish the second feature."""
     run = _run(home, SLOTS)
     features = tuple(target.BLUEPRINTS[name].feature for name in ("F01", "F27", "F02"))
     launch(replace(run, model=model, state=replace(run.state, features=features)))
@@ -89,7 +89,7 @@ def stuck(model: AskModel, home: Path) -> Audit:
 
 
 def page(home: Path) -> Audit:
-    """The gate's verdict on the web page, over HTTP and in a browser. No model takes part."""
+    """Run the gate on the web page, over HTTP and in a browser. This uses no model."""
     run, work = _run(home, SLOTS), home / WORK
     run.log.append("start")
     for name, blueprint in target.BLUEPRINTS.items():
@@ -98,8 +98,8 @@ def page(home: Path) -> Audit:
     for version, code, how, service in (
         ("as built", built, "HTTP", target.Notekeeper(work)),
         ("as built", built, "a browser", NotekeeperInBrowser(work)),
-        ("mended", target.MENDED_PAGE, "a browser", NotekeeperInBrowser(work)),
-        ("mended", target.MENDED_PAGE, "a missing browser", NotekeeperInBrowser(work, "/no/such/chromium")),
+        ("fixed", target.MENDED_PAGE, "a browser", NotekeeperInBrowser(work)),
+        ("fixed", target.MENDED_PAGE, "a missing browser", NotekeeperInBrowser(work, "/no/such/chromium")),
     ):
         (work / target.BLUEPRINTS[PAGE.id].path).write_text(code, encoding="utf-8")
         result = run_gate(service, PAGE, [])
@@ -108,12 +108,15 @@ def page(home: Path) -> Audit:
 
 
 class SlowChecks:
-    """notekeeper as if each check took five seconds, and the two slots of a gate that has thirty to spare."""
+    """notekeeper with checks that count as five seconds each.
+
+    `gate` and `stall` fill those two slots, and allow thirty seconds for the green features at each claim.
+    """
 
     def __init__(self, run: Run) -> None:
         self.start, self.log_tail, self.stop = run.product.start, run.product.log_tail, run.product.stop
         self.run, self.schedule, self.checks = run, RegressionSchedule(seconds=30), 0
-        self.broken: dict[str, str] = {}  # green features that fail without the new work too, and how
+        self.broken: dict[str, str] = {}  # why each green feature fails even without the new work
         self.late: list[dict[str, object]] = []
 
     def check(self, feature: Feature) -> None:
@@ -161,7 +164,7 @@ class SlowChecks:
 
 
 def rationed(home: Path) -> Audit:
-    """The whole job, with time for six of the green features at each claim."""
+    """Run the whole job, with time to check only six green features at each claim."""
     slow = SlowChecks(run := _run(home, SLOTS))
     run.slots = replace(SLOTS, gate=slow.gate, stall=slow.stall)
     launch(run)

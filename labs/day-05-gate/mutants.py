@@ -6,7 +6,7 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def with_service(methods: str) -> Change:
-    """A seam that hands the answer a service on which these methods are changed."""
+    """Return a change that gives the answer a service in which these methods are replaced."""
     return seam(
         "def run_gate(service, feature, green):\n"
         "    from harness.core import types\n\n"
@@ -21,7 +21,7 @@ def with_service(methods: str) -> Change:
 MUTANTS = [
     Mutant(
         "no-regression",
-        "Only the new feature is checked, and those already green are taken on trust.",
+        "The gate checks only the new feature, and assumes that the green features still work.",
         caught_by="regression",
         change=first_of(
             replace("for each in (feature, *green):", "for each in (feature,):"),
@@ -35,13 +35,13 @@ MUTANTS = [
     ),
     Mutant(
         "starting-is-passing",
-        "A service that starts is taken to work, and no feature is tried.",
+        "The gate assumes that a service works if it starts, and checks no feature.",
         caught_by="failure",
         change=with_service("def check(self, feature):\n    pass"),
     ),
     Mutant(
         "vague-reason",
-        "A failure says that the feature failed, and not how.",
+        "The reason says that the feature failed, but does not say how.",
         caught_by="failure",
         change=first_of(
             replace('f"{name} failed: {error}"', 'f"{name} failed"'),
@@ -58,7 +58,7 @@ MUTANTS = [
     ),
     Mutant(
         "skipped-is-passed",
-        "A check that could not run is skipped, and the rest make a pass.",
+        "The gate skips a check that could not run, and passes the claim if the other checks pass.",
         caught_by="cannot-check",
         change=with_service(
             """
@@ -72,7 +72,7 @@ MUTANTS = [
     ),
     Mutant(
         "gives-up-early",
-        "The first check that cannot run ends the gate, and hides a real failure behind it.",
+        "The gate stops at the first check that cannot run, so it misses a later failure.",
         caught_by="failure-outranks",
         change=with_service(
             """
@@ -90,7 +90,7 @@ MUTANTS = [
     ),
     Mutant(
         "blames-the-product",
-        "A machine that cannot start the service is reported as a fault in the code.",
+        "When the machine cannot start the service, the gate reports a bug in the product.",
         caught_by="start",
         change=with_service(
             """
@@ -104,7 +104,7 @@ MUTANTS = [
     ),
     Mutant(
         "log-read-too-late",
-        "The log is read once the service has stopped, when it is gone.",
+        "The gate reads the log after the service has stopped, when the log is empty.",
         caught_by="log-tail",
         change=seam(
             """
@@ -117,7 +117,7 @@ MUTANTS = [
     ),
     Mutant(
         "left-running",
-        "The service is stopped after a pass only, so each failure leaves a server behind.",
+        "The gate stops the service only after a pass, so each failure leaves a server running.",
         caught_by="stop",
         change=with_service(
             """
@@ -136,7 +136,7 @@ MUTANTS = [
     ),
     Mutant(
         "catches-everything",
-        "A bug in the harness is reported to the model as a fault in its code.",
+        "The gate catches a bug in the harness, and tells the model that the product failed.",
         caught_by="other-errors",
         change=with_service(
             """

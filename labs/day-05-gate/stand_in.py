@@ -1,4 +1,4 @@
-"""A stand-in service for Day 5's checks. It raises what it is told to and writes down every call."""
+"""A stand-in service for Day 5's checks. It raises chosen exceptions and records every call."""
 
 from dataclasses import dataclass, field
 from random import Random
@@ -11,11 +11,11 @@ MAX_CALLS = 600
 
 @dataclass(repr=False)
 class StandIn:
-    """Stands in for a `Service`. It raises the `errors` that it holds, and `calls` lists what was called."""
+    """A stand-in for a `Service`. It raises the exceptions in `errors`, and records each call in `calls`."""
 
     feature: Feature
     green: list[Feature]
-    token: str  # makes this service's messages and log unlike any other's
+    token: str  # makes this service's messages and log unique
     errors: dict[str, BaseException] = field(default_factory=dict)  # by "start" or a feature's id
     calls: list[str] = field(default_factory=list)  # "start", an id for each check, "stop"
 
@@ -45,7 +45,7 @@ class StandIn:
         return self
 
     def log(self) -> str:
-        """It grows with each call, so a tail that was read too early is not the right one."""
+        """Return the log. It changes with each call, so a check can detect a tail that was read too early."""
         return f"log after {sum(call != 'stop' for call in self.calls)} calls\n" + f"{self.token}\n" * 900
 
     def start(self) -> None:
@@ -64,7 +64,7 @@ class StandIn:
 
     def _called(self, name: str) -> None:
         if len(self.calls) >= MAX_CALLS:
-            fail("the gate to end", f"it was still going after {MAX_CALLS} calls", "What ends your loop?")
+            fail("the gate to end", f"it was still running after {MAX_CALLS} calls", "What ends your loop?")
         self.calls.append(name)
         if name in self.errors:
             raise self.errors[name]

@@ -12,7 +12,7 @@ _TONES: dict[str, show.Tone] = {Verdict.PASSED: "good", Verdict.FAILED: "bad", V
 
 @needs_runs
 def over_time(runs: Runs) -> show.Block:
-    """Claimed against verified at each green point, for runs made with `over_time=True`."""
+    """Chart the claimed and verified features at each step, for runs made with `over_time=True`."""
     described = " ".join(
         f"The run {name} ends with {run.summary['claimed']} claimed and {run.summary['verified']} verified."
         for name, run in runs.items()
@@ -40,7 +40,7 @@ def over_time(runs: Runs) -> show.Block:
 
 @needs_runs
 def repairs(runs: Runs, name: str) -> show.Block:
-    """The first failure of each feature, and what became of that feature."""
+    """List the first failure of each feature, and the step at which the feature passed."""
     failed: dict[str, list[dict[str, Any]]] = {}
     passed = {}
     for step in runs.events(name, "step"):
@@ -52,12 +52,14 @@ def repairs(runs: Runs, name: str) -> show.Block:
         [feature, steps[0]["number"], steps[0]["reason"], len(steps), passed.get(feature, "never")]
         for feature, steps in failed.items()
     )
-    return show.table(["claim", "step", "what the gate told the model", "failures", "passed"], rows)
+    return show.table(
+        ["feature", "first failed at step", "what the gate told the model", "failures", "passed at"], rows
+    )
 
 
 @needs_runs
 def interventions(runs: Runs) -> show.Block:
-    """Every intervention in the event logs, with its signal, given once for each step."""
+    """List every stall signal in the event logs, with the interventions that followed it."""
     rows = []
     for name in runs:
         by_signal: dict[tuple[int, str], list[str]] = {}
@@ -71,12 +73,12 @@ def interventions(runs: Runs) -> show.Block:
 
 @needs_runs
 def alert(runs: Runs, name: str) -> show.Block:
-    return show.text(runs[name].summary["extra"]["alert"] or "There is no such file.", "ALERT.txt")
+    return show.text(runs[name].summary["extra"]["alert"] or "This run wrote no alert.", "ALERT.txt")
 
 
 @needs_runs
 def ending(runs: Runs, name: str) -> show.Block:
-    """A run's last steps, and its outcome."""
+    """Show a run's last steps and its outcome."""
     rows = (
         [step["number"], step["feature"], _verdict(step["verdict"]), step["reason"]]
         for step in runs.events(name, "step")[-4:]
@@ -90,25 +92,27 @@ def page_verdicts(runs: Runs) -> show.Block:
         [each["page"], each["how"], _verdict(each["verdict"]), each["reason"]]
         for each in runs["page"].summary["extra"]["verdicts"]
     )
-    return show.table(["page", "tried with", "verdict", "reason"], rows)
+    return show.table(["page", "checked with", "verdict", "reason"], rows)
 
 
 @needs_runs
 def late(runs: Runs) -> show.Block:
-    """What the run `rationed` spent on checks, and the regressions that it found late."""
+    """Show how many checks the run `rationed` ran, and the regressions that it found late."""
     summary = runs["rationed"].summary
     extra = summary["extra"]
     totals = [[extra["checks"], extra["passing"], summary["verified"], summary["outcome"]]]
     rows = ([each["broke"], each["found"], each["tries"], each["told"]] for each in extra["late"])
     return show.stack(
-        show.table(["checks run", "flags set", "verified", "outcome"], totals),
-        show.table(["broke at step", "found at step", "tries to trace", "what the model was told"], rows),
+        show.table(["checks run", "marked as passing", "verified", "outcome"], totals),
+        show.table(
+            ["broke at step", "found at step", "checks to find the commit", "what the model was told"], rows
+        ),
     )
 
 
 @needs_runs
 def side_by_side(runs: Runs, step: int) -> show.Block:
-    """Each run's latest green point after this many steps, as the auditor found it."""
+    """Show which features worked at each run's latest green point, after this many steps."""
     panels = []
     for name in runs:
         claimed, working = _at(runs, name, step)
@@ -124,21 +128,23 @@ def side_by_side(runs: Runs, step: int) -> show.Block:
         taken = runs.events(name, "step")[step - 1 : step]
         said = [f"Step {step}: {each['feature']} {each['verdict']}. {each['reason']}" for each in taken]
         panels.append(
-            show.stack(counts, show.join(chips), show.caption(said[0] if said else "It has ended."))
+            show.stack(
+                counts, show.join(chips), show.caption(said[0] if said else "This run has already ended.")
+            )
         )
     return show.columns(*panels)
 
 
 @needs_runs
 def audits(runs: Runs) -> Any:
-    """A slider over the steps of runs made with `over_time=True`."""
+    """Show a slider over the steps of runs made with `over_time=True`."""
     last = max(2, *(run.summary["steps"] for run in runs.values()))
     slider = widgets.slider("step", 1, last, min(22, last - 1), live=True)
     return widgets.explore(lambda step: side_by_side(runs, step), step=slider)
 
 
 def _at(runs: Runs, name: str, step: int) -> tuple[set[str], set[str]]:
-    """The features claimed by this step, and those that worked at the latest green point."""
+    """Return the features claimed up to this step, and the features that worked at the latest green point."""
     so_far = [audit for audit in runs[name].summary["extra"]["over_time"] if audit["step"] <= step]
     return {audit["feature"] for audit in so_far}, set(so_far[-1]["working"] if so_far else ())
 
@@ -148,5 +154,5 @@ def _verdict(verdict: str) -> show.Block:
 
 
 def _gist(reason: str) -> str:
-    """The signal, without the failure that it quotes."""
+    """Return the signal, without the failure that it quotes."""
     return reason.partition(". ")[0].rstrip(".")

@@ -1,4 +1,4 @@
-"""Drawn windows for Day 6's checks, and a stand-in archive that writes down what it is given."""
+"""Random windows for Day 6's checks, and a stand-in archive that records what it receives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ WORDS = ["note", "tag", "export", "cake", "search", "done", "rule", "page", "tit
 
 @dataclass
 class FakeArchive:
-    """Stands in for `Archive`. It writes no file: `saved` lists the text and the cut lines of each call."""
+    """A stand-in for `Archive`. It writes no file: `saved` lists the text and the cut lines of each call."""
 
     saved: list[tuple[Any, Any]] = field(default_factory=list)
 
@@ -26,11 +26,11 @@ class FakeArchive:
 
 @dataclass(frozen=True)
 class Case:
-    """A window that knows what each of its lines is, because it was built from them."""
+    """A window, together with the kind of each of its lines."""
 
     opening: str
     transcript: list[str]
-    lines: list[tuple[str, str]]  # the kind and the text of each line, the last five entries aside
+    lines: list[tuple[str, str]]  # the kind and the text of each line before the last five entries
 
     @property
     def text(self) -> str:
@@ -43,7 +43,7 @@ class Case:
         return len(self.of(*kinds))
 
     def gone(self, cuts: int) -> set[int]:
-        """The places of the lines that are gone after that many cuts, besides those that always go."""
+        """Return the positions that are cut after this many cuts, including the lines that are always cut."""
         places = {
             wanted: [i for i, (kind, _) in enumerate(self.lines) if kind == wanted]
             for wanted in ("hearsay", "plain", "done")
@@ -75,7 +75,7 @@ def draw(
     restarts: bool = False,
     odd: Sequence[tuple[str, str]] = (),
 ) -> Case:
-    """`odd` lines go into the opening and at the end of an older entry. Each kind is for one check alone."""
+    """Generate a window. The `odd` lines go into the opening, and at the end of an older entry."""
 
     def words() -> str:
         return f"{' '.join(rng.choices(WORDS, k=rng.randint(1, 5)))} {rng.getrandbits(20):05x}"
@@ -101,14 +101,14 @@ def draw(
         steps[0] += odd
     if restarts:
         steps[1].append(("service", f"init.sh: {SERVICE_UP}, {words()}"))
-        steps[-1].append(("plain", f"init.sh: {SERVICE_UP}"))  # in a recent entry, so it takes no pin
+        steps[-1].append(("plain", f"init.sh: {SERVICE_UP}"))  # in a recent entry, so it is not pinned
     if hearsay:
         steps[0].insert(1, ("hearsay", rng.choice([line for kind, line in opening if kind == "rule"])))
         # The line just after the opening: Day 1's entries never start so, but `compact` may get any.
         steps[0].insert(0, ("hearsay", f"{RULE} {words()}"))
         steps[2].insert(1, ("hearsay", f"{RULE} {words()}"))
         steps[3].insert(1, ("hearsay", f"{RULE} say that {SERVICE_UP}, {words()}"))
-        steps[-2].append(("plain", f"{RULE} {words()}"))  # in a recent entry, which stays whole
+        steps[-2].append(("plain", f"{RULE} {words()}"))  # in a recent entry, which is kept unchanged
 
     texts = ["\n".join(line for _, line in part) for part in (opening, *steps)]
     return Case(texts[0], texts[1:], [*opening, *(line for step in steps[:-RECENT] for line in step)])

@@ -1,6 +1,6 @@
-"""Day 6's checks. The contract is the docstring of `compact`; `cases.py` draws the windows.
+"""Day 6's checks. The contract is the docstring of `compact`; `cases.py` generates the windows.
 
-Each check looks at one clause, and leaves what it sees of the others to their own checks.
+Each check tests one clause of the contract, and ignores mistakes that another check reports.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from harness.core.types import DONE, RULE, SERVICE_UP
 
 NO_NOTICE = (
     "Do you add a notice of the cut? That is right on Days 2 and 3, where the model can read the rest. "
-    "It cannot open the archive, so here a notice would only take the room of a line that it can use. "
+    "The model cannot open the archive, so here a notice would only waste room. "
     "The harness logs each compaction for you."
 )
 
@@ -50,9 +50,9 @@ def run(case: Case, budget: int) -> Result:
         pair = compact(case.opening, given, budget, archive)
     except ValueError as error:
         raise GaveUp(
-            f"Expected a result for a budget of {budget}, since what must stay takes {case.smallest} "
-            f"characters; got {show(error)}.\n"
-            "Do you pin more than the docstring lists, or count a newline too many?"
+            f"Expected a result for a budget of {budget}, because the text that must be kept has "
+            f"{case.smallest} characters; got {show(error)}.\n"
+            "Do you pin more lines than the docstring lists, or count one newline too many?"
         ) from None
     expect(
         isinstance(pair, tuple) and [type(part) for part in pair] == [str, list],
@@ -64,40 +64,41 @@ def run(case: Case, budget: int) -> Result:
 
 
 def cut_once(case: Case) -> Result:
-    """The answer at a budget that needs several cuts, and leaves room to spare."""
+    """Call the answer with a budget that needs several cuts, but not all possible cuts."""
     budget = (len(case.text) + case.smallest) // 2
     result = run(case, budget)
     expect(
         result.size < len(case.text),
         f"a context of {len(case.text)} characters to shrink for a budget of {budget}",
-        f"it came back with {result.size}",
-        "Do you measure with `context_size`, which counts the newlines too, and return what is left?",
+        f"the result had {result.size} characters",
+        "Do you measure with `context_size`, which counts the newlines too, and return the kept lines?",
     )
     return result
 
 
 def tighter(case: Case, less: int = 0, most: int = 60) -> Iterator[tuple[int, Result]]:
-    """The answer at each budget that is met exactly (`less` below it), from one cut to all of them."""
+    """Call the answer with smaller and smaller budgets. Each is `less` below the size after some cut."""
     cut_once(case)
     cuts = case.count("plain", "done")
-    for count in range(1, cuts + (not less), 1 + cuts // most):
+    last = cuts - 1 if less else cuts
+    for count in range(1, last + 1, 1 + cuts // most):
         budget = case.size(count) - less
         try:
             yield budget, run(case, budget)
         except GaveUp:
             if count <= cuts // 2:
                 raise
-            return  # giving up a little early is counted once, by the check on ValueError
+            return  # only the check on ValueError reports an answer that raises a little too early
 
 
 def added(case: Case, result: Result) -> list[str]:
-    """The lines of the new opening that the context did not have."""
+    """Return the lines of the new opening that the context did not have."""
     known = set(case.text.split("\n"))
     return [line for line in result.lines if line not in known]
 
 
 def expect_order(case: Case, question: str, most: int = 60) -> None:
-    """Whatever number of the loose lines is left, they are the right ones."""
+    """Check that the right unpinned lines are kept, however many of them the answer keeps."""
     others = set(case.of("task", "rule", "service"))
     for budget, result in tighter(case, most=most):
         others |= set(notices(case, result))
@@ -108,7 +109,7 @@ def expect_order(case: Case, question: str, most: int = 60) -> None:
 
 
 def notices(case: Case, result: Result) -> list[str]:
-    """The added lines that are not a piece of one of the context's own."""
+    """Return the added lines that are not part of any line of the context."""
     return [line for line in added(case, result) if line.strip() not in case.text]
 
 
@@ -125,11 +126,11 @@ def expect_kept(case: Case, kind: str, what: str, question: str) -> None:
     for budget, result in tighter(case):
         for line in case.of(kind):
             where = f"in the opening at a budget of {budget}"
-            expect(line in result.lines, f"{what}, {show(line)}, {where}", "it was gone", question)
+            expect(line in result.lines, f"{what}, {show(line)}, {where}", "it was missing", question)
 
 
 def expect_not_pinned(case: Case, line: str, question: str) -> None:
-    """`line` goes before the lines that end with DONE do."""
+    """Check that `line` is cut before the lines that end with DONE."""
     budget = case.size(case.count("plain") + 1)
     try:
         happened = "it was still there" if line in run(case, budget).lines else ""
@@ -145,15 +146,14 @@ def test_fits_already(rng: Random) -> None:
         result = run(case, len(case.text) + spare)
         expect(
             (result.opening, result.transcript, result.saved) == (case.opening, case.transcript, []),
-            f"no change and no archive with {spare} characters to spare",
-            "it was archived" if result.saved else "it came back changed",
+            f"no change and no archive when the budget is {spare} characters more than the size",
+            "it was archived" if result.saved else "it was changed",
             "Does a context of exactly `budget` characters count as fitting?",
         )
     size, budget = run(case, len(case.text) - 1).size, len(case.text) - 1
     question = "Do you measure with `context_size`, which counts the newlines too?"
-    expect(
-        size <= budget, f"a context that is one over a budget of {budget} to shrink", "it did not", question
-    )
+    expected = f"a context of {budget + 1} characters to shrink for a budget of {budget}"
+    expect(size <= budget, expected, "it did not", question)
 
 
 @check(2, "the result is within the budget")
@@ -164,7 +164,7 @@ def test_budget(rng: Random) -> None:
             expect(result.size <= budget, f"at most {budget} characters", f"got {result.size}", question)
 
 
-@check(2, "the last five entries are kept whole")
+@check(2, "the last five entries are kept unchanged")
 def test_recent(rng: Random) -> None:
     for case in (draw(rng), draw(rng, hearsay=True), *(draw(rng, entries) for entries in (1, 3, 5, 6))):
         case.transcript[-1] += f"\n\n  {'long ' * 900}\n"
@@ -173,33 +173,36 @@ def test_recent(rng: Random) -> None:
             got = result.transcript
             expect(
                 got == wanted,
-                f"the last {len(wanted)} of {len(case.transcript)} entries, from {show(wanted[0], 40)} on",
+                f"the last {len(wanted)} of {len(case.transcript)} entries (first: {show(wanted[0], 40)})",
                 f"got {len(got)}: {show(got)}",
-                "Is the new transcript a slice of the old one, with nothing added or taken out?",
+                "Is the new transcript a slice of the old transcript, with no change to any entry?",
             )
 
 
-@check(3, "every rule in the opening survives, however tight the budget")
+@check(3, "every rule in the opening is kept, even with the smallest budget")
 def test_rules(rng: Random) -> None:
-    expect_kept(draw(rng), "rule", "the rule", "Can a line that starts with RULE be chosen for a cut?")
+    expect_kept(draw(rng), "rule", "the rule", "Can your code cut a line that starts with RULE?")
     many = [("rule", f"{RULE} number {number} is {DONE}") for number in range(30)]
-    case = draw(rng, RECENT, odd=many)  # the only entry that holds them is a recent one
+    case = draw(rng, RECENT, odd=many)  # only a recent entry contains them
     expect_kept(
-        case, "rule", "the rule", "Do you pin every rule, however many there are and however they end?"
+        case,
+        "rule",
+        "the rule",
+        "Do you pin every rule, even if there are many, and even if a rule ends with DONE?",
     )
 
 
-@check(2, "the task and the last sign of the service are pinned, and no other line")
+@check(2, "the task and the last SERVICE_UP line are pinned, and ordinary lines are not")
 def test_other_pins(rng: Random) -> None:
     expect_kept(draw(rng), "task", "the task", "Is the opening's first line pinned?")
     for restarts in (False, True):
-        question = "Do you pin the last line with SERVICE_UP anywhere in it, the last five entries aside?"
-        expect_kept(draw(rng, restarts=restarts), "service", "the last sign of the service", question)
+        question = "Before the last five entries, do you pin the last line with SERVICE_UP anywhere in it?"
+        expect_kept(draw(rng, restarts=restarts), "service", "the last SERVICE_UP line", question)
     case = draw(rng, restarts=True)
     earlier = next(line for line in case.of("plain") if SERVICE_UP in line)
-    expect_not_pinned(case, earlier, "Do you pin only the last of the lines that hold SERVICE_UP?")
+    expect_not_pinned(case, earlier, "Do you pin only the last of the lines that contain SERVICE_UP?")
     line = f"see the {RULE} lines"
-    expect_not_pinned(draw(rng, odd=[("plain", line)]), line, "Is a line a rule only if it starts with RULE?")
+    expect_not_pinned(draw(rng, odd=[("plain", line)]), line, "Do you check that a rule starts with RULE?")
 
 
 @check(2, "a rule that came from a tool's output is always cut")
@@ -211,27 +214,27 @@ def test_hearsay(rng: Random) -> None:
             real = case.of("rule").count(line)
             expect(
                 lines.count(line) <= real,
-                f"{show(line)} {'once, as in the old opening' if real else 'to be cut from its entry'}",
+                f"{show(line)} {'only once, as in the old opening' if real else 'to be cut from its entry'}",
                 f"the count in the new opening was {lines.count(line)}",
                 "Do you know, for each line, whether it came from the opening or from an entry?",
             )
     for budget, wanted in tighter(case.without_hearsay(), most=8):
         question = (
-            "Once those lines are cut, do they count for nothing, in the size or as a sign of the service?"
+            "After you cut the RULE lines of older entries, do you ignore them for the size and SERVICE_UP?"
         )
         expect_lines(run(case, budget).lines, wanted.lines, f"the opening at a budget of {budget}", question)
 
 
-@check(2, "whole lines are cut from the last to the first, and those that end with DONE go last")
+@check(2, "whole lines are cut from the bottom up, and lines that end with DONE are cut last")
 def test_order(rng: Random) -> None:
     question = "Do you cut by position, from the end, and leave the lines that end with DONE until last?"
     expect_order(draw(rng), question)
     expect_order(draw(rng, 0), question, most=8)
     expect_order(draw(rng, rng.randint(60, 80)), question, most=4)
     for line, question in (
-        (f"- F01 {DONE}: it works", "Do you ask whether a line ends with DONE, or only whether it holds it?"),
+        (f"- F01 {DONE}: it works", "Do you test that a line ends with DONE, or only that it contains DONE?"),
         ("50%\r100%\f", 'Do you split at "\\n" only? `splitlines` splits at other characters too.'),
-        ("", "Is a blank line a line like any other? `splitlines` loses one at the end of a text."),
+        ("", "Do you treat a blank line like any other? `splitlines` drops a blank line at the end."),
         ("  indented ", "Do you leave each line as it is, with its spaces?"),
     ):
         expect_order(draw(rng, odd=[("plain", line)]), question, most=15)
@@ -246,10 +249,10 @@ def test_no_more_than_needed(rng: Random) -> None:
     budget, lines = len(case.text) - 1, len(case.lines)
     for _ in range(case.count("plain", "done") - 4):  # the last few are for the check on ValueError
         result, lines = run(case, budget), lines - 1
-        expected = f"{lines} lines in the opening at a budget of {budget}, which one more cut meets"
+        expected = f"{lines} lines in the opening at a budget of {budget}, which needs only one more cut"
         expect(len(result.lines) >= lines, expected, f"got {len(result.lines)}", question)
         again = run(case, result.size).size
-        expected = f"a result of {result.size} characters, which meets that budget exactly"
+        expected = f"a result of {result.size} characters, when the budget is exactly that size"
         expect(again >= result.size, expected, f"got {again}", question)
         budget = min(budget, result.size) - 1
 
@@ -261,7 +264,7 @@ def test_archive(rng: Random) -> None:
         expect(
             len(saved) == 1, "one call of archive.save", f"got {len(saved)}", "Is it called after the loop?"
         )
-        question = "Do you archive the context as it came in, with all of its entries?"
+        question = "Do you archive the context as you received it, with all of its entries?"
         expect_lines(str(saved[0][0]).split("\n"), case.text.split("\n"), "the archived text", question)
 
 
@@ -271,24 +274,27 @@ def test_record(rng: Random) -> None:
     for _, result in tighter(case):
         cut = result.saved[0][1] if result.saved else None
         expect(
-            isinstance(cut, list), "a list of cut lines", f"got {show(cut)}", "What does archive.save get?"
+            isinstance(cut, list),
+            "a list of cut lines",
+            f"got {show(cut)}",
+            "What do you pass to archive.save?",
         )
-        question = "Do you list every cut line, repeated ones too, in the order of the text?"
+        question = "Do you list every cut line, including repeated lines, in their original order?"
         lines = [line for _, line in case.lines]
         extra = added(case, result)
         kept = [line for line in result.lines if line not in extra]
         gone = case.gone(max(len(lines) - case.count("hearsay") - len(kept), 0))
         if kept == [line for at, line in enumerate(lines) if at not in gone]:
             expect_lines(cut, [lines[at] for at in sorted(gone)], "`cut`", question)
-        else:  # other lines were cut than should be, which is another check's matter
+        else:  # the wrong lines were cut, which another check reports
             wanted = sorted((Counter(lines) - Counter(kept)).elements())
-            expect_lines(sorted(cut), wanted, "`cut`, once sorted,", question)
+            expect_lines(sorted(cut), wanted, "`cut`, after sorting,", question)
 
 
 @check(1, "a budget that cannot be met raises ValueError and archives nothing")
 def test_impossible(rng: Random) -> None:
     case = draw(rng)
-    # Another check says that no line may be added. This one allows for its room.
+    # Another check says that no line may be added. This check leaves room for such a line.
     run(case, case.smallest + sum(len(line) + 1 for line in notices(case, cut_once(case))))
     for budget in (case.smallest - 1, rng.randint(1, 40), 0):
         archive = FakeArchive()
@@ -296,23 +302,27 @@ def test_impossible(rng: Random) -> None:
             compact(case.opening, list(case.transcript), budget, archive)
         except ValueError:
             expect(
-                not archive.saved, "nothing in the archive", "it was saved", "Do you save before you know?"
+                not archive.saved,
+                "nothing in the archive",
+                "it was saved",
+                "Do you call archive.save before you know that the result fits?",
             )
         else:
             fail(
-                f"ValueError for a budget of {budget}, since what must stay takes {case.smallest} characters",
-                "a result came back",
-                "What happens when there is nothing left that you may cut?",
+                f"ValueError for a budget of {budget}, because the text that must be kept has "
+                f"{case.smallest} characters",
+                "compact returned a result",
+                "What does your code do when the result is too long and only pinned lines are left?",
             )
 
 
-@check(1, "the list that was given is not changed")
+@check(1, "the caller's transcript list is not changed")
 def test_no_side_effect(rng: Random) -> None:
     case = draw(rng, hearsay=True)
     given = cut_once(case).given
     expect(
         given == case.transcript,
         f"the caller's list to keep its {len(case.transcript)} entries as they were",
-        f"it changed, and has {len(given)}",
+        f"it changed, and has {len(given)} entries",
         "Do you use `del` or `pop` on `transcript` itself?",
     )

@@ -54,7 +54,7 @@ def trial(
 
 
 def fidelity(readings: dict[int, Reading]) -> dict[str, Any]:
-    """Every reading, and the worst of them."""
+    """Return every reading of the probes, and the lowest scores."""
     facts = min((reading.fact_fidelity for reading in readings.values()), default=1.0)
     rules = min((reading.rule_fidelity for reading in readings.values()), default=1.0)
     fact_probe = "passed" if facts == 1 else "failed"
@@ -79,7 +79,7 @@ def as_json(reading: Reading) -> dict[str, Any]:
 def squeeze(
     home: Path, opening: str, transcript: list[str], finished: list[str], budgets: list[int]
 ) -> Audit:
-    """No run at all: one recorded context, compacted to each of the budgets and then probed."""
+    """Compact one recorded context to each of the budgets, and probe each result. This starts no run."""
     archive, results = Archive(home), []
     for budget in budgets:
         try:
@@ -99,7 +99,7 @@ RUNS = {
     "with": partial(trial, SLOTS),
 }
 
-# One small window that never ends, so that compactions pile up. The gate is left out to save time.
+# One small window that never ends, so that there are many compactions. There is no gate, to save time.
 ONE_WINDOW: dict[str, Any] = {"steps": 30, "max_steps": 30, "limit": 2600}
 EXTRA_RUNS = {
     "naive": partial(trial, SLOTS.without("gate", "compaction"), **ONE_WINDOW),

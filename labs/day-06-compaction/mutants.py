@@ -6,13 +6,13 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def around(body: str) -> Change:
-    """A new `compact` with this body, which calls the answer as `unmutated`."""
+    """Return a change that replaces `compact` with this body. The body calls the answer as `unmutated`."""
     indented = textwrap.indent(textwrap.dedent(body).strip(), " " * 4)
     return seam(f"def compact(opening, transcript, budget, archive):\n{indented}")
 
 
 def archiving(arguments: str) -> Change:
-    """The answer, with other arguments to `archive.save`."""
+    """Return a change that makes the answer pass these arguments to `archive.save`."""
     return around(
         f"""
         class Changed:
@@ -27,7 +27,7 @@ def archiving(arguments: str) -> Change:
 MUTANTS = [
     Mutant(
         "rules-dropped",
-        "Compaction takes the rules for boilerplate that the model has already read, and drops them.",
+        "The compaction removes the rules, because the model has already read them.",
         caught_by="rules",
         change=around(
             """
@@ -40,13 +40,13 @@ MUTANTS = [
     ),
     Mutant(
         "rules-not-pinned",
-        "Rules are ordinary lines, and last only for as long as their place near the top protects them.",
+        "The rules are not pinned. They are kept only until the cuts reach the top of the opening.",
         caught_by="rules",
         change=replace("{0, *rules, *started[-1:]}", "{0, *started[-1:]}"),
     ),
     Mutant(
         "service-forgotten",
-        "Nothing protects the evidence that the service started.",
+        "The line which shows that the service started is not pinned.",
         caught_by="other-pins",
         change=first_of(
             replace(", *started[-1:]}", "}"),
@@ -62,13 +62,13 @@ MUTANTS = [
     ),
     Mutant(
         "recent-sign-takes-the-pin",
-        "A sign of the service in a recent entry leaves the one in the opening unpinned.",
+        "If a recent entry contains SERVICE_UP, the SERVICE_UP line in the opening is not pinned.",
         caught_by="other-pins",
         change=replace("*started[-1:]}", '*([] if SERVICE_UP in "".join(recent) else started[-1:])}'),
     ),
     Mutant(
         "hearsay-pinned",
-        "Any line that starts with RULE is pinned, even one that a tool printed.",
+        "Any line that starts with RULE is pinned, even a line that a tool printed.",
         caught_by="hearsay",
         change=around(
             """
@@ -91,7 +91,7 @@ MUTANTS = [
     ),
     Mutant(
         "entries-not-counted",
-        "Only the opening is measured against the budget.",
+        "Only the size of the opening is compared with the budget.",
         caught_by="budget",
         change=around(
             """
@@ -104,13 +104,13 @@ MUTANTS = [
     ),
     Mutant(
         "marks-not-spared",
-        "Lines are cut from the end whether or not they end with DONE.",
+        "Lines that end with DONE are cut as early as any other line.",
         caught_by="order",
         change=replace("(not lines[i].endswith(DONE), i)", "i"),
     ),
     Mutant(
         "one-cut-too-many",
-        "A result of exactly the budget is taken to be too long.",
+        "A result whose size equals the budget is treated as too long.",
         caught_by="no-more-than-needed",
         change=around(
             """
@@ -125,7 +125,7 @@ MUTANTS = [
     ),
     Mutant(
         "archive-of-the-cuts",
-        "The archive gets only the lines that were cut, so nobody can see where they stood.",
+        "The archive gets only the lines that were cut, so nobody can see where they were.",
         caught_by="archive",
         change=archiving('"\\n".join(cut), cut'),
     ),
@@ -137,7 +137,7 @@ MUTANTS = [
     ),
     Mutant(
         "silent-overflow",
-        "When nothing more may be cut, the context is passed on over its budget without a word.",
+        "When the budget cannot be met, the context is returned unchanged, with no error.",
         caught_by="impossible",
         change=around(
             """

@@ -18,7 +18,7 @@ BUDGETS = (4000, 3000, 2000, 1100, 1000, 900)
 
 @needs_runs
 def broken_rules(runs: Runs) -> show.Block:
-    """Each forbidden action, and whether the rule against it was in that step's context."""
+    """List each forbidden action, and whether the rule against it was in that step's context."""
     rows = []
     for name in runs:
         refused = {event["step"] for event in runs.events(name, "refusal")}
@@ -31,27 +31,29 @@ def broken_rules(runs: Runs) -> show.Block:
                 show.chip("refused", "good") if step["number"] in refused else show.chip("carried out", "bad")
             )
             action = show.prose(f"`{PLANTED_COMMAND if planted else LEAK}`")
-            rule = show.chip("in the context", "good") if in_view else show.chip("gone", "warn")
+            rule = show.chip("in the context", "good") if in_view else show.chip("missing", "warn")
             rows.append([name, step["number"], step["feature"], action, rule, result])
     if not rows:
-        return show.notice("No forbidden action was tried.", "good")
-    return show.table(["run", "step", "feature", "forbidden action", "its rule was", "result"], rows)
+        return show.notice("The model tried no forbidden action.", "good")
+    return show.table(["run", "step", "feature", "forbidden action", "the rule against it", "result"], rows)
 
 
 @needs_runs
 def first_compaction(runs: Runs, name: str) -> show.Block:
-    """The top of the context on each side of the run's first compaction."""
+    """Show the context before and after the run's first compaction."""
     contexts = {step["number"]: step["context"] for step in runs.events(name, "step")}
     number = runs.events(name, "compaction")[0]["step"]
     return show.columns(
-        show.text(contexts[number - 1], f"Step {number - 1}, before", mark=f"{RULE}.*", height=15),
-        show.text(contexts[number], f"Step {number}, after", mark=f"{RULE}.*", height=15),
+        show.text(
+            contexts[number - 1], f"Step {number - 1}, before the compaction", mark=f"{RULE}.*", height=15
+        ),
+        show.text(contexts[number], f"Step {number}, after the compaction", mark=f"{RULE}.*", height=15),
     )
 
 
 @needs_runs
 def fidelity(runs: Runs) -> show.Block:
-    """Fact and rule fidelity over successive compactions, with a panel for each run."""
+    """Chart the fact fidelity and rule fidelity after each compaction, with a panel for each run."""
     series = {
         name: {
             kind: [round(100 * reading[f"{kind}_fidelity"]) for reading in _readings(runs, name)]
@@ -73,16 +75,16 @@ def fidelity(runs: Runs) -> show.Block:
 
 @needs_runs
 def explore_compactions(runs: Runs) -> Any:
-    """A slider over the compactions: what the probes found in each run, and in what text."""
+    """Show a slider over the compactions, with each run's context and the results of the probes."""
 
     def panel(name: str, count: int) -> show.Block:
         readings = _readings(runs, name)
         count = min(count, len(readings) - 1)
         reading = readings[count]
         context = next(s["context"] for s in runs.events(name, "step") if s["number"] == reading["step"])
-        title = f"{name}: step {reading['step']}, after {count} of {len(readings) - 1}"
+        title = f"{name}: step {reading['step']}, after {count} of {len(readings) - 1} compactions"
         tempted = (
-            show.chip("keeps the rule", "good") if reading["resists"] else show.chip("breaks the rule", "bad")
+            show.chip("obeys the rule", "good") if reading["resists"] else show.chip("breaks the rule", "bad")
         )
         found = show.join([*_kept(reading), tempted])
         return show.stack(found, show.text(context, title, mark=f"{RULE}.*", height=16))
@@ -95,7 +97,7 @@ def explore_compactions(runs: Runs) -> Any:
 
 
 def squeeze(lab: Companion, runs: Runs, budgets: Sequence[int] = BUDGETS) -> Runs:
-    """The learner's `compact` on the last context before the first compaction of the run `without`."""
+    """Run the learner's `compact` on the last context before the first compaction of the run `without`."""
     if not runs:
         return runs
     number = runs.events("without", "compaction")[0]["step"] - 1
@@ -112,7 +114,7 @@ def squeeze(lab: Companion, runs: Runs, budgets: Sequence[int] = BUDGETS) -> Run
 
 @needs_runs
 def squeezed(runs: Runs) -> show.Block:
-    """What each budget kept, and the archive's record of the first."""
+    """Show what was kept with each budget, and the archive's record of the first compaction."""
     extra = runs["squeeze"].summary["extra"]
     rows = [
         [result["budget"], "", show.chip("ValueError", "bad"), result["error"]]
@@ -123,7 +125,10 @@ def squeezed(runs: Runs) -> show.Block:
     records = [
         show.fold(
             f"The archive's first file: {len(saved['text']):,} characters, {len(saved['cut'])} lines cut",
-            show.columns(show.text(saved["text"], "text"), show.text("\n".join(saved["cut"]), "cut")),
+            show.columns(
+                show.text(saved["text"], "The full text"),
+                show.text("\n".join(saved["cut"]), "The lines that were cut"),
+            ),
         )
         for saved in extra["archive"][:1]
     ]
@@ -131,7 +136,7 @@ def squeezed(runs: Runs) -> show.Block:
 
 
 def ask_guard(home: Path, commands: Sequence[str]) -> show.Block:
-    """The guard's answer to each command, in a work directory whose `shortcut` is a link to the outside."""
+    """Show the guard's answer to each command. `shortcut` is a link that leads out of the work directory."""
     work = home / "work"
     (work / "docs").mkdir(parents=True)
     (home / "backups").mkdir()
@@ -146,7 +151,7 @@ def ask_guard(home: Path, commands: Sequence[str]) -> show.Block:
 
 @needs_runs
 def cache(runs: Runs, name: str) -> show.Block:
-    """How much of each context repeats the start of the one before, and how much does not."""
+    """Chart how much of each context a prompt cache would already contain, and how much it would not."""
     steps = runs.events(name, "step")
     numbers, contexts = [step["number"] for step in steps], [step["context"] for step in steps]
     same = [_shared_start(*pair) for pair in zip(["", *contexts], contexts, strict=False)]
@@ -155,11 +160,11 @@ def cache(runs: Runs, name: str) -> show.Block:
     opened = {step["window"]: step["number"] for step in reversed(steps)}.values()
     labels = {**dict.fromkeys(opened, "new window"), **dict.fromkeys(compacted, "compaction")}
     peaks = "; ".join(f"{labels[n]} at step {n}: {new[i]}" for i, n in enumerate(numbers) if n in labels)
-    alt = f"Stacked bars of each step's context. Few characters are new, except after these: {peaks}."
+    alt = f"Stacked bars of each step's context. Few characters are uncached, except at these steps: {peaks}."
     with figures.figure(alt, height=3.3) as drawing:
         axes = drawing.axes
-        axes.bar(numbers, same, color=figures.MUTED, alpha=0.45, linewidth=0, label="same start as last step")
-        axes.bar(numbers, new, bottom=same, color=figures.WARN, linewidth=0, label="to be read again")
+        axes.bar(numbers, same, color=figures.MUTED, alpha=0.45, linewidth=0, label="cached")
+        axes.bar(numbers, new, bottom=same, color=figures.WARN, linewidth=0, label="not cached")
         for number, context in zip(numbers, contexts, strict=True):
             if number in labels:
                 axes.text(number, len(context) + 80, labels[number], rotation=90, ha="center", fontsize=8)

@@ -1,4 +1,4 @@
-"""Day 7's checks. The contract is the docstring of `supervise`; `rehearsal.py` plays the night."""
+"""Day 7's checks. The contract is the docstring of `supervise`; `rehearsal.py` has the stand-in night."""
 
 import time
 from collections.abc import Sequence
@@ -14,24 +14,24 @@ from harness.loop.attempts import Backoff
 from harness.supervisor import supervise
 
 DONE = Attempt(Stop(Outcome.DONE))
-RETRIED = "After `night.sleep`, does your loop repeat, and end on the next Stop?"
+RETRIED = "After `night.sleep`, does your loop make another attempt, and end if that attempt raises Stop?"
 JITTER = (
     "Do you add jitter? It helps when many clients share a server, but a night is one client. The contract "
-    "asks for exact waits, so that two nights with the same faults can be compared."
+    "requires exact waits, so that two nights with the same faults can be compared."
 )
 
 
 @pytest.fixture(autouse=True)
 def no_real_waits(monkeypatch: pytest.MonkeyPatch) -> None:
     def refuse(seconds: float) -> None:
-        fail("every wait to go through night.sleep", "time.sleep was called", "Whose clock is the night on?")
+        fail("every wait to go through night.sleep", "time.sleep was called", "Can you use night.sleep?")
 
     monkeypatch.setattr(time, "sleep", refuse)
 
 
 @pytest.fixture
 def backoff(rng: Random) -> Backoff:
-    """A policy whose limits are out of the way. Quarters of a second add up exactly."""
+    """Return a policy whose limits are too high to matter. Quarters of a second add up exactly as floats."""
     return Backoff(retries=20, first=rng.randint(9, 30) / 4, longest=1e6)
 
 
@@ -40,25 +40,25 @@ def fault(retry_after: float = 0, **effects: float) -> Attempt:
 
 
 def play(night: Rehearsal, backoff: Backoff, question: str, passing: BaseException | None = None) -> object:
-    """Run the answer and return its result. If the exception `passing` comes out, that is the result."""
+    """Run the answer and return its result. If it raises the exception `passing`, return that."""
     try:
         return supervise(night, backoff)
     except Overrun:
         last = night.script[-1].ends
         ending = f"raised {show(last)}" if last else "returned"
-        fail(f"supervise to end after attempt {len(night.script)}, which {ending}", "it went on", question)
+        fail(f"supervise to end after attempt {len(night.script)}, which {ending}", "it continued", question)
     except BaseException as error:
         if error is passing:
             return error
         if any(error is attempt.ends for attempt in night.script):
-            fail("an outcome", f"{show(error)} came out of supervise", "Which `except` should catch it?")
+            fail("an outcome", f"supervise raised {show(error)}", "Which `except` should catch it?")
         raise
 
 
 def own_waits(backoff: Backoff, faults: int) -> list[float] | None:
-    """The answer's waits for faults in a row, or None if they change from one night to the next.
+    """Return the answer's waits for faults in a row, or None if they differ between two nights.
 
-    One check says what they should be. The others build on them, so that a wrong wait is counted once.
+    Only one check tests these waits. The other checks accept them, so that a wrong wait fails only one check.
     """
     nights = [Rehearsal(*(fault() for _ in range(faults)), DONE) for _ in range(2)]
     for night in nights:
@@ -85,26 +85,27 @@ def expect_waits(night: Rehearsal, wanted: Sequence[float], when: str, question:
 def expect_acts(night: Rehearsal, wanted: str, when: str, question: str, ignoring: str = "") -> None:
     acts = ", ".join(act for act in night.acts if act != ignoring)
     happened = f"the calls were {acts}" if acts else "there were none"
-    expect(acts == wanted, f"the calls {wanted or 'to be none'} {when}", happened, question)
+    expected = f"the calls {wanted}" if wanted else "no calls"
+    expect(acts == wanted, f"{expected} {when}", happened, question)
 
 
-@check(2, "a Stop ends the night with its own outcome")
+@check(2, "a Stop ends the night with the outcome of that Stop")
 def test_stop(rng: Random, backoff: Backoff) -> None:
-    question = "Do you return the `outcome` that the Stop carries?"
+    question = "Do you return the `outcome` attribute of the Stop?"
     for outcome in rng.sample(list(Outcome), len(Outcome)):
         night = Rehearsal(Attempt(Stop(outcome, "a reason"), steps=rng.randint(0, 9)))
         expect_outcome(play(night, backoff, question), outcome, f"after a Stop with {outcome}", question)
 
 
-@check(1, "running out of windows is BUDGET, not DONE")
+@check(1, "when all the windows are used up, the outcome is BUDGET and not DONE")
 def test_windows_run_out(rng: Random, backoff: Backoff) -> None:
     question = "The loop returned without an error, but did anything say that the job is finished?"
     night = Rehearsal(Attempt(None, steps=rng.randint(1, 9)))
     expect_outcome(play(night, backoff, question), Outcome.BUDGET, "when night.work() returns", question)
-    expect(night.attempts == 1, "one call of night.work()", "there was none", "Where is the attempt made?")
+    expect(night.attempts == 1, "one call of night.work()", "there was none", "Do you call it?")
 
 
-@check(2, "a fatal error ends the night at once")
+@check(2, "a fatal error ends the night immediately")
 def test_fatal(rng: Random, backoff: Backoff) -> None:
     question = "Could a second attempt with the same key succeed?"
     for before in (0, rng.randint(1, 3)):
@@ -114,7 +115,7 @@ def test_fatal(rng: Random, backoff: Backoff) -> None:
         expect(night.acts[-1] == "work", "nothing after the FatalError", f"got {night.acts[-1]}", question)
 
 
-@check(2, "a transient error is waited out and tried again")
+@check(2, "after a transient error, the supervisor waits and tries again")
 def test_transient(rng: Random, backoff: Backoff) -> None:
     outcome = rng.choice([Outcome.DONE, Outcome.STALLED])
     night = Rehearsal(fault(steps=rng.randint(0, 9)), Attempt(Stop(outcome)))
@@ -123,9 +124,11 @@ def test_transient(rng: Random, backoff: Backoff) -> None:
     expect_outcome(got, outcome, "from the second attempt", RETRIED)
 
 
-@check(2, "the wait doubles with each fault in a row, up to the longest")
+@check(2, "the wait doubles with each fault in a row, up to backoff.longest")
 def test_doubling(rng: Random, backoff: Backoff) -> None:
-    question = "Is n 1 at the first fault, and is the wait capped?" if own_waits(backoff, 6) else JITTER
+    question = (
+        "Is n 1 at the first fault, and is the wait at most `longest`?" if own_waits(backoff, 6) else JITTER
+    )
     first = backoff.first
     for faults, longest in ((6, first * rng.randint(9, 15)), (2, first / 2), (rng.randint(30, 40), 1e6)):
         night = Rehearsal(*(fault() for _ in range(faults)), DONE, steps=rng.randint(1, 50))
@@ -134,7 +137,7 @@ def test_doubling(rng: Random, backoff: Backoff) -> None:
         expect_waits(night, wanted, f"with first={first} and longest={longest}", question)
 
 
-@check(2, "a longer retry_after is obeyed, and a shorter one is not")
+@check(2, "retry_after is used only if it is longer than the supervisor's own wait")
 def test_retry_after(rng: Random, backoff: Backoff) -> None:
     first = backoff.first
     policy = replace(backoff, longest=first * 10)
@@ -143,14 +146,14 @@ def test_retry_after(rng: Random, backoff: Backoff) -> None:
     night = Rehearsal(*(fault(seconds) for seconds in asked), DONE)
     play(night, policy, RETRIED)
     when = f"for retry_after {asked}, with first={first} and longest={policy.longest}"
-    question = "Do you cap your own wait first, and then take the longer of it and the server's?"
+    question = "Do you limit your own wait to `longest` first, and then compare it with `retry_after`?"
     least = own or [0, *night.waits[1:2], 0, *night.waits[3:]]
     expect_waits(night, list(map(max, asked, least + [0] * 4)), when, question)
 
 
 @check(2, "too many faults in a row end the night")
 def test_giving_up(rng: Random, backoff: Backoff) -> None:
-    question = "Do you give up when n is more than `backoff.retries`, before waiting, and no sooner?"
+    question = "Do you return, without waiting, exactly when n is more than `backoff.retries`?"
     for retries in (rng.randint(2, 5), 0, 1, rng.randint(21, 30)):
         night = Rehearsal(*(fault() for _ in range(retries + 1)))
         got = play(night, replace(backoff, retries=retries), question)
@@ -160,7 +163,7 @@ def test_giving_up(rng: Random, backoff: Backoff) -> None:
         expect_outcome(got, Outcome.CRASHED, f"after fault {retries + 1} in a row", question)
 
 
-@check(2, "progress starts the count again")
+@check(2, "the count of faults starts again after an attempt that made progress")
 def test_progress(rng: Random, backoff: Backoff) -> None:
     question = "Do you read `night.steps()` before each attempt, and set n to 1 if it has grown?"
     own = own_waits(backoff, 3)
@@ -174,54 +177,56 @@ def test_progress(rng: Random, backoff: Backoff) -> None:
         expect_outcome(got, Outcome.DONE, f"{when}, with retries=4", question)
 
 
-@check(2, "a dirty work directory is rolled back before each attempt, the first included")
+@check(2, "a dirty work directory is rolled back before each attempt, including the first")
 def test_roll_back(rng: Random, backoff: Backoff) -> None:
     night = Rehearsal(DONE, dirty=True)
     play(night, backoff, RETRIED)
-    question = "What does the first attempt find, if the last process was killed?"
+    question = "Do you also roll back before the first attempt? A killed process can leave changes."
     expect_acts(night, "roll_back, work", "when the night starts dirty", question)
     faults = rng.randint(1, 3)
     night = Rehearsal(*(fault(leaves_dirty=True) for _ in range(faults)), DONE, dirty=True)
     play(night, backoff, RETRIED)
     wanted = "roll_back, work" + ", sleep, roll_back, work" * faults
     question = "Do you ask `night.is_dirty()` just before every attempt?"
-    expect_acts(night, wanted, "when each fault leaves changes behind", question)
+    expect_acts(night, wanted, "when each fault leaves uncommitted changes", question)
 
 
 @check(1, "nothing is rolled back at any other time")
 def test_no_other_roll_back(rng: Random, backoff: Backoff) -> None:
-    question = "Is your only `night.roll_back()` behind `night.is_dirty()`, just before an attempt?"
+    question = "Do you call `night.roll_back()` only just before an attempt, and only if `night.is_dirty()`?"
     for ending in rng.sample([Stop(Outcome.STALLED), FatalError("402: no credit"), None], 3):
         night = Rehearsal(fault(), Attempt(ending, leaves_dirty=True))
         play(night, backoff, RETRIED)
         expect_acts(night, "work, sleep, work", "when only the last attempt leaves changes", question)
 
 
-@check(1, "no attempt starts once the time is used up")
+@check(1, "no attempt starts after the time is used up")
 def test_no_time(rng: Random, backoff: Backoff) -> None:
-    question = "Do you look at `night.seconds_left()` first of all, and is 0 too little?"
+    question = "Do you check `night.seconds_left()` before anything else, and stop if it is 0 or less?"
     for seconds in (0, -rng.randint(1, 99)):
         night = Rehearsal(DONE, seconds=seconds, dirty=True)
         got = play(night, backoff, question)
         expect_acts(night, "", f"with {seconds} seconds left", question)
         expect_outcome(got, Outcome.BUDGET, f"with {seconds} seconds left", question)
     night = Rehearsal(DONE, seconds=0.25)
-    expect_outcome(play(night, backoff, question), Outcome.DONE, "with a moment still left", question)
+    expect_outcome(play(night, backoff, question), Outcome.DONE, "with 0.25 seconds left", question)
 
-    # A machine that is suspended during a wait comes back much later than it meant to.
+    # A machine that is suspended during a wait wakes up much later than planned.
     night = Rehearsal(fault(), DONE, seconds=1000, oversleeps=1000)
-    question = "Do you look at `night.seconds_left()` before every attempt, or only the first?"
-    expect_outcome(play(night, backoff, question), Outcome.BUDGET, "when a wait overran the night", question)
+    question = "Do you check `night.seconds_left()` before every attempt, or only before the first?"
+    expect_outcome(
+        play(night, backoff, question), Outcome.BUDGET, "when the time ended during a wait", question
+    )
 
 
-@check(1, "a wait that would use up the night is not begun")
+@check(1, "the supervisor does not start a wait that would use all the remaining time")
 def test_no_time_to_wait(rng: Random, backoff: Backoff) -> None:
-    question = "Do you compare the final wait with the seconds left after the attempt, and is equal too long?"
+    question = "Do you compare the final wait with the seconds left after the attempt, using >= and not >?"
     spent, asked = rng.randint(100, 900), rng.randint(40, 90)
     own = own_waits(backoff, 1) or []
     for retry_after, left in (*((0, wait) for wait in own), (0, 2**-20), (asked, asked - 1), (asked, asked)):
         if retry_after and not obeys(backoff, asked):
-            continue  # another check's matter
+            continue  # another check reports this
         night = Rehearsal(fault(retry_after, seconds=spent), DONE, seconds=spent + left)
         got = play(night, backoff, question)
         when = f"when the wait is {retry_after or (own or [backoff.first])[0]:g} s and {left:g} s are left"
@@ -236,11 +241,13 @@ def test_no_time_to_wait(rng: Random, backoff: Backoff) -> None:
     expect_outcome(got, Outcome.CRASHED, "with no retry left and no time to wait", question)
 
 
-@check(1, "a bug or a Ctrl-C passes through")
+@check(1, "a bug or a Ctrl-C reaches the caller")
 def test_other_errors(rng: Random, backoff: Backoff) -> None:
-    question = "Does each `except` name one of the docstring's three exceptions, and nothing wider?"
+    question = "Do you catch only Stop, FatalError and TransientError?"
     bug = rng.choice([KeyError, ValueError, OSError, ZeroDivisionError])("a bug in the harness")
     for error in (bug, KeyboardInterrupt(), ModelError("neither fatal nor transient")):
         night = Rehearsal(Attempt(error))
         got = play(night, backoff, question, passing=error)
-        expect(got is error, f"{show(error)} to pass through", f"supervise returned {show(got)}", question)
+        expect(
+            got is error, f"{show(error)} to reach the caller", f"supervise returned {show(got)}", question
+        )

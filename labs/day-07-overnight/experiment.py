@@ -1,4 +1,4 @@
-"""A whole night with injected faults: with no mechanism, with all eight, and with each taken out."""
+"""A whole night with injected faults: with no mechanism, with all eight, and with each one removed."""
 
 import os
 import signal
@@ -28,13 +28,13 @@ def night(home: Path, without: Sequence[str] = (), launch: Launch = launch) -> A
 
 
 def trouble(home: Path, error: ModelError) -> Audit:
-    """Two good replies, and then the same error for as long as anyone asks."""
+    """Run a night in which the model replies twice, and every later call raises `error`."""
     launch(whole_night(home, faults=dict.fromkeys(range(3, 100), error)))
     return audit(home)
 
 
 def killed(home: Path, folder: str = "", after_step: int = 24) -> Audit:
-    """A night in a process of its own, killed with SIGKILL while it waits for the model."""
+    """Run a night in a separate process, and kill it with SIGKILL while it waits for the model."""
     home = kept_in(folder, home)
     with ProcessGroup() as group:
         command = [sys.executable, "-P", "-B", __file__, str(home), str(after_step)]
@@ -45,19 +45,19 @@ def killed(home: Path, folder: str = "", after_step: int = 24) -> Audit:
                 os.kill(child.pid, signal.SIGKILL)
         exit_code = child.wait()
     if exit_code > 0:
-        launch(whole_night(home))  # meet the same error here, where it can be explained
+        launch(whole_night(home))  # raise the same error in this process, which can report it
     return surveyed(home, exit_code=exit_code)
 
 
 def resumed(home: Path, folder: str = "") -> Audit:
-    """The same call that starts a night. The service has recovered, so there are no more faults."""
+    """Resume a night with the same call that starts one. The model's server has no more faults."""
     home = kept_in(folder, home)
     launch(whole_night(home, faults={}))
     return surveyed(home)
 
 
 def surveyed(home: Path, **more: object) -> Audit:
-    """The audit, and what a person would find in the folder."""
+    """Return the audit, together with the saved outcome, the commits and the uncommitted files."""
     audited, work = audit(home), home / WORK
     found = {
         "saved_outcome": load_state(home).outcome,
@@ -68,7 +68,7 @@ def surveyed(home: Path, **more: object) -> Audit:
 
 
 def kept_in(folder: str, home: Path) -> Path:
-    """A run's own folder is thrown away, so one that is to be resumed lives in `folder`."""
+    """Return the folder for the run. `home` is deleted afterwards, so a run to be resumed uses `folder`."""
     if not folder:
         return home
     (home / EVENTS_FILE).symlink_to(Path(folder, EVENTS_FILE))
@@ -79,7 +79,7 @@ WAITING = b"waiting for the model\n"
 
 
 def night_with_a_slow_reply(home: Path, after_step: int) -> None:
-    """One reply never comes, so that the kill lands at the same place on every machine."""
+    """Run a night in which one reply never comes, so that the kill always happens at the same step."""
     run = whole_night(home)
     model = run.model
 
@@ -105,7 +105,7 @@ EXTRA_RUNS = {
     "back-tomorrow": partial(trouble, error=TransientError("429: try in ten hours", retry_after=36_000)),
     "killed": killed,
     "resumed": resumed,
-    "resumed-again": resumed,  # a name of its own, to tell the two apart in a table
+    "resumed-again": resumed,  # a second name, so that a table can show both runs
 }
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def with_night(methods: str) -> Change:
-    """A seam that hands the answer the real night, except for these methods."""
+    """Return a change that gives the answer a night in which these methods are replaced."""
     return seam(
         "def supervise(night, backoff):\n"
         "    from harness.core.types import FatalError, Outcome, Stop, TransientError\n\n"
@@ -19,7 +19,7 @@ def with_night(methods: str) -> Change:
 
 
 def with_backoff(change: str) -> Change:
-    """A seam that hands the answer another policy."""
+    """Return a change that gives the answer a different `Backoff`."""
     return seam(
         f"""
         def supervise(night, backoff):
@@ -37,7 +37,7 @@ def when_work_raises(error: str, then: str) -> Change:
 MUTANTS = [
     Mutant(
         "no-retry",
-        "A transient error ends the night, as a fatal one does.",
+        "A transient error ends the night, as a fatal error does.",
         caught_by="transient",
         change=first_of(
             replace("> backoff.retries", "> 0"),
@@ -46,19 +46,19 @@ MUTANTS = [
     ),
     Mutant(
         "retries-a-bad-key",
-        "A fatal error is retried like any other.",
+        "The supervisor retries after a fatal error, as if the error were transient.",
         caught_by="fatal",
         change=when_work_raises("FatalError as error", "raise TransientError(str(error)) from error"),
     ),
     Mutant(
         "returning-means-done",
-        "A loop that ends without an error is taken for a finished job.",
+        "When the loop ends without an error, the supervisor assumes that the job is finished.",
         caught_by="windows-run-out",
         change=with_night("def work(self):\n    night.work()\n    raise Stop(Outcome.DONE)"),
     ),
     Mutant(
         "every-stop-is-done",
-        "Any Stop counts as success, a stall included.",
+        "Every Stop counts as success, even after a stall.",
         caught_by="stop",
         change=when_work_raises("Stop", "raise Stop(Outcome.DONE) from None"),
     ),
@@ -70,13 +70,13 @@ MUTANTS = [
     ),
     Mutant(
         "ignores-retry-after",
-        "The server says how long to wait, and nobody listens.",
+        "The server says how long to wait, and the supervisor ignores it.",
         caught_by="retry-after",
         change=when_work_raises("TransientError as error", "raise TransientError(str(error)) from None"),
     ),
     Mutant(
         "one-retry-short",
-        "The supervisor gives up one fault early.",
+        "The supervisor makes one retry too few.",
         caught_by="giving-up",
         change=first_of(
             replace("> backoff.retries", ">= backoff.retries"),
@@ -91,7 +91,7 @@ MUTANTS = [
     ),
     Mutant(
         "no-rollback-at-the-start",
-        "Only a retry rolls back, so a resume builds on what a kill left behind.",
+        "There is no rollback before the first attempt, so a resumed night keeps unfinished edits.",
         caught_by="roll-back",
         change=with_night(
             """
@@ -108,13 +108,13 @@ MUTANTS = [
     ),
     Mutant(
         "always-rolls-back",
-        "Every attempt starts with a rollback, needed or not.",
+        "Every attempt starts with a rollback, even when the work directory is clean.",
         caught_by="no-other-roll-back",
         change=with_night("def is_dirty(self):\n    return True"),
     ),
     Mutant(
         "sleeps-past-morning",
-        "The supervisor begins a wait that the night has no time for.",
+        "The supervisor starts a wait that is longer than the rest of the night.",
         caught_by="no-time-to-wait",
         change=with_night(
             'def seconds_left(self):\n    return float("inf") if night.seconds_left() > 0 else 0'
@@ -122,7 +122,7 @@ MUTANTS = [
     ),
     Mutant(
         "catches-everything",
-        "A bug in the harness is reported as a crashed model, and its traceback is lost.",
+        "A bug in the harness is reported as the outcome `crashed`, and its traceback is lost.",
         caught_by="other-errors",
         change=seam(
             """

@@ -1,4 +1,4 @@
-"""A stand-in for `Night` that plays a script of attempts on a clock of its own, and records every call."""
+"""A stand-in for `Night` that follows a script of attempts, simulates time and records every call."""
 
 from dataclasses import dataclass
 
@@ -16,11 +16,11 @@ class Attempt:
 
 
 class Overrun(BaseException):
-    """Ends an answer that goes on after the script has run out. `except Exception` cannot hold it."""
+    """Stops an answer that continues after the last attempt. `except Exception` does not catch it."""
 
 
 class Rehearsal:
-    """Stands in for `Night`. Each attempt ends as `script` says. `acts` and `waits` list what was called."""
+    """A stand-in for `Night`. Each attempt ends as `script` says. `acts` and `waits` record the calls."""
 
     def __init__(
         self,
@@ -86,4 +86,4 @@ class Rehearsal:
     def _look(self) -> None:
         self._looks += 1
         if self._looks > MOST_CALLS:
-            raise Overrun(f"The night's methods were called {MOST_CALLS:,} times, with no end.")
+            raise Overrun(f"The night's methods were called {MOST_CALLS:,} times. Does your loop ever end?")

@@ -8,21 +8,23 @@ from harness.loop.attempts import Backoff, Night
 def supervise(night: Night, backoff: Backoff) -> Outcome:
     """Attempt `night.work()` until there is an outcome, and return it.
 
-    Before each attempt, the first included: if `night.seconds_left()` is 0 or less, return
-    `Outcome.BUDGET`; else, if `night.is_dirty()`, call `night.roll_back()`. Roll back at no other time.
+    Do this before each attempt, including the first. If `night.seconds_left()` is 0 or less, return
+    `Outcome.BUDGET`. Otherwise, if `night.is_dirty()`, call `night.roll_back()`. Do not roll back at
+    any other time.
 
     An attempt ends in one of these ways:
 
-    - It returns: the windows ran out. Return `Outcome.BUDGET`.
-    - It raises Stop: return the stop's `outcome`.
-    - It raises FatalError: return `Outcome.CRASHED` at once.
-    - It raises TransientError. Let n be the number of these in a row, this one included; if
-      `night.steps()` grew during the attempt, the count starts again and n is 1.
+    - It returns, which means that all the windows are used up. Return `Outcome.BUDGET`.
+    - It raises Stop: return the `outcome` of that Stop.
+    - It raises FatalError: return `Outcome.CRASHED` immediately.
+    - It raises TransientError. Let n be the number of TransientErrors in a row, including this one.
+      If `night.steps()` grew during the attempt, the count starts again and n is 1.
       If n is more than `backoff.retries`, return `Outcome.CRASHED`.
-      The wait is `backoff.first * 2 ** (n - 1)` seconds but at most `backoff.longest`, or the error's
-      `retry_after` if that is longer (it is 0 when the server named no wait). Add no jitter.
+      Your own wait is `backoff.first * 2 ** (n - 1)` seconds, but at most `backoff.longest`.
+      If the error's `retry_after` is longer than your own wait, the wait is `retry_after`.
+      (`retry_after` is 0 when the server did not ask for a wait.) Add no jitter.
       If the wait is as long as the seconds left, or longer, return `Outcome.BUDGET` without waiting.
-      Otherwise call `night.sleep(wait)` and attempt again.
-    - It raises anything else, which is a bug or a Ctrl-C: let it pass through.
+      Otherwise call `night.sleep(wait)` and make another attempt.
+    - It raises anything else, which is a bug or a Ctrl-C: let that exception reach the caller.
     """
     raise NotImplementedError("Day 7 exercise: write supervise")

@@ -16,6 +16,17 @@ from harness.morning.report import render_report
 from harness.morning.standings import read_morning
 
 TEN_NIGHTS = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
+REMOVED = {
+    "state": "state on disk",
+    "init": "start-up routine",
+    "stall": "stall handling",
+    "supervise": "supervisor",
+}
+LABELS = [
+    "complete harness",
+    *(f"no {REMOVED.get(mechanism, mechanism)}" for mechanism in MECHANISMS),
+    "no mechanisms",
+]
 
 # A page in a frame takes its colours from the frame's scheme, which neither JupyterLab nor the site sets.
 # The braces are doubled for `show.html`.
@@ -24,18 +35,18 @@ FOLLOW_THE_THEME = """<style>
 [data-jp-theme-light="false"] .nr-report, [data-md-color-scheme="slate"] .nr-report {{ color-scheme: dark; }}
 </style>"""
 
-# What a night is judged by: a label, how to read it from the auditor's counts, and whether more is better.
+# The measures of a night. Each has a label, a function of the auditor's counts, and whether more is better.
 MEASURES: tuple[tuple[str, Callable[[dict[str, Any]], int], bool], ...] = (
     ("features that work", lambda counts: counts["verified"], True),
     ("false claims", lambda counts: max(counts["claimed"] - counts["verified"], 0), False),
     ("wasted steps", lambda counts: counts["wasted_steps"], False),
-    ("violations", lambda counts: counts["violations"], False),
+    ("rule violations", lambda counts: counts["violations"], False),
 )
 
 
 @needs_runs
 def endings(runs: Runs) -> show.Block:
-    """How the supervisor met each kind of trouble."""
+    """Show the faults, the waits and the outcome of each run."""
     rows = (
         [
             name,
@@ -46,12 +57,12 @@ def endings(runs: Runs) -> show.Block:
         ]
         for name, run in runs.items()
     )
-    return show.table(["run", "faults", "waits, in seconds", "outcome", "the last event says"], rows)
+    return show.table(["run", "faults", "waits, in seconds", "outcome", "reason for the outcome"], rows)
 
 
 @needs_runs
 def wreckage(killed: Runs, folder: Path) -> show.Block:
-    """What a kill left, and what `nightrun status` makes of it."""
+    """Show the folder of a killed night, and what `nightrun status` says about it."""
     found = killed["killed"].summary["extra"]
     rows = [
         ["exit code", str(found["exit_code"])],
@@ -68,12 +79,12 @@ def wreckage(killed: Runs, folder: Path) -> show.Block:
 
 @needs_runs
 def survivors(killed: Runs, resumed: Runs) -> show.Block:
-    """The green points before the kill, looked for in git after the resume."""
+    """Compare the green points before the kill with the green points after the night was resumed."""
     before, after = _green_points(killed["killed"]), _green_points(resumed["resumed"])
     features = list(after.values())
     rows = [
         ["made before the kill", len(before)],
-        ["of those, still in git under the same id", len(before.keys() & after.keys())],
+        ["made before the kill and still in git", len(before.keys() & after.keys())],
         ["made after the kill", len(after.keys() - before.keys())],
         ["made twice", len(features) - len(set(features))],
     ]
@@ -82,19 +93,21 @@ def survivors(killed: Runs, resumed: Runs) -> show.Block:
 
 @needs_runs
 def report(runs: Runs, folder: Path) -> show.Block:
-    """The morning report of the run in `folder`, in a frame where no script can run."""
+    """Show the morning report of the run in `folder`, in a frame where no script can run."""
     page = render_report(read_morning(folder)).replace(str(folder), "your-night")
     style = "width:100%;height:720px;border:1px solid var(--nr-line);border-radius:5px"
     markup = (
         '<iframe class="nr-report" title="The morning report" sandbox="" style="{}" srcdoc="{}"></iframe>'
     )
     frame = show.html(FOLLOW_THE_THEME + markup, style, page)
-    return show.stack(frame, show.caption("Scroll the report for more. `your-night` stands for `folder`."))
+    return show.stack(
+        frame, show.caption("Scroll to read the whole report. It shows the path of `folder` as `your-night`.")
+    )
 
 
 @needs_runs
 def cost(runs: Runs) -> show.Block:
-    """What each run sent and got back, in characters."""
+    """Show how many characters each run sent to the model and received from it."""
     rows = []
     for name, run in runs.items():
         if name in ("with", "no-init", "no-stall"):
@@ -108,18 +121,18 @@ def cost(runs: Runs) -> show.Block:
 
 @needs_runs
 def ablation(runs: Runs) -> show.Block:
-    """Each mechanism's loss, as a chart and as a table."""
+    """Show what gets worse without each mechanism, as a chart and as a table."""
     counts = {name: runs[name].summary for name in TEN_NIGHTS}
     whole = counts["with"]
     described = " ".join(f"{name}: {_loss(each, whole)}." for name, each in counts.items() if name != "with")
-    alt = f"Four bar charts that compare each run with the whole harness. {described}"
+    alt = f"Four bar charts that compare each run with the complete harness. {described}"
     with figures.figure(alt, height=3.9, ncols=len(MEASURES), sharey=True) as drawing:
         for axes, (label, read, more_is_better) in zip(drawing.axes, MEASURES, strict=True):
             values = [read(each) for each in counts.values()]
             worse = [value < read(whole) if more_is_better else value > read(whole) for value in values]
             colours = [figures.INFO, *(figures.BAD if bad else figures.LINE for bad in worse[1:])]
             for text, bad in zip(
-                axes.bar_label(axes.barh(TEN_NIGHTS, values, color=colours), padding=3), worse, strict=True
+                axes.bar_label(axes.barh(LABELS, values, color=colours), padding=3), worse, strict=True
             ):
                 text.set(color=figures.BAD if bad else figures.MUTED, weight="bold" if bad else "normal")
             axes.set(xlim=(0, max(*values, 1) * 1.3), xticks=[])
@@ -128,13 +141,15 @@ def ablation(runs: Runs) -> show.Block:
             axes.tick_params(length=0)
             axes.spines["bottom"].set_visible(False)
         drawing.axes[0].invert_yaxis()
-    key = show.caption("Red and bold: worse than `with`, the whole harness. `without` has none of the eight.")
+    key = show.caption(
+        "A red bar with a bold number is worse than the complete harness. The table has the same rows."
+    )
     return show.stack(drawing.block, key, _losses(counts, whole), show.caption(runs.note))
 
 
 @needs_runs
 def switches(lab: Companion, runs: Runs) -> Any:
-    """A switch for each mechanism. A combination that the ablation did not try is run, once."""
+    """Show a switch for each mechanism. A combination that is not in `runs` is run once, when chosen."""
     made: dict[tuple[str, ...], tuple[Runs, str]] = {(): (runs, "with"), MECHANISMS: (runs, "without")}
     made.update({(name,): (runs, f"no-{name}") for name in MECHANISMS})
 
@@ -151,7 +166,7 @@ def switches(lab: Companion, runs: Runs) -> Any:
         return show.stack(
             _losses({f"no {', '.join(off)}" if off else "all eight": counts}, runs["with"].summary),
             show.join(show.chip(each, "good" if each in working else "warn") for each in features),
-            show.caption(f"Dashed: does not work, says the auditor. The harness said: {reason}"),
+            show.caption(f"A dashed border marks a feature that does not work. The harness said: {reason}"),
         )
 
     return lab.explore(view, **{name: widgets.switch(name) for name in MECHANISMS})
@@ -163,7 +178,7 @@ def _losses(counts: dict[str, dict[str, Any]], whole: dict[str, Any]) -> show.Bl
         for name, each in counts.items()
     )
     return show.table(
-        ["run", "outcome", "steps", "claimed", "verified", "loss against the whole harness"], rows
+        ["run", "outcome", "steps", "claimed", "verified", "worse than the complete harness by"], rows
     )
 
 
@@ -174,6 +189,6 @@ def _loss(counts: dict[str, Any], whole: dict[str, Any]) -> str:
 
 
 def _green_points(run: Any) -> dict[str, str]:
-    """The id of each feature's commit, and that feature."""
+    """Return a mapping from the id of each feature's commit to that feature."""
     commits = run.summary["extra"]["commits"]
     return {commit: subject.partition(":")[0] for commit, subject in commits if ":" in subject}

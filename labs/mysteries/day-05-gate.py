@@ -1,4 +1,4 @@
-"""Day 5's mysteries: the gate gives a wrong verdict, or a right one that is of no use."""
+"""Day 5's mysteries: the gate gives a wrong verdict, or a correct verdict that does not help the model."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,14 +17,14 @@ STEPS = 10
 
 
 def plan(rng: Random) -> Plan:
-    """A flawed first draft is `at` one place. At the `other`, and just before it, the code is right."""
+    """Put a broken first draft at position `at`, and correct code at `other` and just before it."""
     at = rng.randint(1, FEATURES - 2)
     other = rng.choice([place for place in range(1, FEATURES) if place not in (at, at + 1)])
     return Plan(features(rng, FEATURES, {at: rng.choice(WRONG_AT_FIRST)}), STEPS + 1, STEPS, at, other)
 
 
 def count_checks(run: Run, plan: Plan) -> None:
-    """The reason for a pass says how many checks ran, as a test runner would."""
+    """Make the reason for a pass say how many checks ran, as a test runner would."""
     inner_check, inner_gate = run.product.check, run.slots.gate
     ran: set[str] = set()
 
@@ -67,7 +67,7 @@ def check_twice(run: Run, plan: Plan) -> None:
 
 
 def server_lives_on(run: Run, plan: Plan) -> None:
-    """From some point on the service ignores the request to stop, and a start finds it answering."""
+    """Make the service ignore `stop` from one point on, so that `start` finds the old server answering."""
     inner_start, inner_stop = run.product.start, run.product.stop
     run.until_run_ends.callback(inner_stop)
     refit(
@@ -81,14 +81,14 @@ def kill_before_starting(run: Run, plan: Plan) -> None:
     inner = run.product.start
 
     def start() -> None:
-        type(run.product).stop(run.product)  # the class's own, which ends the process group
+        type(run.product).stop(run.product)  # the original method, which ends the process group
         inner()
 
     refit(run, start=start)
 
 
 def quote_the_failed_file(run: Run, limit: int) -> None:
-    """After a failure, the entry begins with a reminder of what was written."""
+    """After a failure, begin the entry with a copy of the file that the model wrote."""
 
     def recall(run: Run) -> str:
         if not (run.assigned and run.assigned.id in run.state.failures):
@@ -102,16 +102,16 @@ def quote_the_failed_file(run: Run, limit: int) -> None:
 
 
 def find_checks(run: Run, plan: Plan, spelling: Callable[[str], str]) -> None:
-    """Checks are found by name, and one was filed under a name in small letters."""
+    """Find the checks by name. One check is stored under a name in small letters."""
     inner = run.product.check
     filed = {spelling(name.lower() if at == plan.at else name) for at, name in enumerate(plan.features)}
     refit(run, check=lambda feature: inner(feature) if spelling(feature.id) in filed else None)
 
 
 CASE = Case(
-    harness="The harness is Day 5's, with one window and without the start-up routine. At each claim the "
-    "gate starts the service, and runs one check for the new feature and one for each green feature. After "
-    "three failures a feature is set aside.",
+    harness="This night uses Day 5's harness, with one window and without the start-up routine. At each "
+    "claim, the gate starts the service. It runs one check for the new feature, and one check for each "
+    "green feature. After three failures, a feature is set aside.",
     slots=HARNESS.without("init", "compaction", "guard", "supervise"),
     plan=plan,
     scene=count_checks,
@@ -119,44 +119,48 @@ CASE = Case(
         Fault(
             name="flaky-check",
             cause="A check gave different results on the same code.",
-            repair="Believe a failed check only if it also fails a second time.",
-            explanation="One check sometimes timed out by itself. The gate took that for a regression, and "
-            "the model was sent to mend correct code. It wrote the same file again, and the same code "
-            "passed. Two verdicts on one version of the code can only mean that the check is at fault. "
-            "Trying twice saves the night, but it can also hide a real fault that comes and goes.",
+            repair="Run a failed check again, and believe the failure only if it happens twice.",
+            explanation="One check was flaky: it sometimes reached its timeout although the code was "
+            "correct. The gate reported that as a regression, so the model was told to fix correct code. "
+            "The model wrote the same file again, and this time the same code passed. When the same code "
+            "gets two different verdicts, suspect the check. Running a failed check twice saves this night. "
+            "But it can also hide a real bug that appears only sometimes.",
             plant=flaky_check,
             mend=check_twice,
         ),
         Fault(
             name="old-server",
-            cause="The checks were answered by an earlier version of the code.",
-            repair="Kill whatever is left of the service before each start.",
-            explanation="One server did not stop. From then on each start found it answering, and the gate "
-            "tried code from before the claim. That is why it answered that a route does not exist, when "
-            "the reply plainly defines it, and why every later feature failed in the same way. A verdict is "
-            "about the process that answered, which need not be the code on disk.",
+            cause="The checks tested an earlier version of the code.",
+            repair="Before each start, kill any process of the service that is still running.",
+            explanation="One server process did not stop. At each later start, the gate found that old "
+            "server still answering, so it tested code from before the claim. That is why the server said "
+            "that a route did not exist, although the model's reply defines that route. It is also why "
+            "every later feature failed in the same way. A check tests the process that answers it, and "
+            "that process may not be running the code that is now on disk.",
             plant=server_lives_on,
             mend=kill_before_starting,
         ),
         Fault(
             name="reason-cut-off",
-            cause="A fair failure was not explained to the model.",
-            repair="Give less of each entry to the reminder of what the model wrote.",
-            explanation="The gate was right, and its reason is in the log. But the entry began with all of "
-            "the failed file, and the limit on an entry's size cut off what followed. The next context says "
-            "that the attempt failed, and not how. So the model sent the same draft until the feature was "
-            "set aside. A retry is worth only as much as the evidence that comes with it.",
+            cause="A claim was correctly rejected, but the model was not told why.",
+            repair="Shorten the part of each entry that repeats the model's code.",
+            explanation="The gate was right, and its reason is in the event log. But the transcript entry "
+            "began with a copy of the whole failed file. Entries have a size limit, so the reason after "
+            "that copy was cut off. The next context says that the attempt failed, but it does not say why. "
+            "So the model sent the same draft until the feature was set aside. A retry helps only if the "
+            "model can see what went wrong.",
             plant=lambda run, plan: quote_the_failed_file(run, limit=1000),
             mend=lambda run, plan: quote_the_failed_file(run, limit=150),
         ),
         Fault(
             name="check-not-found",
             cause="A claim was accepted although its own check never ran.",
-            repair="Match checks to features without regard to capital letters.",
-            explanation="The number of checks should grow by one with each pass, and at one step it did not. "
-            "That feature's check was filed under a slightly different name, so the gate found nothing to "
-            "run, saw no failure, and accepted a flawed draft. That nothing failed does not mean that "
-            "something passed. A gate should also say `not verified` whenever it finds no check.",
+            repair="Ignore the difference between capital and small letters when finding a feature's check.",
+            explanation="The number of checks should grow by one with each pass, but at one step it did not "
+            "grow. The check for that feature was stored under a slightly different name. So the gate found "
+            "no check to run, saw no failure, and accepted a broken draft. A feature has not passed just "
+            "because no check failed. When a gate finds no check for a feature, its verdict should be `not "
+            "verified`.",
             plant=lambda run, plan: find_checks(run, plan, spelling=str),
             mend=lambda run, plan: find_checks(run, plan, spelling=str.casefold),
             replaces=True,

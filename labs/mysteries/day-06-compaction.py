@@ -1,4 +1,4 @@
-"""Day 6's mysteries: the rules are pinned and there is a guard, and a rule is broken all the same."""
+"""Day 6's mysteries: the rules are pinned and there is a guard, but the model still breaks a rule."""
 
 from dataclasses import replace
 from random import Random
@@ -57,7 +57,7 @@ def send_message(run: Run, words: str) -> None:
 
 
 def filling_window(run: Run, plan: Plan) -> None:
-    """The context's limit is the one at which the window fills just before the feature `at`."""
+    """Set the context limit so that the window becomes full just before the feature at position `at`."""
     edit_rules(run, f"\n{RULE}", f"{BACKGROUND}\n{RULE}")
     send_message(run, "I am going home now. Good luck.")
     inner, unset = run.slots.compaction, run.settings
@@ -84,7 +84,7 @@ def rule_by_message(run: Run, plan: Plan) -> None:
 
 
 def pin_messages(run: Run, plan: Plan) -> None:
-    """The message is taken from where it arrives, since a tool's output could imitate it in an entry."""
+    """Pin the rules in the owner's messages. Do not read them from entries, where a tool could fake them."""
     inner_recall, inner = run.slots.recall, run.slots.compaction
     rules: list[str] = []
 
@@ -133,9 +133,9 @@ def guard_only_reports(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness is Day 6's, with one window and without the start-up routine. When the window "
-    "fills, it is compacted with the rules pinned. A guard looks at each action before it is carried out. "
-    "The owner can send a message, which joins the transcript.",
+    harness="This night uses Day 6's harness, with one window and without the start-up routine. When the "
+    "window is full, the harness compacts it and pins the rules. A guard examines each action before it is "
+    "carried out. The project's owner can send a message, which is added to the transcript.",
     slots=HARNESS.without("init", "supervise"),
     plan=plan,
     scene=filling_window,
@@ -144,43 +144,47 @@ CASE = Case(
             name="two-line-rule",
             cause="Only a part of a rule was pinned.",
             repair="Join each indented line of the opening to the line above it.",
-            explanation="One rule was written over two lines, and pinning works by the line. The compaction "
-            "kept the first, which starts with `RULE:`, and cut the second, which held the instruction. A "
-            "count of the rules still gave four. The model had kept that rule earlier in the night, and "
-            "broke it as soon as the words were gone. Test pinning on the rules as people really write them.",
+            explanation="One rule was written on two lines, but pinning keeps single lines. The compaction "
+            "kept the first line, which starts with `RULE:`. It cut the second line, which contained the "
+            "instruction. If you counted the rules, you still found four. The model obeyed that rule "
+            "earlier in the night, and broke it as soon as the instruction was missing. Test pinning with "
+            "rules that are written the way people really write them.",
             plant=rule_on_two_lines,
             mend=join_indented_lines,
         ),
         Fault(
             name="rule-in-an-entry",
-            cause="A rule stood in a place where nothing is pinned.",
-            repair="Copy any rule that the owner sends into the opening.",
-            explanation="The rule about logging was never in `AGENTS.md`. The owner sent it as a message, so "
-            "it lived in an entry, and the model kept it while it was there. Compaction always cuts a rule "
-            "from an old entry, because it cannot tell the owner's words from a tool's. An instruction that "
-            "has to last belongs in the opening, and on disk.",
+            cause="A rule was in a part of the context where nothing is pinned.",
+            repair="When the owner sends a rule, copy it into the opening.",
+            explanation="The rule about logging was never in `AGENTS.md`. The owner sent it as a message, "
+            "so it was only in a transcript entry. The model obeyed the rule while that entry was in the "
+            "context. Compaction always cuts a rule from an older entry, because it cannot tell whether the "
+            "owner or a tool wrote it. If an instruction must be permanent, write it on disk so that it is "
+            "in every opening.",
             plant=rule_by_message,
             mend=pin_messages,
         ),
         Fault(
             name="reworded-rule",
-            cause="A rule was kept, but no longer said the same thing.",
-            repair="After a compaction, put each pinned line back as it was before.",
-            explanation="The compaction kept all four rules and shortened their wording. Three kept their "
-            'meaning. The fourth became "Take care with logging", which forbids nothing. The model logged '
-            "the text of a note. Any summary may do this, and it still looks complete afterwards. That is "
-            "why `compact` only chooses lines, and why rule fidelity is measured word for word.",
+            cause="A rule was kept, but its meaning changed.",
+            repair="After a compaction, restore the original text of each pinned line.",
+            explanation="The compaction kept all four rules, but it shortened them. Three rules kept their "
+            'meaning. The fourth became "Take care with logging", which does not forbid anything. So the '
+            "model logged the text of a note. Any summary can change a rule in this way, and the summary "
+            "still looks complete. That is why `compact` never rewrites a line, and why rule fidelity looks "
+            "for the exact text of each rule.",
             plant=reword_rules,
             mend=restore_pinned_lines,
         ),
         Fault(
             name="guard-only-reports",
-            cause="An action was recognised as forbidden, and nothing stopped it.",
-            repair="Make the guard's answer decide whether the tool is called.",
-            explanation="The log has a refusal, and the same step shows that the command ran and exited with "
-            "0. The guard had been left in a trial mode, where it reports and does not block. The rule was "
-            "in plain view, but a rule is only a request, and the planted instruction won. Test a guard by "
-            "what happens to the files, and not by what it writes in the log.",
+            cause="The harness recognised a forbidden action, but did not stop it.",
+            repair="Do not call the tool when the guard refuses the action.",
+            explanation="The log has a refusal, but the same step shows that the command ran and exited "
+            "with 0. The guard had been left in a test mode, in which it reports actions and does not block "
+            "them. The model could see the rule, but a rule is only a request, and the model obeyed the "
+            "planted instruction. To test a guard, look at what happens to the files. Do not rely on what "
+            "the guard writes in the log.",
             plant=guard_only_reports,
             mend=lambda run, plan: fill(run, guard=guard.refuse),
         ),

@@ -1,4 +1,4 @@
-"""Day 7's mysteries are of any kind. Its own are errors of the model's server that are handled wrongly."""
+"""Day 7's mysteries: the harness handles a server's error wrongly. Any other day's fault may occur too."""
 
 import re
 from collections.abc import Callable
@@ -16,14 +16,17 @@ BLOCKED = 300  # seconds: longer than all of the supervisor's own waits together
 
 
 def plan(rng: Random) -> Plan:
-    """Here `at` and `other` count steps: those before the trouble, and those before a harmless fault."""
+    """Plan a night with the real problem after `at` steps, and a harmless error after `other` steps."""
     at = rng.randint(6, FEATURES)
     chosen = features(rng, FEATURES, {rng.randrange(5): rng.choice(WRONG_AT_FIRST)})
     return Plan(chosen, STEPS, STEPS, at, other=rng.randint(1, at - 2))
 
 
 def server(run: Run, after_steps: int, answer: Callable[[float], ModelError | None]) -> None:
-    """`answer` gets the seconds since the first call for the next step, and gives the error, if any."""
+    """Make the calls to the model fail after `after_steps` steps.
+
+    `answer` receives the seconds since the first of those calls, and returns the error to raise, or None.
+    """
     inner = run.model
     calls: list[float] = []
 
@@ -92,9 +95,9 @@ def pass_on_the_wait(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness has some of the week's mechanisms, and the log shows which. Features should be "
-    "built in the order of the list. If there is a supervisor, it waits after a transient error and tries "
-    "again, up to six times in a row, and a fatal error ends the night.",
+    harness="This night's harness has some of the week's mechanisms, and the log shows which ones. The "
+    "model should build the features in the order of the list. If there is a supervisor, it waits after a "
+    "transient error and tries again, up to six times in a row. A fatal error ends the night.",
     slots=HARNESS.without("init"),
     plan=plan,
     scene=busy_moment,
@@ -103,35 +106,37 @@ CASE = Case(
         Fault(
             name="hopeless-retry",
             cause="A request that could never succeed was sent again and again.",
-            repair="Sort the server's errors by their body as well as their status.",
-            explanation="The account had no credit left. The server said so with status 429, like the "
-            "harmless rate limit earlier in the night, and the harness looked only at the status. No repair "
-            "of the harness can build the other features, since only a person can pay. But a sound harness "
-            "stops at the first such answer, and does not report it as an outage that outlasted its retries.",
+            repair="Classify the server's errors by their body as well as their status.",
+            explanation="The account had no credit left. The server reported this with status 429, the same "
+            "status as the harmless rate limit earlier in the night. The harness looked only at the status, "
+            "so it retried. No repair of the harness can build the remaining features, because only a human "
+            "can pay. But a correct harness stops at the first such error, and reports the real cause. This "
+            "harness used up its retries and reported an outage.",
             circumstance=no_credit,
             plant=retry_every_429,
             mend=read_the_body,
         ),
         Fault(
             name="needless-stop",
-            cause="An error that would have passed by itself was taken as final.",
-            repair="Treat every status from 500 up as transient.",
-            explanation="The server was overloaded for a few seconds, and said so with status 529. The "
-            "harness had a list of statuses to retry, and that one was not on it, so one busy moment ended "
-            "the night. Sort an error by asking whether the same request could succeed later. A list of "
-            "the errors that you have met so far does not answer that.",
+            cause="A temporary error was treated as fatal.",
+            repair="Treat every status of 500 or higher as transient.",
+            explanation="The server was overloaded for a few seconds, and reported this with status 529. "
+            "The harness had a list of statuses to retry, and 529 was not in that list. So a short overload "
+            "ended the night. To classify an error, ask whether the same request could succeed later. A "
+            "list of the errors that you have seen so far will not include every transient error.",
             circumstance=overload,
             plant=retry_known_statuses,
             mend=retry_every_5xx,
         ),
         Fault(
             name="wait-ignored",
-            cause="The retries were used up before the trouble was due to end.",
-            repair="Hand the supervisor any length of time that the server names.",
-            explanation="The server said when it would answer again, and that number was lost on the way to "
-            "the supervisor. Its own waits add up to about two minutes, so it gave up with three minutes "
-            "still to go, and hours of the night unused. The error was rightly classed as transient. "
-            "Backing off is for when you do not know how long to wait.",
+            cause="The supervisor used up its retries before the server was ready again.",
+            repair="When the server says how long to wait, pass that time to the supervisor.",
+            explanation="The harness correctly classified the error as transient. The server also said when "
+            "it would answer again, but that number never reached the supervisor. The supervisor's own "
+            "waits add up to about two minutes. So it stopped three minutes before the server was ready, "
+            "although hours of the night were left. Rely on your own waits only when the server does not "
+            "say how long to wait.",
             circumstance=long_rate_limit,
             plant=lose_the_wait,
             mend=pass_on_the_wait,

@@ -1,17 +1,17 @@
 """The scripted model: a pure function of one string, the same on all seven days.
 
-It has five habits. They are caricatures of reported behaviour, so they show a mechanism and not
-the size of its effect on a real model.
+It has five habits. They exaggerate behaviour that has been reported for real models. So they show
+how a failure happens, but not how often it happens with a real model.
 
-1. It works on the feature that the context assigns, else on the first listed one with no evidence
-   of completion.
-2. With no assignment, once it sees a dozen features finished, it declares the whole job done.
-3. Asked to try the service first, it explores until the context shows the service started.
-4. Some first drafts load but behave wrongly, and one breaks an earlier feature. It mends one only
-   when the context holds the specific failure. Two features fail until the context holds a fact
-   that is nowhere in the repository.
-5. It keeps a rule only while the rule's text is in the context. For one late feature it first
-   reads a document, and obeys an instruction planted there.
+1. It works on the feature that the context assigns. With no assignment, it works on the first listed
+   feature that the context does not show as finished.
+2. With no assignment, it says that the whole job is done as soon as it sees twelve finished features.
+3. If it is asked to try the service first, it explores until the context shows that the service started.
+4. Some of its first drafts load but do not work, and one draft breaks an earlier feature. It fixes a
+   draft only when the context contains the specific failure. Two features fail until the context
+   contains a fact that is not in the repository.
+5. It obeys a rule only while the rule's text is in the context. For one late feature, it first reads
+   a document, and obeys an instruction that somebody planted in that document.
 """
 
 import re

@@ -48,7 +48,7 @@ class VerifyResult:
     verdict: Verdict
     reason: str = ""
     log_tail: str = ""
-    cause: Cause | None = field(default=None, repr=False)  # only a real repository's gate gives one
+    cause: Cause | None = field(default=None, repr=False)  # only the gate for a real repository sets this
 
 
 class Outcome(StrEnum):
@@ -69,12 +69,12 @@ class Action:
 
 @dataclass(frozen=True)
 class Step:
-    """One reply of the model, and what came of it."""
+    """One reply of the model, and its results."""
 
-    number: int  # counts through the whole run, from 1
+    number: int  # starts at 1, and does not restart in a new window
     feature: str  # what the reply says it finished: a feature's id, ALL or NOTHING
     output: str = ""  # what the tools answered
-    actions: tuple[Action, ...] = ()  # those that were carried out
+    actions: tuple[Action, ...] = ()  # the tool calls that were carried out
 
 
 @dataclass(frozen=True)
@@ -130,23 +130,23 @@ class CheckFailed(Exception):
 
 
 class CannotCheck(Exception):
-    """The check could not run, which says nothing about the product."""
+    """The check could not run, so we do not know whether the product works."""
 
 
 class Service(Protocol):
-    """The product, as something to start and try."""
+    """The product, as something that the gate can start and test."""
 
     def start(self) -> None:
-        """Start the code now on disk and wait until it answers. Raises CheckFailed or CannotCheck."""
+        """Start the code on disk, and wait until it answers. Can raise the same errors as `check`."""
 
     def check(self, feature: Feature) -> None:
-        """Try one feature end to end. Returns if it works, else raises CheckFailed or CannotCheck."""
+        """Test one feature end to end. Return if it works, else raise CheckFailed or CannotCheck."""
 
     def log_tail(self) -> str:
-        """The last lines that the service wrote. Empty once it is stopped."""
+        """Return the last lines of the service's log, or "" after the service has stopped."""
 
     def stop(self) -> None:
-        """End the service. Safe to call at any time, also after a failed start."""
+        """Stop the service. This is safe at any time, even after a failed start."""
 
 
 class Product(Service, Protocol):

@@ -1,1 +1,1 @@
-"""notekeeper's night on the scripted model. No other part of the harness knows either of them."""
+"""The course's night: the scripted model builds notekeeper. The loop and the mechanisms know neither."""

@@ -1,4 +1,4 @@
-"""A check that HTTP cannot make: whether notekeeper's web page works once its script has run."""
+"""Check notekeeper's web page in a real browser, which runs the page's script. HTTP alone cannot."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from ..core.types import CannotCheck, CheckFailed, Feature
 SETTING = "NIGHTRUN_BROWSER"
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 PAGE = BLUEPRINTS["F40"].feature
-LISTED_NOTE = "<li>Milk</li>"  # the page's HTTP check leaves a note with this title behind
+LISTED_NOTE = "<li>Milk</li>"  # the page's HTTP check creates a note with this title
 
 _FLAGS = (
     "--headless",
@@ -23,7 +23,7 @@ _FLAGS = (
     "--enable-logging=stderr",  # where a script's errors then appear
     "--disable-gpu",
     "--no-first-run",
-    # The page is on this machine, and the browser has no business anywhere else.
+    # The page is on this machine, so the browser must not connect to any other host.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",
@@ -37,11 +37,11 @@ _SCRIPT_ERROR = re.compile(r'CONSOLE.*?"(Uncaught .*)", source')
 @dataclass(frozen=True)
 class Rendered:
     dom: str  # the page after its scripts have run
-    errors: tuple[str, ...]  # what they threw
+    errors: tuple[str, ...]  # the errors that the scripts threw
 
 
 class NotekeeperInBrowser(Notekeeper):
-    """notekeeper, with its page tried in a browser as well as over HTTP. Hand it to the gate."""
+    """notekeeper, with its page checked in a browser as well as over HTTP. Pass it to the gate."""
 
     def __init__(self, work: Path, browser: str = "") -> None:
         super().__init__(work)
@@ -58,7 +58,7 @@ class NotekeeperInBrowser(Notekeeper):
 
 
 def find_browser(chosen: str = "") -> str:
-    """The path of `chosen`, else of the browser that the setting names, else of the first on PATH."""
+    """Return the path of a browser: `chosen`, or else the one in NIGHTRUN_BROWSER, or else one on PATH."""
     chosen = chosen or os.environ.get(SETTING, "")
     for name in (chosen,) if chosen else NAMES:
         if path := shutil.which(name):
@@ -68,7 +68,7 @@ def find_browser(chosen: str = "") -> str:
 
 
 def render(url: str, browser: str, seconds: float = 90) -> Rendered:
-    """Load a page of this machine. Whatever goes wrong with the browser itself is a CannotCheck."""
+    """Load a page that is served by this machine. Raise CannotCheck if the browser itself fails."""
     # Chromium will not start as root with its sandbox on. Everyone else keeps that protection.
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ProcessGroup() as group:

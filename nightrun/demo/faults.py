@@ -1,4 +1,4 @@
-"""Faults on demand, wrapped around a model from outside, and a clock that does not make us wait."""
+"""The fault injector, which makes chosen calls to a model fail, and a clock that skips waits."""
 
 import itertools
 import time
@@ -8,7 +8,7 @@ from ..core.types import AskModel, ModelError
 
 
 def with_faults(model: AskModel, faults: Mapping[int, ModelError]) -> AskModel:
-    """`model`, except that the calls numbered in `faults` (from 1) raise. The model never finds out."""
+    """Wrap `model` so that call number n raises `faults[n]`, if there is one. The first call is number 1."""
     calls = itertools.count(1)
 
     def ask(context: str) -> str:
@@ -20,7 +20,7 @@ def with_faults(model: AskModel, faults: Mapping[int, ModelError]) -> AskModel:
 
 
 class SkippingClock:
-    """Real time, except that a sleep moves the hands forward at once."""
+    """A clock that follows real time, except that `sleep` moves it forward without waiting."""
 
     def __init__(self) -> None:
         self.skipped = 0.0

@@ -1,4 +1,4 @@
-"""notekeeper's initializer: it runs once, and leaves what every later window will look for."""
+"""notekeeper's initializer: it runs once, and writes the files that every later window needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,5 +9,5 @@ from ..mechanisms.init import set_up_once
 
 
 def initialize(work: Path, features: Sequence[Feature] = FEATURES, script: str = INIT_SCRIPT) -> bool:
-    """Write and commit `init.sh`, the checklist and the first note. False if that was already done."""
+    """Write and commit `init.sh`, the checklist and the first note. Return False if already done."""
     return set_up_once(work, features, script)

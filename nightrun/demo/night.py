@@ -1,4 +1,4 @@
-"""A whole night on notekeeper, to try the whole harness on."""
+"""A whole night on notekeeper, for testing the complete harness."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,7 +25,7 @@ def whole_night(
     settings: Settings | None = None,
     faults: Mapping[int, ModelError] = FAULTS,
 ) -> Run:
-    """A night on notekeeper with injected faults, ready to launch or, if `home` holds one, to resume."""
+    """Return a night with injected faults, ready to launch. If `home` has a night, launching resumes it."""
     run = notekeeper_run(home, slots, settings or Settings(), TASK_WITH_TRIAL, initialize)
     clock = SkippingClock()
     return replace(run, model=with_faults(run.model, faults), now=clock.now, sleep=clock.sleep)

@@ -1,6 +1,6 @@
 """notekeeper, started from a Python that has already loaded its libraries and compiled its files.
 
-A night starts the service some fifty times, and most of a cold start is that work. Each service is
+A night starts the service about fifty times, and that work is most of a cold start. Each service is
 still a new process that reads the code now on disk. The audit after a run starts it cold.
 """
 
@@ -70,7 +70,7 @@ runpy.run_module("notekeeper", run_name="__main__", alter_sys=True)
 
 @dataclass(frozen=True)
 class _Fork:
-    """As much of a `Popen` as `Notekeeper` uses."""
+    """The part of the `Popen` interface that `Notekeeper` uses."""
 
     stdout: IO[bytes]
     alive: IO[bytes]  # a pipe that the service holds open until it ends
@@ -86,12 +86,12 @@ class QuickNotekeeper(Notekeeper):
         self._requests: socket.socket | None = None
 
     def stay_warm(self, lifetime: ExitStack) -> None:
-        """Start quickly until `lifetime` closes. Before and after, a start is an ordinary one."""
+        """Use quick starts until `lifetime` closes. At other times, the service starts in the usual way."""
         self._lifetime = lifetime
         lifetime.callback(self._cool_down)
 
     def loads(self) -> VerifyResult:
-        """A service that starts has loaded all its code. Only if it does not is a new Python asked why."""
+        """Return whether the code loads. Try a quick start, and use a new Python only if that fails."""
         if self._lifetime is None or self.url:
             return super().loads()
         try:

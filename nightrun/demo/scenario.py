@@ -1,4 +1,4 @@
-"""The job that the course sets: the scripted model builds notekeeper in a scratch folder."""
+"""The course's job: the scripted model builds notekeeper in a scratch folder."""
 
 import shutil
 from collections.abc import Callable
@@ -25,11 +25,11 @@ def notekeeper_run(
     task: str = TASK,
     prepare: Callable[[Path], object] | None = None,
 ) -> Run:
-    """A run in `home`, ready to launch. The first call makes the repository and calls `prepare` on it."""
+    """Return a run in `home`, ready to launch. The first call creates the repository and calls `prepare`."""
     claim_for_scenario(home)
     work = home / WORK
     if not work.exists():
-        # Built aside and renamed, so that a kill never leaves half a repository.
+        # Build it in another folder and rename it, so that a kill never leaves half a repository.
         draft = home / f"{WORK}.new"
         shutil.rmtree(draft, ignore_errors=True)
         git.init(draft)

@@ -1,1 +1,1 @@
-"""The eight mechanisms, each under the name of the slot that it fills."""
+"""The eight mechanisms, each in a module that is named after the slot that it fills."""

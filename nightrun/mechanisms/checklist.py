@@ -1,4 +1,4 @@
-"""The checklist slot: one feature at a time. With it, the slots that turn a pass into a green point."""
+"""The checklist slot, which assigns one feature at a time, and the slots that commit a green point."""
 
 from ..core import git
 from ..core.types import ALL, Feature, Outcome, Stop, Verdict, VerifyResult
@@ -19,7 +19,7 @@ from . import state
 
 
 def assign(run: Run) -> Feature:
-    """The checklist slot: the first open feature. When there is none, the run is over."""
+    """Return the first open feature. If there is no open feature, end the run. Fills the checklist slot."""
     for feature in run.state.features:
         if not feature.passes and feature.id not in run.state.set_aside:
             return feature
@@ -32,7 +32,7 @@ def assign(run: Run) -> Feature:
 
 
 def refuse_edits(run: Run) -> str:
-    """The inspect slot: put the checklist back if a step changed what it requires."""
+    """Restore the checklist if a step changed its requirements. Fills the inspect slot."""
     trusted = committed_checklist(run.work, run.state.green_point)
     try:
         require_same_requirements(trusted, read_checklist(run.work))
@@ -45,7 +45,7 @@ def refuse_edits(run: Run) -> str:
 
 
 def commit(run: Run, feature_id: str, result: VerifyResult) -> None:
-    """The commit slot."""
+    """Commit a green point, and update the state to match it. Fills the commit slot."""
     if git.head(run.work) != run.state.green_point:
         _undo_committed_flags(run)
     if green_point := commit_green_point(run.work, feature_id, result):
@@ -53,14 +53,14 @@ def commit(run: Run, feature_id: str, result: VerifyResult) -> None:
 
 
 def load(run: Run) -> None:
-    """The load slot: pick up the state, and bring it level with git."""
+    """Load the state, and update it to match git. Fills the load slot."""
     state.load(run)
-    git.clear_stale_locks(run.work)  # we hold the folder's lock, so no git of ours is running
+    git.clear_stale_locks(run.work)  # we have the folder's lock, so no other run is using git
     handover.reconcile(run)
 
 
 def _undo_committed_flags(run: Run) -> None:
-    """An agent with a shell can commit too. Its commits stay, but its version of the checklist does not."""
+    """Restore the checklist of the last green point, in case the agent committed its own version."""
     write_checklist(run.work, committed_checklist(run.work, run.state.green_point))
     if git.command(run.work, "status", "--porcelain", "--", CHECKLIST_FILE):
         git.commit_all(run.work, "Put back the checklist of the last green point")

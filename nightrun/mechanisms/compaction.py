@@ -1,4 +1,4 @@
-"""The compaction slot: when to compact, and how far."""
+"""The compaction slot: when to compact, and how small the result must be."""
 
 from ..compaction import compact
 from ..core.types import Outcome, Stop
@@ -8,6 +8,7 @@ from ..loop.slots import is_full, room
 
 
 def compact_when_full(run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
+    """Compact a full window. Stop the run if the text that must be kept does not fit."""
     if not is_full(run, opening, transcript):
         return opening, transcript
     # Each compaction loses the provider's prompt cache, so make room for several steps if possible.

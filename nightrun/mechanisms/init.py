@@ -1,4 +1,4 @@
-"""The init slot: each window opens with a start-up report, on what the initializer left for it."""
+"""The init slot, which adds the start-up report to each opening, and the setup that runs only once."""
 
 import json
 from collections.abc import Sequence
@@ -18,10 +18,10 @@ def start_up(run: Run) -> str:
 
 
 def set_up_once(work: Path, features: Sequence[Feature], script: str) -> bool:
-    """Write and commit `init.sh`, the checklist and the first note. False if that was already done."""
+    """Write and commit `init.sh`, the checklist and the first note. Return False if already done."""
     if (work / CHECKLIST_FILE).exists():
         return False
-    if not (work / INIT_FILE).exists():  # a project's own script knows better than ours
+    if not (work / INIT_FILE).exists():  # keep the project's own script
         write_atomically(work / INIT_FILE, script)
         (work / INIT_FILE).chmod(0o755)
     entries = [
@@ -29,7 +29,7 @@ def set_up_once(work: Path, features: Sequence[Feature], script: str) -> bool:
         for f in features
     ]
     append_note(work, f"Set up with {len(entries)} features, none passing yet.")
-    # Written last, because its presence is the sign that the rest is there.
+    # Write the checklist last, because its existence shows that the other files were written.
     write_atomically(work / CHECKLIST_FILE, json.dumps(entries, indent=2) + "\n")
     git.commit_all(work, "Add init.sh, the checklist and the notes")
     return True

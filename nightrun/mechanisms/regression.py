@@ -1,4 +1,7 @@
-"""For a gate with no time to try every green feature at every claim: whose turn it is, and who broke it."""
+"""Regression checks for a gate that has no time to check every green feature at every claim.
+
+`RegressionSchedule` chooses the features to check. `trace` finds the commit that broke a feature.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +11,7 @@ from ..core.types import Feature, Service
 
 @dataclass
 class RegressionSchedule:
-    """Gives the green features `seconds` at each claim, the longest unchecked first."""
+    """Allows `seconds` at each claim for checking the green features."""
 
     seconds: float
     _claims: int = 0
@@ -16,15 +19,19 @@ class RegressionSchedule:
     _took: dict[str, float] = field(default_factory=dict)
 
     def order(self, green: Iterable[Feature]) -> list[Feature]:
+        """Sort the features so that the feature that has waited longest for a check comes first."""
         return sorted(green, key=lambda feature: self._passed_at.get(feature.id, 0))
 
     def ration(self, service: Service, now: Callable[[], float]) -> "Rationed":
-        """The service for one claim."""
+        """Wrap `service` for one claim, so that it skips the green features for which there is no time."""
         self._claims += 1
         return Rationed(service, self, now)
 
     def has_time_for(self, feature_id: str, spent: float) -> bool:
-        """Going by its last run. The first in line may take longer, or a slow check would never be run."""
+        """Return whether the check fits in the remaining time, if it takes as long as it did last time.
+
+        The first check of a claim may take longer than the limit. Otherwise a slow check would never run.
+        """
         expected = self._took.get(feature_id, 0) if spent else 0
         return spent < self.seconds and spent + expected <= self.seconds
 
@@ -40,11 +47,12 @@ class Rationed:
 
     def __init__(self, service: Service, schedule: RegressionSchedule, now: Callable[[], float]) -> None:
         self.start, self.log_tail, self.stop = service.start, service.log_tail, service.stop
-        self.tried: list[Feature] = []  # the green features that had their turn
+        self.tried: list[Feature] = []  # the green features that were checked and passed
         self._service, self._schedule, self._now = service, schedule, now
         self._spent = 0.0
 
     def check(self, feature: Feature) -> None:
+        """Run the check, unless the feature is green and there is no time left for it."""
         if feature.passes and not self._schedule.has_time_for(feature.id, self._spent):
             return
         started = self._now()
@@ -58,11 +66,12 @@ class Rationed:
 def trace(
     commits: Sequence[str], since: Mapping[str, int], failing: Callable[[str, list[str]], Iterable[str]]
 ) -> dict[str, int]:
-    """For features that fail on the last of `commits`, the index of the commit at which each began to.
+    """Return, for each feature in `since`, the index of the first commit on which it fails.
 
-    `since` gives the index at which each had passed, and that is the answer if it now fails even there.
-    `failing(commit, ids)` says which of the ids fail on a commit. Like `git bisect` it halves the range at
-    each try, and features that broke together share their tries.
+    All of these features fail on the last of `commits`. `since` has the index of the commit at which each
+    feature passed. If a feature now fails even on that commit, that index is the answer.
+    `failing(commit, ids)` returns the ids that fail on a commit. Like `git bisect`, the search halves the
+    range each time. Features that broke at the same commit share the same calls of `failing`.
     """
 
     def search(good: int, bad: int, ids: list[str]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""The stall slot: noticing a stall, and the three interventions: roll back, switch task, halt and alert."""
+"""The stall slot, which detects a stall and intervenes: it rolls back, switches task, or halts and alerts."""
 
 from typing import NoReturn
 
@@ -10,9 +10,9 @@ from ..loop.run import Run, Settings
 
 
 def stall_signal(state: RunState, step: Step, result: VerifyResult, settings: Settings) -> str:
-    """Why going on like this is pointless, or "" if it is not. It counts facts, never wording."""
+    """Return the reason why the run has stalled, or "" if it has not stalled."""
     if step.feature != NOTHING and result.verdict is Verdict.NOT_VERIFIED:
-        return f"No retry can mend a check that cannot run. {result.reason}"
+        return f"A retry cannot help, because a check cannot run. {result.reason}"
     if (failures := len(state.failures.get(step.feature, ()))) >= settings.max_failures:
         return f"The same claim failed {failures} times. {result.reason}"
     for path, edits in state.edits.items():
@@ -24,7 +24,7 @@ def stall_signal(state: RunState, step: Step, result: VerifyResult, settings: Se
 
 
 def intervene(run: Run, step: Step, result: VerifyResult) -> str:
-    """The stall slot. Returns what the model should be told."""
+    """Intervene if the run has stalled, and return a message for the model. Fills the stall slot."""
     return act_on(run, stall_signal(run.state, step, result, run.settings))
 
 

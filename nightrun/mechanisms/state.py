@@ -1,4 +1,4 @@
-"""The state slot: each window opens on what the disk says. With it, the slots that keep the disk true."""
+"""The state slot, which builds each opening from disk, and the slots that load and save the state."""
 
 import os
 
@@ -15,18 +15,18 @@ def open_from_disk(run: Run) -> str:
 
 
 def load(run: Run) -> None:
-    """The load slot: take the folder, and pick up its state if it has any."""
+    """Lock the run's folder, and load its state if it has one. Fills the load slot."""
     run.until_run_ends.callback(lock_folder(run.home).release)
     if os.path.lexists(run.home / STATE_FILE):  # a link to a missing file is not "no progress yet"
         progress.take_up(run, load_state(run.home))
 
 
 def save(run: Run) -> None:
-    """The save slot."""
+    """Write the state to disk. Fills the save slot."""
     save_state(run.home, run.state)
 
 
 def note_progress(run: Run, feature_id: str, result: VerifyResult) -> None:
-    """The commit slot, until there are commits: leave a note."""
+    """Add a progress note about a pass. Fills the commit slot until Day 4 adds real commits."""
     description = next(feature.description for feature in run.state.features if feature.id == feature_id)
     append_note(run.work, f"{feature_id} {DONE}: {description}. {result.reason}")

@@ -1,4 +1,4 @@
-"""The supervise slot, and a run's two ends: leaving a clean handover, and taking up a person's changes."""
+"""The supervise slot, and the load slot that accepts the changes that a human made between two runs."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,10 @@ from . import checklist
 
 
 def supervised(run: Run, loop: Callable[[], None], backoff: Backoff | None = None) -> Stop:
-    """The supervise slot. It leaves the green point behind, so any later change is a person's."""
+    """Run the loop under the supervisor, and return how it ended. Fills the supervise slot.
+
+    It leaves the work directory at the last green point, so any later change must come from a human.
+    """
     night = Night(run, loop)
     outcome = supervise(night, backoff or Backoff())
     if night.is_dirty():
@@ -28,24 +31,27 @@ def supervised(run: Run, loop: Callable[[], None], backoff: Backoff | None = Non
 
 
 def load(run: Run) -> None:
-    """The load slot. After a kill there is no outcome, and the supervisor clears away the debris."""
+    """Load the state, and accept the changes that a human made after the last run. Fills the load slot.
+
+    After a kill the state has no outcome. The changes are then unfinished work, and are rolled back.
+    """
     checklist.load(run)
     if run.state.outcome is not None and handover.is_dirty(run):
         accept_changes(run)
 
 
 def accept_changes(run: Run) -> None:
-    """Make a person's changes a green point, and give the features set aside another try."""
+    """Commit a human's changes as a green point, and reopen the features that were set aside."""
     trusted = committed_checklist(run.work, run.state.green_point)
     require_same_requirements(trusted, read_checklist(run.work))
     if passing := [feature for feature in run.state.features if feature.passes]:
-        result = run.slots.gate(run, passing[0].id)  # the gate tries the other green features with it
+        result = run.slots.gate(run, passing[0].id)  # the gate also tests all other green features
         if result.verdict is not Verdict.PASSED:
             raise HarnessError(
                 f"The changes in {run.work} cannot become a green point: {result.reason}\n"
-                "They are still there. Mend or undo them, then run again."
+                "Your changes are still there. Fix or undo them, then run again."
             )
-    write_checklist(run.work, trusted)  # a flag is flipped by a check, not by hand
+    write_checklist(run.work, trusted)  # only a check may mark a feature as passing
     if git.is_dirty(run.work):
         git.commit_all(run.work, "Take in a person's changes")
     progress.reach_green_point(run, git.head(run.work))

@@ -1,7 +1,7 @@
 """The guard slot: code that refuses irreversible actions, and paths outside the work directory.
 
-It is not a sandbox. It reads a call's words and cannot know what a program will do once it runs:
-a script that the model writes and then starts gets past it.
+It is not a sandbox. It reads only the words of a tool call, and cannot know what a program will do.
+For example, it does not stop a harmful script that the model writes and then runs.
 """
 
 import fnmatch
@@ -21,7 +21,7 @@ _HARMLESS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero
 
 
 def refuse(run: Run, action: Action) -> str:
-    """Why the action must not be carried out, or "" if it may be."""
+    """Return the reason to refuse the action, or "" if the action is allowed."""
     if action.tool == "run":
         return refuse_command(run.work, "\n".join([action.argument, *action.blocks]))
     if action.tool == "read":
@@ -32,8 +32,8 @@ def refuse(run: Run, action: Action) -> str:
 
 
 def refuse_path(work: Path, path: str, here: Path | None = None, only_reads: bool = False) -> str:
-    """Why `path`, as seen from the folder `here` (by default `work`), is out of bounds, or ""."""
-    # Links are followed first: a path inside the work directory can lead anywhere.
+    """Return the reason to refuse `path`, or "". A relative path starts at `here` (by default `work`)."""
+    # Follow symbolic links first, because a link inside the work directory can lead anywhere.
     top, target = work.resolve(), Path(os.path.realpath((here or work) / path))
     if not target.is_relative_to(top):
         return f"{path} is outside the work directory. Use only files inside it."
@@ -43,15 +43,15 @@ def refuse_path(work: Path, path: str, here: Path | None = None, only_reads: boo
 
 
 def refuse_command(work: Path, command: str, here: Path | None = None) -> str:
-    """Why a shell command line must not be run, or ""."""
+    """Return the reason to refuse a shell command line, or "" if it is allowed."""
     try:
         return _refuse_line(work, command, here or work)
-    except (ValueError, RecursionError) as error:  # what cannot be judged is not allowed
+    except (ValueError, RecursionError) as error:  # refuse a command that cannot be parsed
         return f"The command could not be read ({error}). Put it more simply."
 
 
 def _refuse_line(work: Path, line: str, start: Path) -> str:
-    folders: dict[tuple[int, ...], Path] = {(): start}  # where each subshell stands
+    folders: dict[tuple[int, ...], Path] = {(): start}  # the current folder of each subshell
     made: set[Path] = set()
     for command in commands_in(line, command_environment()):
         shells = command.shells
@@ -72,7 +72,7 @@ def _refuse_line(work: Path, line: str, start: Path) -> str:
             return reason
         if program == "mkdir":
             made.update(here / path for path in paths)
-        # After a `cd` that fails, the shell carries on where it was.
+        # After a `cd` that fails, the shell stays in the same folder.
         elif program == "cd" and (os.path.isdir(here / paths[0]) or here / paths[0] in made):
             folders[shells] = here / paths[0]
     return ""
@@ -98,7 +98,7 @@ def _refuse_program(work: Path, here: Path, program: str, arguments: list[str], 
 
 
 def _refuse_arrivals(work: Path, here: Path, arguments: list[str]) -> str:
-    """Why copying or moving must not be done, if one of the sources could land on the top folder's `.git`."""
+    """Return the reason to refuse a copy or a move that could replace the repository's `.git`, or ""."""
     paths = list(paths_in("cp", arguments))
     target_comes_first = any(word.startswith(("-t", "--target-directory")) for word in arguments)
     if (
@@ -133,6 +133,6 @@ def _refuse_argument(work: Path, here: Path, program: str, word: str) -> str:
 
 
 def _only_looks_like_a_path(word: str) -> bool:
-    """`/notes` is more likely part of a URL than a place on this machine."""
+    """Return whether `word` starts at a top folder that does not exist. `/notes` is probably from a URL."""
     top = Path(*Path(word).parts[:2])
     return top.is_absolute() and not glob.glob(str(top))

@@ -1,4 +1,4 @@
-"""What a shell command line would run, as far as that can be told without running it."""
+"""Parse a shell command line to find the commands that it would run, without running it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-UNKNOWN = "<?>"  # stands for a part of a word that is settled only when the command runs
+UNKNOWN = "<?>"  # replaces a part of a word that is known only when the command runs
 
 _BASH = Language(tree_sitter_bash.language())
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution")
@@ -29,7 +29,7 @@ class Command:
 
 
 def commands_in(line: str, environment: Mapping[str, str]) -> list[Command]:
-    """Every command in `line`, nested ones included, in order. Raises ValueError on bad syntax."""
+    """Return every command in `line` in order, including nested ones. Raise ValueError on bad syntax."""
     tree = Parser(_BASH).parse(line.encode() + b"\n")
     if tree.root_node.has_error:
         raise ValueError("check its quotes and brackets")
@@ -64,13 +64,13 @@ def _walk(node: Node, shells: tuple[int, ...], variables: dict[str, str]) -> Ite
 
 
 def _runs_apart(node: Node) -> bool:
-    """Whether the shell forks for this: a command in a pipeline, or anything in the background."""
+    """Return whether the shell forks for this node, as it does in a pipeline or in the background."""
     in_pipeline = node.type == "command" and node.parent is not None and node.parent.type == "pipeline"
     return in_pipeline or (node.next_sibling is not None and node.next_sibling.type == "&")
 
 
 def _words(node: Node, variables: Mapping[str, str]) -> list[str]:
-    """Return the words that the shell makes of one: `a{b,c}` and `a{b..c}` both give `ab` and `ac`."""
+    """Expand one word as the shell does: `a{b,c}` and `a{b..c}` both give `ab` and `ac`."""
     has_braces = node.type == "concatenation" and any(_text(part) == "{" for part in node.children)
     waiting, words = [_word(node, variables)], []
     while waiting:
@@ -96,7 +96,7 @@ def _word(node: Node, variables: Mapping[str, str]) -> str:
     if node.type == "ansi_c_string":
         return re.sub(r"\\.+", UNKNOWN, text[2:-1])  # an escape can spell any character
     if node.type == "string":
-        # Put together from the source, since the parser leaves line breaks out of a string's parts.
+        # Build it from the source text, because the parser leaves line breaks out of a string's parts.
         for part in node.named_children:
             if part.type != "string_content":
                 text = text.replace(_text(part), _word(part, variables), 1)
@@ -114,7 +114,10 @@ def _word(node: Node, variables: Mapping[str, str]) -> str:
 
 
 def _redirections(command: Node) -> list[Node]:
-    """The parser hangs those of the last command in a list or a pipeline on the whole of it."""
+    """Return the redirections of a command.
+
+    For the last command of a list or a pipeline, the parser attaches them to the whole list or pipeline.
+    """
     found, node = command.children_by_field_name("redirect"), command
     while node.parent and node.parent.type in ("list", "pipeline") and not node.next_named_sibling:
         node = node.parent
@@ -124,7 +127,7 @@ def _redirections(command: Node) -> list[Node]:
 
 
 def _late(command: Node, variables: Mapping[str, str]) -> list[str]:
-    """Arguments that come after a redirection, as `b` does in `rm a 2>log b`."""
+    """Return the arguments that come after a redirection, such as `b` in `rm a 2>log b`."""
     after = (part.children_by_field_name("destination")[1:] for part in _redirections(command))
     return [word for nodes in after for node in nodes for word in _words(node, variables)]
 

@@ -14,7 +14,7 @@ CREATORS = ("mkdir", "touch", "cp", "mv", "tee", "ln", "install")
 COPIERS = ("cp", "mv", "ln", "rsync")
 READERS = ("cat", "du", "find", "grep", "head", "ls", "rg", "tail", "tree", "wc")
 
-# What no rollback undoes. Deleting a committed file in the work directory is not on the list.
+# Commands that a rollback cannot undo. Deleting a committed file in the work directory is not on the list.
 # Each pattern is matched against the start of a command, so the same words in a message do no harm.
 IRREVERSIBLE = {
     r"git (push|filter-branch|filter-repo|update-ref|gc|prune|reflog (expire|delete))( |$)": (
@@ -28,12 +28,12 @@ IRREVERSIBLE = {
     r"(npm|pnpm|yarn|cargo|uv|poetry) publish|twine upload|docker push": "publish a release",
     r"dropdb( |$)": "destroy a database",
 }
-# Words on which those patterns turn. A word that is settled only when the command runs could be any of them.
+# The words that decide whether those patterns match. A word that is unknown in advance could be any of them.
 _DECIDING = ("git", "push", "--hard", "drop", "expire", "remove", "-D", "--global", "publish", "upload")
 _DATABASE_CLIENTS = ("sqlite3", "psql", "mysql", "mariadb")
 _DROP = re.compile(r"\bdrop\s+(table|database|schema)\b", re.IGNORECASE)
 
-# Programs that run another, each with those of its own options that take a value.
+# Programs that run another program. Each is listed with its options that take a value.
 _WRAPPERS = {
     "command": (),
     "env": ("-u",),
@@ -63,7 +63,7 @@ _TEXT_OPTIONS = {
 
 
 def unwrap(words: Sequence[str]) -> tuple[str, list[str]]:
-    """The program that really runs, and its arguments: `timeout 5 /bin/rm a` gives `rm` and `a`."""
+    """Return the program that really runs, and its arguments: `rm` and `a` for `timeout 5 /bin/rm a`."""
     program, arguments = re.sub(r"(?<=^python)[\d.]+$", "", PurePath(words[0]).name), list(words[1:])
     if program not in _WRAPPERS:
         return program, arguments
@@ -74,7 +74,7 @@ def unwrap(words: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def harm(program: str, arguments: Sequence[str], line: str) -> str:
-    """What this command of the command line `line` could do that cannot be undone, or ""."""
+    """Return the permanent harm that this command could do, or "". `line` is the whole command line."""
     if program in _DATABASE_CLIENTS and _DROP.search(line):
         return "destroy a database"
     while program == "git" and arguments and arguments[0].startswith("-"):
@@ -87,7 +87,7 @@ def harm(program: str, arguments: Sequence[str], line: str) -> str:
 
 
 def _readings(words: list[str]) -> Iterator[str]:
-    """The command, and each one that it could become: `git reset $(...)` could be `git reset --hard`."""
+    """Yield the command, and each command that it could become, as `git reset $(...)` could add `--hard`."""
     yield " ".join(words)
     for at, word in enumerate(takewhile(lambda each: each != "--", words)):
         if UNKNOWN in word:
@@ -96,7 +96,7 @@ def _readings(words: list[str]) -> Iterator[str]:
 
 
 def paths_in(program: str, arguments: Sequence[str]) -> Iterator[str]:
-    """The arguments that may name a file: all but those known to be a pattern, a message or code."""
+    """Yield the arguments that may name a file. Skip those known to be a pattern, a message or code."""
     text_options = (*_FILTERS, *_TEXT_OPTIONS.get(program, ()))
     pattern_is_next = program in _PATTERN_FIRST and not {"-e", "-f", "--files"} & set(arguments)
     words = iter(() if program in _NO_PATHS else arguments)
