@@ -1,1 +1,1 @@
-"""What a person reads afterwards: where each feature stands, the timeline and the report."""
+"""What the user reads after a run: the status of each feature, the report and the log reader."""

@@ -32,10 +32,10 @@ class Chart:
 
 
 def progress_chart(morning: Morning) -> Chart | None:
-    """Features that pass after each step, with the claims that did not."""
+    """Chart the number of features that pass after each step, and mark the claims that failed."""
     steps = select(morning.events, StepEvent)
     passing: set[str] = set()
-    built = {}  # how many of the night's own pass, after each step
+    built = {}  # after each step, how many of the features built in this log pass
     for event in morning.events:
         if event["kind"] == "green":
             passing.add(event["feature"])
@@ -53,7 +53,7 @@ def progress_chart(morning: Morning) -> Chart | None:
 
 
 def context_chart(morning: Morning) -> Chart | None:
-    """The characters sent at each step, with the two reasons why the number falls."""
+    """Chart the characters sent at each step, and mark new windows and compactions."""
     steps = select(morning.events, StepEvent)
     values = morning.context_sizes
     first_steps = {step["window"]: step["number"] for step in reversed(steps)}
@@ -86,6 +86,6 @@ def _chart(values: Mapping[int, int], marks: Sequence[tuple[int, str]], highest:
 
 
 def _gap(highest: int) -> int:
-    """A round distance between ticks that gives at most six of them above zero."""
+    """Return a round distance between ticks, so that the axis has at most six ticks above zero."""
     power = 10 ** max(len(str(highest)) - 2, 0)
     return next(int(power * each) for each in (1, 2, 5, 10, 20) if highest <= 6 * power * each)

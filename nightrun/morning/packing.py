@@ -55,7 +55,7 @@ class _Packed:
 
 @dataclass(frozen=True)
 class _Layer:
-    """The replies or the contexts of one batch. The contexts use the lines of the replies too."""
+    """The replies or the contexts of one batch. The contexts also refer to lines of the replies."""
 
     batch: int
     last_step: int
@@ -114,7 +114,7 @@ class _Kept:
 def _make_room(replies: _Kept, contexts: _Kept, room: int) -> None:
     """Drop the layers that are worth least, until the others fit."""
     while (replies.layers or contexts.layers) and replies.cost + contexts.cost > room:
-        # A batch's contexts need its replies' lines, so they never outlast those.
+        # A batch's contexts need its replies' lines, so the contexts are dropped first.
         has_older_replies = replies.layers and (
             not contexts.layers or replies.layers[0].batch < contexts.layers[0].batch
         )
@@ -137,7 +137,7 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def _pack_texts(texts: list[_Text], lines: dict[str, int]) -> _Packed:
-    """Pack the texts as line numbers, with the lines that `lines` lacks. It adds those to `lines`."""
+    """Pack the texts as line numbers. Lines that are not yet in `lines` are added to it, and packed too."""
     known = len(lines)
     numbered = []
     for event, place, text in texts:

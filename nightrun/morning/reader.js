@@ -110,7 +110,7 @@ function logReader(root, log) {
     list.append(row);
     return [item, row];
   }));
-  compare.append(new Option("nothing", ""), new Option("the step before", "before"));
+  compare.append(new Option("nothing", ""), new Option("the previous step", "before"));
   steps.forEach((step, at) => compare.append(new Option(step.label, at)));
 
   function marked(text) {
@@ -143,7 +143,7 @@ function logReader(root, log) {
     } else if (other) {
       const lines = difference(String(other.parts[0][1]), text);
       const count = (wanted) => lines.filter(([sign]) => sign === wanted).length;
-      aside = `compared with ${other.label}. Lines gone (-): ${count("-")}. Lines new (+): ${count("+")}.`;
+      aside = `compared with ${other.label}. Lines removed (-): ${count("-")}. Lines added (+): ${count("+")}.`;
       body = changedLines(lines);
     }
     const section = element("details", "", element("summary", "", `${title} `, element("small", "", aside)), element("pre", "", body));
@@ -157,7 +157,7 @@ function logReader(root, log) {
     const tags = { " ": "div", "-": "del", "+": "ins" };
     const shown = [];
     let skipped = 0;
-    const gap = () => skipped && shown.push(element("div", "same", `⋮ ${skipped} the same`));
+    const gap = () => skipped && shown.push(element("div", "same", `⋮ ${skipped} unchanged ${skipped === 1 ? "line" : "lines"}`));
     lines.forEach(([sign, line], at) => {
       const near = lines.slice(Math.max(at - 2, 0), at + 3).some(([other]) => other !== " ");
       if (!near && !(pattern && line.match(pattern))) return skipped++;
@@ -191,7 +191,7 @@ function logReader(root, log) {
   const after = (among) => among.find((item) => item.at > chosen.at);
   const before = (among) => among.findLast((item) => item.at < chosen.at);
 
-  // The list is left with room below the step, for the events that came of it.
+  // Scroll so that there is room below the step, where the events that it caused are listed.
   function goTo(step) {
     const item = steps.findLast((each) => each.step === step) ?? items.find((each) => each.step === step);
     if (!item) return;

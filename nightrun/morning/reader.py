@@ -35,12 +35,12 @@ def as_items(events: Iterable[Event]) -> Iterator[Item]:
 
 
 def items(events: Iterable[Event]) -> list[dict[str, object]]:
-    """Return what `logReader` in reader.js takes, for a night so short that it needs no packing."""
+    """Return what `logReader` in reader.js takes, for a log that is short enough to need no packing."""
     return [asdict(item) for item in as_items(events)]
 
 
 def templates(*folders: Path) -> Environment:
-    """The reader's templates, and those in `folders`, which may extend reader.html.jinja."""
+    """Return a Jinja environment with the log reader's templates and the templates in `folders`."""
     loader = FileSystemLoader([Path(__file__).parent, *folders])
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
 
@@ -48,7 +48,7 @@ def templates(*folders: Path) -> Environment:
 def write_reader(events: Iterable[Event], path: Path, report: str = "") -> Path:
     """Write the page, with a link to the address `report` if there is one, and return its path.
 
-    The page holds the contexts and the replies, so treat it with the same care as the log.
+    The page contains the contexts and the replies, so it is as private as the log itself.
     """
     log = pack(as_items(events))
     data = {"headlines": log.headlines, "batches": log.batches}
@@ -62,26 +62,31 @@ def _headline(step: StepEvent) -> Entry:
         text = f"{step['feature']} {step['verdict']}"
         return Entry(f"step {step['number']}", text, _TONES.get(step["verdict"], Tone.WARN))
     calls = ", ".join(f"{action['tool']} {action['argument']}" for action in step["actions"])
-    return Entry(f"step {step['number']}", calls or "no call", _TONES.get(step["verdict"], Tone.PLAIN))
+    return Entry(f"step {step['number']}", calls or "no tool call", _TONES.get(step["verdict"], Tone.PLAIN))
 
 
 def _parts(step: StepEvent, code_seen: str | None) -> list[tuple[str, str]]:
-    claim = "No claim" if step["feature"] == NOTHING else f"Claim {step['feature']}"
-    code = f"The code is the same as {code_seen}." if code_seen else "This version of the code is new."
+    if step["feature"] == NOTHING:
+        claim = "The agent did not claim that a feature is finished."
+    else:
+        claim = f"The agent claimed that {step['feature']} is finished."
+    code = f"The code is the same as it was {code_seen}." if code_seen else "This version of the code is new."
     return [
         ("Context", step["context"]),
         ("Reply", step["reply"]),
         ("Observation", step["observation"]),
-        ("Verdict", f"{claim}: {step['verdict']}. {step['reason']}".rstrip() + f"\n{code}"),
+        ("Verdict", f"{claim} Result: {step['verdict']}. {step['reason']}".rstrip() + f"\n{code}"),
     ]
 
 
 def _routine(event: Event) -> Entry:
     match event["kind"]:
         case "window":
-            return Entry(f"window {event['number']}", f"Opens with {len(event['opening']):,} characters.")
+            text = f"The window starts with {len(event['opening']):,} characters."
+            return Entry(f"window {event['number']}", text)
         case "usage":
-            return Entry("usage", f"{event['input_tokens']:,} tokens in, {event['output_tokens']:,} out.")
+            text = f"{event['input_tokens']:,} tokens sent, {event['output_tokens']:,} received."
+            return Entry("usage", text)
     return Entry(event["kind"], str(event.get("feature", "")))
 
 

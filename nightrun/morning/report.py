@@ -18,8 +18,8 @@ from .timeline import Entry, Tone, count, describe, duration, opinion, tone_of, 
 
 REPORT_FILE = "report.html"
 TEMPLATE = "report.html.jinja"
-FOLDED = 3  # more faults in a row than this share a line of the timeline
-_BY_DAY = ("changes", "rejection", "decision", "confirmation", "baseline")  # these may come between two runs
+MAX_LISTED_FAULTS = 3  # a longer series of faults becomes one line of the timeline
+_BETWEEN_RUNS = ("changes", "rejection", "decision", "confirmation", "baseline")  # can follow an "end" event
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def render_report(morning: Morning, review: Review | None = None, reader: str = 
 def write_report(morning: Morning, path: Path | None = None, review: Review | None = None) -> Path:
     """Write the report and the log reader, each with links to the other, and return the report's path.
 
-    The report goes into the run's folder by default. The reader always does, since it holds whole contexts.
+    By default the report goes into the run's folder. The log reader always goes there, because it contains
+    complete contexts.
     """
     path, reader = path or morning.home / REPORT_FILE, morning.home / READER_FILE
     write_atomically(path, render_report(morning, review, _address(reader, path)))
@@ -70,45 +71,52 @@ def write_report(morning: Morning, path: Path | None = None, review: Review | No
 
 
 def _address(target: Path, page: Path) -> str:
-    """Return what a link in `page` needs to say to reach `target`."""
+    """Return the address for a link from `page` to `target`."""
     if target.parent.samefile(page.parent) and {target.name, page.name} == {REPORT_FILE, READER_FILE}:
-        return target.name  # so the two can be copied together
+        return target.name  # a relative link still works when both pages are copied
     return target.resolve().as_uri()
 
 
 def _timeline(morning: Morning) -> Iterator[Row]:
-    """Everything but the routine. Green points in a row share a line, so that the exceptions stand out."""
+    """Yield the timeline's rows, without routine events.
+
+    Consecutive green points share one row, so that unusual events are easy to see.
+    """
     started, ended = False, False
     greens: list[Row] = []
     for step, event, entry in _described(morning.events):
         kind = event["kind"]
-        if not entry or kind in ("compaction", "judgement"):  # the chart and the features show those
+        if not entry or kind in ("compaction", "judgement"):  # other sections show these
             continue
         if event["kind"] == "green":
             greens.append(Row(kind, event["time"], step, Entry(entry.label, event["feature"], entry.tone)))
             continue
-        yield from _together(greens)
+        yield from _merge_greens(greens)
         greens = []
         if kind == "start" and started:
-            how = "Started again." if ended else "The last process ended without an outcome."
+            how = "The run was started again." if ended else "The previous process ended without an outcome."
             entry = Entry("resume", how, Tone.PLAIN if ended else Tone.WARN)
-        started, ended = started or kind == "start", kind == "end" or (ended and kind in _BY_DAY)
+        started, ended = started or kind == "start", kind == "end" or (ended and kind in _BETWEEN_RUNS)
         yield Row(kind, event["time"], step, entry)
-    yield from _together(greens)
+    yield from _merge_greens(greens)
 
 
 def _described(events: Sequence[Event]) -> Iterator[tuple[int, Event, Entry | None]]:
-    """An outage of hours is a hundred faults and waits, and one line."""
+    """Yield each event with its step and its description.
+
+    An outage can log hundreds of faults and waits, so a long series of them gets a single description.
+    """
     told = (event for event in events if event["kind"] != "usage")  # a failed request may be paid for
     for waiting, group in itertools.groupby(
         with_steps(told), lambda each: each[1]["kind"] in ("fault", "wait")
     ):
         numbered = list(group)
         stretch = [event for _, event in numbered]
-        if waiting and len(faults := select(stretch, FaultEvent)) > FOLDED:
+        if waiting and len(faults := select(stretch, FaultEvent)) > MAX_LISTED_FAULTS:
             waited = duration(sum(wait["seconds"] for wait in select(stretch, WaitEvent)))
             text = (
-                f"{len(faults)} attempts failed, with {waited} of waiting. The last: {faults[-1]['reason']}"
+                f"{len(faults)} attempts failed, with {waited} of waiting. "
+                f"The last error was: {faults[-1]['reason']}"
             )
             yield *numbered[0], Entry("outage", text, Tone.BAD)
         else:
@@ -116,18 +124,19 @@ def _described(events: Sequence[Event]) -> Iterator[tuple[int, Event, Entry | No
 
 
 def _visible(line: str) -> str:
-    """Spell out what would not be seen, such as a line break in a name or a mark that reverses the rest."""
+    """Escape invisible characters, such as a line break in a file name or a right-to-left mark."""
     return "".join(
         each if each.isprintable() or each == "\t" else each.encode("unicode_escape").decode()
         for each in line
     )
 
 
-def _together(greens: list[Row]) -> Iterator[Row]:
+def _merge_greens(greens: list[Row]) -> Iterator[Row]:
+    """Yield one row that lists the features of all these green points, if there are any."""
     if greens:
         label = "green point" if len(greens) == 1 else f"{len(greens)} green points"
-        names = ", ".join(row.entry.text for row in greens)
-        yield Row("green", greens[0].time, greens[0].step, Entry(label, names, Tone.GOOD))
+        text = "Passed and committed: " + ", ".join(row.entry.text for row in greens)
+        yield Row("green", greens[0].time, greens[0].step, Entry(label, text, Tone.GOOD))
 
 
 def _clock(seconds: float, pattern: str = "%H:%M:%S") -> str:

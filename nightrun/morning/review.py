@@ -1,4 +1,7 @@
-"""What only a night on a real repository has to show. `real/steering/review.py` reads it from git."""
+"""The parts of the report that only a run on a real repository has, such as each feature's files.
+
+`real/steering/review.py` reads them from git.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +23,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Concern:
-    """Something in a feature's work that its check does not see, and that a person should look at."""
+    """A change that the feature's check cannot judge, so the user should review it."""
 
     text: str
     lines: tuple[str, ...] = ()  # what was added or removed, each after a + or a -
@@ -28,11 +31,11 @@ class Concern:
 
 @dataclass(frozen=True)
 class Work:
-    """What the branch holds for one feature."""
+    """The changes that the branch contains for one feature."""
 
     files: Sequence[FileChange]
     show: str  # the command that shows it
-    reject: str  # the command that takes it out
+    reject: str  # the command that removes it
     concerns: Sequence[Concern] = ()
 
     @property

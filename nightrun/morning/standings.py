@@ -1,6 +1,6 @@
-"""What a person wants to know in the morning, read from the state and the event log.
+"""Reads the result of a run, and the status of each feature, from the state and the event log.
 
-Nothing here writes or starts anything, so it is safe while a run is going and after a kill.
+Nothing here writes or starts anything, so it is safe to use during a run and after a run was killed.
 """
 
 import fcntl
@@ -38,8 +38,11 @@ from .timeline import count, step_of
 
 _QUOTED = 8000  # characters of a feature's last reply, and of what it was told
 _SHORT = 1000  # characters of a step's reason, and of the agent's words, which every feature keeps
-_MARKED = "Your list marks it as passing. The next run checks that."
-_ACCEPTED = "You accepted its proposal, which no longer fitted the branch. The next run builds it again."
+_MARKED = "Your feature list marks it as passing. The next run will check whether it does pass."
+_ACCEPTED = (
+    "You accepted the agent's proposal, but the work could no longer be applied to the branch. "
+    "The next run will build this feature again."
+)
 _ATTEMPTS = ("step", "green", "intervention", "proposal")
 
 
@@ -53,7 +56,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Standing:
-    """Where one feature stands."""
+    """The status of one feature, with the evidence for it."""
 
     feature: Feature
     status: Status
@@ -63,8 +66,8 @@ class Standing:
     agents_words: str = ""  # what the agent said with its last claim
     step: int = 0  # the last step at which it was claimed, committed or set aside
     commit: str = ""  # its green point
-    judgement: JudgementEvent | None = None  # a second model's opinion, the weakest grade of evidence
-    rejected: bool = False  # a person took its work out, and it has not been tried since
+    judgement: JudgementEvent | None = None  # a second model's opinion, which is weaker than a check
+    rejected: bool = False  # the user removed its work, and the agent has not tried it since
     proposal: ProposalEvent | None = None  # its change to protected files, which waits for a decision
     spending: Spending | None = None
 
@@ -76,13 +79,15 @@ class Standing:
 
 @dataclass(frozen=True)
 class Morning:
+    """Everything that the report and the terminal summary say about a run."""
+
     home: Path
     state: RunState
     standings: tuple[Standing, ...]
     events: tuple[Event, ...] = ()  # without their long texts, as `read_outline` gives them
     running: bool = False
     context_sizes: Mapping[int, int] = field(default_factory=dict)  # the characters sent at each step
-    latest: Event | None = None  # the last start, step or fault, whole
+    latest: Event | None = None  # the last start, step or fault, with its long texts
     last_context: str = ""  # of the last step since the last start
 
     @property
@@ -101,7 +106,7 @@ class Morning:
 
     @property
     def needs_a_person(self) -> list[Standing]:
-        """A failed feature that is not set aside will be tried again, and needs nobody yet."""
+        """The features that wait for the user. Other failed features will be tried again automatically."""
         return [
             each
             for each in self.standings
@@ -110,7 +115,7 @@ class Morning:
 
     @property
     def tally(self) -> str:
-        """The headline, after the condition."""
+        """The number of verified features in words, for the headline."""
         passed, awaited = (len(self.having(status)) for status in (Status.PASSED, Status.UNCONFIRMED))
         verified = f"{passed} of {count(len(self.standings), 'feature')} verified"
         return f"{verified}, {awaited} unconfirmed" if awaited else verified
@@ -133,7 +138,7 @@ class Morning:
 
     @property
     def condition(self) -> str:
-        """The outcome or, for a run that has none, why not."""
+        """The run's outcome. For a run without one, a word such as "running" or "interrupted"."""
         if self.state.outcome:
             return self.state.outcome.value
         if self.running:
@@ -145,21 +150,21 @@ class Morning:
     @property
     def reason(self) -> str:
         if self.state.outcome and self._last_of("end", "decision") == "decision":  # the run's reason is stale
-            return "You have decided on a proposal since the run ended."
+            return "You accepted or declined a proposal after the run ended."
         if self.state.outcome:
             ends = [end for end in select(self.events, EndEvent) if end["outcome"] == self.state.outcome]
             return ends[-1]["reason"] if ends else ""
         if self.is_starting:
-            return "The run is starting: it sets the project up and tries the checks."
+            return "The run is starting. It is setting up the project and running the checks."
         if self.running:
             return "The run is still going."
         if self._last_of("start", "rejection", "decision") == "decision":
-            return "You have decided on a proposal since the run stopped. Run it again to go on."
+            return "You accepted or declined a proposal after the run stopped. Run it again to continue."
         if not self.events and (marked := sum(each.reason == _MARKED for each in self.standings)):
-            return f"No run is on record here. Your list marks {count(marked, 'feature')} as passing."
+            return f"No run is recorded here. Your feature list marks {count(marked, 'feature')} as passing."
         if self.condition == "reopened":
-            return "Some work was rejected. Run it again to have that built anew."
-        return "The run was stopped before it had an outcome. Run it again to resume." if self.events else ""
+            return "You rejected some of the work. Start the run again, and the agent will rebuild that work."
+        return "The run was stopped before it finished. Run it again to resume." if self.events else ""
 
     @property
     def spending(self) -> Spending | None:
@@ -176,7 +181,7 @@ class Morning:
         if not total.cost:
             said = "The cost is not known."
         elif last_run and last_run.cost and last_run != total:
-            said = f"The last run cost {last_run.cost}, and all runs together {total.cost}."
+            said = f"The last run cost {last_run.cost}, and all runs together cost {total.cost}."
         else:
             said = f"The work cost {total.cost}."
         if total.cost and not total.all_priced:
@@ -219,8 +224,8 @@ class Morning:
 
 
 def read_morning(home: Path) -> Morning:
-    """The run in the folder `home`, as it stands. Raises StateError if its state cannot be read."""
-    held = is_held(home)  # asked first: a run that ends just now must not pass for a killed one
+    """Read the current status of the run in `home`. Raise StateError if its state cannot be read."""
+    held = is_held(home)  # first, so that a run which ends just now does not look killed
     state = load_state(home)
     if held:  # while a run starts, the state on disk still has the outcome of the run before
         state = replace(state, outcome=None)
@@ -246,7 +251,7 @@ def read_morning(home: Path) -> Morning:
 
 
 class _Log:
-    """What the morning needs of the event log. It reads one event at a time, and keeps few long texts."""
+    """The parts of the event log that `Morning` needs. To save memory, it keeps few of the long texts."""
 
     def __init__(self, home: Path, state: RunState) -> None:
         self.events: list[Event] = []
@@ -297,7 +302,7 @@ def before_the_night(home: Path, features: tuple[Feature, ...], marked: Containe
 
 
 def rejections(events: Iterable[Event]) -> dict[str, list[str]]:
-    """For each feature that has not passed since a person rejected it, all their reasons, oldest first."""
+    """Return the user's reasons, oldest first, for each rejected feature that has not passed again."""
     reasons: dict[str, list[str]] = {}
     passed_since: set[str] = set()
     for event in events:
@@ -332,7 +337,7 @@ def _standing(feature: Feature, log: _Log, state: RunState, own_checks: bool) ->
         status = Status.UNVERIFIED
     elif verdict == Verdict.FAILED:
         status = Status.FAILED
-    elif feature.id in state.failures:  # its pass did not hold in a fresh clone
+    elif feature.id in state.failures:  # it passed, but then failed in a fresh clone
         status, reason = Status.FAILED, state.failures[feature.id][-1]
     else:
         status, reason = Status.PENDING, ""
@@ -368,7 +373,7 @@ def _current_judgement(events: list[Event]) -> JudgementEvent | None:
 
 
 def is_held(home: Path) -> bool:
-    """Whether a live process holds the folder. The lock's file proves nothing, since a kill leaves it."""
+    """Return whether a live process has locked the folder. The lock file also remains after a kill."""
     try:
         with (home / LOCK_FILE).open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""Events in words: the same sentences and step numbers for the live progress, the report and the reader."""
+"""Describes events in words. The live progress, the report and the log reader all use these sentences."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Entry:
 def step_of(event: Event, finished: int) -> int:
     """Return the step that an event belongs to, when `finished` steps have been taken before it.
 
-    A fault belongs to the step that it held up.
+    A fault belongs to the step that it delayed.
     """
     if event["kind"] == "step":
         return event["number"]
@@ -47,7 +47,7 @@ def with_steps(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
 
 
 def describe(event: Event) -> Entry | None:
-    """One event as a person would tell it, or None if it is routine."""
+    """Return a label and a sentence for the event, or None if the event is routine."""
     match event["kind"]:
         case "start" if "total" in event:
             return Entry("start", f"The checklist has {count(event['total'], 'feature')}.")
@@ -56,7 +56,8 @@ def describe(event: Event) -> Entry | None:
         case "step" if event["verdict"] == Verdict.NOT_VERIFIED and event["feature"] != NOTHING:
             return Entry("not verified", _about(event["feature"], event["reason"]), Tone.WARN)
         case "green":
-            return Entry("green point", f"{event['feature']} is commit {event['commit'][:7]}.", Tone.GOOD)
+            text = f"{event['feature']} passed, and is saved as commit {event['commit'][:7]}."
+            return Entry("green point", text, Tone.GOOD)
         case "intervention":
             aside = f"{event['feature']} is set aside. " if "feature" in event else ""
             kept = f" The changes are kept as commit {event['kept'][:7]}." if event.get("kept") else ""
@@ -66,34 +67,39 @@ def describe(event: Event) -> Entry | None:
         case "fault":
             return Entry("fault", event["reason"], Tone.BAD)
         case "wait":
-            return Entry("wait", f"{duration(event['seconds'])} before the next attempt.")
+            return Entry("wait", f"Waiting {duration(event['seconds'])} before the next attempt.")
         case "compaction":
-            return Entry("compaction", f"From {event['before']:,} characters to {event['after']:,}.")
+            text = f"The context was shortened from {event['before']:,} characters to {event['after']:,}."
+            return Entry("compaction", text)
         case "changes":
-            return Entry("green point", f"A person's changes are commit {event['commit'][:7]}.", Tone.GOOD)
+            return Entry("green point", f"Your changes are saved as commit {event['commit'][:7]}.", Tone.GOOD)
         case "hint":
-            again = f" Tried again: {', '.join(event['features'])}." if event["features"] else ""
-            return Entry("hint", f"The agent is given the facts and rules of {event['commit'][:7]}.{again}")
+            again = f" It will try {', '.join(event['features'])} again." if event["features"] else ""
+            text = f"The agent is given the facts and rules from commit {event['commit'][:7]}.{again}"
+            return Entry("hint", text)
         case "rejection":
             return Entry("rejected", _about(event["feature"], event["reason"]), Tone.WARN)
         case "proposal":
             files = ", ".join(event["files"])
-            return Entry("proposal", f"{event['feature']} proposes a change to {files}.", Tone.WARN)
+            text = f"For {event['feature']}, the agent proposes a change to {files}."
+            return Entry("proposal", text, Tone.WARN)
         case "decision":
             decided = "accepted" if event["accepted"] else "declined"
-            return Entry(decided, f"A person {decided} the proposal of {event['feature']}.")
+            return Entry(decided, f"You {decided} the proposal for {event['feature']}.")
         case "baseline" if event["passed"]:
             names = ", ".join(event["passed"])
-            return Entry("no evidence", f"These checks pass before any work is done: {names}.", Tone.WARN)
+            text = f"These checks pass before any work is done, so they prove nothing: {names}."
+            return Entry("no evidence", text, Tone.WARN)
         case "flaky":
             return Entry("flaky", _about(event["feature"], event["reason"]), Tone.WARN)
         case "confirmation" if event["failed"]:
             names, why = ", ".join(event["failed"]), next(iter(event["failed"].values()))
-            return Entry("opened again", f"{names}: {why}", Tone.BAD)
+            return Entry("reopened", f"{names}: {why}", Tone.BAD)
         case "confirmation":
             return Entry("confirmed", f"Commit {event['commit'][:7]} passes in a fresh clone.", Tone.GOOD)
         case "refused hosts":
-            return Entry("refused", f"The sandbox did not connect to {', '.join(event['hosts'])}.", Tone.WARN)
+            text = f"The sandbox blocked connections to {', '.join(event['hosts'])}."
+            return Entry("refused", text, Tone.WARN)
         case "judgement":
             return Entry("opinion", f"{event['feature']}: {opinion(event)}")
         case "end":
@@ -102,9 +108,10 @@ def describe(event: Event) -> Entry | None:
 
 
 def opinion(judgement: JudgementEvent) -> str:
+    """Describe what the judge, a second model, said about a feature's work."""
     if judgement["verdict"] not in ("pass", "fail"):
         return f"A second model gave no opinion. {judgement['reason']}"
-    return f"A second model says {judgement['verdict']} (weakest grade of evidence). {judgement['reason']}"
+    return f"A second model says {judgement['verdict']} (an opinion, not a check). {judgement['reason']}"
 
 
 def tone_of(condition: str) -> Tone:
@@ -113,11 +120,12 @@ def tone_of(condition: str) -> Tone:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Return the number and the noun, as in "1 step" or "1,200 steps"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def dollars(amount: float) -> str:
-    """Return the amount in whole cents, unless that would show a cost as nothing."""
+    """Format an amount of dollars. An amount below one cent gets more digits, so that it is not $0.00."""
     return f"${amount:.2g}" if 0.0001 <= amount < 0.01 else f"${amount:,.2f}"
 
 
