@@ -1,4 +1,4 @@
-"""The rules that hold the course together. Each yields its breaches, with the way to mend them."""
+"""The rules that `course verify` checks. Each function yields the problems that it finds, with advice."""
 
 import ast
 import inspect
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from grader.labs import Lab, all_challenges, data_root, every_lab
 
+from .doc_tables import pages_with_tables
 from .frozen import current_hashes, hashes_file, recorded_hashes
 from .generated import generated_files
 from .git_rule import functions_without_work_directory, uses_of_git
@@ -22,16 +23,18 @@ EACH_DAY = 3  # goals, hints and questions
 
 
 def in_checkout() -> bool:
+    """Return whether the course runs from a git clone, and not from an installed wheel."""
     return data_root().resolve() == SOURCE
 
 
-def _mend(in_a_checkout: str) -> str:
+def _advice(in_a_checkout: str) -> str:
     return in_a_checkout if in_checkout() else "Install the course again."
 
 
 def frozen_core(source: Path, data: Path) -> Iterator[str]:
+    """Report each file of the frozen core that does not match its recorded hash."""
     if not hashes_file(data).exists():
-        yield f"labs/frozen.sha256 is missing. {_mend('Run `course generate --freeze`.')}"
+        yield f"labs/frozen.sha256 is missing. {_advice('Run `course generate --freeze`.')}"
         return
     now, recorded = current_hashes(source), recorded_hashes(data)
     for name in sorted(name for name in now | recorded if now.get(name) != recorded.get(name)):
@@ -39,10 +42,11 @@ def frozen_core(source: Path, data: Path) -> Iterator[str]:
             what, undo = "has changed" if name in now else "is missing", f"Restore it: `git restore {name}`."
         else:
             what, undo = "is new", "Remove it."
-        yield f"{name} {what}. {_mend(f'{undo} If you meant this, run `course generate --freeze`.')}"
+        yield f"{name} {what}. {_advice(f'{undo} If you meant this, run `course generate --freeze`.')}"
 
 
 def workspace_copies(workspace: Workspace) -> Iterator[str]:
+    """Report each supplied file in the workspace that is missing or has been changed."""
     restore = f"course init {shlex.quote(str(workspace.root))}"
     for lab in every_lab():
         if not workspace.lab_folder(lab).exists():
@@ -54,15 +58,24 @@ def workspace_copies(workspace: Workspace) -> Iterator[str]:
 
 
 def generated_drift(lab: Lab) -> Iterator[str]:
-    advice = _mend(f"Run `course generate --day {lab.key}`.")
+    """Report each of the lab's generated files that is missing or out of date."""
+    advice = _advice(f"Run `course generate --day {lab.key}`.")
     for path, text in generated_files(lab).items():
         present = read_if_present(path)
         if present != text.encode():
-            what = "is missing" if present is None else "is not what its source gives"
+            what = "is missing" if present is None else "does not match its source"
             yield f"{path.relative_to(data_root())} {what}. {advice}"
 
 
+def outdated_tables(data: Path) -> Iterator[str]:
+    """Report each page of the docs whose tables of options or settings do not match the code."""
+    for path, text in pages_with_tables(data / "docs").items():
+        if path.read_text(encoding="utf-8") != text:
+            yield f"A table in docs/{path.name} does not match the code. {_advice('Run `course generate`.')}"
+
+
 def lab_completeness(lab: Lab) -> Iterator[str]:
+    """Report each file, goal, hint or question that the lab must have and does not."""
     where = f"labs/{lab.slug}/lab.toml"
     if lab.is_challenge and not (lab.goals and lab.hours):
         yield f"{where} needs at least one goal, and an estimate in `hours`."
@@ -79,7 +92,7 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
     if not lab.written_points and not lab.is_challenge:
         yield f"{where} gives the written answer no points. Set `written_points`."
     if lab.module not in lab.adds and not lab.is_challenge:
-        yield f"{where}: `adds` leaves out the exercise, {lab.module}. Add it."
+        yield f"{where}: `adds` does not include the exercise, {lab.module}. Add it."
     needed = [SOURCE / "nightrun" / name for name in lab.adds] + [lesson_path(lab)]
     needed += [lab.source / "scenarios.py" if lab.is_challenge else lab.folder / "experiment.py"]
     needed += [] if lab.checks else [lab.folder / "checks.py"]
@@ -98,6 +111,7 @@ def lab_completeness(lab: Lab) -> Iterator[str]:
 
 
 def single_git_module(source: Path, data: Path) -> Iterator[str]:
+    """Report each use of git outside the git module, and each function there that takes no folder."""
     folders = [source / "nightrun", source / "course", source / "grader", data / "labs"]
     # These answers are whole programs, which import nothing from the course.
     programs = [lab for lab in all_challenges(data / "labs") if lab.needs_processes]
@@ -107,7 +121,7 @@ def single_git_module(source: Path, data: Path) -> Iterator[str]:
         try:
             tree = ast.parse(path.read_bytes())
         except (SyntaxError, ValueError) as error:
-            yield f"{name} does not parse ({error}), so its use of git is unknown. Mend it."
+            yield f"{name} does not parse ({error}), so its use of git is unknown. Fix it."
             continue
         if name == GIT_MODULE:
             for line, function in functions_without_work_directory(tree):
@@ -118,6 +132,7 @@ def single_git_module(source: Path, data: Path) -> Iterator[str]:
 
 
 def model_signature(model: Callable[..., object]) -> Iterator[str]:
+    """Report a scripted model that takes anything more than one string."""
     signature = inspect.signature(model)
     parameters = list(signature.parameters.values())
     hints = typing.get_type_hints(model)
@@ -129,5 +144,5 @@ def model_signature(model: Callable[..., object]) -> Iterator[str]:
     ):
         yield (
             f"The scripted model's signature is {signature}. Make it `(context: str) -> str`: "
-            "through anything else it could learn which experiment it is in."
+            "any other argument could tell the model which experiment it is in."
         )

@@ -8,6 +8,7 @@ from grader.labs import data_root, every_lab, find_lab
 from grader.writing import write_atomically
 from nightrun.core.types import HarnessError
 
+from ..doc_tables import pages_with_tables
 from ..frozen import freeze, hashes_file
 from ..generated import generated_files
 from ..store.files import read_if_present
@@ -17,15 +18,19 @@ from .terminal import count, out, working
 
 def command(
     day: Annotated[
-        str | None, typer.Option("--day", metavar="DAY", help="Only this day's or challenge's.")
+        str | None,
+        typer.Option("--day", metavar="DAY", help="Write only the files of this day or challenge."),
     ] = None,
     only_freeze: Annotated[
-        bool, typer.Option("--freeze", help="Instead, record the frozen core's hashes as they are now.")
+        bool,
+        typer.Option("--freeze", help="Only record the present hashes of the files in `nightrun/core/`."),
     ] = False,
 ) -> None:
-    """Write each lab's starter.py and README.md, and each lesson's notebook."""
+    """Write each lab's starter.py and README.md, each lesson's notebook, and the tables in the docs."""
     if not in_checkout():
-        raise HarnessError("`course generate` writes the course's own files. Run it in a clone's install.")
+        raise HarnessError(
+            "`course generate` writes the course's own files, so it works only in a git clone."
+        )
     if only_freeze and day is not None:
         raise HarnessError("The frozen core is the same on every day. Give --freeze or --day, not both.")
     root = data_root()
@@ -35,6 +40,8 @@ def command(
     labs = every_lab() if day is None else [find_lab(day)]
     with working("Generating"):
         files = {path: text.encode() for lab in labs for path, text in generated_files(lab).items()}
+        if day is None:
+            files |= {path: text.encode() for path, text in pages_with_tables(root / "docs").items()}
     stale = [path for path, data in files.items() if read_if_present(path) != data]
     for path in stale:
         write_atomically(path, files[path])

@@ -21,7 +21,10 @@ def command() -> None:
         "Starters, READMEs and notebooks match their sources": (
             breach for lab in labs for breach in verify.generated_drift(lab)
         ),
-        "One module uses git, and is always told where": verify.single_git_module(verify.SOURCE, data),
+        "The tables in the docs match the code": verify.outdated_tables(data),
+        "Only one module uses git, and every call names its repository": verify.single_git_module(
+            verify.SOURCE, data
+        ),
         "The model takes one string": _model(),
     }
     if workspace := Workspace.find(Path.cwd()):

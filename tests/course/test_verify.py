@@ -47,7 +47,7 @@ def test_changed_missing_and_new_core_files_are_named(tmp_path):
     assert "new.py is new" in new
 
 
-def test_generate_mends_drift(course, lab, tmp_path, monkeypatch):
+def test_generate_fixes_drift(course, lab, tmp_path, monkeypatch):
     folder = shutil.copytree(lab.folder, tmp_path / "labs" / lab.slug)
     copy = replace(lab, folder=folder)
     for module in ("course.verify", "course.generated", "course.commands.generate"):
@@ -58,7 +58,7 @@ def test_generate_mends_drift(course, lab, tmp_path, monkeypatch):
     (folder / "starter.py").write_text("edited by hand")
 
     starter, *_, notebook = verify.generated_drift(copy)
-    assert "starter.py is not what its source gives. Run `course generate --day 1`" in starter
+    assert "starter.py does not match its source. Run `course generate --day 1`" in starter
     assert ".ipynb is missing" in notebook
     assert course("generate", "--day", 1).code == 0
     assert list(verify.generated_drift(copy)) == []
