@@ -119,7 +119,7 @@ def print_summary(morning: Morning) -> None:
         out.print("To allow the hosts that you trust, name them in nightrun.toml:")
         out.print(one_line(refused["setting"], 30_000))
     if morning.needs_a_person:
-        out.print("\nNeeds a person:", style="bold")
+        out.print("\nNeeds your attention:", style="bold")
     for each in morning.needs_a_person:
         name = (one_line(each.feature.id), _STATUS[each.status])
         out.print(Text.assemble("  ", name, " ", one_line(each.feature.description)))
@@ -134,8 +134,9 @@ def _why_a_person(standing: Standing) -> Iterator[str]:
         yield one_line(opinion(standing.judgement), 500)
     if (proposal := standing.proposal) and not standing.awaits_decision:
         files = one_line(", ".join(proposal["files"]))
-        checks = "The checks fail with it too." if proposal["failure"] else "The checks pass with it."
-        yield f"It proposes a change to {files}. {checks} `nightrun accept` shows the change."
+        result = "fail even" if proposal["failure"] else "pass"
+        checks = f"The checks {result} with this change."
+        yield f"The agent proposes a change to {files}. {checks} `nightrun accept` shows the change."
 
 
 def print_concerns(review: Review) -> None:

@@ -116,10 +116,10 @@ def test_the_report_tells_the_night(home):
         "abcdef0",
         "switch task",
         "It is outside.",
-        "The last process ended without an outcome.",
-        "9,000 in all",
+        "The previous process ended without an outcome.",
+        "The total is 9,000.",
         "tokens sent5,000",
-        "A second model says pass (weakest grade of evidence)",
+        "A second model says pass (an opinion, not a check)",
     ):
         assert expected in text
 
@@ -142,7 +142,7 @@ def test_the_terminal_gets_no_control_characters(home, capsys):
     print_summary(read_morning(home))
     printed = capsys.readouterr().out
     assert "\x1b[2J" not in printed
-    for expected in ("[red]", "Needs a person", "5,000 tokens sent, 150 received", "weakest grade"):
+    for expected in ("[red]", "Needs your attention", "5,000 tokens sent, 150 received", "not a check"):
         assert expected in printed
 
 
@@ -160,7 +160,8 @@ def test_the_page_fits_a_phone_in_light_and_dark(home, chromium):
     for scheme in ("light", "dark"):
         page = chromium.new_page(viewport={"width": 360, "height": 700}, color_scheme=scheme)
         page.goto(address)
-        page.locator("summary").first.click()
+        page.locator(".words summary").click()
+        page.locator("main summary").first.click()
         assert page.title() == "Morning report: 1 of 6 verified"
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.locator(".chart polyline").first.bounding_box()["width"] > 150

@@ -56,9 +56,9 @@ def test_each_feature_and_each_run_has_its_cost(log, told):
         None,
     ]
     assert (document["cost"]["usd"], document["cost"]["cached_share"]) == (1.754, 0.6)
-    assert re.search(r"A +passed +\$1.75  Make A", texts[0]) and "It cost $1.75." in texts[1]
+    assert re.search(r"A +passed +\$1.75  Make A", texts[0]) and "feature cost $1.75." in texts[1]
     for text in texts:
-        assert "The last run cost $0.004, and all runs together $1.75. 60% of the input was read" in text
+        assert "The last run cost $0.004, and all runs together cost $1.75. 60% of the input was read" in text
 
 
 def test_a_price_that_is_not_known_is_never_shown_as_nothing(log, told):
@@ -89,12 +89,12 @@ def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log,
     document, terminal, page = told()
     assert [each["status"] for each in document["features"]] == ["passed", "failed", "pending", "unverified"]
     assert [(each["feature"], each["checks_pass"]) for each in document["proposals"]] == [("B", True)]
-    needs = page.partition("Needs a person")[2].partition("Verified")[0]
+    needs = page.partition("Needs your attention")[2].partition("Verified")[0]
     for words in (
         BLOCKED,
         "Its check passes before any work.",
         "change to tests/a.py",
-        "checks pass with it",
+        "checks pass with this change",
     ):
         assert words in terminal and words in needs
     assert "-assert 1 +assert &lt;2&gt;" in needs and "The spec says two." in needs
@@ -105,7 +105,7 @@ def test_a_proposal_a_block_and_a_check_that_cannot_fail_each_need_a_person(log,
     log.append("end", outcome="stalled", reason="A person is needed for B.")
     log.append("decision", step=1, feature="B", proposal="abc", accepted=False)
     document, _, page = told()
-    assert document["proposals"] == [] and "A person declined the proposal of B." in page
+    assert document["proposals"] == [] and "You declined the proposal for B." in page
     assert "A person is needed for B." not in page.partition("Timeline")[0]
 
 

@@ -49,8 +49,8 @@ def test_a_step_says_whether_its_code_was_seen_before(events):
     said = [item["parts"][-1][1].split("\n")[-1] for item in items(events) if item["kind"] == "step"]
     assert said == [
         "This version of the code is new.",
-        "The code is the same as after step 1.",
-        "The code is the same as at the start.",
+        "The code is the same as it was after step 1.",
+        "The code is the same as it was at the start.",
     ]
 
 
@@ -69,7 +69,7 @@ def read(chromium, tmp_path):
 
     def opened(events):
         page.goto(write_reader(events, tmp_path / "log.html").as_uri())
-        expect(page.get_by_text("Unpacking the log")).to_have_count(0)
+        expect(page.get_by_text("Loading the log")).to_have_count(0)
         return page
 
     yield opened

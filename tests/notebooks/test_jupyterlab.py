@@ -246,7 +246,7 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     search.press_sequentially("request.log")  # JupyterLab must not take these keys for its shortcuts
     search.press("Enter")
     step = re.match(r"step (\d+)", frame.locator("#log .detail h2").inner_text())[1]
-    frame.get_by_label("Compare with").select_option(label="the step before")
+    frame.get_by_label("Compare with").select_option(label="the previous step")
     expect(frame.locator("del", has_text="Never log the text of a note.")).to_have_count(1)
 
     frame.get_by_role("button", name="Your answer").click()

@@ -127,9 +127,9 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
     asked = json.dumps(provider.requests[0])
     assert "-line_2 = 1" in asked and "grep ok A.txt" in asked and "PROGRESS.md" not in asked
     page = html.unescape((repo.home / "report.html").read_text())
-    top = page.partition("<h2>Next</h2>")[0]
+    top = page.partition("<h2>Next steps</h2>")[0]
     for words in (
-        "A second model says fail (weakest grade of evidence). It empties big.py.",
+        "A second model says fail (an opinion, not a check). It empties big.py.",
         "app.properties has 1 character replaced by \ufffd",
         "app.properties had Windows (CRLF) line ends",
         "big.py lost 399 of its 400 lines.",
@@ -140,8 +140,8 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
         "# pip install dep",
     ):
         assert words in result.out and words in top
-    assert "The agent's own words: I kept <i>all</i> the lines." in page
-    assert "old.py" not in top and "No feature is waiting" not in page
+    assert "The agent said: I kept <i>all</i> the lines." in page
+    assert "old.py" not in top and "No feature needs" not in page
     text = re.sub("<.*?>", " ", page).split()
     for words in ("5 files, +4 −402 lines", "moved old.py → new.py +1 −0", "123 files, +123 −0 lines"):
         assert words in " ".join(text)

@@ -19,7 +19,7 @@ def proposed(repo):
 
 def test_status_with_no_run_names_the_passes_in_the_list(repo):
     repo.features(repo.feature("A", passes=True), "B")
-    assert "Your list marks 1 feature as passing" in repo.command("status", repo.path).out
+    assert "Your feature list marks 1 feature as passing" in repo.command("status", repo.path).out
 
 
 @exhaustive
@@ -40,7 +40,7 @@ def test_an_accepted_proposal_that_no_longer_fits_leaves_no_stale_reason(propose
     proposed.features(proposed.feature("U", check="sh tests/u.sh && test -f more"))
     assert "not on the branch" in proposed.command("accept", "U", proposed.path).out
     (feature,) = json.loads(proposed.command("status", proposed.path, "--json").out)["features"]
-    assert feature["status"] == "pending" and "You accepted its proposal" in feature["reason"]
+    assert feature["status"] == "pending" and "You accepted the agent's proposal" in feature["reason"]
 
 
 @exhaustive

@@ -121,7 +121,7 @@ def test_a_proposal_declined_after_a_kill_is_not_called_rejected_work(repo):
     repo.features(repo.feature("U", check="sh tests/u.sh"), "D")
     killed_at(repo, "D", "echo true > tests/u.sh; echo PROPOSAL: it is wrong")
     assert repo.command("decline", "U", repo.path).code == 0
-    assert "You have decided on a proposal" in repo.command("status", repo.path).out
+    assert "You accepted or declined a proposal" in repo.command("status", repo.path).out
 
 
 def follow(repo, printed):
