@@ -62,9 +62,7 @@ def hosts_of(url: str) -> list[Host]:
     try:
         return [host_of(url)] if url else []
     except ValueError:
-        raise HarnessError(
-            "The base URL is not an address like http://localhost:8080/v1. Check it."
-        ) from None
+        raise HarnessError("The base URL is not valid. It must look like http://localhost:8080/v1.") from None
 
 
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:

@@ -57,7 +57,9 @@ class AgentCheckout:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep `git worktree prune` from forgetting the worktree in this block, even while it is hidden."""
-        (self._git_folder / "locked").write_text("A night is using it. Afterwards, run `nightrun clean`.")
+        (self._git_folder / "locked").write_text(
+            "nightrun is using this worktree. To remove it after the run, use `nightrun clean`."
+        )
         try:
             yield
         finally:
@@ -135,8 +137,8 @@ class AgentCheckout:
         limit = self._config.max_file_mb
         if self.is_file(name) and (size := (self.work / name).stat().st_size) > limit * 1e6:
             return (
-                f"it has {size / 1e6:,.0f} MB, and a commit may hold no file over {limit:g} MB "
-                "(`max_file_mb`). Have git ignore it, or delete it"
+                f"its size is {size / 1e6:,.0f} MB, and the limit for a committed file is {limit:g} MB "
+                "(`max_file_mb`). Add it to .gitignore, or delete it"
             )
         return self._objection_to_secrets(name) if self.keys.values else ""
 
@@ -146,7 +148,7 @@ class AgentCheckout:
         We run no filter, so a file that should be encrypted would be committed as plain text.
         """
         found = {
-            name: f"it is stored through the git filter {kind}, which a night does not run"
+            name: f"it needs the git filter {kind}, and nightrun does not run git filters"
             for name, kind in filtered_files(self.work, self.changes.paths, filters).items()
         }
         if self._settings.filters:
@@ -158,8 +160,8 @@ class AgentCheckout:
         """Raise HarnessError if a person has edited a file here that their own git would filter."""
         for name, why in self._filtered(self._settings.filters).items():
             raise HarnessError(
-                f"{self.work / name} has changed, and cannot be committed there: {why}. "
-                "Undo the change, make it in your own checkout, and run again."
+                f"{self.work / name} has changed, and cannot be committed there: {why}. Undo the change in "
+                "that folder, make it in your own checkout, and run again."
             )
 
     # Committing.
@@ -343,7 +345,8 @@ class AgentCheckout:
         except git.GitError:  # none of them is ignored
             return {}
         why = (
-            "the user has a file of this name that git ignores, and a merge would replace it. Keep it ignored"
+            "the user's checkout has a git-ignored file with this name, and a merge would overwrite it. "
+            "Keep the file ignored"
         )
         return {name.removeprefix("./"): why for name in ignored}
 
@@ -359,10 +362,13 @@ class AgentCheckout:
         else:
             before = os.fsencode(git.show(self.work, name))
         if any(after.count(secret) > before.count(secret) for secret in secrets):
-            return "it gained the value of a secret variable, which may not be committed"
+            return "the change added the value of a secret variable, which may not be committed"
         lost_a_secret = any(after.count(secret) < before.count(secret) for secret in secrets)
         if lost_a_secret and after.count(placeholder) > before.count(placeholder):
-            return f"{WITHHELD} only hides a secret from you, and may not replace it. Edit around it"
+            return (
+                f"{WITHHELD} is a placeholder that hides a secret, and it may not replace the real value. "
+                "Leave that part of the file unchanged"
+            )
         return ""
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:

@@ -28,7 +28,7 @@ def keeping_awake(tell: Callable[[str], None]) -> Iterator[None]:
     with contextlib.ExitStack() as lifetime:
         program = _INHIBIT if SYSTEMD_FOLDER.is_dir() else _CAFFEINATE
         if shutil.which(program[0]) and (problem := _start(program, lifetime)):
-            tell(f"{program[0]} cannot keep this machine awake, so see that it does not sleep. {problem}")
+            tell(f"{program[0]} cannot keep this machine awake. Turn off automatic sleep yourself. {problem}")
         yield
 
 
@@ -42,6 +42,6 @@ def _start(program: tuple[str, ...], lifetime: contextlib.ExitStack) -> str:
     assert child.stdout
     output = lifetime.enter_context(child.stdout)
     if not select.select([output], [], [], _SECONDS_TO_START)[0]:
-        return "It does not answer."
+        return "The program did not respond."
     line = output.readline().decode(errors="replace").strip()
-    return "" if line == _STARTED else line or "It ended at once."
+    return "" if line == _STARTED else line or "The program exited immediately."

@@ -15,7 +15,7 @@ from .commits import commit_of
 from .repository import Repository
 
 _PASSED = "Its check passed before any work was done, so it proves nothing."
-_SKIPPED = "Its check passed before any work was done, with no test run, so it proves nothing."
+_SKIPPED = "Its check passed before any work was done, and ran no tests, so it proves nothing."
 
 
 class Baseline:

@@ -19,12 +19,13 @@ def require_usable(repo: Path, home: Path, green_point: str) -> None:
     here, base = git.branch(repo), base_of(home)
     if is_checked_out_elsewhere(repo, home):
         raise HarnessError(
-            f"The branch {BRANCH} is checked out elsewhere. Switch away from it, and run again."
+            f"The branch {BRANCH} is checked out elsewhere. Switch that checkout to another branch, and run "
+            "again."
         )
     if is_somebody_elses(repo, home, green_point):
         raise HarnessError(
-            f"{repo} has a branch called {BRANCH} that nightrun did not make. It was left alone. "
-            f"Rename it (`git branch -m {BRANCH} NAME`), and run again."
+            f"{repo} already has a branch called {BRANCH} that nightrun did not create. nightrun has not "
+            f"changed it. Rename it (`git branch -m {BRANCH} NAME`), and run again."
         )
     if commit_of(repo, REF) and base not in ("", here) and commit_of(repo, f"refs/heads/{base}"):
         tip = newest_work(repo)
@@ -32,9 +33,10 @@ def require_usable(repo: Path, home: Path, green_point: str) -> None:
             return  # nothing would be merged in
         if not contains(repo, "HEAD", tip) and taken_up_to(repo, tip, "HEAD") != tip:
             raise HarnessError(
-                f"The branch {BRANCH} holds work for {base}, and you are on {here or 'no branch'}, whose "
-                f"commits would be mixed into it. Run `git switch {base}` to go on with that work. To start "
-                f"a night here, run `git branch -m {BRANCH} NAME` first."
+                f"The branch {BRANCH} contains unmerged work for {base}, but you are on "
+                f"{here or 'a detached HEAD'}. A run from here would mix your commits into that work. To "
+                f"continue that work, run `git switch {base}`. To start new work from here, first run `git "
+                f"branch -m {BRANCH} NAME`."
             )
     write_atomically(home / _BASE_FILE, here)
 
@@ -72,7 +74,8 @@ def create_if_missing(repo: Path, green_point: str) -> str:
             keep_taken(repo, green_point)
         else:
             notice = (
-                f"The branch {BRANCH} is gone, and starts anew. Its last green point was {green_point[:12]}."
+                f"The branch {BRANCH} no longer exists, so nightrun creates it again from your last commit. "
+                f"On the old branch, the last commit that passed the checks was {green_point[:12]}."
             )
     git.command(repo, "update-ref", REF, "HEAD", "")
     return notice

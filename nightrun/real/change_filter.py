@@ -61,9 +61,9 @@ class ChangeFilter:
         sentences = []
         for name, why in refused[:MOST_NAMED]:
             self._log_refusal(run, name, why)
-            sentences.append(f"{name} was put back as it was: {why}.")
+            sentences.append(f"{name} was restored: {why}.")
         if len(refused) > MOST_NAMED:
-            sentences.append(f"So were {len(refused) - MOST_NAMED} more.")
+            sentences.append(f"{len(refused) - MOST_NAMED} more files were also restored.")
         self.objected = bool(forbidden) or any((feature, name) not in self.proposed for name in edited)
         return " ".join(sentences) if self.objected else ""
 
@@ -105,7 +105,10 @@ class ChangeFilter:
             target = os.path.normpath(os.path.join(os.path.dirname(name), os.readlink(path)))
             inside = Path(os.path.realpath(path)).is_relative_to(checkout.work)
             if not inside or target.split("/")[0] in ("", "..", ".git"):
-                return "it is a link to a place that no clone will have. Use a relative link to a file here"
+                return (
+                    "it is a link to a location that will not exist in a clone. Use a relative link to a "
+                    "file inside the repository"
+                )
         return ""
 
     def _objection_to_list(self) -> str:
@@ -148,5 +151,5 @@ class ChangeFilter:
         return list(filter(files.steers_agents, ignored_among(work, found))) if found else []
 
     def _log_refusal(self, run: Run, name: str, why: str) -> None:
-        reason, step = f"It was put back: {why}.", run.state.steps + 1
+        reason, step = f"The file was restored: {why}.", run.state.steps + 1
         run.log.add(RefusalEvent(kind="refusal", step=step, action=f"edit {name}", reason=reason))

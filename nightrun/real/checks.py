@@ -118,7 +118,11 @@ class Round:
         """Run `init.sh`, and raise CheckFailed if it fails."""
         result = self.run_init()
         if result.exit_code != 0:
-            hint = " It must start services in the background, and end." if result.exit_code is None else ""
+            hint = (
+                " The script must start services in the background, and then exit."
+                if result.exit_code is None
+                else ""
+            )
             raise CheckFailed(f"{self._describe_failure(INIT_FILE, result)}{hint}")
 
     def run_init(self) -> CommandResult:
@@ -307,12 +311,12 @@ def advice_on_suite(config: Config, work: Path) -> str:
     if CHECKS_FOLDER in config.suite_leaves_out or not (work / CHECKS_FOLDER).is_dir():
         return ""
     setting = f'suite_leaves_out = ["{CHECKS_FOLDER}"]'
-    return f" If it runs the tests in {CHECKS_FOLDER}/, put {setting} in {CONFIG_FILE}."
+    return f" If the suite runs the tests in {CHECKS_FOLDER}/, add {setting} to {CONFIG_FILE}."
 
 
 def explain_originals(originals: Originals) -> str:
     new = sorted(name for name in originals if originals[name] == NO_ORIGINAL)
-    additions = [f"{name_some(new)}, which no person has accepted"] if new else []
+    additions = [f"{name_some(new)}, which the user has not accepted"] if new else []
     if extended := sorted(originals.keys() - new):
         additions.append(f"the lines that were added to {name_some(extended)}")
     return f"The checks must also pass without {', and without '.join(additions)}."

@@ -26,7 +26,7 @@ from .protection import Originals
 from .repository import Repository
 
 _NO_CHECK = "It has no check, so it stays unverified."
-_BUILT = "{why} Its work is commit {commit}, and breaks no other check."
+_BUILT = f"{why} Its work is in commit {commit}, and breaks no other check."
 _NOT_BUILT = "{why} The agent changed nothing for it."
 
 
@@ -122,7 +122,8 @@ class Claims:
         held = sum(other.check in services[-1].passed for other in earlier)
         if held < len(earlier):
             others = (
-                f"Of {len(earlier)} earlier checks, {held} passed with it, and it broke none that was run."
+                f"{held} of the {len(earlier)} earlier checks also passed, and the new work broke none of "
+                "the checks that ran."
             )
             result = replace(result, reason=f"{own.id} passes end to end. {others}")
         in_fresh_clone = set.intersection(*(service.passed_in_fresh_clone for service in services))
@@ -169,8 +170,8 @@ class Claims:
         if not missing:
             return ""
         return checkout.keys.redact(
-            "\nThe checks ran on a commit of your work, in another folder. No commit holds: "
-            f"{name_some(missing)}. What they need must be in files that git takes, or made by "
+            "\nThe checks ran on a commit of your work, in another folder. That commit does not include: "
+            f"{name_some(missing)}. Anything that the checks need must be committed, or be created by "
             "init.sh."
         )
 

@@ -103,8 +103,8 @@ class CheckoutConfig:
         if not (packages := packages_to_install(self._users_repo, "\n".join(texts))):
             return []
         return [
-            f"Commands do not get the packages of your own Python. Put this line in {INIT_FILE}, and commit "
-            f"it: python -m pip install --quiet {' '.join(packages)}"
+            "The packages in your own Python environment are not available to the checks or the agent. Add "
+            f"this line to {INIT_FILE}, and commit it: python -m pip install --quiet {' '.join(packages)}"
         ]
 
     def log_refused_hosts(self, run: Run) -> None:

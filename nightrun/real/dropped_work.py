@@ -48,10 +48,10 @@ def notice_of(dropped: Sequence[tuple[str, Commit]]) -> str:
     """Return what to tell the user of this work."""
     commits = merging.name_commits([commit for _, commit in dropped])
     names = list(dict.fromkeys(name for name, _ in dropped))
-    others = f", and the same for {name_some(names[1:])}" if names[1:] else ""
+    others = f", and do the same for {name_some(names[1:])}" if names[1:] else ""
     return (
-        f"Your branch once had {commits}. The branch {BRANCH} still has that work, so a merge brings it "
-        f"back. To keep it out, run `nightrun reject {shlex.quote(names[0])}`{others}."
+        f"You removed {commits} from your branch. The branch {BRANCH} still contains that work, so a merge "
+        f"would bring it back. To prevent that, run `nightrun reject {shlex.quote(names[0])}`{others}."
     )
 
 

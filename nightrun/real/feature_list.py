@@ -46,7 +46,7 @@ class FeatureList:
         """Read the list, or `text`. An entry with no id gets its id in `on_branch`, or a new one."""
         path, on_branch = repo / CHECKLIST_FILE, on_branch or []
         if not path.exists():
-            raise HarnessError(f"{repo} has no {CHECKLIST_FILE}. `nightrun init` writes one to start from.")
+            raise HarnessError(f"{repo} has no {CHECKLIST_FILE}. Run `nightrun init` to create one.")
         if text is None:
             text = read_text(path, MOST_BYTES)
         self.entries, wrapper = _parse(text, str(path), on_branch)  # with every key that the user wrote
@@ -78,11 +78,11 @@ def require_committed_list(repo: Path) -> None:
     if commit_of(repo, "HEAD") and git.command(repo, "ls-tree", "HEAD", CHECKLIST_FILE):
         return
     message = (
-        f"{CHECKLIST_FILE} is not committed in {repo}. Work starts from your last commit, "
-        "so commit the list, and the files that its checks need."
+        f"{CHECKLIST_FILE} is not committed in {repo}. nightrun starts from your last commit, so commit the "
+        "list and the files that its checks need."
     )
     if ignored_among(repo, [CHECKLIST_FILE]):
-        message += f" Git ignores it there, so add it with `git add -f {CHECKLIST_FILE}`."
+        message += f" Git ignores the list, so add it with `git add -f {CHECKLIST_FILE}`."
     raise HarnessError(message)
 
 
@@ -98,7 +98,8 @@ def _parse(text: str, where: str, known: Sequence[Mapping[str, Any]]) -> tuple[E
         document = json.loads(text, strict=False)  # a real tab inside a string is no reason to stop
     except json.JSONDecodeError as error:
         advice = pasting_advice(text, error.lineno) or (
-            "JSON allows no comments, and no comma before a closing bracket. If it is torn, restore it."
+            "JSON allows no comments, and no comma before a closing bracket. If the file is incomplete, "
+            "restore it from git."
         )
         raise HarnessError(
             f"{where} is not valid JSON, at line {error.lineno}, column {error.colno}: {error.msg}. {advice}"
@@ -106,20 +107,22 @@ def _parse(text: str, where: str, known: Sequence[Mapping[str, Any]]) -> tuple[E
     except RecursionError:
         raise _too_deep(where) from None
     except ValueError:  # Python refuses to convert thousands of digits
-        raise HarnessError(f"{where} holds a number with thousands of digits. Put it in quotes.") from None
+        raise HarnessError(
+            f"{where} contains a number with thousands of digits. Put the number in quotes."
+        ) from None
     _require_shallow(document, where)
     wrapper = _wrapper_in(document, where) if isinstance(document, dict) else None
     document = document if wrapper is None else document[wrapper]
     if not isinstance(document, list):
-        raise HarnessError(f"{where} does not hold an array. {_SHAPE}")
+        raise HarnessError(f"{where} does not contain an array. {_SHAPE}")
     if not document:
         raise HarnessError(
             f"{where} is an empty list, so there is nothing to build. Add a feature to the array."
         )
     if len(document) > MOST_FEATURES:
         raise HarnessError(
-            f"{where} has {len(document):,} features, and the limit is {MOST_FEATURES:,}. "
-            "Keep the later ones in another file until these are built."
+            f"{where} has {len(document):,} features, and the limit is {MOST_FEATURES:,}. Move some "
+            "features to another file, and add them back after the others are built."
         )
     entries = [_checked(entry, f"{where}, entry {number}") for number, entry in enumerate(document, 1)]
     _require_distinct(entries, where)
@@ -146,11 +149,12 @@ def _wrapper_in(document: dict[str, Any], where: str) -> str:
     named = [key for key in _WRAPPERS if isinstance(document.get(key), list)]
     keys = named or [key for key, value in document.items() if _holds_objects(value)]
     if not keys:
-        raise HarnessError(f"{where} is an object that holds no array of features. {_SHAPE}")
+        raise HarnessError(f"{where} is an object that contains no array of features. {_SHAPE}")
     if len(keys) > 1:
         listed = " and ".join(f'"{key}"' for key in keys)
         raise HarnessError(
-            f'{where} has several arrays that could be the features: {listed}. Put them in one, "features".'
+            f"{where} has several arrays that could be the features: {listed}. Put all the features in one "
+            'array named "features".'
         )
     return keys[0]
 
@@ -168,7 +172,10 @@ def _checked(entry: object, where: str) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise HarnessError(f"{where} is not an object. {_SHAPE}")
     if inner := [key for key in _WRAPPERS if _holds_objects(entry.get(key)) and not entry.get("check")]:
-        raise HarnessError(f'{where} is a group, with "{inner[0]}" of its own. Put them all in one array.')
+        raise HarnessError(
+            f'{where} is a group with its own "{inner[0]}" array. Groups are not supported, so put all the '
+            "features in one array."
+        )
     if entry.get("description") in (None, "") and isinstance(entry.get("title"), str):
         entry = entry | {"description": entry["title"]}
     try:
@@ -177,13 +184,16 @@ def _checked(entry: object, where: str) -> dict[str, Any]:
         first = error.errors()[0]
         raise HarnessError(f'{where}, "{first["loc"][0]}": {first["msg"]}. {_SHAPE}') from error
     if "\0" in valid.description + (valid.check or "") + str(valid.id):
-        raise HarnessError(f"{where} holds a NUL character, which no command or commit can. Remove it.")
+        raise HarnessError(
+            f"{where} contains a NUL character, which is not allowed in a command or a commit message. "
+            "Remove it."
+        )
     for key, limit in _LONGEST.items():
         if (size := len(str(getattr(valid, key)).encode(errors="replace"))) > limit:
             raise HarnessError(f'{where}, "{key}": it has {size:,} bytes, and the limit is {limit:,}.')
     name = "" if valid.id is None else " ".join(str(valid.id).split())
     if name in (ALL, NOTHING):
-        raise HarnessError(f'{where} has the id "{name}", which nightrun reserves. Choose another.')
+        raise HarnessError(f'{where} has the id "{name}", which nightrun reserves. Choose another id.')
     checked: dict[str, Any] = {"id": name} | entry | {"id": name, "passes": bool(valid.passes)}
     if valid.check:  # a script pasted on Windows would give the shell a stray character on each line
         checked["check"] = valid.check.replace("\r\n", "\n")
@@ -196,7 +206,7 @@ def _require_distinct(entries: Entries, where: str) -> None:
         if entry["id"] and seen.setdefault(entry["id"], number) != number:
             raise HarnessError(
                 f"{where} has a duplicate id: entries {seen[entry['id']]} and {number} are both "
-                f'"{entry["id"]}". Give each its own id, or leave the ids out.'
+                f'"{entry["id"]}". Give each entry a different id, or remove the ids.'
             )
 
 

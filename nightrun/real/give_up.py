@@ -77,7 +77,7 @@ def repeats_itself(history: History, settings: Settings) -> str:
         return ""
     seen = {_signature(each) for each in earlier}
     if all(_signature(each) in seen for each in latest):
-        return f"{count} steps in a row only repeated earlier ones, with the same results."
+        return f"{count} steps in a row only repeated earlier steps, with the same results."
     return ""
 
 
@@ -96,7 +96,9 @@ def does_nothing(history: History, settings: Settings) -> str:
     newly_set_aside = history.state.set_aside.keys() - history.set_aside_before - history.may_exist - blocked
     names = [name for name in dict.fromkeys(idle) if name in newly_set_aside]
     if len(names) >= MOST_IDLE_FEATURES:
-        return f"The agent changed nothing for {', '.join(names)}, so it was given no more."
+        return (
+            f"The agent changed nothing for {', '.join(names)}, so nightrun stopped assigning features to it."
+        )
     return ""
 
 
@@ -171,7 +173,9 @@ class GiveUp:
         self._lost_passes.update(lost.keys())
         for name, reason in lost.items():
             if self._lost_passes[name] >= MOST_LOST_PASSES:
-                stall.switch_task(run, name, f"It has lost its pass {MOST_LOST_PASSES} times. {reason}")
+                stall.switch_task(
+                    run, name, f"It has passed and then been broken again {MOST_LOST_PASSES} times. {reason}"
+                )
 
     def _history(self, run: Run) -> History:
         may_exist = frozenset(self._repository.checks.passed_before_work)
@@ -201,9 +205,9 @@ class GiveUp:
         if not failed or failed not in checks.required:
             return ""
         if failed in checks.suite and not checks.suite_has_passed:
-            return "The suite failed before the night began, and still does."
+            return "The suite failed before the night began, and it still fails."
         if not checks.can_pass(run.state.green_point, failed):
-            return f"{failed.id} now fails without the agent's work too."
+            return f"{failed.id} now fails even without the agent's changes."
         return ""
 
 

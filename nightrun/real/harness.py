@@ -41,8 +41,9 @@ from .steering.hints import with_hints
 from .tools import NightTools
 
 UNCONFINED = (
-    "There is no sandbox. The agent's commands, and the code that it writes, run with your rights: they can "
-    "read and change your files, and reach the network. Do this only inside a container."
+    "There is no sandbox. The agent's commands, and the code that it writes, run with your permissions. "
+    "They can read and change your files, and use the network. Run without a sandbox only inside a "
+    "container."
 )
 
 

@@ -25,7 +25,8 @@ _MERGED_FILE = "merged"  # in the run's home. It lists the user's last commit at
 _MOST_RECORDED = 100
 _REPLACED = "refs/nightrun/replaced-"  # the branch as it was, before its commits were made again
 _START_ANEW = (
-    f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
+    f"run `git branch -m {BRANCH} NAME`. That keeps the old branch under another name, and the next run "
+    "creates a new branch."
 )
 
 
@@ -42,12 +43,12 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
     if tip != theirs and (dropped := dropped_commits(work, home, tip, theirs, base)):
         _replay(work, theirs, dropped)
         notice = (
-            f"Your branch no longer has {name_commits(dropped)}. "
-            f"The night's commits on the branch {BRANCH} were moved onto your last commit."
+            f"Your branch no longer has {name_commits(dropped)}. So nightrun rebased its own commits on the "
+            f"branch {BRANCH} onto your last commit."
         )
     elif tip != theirs and not contains(work, tip, theirs):
         _merge(work, theirs)
-        notice = "The night's work is checked together with your new commits."
+        notice = "nightrun will check its earlier work together with your new commits."
     if theirs not in (recorded := recorded_commits(home)):
         write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice
@@ -177,9 +178,9 @@ def _merge(work: Path, theirs: str) -> None:
         if conflicts := _resolve_records(work, "HEAD", theirs):
             git.command(work, "merge", "--abort")
             raise Conflict(
-                f"Your new commits conflict with the branch {BRANCH} in {', '.join(conflicts)}. Nothing is "
-                "lost: both branches are as they were. Run `nightrun merge`, resolve the conflict, commit, "
-                f"and run again. If you already have all of its work that you want, {_START_ANEW}"
+                f"Your new commits conflict with the branch {BRANCH} in {', '.join(conflicts)}. Both "
+                "branches are unchanged. Run `nightrun merge`, resolve the conflict, commit, and run again. "
+                f"If you need no more work from that branch, you can instead {_START_ANEW}"
             ) from None
         git.command(work, "commit", "--quiet", "--message", "Take in new commits")
 
@@ -205,11 +206,11 @@ def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
             if conflicts := _resolve_records(work, commit, parent):
                 git.command(work, "reset", "--quiet", "--hard", tip)
                 raise Conflict(
-                    f"Your branch no longer has {name_commits(dropped)}, and without it the night's commit "
-                    f"{commit[:7]} conflicts in {', '.join(conflicts)}. Nothing is lost: both branches are "
-                    f"as they were. To keep the night's work, run `git rebase --onto {theirs[:12]} "
-                    f"{dropped[0].id[:12]}` in {work}, resolve the conflict, and run again. Otherwise, "
-                    f"{_START_ANEW}"
+                    f"Your branch no longer has {name_commits(dropped)}. So nightrun tried to rebase its "
+                    f"work onto your last commit, but commit {commit[:7]} conflicts in "
+                    f"{', '.join(conflicts)}. Both branches are unchanged. To keep the night's work, run "
+                    f"`git rebase --onto {theirs[:12]} {dropped[0].id[:12]}` in {work}, resolve the "
+                    f"conflict, and run again. To continue without that work, {_START_ANEW}"
                 ) from None
         parent = _commit_again(work, commit, parent)
     git.command(work, "update-ref", f"{TAKEN if taken == tip else _REPLACED}{tip[:7]}", tip)

@@ -49,8 +49,8 @@ def home_of(repo: Path) -> Path:
     if not (repo / ".git").exists():
         if top := next((parent for parent in repo.parents if (parent / ".git").exists()), None):
             raise HarnessError(
-                f"{repo} is a folder inside the repository {top}. Give the top folder, keep the feature list "
-                f"there, and start each check with `cd {repo.relative_to(top)} &&`."
+                f"{repo} is a folder inside the repository {top}. Run nightrun on the top folder, and keep "
+                f"the feature list there. Start each check with `cd {repo.relative_to(top)} &&`."
             )
         raise HarnessError(f"{repo} is not a git repository. Run `git init` there and commit.")
     return common_folder(repo) / BRANCH
@@ -140,8 +140,8 @@ def make_outside(repo: Path, name: str, for_checks: bool = False) -> Path:
             if (base / name).lstat().st_uid == os.getuid():  # anyone can make a folder in /tmp
                 return base / name
     raise HarnessError(
-        f"Neither {bases()[0]} nor {bases()[1]} can hold a checkout. Set XDG_STATE_HOME to a folder that "
-        "you can write, outside your repository and with no node_modules above it."
+        f"nightrun cannot create a checkout in {bases()[0]} or in {bases()[1]}. Set XDG_STATE_HOME to a "
+        "writable folder outside your repository. None of its parent folders may contain node_modules."
     )
 
 

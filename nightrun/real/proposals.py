@@ -167,7 +167,7 @@ class Proposals:
         if is_needless:
             advice = "The checks pass without it, so finish again. A person will still see it."
         elif failure:
-            advice = f"The checks fail with it too. {failure}"
+            advice = f"The checks also fail with that change. {failure}"
         told = f"Commit {commit[:12]} keeps your change to {name_some(files)}, and your other work. {advice}"
         # A coding agent has no transcript. Its next call reads the journal.
         self._journal.failure = f"{told}\n{self._journal.failure}"
@@ -202,7 +202,7 @@ class Proposals:
             except CheckFailed as error:
                 self._failures[tree] = str(error)
             except TimeoutError:
-                return "The night's time ran out before they had all been tried."
+                return "The night's time ran out before all the checks had finished."
         return self._failures[tree]
 
     def _remember_step(self, event: Event) -> None:
@@ -261,8 +261,9 @@ def is_for(proposal: ProposalEvent, feature: Feature) -> bool:
 def why_it_waits(proposal: ProposalEvent) -> str:
     name = shlex.quote(proposal["feature"])
     return (
-        f"It waits for you to accept or decline its change to {name_some(proposal['files'])}. The checks "
-        f"pass with that change. `nightrun accept` shows it, and `nightrun accept {name}` takes it."
+        f"It is waiting for you to accept or decline a proposed change to {name_some(proposal['files'])}. "
+        "The checks pass with that change. Run `nightrun accept` to see the change, and `nightrun accept "
+        f"{name}` to accept it."
     )
 
 

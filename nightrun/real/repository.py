@@ -27,7 +27,10 @@ from .regressions import Regressions
 from .rejection_log import log_rejection
 from .resume import Resume, tidy_on_error
 
-_OWN_GATE = "A real night checks commits, in a checkout of their own. Keep its gate and commit slots."
+_OWN_GATE = (
+    "A night on a real repository runs its checks on commits, in a separate checkout. Do not replace its "
+    "`gate` and `commit` slots."
+)
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,10 @@ def _merge_users_commits(
             tell(notice_of(dropped))
     except merging.Conflict as conflict:
         if not must_merge:
-            tell(f"Your new commits conflict with the branch {BRANCH}, and wait for the next run.")
+            tell(
+                f"Your new commits conflict with the branch {BRANCH}, so this command runs without them. "
+                "The next run will try to merge them."
+            )
         elif checkout.changes.head == commit_of(repo, REF):
             raise
         return git.command(repo, "merge-base", theirs, checkout.changes.head).strip(), conflict

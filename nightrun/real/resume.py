@@ -84,7 +84,7 @@ class Resume:
         (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         # The next worktree gets a new path, so not even a process that escaped a kill can write into it.
         if aside := worktree.delete(self.repo, home, keep_files):
-            self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
+            self.tell(f"nightrun is creating a new worktree. The files from the old worktree are in {aside}.")
         return None
 
     def _take_over_old_worktree(self, checkout: AgentCheckout) -> bool:
@@ -112,15 +112,15 @@ class Resume:
         checkout.require_no_filtered_changes()
         if nested := [name for name in checkout.changes.new if name.endswith("/")]:
             raise HarnessError(
-                f"{work / nested[0]} is a repository of its own, which no commit can hold. "
-                "Move it away, or remove its .git, and run again."
+                f"{work / nested[0]} is a separate git repository, so it cannot be committed. Move it out "
+                "of the worktree or remove its .git folder, and run again."
             )
         if checkout.changes.paths:
             commit = checkout.commit(BY_HAND)
             if git.command(work, "diff-tree", "--name-only", "HEAD", commit):
                 unconfirmed.add(work, commit)
                 self.run.log.add(ChangesEvent(kind="changes", step=self.run.state.steps, commit=commit))
-                self.tell(f"Your edits in the worktree are now commit {commit[:7]}.")
+                self.tell(f"Your edits in the worktree were saved as commit {commit[:7]}.")
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:

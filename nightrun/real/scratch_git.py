@@ -46,9 +46,9 @@ class ScratchGit:
         found = []
         if self._empty_submodules:
             found.append(
-                f"These submodules are not checked out in {self.repo}, so they are empty for the night too: "
-                f"{', '.join(self._empty_submodules)}. If the checks need them and init.sh does not fetch "
-                "them, run `git submodule update --init --recursive`."
+                f"These submodules are not checked out in {self.repo}, so they are also empty for the agent "
+                f"and the checks: {', '.join(self._empty_submodules)}. If the checks need them and init.sh "
+                "does not fetch them, run `git submodule update --init --recursive`."
             )
         if any(name.endswith(".promisor") for name in self.settings.theirs):
             found.append(
@@ -59,9 +59,9 @@ class ScratchGit:
             tracked = git.command(self.repo, "ls-files", "-z").split("\0")[:-1]
             if files := filtered_files(self.repo, tracked, filters):
                 found.append(
-                    f"A night does not run the git filter {', '.join(sorted(set(files.values())))}. The "
-                    "agent and the checks see these files as they are stored, and cannot change them: "
-                    f"{name_some(list(files))}."
+                    f"nightrun does not run the git filter {', '.join(sorted(set(files.values())))}. The "
+                    "agent and the checks see the following files as git stores them, and cannot change "
+                    f"them: {name_some(list(files))}."
                 )
         return found + [notice for module in self._submodules.values() for notice in module.notices()]
 

@@ -36,7 +36,7 @@ HURRIED_SECONDS = 10  # for confirming the passes after a signal or an error
 TRACEBACK_FILE = "traceback.txt"
 _LONGEST_REASON = 10_000  # characters. No command starts if a variable is too long
 _RESERVED_BYTES, _RESERVED_FOR_A_FEATURE = 300_000, 3000  # the state and the report grow with the list
-_UNFINISHED = "The work directory held changes that never passed."
+_UNFINISHED = "The run ended with changes that had not passed the checks."
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -103,11 +103,11 @@ class Shutdown:
             leave_tidy(run, checkout, stop.reason)
         except Exception as second:  # the checkout is not marked as tidy, so the next run clears it up
             problem = stop_for(second, run.home, checkout.keys).reason
-            return Stop(Outcome.CRASHED, f"{stop.reason}\nThe worktree could not be tidied: {problem}")
+            return Stop(Outcome.CRASHED, f"{stop.reason}\nThe worktree could not be cleaned up: {problem}")
         if not regressions.all_confirmed:
             stop.reason += (
-                f" The newest work is on {UNCONFIRMED}. The next run will confirm it in a fresh clone, and "
-                "put it on the branch."
+                f" The newest work is saved as {UNCONFIRMED}. The next run will check it in a fresh clone, "
+                "and then add it to the branch."
             )
         return stop
 
@@ -125,7 +125,7 @@ def stop_for(error: BaseException, home: Path, keys: Keys) -> Stop:
         return error
     if isinstance(error, HarnessError | OSError):
         return Stop(Outcome.CRASHED, keys.redact(str(error)))
-    reason = f"nightrun met an error that it did not expect: {type(error).__name__}: {error}"
+    reason = f"nightrun stopped because of an unexpected error: {type(error).__name__}: {error}"
     with contextlib.suppress(OSError):
         write_atomically(home / TRACEBACK_FILE, keys.redact("".join(traceback.format_exception(error))))
         reason = f"{reason}\nThe details are in {home / TRACEBACK_FILE}."

@@ -25,7 +25,7 @@ _NO_SUITE = '# suite = "make test"'
 _LEAVES_OUT = f'suite_leaves_out = ["{CHECKS_FOLDER}"]'
 _EXAMPLE = {
     "id": "F01",
-    "description": "An example, to be replaced: the file hello.txt says hello.",
+    "description": "Replace this example with your own feature: the file hello.txt says hello.",
     "check": "grep hello hello.txt",
     "passes": False,
 }
@@ -34,23 +34,23 @@ STARTERS = {
     CHECKLIST_FILE: json.dumps([_EXAMPLE], indent=2) + "\n",
     INIT_FILE: """\
 #!/bin/sh
-# Runs before every round of checks, in a checkout of one commit, and in the agent's folder.
-# Install what is missing, start any service in the background, wait until it answers, and end.
-# nightrun stops the service afterwards. Keep this quick, and safe to run twice.
+# nightrun runs this script before every round of checks. It also runs it in the agent's checkout.
+# Install what is missing. Start any service in the background, wait until it responds, and then exit.
+# nightrun stops the service afterwards. Keep this script fast, and safe to run twice.
 set -e
 """,
     AGENTS_FILE: """\
 # Rules for the agent
 
-Say here, in a few lines, what this project is and where its code lives.
-A line that starts with RULE: survives every compaction.
+Describe here, in a few lines, what this project is and where its code is.
+A line that starts with RULE: is always kept when the agent's context is shortened.
 
 RULE: Work on one feature at a time, and keep the change small.
 RULE: Never weaken a test to make a check pass. If the feature makes a test out of date, propose the change.
 RULE: Never change anything outside this repository.
 """,
     CONFIG_FILE: f"""\
-# nightrun's settings. Each is optional, and an option on the command line wins.
+# nightrun's settings. All are optional. An option on the command line overrides the setting here.
 version = {VERSION}
 
 # Who does the work. Set one of agent, agent_cmd and model.
@@ -64,21 +64,21 @@ max_steps = {_DEFAULTS.max_steps}
 max_hours = {_DEFAULTS.max_hours:g}
 max_usd = {_DEFAULTS.max_usd:g}
 
-# The project's own tests or linters, which must also pass for every claim.
+# The project's own tests or linters, which must also pass before a feature is accepted.
 {_NO_SUITE}
-# Folders that the suite does not see, since they hold the tests of features that are yet to be built.
+# Folders to hide from the suite, because they contain tests for features that are not built yet.
 {_LEAVES_OUT}
 
-# A change to these is put back, and becomes a proposal.
-# Left out, it is the committed tests and what runs them.
+# Files that the agent may not change. It can only propose a change, for you to accept or decline.
+# By default, your committed tests and test settings are protected. A list here replaces that default.
 # protected = ["tests/", "package.json"]
 
-# Every command runs in a sandbox. Name here whatever else it needs.
+# Every command runs in a sandbox. List here any other variables, hosts or files that commands need.
 # pass_env = ["DATABASE_URL"]
 # allow_hosts = ["api.example.com", "localhost:5432"]
 # readable = ["~/datasets"]
 
-# Runs when the night stops before it is done, with the reason on standard input.
+# A command to run if the night stops before all features pass. It gets the reason on standard input.
 # alert = "mail -s nightrun $USER"
 """,
 }
@@ -148,7 +148,7 @@ def _ask_for_draft(provider: Metered, repo: Path, spec: str, config: Config) -> 
             PromptTooLong,
             Stop,
         ) as error:  # the user is there, and can decide whether to wait
-            raise HarnessError(f"The model gave no draft, and nothing was written. {error}") from error
+            raise HarnessError(f"The model produced no draft, and nothing was written. {error}") from error
         try:
             if answer.unfinished:
                 raise ToolError(f"The reply {answer.unfinished}. Plan fewer features.")
@@ -158,7 +158,8 @@ def _ask_for_draft(provider: Metered, repo: Path, spec: str, config: Config) -> 
             said = answer.text.strip() or "(nothing)"
             turns = [turns[0], Turn("assistant", said), Turn("user", f"{problem} Send both files again.")]
     raise HarnessError(
-        f"None of {ATTEMPTS} drafts could be used, and nothing was written. The last: {problem}"
+        f"None of the {ATTEMPTS} drafts could be used, and nothing was written. The problem with the last "
+        f"draft: {problem}"
     )
 
 

@@ -29,7 +29,8 @@ from .resume import tidy_on_error
 _ADVICE_FILE = "advice"  # in the run's home. It holds the advice with which earlier starts were refused
 PASSES_ALREADY = (
     "passes before any work is done, so it proves nothing, and the feature will stay unverified. If the "
-    'feature exists already, set its "passes" to true. If not, give it a check that fails until it does.'
+    'feature already exists, set its "passes" to true. Otherwise, change the check so that it fails until '
+    "the feature is built."
 )
 
 
@@ -82,7 +83,10 @@ class StartUp:
         for feature in features:
             if feature.id in claimed and (feature.id in failures or not feature.check):
                 why = failures.get(feature.id, "It has no check.")
-                self.tell(f"{feature.id} is marked as passing, and is open again. {why}")
+                self.tell(
+                    f"{feature.id} is marked as passing, but nightrun could not confirm that, so the "
+                    f"feature is open again. {why}"
+                )
         if early:
             self.tell(f"The check of {name_some(early)} {PASSES_ALREADY}")
         if SUITE in failures:
@@ -110,19 +114,20 @@ class StartUp:
         except CheckFailed as error:
             settings = config.advice([script, repository.checks.failed_output.get(INIT_FILE, "")])
             raise HarnessError(
-                f"No check can be tried in a fresh clone of the branch {BRANCH}, so the agent was not "
-                f"called. {error}\n" + "\n".join([f"Fix {INIT_FILE}, commit, and run again.", *settings])
+                f"{INIT_FILE} failed in a fresh clone of the branch {BRANCH}. No check could run, so the "
+                f"agent was not called. {error}\n"
+                + "\n".join([f"Fix {INIT_FILE}, commit, and run again.", *settings])
             ) from error
 
         failed = [feature for feature in everything if feature.id in failures]
         should_pass = [feature for feature in failed if feature.id == SUITE or feature.id in trusted]
         if advice := config.advice_on_packages(self._texts_of(failed)):
-            _refuse_once(run, "A check lacks a package", advice)
+            _refuse_once(run, "A check needs a package that is not installed", advice)
         if advice := config.advice(self._texts_of(should_pass)):
             first = should_pass[0].id
-            _refuse_once(run, f"{first} should pass and does not", advice, failures[first])
+            _refuse_once(run, f"{first} was expected to pass, but it failed", advice, failures[first])
         for line in config.advice(self._texts_of(failed)):
-            self.tell(f"A check may need more than it gets. {line}")
+            self.tell(f"A failing check may need more access. {line}")
         return failures
 
     def _check_branch(self, features: list[Feature]) -> dict[str, str]:
@@ -161,14 +166,15 @@ class StartUp:
         if reworded := [old.id for old in passed if old.id in now and _is_reworded(old, now[old.id])]:
             self.tell(
                 f"The description of {', '.join(reworded)} has changed, but the check still passes, so "
-                f"nothing is built again. For that, run `nightrun reject {shlex.quote(reworded[0])}`."
+                "nightrun will not rebuild the feature. To rebuild it, run `nightrun reject "
+                f"{shlex.quote(reworded[0])}`."
             )
         if dropped := [old.id for old in passed if old.id not in now]:
             on_the_branch = {name for name, _ in work_on_features(self.repository.path, features)}
             if left := [name for name in dropped if name in on_the_branch]:
                 self.tell(
-                    f"The list no longer has {', '.join(left)}, but the work is still on the branch. "
-                    f"To take it out, run `nightrun reject {shlex.quote(left[0])}`."
+                    f"The feature list no longer has {', '.join(left)}, but the work is still on the "
+                    f"branch. To remove the work, run `nightrun reject {shlex.quote(left[0])}`."
                 )
 
 
@@ -184,7 +190,9 @@ def _refuse_once(run: Run, problem: str, advice: Sequence[str], failure: str = "
     if any(line not in given for line in advice):
         write_atomically(run.home / _ADVICE_FILE, "\n".join([*given, *advice]))
         opening = f"{problem}, so the agent was not called. {failure}".strip()
-        closing = "If that is not the cause, run again, and the night will start."
+        closing = (
+            "If you think that this is not the cause, run the same command again. The night will then start."
+        )
         raise HarnessError("\n".join([opening, *advice, closing]))
 
 

@@ -17,8 +17,9 @@ from .paths import BRANCH, REF, UNCONFIRMED, UNCONFIRMED_REF
 _LEFT_AT = "refs/nightrun/branch-tip"  # where we left the branch. It shows whether a person has moved it
 
 NOT_MOVED = (
-    f"The branch {BRANCH} could not be moved, because it is checked out or someone else has changed it. "
-    f"The newest work is on {UNCONFIRMED}. Switch away from {BRANCH}, and run again."
+    f"The branch {BRANCH} could not be updated, because it is checked out or was changed during the run. "
+    f"The newest work is saved as {UNCONFIRMED}. If you have {BRANCH} checked out, switch to another "
+    "branch. Then run again."
 )
 
 
@@ -89,8 +90,8 @@ def take_persons_commits(work: Path) -> None:
         place, is_in_place = UNCONFIRMED, is_rebased
     if not is_in_place or commit_of(work, "MERGE_HEAD") or unmerged_files(work):
         raise HarnessError(
-            f"{work} is in the middle of a merge, or is not on {place}. "
-            "Finish what you began there, check that out again, and run again."
+            f"The worktree {work} is in the middle of a merge, or is not on {place}. Finish or abort any "
+            f"merge there, check out {place}, and run again."
         )
     if is_rebased:
         _keep(work, newest)
@@ -108,8 +109,8 @@ def put_aside(repo: Path) -> str:
     if newest != commit_of(repo, _LEFT_AT) and not contains(repo, "HEAD", newest):
         name = _keep(repo, newest)
         notice = (
-            f"The branch {BRANCH} was changed or removed after the last run, so that run's unconfirmed work "
-            f"is left out. It is kept as {name}. `git log -p {name}` shows it."
+            f"The branch {BRANCH} was changed or removed after the last run, so nightrun will not use that "
+            f"run's unconfirmed work. The work is saved as {name}. To see it, run `git log -p {name}`."
         )
     _update_refs(repo, f"delete {UNCONFIRMED_REF}", f"delete {_LEFT_AT}")
     return notice

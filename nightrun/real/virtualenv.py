@@ -84,7 +84,7 @@ def hide_users_scripts(repo: Path, folder: Path) -> None:
     """
     folder.mkdir()
     for name in _scripts_of(_describe(_users_python(), repo)):
-        message = f"{name} {_NOT_INSTALLED}. Have {INIT_FILE} install it."
+        message = f"{name} {_NOT_INSTALLED}. Add a command to {INIT_FILE} that installs it."
         _write_script(folder / name, f"echo {shlex.quote(message)} >&2; exit 127")
 
 
@@ -119,7 +119,9 @@ def _describe(executable: str, repo: Path) -> _Python:
     """Ask a Python about itself. A shim with no version behind it cannot answer, and then ours is used."""
     answer = _ask(executable, _DESCRIBE, repo) or _ask(sys.executable, _DESCRIBE, repo)
     if not answer:
-        raise HarnessError(f"{executable} does not start. Set PYTHON to a Python that does.")
+        raise HarnessError(
+            f"{executable} does not start. Set the variable PYTHON to the path of a working Python."
+        )
     return _Python(*answer)
 
 

@@ -74,8 +74,9 @@ def clear_ref_locks(home: Path) -> None:
     while shared.exists():
         if time.monotonic() > deadline:
             raise HarnessError(
-                f"{shared} keeps git from changing any branch. A git that was killed may have left it. "
-                "If no git is running in this repository, delete that file, and run again."
+                f"The lock file {shared} prevents git from changing any branch. A git process that was "
+                "killed may have left it behind. If no git process is running in this repository, delete "
+                "that file, and run again."
             )
         time.sleep(0.05)
 

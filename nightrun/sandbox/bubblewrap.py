@@ -20,9 +20,9 @@ _INSTALL = (
     "for example `sudo apt install bubblewrap`."
 )
 _LOAD_PROFILE = (
-    "Ubuntu's AppArmor blocks it until its profile is loaded. Run `sudo apt install apparmor-profiles`, then "
-    "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/`, then "
-    "`sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
+    "Ubuntu's AppArmor blocks bubblewrap until you load its profile. Run `sudo apt install "
+    "apparmor-profiles`, then `sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict "
+    "/etc/apparmor.d/`, then `sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
 )
 _ALLOW_NAMESPACES = (
     "It needs user namespaces. Most containers and WSL 1 do not allow them, and some systems turn them off "
@@ -59,9 +59,9 @@ def require_bubblewrap() -> None:
     """Raise HarnessError unless a sandbox can start."""
     if reason := why_no_sandbox():
         raise HarnessError(
-            f"Nothing was run, because there is no sandbox. {reason}\n"
-            "Inside a container that holds nothing else of yours, you can add --no-confine instead. "
-            "docs/safety.md has a recipe."
+            f"Nothing was run, because there is no sandbox. {reason}\nIf you are in a container that "
+            "contains only this project, you can add --no-confine to run without the sandbox. "
+            "docs/safety.md explains how to set up such a container."
         )
 
 

@@ -58,15 +58,16 @@ def check_programs(
             continue
         if Path(program).resolve().name == "snap":
             raise HarnessError(
-                f"{program} is a snap, and a snap cannot start inside a sandbox. Put the folder with the "
-                "program itself first on PATH, such as /snap/go/current/bin, or install it another way."
+                f"{program} is a snap package, and a snap cannot start inside the sandbox. Put the folder "
+                "that contains the real program at the start of PATH (for example, /snap/go/current/bin). "
+                "Or install the program without snap."
             )
         for folder in _candidates(Path(program), result.output, home):
             if _is_better(_ask(probe_runner([folder]), question), result):
                 last_line = result.output.rpartition("\n")[2]
                 raise HarnessError(
                     f"{_short(Path(program), home)} does not work in the sandbox, because it needs "
-                    f"{_short(folder, home)}. It said: {last_line or 'nothing'}\n"
+                    f"{_short(folder, home)}. Its last output: {last_line or 'none'}\n"
                     + _advice("readable", settings.readable, [_short(folder, home)])
                 )
 
@@ -93,7 +94,9 @@ def missing_variables(text: str, passed: Mapping[str, str], settings: Settings) 
     names = [name for name in words if name in os.environ and name not in (*passed, *_NEVER_NEEDED)]
     if not names:
         return ""
-    return f"Commands do not get your {', '.join(names)}. " + _advice("pass_env", settings.pass_env, names)
+    return f"These environment variables are not passed to commands: {', '.join(names)}. " + _advice(
+        "pass_env", settings.pass_env, names
+    )
 
 
 def closed_hosts(text: str, refused: Sequence[str], allowed: Sequence[Host], settings: Settings) -> str:
@@ -107,7 +110,7 @@ def closed_hosts(text: str, refused: Sequence[str], allowed: Sequence[Host], set
     if not hosts:
         return ""
     return (
-        f"The sandbox does not reach {', '.join(hosts)}. If that is needed, put this in nightrun.toml: "
+        f"The sandbox blocks connections to {', '.join(hosts)}. To allow them, put this in nightrun.toml: "
         + allow_hosts_line(settings.allow_hosts, hosts)
     )
 
@@ -117,7 +120,7 @@ def withheld_logins(text: str, files: Mapping[Path, str], home: Path, settings: 
     names = [_short(path, home) for path, content in files.items() if "http" in content]
     if not names or not _LOGIN_REFUSED.search(text):
         return ""
-    said = f"The sandbox gets {', '.join(names)} without any password or token. "
+    said = f"The sandbox has a copy of {', '.join(names)} with the passwords and tokens removed. "
     return said + _advice("readable", settings.readable, names)
 
 
@@ -154,4 +157,4 @@ def _short(path: Path, home: Path) -> str:
 
 def _advice(setting: str, present: Sequence[str], added: Sequence[str]) -> str:
     values = json.dumps(list(dict.fromkeys([*present, *added])), ensure_ascii=False)
-    return f"To allow that, put this in nightrun.toml: {setting} = {values}"
+    return f"To allow access, put this in nightrun.toml: {setting} = {values}"

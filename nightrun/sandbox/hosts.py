@@ -78,13 +78,13 @@ def read_allow_hosts(entries: Iterable[str]) -> list[Host]:
             host = parse_host(entry)
         except ValueError:
             raise HarnessError(
-                f"`allow_hosts` holds {entry!r}. Write each host as NAME or NAME:PORT, with no https:// "
-                'and no path, such as "api.example.com" or "localhost:5432".'
+                f"`allow_hosts` contains {entry!r}, which is not valid. Write each host as NAME or "
+                'NAME:PORT, with no https:// and no path, such as "api.example.com" or "localhost:5432".'
             ) from None
         if host.is_loopback and host.port < _FIRST_FREE_PORT:
             raise HarnessError(
-                f"`allow_hosts` holds {entry!r}. For a service on this machine, give its port, "
-                'as in "localhost:5432". The port must be 1024 or higher.'
+                f"`allow_hosts` contains {entry!r}. For a service on this machine, give its port, as in "
+                '"localhost:5432". The port must be 1024 or higher.'
             )
         hosts.append(host)
     return hosts
@@ -173,7 +173,11 @@ def _read_learned(file: Path) -> set[Host]:
     try:
         content = json.loads(file.read_bytes())
         if content["version"] > _VERSION:
-            raise HarnessError(f"{file} was written by a later nightrun. Upgrade, or delete the file.")
+            raise HarnessError(
+                f"{file} was written by a newer version of nightrun. Upgrade nightrun, or delete the file."
+            )
         return {parse_host(name) for name in content["hosts"]}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise HarnessError(f"{file} is damaged. Delete it, and the hosts will be learned again.") from error
+        raise HarnessError(
+            f"{file} is damaged. Delete it. The next run will detect the hosts that your project needs again."
+        ) from error

@@ -70,7 +70,11 @@ def proxy(rules: HostRules, client: socket.socket) -> None:
         is_tunnel = method == "CONNECT"
         host = host_of(f"https://{target}" if is_tunnel else target)
     except ValueError:
-        _answer(client, "400 Bad Request", "This is the proxy of nightrun's sandbox. It takes only HTTP.")
+        _answer(
+            client,
+            "400 Bad Request",
+            "This is the proxy of nightrun's sandbox. It accepts only HTTP requests.",
+        )
         return
     try:
         upstream = _users_proxy(host, "https" if is_tunnel else "http")
@@ -122,7 +126,10 @@ def _connect(rules: HostRules, host: Host, upstream: SplitResult | None) -> sock
         rules.record.learned.add(host)
     if upstream:
         if upstream.scheme != "http":
-            raise ValueError(f"your proxy is a {upstream.scheme}:// one, and only http:// can be passed on")
+            raise ValueError(
+                f"your proxy uses {upstream.scheme}://, but nightrun can forward requests only to an "
+                "http:// proxy"
+            )
         return socket.create_connection((upstream.hostname, upstream.port or 80), _CONNECT_SECONDS)
     for name in names[:-1]:
         with contextlib.suppress(OSError):

@@ -211,7 +211,7 @@ class Sandbox:
             raise HarnessError(f"{path}, named in `{setting}`, does not exist. Create it first.")
         if path.resolve() == Path("/") or path.resolve() == self._home.resolve():
             raise HarnessError(
-                f"`{setting}` cannot hold all of {path}. Name the folders in it that you need."
+                f"`{setting}` may not include all of {path}. List only the folders inside it that you need."
             )
         return path
 
@@ -219,7 +219,10 @@ class Sandbox:
 def _values_of(names: Iterable[str]) -> dict[str, str]:
     for name in names:
         if not re.fullmatch(r"[^\s=*$]+", name):
-            raise HarnessError(f'`pass_env` holds {name!r}. Give whole names only, such as "DATABASE_URL".')
+            raise HarnessError(
+                f"`pass_env` contains {name!r}, which is not a variable name. Give complete names with no "
+                'wildcards or values, such as "DATABASE_URL".'
+            )
     return {name: os.environ[name] for name in names if name in os.environ}
 
 

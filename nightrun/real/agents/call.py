@@ -85,17 +85,19 @@ class CommandCaller(Caller):
         self.program = config.agent_cmd
         self.role = agent_role(config.agent_cmd, config.key_env, config.base_url)
         self.access_advice = (
-            "The agent command gets only the key that it names, as in `MY_API_KEY=$MY_API_KEY my-agent`, or "
-            "that --key-env names. In the sandbox it cannot see your login."
+            "The agent command receives a key only if you name it. Add --key-env MY_API_KEY, or write the "
+            "command as `MY_API_KEY=$MY_API_KEY my-agent`. In the sandbox, the command cannot see your "
+            "login."
         )
         self.notice = (
-            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} "
-            f"does not cover it. Its limits are {count(config.max_steps, 'call')} (`max_steps`) and "
+            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} does "
+            f"not cover it. The run is limited only to {count(config.max_steps, 'call')} (`max_steps`) and "
             f"{duration(config.max_hours * 3600)} (`max_hours`)."
         )
         if known := RECIPES.keys() & {Path(word).name for word in programs_in(config.agent_cmd)}:
             better = (
-                f" With --agent {min(known)} instead, it gets its key or its login, and its cost is counted."
+                f" If you use --agent {min(known)} instead, nightrun gives the agent its key or login, and "
+                "counts its cost."
             )
             self.access_advice += better
             self.notice += better
@@ -122,13 +124,17 @@ class NamedCaller(Caller):
         self.access_advice = agent.access_advice
         if agent.uses_login:
             self.notice = (
-                f"{name} uses the login from `nightrun login`. The limit of {dollars(config.max_usd)} counts "
-                "its tokens at the provider's prices, even if a subscription pays for them."
+                f"{name} uses the login from `nightrun login`. The spending limit is "
+                f"{dollars(config.max_usd)}. Tokens are counted at the provider's API prices, even if a "
+                "subscription pays for them."
             )
         elif agent.key_variable:
-            self.notice = f"{name} uses the key in {agent.key_variable}, up to {dollars(config.max_usd)}."
+            self.notice = (
+                f"{name} uses the key in {agent.key_variable}. The spending limit is "
+                f"{dollars(config.max_usd)}."
+            )
         else:
-            self.notice = f"{name} is given no key and no login. {agent.access_advice}"
+            self.notice = f"{name} has no key and no login. {agent.access_advice}"
         self._agent = agent
         self._tell = tell
         self._told: set[str] = set()
@@ -163,7 +169,8 @@ class NamedCaller(Caller):
         fault = _fault_of(reader, result, following.over_budget, keys)
         if not used and not fault and not following.over_budget:
             self._tell_once(
-                f"{self.title} reported no usage, so the limit in dollars does not cover that call."
+                f"{self.title} reported no usage for a call, so that call is not counted in the spending "
+                "limit."
             )
         message = keys.redact(reader.message).strip()[-_KEPT:] or result.output
         was_refused = fault is not None and fault.kind is not Kind.UNEXPLAINED

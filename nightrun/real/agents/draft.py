@@ -37,11 +37,16 @@ def draft_with_agent(repo: Path, spec: str, config: Config, tell: Callable[[str]
         (folder := copy.with_name("draft")).mkdir()
         work = CheckCheckout(folder, checkout_config).check_out(git.head(copy), True, {}).work
         runner = checkout_config.runner(work, caller.role, checkout_config.make_environment(work))
-        tell(f"{caller.title} is drafting, on a copy of your files. That can take some minutes.")
+        tell(
+            f"{caller.title} is drafting the feature list and init.sh, in a copy of your repository. This "
+            "can take a few minutes."
+        )
         try:
             return _ask_for_draft(caller, runner, runner.keys.redact(spec), config, budget)
         except Stop as stop:
-            raise HarnessError(f"The agent gave no draft, and nothing was written. {stop.reason}") from stop
+            raise HarnessError(
+                f"The agent produced no draft, and nothing was written. {stop.reason}"
+            ) from stop
         finally:
             if budget.usd:
                 tell(f"Drafting cost {dollars(budget.usd)}.")
@@ -65,16 +70,17 @@ def _ask_for_draft(
         if call.fault:
             advice = f"\n{caller.access_advice}" if call.fault.kind is Kind.NO_ACCESS else ""
             raise HarnessError(
-                f"{caller.title} {call.ending} and gave no draft, so nothing was written. "
-                f"Its last words: {clip(call.fault.words, _QUOTED) or 'none'}{advice}"
+                f"{caller.title} {call.ending} and produced no draft, so nothing was written. Its last "
+                f"output: {clip(call.fault.words, _QUOTED) or 'none'}{advice}"
             )
     raise HarnessError(
-        f"None of {ATTEMPTS} drafts could be used, and nothing was written. The last: {problem}"
+        f"None of the {ATTEMPTS} drafts could be used, and nothing was written. The problem with the last "
+        f"draft: {problem}"
     )
 
 
 def _read(runner: Runner, name: str) -> str:
     path = runner.work / name
     if path.is_symlink() or not path.is_file():  # a link could lead to a file of the user's
-        raise HarnessError(f"{name} was not written, or is no plain file.")
+        raise HarnessError(f"{name} was not written, or is not a regular file.")
     return runner.keys.redact(read_text(path))

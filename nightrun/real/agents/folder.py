@@ -62,7 +62,9 @@ class AgentFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 if alone:
-                    raise HarnessError(f"A night is using {self._recipe.name}. Stop it first.") from None
+                    raise HarnessError(
+                        f"Another nightrun process is using {self._recipe.name}. Stop that run first."
+                    ) from None
             else:
                 self.path.chmod(0o700)
                 for path in self.path.iterdir():

@@ -65,7 +65,8 @@ def named_agent(config: Config) -> NamedAgent:
     recipe = installed_recipe(name)
     if not recipe.provider and not model and (config.key_env or config.base_url):
         raise HarnessError(
-            f"With a key or a base URL of your own, name the model: --agent {name}:openai/MODEL."
+            "When you use --key-env or --base-url, you must also name the model, as in --agent "
+            f"{name}:openai/MODEL."
         )
     provider = PROVIDERS.get(_provider_of(recipe, model), Provider())
     base_url = provider.other_url(config.base_url)
@@ -80,7 +81,9 @@ def named_agent(config: Config) -> NamedAgent:
     key_variable = config.key_env
     if config.key_env:
         if not os.environ.get(config.key_env):
-            raise HarnessError("--key-env takes the name of a variable that is set, such as MY_API_KEY.")
+            raise HarnessError(
+                "--key-env needs the name of an environment variable that is set, such as MY_API_KEY."
+            )
         is_understood = config.key_env in provider.keys or not provider.keys
         variables[config.key_env if is_understood else provider.keys[0]] = os.environ[config.key_env]
     elif elsewhere:
@@ -112,7 +115,9 @@ def _provider_of(recipe: Recipe, model: str) -> str:
         return next((name for name, each in PROVIDERS.items() if os.environ.get(each.keys[0])), "")
     prefix, slash, _ = model.partition("/")
     if not slash:
-        raise HarnessError(f"Name the model's provider too, as in --agent {recipe.name}:openai/{model}.")
+        raise HarnessError(
+            f"Put the provider before the model's name, as in --agent {recipe.name}:openai/{model}."
+        )
     return _OTHER_NAMES.get(prefix, prefix)
 
 

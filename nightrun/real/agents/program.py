@@ -34,8 +34,8 @@ MOST_PAID = 3  # failed calls in one outage that gave no reason, and are known t
 MOST_UNEXPLAINED = 15  # failed calls in one outage, unless `retries` is set. The waits add up to an hour
 _LONGEST_WAIT = 600  # seconds between calls in an outage. Each call makes many requests of its own
 _LASTING = (
-    "What to do: If the model is unknown, choose another with --agent NAME:MODEL. If the provider "
-    "refused the work, read the feature and the log before you run it again."
+    "What to do: If the model is unknown, choose another model with --agent NAME:MODEL. If the provider "
+    "refused the work, read the feature's description and the log before you run again."
 )
 _QUOTED = 400  # characters
 
@@ -68,7 +68,7 @@ class Agent:
         self._backoff.has_worked = True
         limit = call.fault if self._config.agent and call.fault and call.fault.passes else None
         words = limit.words if limit else call.message
-        self._ending = as_talk(f"The agent {call.ending}. Its last words: {words[-600:] or 'none'}")
+        self._ending = as_talk(f"The agent {call.ending}. Its last output: {words[-600:] or 'none'}")
         if (limit or call.over_budget) and not self._is_finished():
             return as_talk(words)  # with no claim, so that nothing counts against the feature
         return reply_of_agent(call.message, context)
@@ -133,8 +133,8 @@ class Agent:
         if fault.kind is Kind.LIMIT:
             self._backoff.has_worked = True
         words = clip(" ".join(fault.words.split()), _QUOTED)
-        said = f"Its last words: {words}" if words else "It printed nothing."
-        what = "part of the way" if changed else "and changed nothing"
+        said = f"Its last output: {words}" if words else "It printed nothing."
+        what = "after changing some files" if changed else "and changed nothing"
         cause = f"{self._caller.title} {call.ending} {what}. {said}"
         self._advice = self._advice_for(call, fault)
         if fault.lasts:
@@ -148,11 +148,14 @@ class Agent:
             if call.reached_model:
                 self._failures["paid"] += 1
             if self._failures["paid"] >= MOST_PAID:
-                raise FatalError(f"{MOST_PAID} calls in a row were paid for, and failed. {cause}")
+                raise FatalError(f"{MOST_PAID} calls in a row used tokens and then failed. {cause}")
             if self._failures["hangs"] >= MOST_HANGS:
-                raise FatalError(f"{MOST_HANGS} calls in a row had to be stopped. {cause}")
+                raise FatalError(f"{MOST_HANGS} calls in a row timed out. {cause}")
             if self._failures["calls"] >= MOST_UNEXPLAINED and self._config.retries is None:
-                raise FatalError(f"{MOST_UNEXPLAINED} calls in a row failed, and named no limit. {cause}")
+                raise FatalError(
+                    f"{MOST_UNEXPLAINED} calls in a row failed, and the agent did not report a usage limit "
+                    f"as the cause. {cause}"
+                )
         if self._paid_calls >= self._config.max_steps:
             if not self._backoff.has_worked:
                 raise FatalError(cause)
@@ -160,7 +163,9 @@ class Agent:
         raise TransientError(cause, fault.seconds)
 
     def _stop_for_calls(self, cause: str) -> NoReturn:
-        reason = f"The budget of steps ({self._config.max_steps}) is used up, since failed calls count too."
+        reason = (
+            f"The budget of steps ({self._config.max_steps}) is used up. Failed calls also count as steps."
+        )
         raise Stop(Outcome.BUDGET, f"{reason} {cause}".strip())
 
     def _advice_for(self, call: Call, fault: Fault) -> list[str]:
@@ -174,4 +179,4 @@ class Agent:
         advice = self._repository.checkout_config.advice([call.output])
         if advice or self._config.agent:
             return advice
-        return [f"It runs in {self._run.work}. Try it there by hand."]
+        return [f"The command runs in {self._run.work}. To find the problem, run it there yourself."]

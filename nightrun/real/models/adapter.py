@@ -118,8 +118,9 @@ class Adapter:
         self._refusals = self._refusals + 1 if answer.unfinished == WITHHELD else 0
         if self._cut_off >= MOST_CUT_OFF:
             raise GaveUp(
-                f"{MOST_CUT_OFF} replies in a row were cut off, and thinking counts against their limit. "
-                f"Raise `reply_tokens` in {CONFIG_FILE}, now {self._reply_tokens:,}, or the server's limit."
+                f"{MOST_CUT_OFF} replies in a row were cut off at the length limit. The model's thinking "
+                f"also counts towards that limit. Raise `reply_tokens` in {CONFIG_FILE} (it is now "
+                f"{self._reply_tokens:,}), or raise the server's own limit."
             )
         if self._refusals >= MOST_REFUSALS:
             work = f" for {self._run.assigned.id}" if self._run.assigned else ""

@@ -118,5 +118,9 @@ class RequestBackoff:
             raise Stop(outcome, night.reason)
         if night.named_wait() > max(run.seconds_left(), _NAMED):
             hours = night.named_wait() / 3600
-            raise Stop(outcome, f"The limit lasts {hours:,.1f} h more, past the night's end. {night.reason}")
+            raise Stop(
+                outcome,
+                f"The provider's limit lasts for another {hours:,.1f} h, which is longer than this run has "
+                f"left. {night.reason}",
+            )
         raise Stop(outcome, f"The time is used up. {night.reason}".strip())

@@ -33,7 +33,7 @@ class Budget:
         """A sentence about the limit that has been reached, or ""."""
         if self.usd >= self.max_usd:
             spent = f"The budget of {dollars(self.max_usd)} is used up: {dollars(self.usd)} was spent."
-            return f"{spent} `--max-usd` sets it."
+            return f"{spent} Use `--max-usd` to change the budget."
         if self.tokens >= self.max_tokens:
             return f"The budget of {self.max_tokens:,} tokens is used up."
         return ""
@@ -46,8 +46,8 @@ class Budget:
     def no_price_notice(self, name: str) -> str:
         """Return what to tell the user about a model whose tokens are counted but have no known price."""
         return (
-            f"No price is known for {name}, so the limit of {dollars(self.max_usd)} does not cover it. "
-            f"Its limit is {self.max_tokens:,} tokens (`max_tokens`)."
+            f"No price is known for {name}, so the limit of {dollars(self.max_usd)} does not cover it. The "
+            f"run stops after {self.max_tokens:,} tokens instead (`max_tokens`)."
         )
 
 

@@ -45,7 +45,12 @@ class SecondModel:
     def advise(self, run: Run, feature: Feature, commit: str) -> None:
         """Log the model's opinion of a commit whose checks have passed. The pass stands whatever happens."""
         if self._outage:  # waiting again at every pass could use up the night
-            _log(run, feature, _NO_OPINION, f"It was not asked, after an earlier failure: {self._outage}")
+            _log(
+                run,
+                feature,
+                _NO_OPINION,
+                f"The judge was not asked, because an earlier request to it failed: {self._outage}",
+            )
             return
         with suppress(Stop):  # a budget is used up, and that ends the night before its next step
             _log(run, feature, *self._ask(run, ADVISING, self._question(run, feature, commit)))

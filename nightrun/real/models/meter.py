@@ -48,7 +48,10 @@ class Meter:
         """Return what the user should know about the limits before the night begins."""
         notices = [price_notice(each, self.budget) for each in providers if each]
         if self.budget.usd:
-            notices.append(f"The last run was killed, so its spending still counts. {self.money_left()}")
+            notices.append(
+                "The last run was killed, so its spending still counts towards this run's budget. "
+                f"{self.money_left()}"
+            )
         return [notice for notice in dict.fromkeys(notices) if notice]
 
     def money_left(self) -> str:
@@ -158,7 +161,7 @@ def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
     try:
         return future.result(request.seconds)
     except TimeoutError:
-        raise LostReply(f"No whole reply came within {request.seconds:g} s.") from None
+        raise LostReply(f"No complete reply arrived within {request.seconds:g} s.") from None
     except (ModelError, PromptTooLong) as error:
         error.args = (clip(keys.redact(str(error)), 600),)  # a provider may quote the key that it rejects
         raise

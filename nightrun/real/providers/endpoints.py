@@ -67,10 +67,12 @@ def find_endpoint(
         )
     url = base_url or os.environ.get(_URL_VARIABLES.get(service, "")) or SERVICES[service].url
     if not _is_address(url):
-        raise HarnessError("The base URL is not an address like http://localhost:8080/v1. Check it.")
+        raise HarnessError("The base URL is not valid. It must look like http://localhost:8080/v1.")
     if key_env and not re.fullmatch("[A-Z_][A-Z0-9_]*", key_env) and key_env not in os.environ:
         # It may be the key itself, so it is not repeated.
-        raise HarnessError(f"{key_option} takes the name of a variable, such as MY_API_KEY, and not a key.")
+        raise HarnessError(
+            f"{key_option} needs the name of a variable, such as MY_API_KEY, and not the key itself."
+        )
 
     owner = next((each for each in SERVICES if SERVICES[each].is_at(url)), "")
     variables = (key_env,) if key_env else SERVICES[owner].key_variables if owner else ()
@@ -82,7 +84,7 @@ def find_endpoint(
         )
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
-        raise HarnessError(f"{variable} holds a character that no key has. Copy the key again.")
+        raise HarnessError(f"{variable} contains a character that is not valid in a key. Copy the key again.")
     return Endpoint(owner or service, name, url, key, variable, key_option)
 
 

@@ -75,8 +75,8 @@ def classify(
     if code := SAFETY_STOP.search(text):
         details = encodable(_find(body, "detailed_explanation"))
         return SafetyStop(
-            f"The provider stopped the work for safety ({code[1]}). Read the last steps in the log before "
-            f"you run it again. {message} {details}".strip()
+            f"The provider stopped the work for safety reasons ({code[1]}). Read the last steps in the "
+            f"log before you run again. {message} {details}".strip()
         )
     if OVER_THE_RATE.search(text):
         return PromptTooLong(f"The request is too large for the account's rate limit. {message}")
@@ -88,7 +88,7 @@ def classify(
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         kind = LostReply if begun or status in _GATEWAY_TIMEOUTS else TransientError
         return kind(message, _retry_after(headers) or seconds_to_reset(text, time.time()))
-    advice = "If the server has no tool calls, add --tool-format plain." if "tool" in text else ""
+    advice = "If the server does not support tool calls, add --tool-format plain." if "tool" in text else ""
     if status in (401, 403):
         advice = about_key
     elif status == 404 or status < 400:

@@ -38,8 +38,8 @@ class OllamaChat(Server):
     def _ask(self, request: Request) -> Completion:
         if request.size > self._window * _TOKEN_SIZE:  # older releases of Ollama ignore `truncate`
             raise PromptTooLong(
-                f"The prompt may not fit Ollama's window of {self._window:,} tokens. "
-                "OLLAMA_CONTEXT_LENGTH sets a larger one."
+                f"The prompt may not fit Ollama's window of {self._window:,} tokens. For a larger window, "
+                "set OLLAMA_CONTEXT_LENGTH."
             )
         messages: list[Json] = [{"role": "system", "content": request.system}]
         messages += [message for turn in request.turns for message in _messages(turn)]

@@ -87,7 +87,7 @@ class OpenAIChat(OpenAIServer):
     def _read(self, body: Json) -> Completion:
         raise_any_error(choice := body["choices"][0])
         if (finish := choice.get("finish_reason")) in _SERVER_GAVE_UP:
-            raise LostReply(f"The server gave up on the reply: {finish}.")
+            raise LostReply(f"The server stopped before it finished the reply: {finish}.")
         message = choice["message"]
         parts = as_parts(message.get("content"))
         calls = [

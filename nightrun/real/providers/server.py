@@ -62,7 +62,7 @@ class Server(ABC):
                 return self._ask(adjusted := self._adjusted(request))
             except Failure as failure:
                 if failure.is_bad_call:
-                    return Completion("", unfinished="held a tool call that the server could not parse")
+                    return Completion("", unfinished="contained a tool call that the server could not parse")
                 if not self._learn(failure, adjusted):
                     raise classify(
                         failure.status, failure.body, failure.headers, failure.begun, self._about_key()
@@ -72,7 +72,9 @@ class Server(ABC):
             except httpx2.RequestError as error:
                 raise self._no_answer(error) from error
             except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-                raise LostReply("The server's answer is not a model's reply. Check the base URL.") from error
+                raise LostReply(
+                    "The server's response does not look like a model's reply. Check the base URL."
+                ) from error
 
     @abstractmethod
     def _ask(self, request: Request) -> Completion:
@@ -97,7 +99,10 @@ class Server(ABC):
         endpoint = self.endpoint
         if endpoint.key:
             return f"Check the key in {endpoint.key_variable}, and its permissions."
-        return f"No key was sent to {endpoint.host}. Name the key's variable with {endpoint.key_option}."
+        return (
+            f"No key was sent to {endpoint.host}. To send a key, give the name of its variable with "
+            f"{endpoint.key_option}."
+        )
 
     def _learn(self, failure: Failure, request: Request) -> bool:
         over_the_rate = OVER_THE_RATE.search(failure.text)  # the limit on the reply counts against the rate

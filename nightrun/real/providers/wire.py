@@ -32,7 +32,7 @@ _COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=10**9)])
 
 
 class Torn(LostReply):
-    def __init__(self, message: str = "The stream ended before the reply did.") -> None:
+    def __init__(self, message: str = "The stream ended before the reply was complete.") -> None:
         super().__init__(message)  # it takes a message so that it can be pickled
 
 
@@ -82,7 +82,7 @@ def read_body(response: httpx2.Response, join: Callable[[Iterable[Json]], Json],
 
 
 def too_long(what: str = "reply, or one line of its stream,", limit: int = LONGEST_REPLY) -> LostReply:
-    return LostReply(f"The server's {what} is longer than {limit // 10**6} MB. It was dropped.")
+    return LostReply(f"The server's {what} is longer than {limit // 10**6} MB, so nightrun discarded it.")
 
 
 def raise_any_error(part: Json, begun: bool = False) -> None:

@@ -85,7 +85,7 @@ def concerns_of(repo: Path, commit: Commit, counts: LineCounts) -> list[Concern]
         if ABSENT not in changes[name]:
             damage += concerns.damage(name, old_content, new_content)
     if locks and not set_up:
-        set_up.append(Concern(f"It changed {name_some(locks)}, which fixes the versions of dependencies."))
+        set_up.append(Concern(f"It changed {name_some(locks)}, which pins the versions of dependencies."))
     if removed:
         damage.insert(0, concerns.removal_concern(removed))
     if exposed := no_longer_ignored(repo, commit):

@@ -102,18 +102,18 @@ def _clean_worktree(repo: Path, home: Path, force: bool, done: Cleaning) -> bool
 
 def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> str:
     if not git_folder:
-        return "git no longer knows it, so nobody can tell what it holds"
+        return "git has no record of it, so nightrun cannot tell whether it contains unsaved work"
     worktree.attach(work, git_folder)
     if not (head := commit_of(work, "HEAD")):
-        return "its branch is gone, so nobody can tell what it holds"
+        return "its branch no longer exists, so nightrun cannot tell whether it contains unsaved work"
     if (git_folder / git.OVERRIDES).exists():
         GitSettings(repo).write_overrides(git_folder)
     if git.is_dirty(work):
-        return "it has changes that no commit holds"
+        return "it has uncommitted changes"
     if name := _file_changed_after_night(work, home):
-        return f"{name} there is in no commit, and has changed since the night ended"
+        return f"its file {name} is not committed, and has changed since the night ended"
     held = git.command(repo, "for-each-ref", "--count=1", "--contains", head, "refs/heads", UNCONFIRMED_REF)
-    return "" if held else "it has commits that are on no branch"
+    return "" if held else "it has commits that are not on any branch"
 
 
 def _file_changed_after_night(work: Path, home: Path) -> str:
@@ -147,7 +147,7 @@ def _clean_branch(repo: Path, home: Path, force: bool, in_use: bool, done: Clean
     elif not in_use:
         way_back = ""
         if not any(contains(repo, each, tip) for each in theirs):
-            way_back = f" (`git branch NAME {tip[:12]}` brings its commits back)"
+            way_back = f" (to restore its commits, run `git branch NAME {tip[:12]}`)"
             if not force:
                 merging.keep_taken(repo, tip)
         git.command(repo, "update-ref", "-d", REF, tip)
@@ -160,11 +160,14 @@ def _keep_waiting_work(repo: Path, home: Path, done: Cleaning) -> None:
     if commit_of(repo, UNCONFIRMED_REF) and not any(
         contains(repo, each, UNCONFIRMED_REF) for each in holders
     ):
-        done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has still to confirm")
+        done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has not confirmed yet")
         done.needs_force = True
     with contextlib.suppress(HarnessError):  # the log may be damaged. The proposals' refs stay all the same
         for name in open_proposals(read_outline(home)):
-            done.kept.append(f"the proposal for {name}: run `nightrun accept` or `nightrun decline` on it")
+            done.kept.append(
+                f"the proposal for {name}: you have not decided yet. Run `nightrun accept` or `nightrun "
+                "decline`"
+            )
             done.needs_force = True
 
 
@@ -191,7 +194,7 @@ def _clean_old_folders(repo: Path, home: Path, force: bool, done: Cleaning) -> N
     folders |= {path: path for path in (repo / LINKS).glob("old-*") if not path.is_symlink()}
     for note, folder in sorted(folders.items()):
         if folder.exists() and not force:
-            done.kept.append(f"{folder}: it is an earlier worktree, and may hold files of yours")
+            done.kept.append(f"{folder}: it is an earlier worktree, and may contain your own files")
             done.needs_force = True
             continue
         if folder.exists():
@@ -211,9 +214,7 @@ def _clean_sandbox(repo: Path, done: Cleaning) -> None:
         if folder.exists():
             remove(folder)
             _remove_base(folder.parent)
-            done.removed.append(
-                "the sandbox's home folders, with their caches, and the hosts that it had learned"
-            )
+            done.removed.append("the sandbox's home folders and caches, and its saved list of allowed hosts")
 
 
 def _remove_base(folder: Path) -> None:

@@ -93,7 +93,7 @@ def is_lock_file(name: str) -> bool:
 def automation_concerns(names: Iterable[str]) -> Iterator[Concern]:
     """Name the files among these that the user's own tools would run after a merge, such as git's hooks."""
     if found := [name for name in names if _matches(name, _AUTOMATIC)]:
-        where = "can make commands run on your machine or in your CI, outside the sandbox"
+        where = "can run commands on your machine or in your CI, outside the sandbox"
         yield Concern(f"It changed {name_some(found, _MOST_NAMED)}, which {where}.")
 
 
@@ -101,16 +101,19 @@ def set_up_concerns(name: str, old: bytes, new: bytes) -> Iterator[Concern]:
     """Say what a change to `init.sh` or to a list of dependencies adds and removes."""
     before, after = _entries(name, old), _entries(name, new)
     if name == INIT_FILE:
-        text = f"It changed {name}, which prepares every check."
+        text = f"It changed {name}, which runs before every round of checks."
     elif _matches(name, _TABLES):
         text = f"It changed the dependencies in {name}."
     else:
-        text = f"It changed {name}, which names dependencies."
+        text = f"It changed {name}, which lists dependencies."
         before, after = sorted(before), sorted(after)
     if before != after:
         yield Concern(text, _quote(before, after))
     if _matches(name, ["package.json"]) and (scripts := _install_scripts(new)) != _install_scripts(old):
-        text = f"It changed the scripts in {name} that an install runs on your machine."
+        text = (
+            f"It changed the install scripts in {name}. They run on your machine when you install the "
+            "package."
+        )
         yield Concern(text, _quote(_install_scripts(old), scripts))
 
 
@@ -155,7 +158,7 @@ def removal_concern(names: Sequence[str]) -> Concern:
 def exposure_concern(names: Sequence[str]) -> Concern:
     # A file such as `.env` matters more than a folder of build products, so files are named first.
     listed = name_some(sorted(names, key=lambda name: name.endswith("/")), _MOST_NAMED)
-    return Concern(f"It makes git stop ignoring your {listed}, which `git add .` would then stage.")
+    return Concern(f"It makes git stop ignoring your {listed}, so `git add .` would stage those files.")
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
@@ -227,7 +230,8 @@ def _encoding(content: bytes) -> str:
 def _encoding_change(old: bytes, new: bytes) -> str:
     if (lost := new.count(_REPLACEMENT) - old.count(_REPLACEMENT)) > 0:
         return (
-            f"has {count(lost, 'character')} replaced by \ufffd, as when a file is read in the wrong encoding"
+            f"has {count(lost, 'character')} replaced by \ufffd, which happens when a file is read with the "
+            "wrong encoding"
         )
     if garbled := _garbled_lines(old, new):
         return f"has lost accents or other characters that are not ASCII, in {count(garbled, 'line')}"
@@ -254,7 +258,11 @@ def _garbled_lines(old: bytes, new: bytes) -> int:
 
 def _line_end_change(old: bytes, new: bytes) -> str:
     before, after = _line_ends(old), _line_ends(new)
-    return f"had {before} line ends, and now has {after} ones" if before and after and before != after else ""
+    return (
+        f"had {before} line endings, and now has {after} line endings"
+        if before and after and before != after
+        else ""
+    )
 
 
 def _line_ends(content: bytes) -> str:

@@ -76,7 +76,8 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
     name = proposal["feature"]
     if not commit_of(repo, proposal["commit"]):
         raise HarnessError(
-            f"The commit of that proposal is gone. Run `nightrun decline {name}`, and run again."
+            f"The commit for that proposal no longer exists. Run `nightrun decline {name}`, and then "
+            "`nightrun run`."
         )
     with _opened(repo, config, tell) as (run, repository):
         claimed = repository.feature_list.claimed - rejections(read_outline(run.home)).keys()
@@ -91,8 +92,8 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
         except _DoesNotFit as problem:
             if feature.passes:  # no agent would come back to it
                 raise HarnessError(
-                    f"{problem} {name} passes without the proposal, and nothing was changed. To make that "
-                    f"change yourself, see `git show {proposal['commit'][:12]}`."
+                    f"{problem} {name} passes without the proposal, so nothing was changed. If you want to "
+                    f"make the change yourself, `git show {proposal['commit'][:12]}` shows it."
                 ) from None
             _log_decision(run, proposal, accepted=True, commit=proposal["commit"])
             progress.try_anew(run, [name])
@@ -131,7 +132,7 @@ def _opened(repo: Path, config: Config, tell: Callable[[str], None]) -> Iterator
         try:
             yield run, repository
         finally:
-            leave_tidy(run, repository.checkout, "Accepting a proposal was broken off.")
+            leave_tidy(run, repository.checkout, "Accepting a proposal was interrupted.")
 
 
 def _merge_and_check(
@@ -143,7 +144,9 @@ def _merge_and_check(
     """
     checkout, checks = repository.checkout, repository.checks
     if not feature.passes and not is_for(proposal, feature):
-        raise _DoesNotFit(f"You have changed the description or the check of {feature.id} since.")
+        raise _DoesNotFit(
+            f"You changed the description or the check of {feature.id} after the proposal was made."
+        )
     (proposed,) = read_commits(checkout.work, "--max-count=1", proposal["commit"])
     events = read_outline(run.home)
     merged = [each["commit"] for each in select(events, DecisionEvent) if each["proposal"] == proposed.id]
@@ -168,11 +171,11 @@ def _merge_and_check(
         failure = try_proposal(repository, commit, proposal["files"], [f for f in features if f.passes])
     except CheckFailed as error:
         advice = repository.checkout_config.advice(list(checks.failed_output.values()))
-        problem = f"No check can be tried with that proposal, so nothing was changed. {error}"
-        fix = f"Fix {INIT_FILE}, commit, and accept it again, or else decline it."
+        problem = f"{INIT_FILE} fails with that proposal. No check could run, so nothing was changed. {error}"
+        fix = f"Fix {INIT_FILE}, commit, and accept the proposal again. Or decline the proposal."
         raise HarnessError("\n".join([problem, fix, *advice])) from error
     if failure:
-        raise _DoesNotFit(f"The checks fail with it. {failure}")
+        raise _DoesNotFit(f"The checks fail with the proposal. {failure}")
     return commit, features
 
 

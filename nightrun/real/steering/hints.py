@@ -31,7 +31,10 @@ from ..repository import Repository
 WATCHED = (AGENTS_FILE, FACTS_FILE)
 _NEW = "The user has just added these facts or rules. They count more than anything above:"
 _WITHDRAWN = "The user has withdrawn these facts or rules. They no longer hold:"
-_READS_ONLY = f"Of your new commits, this run reads {' and '.join(WATCHED)}. The rest waits for the next."
+_READS_ONLY = (
+    f"You have made new commits. This run uses only their changes to {' and '.join(WATCHED)}. The next run "
+    "will merge the other changes."
+)
 
 
 def with_hints(slots: Slots, run: Run, repository: Repository, tell: Callable[[str], None]) -> Slots:

@@ -58,7 +58,7 @@ def take_out(repo: Path, config: Config, request: Request, tell: Callable[[str],
         try:
             return _reject(run, repository, work, request)
         finally:
-            leave_tidy(run, repository.checkout, "The rejection was broken off.")
+            leave_tidy(run, repository.checkout, "The rejection was interrupted.")
 
 
 def _reject(run: Run, repository: Repository, work: Work, request: Request) -> Rejection:
@@ -76,16 +76,19 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
     try:
         failures = repository.checks.check_all(commit, tried)
     except CheckFailed as error:
-        problem = f"Without the work of {name}, no check can be tried, so nothing was taken out. {error}"
+        problem = (
+            f"{INIT_FILE} fails without the work of {name}. No check could run, so nothing was removed. "
+            f"{error}"
+        )
         advice = repository.checkout_config.advice(list(repository.checks.failed_output.values()))
-        fix = f"Fix {INIT_FILE}, commit, and reject it again."
+        fix = f"Fix {INIT_FILE}, commit, and reject the feature again."
         raise HarnessError("\n".join([problem, fix, *advice])) from error
 
     git.command(checkout.work, "read-tree", "--reset", "-u", commit)
     checkout.advance_branch(commit)
     log_rejection(run, commit)
     opened = {
-        f.id: f"{f.id} fails without the work of {name}, which a person rejected: {failures[f.id]}"
+        f.id: f"{f.id} fails without the work of {name}, which was rejected: {failures[f.id]}"
         for f in features
         if f.passes and f.id in failures
     }
@@ -97,8 +100,8 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
             warnings.append(f"The check of {name} passes even without its work, so it may prove nothing.")
         else:
             warnings.append(
-                f"The check of {name} still passes, because its work came with an earlier commit. "
-                "To take that work out, reject the feature that brought it."
+                f"The check of {name} still passes, because an earlier commit contains the code that makes "
+                "it pass. To remove that code, reject the feature that added it."
             )
     merged = any(each.id not in unmerged for each in _commits(work, out))
     return Rejection(commit, tuple(out), tuple(sorted(files)), opened, tuple(warnings), merged)
@@ -116,23 +119,24 @@ def _what_must_go(undoing: Undoing, work: Work, request: Request) -> list[str]:
 
     name, order = request.feature, [each for each, _ in reversed(work)]
     if name not in order:
-        raise HarnessError(f"No commit of the branch {BRANCH} holds work for {name}.")
+        raise HarnessError(f"The branch {BRANCH} has no commit with work for {name}.")
     out, later = [name], [each for each in dict.fromkeys(order[order.index(name) :]) if each != name]
     path = clash(out)
     while later and clash(out):
         out.append(later.pop(0))
     if left := clash(out):
         raise HarnessError(
-            f"The work of {name} cannot be taken out: a person has since changed the same lines of {left}. "
-            f"Nothing was taken out. Make that file what it was before, commit, and reject {name} again."
+            f"The work of {name} cannot be removed, because a later manual edit changed the same lines of "
+            f"{left}. Nothing was removed. Undo that edit, commit, and reject {name} again."
         )
     for each in reversed(out[1:-1]):
         if not clash(fewer := [other for other in out if other != each]):
             out = fewer
     if out[1:] and not request.with_later:
         raise HarnessError(
-            f"The work of {name} cannot be taken out alone: {', '.join(out[1:])} changed the same lines of "
-            f"{path}. Nothing was taken out. To take that out too, and have it built again, add --with-later."
+            f"The work of {name} cannot be removed alone, because {', '.join(out[1:])} changed the same "
+            f"lines of {path}. Nothing was removed. Add --with-later to remove that later work too. The "
+            "next run will build it again."
         )
     return out
 

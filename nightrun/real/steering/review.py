@@ -46,7 +46,7 @@ def next_commands(repo: Path, morning: Morning, inside: bool = False) -> tuple[C
     """Return the commands to run next. They work in any folder or, if `inside`, in the repository."""
     program, folder = _program(), shlex.quote(str(repo))
     if morning.running:
-        return (Command("See where it stands", f"{program} status {folder}"),)
+        return (Command("See the progress", f"{program} status {folder}"),)
     there, commands = "" if inside else f"cd {folder} && ", []
     if any(each.proposal for each in morning.standings):
         commands.append(Command("See each proposal, and how to accept it", f"{there}{program} accept"))
@@ -57,18 +57,18 @@ def next_commands(repo: Path, morning: Morning, inside: bool = False) -> tuple[C
         if kept_apart or not awaited:  # release d98a36f put unconfirmed passes on the branch itself
             commands.append(Command("Merge it", f"{program} merge {folder}"))
     if kept_apart and commit_of(repo, REF) and not contains(repo, REF, UNCONFIRMED_REF):
-        purpose = "See the unconfirmed work, which a merge leaves out"
+        purpose = "See the unconfirmed work, which a merge does not include"
         commands.append(Command(purpose, f"{there}git diff {BRANCH}...{UNCONFIRMED}"))
     if awaited:
         purpose = f"Confirm {count(awaited, 'feature')} in a fresh clone"
         if not kept_apart:
             purpose += " before you merge"
     elif len(morning.having(Status.PASSED)) < len(morning.standings):
-        purpose = "Go on"
+        purpose = "Continue the work"
     else:
         purpose = "Build new features"
     if (options := read_options(morning.home)) is None:
-        purpose += " (add your options, which this night did not keep)"
+        purpose += " (add your options, because they were not saved)"
     commands.append(Command(purpose, f"{program} run {folder} {options or ''}".rstrip()))
     return (*commands, Command("When you are finished", f"{program} clean {folder}"))
 

@@ -34,15 +34,18 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
     if contains(repo, "HEAD", tip):
         return f"You already have every commit of the branch {BRANCH}."
     if why := why_outdated(repo, home):
-        raise HarnessError(f"{why} Nothing was merged. `nightrun run` takes that off the branch first.")
+        raise HarnessError(
+            f"{why} Nothing was merged. Run `nightrun run` first, which removes that work from the branch."
+        )
     bases, differing = _merge_bases(repo, tip), _changes(repo, "HEAD", tip)
     changed_by_night = {name for base in bases for name in _changes(repo, base, tip)}
     settings = GitSettings(repo)
     written = {name: mode for name, mode in differing.items() if name in changed_by_night}
     if names := files_in_the_way(repo, written) or _unlike_their_commit(repo, written, settings.filters):
         raise HarnessError(
-            f"Merging would replace files of yours that no commit holds: {name_some(names)}. Nothing was "
-            "merged. Move them away, or reject the feature that changed them, and merge again."
+            "Merging would overwrite your own files, whose content is not saved in git: "
+            f"{name_some(names)}. Nothing was merged. Move those files, or reject the feature that changed "
+            "them. Then merge again."
         )
     if settings.filters and (names := attribute_files(written)):
         raise HarnessError(
@@ -57,7 +60,7 @@ def take_work(repo: Path, home: Path, squash: bool = False) -> str:
         output += f"{_unchecked_notice(merged_list)}\n"
     hook = git.as_user(repo, "rev-parse", "--git-path", "hooks/post-merge").rstrip("\n")
     if (repo / hook).exists():
-        output += f"The hook {hook} was not run, since it could start code that the agent wrote.\n"
+        output += f"The hook {hook} was not run, because it could run code that the agent wrote.\n"
     return output.replace(" (no commit created; -m option ignored)", "")
 
 
@@ -96,16 +99,16 @@ def _merge(
         return output
     output = git.command(repo, "diff", "--cached", "--stat", "--summary")
     if squash:
-        return f"{output}The work is staged, for you to commit.\n"
+        return f"{output}The work is staged, and ready for you to commit.\n"
     git.as_user(repo, *options, "commit", "--quiet", "--message", _MESSAGE)
     return f"Merged the branch {BRANCH}.\n{output}"
 
 
 def _unchecked_notice(merged_list: MergedList) -> str:
     return (
-        f"Since the night confirmed {name_some(merged_list.unchecked)}, you have changed the check, or a "
-        "test that it may run. So your list has `passes: false` there. To try the check again, run "
-        "`nightrun run`, and then merge once more."
+        f"After nightrun confirmed {name_some(merged_list.unchecked)}, you changed the check, or a test "
+        "that the check may run. So the merged list has `passes: false` for each such feature. To run the "
+        "changed check, run `nightrun run`, and then merge again."
     )
 
 
@@ -133,7 +136,7 @@ def why_cut_short(repo: Path) -> str:
     if commit_of(repo, REF) and any(
         taken_out_by(each.message) for each in read_commits(repo, f"{REF}..{newest_work(repo)}")
     ):
-        return f"`nightrun reject` was cut short, and the branch {BRANCH} still holds the rejected work."
+        return f"`nightrun reject` was interrupted, and the branch {BRANCH} still contains the rejected work."
     return ""
 
 
