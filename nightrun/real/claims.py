@@ -26,7 +26,7 @@ from .protection import Originals
 from .repository import Repository
 
 _NO_CHECK = "It has no check, so it stays unverified."
-_BUILT = f"{why} Its work is in commit {commit}, and breaks no other check."
+_BUILT = "{why} Its work is in commit {commit}, and breaks no other check."
 _NOT_BUILT = "{why} The agent changed nothing for it."
 
 

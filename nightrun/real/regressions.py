@@ -36,7 +36,7 @@ _MOST_TIME_CONFIRMING = 0.1  # as a part of the night
 _TRACED = "It broke at commit {commit} ({subject}). Fix it, and keep what that commit added."
 _CHECK_CHANGED = "Its check has changed since it passed on commit {commit}."
 _NO_COMMIT_TO_BLAME = (
-    f"It now also fails on commit {commit}, where it passed earlier. The earlier pass may have depended on "
+    "It now also fails on commit {commit}, where it passed earlier. The earlier pass may have depended on "
     "a file left by a previous round of checks. Or something outside the repository may have changed."
 )
 
