@@ -42,7 +42,7 @@ def test_a_missing_or_mistyped_key_is_named(monkeypatch):
     for model, key_env, message in [
         ("deepseek:m", "", "DEEPSEEK_API_KEY is not set"),
         ("openai:m", "NO_SUCH", "NO_SUCH is not set"),
-        ("openai:m", "sk-the-key-itself", "not a key"),
+        ("openai:m", "sk-the-key-itself", "not the key itself"),
         ("openai:m", "PASTED", "Copy the key again"),
         ("groq:m", "", "openrouter, ollama"),
     ]:

@@ -59,7 +59,7 @@ def test_merge_refuses_to_replace_an_ignored_file_made_after_the_night(repo, cas
     repo.write({mine: "the only copy\n"})
     before = repo.users_side()
     refused = merge(repo)
-    assert refused.code == 2 and f"no commit holds: {mine}." in refused.text
+    assert refused.code == 2 and f"not saved in git: {mine}." in refused.text
     assert repo.users_side() == before
 
 
@@ -88,7 +88,7 @@ def test_merge_runs_no_hook_and_no_filter_that_it_brings_in(repo):
 
     repo.write({"a.nb": "code\noutput\n"})
     repo.git("add", "a.nb")  # so git takes it for unchanged
-    assert "no commit holds: a.nb." in merge(repo).text
+    assert "not saved in git: a.nb." in merge(repo).text
     (repo.path / "a.nb").rename(repo.path / "with outputs")
     assert "changes .gitattributes" in merge(repo).text
     repo.commit({".gitattributes": attributes})
@@ -119,7 +119,7 @@ def test_a_step_may_not_commit_a_path_that_the_user_holds_and_ignores(repo):
     repo.features(repo.feature("A", check="ls PORT"))
     repo.agent("test -s .gitignore && echo PORT=8000 > .env; : > .gitignore; touch PORT", "--max-steps", 2)
     assert repo.statuses() == {"A": "passed"} and ".env" not in repo.files()
-    assert "a merge would replace it" in repo.events("refusal")[0]["reason"]
+    assert "a merge would overwrite it" in repo.events("refusal")[0]["reason"]
     repo.git("merge", "-q", "nightrun")  # so even git's own command is safe here
     assert (repo.path / ".env").read_text() == "the only copy\n"
 
@@ -203,7 +203,7 @@ def test_clean_keeps_a_night_of_which_only_the_list_was_taken_and_an_ignored_fil
     repo.git("checkout", "-q", "nightrun", "--", "feature_list.json")
     repo.commit({"feature_list.json": repo.show("feature_list.json"), "README": "my own words\n"})
     (repo.work / ".env").write_text("the only copy\n")
-    assert ".env there is in no commit" in repo.command("clean", repo.path).out
+    assert "its file .env is not committed" in repo.command("clean", repo.path).out
     (repo.work / ".env").unlink()
     assert "work that you have not merged" in repo.command("clean", repo.path).out
     assert not repo.work.exists() and "A" in repo.show("README") and repo.statuses() == {"A": "passed"}

@@ -29,7 +29,7 @@ def is_gone(pid_file):
 def test_each_feature_becomes_one_green_point(repo, nightrun):
     result = repo.agent(f"cat > prompt.txt; {repo.BUILD}; exit 1")
     assert result.code == 0
-    assert "run with your rights" in result.text
+    assert "run with your permissions" in result.text
     assert repo.git("log", "--format=%s", "trunk..nightrun") == "B: Make B.txt\nA: Make A.txt"
     assert "Work on B and nothing else: Make B.txt\nIts check: grep ok B.txt" in repo.show("prompt.txt")
     assert ".nightrun" not in repo.git("status", "--short")
@@ -124,7 +124,7 @@ def test_the_agent_has_its_key_and_nothing_else_does(repo):
     result = repo.agent("test -e length || echo $OPENAI_API_KEY | tee leak; echo ${#OPENAI_API_KEY} > length")
     assert result.code == 0
     assert [step["verdict"] for step in repo.events("step")] == ["failed", "passed"]
-    assert "leak was put back" in repo.events("step")[1]["context"] and "leak" not in repo.files()
+    assert "leak was restored" in repo.events("step")[1]["context"] and "leak" not in repo.files()
     assert repo.KEY not in repo.everything_written() + result.text
 
 

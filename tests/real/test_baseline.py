@@ -105,7 +105,7 @@ def test_a_skipped_test_counts_once_it_has_its_variable(repo, monkeypatch):
     repo.commit({"checks/test_a.py": SKIPS_WITHOUT_TOKEN.format(start="")})
     repo.features(repo.feature("A", check="python3 -m unittest checks/test_a.py"))
     assert repo.agent().code == 3
-    assert repo.statuses() == {"A": "unverified"} and "with no test run" in reasons(repo)["A"]
+    assert repo.statuses() == {"A": "unverified"} and "ran no tests" in reasons(repo)["A"]
     repo.commit({"nightrun.toml": "pass_env = ['API_TOKEN']"})
     assert repo.agent().code == 0 and flagged(repo) == {"A"}
 

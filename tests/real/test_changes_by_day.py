@@ -65,7 +65,7 @@ def test_a_merge_sets_no_flag_for_a_check_that_has_changed(repo, case):
     repo.commit(files)
     result = merge(repo)
     assert result.code == 0 and flags(repo) == expected
-    assert ("you have changed the check" in result.text) == (not (expected["A"] and expected["B"]))
+    assert ("you changed the check" in result.text) == (not (expected["A"] and expected["B"]))
     assert repo.git("log", "-1", "--format=%an %s") == "User Merge branch 'nightrun'"
     assert repo.git("rev-parse", "HEAD^2") == repo.git("rev-parse", "nightrun")
 
@@ -92,7 +92,7 @@ def test_a_conflict_elsewhere_leaves_the_list_resolved_and_can_be_undone(repo):
     assert "conflicts in A.txt. " in merge(repo).text
     repo.git("reset", "--merge")
     assert flags(repo) == {"A": False, "B": False}
-    assert "you have changed the check" in merge(repo).text
+    assert "you changed the check" in merge(repo).text
     repo.git("commit", "-qam", "Resolved")
     assert flags(repo) == {"A": False, "B": True}
 
@@ -158,7 +158,7 @@ def test_a_stricter_check_is_named_as_the_cause_and_passes_again_once_it_is_met(
     repo.features(repo.feature("A", check="grep better A.txt"))
     assert merge(repo).code == 0 and flags(repo) == {"A": False}
     result = repo.agent("echo better > A.txt")
-    assert "Its check has changed" in result.text and "left behind" not in result.text
+    assert "Its check has changed" in result.text and "left by a previous" not in result.text
     assert merge(repo).code == 0 and flags(repo) == {"A": True}
 
 
@@ -191,8 +191,8 @@ def test_an_amended_commit_of_the_nights_replaces_the_original(repo, feature):
     if later:
         repo.git("cherry-pick", f"nightrun~{later}..nightrun")
     refused = merge(repo)
-    assert refused.code == 2 and "`nightrun run` takes that off" in refused.text
+    assert refused.code == 2 and "Run `nightrun run` first" in refused.text
     result = repo.agent("exit 1")
-    assert result.code == 0 and "once had" not in result.text
+    assert result.code == 0 and "You removed" not in result.text
     assert merge(repo).code == 0 and flags(repo) == dict.fromkeys("ABC", True)
     assert (repo.path / f"{feature}.txt").read_text() == "ok, touched up\n"

@@ -35,7 +35,7 @@ def said(old, new):
         (ACCENTS.encode("cp1252"), ACCENTS.encode("ascii", "ignore"), "has lost accents"),
         (ACCENTS.encode("utf-16"), ACCENTS.encode(), "was saved in UTF-16"),
         (ACCENTS.encode("utf-8-sig"), ACCENTS.encode(), "with a byte order mark, and is now in UTF-8"),
-        (b"a\r\nb\r\n", b"a\nc\n", "had Windows (CRLF) line ends, and now has Unix (LF) ones"),
+        (b"a\r\nb\r\n", b"a\nc\n", "had Windows (CRLF) line endings, and now has Unix (LF) line endings"),
         (b"a\r\nb\r\n", b"a\r\nb\r\nc\n", "now has mixed ones"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -136,7 +136,7 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
         "It removed README.",
         "It added 122 files, 120 of them in node_modules/.",
         "It changed init.sh",
-        "It changed .gitattributes, which can make commands run",
+        "It changed .gitattributes, which can run commands",
         "# pip install dep",
     ):
         assert words in result.out and words in top

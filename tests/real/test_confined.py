@@ -92,7 +92,7 @@ def test_a_clumsy_agent_init_script_and_check_destroy_nothing(one, home):
     one.commit({"init.sh": f"{clumsy}; true"})
     one.features(one.feature("A", check=f"{clumsy}; grep ok A.txt"))
     result = one.agent(f"{clumsy}; git log -1 --format=%s > seen; {one.BUILD}")
-    assert result.code == 0 and "your rights" not in result.text
+    assert result.code == 0 and "your permissions" not in result.text
     assert (home / "build/f").read_text() == "mine" and one.show("seen") == "A user's commit"
 
 
@@ -119,7 +119,7 @@ def test_an_agent_gets_its_own_key_and_checks_get_what_is_listed(one, secrets, h
     check = 'test -s A.txt -a -n "$DATABASE_URL" -a -z "$ANTHROPIC_API_KEY$PGPASSWORD"'
     one.features(one.feature("A", check=check))
     result = one.run("--agent", "claude")
-    assert result.code == 0 and ("your rights" in result.text) != confined
+    assert result.code == 0 and ("your permissions" in result.text) != confined
     given = set(one.show("A.txt").split()) & {*SECRETS, "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
     assert given == {"DATABASE_URL", "ANTHROPIC_API_KEY"}
     assert "MADEUP" not in result.text + one.everything_written()

@@ -38,7 +38,7 @@ def test_a_sample_of_the_random_and_the_killed_nights(pytestconfig, benchmark, o
     [
         ("echo A.txt > .gitignore; touch A.txt", "test -e A.txt", "A.txt (git ignores it)"),
         ("mkdir uploads", "test -d uploads", "uploads/ (a folder with no file to commit)"),
-        ("ln -s /bin/sh A.txt", "test -e A.txt", "a link to a place that no clone will have"),
+        ("ln -s /bin/sh A.txt", "test -e A.txt", "a link to a location that will not exist in a clone"),
     ],
 )
 def test_the_agent_is_told_what_no_commit_holds(repo, script, check, told):

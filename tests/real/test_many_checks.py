@@ -65,7 +65,7 @@ def test_a_check_that_fails_without_the_new_work_costs_only_its_own_feature(repo
     assert repo.agent(f"{repo.BUILD}; test $NIGHTRUN_FEATURE = A || rm {outside}").code == 3
     assert verdicts(repo) == [("A", "passed"), ("B", "passed"), ("A", "failed")]
     assert repo.statuses() == {"A": "failed", "B": "passed"}
-    assert "something outside the repository has changed" in repo.events("step")[2]["context"]
+    assert "something outside the repository may have changed" in repo.events("step")[2]["context"]
     assert [entry["passes"] for entry in json.loads(repo.show("feature_list.json"))] == [False, True]
 
 
@@ -74,7 +74,7 @@ def test_a_suite_that_begins_to_fail_without_the_new_work_halts_the_run(repo, tm
     repo.commit({"nightrun.toml": f'suite = "ls {outside}"\nmax_failures = 1'})
     result = repo.agent(f"{repo.BUILD}; rm {outside}")
     assert (result.code, len(repo.events("step"))) == (3, 1)
-    assert "The suite now fails without the agent's work too" in result.out
+    assert "The suite now fails even without the agent's changes" in result.out
 
 
 def test_the_sweep_traces_a_regression_and_the_agent_is_told_its_commit(repo, tmp_path):

@@ -225,12 +225,12 @@ def test_an_address_in_a_variable_gets_a_key_only_by_name(install, monkeypatch):
     [
         ({"agent": "cursor"}, "Choose from: claude, codex, gemini, opencode, aider"),
         ({"agent": "gemini"}, "npm install -g @google/gemini-cli"),
-        ({"agent": "aider:sonnet"}, "Name the model's provider too"),
+        ({"agent": "aider:sonnet"}, "Put the provider before the model's name"),
         (
             {"agent": "aider:openai/x", "key_env": "sk-typed-in-by-mistake"},
-            "the name of a variable that is set",
+            "the name of an environment variable that is set",
         ),
-        ({"agent": "aider:openai/x", "base_url": "localhost"}, "not an address"),
+        ({"agent": "aider:openai/x", "base_url": "localhost"}, "base URL is not valid"),
         ({"agent": "aider", "key_env": "HOME"}, "name the model"),
         ({"agent": "aider:groq/x", "base_url": "http://localhost:8080"}, "cannot be set for that provider"),
     ],
@@ -262,7 +262,7 @@ def test_login_says_when_it_failed_and_can_be_forgotten(nightrun, install):
         (folder.path / "session").touch()
         with folder.in_use():  # a second night leaves the first one's files alone
             assert (folder.path / "session").exists()
-        assert "A night is using codex" in nightrun("login", "codex", "--forget").text
+        assert "process is using codex" in nightrun("login", "codex", "--forget").text
     assert nightrun("login", "codex", "--forget").code == 0 and not folder.has_login
 
 

@@ -93,7 +93,7 @@ def test_a_key_that_the_user_committed_stays_as_it_is(repo):
 def test_a_file_over_the_limit_is_refused_and_stored_nowhere(repo):
     repo.commit({"nightrun.toml": "max_file_mb = 1", "feature_list.json": [repo.feature("A")]})
     assert repo.agent(f"test -e A.txt || head -c 2000000 /dev/zero > dump; {repo.BUILD}").code == 0
-    assert "dump was put back as it was: it has 2 MB" in repo.events("step")[0]["reason"]
+    assert "dump was restored: its size is 2 MB" in repo.events("step")[0]["reason"]
     assert " 2000000" not in repo.git("cat-file", "--batch-all-objects", "--batch-check")
 
 

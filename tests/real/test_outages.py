@@ -99,7 +99,7 @@ def test_an_outage_that_ends_the_night_blames_nothing_and_is_quoted(
     result = repo.agent(script, "--alert", f"cat > {tmp_path}/alert")
     assert (result.code, len(repo.events("wait"))) == (code, waits)
     assert repo.statuses() == {"A": "passed", "B": "pending"}
-    assert f"Its last words: {words}\n" in result.out and f"{words}\n" in (tmp_path / "alert").read_text()
+    assert f"Its last output: {words}\n" in result.out and f"{words}\n" in (tmp_path / "alert").read_text()
 
 
 def test_a_limit_at_bedtime_is_waited_out_and_one_after_the_work_costs_nothing(repo, clock):
@@ -127,7 +127,7 @@ def test_calls_that_change_files_and_then_fail_count_as_steps(repo, tmp_path):
 def test_an_agent_that_always_hangs_halts_the_night_after_two_calls(repo, tmp_path):
     result = repo.agent("sleep 600", "--step-timeout", "0.3", "--alert", f"cat > {tmp_path}/alert")
     assert (result.code, len(repo.events("fault")), repo.events("step")) == (5, 2, [])
-    assert "2 calls in a row had to be stopped" in (tmp_path / "alert").read_text()
+    assert "2 calls in a row timed out" in (tmp_path / "alert").read_text()
 
 
 def test_a_silent_hang_after_good_work_is_an_outage(repo, tmp_path):

@@ -194,7 +194,7 @@ def test_submodules_come_from_the_users_own_copies(repo, tmp_path):
     repo.features(repo.feature("A", check=f"grep ok A.txt && {has_code} && rm vendor/code"))
     result = repo.agent(f"{has_code} && {repo.BUILD}", "--max-steps", 1)
     assert repo.statuses() == {"A": "passed"}, result.text
-    assert "empty for the night too: theme." in result.text
+    assert "empty for the agent and the checks: theme." in result.text
     with copy_of(repo.path) as copy:
         assert (copy / "vendor/inner/code").read_text() == "inner one\n"
 

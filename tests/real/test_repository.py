@@ -82,7 +82,7 @@ def test_bad_usage_exits_2(repo, nightrun, tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     for words, cause in [
         ((tmp_path, "--agent-cmd", "true"), "not a git repository"),
-        ((repo.path / "sub", "--agent-cmd", "true"), "Give the top folder"),
+        ((repo.path / "sub", "--agent-cmd", "true"), "Run nightrun on the top folder"),
         ((repo.path,), "Say who does the work"),
         ((repo.path, "--agent-cmd", "true", "--model", "openai:x"), "Say who does the work"),
         ((repo.path, "--model", "gpt"), "openai:NAME"),
@@ -109,7 +109,7 @@ def test_a_flag_in_the_users_list_is_only_a_claim(repo):
     repo.features(repo.feature("A", passes=True), repo.feature("B", passes=True), "C")
     result = repo.agent("true", "--max-steps", "1")
     assert repo.statuses() == {"A": "failed", "B": "passed", "C": "unverified"}
-    assert "A is marked as passing, and is open again" in result.text
+    assert "A is marked as passing, but nightrun could not confirm" in result.text
     assert "The check of C passes before any work" in result.text
 
 
@@ -137,7 +137,7 @@ def test_a_conflict_is_reported_and_loses_nothing(repo):
     assert repo.git("rev-parse", "nightrun") == night and (repo.work / "A.txt").read_text() == "ok\n"
     repo.git("stash", "-q")
     repo.git("merge", "-q", "--no-edit", "-Xours", "nightrun")
-    assert "A is marked as passing, and is open again" in repo.agent().text
+    assert "A is marked as passing, but nightrun could not confirm" in repo.agent().text
     assert repo.statuses() == {"A": "passed", "B": "passed"}
 
 
@@ -199,7 +199,7 @@ def test_somebody_elses_branch_of_that_name_is_left_alone(repo):
     theirs = repo.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Other work")
     repo.git("branch", "nightrun", theirs)
     result = repo.agent()
-    assert result.code == 2 and "did not make" in result.text
+    assert result.code == 2 and "did not create" in result.text
     assert repo.git("rev-parse", "nightrun") == theirs
 
 

@@ -51,7 +51,7 @@ def test_a_second_night_builds_only_what_is_new(repo, take):
     repo.commit({"A.txt": "ok, touched up\n"})
     repo.features(*json.loads((repo.path / "feature_list.json").read_text()), "C")
     result = repo.agent()
-    assert result.code == 0 and "is gone" not in result.text
+    assert result.code == 0 and "no longer exists" not in result.text
     assert built(repo) == ["A", "B", "C"]
     subjects = repo.git("log", "--format=%s", "HEAD..nightrun").split("\n")
     assert [subject for subject in subjects if ": " in subject] == ["C: Make C.txt"]

@@ -183,7 +183,7 @@ def test_a_long_night_confirms_its_work_now_and_then(repo, monkeypatch):
 def test_a_branch_that_the_user_has_checked_out_is_not_moved(repo, tmp_path):
     look = tmp_path / "look"
     result = repo.agent(f"git -C '{repo.path}' worktree add -q {look} nightrun; {repo.BUILD}")
-    assert result.code == 3 and "could not be moved" in result.text
+    assert result.code == 3 and "could not be updated" in result.text
     assert not repo.git("-C", str(look), "status", "--short") and not flagged(repo)
     repo.git("worktree", "remove", str(look))
     assert repo.agent("false").code == 0 and flagged(repo) == {"A", "B"}
@@ -201,7 +201,7 @@ def test_a_commit_on_the_branch_after_a_kill_is_kept(killed, tmp_path, name):
     assert result.code == 0 and "Mine" in killed.git("log", "--format=%s", "nightrun")
     conflicts = name == "A.txt"
     assert [green["feature"] for green in killed.events("green")] == list("AAB" if conflicts else "AB")
-    assert len(refs(killed)) == conflicts and ("It is kept as" in result.text) == conflicts
+    assert len(refs(killed)) == conflicts and ("The work is saved as" in result.text) == conflicts
 
 
 @exhaustive

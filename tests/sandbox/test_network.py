@@ -125,5 +125,5 @@ def test_a_public_name_that_leads_to_this_machine_is_not_learned(user, server):
     "entry", ["https://a.invalid", "a.invalid/b", "a.invalid:99999", "", "*", "localhost"]
 )
 def test_a_bad_entry_in_allow_hosts_is_named(entry):
-    with pytest.raises(HarnessError, match="`allow_hosts` holds"):
+    with pytest.raises(HarnessError, match="`allow_hosts` contains"):
         read_allow_hosts([entry])
