@@ -1,1 +1,1 @@
-"""Every command of `nightrun`, and the terminal that they share."""
+"""The commands of `nightrun`, and the terminal output that they share."""

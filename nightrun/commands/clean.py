@@ -17,9 +17,10 @@ def clean(
         bool, typer.Option("--force", help="Also remove work that you have not merged.")
     ] = False,
 ) -> None:
-    """Remove what the nights left: the worktree, the branch `nightrun`, its refs, the log and the report.
+    """Remove the worktree, the branch `nightrun`, the refs, the log and the report that nightrun created.
 
-    No commit that you have not merged is removed. While work waits for you, the log stays too.
+    Without --force, this command keeps every commit that you have not merged.
+    It also keeps the log and the report while some work is waiting for you.
     """
     done = clear_up(repo, force)
     for what in done.removed:
@@ -27,13 +28,13 @@ def clean(
     for what in done.kept:
         out.print(one_line(f"Kept {what}.", 1000), style="yellow")
     if done.kept:
-        advice = " To remove it all, add --force." if done.needs_force else ""
-        out.print(f"The log and the report stay for as long as that does.{advice}")
+        advice = " To remove everything, add --force." if done.needs_force else ""
+        out.print(f"For that reason, the log and the report were kept too.{advice}")
     elif done.kept_refs:
         out.print(
             f"Kept {count(len(done.kept_refs), 'ref')} to commits that you have not merged, such as "
-            "attempts that were rolled back. `git for-each-ref refs/nightrun` lists them, and --force "
-            "removes them."
+            "attempts that were rolled back. To list them, run `git for-each-ref refs/nightrun`. "
+            "To remove them, add --force."
         )
     elif not done.removed:
         out.print("There is nothing to remove.")

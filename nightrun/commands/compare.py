@@ -22,9 +22,12 @@ from .options import BaseUrl, Confine, KeyEnv, MaxUsd, Model, Repo, StepTimeout,
 from .terminal import EXIT_CODES, err, out
 
 LEGEND = (
-    "Each cell is the median, with the lowest and highest if they differ. idle: steps that did nothing.\n"
-    "claimed: by the model. accepted: by the harness. checked: afterwards, in a fresh copy.\n"
-    "Where two ranges overlap, these runs do not tell the formats apart."
+    "Each cell shows the median. If the runs differ, it also shows the lowest and the highest value.\n"
+    "idle: steps in which the model did nothing.\n"
+    "claimed: features that the model said were finished.\n"
+    "accepted: features that nightrun marked as passing.\n"
+    "checked: features whose checks passed afterwards, in a fresh copy.\n"
+    "If the ranges of two formats overlap, these runs do not show which format is better."
 )
 
 
@@ -33,31 +36,39 @@ def compare(
     model: Model = None,
     base_url: BaseUrl = None,
     key_env: KeyEnv = None,
-    runs: Annotated[int, typer.Option(min=1, metavar="N", help="Runs for each format.")] = 3,
+    runs: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The number of runs for each tool format.")
+    ] = 3,
     formats: Annotated[
-        list[ToolFormat] | None, typer.Option("--format", help="Only this one. May be repeated.")
+        list[ToolFormat] | None,
+        typer.Option("--format", help="Run only this tool format. You can repeat this option."),
     ] = None,
-    max_steps: Annotated[int, typer.Option(metavar="N", help="The steps of each run.")] = 30,
+    max_steps: Annotated[int, typer.Option(metavar="N", help="Each run stops after this many steps.")] = 30,
     max_usd: MaxUsd = None,
     step_timeout: StepTimeout = None,
     confine: Confine = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every run as one JSON document.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the results of all runs as one JSON document.")
+    ] = False,
 ) -> None:
-    """Build your feature list several times in each tool format, on copies, and compare the results."""
+    """Build your features several times with each tool format, and compare the results.
+
+    Each run works on a copy, so your repository does not change.
+    """
     home_of(repo)
     total = len(read_features(repo))
     limits = {"max_steps": max_steps, "max_usd": max_usd, "step_timeout": step_timeout}
     config = read_config(repo, model=model, base_url=base_url, key_env=key_env, confine=confine, **limits)
     if not config.model:
-        raise HarnessError("A comparison needs --model PROVIDER:NAME. An agent has a tool format of its own.")
+        raise HarnessError("A comparison needs --model PROVIDER:NAME. An agent uses its own tool format.")
     if not config.confine:
         tell(UNCONFINED)
     budget = Budget(config)
     if notice := price_notice(connect(config.model, config.base_url, config.key_env), budget):
         tell(notice)
     trials: list[Trial] = []
-    cut_short = False  # whether the last trial was
-    # The formats take turns, so that a provider's bad hour does not fall on one of them.
+    cut_short = False  # whether the last trial was stopped early
+    # The formats take turns, so that a period of provider trouble does not affect only one format.
     plan = list(dict.fromkeys(formats or ToolFormat)) * runs
     try:
         for form in plan:
@@ -74,18 +85,19 @@ def compare(
             if budget.used_up and len(trials) < len(plan):
                 tell(f"{budget.used_up} The comparison stops here.")
                 raise typer.Exit(EXIT_CODES[Outcome.BUDGET])
-    finally:  # the runs that were paid for are shown, however it ends
+    finally:  # show the runs that were paid for, even after an error
         if as_json and trials:
             print(
                 json.dumps({"model": config.model, "total": total, "runs": [*map(asdict, trials)]}, indent=2)
             )
-        elif whole := trials[:-1] if cut_short else trials:
-            _print_table(whole)
+        elif complete := trials[:-1] if cut_short else trials:
+            _print_table(complete)
         if budget.usd:
             err.print(f"The comparison cost {dollars(budget.usd)}.")
 
 
 def _print_table(trials: list[Trial]) -> None:
+    """Print one row of results for each tool format."""
     rows = [["format", "done", *MEASURES]]
     for form in dict.fromkeys(each.format for each in trials):
         own = [each for each in trials if each.format is form]

@@ -33,7 +33,11 @@ def init(
     repo: Repo = Path(),
     spec: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="What to build. An agent or a model drafts the features from it."),
+        typer.Option(
+            metavar="FILE",
+            help="A file that describes what to build. An agent or a model drafts the feature list and "
+            "init.sh from it.",
+        ),
     ] = None,
     agent: Agent = None,
     agent_cmd: AgentCmd = None,
@@ -43,7 +47,10 @@ def init(
     max_usd: MaxUsd = None,
     confine: Confine = None,
 ) -> None:
-    """Write the files that a run needs, keeping those that exist. Once there is a list, try its checks."""
+    """Write the files that a run needs. Files that already exist are kept.
+
+    If a feature list already exists, this command also runs its checks on a copy of your files.
+    """
     home_of(repo)
     worker = {"agent": agent, "agent_cmd": agent_cmd, "model": model}
     config = read_config(repo, **worker, base_url=base_url, key_env=key_env, max_usd=max_usd, confine=confine)
@@ -52,9 +59,13 @@ def init(
         read_features(repo)
     has_worker = config.agent or config.agent_cmd or config.model
     if (any(worker.values()) and not spec) or (spec and not has_worker):
-        raise HarnessError("A draft needs both --spec FILE and either --agent NAME or --model PROVIDER:NAME.")
+        raise HarnessError(
+            "To draft a feature list, give both --spec FILE and either --agent NAME or --model PROVIDER:NAME."
+        )
     if spec and has_list:
-        raise HarnessError(f"{repo / CHECKLIST_FILE} exists, and was kept. Move it away to draft another.")
+        raise HarnessError(
+            f"{repo / CHECKLIST_FILE} already exists. To draft a new list, move that file away first."
+        )
     drafted = _draft(repo, spec, config) if spec else {}
 
     projects, had_config = projects_in(repo), os.path.lexists(repo / CONFIG_FILE)
@@ -72,38 +83,38 @@ def init(
     if (suite := suite_of(projects)) and not config.suite:
         if had_config:
             out.print(
-                f'To have your own tests pass for every claim, put this in {CONFIG_FILE}: suite = "{suite}"'
+                f'To run your own tests after each feature, put this in {CONFIG_FILE}: suite = "{suite}"'
             )
         else:
-            out.print(f"Every claim must also pass `{suite}`. That is `suite` in {CONFIG_FILE}.")
+            out.print(f"Each feature must also pass `{suite}`. That is `suite` in {CONFIG_FILE}.")
             written = read_config(repo).model_dump(include={"suite", "suite_leaves_out"})
             config = config.model_copy(update=written)
     ignored = ignored_among(repo, list(STARTERS))
     if ignored:
         out.print(
-            f"Git ignores some of these here. Add them with: git add -f {' '.join(ignored)}", style="yellow"
+            f"Git ignores some of these files. Add them with: git add -f {' '.join(ignored)}", style="yellow"
         )
     for notice in ScratchGit(repo.resolve()).notices():  # such as a submodule that is empty
         tell(notice)
     features = read_features(repo)
     with copy_of(repo, tuple(ignored)) if has_list else nullcontext(repo) as source:
         if commit_of(source, "HEAD"):
-            _show(Protection(source, "HEAD", config, features))
+            _show_protected_files(Protection(source, "HEAD", config, features))
         if has_list:
             _try_checks(source, repo.resolve(), config, features)
     if has_list:
         out.print("\nCommit these files. Then start the night with `nightrun run`.")
     elif drafted:
-        out.print("Read the draft first: a model wrote those checks, and they decide what passes.")
-        out.print("Then run `nightrun init` again, to try the checks.")
+        out.print("Read the draft first. A model wrote the checks, and they decide which features pass.")
+        out.print("Then run `nightrun init` again to test the checks.")
     else:
         out.print(
-            f"Put your features in {CHECKLIST_FILE}. Then run `nightrun init` again, to try their checks."
+            f"Put your features in {CHECKLIST_FILE}. Then run `nightrun init` again to test their checks."
         )
 
 
 def _draft(repo: Path, spec: Path, config: Config) -> dict[str, str]:
-    """Return the drafted files. If the spec is in the repository, each feature points to it."""
+    """Return the drafted files. If the spec is in the repository, each feature names the spec file."""
     config.require_one_worker()
     text = read_text(spec)
     if not config.model and not config.confine:
@@ -116,17 +127,19 @@ def _draft(repo: Path, spec: Path, config: Config) -> dict[str, str]:
     return files
 
 
-def _show(protection: Protection) -> None:
+def _show_protected_files(protection: Protection) -> None:
+    """Print which files the agent may not change."""
     for line in protection.summary():
         out.print(one_line(line, 600))
-    out.print(f"To choose these yourself, set `protected` in {CONFIG_FILE}.\n", style="dim")
+    out.print(f"To choose the protected files yourself, set `protected` in {CONFIG_FILE}.\n", style="dim")
 
 
 def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature, ...]) -> None:
-    out.print("Trying the checks on a copy of your files. Each should fail, for the right reason.")
+    """Run the checks on a copy of the repository, and print the results and any advice."""
+    out.print("Running the checks on a copy of your files. Each should fail until its feature is built.")
     found = try_checks(copy, "HEAD", repo, config, features)
     if found.init_failure:
-        out.print(f"Warning: no check could be tried. {one_line(found.init_failure)}", style="yellow")
+        out.print(f"Warning: no check could run. {one_line(found.init_failure)}", style="yellow")
         out.print(f"A night will not start until {INIT_FILE} works.", style="yellow")
     else:
         _show_failures(found.failures, config, features)
@@ -137,9 +150,10 @@ def _try_checks(copy: Path, repo: Path, config: Config, features: tuple[Feature,
 
 
 def _show_failures(failures: dict[str, str], config: Config, features: tuple[Feature, ...]) -> None:
+    """Print the result of the suite and of each feature's check."""
     if SUITE in failures:
         out.print(
-            f"Warning: the suite fails, and no claim passes until it does. {one_line(failures[SUITE])}",
+            f"Warning: the suite fails. Until it passes, no feature can pass. {one_line(failures[SUITE])}",
             style="yellow",
         )
     elif config.suite.strip():

@@ -17,30 +17,34 @@ _WITH_LOGIN = ", ".join(name for name, recipe in RECIPES.items() if recipe.login
 
 
 def login(
-    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of: {_WITH_LOGIN}.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help=f"The coding agent. It is one of: {_WITH_LOGIN}.")
+    ],
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="OPTION", help="For the program's own login command, as in `-- --device-auth`."
+            metavar="OPTION",
+            help="Options for the agent's own login command. Put `--` before them, as in `-- --device-auth`.",
         ),
     ] = None,
     forget: Annotated[
-        bool, typer.Option("--forget", help="Delete the login, so that nights use a key.")
+        bool, typer.Option("--forget", help="Delete the saved login, so that later runs use an API key.")
     ] = False,
 ) -> None:
-    """Log an agent in to your subscription, in a folder that only that agent's calls can see.
+    """Log a coding agent in to your subscription.
 
-    Your own login to the program is neither read nor changed.
+    The login is saved in a folder that only this agent can see during a run.
+    nightrun does not read or change the login that you normally use for the agent.
     """
     recipe = RECIPES[name] if forget and name in RECIPES else installed_recipe(name)
     if not recipe.login:
-        raise HarnessError(f"{name} has no login. Set your provider's key, such as OPENAI_API_KEY.")
+        raise HarnessError(f"{name} has no login command. Set your provider's key, such as OPENAI_API_KEY.")
     folder = AgentFolder(recipe)
     with folder.in_use(alone=True):
         if forget:
             had_login = folder.has_login
             remove(folder.path)
-            out.print(f"The login of {name} is deleted." if had_login else f"{name} has no login here.")
+            out.print(f"Deleted the login of {name}." if had_login else f"{name} has no saved login.")
             return
         if recipe.login_help:
             out.print(recipe.login_help)
@@ -51,5 +55,5 @@ def login(
         done = subprocess.run([*recipe.login, *(arguments or ())], cwd=folder.top, env=variables)
     if done.returncode or not folder.has_login:
         problem = f"exited with {done.returncode}" if done.returncode else f"saved no login in {folder.path}"
-        raise HarnessError(f"{name} {problem}. Try again, or give it a key instead.")
+        raise HarnessError(f"{name} {problem}. Try again, or use an API key instead.")
     out.print(f"{name} is logged in. `nightrun run --agent {name}` now uses this login, in every repository.")

@@ -19,21 +19,25 @@ from .terminal import out
 def merge(
     repo: Repo = Path(),
     squash: Annotated[
-        bool, typer.Option("--squash", help="Stage the work as one change, for you to commit.")
+        bool, typer.Option("--squash", help="Stage all the work as one change, which you then commit.")
     ] = False,
 ) -> None:
     """Merge the branch `nightrun` into your current branch.
 
-    Unlike `git merge`, it never replaces a file that git ignores, or brings back a commit that you dropped.
+    Unlike `git merge`, this command never overwrites a file that git ignores.
+    It also refuses to restore a commit that you removed from your branch.
     """
     home, morning = home_of(repo), find_morning(repo)
-    repo, awaited = repo.resolve(), morning.having(Status.UNCONFIRMED)
-    unconfirmed = f"No fresh clone has confirmed {count(len(awaited), 'feature')} yet"
-    if awaited and not commit_of(repo, UNCONFIRMED_REF):  # release d98a36f put that work on the branch itself
-        raise HarnessError(f"{unconfirmed}, so nothing was merged. `nightrun run` does that first.")
+    repo, waiting = repo.resolve(), morning.having(Status.UNCONFIRMED)
+    unconfirmed = f"nightrun has not yet confirmed {count(len(waiting), 'feature')} in a fresh clone"
+    if waiting and not commit_of(repo, UNCONFIRMED_REF):  # release d98a36f put that work on the branch itself
+        raise HarnessError(f"{unconfirmed}, so nothing was merged. Run `nightrun run`, and then merge.")
     for line in take_work(repo, home, squash).splitlines():
         out.print(line)
     if morning.running:
-        out.print("The night is still running. Merge again to take what it adds.", style="yellow")
-    elif awaited:
-        out.print(f"{unconfirmed}, so that work was left out. Run again, and then merge.", style="yellow")
+        out.print("The night is still running. Merge again later to get its new work.", style="yellow")
+    elif waiting:
+        out.print(
+            f"{unconfirmed}, so that work was left out. Run `nightrun run`, and then merge again.",
+            style="yellow",
+        )

@@ -21,14 +21,20 @@ from .terminal import out, print_concerns, print_summary
 def report(
     folder: Folder = Path(),
     path: Annotated[
-        Path | None, typer.Option("--out", metavar="FILE", help="Write it here, not in the run's folder.")
+        Path | None,
+        typer.Option(
+            "--out", metavar="FILE", help="Write the report to this HTML file instead of the run's folder."
+        ),
     ] = None,
-    show: Annotated[bool, typer.Option("--open", help="Open it in the browser.")] = False,
+    show: Annotated[bool, typer.Option("--open", help="Open the report in your browser.")] = False,
 ) -> None:
-    """Write the morning report and the log reader, two HTML pages, and print the report's summary."""
+    """Write the morning report, and print its summary.
+
+    The report is an HTML page. This command also writes the log reader, a page for searching the log.
+    """
     if path and (path.suffix not in (".html", ".htm") or not path.parent.is_dir()):
         raise HarnessError(
-            f"The report cannot go to {path}. Give --out an .html file in a folder that exists."
+            f"The report cannot be written to {path}. With --out, name an .html file in a folder that exists."
         )
     morning = find_morning(folder)
     if not (morning.home / STATE_FILE).exists():
@@ -37,7 +43,7 @@ def report(
         raise HarnessError(f"Nothing has run in {folder.resolve()} yet. `nightrun run` starts a night.")
     reader, repo = morning.home / READER_FILE, folder.resolve()
     if path and path.resolve() == reader.resolve():
-        raise HarnessError(f"{path} is the log reader. Give --out another name.")
+        raise HarnessError(f"{path} is the log reader. Choose another file name for --out.")
     review = review_of(repo, morning) if _is_night_of(repo, morning) else None
     page = _write_pages(repo, morning, review, path)
     print_summary(morning)
@@ -47,15 +53,17 @@ def report(
     if reader.exists():
         out.print(f"To search the log and compare contexts, open {reader}")
     else:
-        out.print(f"The log reader could not be written to {reader}. Check the free space.", style="yellow")
+        out.print(
+            f"The log reader could not be written to {reader}. Check the free disk space.", style="yellow"
+        )
     if review:
         _print_commands(repo, morning)
     if show:
         webbrowser.open(page.resolve().as_uri())
 
 
-def hand_over(repo: Path, morning: Morning) -> None:
-    """Write the report of a night on `repo`, and say what to look at and what to run next."""
+def report_and_advise(repo: Path, morning: Morning) -> None:
+    """Write the report of a night on `repo`, and print what to review and what to run next."""
     repo = repo.resolve()
     review = review_of(repo, morning)
     print_concerns(review)
@@ -74,13 +82,15 @@ def _is_night_of(folder: Path, morning: Morning) -> bool:
 
 
 def _write_pages(repo: Path, morning: Morning, review: Review | None, path: Path | None = None) -> Path:
+    """Write the report and the log reader, and return the report's path."""
     page = write_report(morning, path, review)
-    if review and morning.home != repo / LINKS:  # where an earlier release's run lies, until a run moves it
+    if review and morning.home != repo / LINKS:  # an earlier release kept its run there
         update_links(repo, morning.home)
     return page
 
 
 def _print_commands(repo: Path, morning: Morning) -> None:
+    """Print the commands that the user may want to run next."""
     out.print()
     for command in next_commands(repo, morning, inside=Path.cwd() == repo):
         out.print(f"{command.purpose}:", style="dim")

@@ -24,15 +24,14 @@ from .options import (
     BaseUrl,
     Confine,
     KeyEnv,
-    MaxSteps,
-    MaxUsd,
     Model,
     Repo,
     StepTimeout,
+    help_for,
     tell,
 )
-from .report import hand_over
-from .terminal import EXIT_CODES, err, live_progress, print_summary, unwatched
+from .report import report_and_advise
+from .terminal import EXIT_CODES, err, ignoring_output_errors, live_progress, print_summary
 
 
 def run(
@@ -42,23 +41,22 @@ def run(
     base_url: BaseUrl = None,
     key_env: KeyEnv = None,
     agent_cmd: AgentCmd = None,
-    max_steps: MaxSteps = None,
-    max_hours: Annotated[float | None, typer.Option(metavar="H", help="Stop after this long.")] = None,
-    max_usd: MaxUsd = None,
-    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="Stop after this many tokens.")] = None,
+    max_steps: Annotated[int | None, typer.Option(metavar="N", help=help_for("max_steps"))] = None,
+    max_hours: Annotated[float | None, typer.Option(metavar="HOURS", help=help_for("max_hours"))] = None,
+    max_usd: Annotated[float | None, typer.Option(metavar="DOLLARS", help=help_for("max_usd"))] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", help=help_for("max_tokens"))] = None,
     step_timeout: StepTimeout = None,
-    tool_format: Annotated[ToolFormat | None, typer.Option(help="How the model calls tools.")] = None,
-    judge: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:NAME", help="A second model, to review each feature.")
-    ] = None,
-    alert_cmd: Annotated[
-        str | None, typer.Option("--alert", metavar="CMD", help="Run this on a halt.")
-    ] = None,
+    tool_format: Annotated[ToolFormat | None, typer.Option(help=help_for("tool_format"))] = None,
+    judge: Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help=help_for("judge"))] = None,
+    alert_cmd: Annotated[str | None, typer.Option("--alert", metavar="CMD", help=help_for("alert"))] = None,
     confine: Confine = None,
 ) -> None:
-    """Build the features in feature_list.json on the branch `nightrun`, or resume doing so.
+    """Build the features in feature_list.json on the branch `nightrun`, or resume a stopped run.
 
-    Exit codes: 0 done, 2 bad input, 3 stalled, 4 out of budget, 5 crashed.
+    An option overrides the setting with the same name in nightrun.toml.
+
+    The exit code is 0 if every feature passes, 2 for bad input, 3 if the remaining features need your
+    attention, 4 if the steps, time, money or tokens are used up, and 5 after a fatal error.
     """
     home = home_of(repo)
     server = {"model": model, "base_url": base_url, "key_env": key_env}
@@ -68,7 +66,7 @@ def run(
     options = {**server, **worker, **budgets, **others}
     config = read_config(repo, **options)
     repo, keys = repo.resolve(), keys_for(repo, config)
-    with unwatched(), keeping_awake(tell):
+    with ignoring_output_errors(), keeping_awake(tell):
         try:
             night = repository_run(repo, config, tell)
             with night.until_run_ends, live_progress(night):
@@ -83,30 +81,31 @@ def run(
             alert(repo, config.alert, stop_for(error, home, keys))
             raise
         with ignoring_signals():
-            _sum_up(repo, stop, keys)  # first, so that the alert command can send the report
+            _summarise(repo, stop, keys)  # first, so that the alert command can send the report
         if problem := alert(repo, config.alert, stop):
             tell(problem)
     raise typer.Exit(stop.exit_code if isinstance(stop, Interrupted) else EXIT_CODES[stop.outcome])
 
 
-def _sum_up(repo: Path, stop: Stop, keys: Keys) -> None:
-    """Print the summary and write the report. It raises nothing, since the alert is still to come."""
+def _summarise(repo: Path, stop: Stop, keys: Keys) -> None:
+    """Print the summary and write the report. Errors are only printed, so that the alert still runs."""
     home = home_of(repo)
     err.print()
     try:
         print_summary(morning := read_morning(home))
-        hand_over(repo, morning)
+        report_and_advise(repo, morning)
     except Exception as error:
         tell(stop.reason)
         problem = stop_for(error, home, keys).reason
-        tell(f"The report could not be written: {problem}\n`nightrun report` tries again.")
+        tell(f"The report could not be written: {problem}\nTo try again, run `nightrun report`.")
 
 
 def _mention_uncommitted(repo: Path) -> None:
-    # Without this option, `status` would refresh the user's index.
+    """Tell the user which uncommitted changes the run uses, and which it ignores."""
+    # Without --no-optional-locks, `git status` would refresh the user's index.
     lines = git.command(repo, "--no-optional-locks", "status", "--porcelain", "--no-renames").splitlines()
     names = {line[3:] for line in lines}
     if CHECKLIST_FILE in names:
-        tell(f"{CHECKLIST_FILE} is used with your uncommitted changes. Commit them before you merge.")
+        tell(f"The run uses your uncommitted changes to {CHECKLIST_FILE}. Commit them before you merge.")
     if others := sorted(names - {CHECKLIST_FILE, CONFIG_FILE}):
         tell(f"The run starts from your last commit, without your changes to: {', '.join(others[:8])}.")

@@ -1,9 +1,10 @@
-"""A run in the terminal: progress while it goes, a summary when it ends, and its exit code."""
+"""Shows a run in the terminal: its live progress, its final summary and its exit code."""
 
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TextIO, cast
 
 from rich.padding import Padding
@@ -18,7 +19,7 @@ from ..loop.printable import printable
 from ..loop.run import Run
 from ..morning.review import Review
 from ..morning.standings import Morning, Standing, Status
-from ..morning.timeline import Tone, count, describe, opinion, step_of, tone_of
+from ..morning.timeline import Entry, Tone, count, describe, opinion, step_of, tone_of
 from .console import err as err
 from .console import out as out
 
@@ -27,16 +28,26 @@ EXIT_CODES = {Outcome.DONE: 0, Outcome.STALLED: 3, Outcome.BUDGET: 4, Outcome.CR
 STYLES = {Tone.GOOD: "green", Tone.BAD: "red", Tone.WARN: "yellow", Tone.PLAIN: "cyan"}
 _STATUS = {Status.PASSED: "green", Status.FAILED: "red", Status.UNVERIFIED: "yellow", Status.PENDING: "dim"}
 _STATUS[Status.UNCONFIRMED] = "yellow"
-_MOST_CONCERNS = 5  # of one feature. The report has the others
+_MAX_CONCERNS = 5  # for one feature. The report lists all of them
+# The course calls these commits green points. Someone who runs a night may not have taken the course.
+_PLAIN_LABELS = {"green": "passed", "changes": "committed"}
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    """Return the text as one line of at most `limit` characters, none of them a control code."""
+    """Return the text as one line of at most `limit` characters, with no control codes."""
     text = " ".join(printable(text.replace("\r", " ")).split())
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
-class _Expendable:
+def describe_for_terminal(event: Event, is_demo: bool) -> Entry | None:
+    """Describe an event in one line, or return None. Only the demo uses the course's term "green point"."""
+    entry = describe(event)
+    if entry and not is_demo and event["kind"] in _PLAIN_LABELS:
+        return replace(entry, label=_PLAIN_LABELS[event["kind"]])
+    return entry
+
+
+class _ErrorIgnoringStream:
     """Wraps a stream, and ignores any failure to write to it."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -47,7 +58,7 @@ class _Expendable:
             self._stream.write(text)
             self._stream.flush()
         except OSError:
-            # Or Python would try what is in the buffer again as it exits, and change the exit code.
+            # Otherwise Python would write the buffer again when it exits, fail, and change the exit code.
             with suppress(OSError), open(os.devnull, "wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
         return len(text)
@@ -60,10 +71,10 @@ class _Expendable:
 
 
 @contextmanager
-def unwatched() -> Iterator[None]:
-    """Ignore errors in writing the output, so that a night goes on when its terminal or pipe is gone."""
+def ignoring_output_errors() -> Iterator[None]:
+    """Ignore errors in writing the output, so that a night continues after its terminal or pipe closes."""
     streams = sys.stdout, sys.stderr
-    sys.stdout, sys.stderr = (stream and cast(TextIO, _Expendable(stream)) for stream in streams)
+    sys.stdout, sys.stderr = (stream and cast(TextIO, _ErrorIgnoringStream(stream)) for stream in streams)
     try:
         yield
     finally:
@@ -72,17 +83,20 @@ def unwatched() -> Iterator[None]:
 
 @contextmanager
 def live_progress(run: Run) -> Iterator[None]:
-    """Tell each event on standard error as it happens and, on a terminal, keep a bar below them."""
+    """Print each event to standard error as it happens. On a terminal, also show a progress bar."""
     columns = SpinnerColumn(), BarColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, TimeElapsedColumn(), console=err, transient=True, redirect_stdout=False)
     task = bar.add_task("starting", total=None)
+    is_demo = is_scenario(run.home)
 
     def listen(event: Event) -> None:
         state = run.state
         passed, total = sum(feature.passes for feature in state.features), len(state.features)
-        where = f"{passed} of {total} verified, step {state.steps}, window {state.windows}"
+        where = f"{passed} of {total} verified, step {state.steps}"
+        if is_demo:
+            where += f", window {state.windows}"
         bar.update(task, completed=passed, total=total, description=where)
-        if (entry := describe(event)) and event["kind"] != "end":
+        if (entry := describe_for_terminal(event, is_demo)) and event["kind"] != "end":
             step = f"step {step_of(event, state.steps):>3}  {passed:>{len(str(total))}}/{total}  "
             label = f"{entry.label:<15}"
             err.print(Text.assemble((step, "dim"), (label, STYLES[entry.tone]), one_line(entry.text, 200)))
@@ -99,7 +113,7 @@ def live_progress(run: Run) -> Iterator[None]:
 
 
 def print_summary(morning: Morning) -> None:
-    """Print the outcome, the counts, and what needs a person and why."""
+    """Print the outcome, the counts, and the features that need the user's attention."""
     headline = (morning.condition.capitalize(), f"bold {STYLES[tone_of(morning.condition)]}")
     out.print(Text.assemble(headline, f": {morning.tally}."))
     if morning.reason:
@@ -109,55 +123,62 @@ def print_summary(morning: Morning) -> None:
         out.print(one_line(quote, 400))
     if morning.events:
         kinds = ["step", "window", "intervention", "fault", "refusal"]
-        if not is_scenario(morning.home):  # their number says little about a real night
+        if not is_scenario(morning.home):  # the number of windows says little about a real night
             kinds.remove("window")
         out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")
     if spending := morning.spending:
         out.print(f"{spending.sent:,} tokens sent, {spending.received:,} received. {morning.cost}")
     if refused := morning.refused_hosts:
-        out.print(one_line(f"The sandbox refused: {', '.join(refused['hosts'])}.", 600), style="yellow")
-        out.print("To allow the hosts that you trust, name them in nightrun.toml:")
+        out.print(
+            one_line(f"The sandbox blocked connections to: {', '.join(refused['hosts'])}.", 600),
+            style="yellow",
+        )
+        out.print("To allow the hosts that you trust, add them to nightrun.toml:")
         out.print(one_line(refused["setting"], 30_000))
     if morning.needs_a_person:
-        out.print("\nNeeds a person:", style="bold")
+        out.print("\nNeeds your attention:", style="bold")
     for each in morning.needs_a_person:
         name = (one_line(each.feature.id), _STATUS[each.status])
         out.print(Text.assemble("  ", name, " ", one_line(each.feature.description)))
-        for line in _why_a_person(each):
+        for line in _reasons_for_attention(each):
             _print_indented(line, 4)
 
 
-def _why_a_person(standing: Standing) -> Iterator[str]:
+def _reasons_for_attention(standing: Standing) -> Iterator[str]:
+    """Yield the lines that explain why a feature needs the user's attention."""
     if standing.reason:
-        yield one_line(standing.reason, 1200)  # room for all that an agent may say when it is blocked
+        yield one_line(standing.reason, 1200)  # long enough for a blocked agent's full message
     if standing.judgement:
         yield one_line(opinion(standing.judgement), 500)
     if (proposal := standing.proposal) and not standing.awaits_decision:
         files = one_line(", ".join(proposal["files"]))
-        checks = "The checks fail with it too." if proposal["failure"] else "The checks pass with it."
-        yield f"It proposes a change to {files}. {checks} `nightrun accept` shows the change."
+        if proposal["failure"]:
+            checks = "The checks fail even with this change."
+        else:
+            checks = "The checks pass with this change."
+        yield f"The agent proposes a change to {files}. {checks} `nightrun accept` shows the change."
 
 
 def print_concerns(review: Review) -> None:
-    """Print what deserves a look in each feature's work."""
+    """Print the changes in each feature that the user should review before merging."""
     if review.to_look_at:
         out.print("\nLook before you merge:", style="bold")
     for name, work in review.to_look_at.items():
         out.print(
             Text.assemble("  ", (one_line(name), "yellow"), f" +{work.added:,} -{work.removed:,} lines")
         )
-        for concern in work.concerns[:_MOST_CONCERNS]:
+        for concern in work.concerns[:_MAX_CONCERNS]:
             _print_indented(one_line(concern.text, 500), 4)
             for line in concern.lines:
                 _print_indented(one_line(line), 6)
-        if (more := len(work.concerns) - _MOST_CONCERNS) > 0:
-            _print_indented(f"The report names {more:,} more.", 4)
+        if (more := len(work.concerns) - _MAX_CONCERNS) > 0:
+            _print_indented(f"The report lists {more:,} more.", 4)
 
 
 def _print_indented(line: str, indent: int) -> None:
     if out.is_terminal:
         out.print(Padding(line, (0, 0, 0, indent), expand=False), soft_wrap=False)
-    else:  # a file or a pipe has no width, and a line that is whole can be searched for
+    else:  # do not wrap lines in a file or a pipe, so that they can be searched
         out.print(" " * indent + line)
 
 

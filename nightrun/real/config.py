@@ -1,4 +1,7 @@
-"""`nightrun.toml`: the settings that a user edits. Every one has a default that suits a real model."""
+"""Reads and validates `nightrun.toml`. Every setting has a default that suits a real model.
+
+The description of each setting is shown in the manual's table of settings, and in `--help`.
+"""
 
 import re
 import tomllib
@@ -15,16 +18,18 @@ from ..loop.run import Settings
 CONFIG_FILE = "nightrun.toml"
 VERSION = 1
 SMALLEST_CONTEXT = 2000
-MOST_BYTES = 100_000
+MAX_FILE_BYTES = 100_000
 LARGEST_NUMBER = 10**19  # just above TOML's own largest integer
-LONGEST_TIMEOUT = 1e6  # seconds. The system's timers overflow at about twice that
+LONGEST_TIMEOUT = 1e6  # seconds. The system's timers overflow at about twice this value
 _WORKERS = ("model", "agent", "agent_cmd")
 
-# A key such as a.b.c, with fifty parts or more. The parser's memory grows with the square of their number.
+# Matches a key such as a.b.c that has fifty parts or more. The TOML parser's memory use grows with the
+# square of the number of parts.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def _top_folder(text: str) -> str:
+    """Return the name of a top-level folder. Raises ValueError for any other path."""
     name = text.removeprefix("./").removesuffix("/")
     if name in ("", ".", "..", ".git") or "/" in name or not name.isprintable():
         raise ValueError("name a folder at the top of the repository, such as checks")
@@ -44,62 +49,197 @@ class ToolFormat(StrEnum):
 
 
 class Config(BaseModel):
+    """The settings of one run."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: int = VERSION
-    task: Annotated[str, Field(min_length=1)] = "Build each feature as it is assigned to you."
+    version: int = Field(
+        default=VERSION,
+        description="The version of this file's format.",
+    )
+    task: Annotated[str, Field(min_length=1)] = Field(
+        default="Build each feature as it is assigned to you.",
+        description="The overall task. It is the first text that the agent reads in every context.",
+    )
 
-    model: str = ""
-    base_url: str = ""
-    key_env: str = ""
-    agent: str = ""  # NAME, or NAME:MODEL
-    agent_cmd: str = ""
-    tool_format: ToolFormat = ToolFormat.NATIVE
-    judge: str = ""
-    judge_base_url: str = ""
-    judge_key_env: str = ""
+    model: str = Field(
+        default="",
+        description="The model that does the work, written as `PROVIDER:NAME`.",
+    )
+    base_url: str = Field(
+        default="",
+        description="The address of a server to use instead of the provider's own, such as a gateway or "
+        "llama.cpp.",
+    )
+    key_env: str = Field(
+        default="",
+        description="The name of the environment variable that contains the API key for the server or the "
+        "agent.",
+    )
+    agent: str = Field(
+        default="",
+        description="A coding agent that does the work instead of a model, written as `NAME` or "
+        "`NAME:MODEL`.",
+    )
+    agent_cmd: str = Field(
+        default="",
+        description="A shell command that does the work instead of a model. It reads its prompt from "
+        "standard input.",
+    )
+    tool_format: ToolFormat = Field(
+        default=ToolFormat.NATIVE,
+        description="The format in which a model calls tools: `native`, `xml` or `plain`.",
+    )
+    judge: str = Field(
+        default="",
+        description="A second model that reviews the changes for each feature, written as `PROVIDER:NAME`.",
+    )
+    judge_base_url: str = Field(
+        default="",
+        description="The address of a server to use for the judge instead of its provider's own.",
+    )
+    judge_key_env: str = Field(
+        default="",
+        description="The name of the environment variable that contains the API key for the judge's server.",
+    )
 
-    max_steps: Count = 300
-    max_hours: Amount = 8
-    max_usd: Amount = 20
-    max_tokens: Count | None = None  # None: only tokens with no known price are limited
-    step_timeout: Timeout = 1800
-    command_timeout: Timeout = 300
-    retries: Annotated[int, Field(ge=0)] | None = None  # None: an outage is waited out all night
+    max_steps: Count = Field(
+        default=300,
+        description="The run stops after this many steps. A step is one reply from a model, or one call of "
+        "a coding agent.",
+    )
+    max_hours: Amount = Field(
+        default=8,
+        description="The run stops after this many hours. Checks that have already started, and the final "
+        "checks in a fresh clone, may finish later.",
+    )
+    max_usd: Amount = Field(
+        default=20,
+        description="The run stops after it has spent this many US dollars. The judge's cost is included.",
+    )
+    max_tokens: Count | None = Field(
+        default=None,
+        description="The run stops after it has sent and received this many tokens, including cached "
+        "tokens. If this is not set, only tokens with no known price are limited, to "
+        "5,000,000.",
+    )
+    step_timeout: Timeout = Field(
+        default=1800,
+        description="The timeout, in seconds, for one call of a coding agent or one request to a model. No "
+        "check or other command may run for longer either.",
+    )
+    command_timeout: Timeout = Field(
+        default=300,
+        description="The timeout, in seconds, for one check, for `init.sh`, or for one command that a "
+        "model runs.",
+    )
+    retries: Annotated[int, Field(ge=0)] | None = Field(
+        default=None,
+        description="How many times in a row nightrun waits and tries again during a usage limit or an "
+        "outage. If this is not set, nightrun keeps trying until `max_hours` is reached.",
+    )
 
-    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = 160_000
-    reply_tokens: Count = 32_000  # thinking counts against it
-    window_steps: Count = 40
-    max_failures: Count = 3
-    max_edits: Count = 30
-    patience: Count = 40
+    context_limit: Annotated[int, Field(ge=SMALLEST_CONTEXT)] = Field(
+        default=160_000,
+        description="The maximum size of the context, in characters. The system prompt and a model's "
+        "reasoning are not counted.",
+    )
+    reply_tokens: Count = Field(
+        default=32_000,
+        description="The maximum length of one reply from a model, in tokens. The model's thinking is "
+        "counted too, so allow enough for it.",
+    )
+    window_steps: Count = Field(
+        default=40,
+        description="A model starts a new context window after this many steps. `init.sh` also runs again "
+        "in the agent's worktree after this many steps.",
+    )
+    max_failures: Count = Field(
+        default=3,
+        description="A feature is set aside after its checks have failed this many times in the same way.",
+    )
+    max_edits: Count = Field(
+        default=30,
+        description="A feature is set aside after a model has changed one file this many times without a "
+        "pass.",
+    )
+    patience: Count = Field(
+        default=40,
+        description="A feature is set aside after this many steps without a pass.",
+    )
 
-    suite: str = ""
-    suite_leaves_out: tuple[TopFolder, ...] = ()
-    regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 30
-    max_file_mb: Amount = 50  # where GitHub begins to warn
-    protected: tuple[str, ...] | None = None  # None: the committed tests, and what runs them
-    smoke: str = ""
-    alert: str = ""
+    suite: str = Field(
+        default="",
+        description="The command that runs your project's own tests or linters. A feature passes only if "
+        "this command also passes.",
+    )
+    suite_leaves_out: tuple[TopFolder, ...] = Field(
+        default=(),
+        description="Top-level folders that nightrun hides while the suite runs. `nightrun init` sets this "
+        'to `["checks"]`.',
+    )
+    regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(
+        default=30,
+        description="How many seconds nightrun may spend on the checks of earlier features, each time the "
+        "agent finishes a feature. With 0, those checks run only when nightrun checks all "
+        "features in a fresh clone.",
+    )
+    max_file_mb: Amount = Field(
+        default=50,  # GitHub warns about files above this size
+        description="The size of the largest file that the agent may add or change, in millions of bytes.",
+    )
+    protected: tuple[str, ...] | None = Field(
+        default=None,
+        description="Patterns for the files that the agent may not change. If this is not set, your "
+        "committed tests and the settings of your test runner are protected.",
+    )
+    smoke: str = Field(
+        default="",
+        description="A quick test command that runs after `init.sh` when a context window starts. If it "
+        "passes at the start of the run, a feature passes only if this command also passes.",
+    )
+    alert: str = Field(
+        default="",
+        description="A shell command that runs when the run stops before every feature passes. It gets the "
+        "reason on standard input.",
+    )
 
-    confine: bool = True
-    pass_env: tuple[str, ...] = ()
-    allow_hosts: tuple[str, ...] = ()
-    readable: tuple[str, ...] = ()
-    writable: tuple[str, ...] = ()
+    confine: bool = Field(
+        default=True,
+        description="Whether every command runs in the sandbox. Turn the sandbox off only inside a "
+        "container.",
+    )
+    pass_env: tuple[str, ...] = Field(
+        default=(),
+        description="The names of additional environment variables that commands get, with or without the "
+        "sandbox.",
+    )
+    allow_hosts: tuple[str, ...] = Field(
+        default=(),
+        description="Additional hosts that commands in the sandbox may connect to, each written as `NAME` "
+        "or `NAME:PORT`. For example, `localhost:5432` allows a database on your own machine.",
+    )
+    readable: tuple[str, ...] = Field(
+        default=(),
+        description="Additional files and folders that commands in the sandbox may read.",
+    )
+    writable: tuple[str, ...] = Field(
+        default=(),
+        description="Additional files and folders that commands in the sandbox may read and change.",
+    )
 
     def require_one_worker(self) -> None:
         """Raise HarnessError unless exactly one of a model, a named agent and an agent command is set."""
         if sum(bool(getattr(self, name).strip()) for name in _WORKERS) != 1:
             raise HarnessError(
-                "Say who does the work: give one of --agent NAME, --model PROVIDER:NAME and --agent-cmd CMD. "
-                "To choose an agent's model, write --agent NAME:MODEL."
+                "Say who does the work: give exactly one of --agent NAME, --model PROVIDER:NAME and "
+                "--agent-cmd CMD. To choose an agent's model, write --agent NAME:MODEL."
             )
 
     def settings(self) -> Settings:
         """Return the part of the settings that the course's loop reads."""
         return Settings(
-            windows=self.max_steps + 1,  # never the first to run out
+            windows=self.max_steps + 1,  # so that the limit on steps is always reached first
             steps=self.window_steps,
             max_steps=self.max_steps,
             max_seconds=self.max_hours * 3600,
@@ -112,7 +252,7 @@ class Config(BaseModel):
 
 
 def context_sizes(limit: int) -> dict[str, int]:
-    """Divide the limit so that the opening and the newest step always fit."""
+    """Divide the context limit into parts, so that the opening and the newest step always fit."""
     return {
         "context_limit": limit,
         "opening_budget": limit // 4,
@@ -122,16 +262,18 @@ def context_sizes(limit: int) -> dict[str, int]:
 
 
 def read_config(repo: Path, **options: Any) -> Config:
-    """Read the repository's settings, if it has any. Each of `options` that is not None overrides one."""
+    """Read the repository's settings, if it has any. An option that is not None overrides its setting."""
     path = repo / CONFIG_FILE
     written = _parse(path) if path.exists() else {}
     if isinstance(version := written.get("version"), int) and version > VERSION:
-        raise HarnessError(f"{path} has version {version}, and this nightrun reads {VERSION}. Upgrade.")
+        raise HarnessError(
+            f"{path} has version {version}, but this nightrun reads only version {VERSION}. Upgrade nightrun."
+        )
     return check_config(written, path, **options)
 
 
 def check_config(written: dict[str, Any], path: Path | None = None, **options: Any) -> Config:
-    """Return the settings that are `written` in the file at `path`, with the options in their place."""
+    """Validate the settings `written` in the file at `path`, after the options have overridden them."""
     given = {name: value for name, value in options.items() if value is not None}
     written = _without_overridden(written, given)
     try:
@@ -147,9 +289,10 @@ def check_config(written: dict[str, Any], path: Path | None = None, **options: A
 
 
 def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Return the file's settings, without those that belong to one which an option replaces.
+    """Return the file's settings, without the settings that depend on an overridden setting.
 
-    The file's server belongs to the file's provider, and the file's key to that server.
+    For example, an option that names another provider also drops the file's server and key. An option
+    that names another server drops the file's key. So a key is never sent to the wrong server.
     """
     dropped: set[str] = set()
     if given.keys() & set(_WORKERS):
@@ -165,7 +308,7 @@ def _without_overridden(written: dict[str, Any], given: dict[str, Any]) -> dict[
 
 
 def _provider_in(worker: str, settings: dict[str, Any]) -> str:
-    """Return the part of a worker's setting that decides which provider is asked."""
+    """Return the part of a worker's setting that decides which provider is used."""
     value = str(settings.get(worker))
     if worker == "agent" and "/" in value:  # as in aider:openai/NAME
         return value.partition("/")[0]
@@ -173,9 +316,9 @@ def _provider_in(worker: str, settings: dict[str, Any]) -> str:
 
 
 def _parse(path: Path) -> dict[str, Any]:
-    """Return the file's settings. Raises HarnessError if it is not TOML, or is past a limit."""
-    text = read_text(path, MOST_BYTES)
-    too_deep = f"{path} is nested too deeply: each setting is one `name = value`, with at most one list."
+    """Return the file's settings. Raises HarnessError if the file is not TOML, or exceeds a limit."""
+    text = read_text(path, MAX_FILE_BYTES)
+    too_deep = f"{path} is nested too deeply. Write each setting as `name = value`, with no nested lists."
     too_large = f"is larger than {LARGEST_NUMBER:.0e}, which is the limit for a number."
     if _DEEP_KEY.search(text):
         raise HarnessError(too_deep)
@@ -192,9 +335,9 @@ def _parse(path: Path) -> dict[str, Any]:
     for name, value in written.items():
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, int | float) and item > LARGEST_NUMBER:
-                raise HarnessError(f"{path}, `{name}`: it {too_large}")
+                raise HarnessError(f"{path}, `{name}`: the value {too_large}")
             if isinstance(item, str) and "\0" in item:
                 raise HarnessError(
-                    f"{path}, `{name}`: it holds a NUL character, which no command or path can."
+                    f"{path}, `{name}`: the value contains a NUL character. Remove that character."
                 )
     return written

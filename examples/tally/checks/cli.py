@@ -1,4 +1,4 @@
-"""Runs tally as a user would. Give the name of one check."""
+"""Run tally as a user would. The argument is the name of one check."""
 
 import json
 import subprocess

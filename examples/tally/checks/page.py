@@ -1,4 +1,4 @@
-"""Opens the report in a real browser, and uses it. It needs Chromium, and no Python package."""
+"""Open the HTML page in a real browser, and use its filter. This needs Chromium, but no Python package."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from cli import EXPENSES, expect, tally
 
 CANNOT_CHECK = 77  # nightrun leaves the feature unverified, and does not blame the code
 
-# This runs in the page once it has loaded, and leaves what it saw in an attribute.
+# This runs in the page after it has loaded, and stores what it sees in an attribute.
 USE_THE_PAGE = """<script>
 addEventListener("load", async () => {
   const shown = () => [...document.querySelectorAll("tbody tr")].filter((row) => row.offsetHeight).length;
@@ -48,7 +48,7 @@ with tempfile.TemporaryDirectory() as folder:
     page = Path(folder, "page.html")
     page.write_text(html + USE_THE_PAGE, encoding="utf-8")
     options = ["--headless", "--no-sandbox", f"--user-data-dir={folder}/p", "--virtual-time-budget=5000"]
-    options += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]  # or it looks for updates
+    options += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]  # stops update checks
     done = subprocess.run([browser, *options, "--dump-dom", page.as_uri()], capture_output=True, text=True)
 if "</html>" not in done.stdout:
     print(f"{done.stderr}\nChromium does not start.")
