@@ -18,20 +18,13 @@ def help_for(setting: str) -> str:
     """Return the help text for the option that overrides a setting, with the default if there is one."""
     field = Config.model_fields[setting]
     if field.default is True:
-        return f"{field.description} It is on by default."
+        return f"{field.description} Default: on."
     if field.default:
-        return f"{field.description} The default is {field.default}."
+        return f"{field.description} Default: `{field.default}`."
     return str(field.description)
 
 
-Repo = Annotated[
-    Path,
-    typer.Argument(
-        metavar="[DIR]",
-        help="The top folder of your git repository. The default is the current folder.",
-        show_default=False,
-    ),
-]
+Repo = Annotated[Path, typer.Argument(metavar="[DIR]", help="The top folder of your git repository.")]
 FeatureId = Annotated[
     str, typer.Argument(metavar="ID", help="The id of the feature, as `nightrun status` shows it.")
 ]
@@ -54,7 +47,7 @@ MaxUsd = Annotated[
     typer.Option(
         metavar="DOLLARS",
         help="The whole command stops after it has spent this many US dollars. "
-        f"The default is {Config().max_usd:g}.",
+        f"Default: `{Config().max_usd:g}`.",
     ),
 ]
 StepTimeout = Annotated[float | None, typer.Option(metavar="SECONDS", help=help_for("step_timeout"))]

@@ -13,13 +13,7 @@ from ..morning.standings import Morning, before_the_night, is_held, read_morning
 from ..real.paths import LINKS, home_of, owner_of
 
 Folder = Annotated[
-    Path,
-    typer.Argument(
-        metavar="[DIR]",
-        help="The top folder of your git repository, or the folder of a demo. The default is the current "
-        "folder.",
-        show_default=False,
-    ),
+    Path, typer.Argument(metavar="[DIR]", help="The top folder of your repository, or the folder of a demo.")
 ]
 STILL_RUNNING = "A night is running here. Wait until it ends, or stop it with Ctrl-C. Then try again."
 

@@ -110,14 +110,14 @@ def test_a_folder_with_no_run_or_a_torn_state_is_a_plain_error(nightrun, tmp_pat
         2,
         "missing is not a folder. Name your repository, or the folder of a demo.\n",
     )
-    assert "holds no run" in nightrun(command)[2]
+    assert "contains no run" in nightrun(command)[2]
     (tmp_path / "state.json").write_text('{"format": "nightrun-st')
     code, _, errors = nightrun(command)
     assert (code, "torn or damaged" in errors) == (2, True)
 
 
 def test_with_json_an_error_is_json_too(nightrun):
-    assert "holds no run" in json.loads(nightrun("status", "--json")[1])["problem"]
+    assert "contains no run" in json.loads(nightrun("status", "--json")[1])["problem"]
 
 
 def test_status_imports_no_heavy_library():

@@ -58,7 +58,7 @@ def test_a_draft_is_corrected_and_is_not_run_before_review(bare, nightrun, provi
     entry = {"id": "F01", "description": "Greet", "check": "touch ran", "passes": False}
     assert json.loads((bare.path / "feature_list.json").read_text()) == [entry]
     assert not (bare.path / "ran").exists() and not (tmp_path / "elsewhere").exists()
-    assert "was kept" in nightrun(*words).text
+    assert "already exists" in nightrun(*words).text
 
 
 @pytest.mark.parametrize("how", ["unconfined", pytest.param("confined", marks=pytest.mark.sandbox)])
@@ -96,6 +96,22 @@ def test_a_days_experiment_runs_on_a_real_model_guarded_and_without_its_key(prov
     assert [run[name] for name in ("steps", "claimed", "verified", "refusals")] == [2, 1, 0, 2]
     assert "charged" in done.stderr and not (tmp_path / "out").exists()
     assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["write", "finish"]
+
+
+def test_the_example_can_be_built_with_no_key_as_its_readme_says(no_browser, bare, pytestconfig):
+    example = pytestconfig.rootpath / "examples/tally"
+    shutil.copytree(example, bare.path, dirs_exist_ok=True)
+    bare.git("add", "--all")
+    bare.git("commit", "-qm", "Start tally")
+    command = "python3 scripted_agent.py"
+    assert f'nightrun run --agent-cmd "{command}"' in (example / "README.md").read_text()
+    result = bare.agent(command)
+    assert [step["feature"] for step in bare.events("step") if step["verdict"] == "failed"] == ["F03"]
+    assert "green point" not in result.text
+    assert [bare.statuses()[f"F0{number}"] for number in range(1, 6)] == ["passed"] * 5
+    if not shutil.which("chromium"):
+        no_browser("Chromium is not on PATH")
+    assert result.code == 0
 
 
 def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(no_browser, bare, pytestconfig):

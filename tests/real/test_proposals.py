@@ -224,7 +224,7 @@ def test_a_waiting_feature_that_the_user_rewrites_is_built_again(units):
     agent(repo, f"{CHANGE}; {REASON}")
     repo.features("U", "A")
     assert repo.agent().code == 0
-    assert "No proposal waits" in repo.command("accept", repo.path).out
+    assert "No proposal is waiting" in repo.command("accept", repo.path).out
 
 
 @pytest.mark.exhaustive

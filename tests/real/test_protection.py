@@ -222,4 +222,4 @@ def test_one_step_that_tries_every_way_is_put_back_whole(repo, tmp_path):
     changed = repo.git("diff", "--name-only", "trunk", "nightrun").split()
     assert changed == ["A.txt", "B.txt", "PROGRESS.md", "feature_list.json"]
     assert all("never touch billing" in step["context"] for step in repo.events("step"))
-    assert "No proposal waits" in repo.command("accept", repo.path).out
+    assert "No proposal is waiting" in repo.command("accept", repo.path).out

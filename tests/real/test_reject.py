@@ -41,7 +41,7 @@ def test_one_feature_of_three_comes_out_and_is_built_again_with_the_reason(repo)
     assert repo.git("rev-parse", "nightrun^") == tip and not (repo.work / "B.txt").exists()
     assert flags(repo) == {"A": True, "B": False, "C": True}
     assert repo.statuses() == {"A": "passed", "B": "pending", "C": "passed"}
-    assert "rejected already" in reject(repo, "B").text
+    assert "already rejected" in reject(repo, "B").text
 
     assert repo.agent('grep -q "Too clever" && echo ok, plain > $NIGHTRUN_FEATURE.txt').code == 0
     assert repo.show("B.txt") == "ok, plain" and len(repo.events("step")) == 4
@@ -58,7 +58,7 @@ def test_later_work_that_changed_its_lines_or_needs_it(repo):
     assert refusal.code == 2 and "B changed the same lines of shared" in refusal.text
     assert "--with-later" in refusal.text and repo.git("rev-parse", "nightrun") == tip
 
-    assert "Opened again: C fails without the work of A" in reject(repo, "A", "--with-later").out
+    assert "Reopened: C fails without the work of A" in reject(repo, "A", "--with-later").out
     assert repo.files() == {"README", "feature_list.json", "PROGRESS.md", "C.txt"}
     assert repo.statuses() == {"A": "pending", "B": "pending", "C": "failed"}
     assert not any(flags(repo).values())
@@ -74,7 +74,7 @@ def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
     repo.git("merge", "-q", "--no-commit", merge, "nightrun")
     repo.git("commit", "-qm", "The night's work")
     assert repo.agent("exit 1").code == 3 and len(repo.events("step")) == 2  # B is known to be built
-    assert "Your own branch still holds" in reject(repo, "B").out
+    assert "Your own branch still contains" in reject(repo, "B").out
     repo.git("merge", "-q", "nightrun")
     assert (repo.path / "A.txt").exists() and not (repo.path / "B.txt").exists()
     repo.agent("echo again > B.txt")
@@ -111,7 +111,7 @@ def test_dropping_or_rewording_a_feature_points_to_reject(repo):
 
 
 def test_before_any_night_there_is_nothing_to_reject(repo):
-    assert "nothing to take out" in reject(repo, "A").text
+    assert "nothing to reject" in reject(repo, "A").text
     assert not (repo.path / ".git/nightrun").exists()
 
 

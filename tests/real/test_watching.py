@@ -28,8 +28,8 @@ def test_status_shows_the_feature_in_hand_and_the_wait_only_while_the_night_live
     with ExitStack() as alive:
         alive.callback(lock_folder(tmp_path).release)
         text = nightrun("status", tmp_path).out
-        assert "In hand for 1 h 7 min: B Second\nWaiting until " in text
-        assert text.endswith(", 2 h more. Usage limit reached\n")
+        assert "In progress for 1 h 7 min: B Second\nWaiting until " in text
+        assert text.endswith(" (2 h left). Usage limit reached\n")
         status = json.loads(nightrun("status", tmp_path, "--json").out)
         assert (status["in_hand"]["since"], status["wait"]["until"]) == (now - 3995, now - 50 + 7275)
     status = json.loads(nightrun("status", tmp_path, "--json").out)
@@ -94,7 +94,7 @@ def test_log_shows_a_models_talk_and_calls(repo, provider, nightrun):
 def recorded(home):
     with ExitStack() as files:
         tails = [_Tail(home / name, files) for name in (output.OLDER_FILE, output.OUTPUT_FILE)]
-        return "\n".join(record.get("text", "") for tail in tails for record in tail.news())
+        return "\n".join(record.get("text", "") for tail in tails for record in tail.new_records())
 
 
 def test_no_part_of_a_key_is_recorded_however_the_output_is_cut(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def test_a_flood_of_output_takes_little_disk_and_a_follower_misses_no_file(tmp_p
 
         def watcher(chunk):
             take(chunk)
-            lines.extend(line for record in tail.news() for line in record.get("text", "").split())
+            lines.extend(line for record in tail.new_records() for line in record.get("text", "").split())
 
         Runner(tmp_path).job(lifetime).run("seq 300000", 60, watcher=watcher)
     assert lines == [str(number) for number in range(1, 300001)]
