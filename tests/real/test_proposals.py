@@ -159,7 +159,7 @@ def test_a_change_that_does_not_help_is_shown_as_failing_and_passes_nothing(unit
     repo = units
     assert agent(repo, f"echo true > tests/a.sh; {REASON}", "--max-steps", "1").code == 4
     assert "U failed" in waiting(repo)["U"]["failure"] and not waiting(repo)["U"]["waits"]
-    assert "checks fail with it" in decide(repo, "accept", "U").out
+    assert "checks fail with the proposal" in decide(repo, "accept", "U").out
     assert not flags(repo)["U"] and repo.show("tests/a.sh") == TEST.strip()
 
 

@@ -84,7 +84,7 @@ def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
 @slow
 @pytest.mark.parametrize(
     ("files", "advice"),
-    [({"A.txt": "ok, mine\n"}, "a person has since changed"), ({"init.sh": "cat A.txt\n"}, "Fix init.sh")],
+    [({"A.txt": "ok, mine\n"}, "a later manual edit changed"), ({"init.sh": "cat A.txt\n"}, "Fix init.sh")],
     ids=["own-lines", "init"],
 )
 @pytest.mark.exhaustive_except("own-lines")

@@ -79,7 +79,7 @@ def test_log_follows_the_agent_live_without_colour_or_keys(repo, nightrun, tmp_p
     assert "The agent works on A." in seen[-1] and rest.count("| key [withheld]") == 2
     assert "step 1 " in rest and "B passed." in rest and "Every feature" in rest.splitlines()[-1]
     assert nightrun("log", repo.path).out.endswith(rest)
-    assert "Its last words: key [withheld]\n" in repo.events("step")[1]["context"]
+    assert "Its last output: key [withheld]\n" in repo.events("step")[1]["context"]
     written = repo.everything_written()
     assert repo.KEY not in written and "u001b" not in written
 
