@@ -15,7 +15,10 @@ class AcceptedChanges:
     def __init__(
         self, work: Path, users_commit: str, files: ProtectedFiles, accepted: Mapping[str, str]
     ) -> None:
-        """`accepted` names each file, with a commit that has it as the user accepted it."""
+        """Find the accepted changes that still apply.
+
+        `accepted` maps each file to a commit that contains the version which the user accepted.
+        """
         self.commits: dict[str, str] = {}  # those of them that still stand
         self.overtaken: set[str] = set()  # the files that the user has changed since
         self._work = work
@@ -56,7 +59,7 @@ class AcceptedChanges:
         return self.is_made_in(name, path.read_bytes() if is_inside(path, self._work) else None)
 
     def not_yet_made(self) -> dict[str, list[str]]:
-        """Return the files whose accepted change the branch lacks, under the commits that have them."""
+        """Return the files whose accepted change is not on the branch, grouped by the commit that has it."""
         awaited: dict[str, list[str]] = {}
         for name, commit in sorted(self.commits.items()):
             if not self.is_made_in(name, content_at(self._work, "HEAD", name)):

@@ -16,7 +16,7 @@ _HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+
 
 @dataclass(frozen=True)
 class Provider:
-    """A model's service, with what agents need of it beyond that."""
+    """A model's service, with the additional variables and hosts that agents need."""
 
     service: Service | None = None  # None for a provider that nightrun does not know
     url_variables: tuple[str, ...] = ()  # those that send a program to another address

@@ -1,4 +1,4 @@
-"""The folder in which the agent works. Only the files that a step leaves count, and only as a commit."""
+"""The folder in which the agent works. The result of a step is a commit of the files in this folder."""
 
 import contextlib
 import hashlib
@@ -41,7 +41,7 @@ class Changes:
 
 class AgentCheckout:
     def __init__(self, work: Path, git_folder: Path, config: CheckoutConfig) -> None:
-        """`work` is a worktree of the branch, and `git_folder` is git's own folder for that worktree."""
+        """Open `work`, a worktree of the branch. `git_folder` is git's own folder for that worktree."""
         self.work = work.resolve()
         self.keys = config.keys
         # It may lie beside the work only in a folder of ours.
@@ -117,7 +117,7 @@ class AgentCheckout:
         return any(path in (self.content(name) or b"") for name in self.changes.paths)
 
     def left_out_of_index(self) -> dict[str, str]:
-        """Return what the folder holds and git's index does not, each with the reason."""
+        """Return the paths that are in the folder but not in git's index, each with the reason."""
 
         def listed(*options: str) -> list[str]:
             return git.command(self.work, "ls-files", "-z", *options).split("\0")[:-1]
@@ -131,7 +131,7 @@ class AgentCheckout:
         )
 
     def why_not_storable(self, name: str) -> str:
-        """Return why a changed file may not go into any commit, not even one of discarded work, or ""."""
+        """Return why a changed file may never be committed, even as discarded work, or ""."""
         if name in self._unstorable:
             return self._unstorable[name]
         limit = self._config.max_file_mb
@@ -203,7 +203,7 @@ class AgentCheckout:
         self.advance_branch(commit)
 
     def advance_branch(self, commit: str) -> None:
-        """Add `commit`, which the folder and the index already hold, to the unconfirmed work."""
+        """Add `commit` to the unconfirmed work. The folder and the index must already match it."""
         unconfirmed.add(self.work, commit)
         self.mark_clean(commit)
 
@@ -221,7 +221,7 @@ class AgentCheckout:
     # Undoing.
 
     def restore(self, names: Iterable[str]) -> None:
-        """Make these changed files what they are in the last commit. A new file is deleted."""
+        """Restore these files to their state in the last commit. A new file is deleted."""
         if not (names := list(names)):
             return
         for name in names:
@@ -257,9 +257,9 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def temporary_changes(self) -> Iterator[None]:
-        """Undo what commands change inside this block, apart from ignored files.
+        """Undo what commands change inside this block, except in ignored files.
 
-        It is not the agent's work.
+        Those changes are not the agent's work.
         """
         self._stage(self.changes.paths)
         self.use_scratch_git()
@@ -273,7 +273,7 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:
-        """Rename the folder inside this block, so that even unconfined checks cannot use it by its path."""
+        """Rename the folder inside this block, so that even checks with no sandbox cannot find it."""
         away = self.work.rename(self.work.with_name(worktree.HIDDEN))
         try:
             yield
@@ -325,8 +325,8 @@ class AgentCheckout:
     def _remove_links_into_context(self) -> None:
         """Delete ignored links that would make the harness read a file from outside into the context.
 
-        The harness is not confined, so it could follow a link that leads nowhere inside the sandbox.
-        `ChangeFilter` deals with the links that git does not ignore.
+        The harness is not sandboxed, so it could follow a link to a file that the sandbox hides.
+        `ChangeFilter` handles the links that git does not ignore.
         """
         for name in _READ_INTO_CONTEXT:
             target = Path(os.path.realpath(self.work / name))
@@ -336,7 +336,7 @@ class AgentCheckout:
                         remove(self.work / link)
 
     def _over_ignored_files(self) -> dict[str, str]:
-        """Return the new files that a merge would put over the user's ignored ones, with the reason."""
+        """Return the new files that would overwrite the user's ignored files in a merge, with the reason."""
         repo = self._config.scratch_git.repo
         if not (theirs := [f"./{name}" for name in self.changes.new if os.path.lexists(repo / name)]):
             return {}
@@ -351,6 +351,7 @@ class AgentCheckout:
         return {name.removeprefix("./"): why for name in ignored}
 
     def _objection_to_secrets(self, name: str) -> str:
+        """Return an objection if the change adds a secret, or replaces one with the placeholder. Else ""."""
         secrets, placeholder = [os.fsencode(value) for value in self.keys.values], WITHHELD.encode()
         after = (
             os.fsencode(os.readlink(self.work / name)) if self.is_link(name) else self.content(name) or b""

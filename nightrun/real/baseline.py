@@ -1,7 +1,7 @@
-"""Which checks can fail. One that passes before any work on its feature cannot verify that feature.
+"""Finds out which checks can fail. A check that passes before any work cannot verify its feature.
 
-Each start logs what it found as a `baseline` event. The next start goes on from that event, so a check that
-failed once still counts after another feature's work has made it pass.
+Each run logs its findings at the start, as a `baseline` event. The next run reads that event. So a check that
+failed once is still trusted after another feature's work has made it pass.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -19,10 +19,10 @@ _SKIPPED = "Its check passed before any work was done, and ran no tests, so it p
 
 
 class Baseline:
-    """What one start knows, and finds out, about the checks."""
+    """What is known about the checks at the start of one run."""
 
     def __init__(self, run: Run, repository: Repository) -> None:
-        """`run` must still have the state that the last run saved."""
+        """Load the earlier findings. `run` must still have the state that the last run saved."""
         self._run = run
         self._repository = repository
         self._tip = repository.checkout.changes.head
@@ -78,7 +78,7 @@ class Baseline:
         return found | {name for name, passes in on_their_commit.items() if not passes}
 
     def _try(self, commit: str, features: Sequence[Feature]) -> dict[str, bool]:
-        """Return whether each check passes on `commit`. It says nothing if no check can run there."""
+        """Return whether each check passes on `commit`. The result is empty if no check can run there."""
         if commit == self._tip:
             return {feature.id: True for feature in features}
         if not features or not commit_of(self._repository.path, commit):

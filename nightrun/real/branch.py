@@ -15,7 +15,11 @@ _BASE_FILE = "base"  # in the run's home. It names the user's branch that the wo
 
 
 def require_usable(repo: Path, home: Path, green_point: str) -> None:
-    """Raise HarnessError unless the branch is ours, is free, and is for the branch that the user is on."""
+    """Raise HarnessError unless a night may use the branch.
+
+    nightrun must have created the branch, no other worktree may have it checked out, and its work must be for
+    the branch that the user is on.
+    """
     here, base = git.branch(repo), base_of(home)
     if is_checked_out_elsewhere(repo, home):
         raise HarnessError(
@@ -57,7 +61,7 @@ def is_checked_out_elsewhere(repo: Path, home: Path) -> bool:
 
 
 def is_somebody_elses(repo: Path, home: Path, green_point: str) -> bool:
-    """Return whether a branch of our name holds commits, and none of them is nightrun's."""
+    """Return whether a branch called `nightrun` has its own commits, and nightrun made none of them."""
     if git_folder_of(home) or commit_of(repo, REF) in ("", green_point):
         return False
     authors = git.command(repo, "log", "--format=%an", f"HEAD..{REF}", "--").splitlines()

@@ -45,9 +45,10 @@ class Briefing:
         meter: Meter,
         recall_agent: Callable[[int], str] | None,
     ) -> None:
-        """`runner` runs `init.sh`. `recall_agent` says how a coding agent's last call ended.
+        """Prepare the briefing. `runner` runs `init.sh`.
 
-        It is None for a model, which has its own transcript.
+        `recall_agent` says how a coding agent's last call ended. It is None for a model, which has a
+        transcript.
         """
         self._repository = repository
         self._runner = runner
@@ -59,7 +60,7 @@ class Briefing:
         self._notice = ""  # about the last step
 
     def opening(self, run: Run) -> str:
-        """The state slot: Day 2's opening, and then the limits and the agent's notes.
+        """Return Day 2's opening, followed by the limits and the agent's notes. This is the state slot.
 
         The user's task, rules and facts come first. The additions take at most half of the budget.
         """
@@ -78,7 +79,7 @@ class Briefing:
         return self._runner.keys.redact(text + added)
 
     def start_up(self, run: Run) -> str:
-        """The init slot: Day 3's report, and the unfinished work that the files hold.
+        """Return Day 3's report, and describe any unfinished work. This is the init slot.
 
         The service is stopped again, so that its files do not count as work.
         """
@@ -99,7 +100,7 @@ class Briefing:
         return f"{report}\n\n{redact(self._describe_work_in_hand(run))}".rstrip()
 
     def assign(self, run: Run) -> Feature:
-        """The checklist slot: the first open feature, described by its entry and any earlier attempt."""
+        """Return the first open feature, with its entry and any earlier attempt (the checklist slot)."""
         if all(feature.passes for feature in run.state.features):  # the supervise slot confirms it
             raise Stop(Outcome.DONE, "Every feature on the checklist passes.")
         feature = checklist.assign(run)
@@ -155,7 +156,7 @@ class Briefing:
         return "\n".join(lines)
 
     def _describe_first_failure(self, feature: Feature) -> list[str]:
-        """Return a line on how a check failed at the start, or the agent may blame its own changes."""
+        """Return how a check failed at the start, so that the agent does not blame its own changes."""
         summary = summarise_failure(self._first_output.get(feature.check, ""))
         return [f"Before tonight's work, that failed with: {summary}"] if summary else []
 
@@ -174,7 +175,7 @@ class Briefing:
         return redact(text) + _quoted("Its changes:", redact(changes), limit - len(text))
 
     def _describe_work_in_hand(self, run: Run) -> str:
-        """Return what a new window has to know of the last step, and of the attempt in hand."""
+        """Return what a new window must know about the last step and the current attempt."""
         journal, limit = self._journal, run.settings.observation_limit
         lines = [self._notice]
         if journal.in_hand and (paths := self._repository.checkout.changes.paths):
@@ -272,7 +273,7 @@ def _quoted(heading: str, text: str, limit: int) -> str:
 
 
 def _join_what_fits(parts: Iterable[str], separator: str, limit: int) -> str:
-    """Return the parts, each after a separator, without those that would pass the limit."""
+    """Join the parts, each after a separator. Skip any part that would exceed the limit."""
     text = ""
     for part in parts:
         if part and len(text) + len(separator) + len(part) <= limit:

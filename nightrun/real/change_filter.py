@@ -1,7 +1,8 @@
-"""The inspect slot: put back what a step may not change.
+"""The inspect slot: restores the files that a step was not allowed to change.
 
-That is a secret, a huge file, a link that leads out, the checklist, and whatever `Protection` objects to. An
-edit of a protected file is first stored in git, so that `proposals.py` can offer it to the user.
+It refuses secrets, very large files, links that point outside the checkout, changes to the checklist, and
+anything that `Protection` objects to. It first stores an edit of a protected file in git, so that
+`proposals.py` can offer the edit to the user.
 """
 
 import os
@@ -38,10 +39,7 @@ class ChangeFilter:
         self._ignored_at_start = {name: checkout.content(name) for name in self._ignored_files_of_agents()}
 
     def inspect(self, run: Run) -> str:
-        """The inspect slot: put back each change that may not stay.
-
-        Returns the objection to the step, or "".
-        """
+        """Undo each change that is not allowed. Return the objection to the step, or ""."""
         checkout, feature = self._checkout, run.assigned.id if run.assigned else ""
         checkout.scan_changes()
         self._restore_ignored_files_of_agents(run)
@@ -80,7 +78,7 @@ class ChangeFilter:
             self._refused_edits.append(replace(whole, changes=changes))
 
     def _put_back(self, refused: Collection[str], protected: Collection[str], feature: str) -> None:
-        """Return files to what the last step left, so that earlier work in `src/lib.rs` is not lost."""
+        """Restore files to their state after the last step, so that earlier work in `src/lib.rs` is kept."""
         checkout = self._checkout
         keys = {name: (checkout.changes.head, feature, name) for name in protected}
         checkout.restore(refused)
@@ -120,7 +118,7 @@ class ChangeFilter:
         return ""
 
     def _was_written_by_the_program(self, name: str) -> bool:
-        """Return whether a change to an agent's settings says nothing: an empty file, or a `$schema` key.
+        """Return whether a change to an agent's settings has no effect: an empty file, or a `$schema` key.
 
         Some agents' programs make such a change whenever they start, which should not fail every step.
         """
@@ -133,7 +131,7 @@ class ChangeFilter:
         return _SCHEMA_OR_SPACE.sub(b"", content) == _SCHEMA_OR_SPACE.sub(b"", before)
 
     def _restore_ignored_files_of_agents(self, run: Run) -> None:
-        """Put back files such as `CLAUDE.local.md`. No commit holds them, but the next call reads them."""
+        """Restore ignored files such as `CLAUDE.local.md`, which the agent's next call would read."""
         checkout = self._checkout
         for name in self._ignored_files_of_agents():
             before = self._ignored_at_start.get(name)
@@ -144,7 +142,7 @@ class ChangeFilter:
                 self._log_refusal(run, checkout.keys.redact(name), "it is protected")
 
     def _ignored_files_of_agents(self) -> list[str]:
-        """Return the ignored files that an agent loads as it starts. Most steps need no git to find none."""
+        """Return the ignored files that an agent loads when it starts. Git runs only if there may be any."""
         work, files = self._checkout.work, self._protection.files
         places = {*os.listdir(work), *filter(None, files.links.targets.values())} - files.names
         found = sorted(filter(files.steers_agents, places))

@@ -84,7 +84,7 @@ class CheckCheckout:
         return self._config.runner_for_checks(work, self._covers)
 
     def _is_worth_keeping(self, work: Path, commit: str) -> bool:
-        """Return whether to use the checkout again. A small one with no set-up is quickly made anew."""
+        """Return whether to reuse the checkout. A small checkout with no setup is fast to create again."""
         has_set_up = (work / INIT_FILE).is_file() and _A_COMMAND.search((work / INIT_FILE).read_bytes())
         sizes = itertools.accumulate(len(folders) + len(names) for _, folders, names in os.walk(work))
         if not has_set_up and all(size <= _FEW_PATHS for size in sizes):

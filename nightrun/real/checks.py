@@ -32,7 +32,7 @@ CANNOT_CHECK = 77  # the exit code by which a check says that it could not run, 
 
 @dataclass(frozen=True)
 class RerunRule:
-    """When a check that has failed once is believed to hold, and when to fail."""
+    """How many more results decide whether a check that has failed once counts as passing or failing."""
 
     passes: int  # in a row
     failures: int  # in all, the first one included
@@ -100,7 +100,7 @@ class Round:
         must_run_tests: Container[str] = (),
         suite_leaves_out: Sequence[str] = (),
     ) -> None:
-        """Each command may take `seconds`. One that runs past `deadline` raises TimeoutError.
+        """Prepare the round. Each command may take `seconds`, and raises TimeoutError after `deadline`.
 
         A command in `must_run_tests` does not pass if it says that it skipped all its tests.
         """
@@ -149,7 +149,7 @@ class Round:
             self.ran_no_test.add(feature.check)
 
     def failures(self, features: Collection[Feature]) -> dict[str, str]:
-        """Start the round and run every check. Returns why each feature that fails does so, by its id."""
+        """Start the round and run every check. Return the reason for each failure, by the feature's id."""
         self.start()
         by_check: dict[str, str] = {}
         for feature in {feature.check: feature for feature in features}.values():  # equal commands run once
@@ -244,9 +244,10 @@ class CheckRunner:
     def failures(
         self, commit: str, features: Sequence[Feature], rule: RerunRule, deadline: float = math.inf
     ) -> dict[str, str]:
-        """Return why each feature fails in a fresh clone. Only those whose `passes` is true are run again.
+        """Run the checks in a fresh clone, and return the reason for each failure, by the feature's id.
 
-        Raises CheckFailed if `init.sh` fails, and TimeoutError at the deadline.
+        A failed check is run again only if its feature's `passes` is true. Raises CheckFailed if `init.sh`
+        fails, and TimeoutError at the deadline.
         """
         failures = self._failures_with(commit, features, rule, {}, deadline)
         passed = [feature for feature in features if feature.passes and feature.id not in failures]
@@ -263,7 +264,7 @@ class CheckRunner:
             return True
 
     def log_flaky(self, feature: Feature, failure: str, step: int) -> None:
-        """Log that a check failed and then held on the same commit, once a run for each check."""
+        """Log that a check failed and then passed on the same commit. Each check is logged once per run."""
         if feature.check not in self._flaky:
             self._flaky.add(feature.check)
             self._run.log.add(FlakyEvent(kind="flaky", step=step, feature=feature.id, reason=failure))
@@ -296,10 +297,10 @@ def as_checks(name: str, command: str) -> list[Feature]:
 
 
 def suite_checks(config: Config) -> list[Feature]:
-    """Return the suite as `as_checks` does.
+    """Return the suite as a list of one check, or an empty list if it is not set.
 
-    A comment in its command names what it leaves out. So a feature's check with the same words is not taken
-    for it.
+    The command gets a comment that names the folders hidden from the suite. This makes it different from a
+    feature's check that has the same command.
     """
     folders = " and ".join(f"{name}/" for name in config.suite_leaves_out)
     suite = as_checks(SUITE, config.suite)
@@ -307,7 +308,7 @@ def suite_checks(config: Config) -> list[Feature]:
 
 
 def advice_on_suite(config: Config, work: Path) -> str:
-    """Return a sentence for a suite that fails at the start, if the guide's folder may be the cause."""
+    """Return advice for a suite that fails at the start, if the folder `checks/` may be the cause."""
     if CHECKS_FOLDER in config.suite_leaves_out or not (work / CHECKS_FOLDER).is_dir():
         return ""
     setting = f'suite_leaves_out = ["{CHECKS_FOLDER}"]'
@@ -315,6 +316,7 @@ def advice_on_suite(config: Config, work: Path) -> str:
 
 
 def explain_originals(originals: Originals) -> str:
+    """Return a sentence that says which of the agent's additions the checks must also pass without."""
     new = sorted(name for name in originals if originals[name] == NO_ORIGINAL)
     additions = [f"{name_some(new)}, which the user has not accepted"] if new else []
     if extended := sorted(originals.keys() - new):

@@ -46,14 +46,14 @@ class Claims:
     def __init__(
         self, repository: Repository, judge: SecondModel | None, commands_outlive_step: bool
     ) -> None:
-        """`commands_outlive_step` is true for a model, whose background commands go on after a step."""
+        """Set up the slots. `commands_outlive_step` is true for a model, whose commands can keep running."""
         self.candidate = Candidate()
         self._repository = repository
         self._judge = judge
         self._commands_outlive_step = commands_outlive_step
 
     def gate(self, run: Run, claim: str) -> VerifyResult:
-        """The gate slot: try the commit that would go on the branch, and return the verdict."""
+        """Run the checks on a commit of the agent's work, and return the verdict. This is the gate slot."""
         repository, checkout = self._repository, self._repository.checkout
         self.candidate = Candidate()
         run.until_window_ends.close()  # end what the model left running, so that the files hold still
@@ -77,14 +77,14 @@ class Claims:
             return result
 
     def commit(self, run: Run, feature_id: str, result: VerifyResult) -> None:
-        """The commit slot: make the commit that `gate` made and passed the green point."""
+        """Make the commit that passed `gate` the new green point. This is the commit slot."""
         commit = self._accept(run)
         run.log.add(GreenEvent(kind="green", step=run.state.steps, feature=feature_id, commit=commit))
 
     def keep_unverified(self, run: Run) -> str:
-        """Commit the work on a feature that no check can verify, for later ones to build on.
+        """Commit the work on a feature that no check can verify, so that later features can use it.
 
-        Returns what to say of it.
+        Returns a message about that work.
         """
         why = self.candidate.why_unverified
         if not self._repository.checkout.changes.paths:
@@ -139,7 +139,7 @@ class Claims:
         return candidate.commit
 
     def _records_after(self, run: Run, feature: Feature, why_unverified: str) -> dict[str, bytes]:
-        """Return the list and the notes as they will be if the claim holds."""
+        """Return the list and the notes as they will be if the claim is accepted."""
         checkout, passing = self._repository.checkout, {each.id for each in run.state.features if each.passes}
         if why_unverified:
             note = f"{feature.id} is built but unverified. {why_unverified}"
@@ -159,7 +159,7 @@ class Claims:
         return VerifyResult(Verdict.NOT_VERIFIED, reason, cause=Cause.NO_CHECK)
 
     def _explain_left_out(self) -> str:
-        """Name the agent's files that the commit lacks, since a check may have needed them."""
+        """Name the agent's files that are not in the commit, because a check may have needed them."""
         checkout = self._repository.checkout
         missing = [
             f"{name} ({why})"
@@ -177,7 +177,7 @@ class Claims:
 
 
 class CandidateService:
-    """A candidate commit as the `Service` that `run_gate` tries. It raises only what the new work caused."""
+    """A candidate commit as a `Service` for `run_gate`. It raises only failures that the new work caused."""
 
     def __init__(self, run: Run, repository: Repository, commit: str, originals: Originals) -> None:
         self.passed: set[str] = set()  # the commands of the checks that passed
@@ -196,7 +196,7 @@ class CandidateService:
         self._start_round(fresh=False)
 
     def check(self, feature: Feature) -> None:
-        """Run one check, and raise if it fails, unless it is flaky or fails without the new work too."""
+        """Run one check. Raise if it fails, unless it is flaky or it also fails without the new work."""
         checks, regressions = self._repository.checks, self._repository.regressions
         if feature.check in self.passed or (feature.passes and regressions.is_known_broken(feature)):
             return
@@ -264,7 +264,7 @@ class CandidateService:
 
 
 def built_without_check(run: Run) -> dict[str, str]:
-    """Return the features that no check can verify and that are built already, each with what to say."""
+    """Return the features that are already built but that no check can verify, each with a message."""
     baselines = select(read_outline(run.home), BaselineEvent)
     passed_before_work = baselines[-1]["passed"] if baselines else {}
     reasons = {f: why for f in run.state.features if (why := _why_unverified(f, passed_before_work))}

@@ -1,4 +1,4 @@
-"""The output of a failed command, made short: as one line for a reason, or cut to a size for a model.
+"""Shortens the output of a failed command: to one line for a reason, or to a size limit for a model.
 
 Both keep the names of the tests that failed. The one line also decides whether a failure is a new one
 (see `give_up.py`), so it must change when fewer tests fail.
@@ -75,7 +75,7 @@ def _notice(names: Sequence[str], limit: int) -> str:
 
 
 def _ends(output: str, size: int) -> tuple[str, str]:
-    """Return the start and the end, in `size` characters. Each is whole lines, unless that loses much."""
+    """Return the start and the end of the output, `size` characters in all. Cut at line ends if possible."""
     half = max(size // 2, 0)
     head, tail = output[:half], output[len(output) - half :]
     if (end := head.rfind("\n")) > half // 2:
@@ -86,7 +86,7 @@ def _ends(output: str, size: int) -> tuple[str, str]:
 
 
 def _last_line(output: str) -> str:
-    """Return the last line that says something of the failure."""
+    """Return the last line that describes the failure."""
     lines = _lines(_NODE_STACK.sub("", output.rstrip()[-10_000:]))
     telling = [line for line in lines if not _CLOSING_LINE.match(line)] or lines
     return telling[-1] if telling else ""

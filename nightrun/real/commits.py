@@ -92,7 +92,7 @@ def read_commits(repo: Path, *selection: str) -> list[Commit]:
 
 
 def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str, Commit]]:
-    """Return a feature's id and a commit for all work that has not been rejected, newest first.
+    """Return each commit of work that has not been rejected, with its feature's id, newest first.
 
     An id may have been used before for something else. So a commit that the user has merged must also match
     the feature's description.
@@ -114,7 +114,7 @@ def work_on_features(repo: Path, features: Iterable[Feature]) -> list[tuple[str,
 
 
 def taken_out_by(message: str) -> list[str]:
-    """Return the ids of the features whose work a commit with this message takes out."""
+    """Return the ids of the features whose work a commit with this message removes."""
     return [line.removeprefix(TAKES_OUT) for line in message.split("\n")[1:] if line.startswith(TAKES_OUT)]
 
 

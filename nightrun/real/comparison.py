@@ -1,4 +1,4 @@
-"""The same task, several times in each tool format. One run proves little, so each figure has a spread."""
+"""Runs the same task several times in each tool format, and reports the median and the range."""
 
 import statistics
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How commands run in our checkouts: in the sandbox, with a scratch repository and a Python of their own."""
+"""Sets up commands in our checkouts: the sandbox, a scratch repository and a separate Python environment."""
 
 import os
 import re
@@ -26,10 +26,10 @@ _SHORTEST_KEY = 8
 
 
 class CheckoutConfig:
-    """What the agent's checkout and the checks' checkout are both given."""
+    """The setup that the agent's checkout and the checks' checkout share."""
 
     def __init__(self, repo: Path, config: Config, copied_from: Path | None = None) -> None:
-        """`copied_from` is the user's repository, if `repo` is a copy of it.
+        """Set up the sandbox. `copied_from` is the user's repository, if `repo` is a copy of it.
 
         Raises HarnessError for bad input.
         """
@@ -99,7 +99,7 @@ class CheckoutConfig:
         return [*self.advice_on_packages(texts), *explained.splitlines()]
 
     def advice_on_packages(self, texts: Sequence[str]) -> list[str]:
-        """Return what `init.sh` should install, if failed commands lack packages that the user has."""
+        """Return what `init.sh` should install, if failed commands need packages that the user has."""
         if not (packages := packages_to_install(self._users_repo, "\n".join(texts))):
             return []
         return [
@@ -148,7 +148,8 @@ def role_of_agent(config: Config) -> Role:
 def keys_for(repo: Path, config: Config) -> Keys:
     """Return the secrets to withhold.
 
-    A plain word that the user's files hold, such as `placeholder`, is none.
+    A plain word that appears in the user's committed files, such as `placeholder`, is not treated as a
+    secret.
     """
     keys = Keys([*config.pass_env, *role_of_agent(config).pass_env])
     # These two variables hold keys, whatever they are called.

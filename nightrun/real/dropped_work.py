@@ -1,7 +1,7 @@
-"""The night's own commits that the user merged, and then dropped from their branch.
+"""Finds the night's commits that the user merged, and then removed from their own branch.
 
-That looks the same as a merge that they undid in order to review it first. So the work stays on the branch
-`nightrun`, and they are told before it comes back.
+The user may only have undone the merge in order to review the work first. So the work stays on the branch
+`nightrun`, and the user is warned before a merge brings it back.
 """
 
 import contextlib

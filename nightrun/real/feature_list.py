@@ -1,4 +1,4 @@
-"""The user's `feature_list.json`: reading it as people save it, and writing flags back into its own text."""
+"""Reads the user's `feature_list.json`, and updates its `passes` flags without changing its layout."""
 
 import itertools
 import json
@@ -169,6 +169,7 @@ def _feature_of(entry: Mapping[str, Any]) -> Feature:
 
 
 def _checked(entry: object, where: str) -> dict[str, Any]:
+    """Validate one entry and return it in a normal form. Raises HarnessError."""
     if not isinstance(entry, dict):
         raise HarnessError(f"{where} is not an object. {_SHAPE}")
     if inner := [key for key in _WRAPPERS if _holds_objects(entry.get(key)) and not entry.get("check")]:
@@ -211,7 +212,10 @@ def _require_distinct(entries: Entries, where: str) -> None:
 
 
 def _numbered(entries: Entries, known: Sequence[Mapping[str, Any]]) -> Entries:
-    """Give an id to each entry that has none. Ids follow descriptions, so a new entry renames no other."""
+    """Give an id to each entry that has none.
+
+    Known ids are matched by description, so adding an entry does not change the ids of the other entries.
+    """
     given = {entry["id"] for entry in entries}
     earlier: defaultdict[str, list[str]] = defaultdict(list)
     for old in known:

@@ -11,7 +11,7 @@ _MOST_HOPS = 40  # from link to link, as in Linux
 
 
 class Patterns:
-    """Patterns that each name a file, or a folder with all that lies below it. `*` crosses folders."""
+    """Patterns that each match a file, or a folder and everything in it. `*` also matches `/`."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         plain = [fold(pattern).removeprefix("./").strip("/") for pattern in patterns]

@@ -112,7 +112,10 @@ def first_reason(rules: Sequence[Rule], history: History, settings: Settings) ->
 
 
 def allowed_failures(failures: Sequence[str], max_failures: int) -> int:
-    """Return after how many failed claims a feature is set aside, given the reasons of those so far."""
+    """Return the number of failed claims after which a feature is set aside.
+
+    `failures` contains the reasons for its failed claims so far.
+    """
     most = max(MOST_FAILURES, max_failures)
     kinds = [_NOISE.sub("", reason) for reason in failures]
     if max_failures == 1:
@@ -123,7 +126,7 @@ def allowed_failures(failures: Sequence[str], max_failures: int) -> int:
 
 
 class GiveUp:
-    """Applies the rules after each step. What it counts is not saved, so a resumed run counts afresh."""
+    """Applies the rules after each step. Its counts are not saved, so a resumed run starts from zero."""
 
     def __init__(self, run: Run, repository: Repository, claims: Claims, journal: Journal) -> None:
         self._journal = journal
@@ -136,9 +139,10 @@ class GiveUp:
         self._passing_when_set_aside: dict[str, set[str]] = {}  # for each feature whose claims kept failing
 
     def stall(self, run: Run, step: Step, result: VerifyResult, waiting: str = "") -> str:
-        """The stall slot. Returns what the agent should be told, or raises Stop to halt the night.
+        """Apply the rules, and return what to tell the agent. This is the stall slot.
 
-        `waiting` is the reason, if the feature has to wait for the user's answer to a proposal.
+        Raises Stop to halt the night. `waiting` is the reason, if the feature must wait for the user's
+        decision on a proposal.
         """
         checkout, blocked = self._repository.checkout, self._journal.blocked
         in_hand = run.assigned.id if run.assigned else ""
@@ -169,7 +173,7 @@ class GiveUp:
         return "\n".join([*lost.values(), notice]).strip()
 
     def count_lost_passes(self, run: Run, lost: Mapping[str, str]) -> None:
-        """Set aside those of the features that were just opened again which keep losing their pass."""
+        """Count the features that were just reopened, and set aside any that has been reopened too often."""
         self._lost_passes.update(lost.keys())
         for name, reason in lost.items():
             if self._lost_passes[name] >= MOST_LOST_PASSES:
@@ -188,10 +192,10 @@ class GiveUp:
         return f"{feature_id}: {reason}"
 
     def _return_to_earlier_features(self, run: Run, leaving: str) -> None:
-        """Once no feature but `leaving` is open, try again those that were set aside before another passed.
+        """Retry features that were set aside, once no feature except `leaving` is open.
 
-        That pass may be what they lacked. Their failures still count, so one that fails as before costs one
-        claim.
+        A feature is retried only if another feature has passed since, because it may have needed that work.
+        Its earlier failures still count, so it is set aside again after one more failure of the same kind.
         """
         passing = _passing(run)
         if {feature.id for feature in run.state.features} <= {*passing, *run.state.set_aside, leaving}:
@@ -200,7 +204,7 @@ class GiveUp:
                 progress.take_back(run, name)
 
     def _problem_with_suite(self, run: Run) -> str:
-        """Say so if the suite failed the last claim and fails without it too. Then no feature could pass."""
+        """Return a reason to halt if the suite fails even without the agent's changes, or ""."""
         checks, failed = self._repository.checks, self._claims.candidate.failed
         if not failed or failed not in checks.required:
             return ""
@@ -212,13 +216,16 @@ class GiveUp:
 
 
 def set_aside_built_features(run: Run) -> None:
-    """Set aside each feature that is built already, and lacks a check or the user's answer to a proposal."""
+    """Set aside each built feature that has no check, or that waits for a decision on a proposal."""
     for feature_id, reason in (built_without_check(run) | waiting_features(run)).items():
         progress.set_aside(run, feature_id, reason)
 
 
 def _may_return_to(run: Run, feature_id: str) -> bool:
-    """Return whether failed claims are why a feature is set aside. With `max_failures = 1`, that is final."""
+    """Return whether a feature may be retried later in this run.
+
+    It may if failed claims were the reason for setting it aside, unless `max_failures` is 1.
+    """
     failures, max_failures = run.state.failures.get(feature_id, ()), run.settings.max_failures
     return max_failures > 1 and len(failures) >= allowed_failures(failures, max_failures)
 

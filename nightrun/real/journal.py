@@ -1,6 +1,7 @@
-"""What the agent cannot remember by itself: its notes, and how its last attempt at each feature ended.
+"""Remembers the agent's notes, and how its last attempt at each feature ended.
 
-All of it is read from the event log, so it outlasts a rollback, a window and a night, and no commit holds it.
+All of this is read from the event log. So it survives a rollback, a new window and a new night, and it is
+never committed.
 """
 
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Journal:
         run.log.listeners.append(self._read)
 
     def take_in_hand(self, run: Run, feature_id: str) -> None:
-        """Log that a feature is assigned, unless it is in hand already."""
+        """Log that a feature is assigned, unless it is already the current feature."""
         if feature_id != self.in_hand:
             run.log.add(AssignmentEvent(kind="assignment", step=run.state.steps + 1, feature=feature_id))
 

@@ -35,7 +35,7 @@ class Conflict(HarnessError):
 
 
 def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
-    """Bring the user's commit `theirs` onto the branch. Returns what to tell them, or "" if nothing changed.
+    """Bring the user's commit `theirs` onto the branch. Return a notice, or "" if nothing changed.
 
     `base` names the user's branch that the work is for. Raises Conflict.
     """
@@ -60,12 +60,12 @@ def recorded_commits(home: Path) -> list[str]:
 
 
 def dropped_commits(repo: Path, home: Path, tip: str, theirs: str, base: str) -> list[Commit]:
-    """Return the commits of `tip` that the user has thrown out, and that must not come back."""
+    """Return the commits of `tip` that the user has removed or amended, and that must not come back."""
     return _own_dropped(repo, home, tip, theirs, base) + _amended(repo, tip, theirs)
 
 
 def _amended(repo: Path, tip: str, theirs: str) -> list[Commit]:
-    """Return the night's commits of which `theirs` has a version, if any of those has been changed.
+    """Return the night's commits that `theirs` has copies of, if the user has amended any of the copies.
 
     An amended commit keeps its author and its time. Its message may be new.
     """
@@ -124,10 +124,11 @@ def keep_taken(repo: Path, tip: str) -> str:
 
 
 def taken_up_to(repo: Path, tip: str, theirs: str) -> str:
-    """Return the newest commit of `tip` whose work `theirs` has taken by a squash or a rebase, or "".
+    """Return the newest commit of `tip` whose work `theirs` has through a squash or a rebase, or "".
 
-    Git does not record those. So work counts as taken only if the user's commits have held every changed
-    file with exactly the bytes that the branch gave it. What they did to it afterwards makes no difference.
+    Git does not record a squash or a rebase. So the work counts as merged only if every changed file has
+    appeared in the user's commits with exactly the same bytes as on the branch. Later edits by the user make
+    no difference.
     """
     ours = read_commits(repo, f"{theirs}..{tip}")
     if not ours:
@@ -144,8 +145,12 @@ def taken_up_to(repo: Path, tip: str, theirs: str) -> str:
     for commit in reversed(ours):
         for name, (old, new) in commit.work.items():
             differs = first.setdefault(name, old) != new
-            (changed.add if differs else changed.discard)(name)
-            (missing.add if differs and (name, new) not in given else missing.discard)(name)
+            changed.discard(name)
+            missing.discard(name)
+            if differs:
+                changed.add(name)
+                if (name, new) not in given:
+                    missing.add(name)
         if not missing and (changed or taken):
             taken, first, changed = commit.id, {}, set()
     return taken
@@ -160,6 +165,7 @@ def _fork_point(repo: Path, base: str, tip: str) -> list[str]:
 
 
 def _merge(work: Path, theirs: str) -> None:
+    """Merge `theirs` into the checkout's current commit. Raises Conflict."""
     tip = git.head(work)
     taken = taken_up_to(work, tip, theirs)
     if taken == tip:
@@ -186,9 +192,9 @@ def _merge(work: Path, theirs: str) -> None:
 
 
 def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
-    """Make the branch's own commits again on top of `theirs`, so that not even its history has `dropped`.
+    """Rebase the branch's own commits onto `theirs`, so that `dropped` is no longer in its history.
 
-    It is a rebase in which the branch moves once, at the end, so that a kill leaves nothing half done.
+    The branch moves only once, at the end. So a kill cannot leave the rebase half done.
     """
     tip, parent = git.head(work), theirs
     taken = taken_up_to(work, tip, theirs)

@@ -25,14 +25,14 @@ _NOTHING_TO_SAY = ("", "no", "none", "nothing", "n/a", "false")  # as in "BLOCKE
 
 
 def note(run: Run, action: Action) -> str:
-    """`@note text`. The step's event stores it, and `Journal` reads it from there."""
+    """Handle `@note text`. The step's event stores the text, and `Journal` reads it from there."""
     if not text_of(action):
         raise ToolError("Give the text of the note.")
     return "kept"
 
 
 def blocked(run: Run, action: Action) -> str:
-    """`@blocked reason`. A rule in `give_up.py` then sets the feature aside."""
+    """Handle `@blocked reason`. A rule in `give_up.py` then sets the feature aside."""
     if not text_of(action):
         raise ToolError("Say what a person has to do or tell you.")
     return "a person will read your reason"

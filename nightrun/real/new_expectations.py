@@ -1,7 +1,7 @@
-"""Finding the agent's new files that could change what the user's own tests expect.
+"""Finds the agent's new files that could change what the user's own tests expect.
 
-Those are the new files in `checks/`, and the new snapshots that belong to no test of the agent's. They count
-as lines added to a test do: the checks must also pass without them.
+These are the new files in `checks/`, and the new snapshots that do not belong to a test that the agent wrote.
+They are treated like lines added to a test: the checks must also pass without them.
 """
 
 import os
@@ -17,7 +17,7 @@ from .protected_files import NAMED_AFTER_TEST, ProtectedFiles, is_inside
 
 class NewExpectations:
     def __init__(self, work: Path, users_commit: str, files: ProtectedFiles, agents: Collection[str]) -> None:
-        """`agents` names every file in which the checkout differs from the user's commit."""
+        """Prepare the search. `agents` names every file that differs from the user's commit."""
         self._work = work
         self._users_commit = users_commit
         self._files = files
@@ -29,7 +29,7 @@ class NewExpectations:
         return self._files.is_new_snapshot(name) and not self._is_for_agents_test(name)
 
     def _is_for_agents_test(self, snapshot: str) -> bool:
-        """Return whether a test of the agent's points to this snapshot, and none of the user's does."""
+        """Return whether this snapshot belongs to one of the agent's tests, and to none of the user's."""
         users, agents = _nearness(snapshot, self._users_tests), _nearness(snapshot, self._agents_tests)
         if users or (agents and NAMED_AFTER_TEST.search(snapshot)):
             return agents > users
@@ -75,7 +75,7 @@ class NewExpectations:
 
 
 def _nearness(snapshot: str, tests: Iterable[str]) -> int:
-    """Return 0 if the snapshot is named after none of the tests. A nearer such test gives a higher number."""
+    """Return how close the snapshot is to a test that it is named after, or 0 if there is no such test."""
     nearest, parts = 0, fold(snapshot).split("/")
     for test in tests:
         folder, base = os.path.split(fold(test))

@@ -95,7 +95,7 @@ def update_links(repo: Path, home: Path) -> None:
 
 
 def put_aside(repo: Path, home: Path, work: Path) -> Path:
-    """Move a worktree that may hold a person's files to a folder that stays, and return its new path."""
+    """Move a worktree that may contain the user's files to a permanent folder, and return its new path."""
     aside = Path(shutil.move(work, make_outside(repo, f"{new_name(repo)}-old")))
     remove(aside / ".git")  # or git would take it for the new worktree
     (home / f"old-{len(list(home.glob('old-*'))) + 1}").write_bytes(os.fsencode(aside))

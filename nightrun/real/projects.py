@@ -57,7 +57,10 @@ def _names_in(repo: Path) -> set[str]:
 
 
 def _python(repo: Path, names: set[str], is_alone: bool) -> Project | None:
-    """A few scripts with no packaging are a project too, unless they stand in one of another language."""
+    """Return the Python project in `repo`, or None.
+
+    Scripts with tests but no packaging count as a project, unless the repository has one in another language.
+    """
     settings: dict[str, Any] = {}
     if (repo / "pyproject.toml").is_file():
         with contextlib.suppress(tomllib.TOMLDecodeError):  # pip will name the line
@@ -150,7 +153,10 @@ def _go(names: set[str]) -> Project | None:
 
 
 def _once(folder: str, watched: list[str], commands: list[str]) -> str:
-    """Lines that fill `folder` only when the watched files have changed. It is made to ignore itself."""
+    """Return shell lines that run `commands` only when the watched files have changed.
+
+    The commands install into `folder`, which gets its own `.gitignore`.
+    """
     keep = f"mkdir -p {folder} && echo '*' > {folder}/.gitignore"
     body = "".join(f"    {line}\n" for line in (*commands, keep, f'echo "$wanted" > {folder}/.installed'))
     test = f'[ "$wanted" != "$(cat {folder}/.installed 2>/dev/null)" ]'

@@ -55,6 +55,8 @@ class Draft:
 
 
 class Intent(Enum):
+    """Whether the agent really wants its refused edits of protected files."""
+
     MEANT = "meant"  # the feature may wait for the user
     UNCLEAR = "unclear"  # the edit is recorded, and the agent is asked
     DROPPED = "dropped"
@@ -131,9 +133,10 @@ class Proposals:
         return draft
 
     def _propose(self, run: Run, has_failed: bool, means_it: bool, check_failed: bool) -> tuple[str, str]:
-        """Commit the draft with the agent's other work, try it and log it. Returns as `after_step` does.
+        """Commit the draft with the agent's other work, run the checks on it, and log the proposal.
 
-        `check_failed` says whether a check is known to fail without the draft.
+        Returns the same values as `after_step`. `check_failed` says whether a check is known to fail without
+        the draft.
         """
         checkout, draft = self._repository.checkout, self._draft
         feature = next(each for each in run.state.features if each.id == draft.feature)
@@ -174,7 +177,7 @@ class Proposals:
         return told, ""
 
     def _commit_draft(self, run: Run, feature: Feature) -> tuple[str, str, list[str]]:
-        """Return a commit of the agent's work, one that has the draft too, and its protected files.
+        """Return a commit without the draft, a commit with the draft, and the protected files that changed.
 
         Tests that have only gained lines are among those files, since accepting makes the new lines count.
         """
@@ -240,9 +243,9 @@ def try_proposal(
 
 
 def waiting_features(run: Run) -> dict[str, str]:
-    """Return the features that only wait for the user's decision, each with what to say of it.
+    """Return the features that only wait for the user's decision, each with a message.
 
-    One whose description or check the user has changed since is built again.
+    If the user has since changed a feature's description or check, the feature is built again instead.
     """
     proposals = open_proposals(read_outline(run.home))
     return {
@@ -282,10 +285,10 @@ def apply_changes(work: Path, commit: str, changes: Iterable[Mapping[str, Change
 
 
 def _merge_edits(work: Path, commit: str, edits: Sequence[Commit]) -> dict[str, File]:
-    """Merge the refused edits into `commit`. Each was made on a file that had been put back.
+    """Merge the refused edits into `commit`. Each edit was made on a file that had been restored.
 
-    Where the edits of a file clash, its oldest is left out. If its newest clashes with the agent's later work
-    on that file, the file is taken as that edit left it.
+    If the edits of a file conflict, its oldest edit is dropped. If its newest edit conflicts with the agent's
+    later work on that file, the version from that edit is used.
     """
     changes = [dict(edit.changes) for edit in edits]
     whole: dict[str, File] = {}

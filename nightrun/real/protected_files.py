@@ -72,7 +72,10 @@ class ProtectedFiles:
     def __init__(
         self, work: Path, users_commit: str, chosen: Sequence[str] | None, commands: Sequence[str]
     ) -> None:
-        """`chosen` is the `protected` setting, and `commands` are the checks and the suite."""
+        """Find the protected files. `chosen` is the `protected` setting.
+
+        `commands` are the checks and the suite.
+        """
         rows = git.command(work, "ls-tree", "-r", "-z", users_commit).split("\0")[:-1]
         self.chosen = chosen
         self.commands = commands
@@ -141,7 +144,7 @@ class ProtectedFiles:
         return any(fold(each).startswith(f"{CHECKS_FOLDER}/") for each in self._forms_of(name))
 
     def same_but_for_case(self, name: str) -> str:
-        """Return the protected file that a Mac or Windows would take this new name for, or ""."""
+        """Return the protected file whose name differs from this new name only in case, or ""."""
         known = self._spellings.get(fold(name), name)
         if known == name or name in self.names:
             return ""
@@ -194,7 +197,7 @@ def is_inside(path: Path, work: Path) -> bool:
 def _scripts_of(commands: Sequence[str], names: Iterable[str]) -> set[str]:
     """Return the files with names such as `check.py` that a command runs.
 
-    If none does, they are source code.
+    A file with such a name that no command runs is ordinary source code.
     """
     run = {word for command in commands for word in _RUN.findall(command)}
     run |= {f"{word.replace('.', '/')}.py" for word in run}  # python -m

@@ -45,9 +45,9 @@ class Protection:
         features: Sequence[Feature],
         accepted: Mapping[str, str] | None = None,
     ) -> None:
-        """`work` is a checkout whose last commit is `users_commit`, or has it merged in.
+        """Prepare to judge changes in `work`, a checkout whose history includes `users_commit`.
 
-        `accepted` names the files whose proposed change the user accepted, each with a commit that has it.
+        `accepted` maps each file whose proposed change the user accepted to a commit that has the change.
         """
         commands = list(dict.fromkeys([*(feature.check for feature in features), config.suite]))
         self.files = ProtectedFiles(work, users_commit, config.protected, commands)
@@ -64,7 +64,10 @@ class Protection:
         return sorted({name for name in names if name in self.files})
 
     def objection(self, name: str, content: bytes | None) -> str:
-        """Return why a protected file may not have this content, or "". None stands for no plain file."""
+        """Return why a protected file may not have this content, or "".
+
+        `content` is None if the path is not a regular file.
+        """
         if self._accepted.is_made_in(name, content):
             return ""
         if self.files.is_wholly_protected(name):
@@ -126,7 +129,7 @@ class Protection:
 
     @contextlib.contextmanager
     def trusting(self, names: Iterable[str]) -> Iterator[None]:
-        """Inside this block, let the checks see these tests only as the commit in hand has them."""
+        """Inside this block, do not run the checks a second time with the originals of these tests."""
         extended, trusted = self._extended, set(names)
         self._extended = {name: commit for name, commit in extended.items() if name not in trusted}
         try:

@@ -1,4 +1,4 @@
-"""Passes that stop holding: finding them, finding the commit that broke each, and opening the feature again.
+"""Finds features that passed and now fail, finds the commit that broke each one, and reopens them.
 
 A claim runs only the earlier checks for which there is time. So a regression may be found at a later claim,
 in a fresh clone during the night or at its end, or when the next night starts. No other module decides that
@@ -50,7 +50,7 @@ class Regressions:
         feature_list: FeatureList,
         seconds: float,
     ) -> None:
-        """`seconds` is the time that earlier features' checks get at each claim."""
+        """Set up the schedule. `seconds` is the time that earlier features' checks get at each claim."""
         self.schedule = RegressionSchedule(seconds)
         self.causes: dict[str, str] = {}  # for each feature that is open again, which commit broke it
         self._run = run
@@ -70,7 +70,7 @@ class Regressions:
         self._broken[feature.check] = failure
 
     def note_accepted(self, all_held: bool) -> None:
-        """Record a new green point. With `all_held`, every pass has just held in a fresh clone of it."""
+        """Record a new green point. `all_held` means that every check just passed in a fresh clone."""
         if all_held:
             self._move_branch()
         else:
@@ -85,10 +85,11 @@ class Regressions:
         return feature.check in self._broken
 
     def reopen_broken(self) -> dict[str, str]:
-        """Open again the features whose checks are known to fail, and return them with the reasons.
+        """Reopen the features whose checks are known to fail, and return them with the reasons.
 
-        It waits while the checkout holds unfinished work, which belongs to another feature. Now and then it
-        runs every check in a fresh clone, so that a kill finds most of the night's work on the branch.
+        It does nothing while the checkout contains unfinished work, which belongs to another feature. From
+        time to time it runs every check in a fresh clone, so that most of the night's work is on the branch
+        after a kill.
         """
         if self._confirmation_is_due:
             self._confirmation_is_due, started = False, self._run.now()
@@ -105,7 +106,7 @@ class Regressions:
     # At the end of a night, and at the start of the next.
 
     def confirm_in_fresh_clone(self, seconds: float = math.inf) -> dict[str, str]:
-        """Run every passed check in a fresh clone. Opens again the features that fail, and returns them.
+        """Run every passed check in a fresh clone. Reopen the features that fail, and return them.
 
         Raises TimeoutError if that takes more than `seconds`.
         """
@@ -132,7 +133,7 @@ class Regressions:
         return lost
 
     def confirm_leftover_passes(self) -> dict[str, str]:
-        """Confirm what a run that was cut short left, and return the features that were opened again.
+        """Confirm the passes that an interrupted run left, and return the features that were reopened.
 
         A rejection or an accepted proposal would otherwise get the blame for that run's regressions.
         """
@@ -174,7 +175,7 @@ class Regressions:
         return self._branch_commit == self._run.state.green_point
 
     def mark_all_confirmed(self) -> None:
-        """Move the branch to the green point. Every pass must have held in a fresh clone of it."""
+        """Move the branch to the green point. Its checks must already have passed in a fresh clone."""
         self._confirmed_commit = self._run.state.green_point
         self._move_branch()
 

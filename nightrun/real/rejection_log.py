@@ -1,4 +1,4 @@
-"""A rejection's commit is its record. The log is written from that commit, so a kill cannot part the two."""
+"""Records a rejection in its commit message. The log is written from that, so the two always agree."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from .commits import TAKES_OUT, taken_out_by
 
 
 def rejection_message(features: Sequence[str], reason: str) -> str:
-    """Return the message of a commit that takes these features out. The person rejected the first."""
+    """Return the message of a commit that removes these features. The user rejected the first one."""
     said = f"A person rejected it: {' '.join(reason.split())}" if reason else "A person rejected it."
     return "\n".join([f"Reject {features[0]}", "", said, "", *(TAKES_OUT + name for name in features)])
 

@@ -1,8 +1,8 @@
-"""Taking over the agent's checkout from the last run, and leaving it for the next.
+"""Takes over the agent's checkout from the last run, and prepares it for the next run.
 
-A run that ends in good order leaves the file `tidy` in its home. If the file is there, a change in the
-checkout is a person's, and is committed. If it is not, the run was killed: a change is unfinished work, and
-is discarded.
+A run that ends normally creates the file `tidy` in its home. If that file exists, any change in the checkout
+was made by the user, and is committed. If it does not exist, the run was killed. Any change is then
+unfinished work, and is discarded.
 """
 
 import contextlib
@@ -124,7 +124,7 @@ class Resume:
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:
-    """Bring the state up to date with the log and the commits, after a step was cut short.
+    """Update the state from the log and the commits, after a step was interrupted.
 
     Only the harness commits in the checkout, so its last commit can be trusted.
     """
@@ -139,7 +139,7 @@ def catch_up(run: Run, checkout: AgentCheckout) -> None:
 
 
 def leave_tidy(run: Run, checkout: AgentCheckout, reason: str) -> None:
-    """Discard any changes, and record that whatever changes in the checkout from now on is a person's."""
+    """Discard any changes, and record that any later change in the checkout was made by the user."""
     checkout.discard_changes(run, reason)
     unconfirmed.finish(checkout.work, run.home)
     (run.home / worktree.TIDY_FILE).touch()

@@ -41,7 +41,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Interrupted(Stop):
-    """A signal ended the night. Its outcome is `budget`, since running it again goes on."""
+    """A signal ended the night. The outcome is `budget`, because the night can be resumed."""
 
     def __init__(self, exit_code: int) -> None:
         why = "The terminal was closed" if exit_code == 128 + signal.SIGHUP else "Stopped on request"
@@ -55,7 +55,7 @@ class Shutdown:
     give_up: GiveUp
 
     def run_to_outcome(self, run: Run, loop: Callable[[], None]) -> Stop:
-        """The supervise slot: run the loop, and return how the night ended. It raises nothing."""
+        """Run the loop, and return how the night ended. This is the supervise slot, and it never raises."""
         with contextlib.ExitStack() as reserve:
             try:
                 _reserve_disk_space(run, reserve)
@@ -69,7 +69,7 @@ class Shutdown:
         return stop
 
     def _work_until_confirmed(self, run: Run, loop: Callable[[], None]) -> Stop:
-        """Run the loop. If the last fresh clone opens a feature again and there is budget left, go on."""
+        """Run the loop. Run it again if the final checks reopen a feature and some budget is left."""
         checkout = self.repository.checkout
 
         def loop_then_discard() -> None:
@@ -113,7 +113,7 @@ class Shutdown:
 
 
 def stop_for(error: BaseException, home: Path, keys: Keys) -> Stop:
-    """Return the outcome of a night that `error` broke off.
+    """Return the outcome of a night that `error` interrupted.
 
     An unexpected error's traceback goes into `home`.
     """
@@ -180,7 +180,7 @@ def _ignore_signals_until_run_ends(run: Run) -> None:
 
 
 def _reserve_disk_space(run: Run, lifetime: contextlib.ExitStack) -> None:
-    """Hold some of the disk until `lifetime` closes, so that a full disk still has room for the outcome."""
+    """Reserve disk space until `lifetime` closes, so that the outcome can be saved on a full disk."""
     file = lifetime.enter_context(tempfile.TemporaryFile(dir=run.home, buffering=0))  # noqa: SIM115
     # Zeros would take no room on a disk that compresses.
     file.write(os.urandom(_RESERVED_BYTES + _RESERVED_FOR_A_FEATURE * len(run.state.features)))

@@ -1,4 +1,4 @@
-"""Telling from a test runner's output that it ran no test. Most runners exit with 0 all the same.
+"""Detects from a test runner's output that it ran no tests. Most runners still exit with 0 in that case.
 
 It knows the summaries of unittest, pytest, `node --test`, Jest, Vitest, Mocha, Playwright, Cargo and Go. It
 can only withhold a pass, and it does so only if nothing in the output says that a test passed.

@@ -109,7 +109,7 @@ ATTEMPTS = 3
 
 
 def starters_for(repo: Path, projects: list[Project]) -> dict[str, str]:
-    """The starting files, with the lines that install these projects and run their tests."""
+    """Return the starting files, with the lines that install these projects and run their tests."""
     script = STARTERS[INIT_FILE] + "".join(project.set_up for project in projects)
     setting = f"suite = {json.dumps(suite)}" if (suite := suite_of(projects)) else _NO_SUITE
     settings = STARTERS[CONFIG_FILE].replace(_NO_SUITE, setting)

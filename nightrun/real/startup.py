@@ -1,7 +1,7 @@
-"""The load slot: before the first paid call, try `init.sh` and the checks in a fresh clone.
+"""The load slot: runs `init.sh` and the checks in a fresh clone, before the first paid call.
 
-That finds a broken set-up, or a setting that the sandbox lacks, while the user may still be there. It also
-decides which features pass, since a flag in the list is only a claim, whoever wrote it.
+This finds a broken setup, or a missing sandbox setting, while the user may still be at the computer. It also
+decides which features pass, because the `passes` flags in the list are not trusted.
 """
 
 import contextlib
@@ -41,7 +41,10 @@ class StartUp:
     tell: Callable[[str], None]
 
     def load(self, run: Run) -> None:
-        """The load slot. Raises HarnessError if the night cannot begin."""
+        """Run the checks, and set up the state. This is the load slot.
+
+        Raises HarnessError if the night cannot begin.
+        """
         repository, regressions = self.repository, self.repository.regressions
         with tidy_on_error(run, repository.checkout):
             features, lost = self._verify_flags(run)
@@ -158,7 +161,7 @@ class StartUp:
         return [f"{feature.check}\n{output.get(feature.check, '')}" for feature in failed]
 
     def _mention_outdated_work(self, run: Run, features: Sequence[Feature]) -> None:
-        """Say that rewording or dropping a passed feature takes no work off the branch, and what does."""
+        """Tell the user how to remove the work of a passed feature that they have reworded or deleted."""
         now = {feature.id: feature for feature in features}
         passed = (
             [feature for feature in run.state.features if feature.passes] if run.state.green_point else []
@@ -185,7 +188,7 @@ def _left_unconfirmed_work(run: Run, repository: Repository) -> bool:
 
 
 def _refuse_once(run: Run, problem: str, advice: Sequence[str], failure: str = "") -> None:
-    """Raise HarnessError, unless an earlier start gave the same advice. It may have been wrong."""
+    """Raise HarnessError, unless an earlier run gave the same advice. The advice may have been wrong."""
     given = read_optional(run.home / _ADVICE_FILE).splitlines()
     if any(line not in given for line in advice):
         write_atomically(run.home / _ADVICE_FILE, "\n".join([*given, *advice]))

@@ -57,7 +57,7 @@ class NightTools:
         return {name: withholding_secrets(tool) for name, tool in tools.items()}
 
     def read(self, run: Run, action: Action) -> str:
-        """`@read path` or `@read path:FIRST-LAST` shows as many of those lines as fit."""
+        """Handle `@read path` or `@read path:FIRST-LAST`. Return as many of those lines as fit."""
         name, first, last = split_range(action.argument)
         text = files.text_in(_inside(run, name))
         for secret in self.runner.keys.values:  # before a line is cut, and without changing the numbering
@@ -77,7 +77,7 @@ class NightTools:
         return "\n".join([f"lines {first} to {end} of {len(lines)}{more}", *shown])
 
     def search(self, run: Run, action: Action) -> str:
-        """`@search pattern`, and optionally a block with a path, shows the lines that match.
+        """Handle `@search pattern`, with an optional block for a path. Return the lines that match.
 
         It is `git grep`, run like one of the model's commands. So a slow pattern has a time limit.
         """
@@ -101,7 +101,7 @@ class NightTools:
         return _show_matches(result.output, _room(run, action), as_text)
 
     def run_command(self, run: Run, action: Action) -> str:
-        """`@run command`, or `@run` and one block, runs it in the sandbox."""
+        """Handle `@run command`, or `@run` with one block. Run the command in the sandbox."""
         command = "\n".join([action.argument, *action.blocks]).strip()
         if not command:
             raise ToolError("Give the command to run.")
@@ -117,7 +117,7 @@ class NightTools:
 
 
 def write(run: Run, action: Action) -> str:
-    """`@write path` and one block replaces a whole file."""
+    """Handle `@write path` with one block. Replace the whole file."""
     text = "".join(action.blocks)
     text.encode()  # if the text cannot be stored, fail before the file is opened and emptied
     warning = _syntax_warning(run.work / action.argument, text)
@@ -125,7 +125,7 @@ def write(run: Run, action: Action) -> str:
 
 
 def edit(run: Run, action: Action) -> str:
-    """`@edit path` and two blocks replaces the first block's text, which must occur once."""
+    """Handle `@edit path` with two blocks. Replace the first block's text, which must occur once."""
     path = run.work / action.argument
     text = files.edited(path, action.blocks)
     warning = _syntax_warning(path, text)
@@ -136,7 +136,7 @@ def edit(run: Run, action: Action) -> str:
 
 
 def list_folder(run: Run, action: Action) -> str:
-    """`@list path` names what is in a folder."""
+    """Handle `@list path`. Return the names in that folder."""
     paths = sorted(path for path in (run.work / action.argument).iterdir() if path.name != ".git")
     names = [f"{path.name}/" if path.is_dir() else path.name for path in paths]
     most = len(_as_many_as_fit(names, _room(run, action), LONGEST_LINE))
@@ -166,7 +166,10 @@ def _syntax_warning(path: Path, text: str) -> str:
 
 
 def _inside(run: Run, name: str) -> Path:
-    """Return the path of a file to look at. The guard cannot check it, since it knows no range of lines."""
+    """Return the path of a file to read. Raises ToolError if it is outside the checkout.
+
+    The guard cannot check this path, because it does not understand the range of lines after the name.
+    """
     if refusal := refuse_path(run.work, name):
         raise ToolError(refusal)
     return run.work / name

@@ -75,7 +75,7 @@ def finish(work: Path, home: Path) -> None:
 
 
 def take_persons_commits(work: Path) -> None:
-    """Go on from the commit at which a person has left the checkout. They may have added to it, or rebased.
+    """Continue from the commit at which the user left the checkout. They may have committed or rebased.
 
     Raises HarnessError if they are in the middle of a merge, or have switched to some other commit.
     """
@@ -99,7 +99,7 @@ def take_persons_commits(work: Path) -> None:
 
 
 def put_aside(repo: Path) -> str:
-    """Keep unconfirmed work that no longer fits the branch under a name of its own.
+    """Save unconfirmed work that no longer fits the branch under a separate ref.
 
     Returns what to tell the user, or "" if there was no such work.
     """

@@ -1,7 +1,8 @@
-"""Undoing commits in memory, so that several ways can be tried and a clash leaves nothing behind.
+"""Undoes commits in memory, so that several ways can be tried and a conflict changes nothing.
 
-Git calls it a conflict when two changes merely touch, as when each feature adds a function to the end of one
-file. Here only changes to the same lines clash. The checks have the last word on the result.
+Git reports a conflict when two changes are next to each other, as when each feature adds a function to the
+end of one file. Here only changes to the same lines conflict. The checks then decide whether the result
+works.
 """
 
 import difflib

@@ -43,9 +43,9 @@ def is_old_worktree(work: Path, home: Path) -> bool:
 
 
 def return_branch_to_green_point(run: Run) -> None:
-    """Take off the branch what the agent of a killed 9bb60f7 night had committed.
+    """Remove from the branch what the agent of a killed 9bb60f7 night had committed.
 
-    Its files stay as changes.
+    The files stay in the worktree, as uncommitted changes.
     """
     if commit_of(run.work, run.state.green_point):
         git.command(run.work, "symbolic-ref", "HEAD", REF)

@@ -23,7 +23,7 @@ from ..disk.notes import INIT_FILE
 _DESCRIBE = """
 import glob, json, os, site, sysconfig
 base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-version = "%d.%d" % sys.version_info[:2] + "t" * ("t" in getattr(sys, "abiflags", ""))
+version = "%d.%d" % sys.version_info[:2] + ("t" if "t" in getattr(sys, "abiflags", "") else "")
 folders = [os.path.dirname(sys.executable), sysconfig.get_path("scripts"), site.getuserbase() + "/bin"]
 wheels = glob.glob(sysconfig.get_path("stdlib") + "/ensurepip/_bundled/pip-*.whl")
 wheels += glob.glob("/usr/share/python-wheels/pip-*.whl")
@@ -78,9 +78,10 @@ def create_virtualenv(repo: Path, folder: Path) -> None:
 
 
 def hide_users_scripts(repo: Path, folder: Path) -> None:
-    """Cover the user's `pytest` and the like, which are on PATH and would run with the user's packages.
+    """Hide the user's `pytest` and similar scripts, which would run with the user's packages.
 
-    Each gets a script that fails, in the new folder `folder`. That goes on PATH just after the environment.
+    For each one, write a script that fails into the new `folder`. That folder goes on PATH directly after the
+    virtual environment.
     """
     folder.mkdir()
     for name in _scripts_of(_describe(_users_python(), repo)):
@@ -116,7 +117,7 @@ def _users_python() -> str:
 
 @cache
 def _describe(executable: str, repo: Path) -> _Python:
-    """Ask a Python about itself. A shim with no version behind it cannot answer, and then ours is used."""
+    """Ask a Python about itself. If it cannot answer, as with a shim that has no version, use our Python."""
     answer = _ask(executable, _DESCRIBE, repo) or _ask(sys.executable, _DESCRIBE, repo)
     if not answer:
         raise HarnessError(

@@ -91,7 +91,7 @@ def git_folder_of(home: Path) -> Path | None:
 
 
 def find(home: Path) -> Path | None:
-    """Return where the last run's worktree is or was. A copy of a repository does not get the original's."""
+    """Return the last run's worktree, or None. A copy of a repository does not use the original's."""
     work = work_of(home)
     if work.parent == home:
         return work if work.is_dir() else None

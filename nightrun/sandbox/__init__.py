@@ -1,1 +1,1 @@
-"""The one sandbox, for nights and for the grader. Start with `sandbox.py`, which puts the parts together."""
+"""The sandbox that nights and the grader share. Start reading at `sandbox.py`, which joins the parts."""

@@ -1,4 +1,4 @@
-"""The bubblewrap command line, and what to tell a user on whose machine bubblewrap cannot start."""
+"""Builds the bubblewrap command line, and explains to the user why bubblewrap cannot start."""
 
 import os
 import shutil
@@ -31,7 +31,7 @@ _ALLOW_NAMESPACES = (
 
 
 def bubblewrap_command(mounts: Iterable[Mount], options: Iterable[str] = ()) -> list[str]:
-    """Return the words to put before a command so that it sees `mounts`, and nothing else of this machine."""
+    """Return the arguments to put before a command, so that it sees only `mounts`."""
     program = shutil.which("bwrap") or "bwrap"
     basics = ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
     # Root could change the kernel's settings there. Others need it writable, to start a sandbox inside.
@@ -67,6 +67,7 @@ def require_bubblewrap() -> None:
 
 @cache
 def _try_to_start(program: str) -> str:
+    """Run an empty command under bubblewrap. Return the error message, or "" if it worked."""
     command = [program, *bubblewrap_command(system_programs())[1:], "/bin/sh", "-c", ":"]
     try:
         trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=120)

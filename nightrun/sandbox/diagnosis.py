@@ -1,4 +1,4 @@
-"""Telling the user which setting to change, when something fails only because of the sandbox."""
+"""Tells the user which setting to change when a command fails only because of the sandbox."""
 
 import json
 import os
@@ -29,7 +29,7 @@ _NEVER_NEEDED = ("PWD", "OLDPWD", "SHLVL", "_", "RUST_BACKTRACE")
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user has set already. A line that we propose keeps it."""
+    """The user's current settings. A line that we suggest includes these values too."""
 
     pass_env: Sequence[str]
     allow_hosts: Sequence[str]
@@ -42,10 +42,10 @@ def check_programs(
     home: Path,
     settings: Settings,
 ) -> None:
-    """Try each program of the user's that `commands` name. Raise if one works only with a further folder.
+    """Raise HarnessError if a program in `commands` works only when an additional folder is readable.
 
-    A program is only asked for its version. One that fails is asked again, with more folders readable but
-    with no network, and nothing that it prints then is kept.
+    Each program is only asked for its version. If that fails, it is run again with more folders readable and
+    with no network. The output of that second run is discarded.
     """
     names = {word for command in commands for word in programs_in(command) if "/" not in word}
     for program in sorted(filter(None, map(shutil.which, names))):
@@ -75,7 +75,7 @@ def check_programs(
 def hidden_paths(
     text: str, views: Sequence[dict[Path, Mount]], home: Path, ours: Sequence[Path], settings: Settings
 ) -> str:
-    """Name the paths in `text` that exist, and that are missing in each of the sandbox's `views`."""
+    """Return advice about the paths in `text` that exist, but are hidden in all the sandbox's `views`."""
     hidden = [
         _short(path, home)
         for path in _paths_in(text, home)
@@ -89,7 +89,7 @@ def hidden_paths(
 
 
 def missing_variables(text: str, passed: Mapping[str, str], settings: Settings) -> str:
-    """Name the variables in `text` that the user has set, and that commands do not get."""
+    """Return advice about the variables in `text` that the user has set, but commands do not receive."""
     words = dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", text))
     names = [name for name in words if name in os.environ and name not in (*passed, *_NEVER_NEEDED)]
     if not names:
@@ -100,7 +100,7 @@ def missing_variables(text: str, passed: Mapping[str, str], settings: Settings) 
 
 
 def closed_hosts(text: str, refused: Sequence[str], allowed: Sequence[Host], settings: Settings) -> str:
-    """Name the refused hosts, and the ports in `text` on which a service of the user's listens."""
+    """Return advice about the refused hosts, and about the user's local services on ports in `text`."""
     ports = {int(number) for number in re.findall(r"(?:[:,] ?|[Pp]ort[ =:]+)(\d{4,5})\b", text)}
     ports -= {host.port for host in allowed if host.is_loopback}
     if ports:
@@ -116,7 +116,7 @@ def closed_hosts(text: str, refused: Sequence[str], allowed: Sequence[Host], set
 
 
 def withheld_logins(text: str, files: Mapping[Path, str], home: Path, settings: Settings) -> str:
-    """Name the settings files that have a package source, if `text` says that a login was refused."""
+    """Return advice about package settings files, if `text` says that a login was refused."""
     names = [_short(path, home) for path, content in files.items() if "http" in content]
     if not names or not _LOGIN_REFUSED.search(text):
         return ""
@@ -130,13 +130,19 @@ def _ask(runner: Runner, question: str) -> CommandResult:
 
 
 def _is_better(result: CommandResult, before: CommandResult) -> bool:
-    """A program may know no --version. It has still started, if the shell's "not found" has gone."""
+    """Return whether the program got further than it did `before`.
+
+    A program may not support --version. So it is enough that the shell could now start it.
+    """
     not_started = (126, 127)
     return result.exit_code == 0 or (before.exit_code in not_started and result.exit_code not in not_started)
 
 
 def _candidates(program: Path, output: str, home: Path) -> list[Path]:
-    """Return the folders that `program` may need, smallest first: those that it names, and those above it."""
+    """Return the folders that `program` may need, deepest first.
+
+    They are the folders that its script or its output mentions, and their parent folders.
+    """
     with program.open("rb") as file:
         script = file.read(4096).decode(errors="replace") if file.read(2) == b"#!" else ""
     starts = [program.resolve(), *_paths_in(f"{output}\n{script}", home)]
@@ -146,6 +152,7 @@ def _candidates(program: Path, output: str, home: Path) -> list[Path]:
 
 
 def _paths_in(text: str, home: Path) -> list[Path]:
+    """Return the existing paths that `text` mentions."""
     names = [re.sub(r"^(~|\$HOME|\$\{HOME\})", lambda _: str(home), name) for name in _PATH.findall(text)]
     paths = [Path(os.path.normpath("/" + name.rstrip(".").lstrip("/"))) for name in names]
     return [path for path in dict.fromkeys(paths) if os.path.exists(path)]

@@ -1,4 +1,4 @@
-"""A role's private home. It takes the place of the user's home, and it lasts, so that caches work."""
+"""A role's private home folder. It replaces the user's home, and is kept between nights for its caches."""
 
 import contextlib
 import hashlib
@@ -63,7 +63,7 @@ def prepare_home(private: Path, home: Path, settings: Mapping[Path, str]) -> Non
 
 
 def remember_caches(private: Path) -> None:
-    """Record what the home's `.cache` holds now, so that `all_but_caches` spares it."""
+    """Record what the home's `.cache` contains now, so that `all_but_caches` keeps it."""
     folder = private / _CACHE_HOME
     if folder.is_dir() and not folder.is_symlink():
         others = [path for path in folder.iterdir() if str(path.relative_to(private)) not in _CACHES]
@@ -73,8 +73,9 @@ def remember_caches(private: Path) -> None:
 def all_but_caches(private: Path) -> list[Path]:
     """Return the files and folders to delete so that only the caches are left in a private home.
 
-    The package managers' folders stay. Anything else in `.cache` stays only if it was remembered, and has
-    gained and lost no file since. It goes whole, because half of a cache could break the tool that uses it.
+    The package managers' folders are kept. Any other entry of `.cache` is kept only if `remember_caches`
+    recorded it, and no file has been added to it or removed from it since. Otherwise the whole entry is
+    deleted, because a partial cache could break the tool that uses it.
     """
     remembered: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
@@ -99,7 +100,7 @@ def _outside_caches(private: Path, folder: Path) -> Iterator[Path]:
 
 
 def _record_of(private: Path) -> Path:
-    """Return the file that lists the remembered caches. It lies outside the home, where no command writes."""
+    """Return the file that lists the recorded caches. It is outside the home, so no command can change it."""
     return private.with_name(f"{private.name}-caches.json")
 
 
@@ -111,7 +112,7 @@ def _listing(path: Path) -> str:
 
 
 def with_home_variables(variables: Mapping[str, str], home: Path) -> dict[str, str]:
-    """Return `variables`, with those added that tell the usual tools where they can write."""
+    """Return `variables`, plus the variables that tell common tools where they can write."""
     path = f"{_INSTALLS}/bin:{variables.get('PATH', os.defpath)}"
     return {
         **variables,

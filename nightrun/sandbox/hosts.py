@@ -1,4 +1,4 @@
-"""Which hosts a sandbox may reach. No package registry is named here: the user's own tools name them."""
+"""Decides which hosts a sandbox may reach. Package registries come from the user's own tools."""
 
 import contextlib
 import ipaddress
@@ -42,7 +42,7 @@ class Host:
 
     @property
     def looks_public(self) -> bool:
-        """Judge by the name alone. The proxy also looks at the addresses behind the name."""
+        """Whether the name looks like a public host. The proxy also checks its addresses."""
         with contextlib.suppress(ValueError):
             return ipaddress.ip_address(self.name).is_global
         return bool(re.search(r"\.[a-z][a-z0-9-]+$", self.name)) and not self.name.endswith(_LOCAL_ENDINGS)
@@ -91,9 +91,10 @@ def read_allow_hosts(entries: Iterable[str]) -> list[Host]:
 
 
 def service_addresses(allowed: Iterable[Host]) -> dict[str, Host]:
-    """Give each named service, such as `db.example.com:5432`, an address on the sandbox's own loopback.
+    """Give each service, such as `db.example.com:5432`, an address on the sandbox's own loopback.
 
-    A database's client knows no HTTP proxy. It looks the name up, so `hosts_file` leads it to this address.
+    A database client cannot use an HTTP proxy. It resolves the name itself, so `hosts_file` maps the name to
+    this address.
     """
     services = [host for host in allowed if host.port >= _FIRST_FREE_PORT and not host.is_loopback]
     services = [host for host in services if re.fullmatch(r"[\w.-]*[a-z][\w-]*", host.name)]
@@ -129,6 +130,7 @@ class HostRecord:
 
     @contextlib.contextmanager
     def learning(self) -> Iterator[None]:
+        """Allow public hosts inside this block, and save the new ones when the block ends."""
         before, self.is_learning = set(self.learned), True
         try:
             yield
@@ -149,12 +151,13 @@ class HostRules:
     services: Mapping[str, Host]  # from `service_addresses`
 
     def trusts(self, host: Host) -> bool:
-        """Say whether `host` is allowed wherever its name leads."""
+        """Return whether `host` is allowed, even if it resolves to a private address."""
         if any(named.covers(host) for named in self.named):
             return True
         return any(source.covers(host) for source in self.package_sources())
 
     def allows_if_public(self, host: Host) -> bool:
+        """Return whether `host` is allowed on the condition that all its addresses are public."""
         return host.looks_public and (self.record.is_learning or host in self.record.learned)
 
     def forwarded_ports(self) -> dict[str, Host]:

@@ -1,8 +1,8 @@
-"""Process 1 of a sandbox: it opens the ports that lead out, and then starts commands for the harness.
+"""Process 1 of a sandbox. It opens the forwarded ports, and then starts commands for the harness.
 
-This file runs as a script, on any job's start, so it imports little and nothing of nightrun's.
-`job.py` is the other end of its socket. When that end closes, even by `kill -9`, this process exits,
-and the kernel ends every other process in the sandbox.
+This file runs as a script at the start of every job, so it imports few modules, and none from nightrun.
+`job.py` has the other end of its socket. When that end closes, even after `kill -9`, this process exits, and
+the kernel ends every other process in the sandbox.
 """
 
 import marshal
@@ -50,7 +50,7 @@ def start(channel: socket.socket, stdin: int, out: int) -> int:
 
 
 def report_exits(channels: dict[int, socket.socket]) -> None:
-    """Collect every process that has ended, orphans too, and send the exit code of those that we started."""
+    """Reap every process that has ended, and send the exit code of each command that we started."""
     try:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if channel := channels.pop(ended[0], None):
@@ -61,6 +61,7 @@ def report_exits(channels: dict[int, socket.socket]) -> None:
 
 
 def serve(control: socket.socket) -> None:
+    """Start and kill commands as the harness requests, until it closes the `control` socket."""
     woken, wake = socket.socketpair()
     wake.setblocking(False)
     signal.set_wakeup_fd(wake.fileno(), warn_on_full_buffer=False)

@@ -1,4 +1,4 @@
-"""One running sandbox, seen from the harness. All the commands of a job run in it and share its loopback."""
+"""The harness's side of one running sandbox. All the commands of a job share it, and share its loopback."""
 
 import contextlib
 import marshal
@@ -25,7 +25,7 @@ _PROXY_ADDRESS = "127.0.0.1:0"  # any free port
 
 
 class SandboxedProcesses:
-    """The `Processes` of a confined job. The sandbox starts with the first command."""
+    """The `Processes` of a sandboxed job. The sandbox starts with the first command."""
 
     def __init__(self, mounts: Iterable[Mount], rules: HostRules) -> None:
         self._mounts = arranged([*mounts, _SCRIPT])
@@ -59,6 +59,7 @@ class SandboxedProcesses:
         self._running.close()
 
     def _start_sandbox(self) -> socket.socket:
+        """Start bubblewrap and serve its ports. Return the socket that controls it."""
         forwarded = self._rules.forwarded_ports().items()
         handlers: dict[str, Handler] = {inside: partial(forward, outside) for inside, outside in forwarded}
         handlers[_PROXY_ADDRESS] = partial(proxy, self._rules)  # last, so that it takes none of those ports

@@ -1,4 +1,4 @@
-"""What a sandbox sees of the file system. It starts empty, and a list of mounts fills it."""
+"""Decides what a sandbox sees of the file system. A sandbox starts empty, and mounts add paths to it."""
 
 import os
 import stat
@@ -34,7 +34,7 @@ class Mount:
 
 
 def mounts_for(paths: Iterable[Path], access: Access = Access.READ) -> list[Mount]:
-    """Return mounts for those of `paths` that exist, under their own names and those behind any links."""
+    """Return mounts for the `paths` that exist. A link gets a mount for itself and one for its target."""
     existing = [Path(os.path.normpath(path)) for path in paths if os.path.exists(path)]
     return [Mount(name, access) for path in existing for name in dict.fromkeys([path.resolve(), path])]
 
@@ -45,14 +45,14 @@ def system_programs() -> list[Mount]:
 
 @cache
 def system_mounts() -> tuple[Mount, ...]:
-    """Return the system's programs and settings, less the settings that not every user may read."""
+    """Return mounts for the system's programs and settings, hiding files that not every user may read."""
     hidden = [*_private_files("/etc"), *(Path(name) for name in _SET_VARIABLES if os.path.exists(name))]
     shown = mounts_for(map(Path, _OTHER_SYSTEM_FOLDERS))
     return (*system_programs(), *shown, *(Mount(path.resolve(), Access.HIDDEN) for path in hidden))
 
 
 def arranged(mounts: Iterable[Mount]) -> dict[Path, Mount]:
-    """Return the mounts that have an effect, outermost first. Of two at one path, the later one wins."""
+    """Return the mounts that have an effect, outermost first. If two have one path, the later mount wins."""
     kept: dict[Path, Mount] = {}
     for mount in sorted({mount.path: mount for mount in mounts}.values(), key=lambda m: len(m.path.parts)):
         outer = enclosing(mount.path, kept)
@@ -73,7 +73,7 @@ def enclosing(path: Path, mounts: dict[Path, Mount]) -> Mount | None:
 
 
 def exists_inside(path: Path, mounts: dict[Path, Mount]) -> bool:
-    """Say whether the sandbox has anything at `path`. It may be a file of its own, such as a cache."""
+    """Return whether `path` exists in the sandbox. It may be the sandbox's own file, such as a cache."""
     mount = mounts.get(path) or enclosing(path, mounts)
     if mount is None or mount.access is Access.HIDDEN:
         return False
@@ -99,7 +99,7 @@ def mount_options(mounts: Iterable[Mount]) -> list[str]:
 
 
 def clear_mount_points(mounts: dict[Path, Mount]) -> None:
-    """Make the sandbox's own folders, and remove from them what a command left in the way of a mount."""
+    """Create the sandbox's own folders, and remove anything that a command left at a mount point."""
     for path, mount in mounts.items():
         if mount.replacement and mount.access is Access.WRITE:
             _make_usable(mount.replacement)
@@ -109,9 +109,9 @@ def clear_mount_points(mounts: dict[Path, Mount]) -> None:
 
 
 def make_room(top: Path, relative: Path, is_folder: bool = False) -> Path:
-    """Return `top / relative`, after making sure that no link leads it out of `top`.
+    """Return `top / relative`, after removing any symbolic link on the way to it.
 
-    Commands can write in `top`. A link that one left there would send our own writing to the user's files.
+    Commands can write in `top`. If a command left a link there, our own write could change the user's files.
     """
     path = top
     for number, part in enumerate(relative.parts, start=1):
@@ -135,7 +135,7 @@ def _make_usable(folder: Path) -> None:
 
 
 def _private_files(folder: str) -> Iterator[Path]:
-    """Yield what this user may read and others may not. For root that includes the password file."""
+    """Yield the paths that this user may read but other users may not, such as root's password file."""
     for entry in os.scandir(folder):
         if entry.is_symlink() or not os.access(entry, os.R_OK):
             continue

@@ -1,7 +1,7 @@
-"""The only ways out of a sandbox: an HTTP proxy that asks `HostRules`, and ports that are forwarded.
+"""The network connections out of a sandbox: an HTTP proxy that applies `HostRules`, and forwarded ports.
 
-The listening sockets belong to the sandbox's network, and threads of the harness serve them.
-The proxy never looks inside TLS, and it looks up no name that is not allowed.
+The listening sockets belong to the sandbox's network, and threads of the harness serve them. The proxy never
+looks inside TLS, and it makes no DNS lookup for a host that is not allowed.
 """
 
 import base64
@@ -57,7 +57,7 @@ def serving(listener: socket.socket, handler: Handler) -> Iterator[None]:
 
 
 def forward(host: Host, client: socket.socket) -> None:
-    """Join `client` to a service that the user has allowed."""
+    """Connect `client` to a service that the user has allowed."""
     with socket.create_connection((host.name, host.port), _CONNECT_SECONDS) as server:
         _relay(client, server)
 

@@ -1,4 +1,4 @@
-"""Who runs in a sandbox. A role decides which home a command has, and what it gets beyond the usual."""
+"""Roles of sandboxed commands. A role decides a command's home folder, and any additional access."""
 
 import itertools
 import re
@@ -30,7 +30,7 @@ _NO_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?")
 
 
 def programs_in(script: str) -> list[str]:
-    """Return the programs and scripts that shell text starts. It is a rough reading, and runs nothing."""
+    """Return the programs and scripts that a shell script starts. The parsing is approximate."""
     words = re.findall(r"""[;&|()`\n]|#.*|[<>]+|(?:[^\s;&|()`<>'"]|'[^']*'|"[^"]*")+""", script)
     programs, expecting = [], True
     for before, written in itertools.pairwise(["", *words]):

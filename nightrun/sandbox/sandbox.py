@@ -39,7 +39,7 @@ _PROBE = Role("probe")  # for our own questions to the user's tools, in a home t
 
 
 class Sandbox:
-    """Makes the runners of one night. With `confine=False` they only limit the variables.
+    """Creates the runners for one night. With `confine=False`, they only limit the variables.
 
     `project` is the user's checkout. `folder` keeps the private homes and the learned hosts between nights.
     `pass_env`, `allow_hosts`, `readable` and `writable` are the user's settings of those names.
@@ -128,7 +128,7 @@ class Sandbox:
 
     @contextmanager
     def learning_hosts(self) -> Iterator[None]:
-        """Allow and remember every public host that is contacted in this block, and keep what is cached.
+        """Allow and remember every public host that is contacted in this block, and record the caches.
 
         Use it only while the user's own commit runs, and never for the agent's work.
         """
@@ -142,7 +142,7 @@ class Sandbox:
         return [str(host) for host in sorted(self._record.refused - self._record.learned)]
 
     def check_programs(self, commands: Iterable[str]) -> None:
-        """Raise HarnessError, with the line that fixes it, if a program in `commands` fails only inside."""
+        """Raise HarnessError, with the fix, if a program in `commands` fails only in the sandbox."""
         if self._confine:
             diagnosis.check_programs(commands, self._probe_runner, self._home, self._settings)
 
@@ -163,7 +163,7 @@ class Sandbox:
         return self._folder / "homes" / role.home
 
     def _mounts(self, work: Path, role: Role, readable: Iterable[Path]) -> list[Mount]:
-        """Prepare the role's home, and return the mounts that need no setting of the user's."""
+        """Prepare the role's home, and return the mounts that every command gets by default."""
         private_home, scratch = self._home_of(role), work.parent / "tmp"
         prepare_home(private_home, self._home, self._files)
         homes = {self._home, self._home.resolve()} - {Path("/")}
@@ -177,7 +177,7 @@ class Sandbox:
         ]
 
     def _system_settings(self) -> Iterable[Mount]:
-        """Yield mounts that cover the settings files outside the home with our own versions of them."""
+        """Yield mounts that replace the settings files outside the home with our own copies."""
         files = dict(self._files)
         if self._services:
             files[_HOSTS_FILE.resolve()] = hosts_file(self._services, _HOSTS_FILE.read_text(errors="replace"))
@@ -199,6 +199,7 @@ class Sandbox:
         return Runner(work, self._keys, with_home_variables(listed_variables(True), self._home), processes)
 
     def _package_sources(self) -> list[Host]:
+        """Return the package registries that the user's tools report. The tools are asked only once."""
         with self._sources_lock, ExitStack() as lifetime:
             if self._sources is None:
                 answer = self._probe_runner().job(lifetime).run(_ASK_FOR_SOURCES, 120)
@@ -227,6 +228,9 @@ def _values_of(names: Iterable[str]) -> dict[str, str]:
 
 
 def _holds_any(folder: Path, private: Iterable[Path]) -> bool:
-    """PATH can name any folder, even the home itself. Such a folder is no toolchain."""
+    """Return whether `folder` contains a private path, and so must not be shown as a toolchain.
+
+    PATH can name any folder, even the home folder itself.
+    """
     real = Path(os.path.realpath(folder))
     return real in (Path("/tmp"), Path("/run")) or any(path.is_relative_to(real) for path in private)

@@ -1,6 +1,6 @@
-"""The user's settings for their tools, as a sandbox gets them: listed ones only, and without any login.
+"""Copies the user's tool settings for a sandbox. Only listed settings are copied, and logins are removed.
 
-A mirror's address and a company's certificate must get through, or nothing can be installed.
+The copy must keep a mirror's address and a company's certificate, or nothing can be installed.
 """
 
 import os
@@ -82,7 +82,7 @@ def settings_files(home: Path) -> dict[Path, str]:
 
 
 def without_secrets(settings: str) -> str:
-    """Keep a settings file's headings, its switches, and the keys that are listed. It can be INI or TOML."""
+    """Return an INI or TOML file with only its headings, its true/false options, and the listed keys."""
     kept, keeping = [], False
     for written in without_login(settings).splitlines():
         line = _COMMENT.sub("", written)

@@ -1,4 +1,4 @@
-"""Which of the user's folders hold toolchains, found by following PATH. A sandbox can read these.
+"""Finds the user's toolchains by following PATH. A sandbox can read these folders.
 
 A folder beside a `bin` is shown only if it is part of an installation. So `~/.cargo/bin` is shown, and
 `~/.cargo/credentials.toml` is not. Where this finds too little, `diagnosis.py` names what is missing.
@@ -56,7 +56,7 @@ def toolchain_paths(home: Path, project: Path) -> list[Path]:
 
 
 def private_files_in(toolchains: Iterable[Path]) -> list[Path]:
-    """Return the files in which users keep variables and logins, although they lie inside a toolchain."""
+    """Return the files inside these toolchains in which users may keep variables or logins."""
     return [
         file
         for folder in filter(os.path.isdir, toolchains)
@@ -66,7 +66,7 @@ def private_files_in(toolchains: Iterable[Path]) -> list[Path]:
 
 
 def paths_for_programs(programs: Iterable[str], home: Path) -> list[Path]:
-    """Return what is needed by those of `programs` that have a full path, such as a script of the user's."""
+    """Return the paths needed to run each of `programs` that has a full path, such as a user's script."""
     paths: list[Path] = []
     for word in programs:
         file = Path(os.path.expanduser(os.path.expandvars(word)))
@@ -104,7 +104,7 @@ def _program_file(file: Path, home: Path) -> list[Path]:
 
 
 def _behind(link: Path, home: Path, again: bool = True) -> Iterator[Path]:
-    """Yield what is needed at each step of a chain of links. Installers often put only a link on PATH."""
+    """Yield the paths needed at each step of a chain of links. Installers often put only a link on PATH."""
     for _ in range(_MOST_LINKS):
         if not os.path.islink(link):
             return
@@ -133,11 +133,15 @@ def _system_links(folder: Path) -> list[Path]:
 
 
 def _is_whole(top: Path) -> bool:
+    """Return whether the folder `top` contains one installation and nothing else."""
     return any(os.path.exists(top / name) for name in _WHOLE_INSTALLATION)
 
 
 def _is_source_of(project: Path, path: Path) -> bool:
-    """`npm link` puts the user's own checkout on PATH. A check must not run that copy."""
+    """Return whether `path` is inside the user's checkout.
+
+    `npm link` puts that checkout on PATH, and a check must not run the code there.
+    """
     return path.resolve().is_relative_to(project)
 
 

@@ -1,1 +1,1 @@
-"""A coding agent in the model's place. `call.py` makes one call, and `program.py` makes it a step."""
+"""Runs a coding agent in place of a model. `call.py` makes one call, and `program.py` makes it a step."""

@@ -46,7 +46,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Task:
-    """What one call is given."""
+    """The inputs of one call."""
 
     runner: Runner
     prompt: str
@@ -58,7 +58,7 @@ class Task:
 
 
 class Caller(ABC):
-    """A named agent, or a command of the user's."""
+    """Runs either a named agent or the user's own command."""
 
     title: str  # how a message begins that is about it
     program: str  # shell text that names the programs which it needs
@@ -190,7 +190,7 @@ class NamedCaller(Caller):
 
 
 class _Following:
-    """Gives a call's output to its reader as it comes, and ends a call that should not go on."""
+    """Passes a call's output to its reader as it arrives, and ends a call that should not continue."""
 
     def __init__(self, reader: Reader, budget: Budget, watcher: Watcher) -> None:
         self.output = ""  # the end of what was shown
@@ -224,7 +224,7 @@ class _Following:
 
 
 def _fault_of(reader: Reader, result: CommandResult, over_budget: bool, keys: Keys) -> Fault | None:
-    """Return the fault that the program reported. If it reported nothing, go by its exit code."""
+    """Return the fault that the program reported. If it reported nothing, use its exit code."""
     if over_budget:
         return None
     if reader.fault:

@@ -54,7 +54,7 @@ class CodexReader(Reader):
         return self._folder.glob("sessions/*/*/*/*.jsonl") if self._thread else ()
 
     def read_record(self, record: Json) -> None:
-        """Take in a record if it is this call's, or its subagent's. Another night may be running too."""
+        """Read a record if it belongs to this call or its subagents. Another night may use the folder too."""
         payload = record["payload"]
         if record["type"] == "token_usage_record" and payload["session_id"] == self._thread:
             self.count(payload["model"], _usage(payload["usage"]))

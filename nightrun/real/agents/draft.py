@@ -55,7 +55,7 @@ def draft_with_agent(repo: Path, spec: str, config: Config, tell: Callable[[str]
 def _ask_for_draft(
     caller: Caller, runner: Runner, spec: str, config: Config, budget: Budget
 ) -> dict[str, str]:
-    """Call the agent until its draft can be used. No outage is waited out, since the user is there."""
+    """Call the agent until its draft can be used. An outage is not retried, because the user is waiting."""
     problem = ""
     for _ in range(ATTEMPTS):
         budget.require()

@@ -1,4 +1,4 @@
-"""Why a call of an agent failed, sorted by one question: can waiting help?"""
+"""Classifies the failures of an agent's call by whether waiting can help."""
 
 import re
 import time
@@ -35,12 +35,12 @@ class Fault:
 
     @property
     def passes(self) -> bool:
-        """Whether it is known to end by itself."""
+        """Whether the fault is known to be temporary."""
         return self.kind in (Kind.LIMIT, Kind.OUTAGE)
 
     @property
     def lasts(self) -> bool:
-        """Whether it is known to last until a person acts."""
+        """Whether the fault is known to continue until a human acts."""
         return self.kind in (Kind.NO_ACCESS, Kind.LASTING)
 
 
@@ -56,9 +56,9 @@ def fault_in_words(words: str, otherwise: Kind = Kind.UNEXPLAINED) -> Fault:
 
 
 def fault_of_status(status: int, words: str) -> Fault | None:
-    """Return the fault behind a provider's HTTP status.
+    """Return the fault that a provider's HTTP status indicates.
 
-    A conversation that outgrew the model's window is no fault. That call had its turn.
+    Return None if the conversation became too long for the model's window. That call counts as a normal step.
     """
     if isinstance(classify(status, words, {}), PromptTooLong):
         return None

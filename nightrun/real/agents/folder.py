@@ -19,7 +19,7 @@ _TOKEN = re.compile(r'"\w*(?:token|key|access|refresh)"\s*:\s*"([^"\\]{16,})"', 
 
 class AgentFolder:
     def __init__(self, recipe: Recipe, with_login: bool = True) -> None:
-        """Calls that use a key get a second folder, so that the login cannot be sent in the key's place."""
+        """Choose the folder. Calls with a key get a separate folder, so they cannot send the login."""
         self._recipe = recipe
         self._with_login = with_login
         name = recipe.name if with_login else f"{recipe.name}-with-key"
@@ -50,7 +50,7 @@ class AgentFolder:
 
     @contextlib.contextmanager
     def in_use(self, alone: bool = False) -> Iterator[None]:
-        """Delete all but the login, and hold the folder for one call.
+        """Delete everything except the login, and lock the folder for one call.
 
         So no call can leave instructions, hooks or a transcript for a later one. Nothing is deleted while
         another night's call is using the folder. With `alone`, that raises HarnessError.

@@ -114,8 +114,7 @@ GEMINI = Recipe(
     moved_by=("GEMINI_CLI_HOME", ""),
     settings=_settings,
     login=("gemini", "--skip-trust"),
-    login_help="Gemini CLI has no separate login command. Log in with Google, and then "
-    "type /quit.",
+    login_help="Gemini CLI has no separate login command. Log in with Google, and then type /quit.",
     login_files=("oauth_creds.json", "google_accounts.json"),
     login_hosts=("cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"),
 )

@@ -58,8 +58,8 @@ def installed_recipe(name: str) -> Recipe:
 def named_agent(config: Config) -> NamedAgent:
     """Return the agent that the setting `agent` names, as `NAME` or `NAME:MODEL`.
 
-    It uses the first of these that there is: `key_env`, its login, its provider's usual key. Neither the
-    login nor the usual key is sent to a base URL that is not the provider's own.
+    The agent uses the first of these that exists: `key_env`, its login, its provider's usual key. The login
+    and the usual key are sent only to the provider's own address.
     """
     name, _, model = config.agent.strip().partition(":")
     recipe = installed_recipe(name)

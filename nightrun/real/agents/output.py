@@ -1,4 +1,4 @@
-"""The agent's output as it comes, for `nightrun log`. The event log keeps only the two ends of a call."""
+"""Records the agent's output as it arrives, for `nightrun log`. The event log keeps only a short excerpt."""
 
 import contextlib
 import json

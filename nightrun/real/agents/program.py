@@ -78,7 +78,7 @@ class Agent:
         return clip(self._ending, limit)
 
     def _call_or_raise(self, context: str) -> Call:
-        """Call the agent once. Raises ModelError if the call is no step."""
+        """Call the agent once. Raises ModelError if the call does not count as a step."""
         self._meter.budget.require()
         if self._paid_calls >= self._config.max_steps:
             self._stop_for_calls("")
@@ -112,7 +112,7 @@ class Agent:
             return self._caller.call(Task(self._runner, context, seconds, budget, record, watcher, variables))
 
     def _is_step(self, call: Call, fault: Fault, changed: bool, context: str) -> bool:
-        """Return whether a call that failed is judged like any other."""
+        """Return whether a failed call still counts as a normal step."""
         if fault.lasts and self._config.agent:  # the program's own JSON says so, whatever it changed before
             return False
         if changed or blocked_reason(call.message, context):
@@ -169,7 +169,7 @@ class Agent:
         raise Stop(Outcome.BUDGET, f"{reason} {cause}".strip())
 
     def _advice_for(self, call: Call, fault: Fault) -> list[str]:
-        """Return what may help. The sandbox is suspected only of an agent that has not worked yet."""
+        """Return advice about a failed call. It mentions the sandbox only if no call has worked yet."""
         if fault.kind is Kind.NO_ACCESS and (self._config.agent or not self._backoff.has_worked):
             return [f"What to do: {self._caller.access_advice}"]
         if fault.kind is Kind.LASTING and self._config.agent:

@@ -24,10 +24,10 @@ _OTHER_SHAPE = (LookupError, TypeError, AttributeError, ValueError)
 
 
 class Reader(ABC):
-    """Follows one call. It passes on what each request used, and keeps the last message and the fault."""
+    """Reads the output of one call. It reports each request's usage, and keeps the last message and fault."""
 
     def __init__(self, folder: Path, model: str, on_usage: OnUsage) -> None:
-        """`folder` is the program's own, and `model` is the one that the user chose, if any."""
+        """Prepare to read. `folder` is the program's own folder, and `model` is the user's choice or ""."""
         self.message = ""
         self.fault: Fault | None = None
         self.has_result = False  # whether the program has given its result, and is about to exit
@@ -43,10 +43,10 @@ class Reader(ABC):
 
     @abstractmethod
     def read_event(self, event: Json) -> str:
-        """Take in one line of JSON, and return what `nightrun log` should show of it."""
+        """Read one line of JSON, and return what `nightrun log` should show for it."""
 
     def read_text(self, line: str) -> str:
-        """Take in a line that is not JSON, and return what to show of it."""
+        """Read a line that is not JSON, and return what to show for it."""
         return line
 
     def session_files(self) -> Iterable[Path]:
@@ -54,17 +54,17 @@ class Reader(ABC):
         return ()
 
     def read_record(self, record: Json) -> None:
-        """Take in one line of a session file."""
+        """Read one line of a session file."""
         return None
 
     def conclude(self, exit_code: int | None) -> None:
-        """Count what is still uncounted, and settle the fault. The call may have been killed."""
+        """Count any remaining usage, and decide the final fault. The call may have been killed."""
         return None
 
     # What a call uses.
 
     def take(self, chunk: bytes) -> str:
-        """Take in the next piece of output, and return the lines to show."""
+        """Read the next piece of output, and return the lines to show."""
         shown = []
         for line in self._output.take(chunk):
             with contextlib.suppress(*_OTHER_SHAPE):
@@ -73,7 +73,7 @@ class Reader(ABC):
         return "".join(f"{text}\n" for text in shown if text)
 
     def read_sessions(self) -> None:
-        """Take in what has been added to the session files."""
+        """Read what has been added to the session files."""
         for path in self.session_files():
             lines = self._sessions[path]
             for line in lines.take(self._read_from(path, lines.size)):
@@ -81,7 +81,7 @@ class Reader(ABC):
                     self.read_record(_as_object(line) or {})
 
     def finish(self, exit_code: int | None) -> str:
-        """Take in whatever is left once the call has ended, and return the lines to show."""
+        """Read what is left after the call has ended, and return the lines to show."""
         shown = self.take(b"\n")
         self.read_sessions()
         with contextlib.suppress(*_OTHER_SHAPE):
@@ -91,7 +91,7 @@ class Reader(ABC):
     # What a subclass uses.
 
     def count(self, model: str, usage: Usage) -> None:
-        """Count one request. If the program gave no cost, the price table does."""
+        """Count one request. If the program reported no cost, use the price table."""
         if usage.usd is None and (price := price_of(model)):
             usage = replace(usage, usd=price.of_request(usage))
         if usage.input_tokens or usage.output_tokens or usage.usd:
@@ -136,7 +136,7 @@ def priced(model: str, total: Usage) -> Usage:
 
 
 def total_of(parts: Sequence[Usage]) -> Usage:
-    """Return the sum. Its cost is known only if that of every part is."""
+    """Return the sum of the parts. Its cost is None unless every part has a cost."""
     costs = [each.usd for each in parts if each.usd is not None]
     return Usage(
         sum(each.input_tokens for each in parts),

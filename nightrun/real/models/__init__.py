@@ -1,1 +1,1 @@
-"""A hosted or local model in the scripted model's place, whichever provider serves it."""
+"""Runs a hosted or local model, from any provider, in place of the course's scripted model."""

@@ -1,4 +1,4 @@
-"""A hosted or local model as an `AskModel`: the context goes in as a chat, the reply comes out as text."""
+"""Makes a real model an `AskModel`: it sends the context as a chat, and returns the reply as text."""
 
 import hashlib
 import os
@@ -65,9 +65,9 @@ class Adapter:
         return self._meter.keys.redact(str(self._reply)) or self._problem
 
     def recall(self, limit: int) -> str:
-        """Return the model's last reply for the transcript, and keep the whole of it for the chat.
+        """Return the model's last reply for the transcript, and save the complete reply for the chat.
 
-        Without it, each step would begin with no plan.
+        Without this, the model would forget its own plan at each step.
         """
         reply = replace(self._reply, talk=clip(self._reply.talk, limit // 3))
         while reply.actions and len(_quote(str(reply))) > limit:
@@ -95,6 +95,7 @@ class Adapter:
             self._turn = self._as_turn(self._reply)
 
     def _read(self, answer: Completion) -> Reply:
+        """Parse the answer into a reply. Raises ToolError if the answer cannot be used."""
         if answer.unfinished == WITHHELD:
             raise ToolError(f"The reply {WITHHELD}. {_reason_for_refusal(answer)}")
         if answer.unfinished:
@@ -142,7 +143,7 @@ class Adapter:
         self._problem = "The context was too long to send, and has been shortened."
 
     def _news_of_money(self) -> str:
-        """Return how much money is left, each time that another tenth of it has gone."""
+        """Return how much money is left, if another tenth of the budget has been spent. Otherwise ""."""
         budget, before = self._meter.budget, self._tenths_spent
         self._tenths_spent = int(10 * min(budget.usd / budget.max_usd, 1))
         return self._meter.money_left() if self._tenths_spent > before else ""

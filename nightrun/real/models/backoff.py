@@ -1,7 +1,8 @@
-"""Asking again, in one layer: Day 7's supervisor around a single request.
+"""Retries a failed request, by running Day 7's supervisor around that single request.
 
-Around the whole loop, as in the course, a rate limit would cost the window and the half-built feature.
-Here it costs only the wait. The SDKs' own retries are off, and no TransientError gets past this module.
+In the course, the supervisor runs around the whole loop, so a rate limit loses the window and the unfinished
+feature. Here a rate limit only causes a wait. The SDKs' own retries are off, and this module handles every
+TransientError.
 """
 
 import math
@@ -32,9 +33,9 @@ def retries_of(config: Config) -> int:
 
 
 def sleep_by_the_clock(seconds: float) -> None:
-    """Wait by the wall clock.
+    """Wait until `seconds` have passed on the wall clock.
 
-    `time.sleep` stands still while a laptop sleeps, and a provider's limit does not.
+    `time.sleep` does not count the time while a laptop sleeps, but a provider's limit does.
     """
     until = time.time() + seconds
     while seconds > 0:
@@ -43,9 +44,9 @@ def sleep_by_the_clock(seconds: float) -> None:
 
 
 def _outlasts_a_run(run: Run, reason: str) -> bool:
-    """Return whether an earlier run met this fault after its last step.
+    """Return whether an earlier run had this same fault after its last step.
 
-    Then a resume has made no new mistake.
+    If it did, the fault is not a new mistake in the settings of the resumed run.
     """
     reasons: list[str] = []
     after_a_step = False
@@ -60,7 +61,7 @@ def _outlasts_a_run(run: Run, reason: str) -> bool:
 
 
 class GaveUp(Stop):
-    """The fault is fatal, or outlasted the retries."""
+    """The fault is fatal, or continued after all the retries."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(Outcome.CRASHED, reason)
@@ -96,10 +97,10 @@ class _Request(Night):
 
 
 class RequestBackoff:
-    """Sends a request again after a passing fault, with longer and longer waits."""
+    """Sends a request again after a temporary fault, with longer and longer waits."""
 
     def __init__(self, retries: int, longest: float = Backoff.longest, within: float = math.inf) -> None:
-        """`within` is for requests that the night can do without: the seconds to spend on asking again."""
+        """Set up the waits. `within` limits the seconds spent retrying a request that is optional."""
         # `first` is a whole number, since a float cannot be doubled for as long as an outage can last.
         self._waits = Backoff(retries, first=2, longest=longest)
         self.within = within

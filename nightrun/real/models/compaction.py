@@ -1,7 +1,7 @@
 """The compaction slot of a real night.
 
-Each compaction loses the provider's cache. So it comes only when the window is full, and keeps little:
-a fresh opening, one line for each of the steps before, and the newest steps whole.
+Each compaction invalidates the provider's cache. So it happens only when the window is full, and it keeps
+little: a new opening, one line for each recent step, and the complete text of the newest steps.
 """
 
 from ...core.types import RULE, Outcome, Stop
@@ -35,7 +35,7 @@ def fit(run: Run, opening: str, transcript: list[str], chat: Chat | None = None)
 
 
 def _fresh_opening(run: Run, old: str) -> str:
-    """Return a new opening. It keeps every rule of the old one, even if its share has become smaller."""
+    """Return a new opening that keeps every rule of the old one, even if its size limit is now smaller."""
     advice = f"Shorten the rules or `task` in {CONFIG_FILE}, or use a model with a larger window."
     try:
         lines = run.slots.state(run).split("\n")

@@ -1,4 +1,4 @@
-"""Three ways for a model to call a tool. Each is read into the course's own text, so the loop sees one."""
+"""The three formats for tool calls. Each is converted to the course's own format before the loop sees it."""
 
 import re
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class Reply:
 
 
 def as_talk(text: str) -> str:
-    """Return the text as one line that no parser can take for a call or a fence."""
+    """Return the text as one line that no parser can mistake for a call or a code fence."""
     return " ".join(text.split()).lstrip("@` ")
 
 
@@ -51,7 +51,7 @@ def system_prompt(form: ToolFormat, tools: Mapping[str, Tool], role: str = ROLE)
 
 
 def read_reply(form: ToolFormat, completion: Completion, tools: Mapping[str, Tool] = TOOLBOX) -> Reply:
-    """Read the talk and the calls in a reply.
+    """Parse a reply into its prose and its tool calls.
 
     Raises ToolError if any call is malformed, since the others may depend on it.
     """
@@ -64,7 +64,7 @@ def read_reply(form: ToolFormat, completion: Completion, tools: Mapping[str, Too
 
 
 def show(form: ToolFormat, reply: Reply, tools: Mapping[str, Tool] = TOOLBOX) -> str:
-    """Return a reply as the model would write it, in one of the two formats that are text."""
+    """Return a reply as the model would write it in the `xml` or the `plain` format."""
     if form is not ToolFormat.XML:
         return str(reply)
     calls = []

@@ -1,6 +1,6 @@
-"""A second model's opinion of a feature's work. It can pass nothing.
+"""Asks a second model for its opinion of a feature's work. That opinion never makes a feature pass.
 
-It can send back the work on a feature that has no check. Where a check has passed, it only advises.
+If a feature has no check, the second model can reject the work. If a check has passed, it only advises.
 """
 
 from contextlib import suppress
@@ -43,7 +43,7 @@ class SecondModel:
         return (reason or "It gave no reason.") if verdict == "fail" else ""
 
     def advise(self, run: Run, feature: Feature, commit: str) -> None:
-        """Log the model's opinion of a commit whose checks have passed. The pass stands whatever happens."""
+        """Log the model's opinion of a commit whose checks have passed. The feature passes in any case."""
         if self._outage:  # waiting again at every pass could use up the night
             _log(
                 run,

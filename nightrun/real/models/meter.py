@@ -1,4 +1,4 @@
-"""Sending requests: each with a deadline, again if that can help, and all within the budget."""
+"""Sends requests within the budget. Each has a deadline, and is retried after a temporary fault."""
 
 import threading
 import time
@@ -68,9 +68,9 @@ class Meter:
         optional: bool = False,
         key: str = "",
     ) -> Completion:
-        """Send a request, and send it again after a fault that may pass.
+        """Send a request, and send it again after a temporary fault.
 
-        No long outage is waited out for an `optional` request. `key` is the request's `cache_key`.
+        An `optional` request is not retried through a long outage. `key` is the request's `cache_key`.
         """
         run, config = self._run, self._config
         metered = Metered(provider, self.keys, self.budget, self._log)
@@ -92,7 +92,7 @@ class Meter:
 
 @dataclass(frozen=True)
 class Metered:
-    """A provider that keeps to a budget. It counts every request that may have been paid for."""
+    """A provider that stays within a budget. It counts every request that may have been charged for."""
 
     provider: Provider
     keys: Keys
@@ -148,7 +148,10 @@ def _tokens_in(request: Request) -> int:
 
 
 def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
-    """Send one request, with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
+    """Send one request, and raise LostReply if no complete reply arrives in time.
+
+    The SDKs' own timeouts are not enough, because each keep-alive byte restarts them.
+    """
     future: Future[Completion] = Future()
 
     def ask() -> None:

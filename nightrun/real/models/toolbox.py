@@ -1,4 +1,4 @@
-"""The tools as a real model is told of them, and its named arguments as the harness's actions.
+"""Describes the tools to a real model, and converts its tool calls to the harness's actions.
 
 `TOOLBOX` describes the course's small tools, for `course run --model` and `course measure`. A recording
 depends on its wording. `NIGHT_TOOLBOX` describes the tools of a night on a real repository.
@@ -118,6 +118,7 @@ NIGHT_TOOLBOX = {
 
 
 def schemas(tools: Mapping[str, Tool]) -> list[Schema]:
+    """Return the JSON schema of each tool, for the `native` format."""
     return [
         {
             "name": name,

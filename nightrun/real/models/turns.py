@@ -1,4 +1,4 @@
-"""A window as a chat, in which each request extends the one before it.
+"""Converts a window to a chat, in which each request extends the previous request.
 
 Providers cache the start of a request, and some sign a model's reasoning together with the turns before
 it. So a turn never changes once it is sent. The chat starts again only when the context no longer
@@ -119,7 +119,7 @@ class Chat:
         return text, found
 
     def _append(self, exchange: Exchange, reminder: str) -> None:
-        """Add the model's turn, and what came of it."""
+        """Add the model's turn, and the results of its calls."""
         if not (turn := exchange.turn):
             self._say(exchange.entry)
             return
@@ -145,7 +145,7 @@ class Chat:
         self._turns.append(replace(turn, results=tuple(results)))
 
     def _say(self, text: str) -> None:
-        """Add text as the user. Some models refuse two of the user's messages in a row, so those join."""
+        """Add text as a user message. It joins any user message just before, as some models require."""
         if not text.strip():
             return
         if self._turns and self._turns[-1].role == "user":
@@ -161,7 +161,7 @@ def _without_bound_reasoning(exchange: Exchange) -> Exchange:
 
 
 def _without_long_call(result: str, call: Call) -> str:
-    """Return a result without the call that it begins with, if that is long. The model has just made it."""
+    """Remove the repeated call from the start of a result, if that call is long."""
     for value in call.arguments.values() if isinstance(call.arguments, dict) else ():
         if isinstance(value, str) and len(value) > _LONG_ARGUMENT:
             result = result.removeprefix(f"{call.name} {value.strip()}: ")

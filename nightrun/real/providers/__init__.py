@@ -1,1 +1,1 @@
-"""One module for each provider's API. A new one meets `chat.Provider`, and is named in `connect.py`."""
+"""One module for each provider's API. To add one, implement `chat.Provider` and list it in `connect.py`."""

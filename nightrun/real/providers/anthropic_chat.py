@@ -85,7 +85,7 @@ def _messages(turns: Sequence[Turn]) -> list[Any]:
 
 
 def _join(events: Iterable[Json]) -> Json:
-    """Join a stream's events into one message. The SDK's own joining would accept a torn stream as whole."""
+    """Join a stream's events into one message. The SDK's own function would accept an incomplete stream."""
     blocks: dict[int, Json] = {}
     usage: Json = {}
     reason = details = None

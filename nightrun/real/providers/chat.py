@@ -78,7 +78,7 @@ class Request:
 
 class Provider(Protocol):
     def complete(self, request: Request) -> Completion:
-        """Ask once, and never wait to ask again. Raises FatalError, TransientError or PromptTooLong."""
+        """Send one request, with no retry. Raises FatalError, TransientError or PromptTooLong."""
 
 
 class PromptTooLong(Exception):
@@ -86,8 +86,8 @@ class PromptTooLong(Exception):
 
 
 class LostReply(TransientError):
-    """The model may have worked on the request, and been paid for it, but no whole reply came."""
+    """No complete reply arrived, but the provider may have charged for the request."""
 
 
 class SafetyStop(FatalError):
-    """The provider has stopped the work, and wants a person to look at it."""
+    """The provider has stopped the work for safety reasons, and a human must review it."""

@@ -1,6 +1,6 @@
-"""A streamed chat completion, put together.
+"""Joins the chunks of a streamed chat completion.
 
-The SDK's own joining needs an index on every call, which Gemini leaves out, and doubles an id or a role
+The SDK's own function needs an index on every call, which Gemini omits. It also duplicates an id or a role
 that a server repeats.
 """
 

@@ -1,4 +1,4 @@
-"""From a model's name to the client for its API."""
+"""Creates the API client for a model's name."""
 
 from .chat import Provider
 from .endpoints import SERVICES, find_endpoint

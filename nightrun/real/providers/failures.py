@@ -1,4 +1,4 @@
-"""Sorting a provider's errors by one question: could asking again help?"""
+"""Classifies a provider's errors by whether a retry could help."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ _STATUSES = {
 
 
 class Failure(Exception):
-    """An error as the server gave it, not yet sorted."""
+    """An error as the server sent it, before `classify` has seen it."""
 
     def __init__(self, status: int, body: object, headers: Mapping[str, str], begun: bool = False) -> None:
         self.status, self.body, self.headers = status, body, headers

@@ -1,4 +1,4 @@
-"""Chat Completions, which most servers speak: DeepSeek, Gemini, Mistral, OpenRouter, llama.cpp."""
+"""The Chat Completions API, which most servers support: DeepSeek, Gemini, Mistral, OpenRouter, llama.cpp."""
 
 import json
 import math
@@ -58,7 +58,10 @@ class OpenAIChat(OpenAIServer):
         return self._read(self._post(self._client.chat.completions, options, join, request.seconds))
 
     def _mark(self, messages: list[Json]) -> None:
-        """Mark the end of this request and of the one before. Only a part of a message can hold a mark."""
+        """Add cache markers at the end of this request and of the previous request.
+
+        A marker must be on a part of a message, so this also converts the contents to lists of parts.
+        """
         ends = []
         for message, following in zip(messages, [*messages[1:], {"role": "assistant"}], strict=True):
             if message["role"] in ("user", "tool"):
@@ -124,7 +127,7 @@ class OpenAIChat(OpenAIServer):
 
 
 def _stated_cost(usage: object) -> float | None:
-    """Return what OpenRouter charges, and what the provider does if the user brought their own key."""
+    """Return what OpenRouter charges, plus the provider's charge if the user has their own key there."""
     if not isinstance(usage, dict):
         return None
     costs = [usage.get("cost")]

@@ -1,4 +1,4 @@
-"""When a limit ends, read from the words in which providers and agents say it."""
+"""Reads the time at which a limit ends from a provider's or an agent's error message."""
 
 import contextlib
 import re
@@ -50,13 +50,16 @@ def seconds_to_reset(text: str, now: float) -> float:
 
 def _moment(found: re.Match[str], now: float) -> datetime:
     here = datetime.fromtimestamp(now, _zone(found["zone"] or ""))
-    hour = int(found["hour"]) % 12 + 12 * (found["half"] == "p") if found["half"] else int(found["hour"])
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"] == "p" else 0)
     then = here.replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)
     if found["iso"]:
         return datetime.combine(datetime.fromisoformat(found["iso"]), then.timetz())
     if found["month"]:
         month, day = _MONTHS.index(found["month"]) + 1, int(found["before"] or found["day"])
-        year = int(found["year"] or here.year + (month < here.month - 6))
+        nearest_year = here.year + 1 if month < here.month - 6 else here.year
+        year = int(found["year"] or nearest_year)
         return then.replace(year=year, month=month, day=day)
     if found["tomorrow"]:
         return then + timedelta(days=1)
@@ -69,7 +72,7 @@ def _moment(found: re.Match[str], now: float) -> datetime:
 
 
 def _zone(name: str) -> tzinfo | None:
-    """Return the named time zone, or None for this machine's own, which a name such as IST also means."""
+    """Return the named time zone. Return None, meaning local time, for an ambiguous name such as IST."""
     if offset := re.fullmatch(r"(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?", name):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-span if offset[1] == "-" else span)

@@ -1,7 +1,8 @@
-"""What every API's client does alike: sort the errors, and learn which rules this server has.
+"""The base class of all API clients. It classifies errors, and learns the server's restrictions.
 
-A model's name does not tell the rules, since any model can be served under any name. A refusal does, and
-costs no tokens. So the request is adjusted and sent again at once, and stays so for the run.
+A model's name does not reveal the restrictions, because any model can be served under any name. A rejected
+request does reveal them, and costs no tokens. So the client adjusts the request, sends it again immediately,
+and makes the same adjustment for the rest of the run.
 """
 
 import re
@@ -85,7 +86,7 @@ class Server(ABC):
         return {"type": "ephemeral", "ttl": "1h"} if self._is_slow else {"type": "ephemeral"}
 
     def _from_sdk(self, error: Exception) -> Exception:
-        """Return the error to raise for an SDK's own, which wraps whatever happens on the connection."""
+        """Return the error to raise in place of an SDK's error, which wraps the real cause."""
         cause = error.__cause__
         if isinstance(cause, Failure | ModelError):
             return cause
@@ -105,6 +106,7 @@ class Server(ABC):
         )
 
     def _learn(self, failure: Failure, request: Request) -> bool:
+        """Record any new restriction that `failure` reveals. Return whether to send the request again."""
         over_the_rate = OVER_THE_RATE.search(failure.text)  # the limit on the reply counts against the rate
         if failure.status not in (200, 400, 422, 500) and not over_the_rate:  # a chat template's comes as 500
             return False
@@ -117,6 +119,7 @@ class Server(ABC):
         return False
 
     def _adjusted(self, request: Request) -> Request:
+        """Return the request, changed to follow the restrictions that have been learned."""
         turns: list[Turn] = []
         for turn in request.turns:
             if turn.role == "user" and turns and turns[-1].calls and Rule.NO_USER_AFTER_TOOL in self._rules:

@@ -1,4 +1,4 @@
-"""The connection, and what comes over it as checked data. The SDKs check no reply's shape or size."""
+"""Creates HTTP clients and validates their responses. The SDKs do not check a reply's format or size."""
 
 import json
 import os
@@ -32,6 +32,8 @@ _COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=10**9)])
 
 
 class Torn(LostReply):
+    """The stream ended before the reply was complete."""
+
     def __init__(self, message: str = "The stream ended before the reply was complete.") -> None:
         super().__init__(message)  # it takes a message so that it can be pickled
 
@@ -95,7 +97,7 @@ def raise_any_error(part: Json, begun: bool = False) -> None:
 
 
 def tokens(usage: object, *path: str) -> int | None:
-    """Return the count at `path`, or None if there is no usable one. That is no reason to lose the reply."""
+    """Return the token count at `path`, or None if it is missing or invalid."""
     for name in path:
         usage = usage.get(name) if isinstance(usage, dict) else None
     try:
@@ -105,7 +107,7 @@ def tokens(usage: object, *path: str) -> int | None:
 
 
 def decoded(arguments: object) -> object:
-    """Parse a call's arguments. What is not JSON stays as it is, and the model is told."""
+    """Parse a call's arguments as JSON. If they are not JSON, return them unchanged."""
     try:
         return _encodable(json.loads(arguments or "{}")) if isinstance(arguments, str) else arguments
     except (ValueError, RecursionError):
@@ -149,5 +151,5 @@ def _parsed(events: Iterable[str], deadline: float) -> Iterator[Json]:
 
 
 def _encodable(value: object) -> object:
-    """Replace broken characters. JSON can spell half of a character, which no file or request can hold."""
+    """Replace unpaired surrogates. JSON can encode them, but a file or a request cannot contain them."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

@@ -1,1 +1,1 @@
-"""What a person can do to a night: give it a hint, reject a feature, take the work, and clear up."""
+"""What the user can do with a night: give a hint, reject a feature, merge the work, and clean up."""

@@ -58,7 +58,7 @@ def files_of(commits: Sequence[Commit], counts: Mapping[str, LineCounts]) -> lis
 
 
 def concerns_of(repo: Path, commit: Commit, counts: LineCounts) -> list[Concern]:
-    """Return what deserves a look in this commit, with changes to the set-up first."""
+    """Return the changes in this commit that the user should review, with changes to the setup first."""
     changes = dict(commit.work)
     for name, lines in counts.items():
         if name in changes and lines.moved_from in changes and not concerns.names_packages(name):

@@ -1,4 +1,4 @@
-"""Removing what a night left. Whatever may be the only copy of some work goes only by force."""
+"""Removes what a night left. Anything that may be the only copy of some work is removed only with force."""
 
 import contextlib
 import os
@@ -44,7 +44,7 @@ class Cleaning:
 
 
 def clear_up(repo: Path, force: bool = False) -> Cleaning:
-    """Remove what may go, and return what went and what stayed.
+    """Remove what can safely be removed, and return what was removed and what was kept.
 
     Raises HarnessError while a night is running.
     """
@@ -101,6 +101,7 @@ def _clean_worktree(repo: Path, home: Path, force: bool, done: Cleaning) -> bool
 
 
 def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> str:
+    """Return why the worktree may contain unsaved work, or ""."""
     if not git_folder:
         return "git has no record of it, so nightrun cannot tell whether it contains unsaved work"
     worktree.attach(work, git_folder)
@@ -117,7 +118,7 @@ def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> 
 
 
 def _file_changed_after_night(work: Path, home: Path) -> str:
-    """Return a file that git does not watch and that is not the night's, such as a person's `.env`, or ""."""
+    """Return an untracked file that changed after the night ended, such as the user's `.env`, or ""."""
     marks = (home / worktree.TIDY_FILE, home / EVENTS_FILE)  # after a kill there is only the log
     ended = next((mark.stat().st_mtime_ns for mark in marks if mark.exists()), None)
     if ended is None:

@@ -1,7 +1,7 @@
-"""What deserves a look in a commit whose checks have passed.
+"""Finds changes that the user should review in a commit whose checks have passed.
 
-A check tries one feature. It does not see a new dependency, or damage to a file that it never reads. These
-rules only compare each file before and after, so they can point at a change that was intended.
+A check tests one feature. It does not notice a new dependency, or damage to a file that it never reads. These
+rules only compare each file before and after, so they may also report a change that was intended.
 """
 
 import codecs

@@ -54,9 +54,9 @@ class _DoesNotFit(Exception):
 
 
 def acceptable(events: Sequence[Event]) -> dict[str, ProposalEvent]:
-    """Return each feature's open proposal or, failing that, the one that was last accepted.
+    """Return each feature's open proposal. If it has none, return its last accepted proposal.
 
-    That one may not have reached the branch, and to accept it twice does no harm.
+    An accepted proposal may not have reached the branch, and accepting it twice does no harm.
     """
     made = {proposal["commit"]: proposal for proposal in select(events, ProposalEvent)}
     decided: dict[str, DecisionEvent] = {}
@@ -198,7 +198,7 @@ def _records(repository: Repository, proposal: ProposalEvent, features: list[Fea
 def _put_on_branch(
     run: Run, repository: Repository, proposal: ProposalEvent, commit: str, features: list[Feature]
 ) -> Acceptance:
-    """Make a commit whose passes have all held in a fresh clone the branch's last one."""
+    """Move the branch to `commit`. Its checks must already have passed in a fresh clone."""
     checkout, name = repository.checkout, proposal["feature"]
     passes = any(feature.passes for feature in features if feature.id == name)
     is_new = commit != checkout.changes.head

@@ -64,27 +64,28 @@ class _Hints:
         self._shown: list[str] = []  # those of the user's lines that this window has shown
 
     def opening(self, run: Run) -> str:
-        """The state slot. It leaves out the lines that the user has withdrawn."""
+        """Return the opening without the lines that the user has withdrawn. This is the state slot."""
         self._read_new_commit(run)
         self._opened = run.state.steps, run.now()
         self._shown = [line for line in self._at_start if line in self._theirs]
         return self._without_withdrawn(self._slots.state(run))
 
     def fit(self, run: Run, opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-        """The compaction slot. A compaction keeps every rule, and here it loses those that were withdrawn."""
+        """Compact the window, and remove any rules that the user has withdrawn (the compaction slot)."""
         fitted, kept = self._slots.compaction(run, opening, transcript)
         return opening if fitted == opening else self._without_withdrawn(fitted), kept
 
     def stall(self, run: Run, step: Step, result: VerifyResult) -> str:
-        """The stall slot. It first looks for a new fact, which gives features their tries back."""
+        """Look for a new hint, and then run the stall slot. A hint resets the features' failure counts."""
         if run.state.set_aside or result.verdict is not Verdict.PASSED:
             self._read_new_commit(run)  # or a fact that came during the last step could end the night unread
         return self._slots.stall(run, step, result)
 
     def assign(self, run: Run) -> Feature | None:
-        """The checklist slot. It adds to the assignment the new facts, and why earlier work was rejected.
+        """Return the assignment, with any new facts and the reasons for rejecting earlier work.
 
-        A feature that is opened again waits for the one in hand, whose work must not become its own.
+        This is the checklist slot. A reopened feature waits until the current feature ends, so that the work
+        on the two features is not mixed.
         """
         step, time = self._opened
         if step != run.state.steps or run.now() - time > 1:  # or the opening has only just looked

@@ -1,6 +1,6 @@
-"""The options that a night was started with, kept as shell words so that the next command can be given whole.
+"""Saves the options of a night as shell words, so that the report can show the complete next command.
 
-A key is never kept. The name of a variable stands in its place, which the shell fills in again.
+A key is never saved. It is replaced by the name of a variable, which the shell expands again.
 """
 
 import os
@@ -47,7 +47,9 @@ def read_options(home: Path) -> str | None:
 def confinement_of(home: Path) -> bool | None:
     """Return whether the last night was given `--confine` or `--no-confine`, or None if neither."""
     words = shlex.split(read_options(home) or "")
-    return True if "--confine" in words else False if "--no-confine" in words else None
+    if "--confine" in words:
+        return True
+    return False if "--no-confine" in words else None
 
 
 def as_words(options: Mapping[str, object], keys: Keys) -> str:
@@ -64,7 +66,10 @@ def as_words(options: Mapping[str, object], keys: Keys) -> str:
 
 
 def _secrets(texts: list[str], keys: Keys) -> dict[str, str]:
-    """Return the shell's words for each key. Those for a typed key stop the command while it is unset."""
+    """Return the shell text that replaces each key.
+
+    For a key that was typed in directly, that text makes the command fail until the user sets the variable.
+    """
     secrets = {value: f'"${name}"' for name, value in os.environ.items() if value in keys.values}
     for found in (found for text in texts for found in _TYPED.finditer(text)):
         value = found["value"] or found["password"] or found["hook"] or found["bare"]

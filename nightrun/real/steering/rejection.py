@@ -1,4 +1,4 @@
-"""Taking one feature's work off the branch, by one more commit. Nothing is rewritten, so nothing is lost."""
+"""Removes one feature's work from the branch by adding a commit. The history is not rewritten."""
 
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -43,7 +43,7 @@ class Rejection:
 
 
 def take_out(repo: Path, config: Config, request: Request, tell: Callable[[str], None]) -> Rejection:
-    """Take a feature's work off the branch.
+    """Remove a feature's work from the branch.
 
     If that cannot be done cleanly, raise HarnessError and do nothing.
     """
@@ -108,7 +108,7 @@ def _reject(run: Run, repository: Repository, work: Work, request: Request) -> R
 
 
 def _what_must_go(undoing: Undoing, work: Work, request: Request) -> list[str]:
-    """Return the rejected feature, and the fewest later ones that changed its lines and must go too."""
+    """Return the rejected feature, and the fewest later features that must be removed with it."""
 
     def clash(names: Collection[str]) -> str:
         try:

@@ -125,7 +125,7 @@ def _explain_uncommitted(repo: Path, written: Collection[str]) -> None:
 
 
 def why_outdated(repo: Path, home: Path) -> str:
-    """Return a sentence if merging would bring in something that the user has thrown out, or else ""."""
+    """Return a sentence if a merge would bring back something that the user has removed, or ""."""
     if dropped := dropped_commits(repo, home, REF, "HEAD", base_of(home)):
         return f"Your branch no longer has {name_commits(dropped)}, which a merge would bring back."
     return why_cut_short(repo)
@@ -162,7 +162,7 @@ def files_in_the_way(repo: Path, written: Mapping[str, str]) -> list[str]:
 
 
 def _unlike_their_commit(repo: Path, names: Collection[str], filters: Collection[str]) -> list[str]:
-    """Return the files that hold more than a filter let into git, such as notebooks with their outputs."""
+    """Return the files with content that a git filter kept out of git, such as a notebook's outputs."""
     return [
         name
         for name in filtered_files(repo, names, filters)
