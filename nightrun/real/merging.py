@@ -25,7 +25,8 @@ _MERGED_FILE = "merged"  # in the run's home. It lists the user's last commit at
 _MOST_RECORDED = 100
 _REPLACED = "refs/nightrun/replaced-"  # the branch as it was, before its commits were made again
 _START_ANEW = (
-    f"`git branch -m {BRANCH} NAME` keeps the branch under another name, and the next run starts anew."
+    f"run `git branch -m {BRANCH} NAME`. That keeps the old branch under another name, and the next run "
+    "creates a new branch."
 )
 
 
@@ -34,7 +35,7 @@ class Conflict(HarnessError):
 
 
 def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
-    """Bring the user's commit `theirs` onto the branch. Returns what to tell them, or "" if nothing changed.
+    """Bring the user's commit `theirs` onto the branch. Return a notice, or "" if nothing changed.
 
     `base` names the user's branch that the work is for. Raises Conflict.
     """
@@ -42,12 +43,12 @@ def take_in(work: Path, home: Path, theirs: str, base: str) -> str:
     if tip != theirs and (dropped := dropped_commits(work, home, tip, theirs, base)):
         _replay(work, theirs, dropped)
         notice = (
-            f"Your branch no longer has {name_commits(dropped)}. "
-            f"The night's commits on the branch {BRANCH} were moved onto your last commit."
+            f"Your branch no longer has {name_commits(dropped)}. So nightrun rebased its own commits on the "
+            f"branch {BRANCH} onto your last commit."
         )
     elif tip != theirs and not contains(work, tip, theirs):
         _merge(work, theirs)
-        notice = "The night's work is checked together with your new commits."
+        notice = "nightrun will check its earlier work together with your new commits."
     if theirs not in (recorded := recorded_commits(home)):
         write_atomically(home / _MERGED_FILE, "\n".join([*recorded, theirs][-_MOST_RECORDED:]))
     return notice
@@ -59,12 +60,12 @@ def recorded_commits(home: Path) -> list[str]:
 
 
 def dropped_commits(repo: Path, home: Path, tip: str, theirs: str, base: str) -> list[Commit]:
-    """Return the commits of `tip` that the user has thrown out, and that must not come back."""
+    """Return the commits of `tip` that the user has removed or amended, and that must not come back."""
     return _own_dropped(repo, home, tip, theirs, base) + _amended(repo, tip, theirs)
 
 
 def _amended(repo: Path, tip: str, theirs: str) -> list[Commit]:
-    """Return the night's commits of which `theirs` has a version, if any of those has been changed.
+    """Return the night's commits that `theirs` has copies of, if the user has amended any of the copies.
 
     An amended commit keeps its author and its time. Its message may be new.
     """
@@ -123,10 +124,11 @@ def keep_taken(repo: Path, tip: str) -> str:
 
 
 def taken_up_to(repo: Path, tip: str, theirs: str) -> str:
-    """Return the newest commit of `tip` whose work `theirs` has taken by a squash or a rebase, or "".
+    """Return the newest commit of `tip` whose work `theirs` has through a squash or a rebase, or "".
 
-    Git does not record those. So work counts as taken only if the user's commits have held every changed
-    file with exactly the bytes that the branch gave it. What they did to it afterwards makes no difference.
+    Git does not record a squash or a rebase. So the work counts as merged only if every changed file has
+    appeared in the user's commits with exactly the same bytes as on the branch. Later edits by the user make
+    no difference.
     """
     ours = read_commits(repo, f"{theirs}..{tip}")
     if not ours:
@@ -143,8 +145,12 @@ def taken_up_to(repo: Path, tip: str, theirs: str) -> str:
     for commit in reversed(ours):
         for name, (old, new) in commit.work.items():
             differs = first.setdefault(name, old) != new
-            (changed.add if differs else changed.discard)(name)
-            (missing.add if differs and (name, new) not in given else missing.discard)(name)
+            changed.discard(name)
+            missing.discard(name)
+            if differs:
+                changed.add(name)
+                if (name, new) not in given:
+                    missing.add(name)
         if not missing and (changed or taken):
             taken, first, changed = commit.id, {}, set()
     return taken
@@ -159,6 +165,7 @@ def _fork_point(repo: Path, base: str, tip: str) -> list[str]:
 
 
 def _merge(work: Path, theirs: str) -> None:
+    """Merge `theirs` into the checkout's current commit. Raises Conflict."""
     tip = git.head(work)
     taken = taken_up_to(work, tip, theirs)
     if taken == tip:
@@ -177,17 +184,17 @@ def _merge(work: Path, theirs: str) -> None:
         if conflicts := _resolve_records(work, "HEAD", theirs):
             git.command(work, "merge", "--abort")
             raise Conflict(
-                f"Your new commits conflict with the branch {BRANCH} in {', '.join(conflicts)}. Nothing is "
-                "lost: both branches are as they were. Run `nightrun merge`, resolve the conflict, commit, "
-                f"and run again. If you already have all of its work that you want, {_START_ANEW}"
+                f"Your new commits conflict with the branch {BRANCH} in {', '.join(conflicts)}. Both "
+                "branches are unchanged. Run `nightrun merge`, resolve the conflict, commit, and run again. "
+                f"If you need no more work from that branch, you can instead {_START_ANEW}"
             ) from None
         git.command(work, "commit", "--quiet", "--message", "Take in new commits")
 
 
 def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
-    """Make the branch's own commits again on top of `theirs`, so that not even its history has `dropped`.
+    """Rebase the branch's own commits onto `theirs`, so that `dropped` is no longer in its history.
 
-    It is a rebase in which the branch moves once, at the end, so that a kill leaves nothing half done.
+    The branch moves only once, at the end. So a kill cannot leave the rebase half done.
     """
     tip, parent = git.head(work), theirs
     taken = taken_up_to(work, tip, theirs)
@@ -205,11 +212,11 @@ def _replay(work: Path, theirs: str, dropped: Sequence[Commit]) -> None:
             if conflicts := _resolve_records(work, commit, parent):
                 git.command(work, "reset", "--quiet", "--hard", tip)
                 raise Conflict(
-                    f"Your branch no longer has {name_commits(dropped)}, and without it the night's commit "
-                    f"{commit[:7]} conflicts in {', '.join(conflicts)}. Nothing is lost: both branches are "
-                    f"as they were. To keep the night's work, run `git rebase --onto {theirs[:12]} "
-                    f"{dropped[0].id[:12]}` in {work}, resolve the conflict, and run again. Otherwise, "
-                    f"{_START_ANEW}"
+                    f"Your branch no longer has {name_commits(dropped)}. So nightrun tried to rebase its "
+                    f"work onto your last commit, but commit {commit[:7]} conflicts in "
+                    f"{', '.join(conflicts)}. Both branches are unchanged. To keep the night's work, run "
+                    f"`git rebase --onto {theirs[:12]} {dropped[0].id[:12]}` in {work}, resolve the "
+                    f"conflict, and run again. To continue without that work, {_START_ANEW}"
                 ) from None
         parent = _commit_again(work, commit, parent)
     git.command(work, "update-ref", f"{TAKEN if taken == tip else _REPLACED}{tip[:7]}", tip)

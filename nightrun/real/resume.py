@@ -1,8 +1,8 @@
-"""Taking over the agent's checkout from the last run, and leaving it for the next.
+"""Takes over the agent's checkout from the last run, and prepares it for the next run.
 
-A run that ends in good order leaves the file `tidy` in its home. If the file is there, a change in the
-checkout is a person's, and is committed. If it is not, the run was killed: a change is unfinished work, and
-is discarded.
+A run that ends normally creates the file `tidy` in its home. If that file exists, any change in the checkout
+was made by the user, and is committed. If it does not exist, the run was killed. Any change is then
+unfinished work, and is discarded.
 """
 
 import contextlib
@@ -84,7 +84,7 @@ class Resume:
         (home / worktree.TIDY_FILE).unlink(missing_ok=True)
         # The next worktree gets a new path, so not even a process that escaped a kill can write into it.
         if aside := worktree.delete(self.repo, home, keep_files):
-            self.tell(f"The worktree is made anew. What the old one held is in {aside}.")
+            self.tell(f"nightrun is creating a new worktree. The files from the old worktree are in {aside}.")
         return None
 
     def _take_over_old_worktree(self, checkout: AgentCheckout) -> bool:
@@ -112,19 +112,19 @@ class Resume:
         checkout.require_no_filtered_changes()
         if nested := [name for name in checkout.changes.new if name.endswith("/")]:
             raise HarnessError(
-                f"{work / nested[0]} is a repository of its own, which no commit can hold. "
-                "Move it away, or remove its .git, and run again."
+                f"{work / nested[0]} is a separate git repository, so it cannot be committed. Move it out "
+                "of the worktree or remove its .git folder, and run again."
             )
         if checkout.changes.paths:
             commit = checkout.commit(BY_HAND)
             if git.command(work, "diff-tree", "--name-only", "HEAD", commit):
                 unconfirmed.add(work, commit)
                 self.run.log.add(ChangesEvent(kind="changes", step=self.run.state.steps, commit=commit))
-                self.tell(f"Your edits in the worktree are now commit {commit[:7]}.")
+                self.tell(f"Your edits in the worktree were saved as commit {commit[:7]}.")
 
 
 def catch_up(run: Run, checkout: AgentCheckout) -> None:
-    """Bring the state up to date with the log and the commits, after a step was cut short.
+    """Update the state from the log and the commits, after a step was interrupted.
 
     Only the harness commits in the checkout, so its last commit can be trusted.
     """
@@ -139,7 +139,7 @@ def catch_up(run: Run, checkout: AgentCheckout) -> None:
 
 
 def leave_tidy(run: Run, checkout: AgentCheckout, reason: str) -> None:
-    """Discard any changes, and record that whatever changes in the checkout from now on is a person's."""
+    """Discard any changes, and record that any later change in the checkout was made by the user."""
     checkout.discard_changes(run, reason)
     unconfirmed.finish(checkout.work, run.home)
     (run.home / worktree.TIDY_FILE).touch()
