@@ -35,7 +35,7 @@ SLIPS = {
         "unknown-id",
         "any order",
     ),
-    "other-words": (5, {"{name} failed: {error}": "{name} broke: {error}"}, "failure", "docstring's words"),
+    "other-words": (5, {"{name} failed: {error}": "{name} broke: {error}"}, "failure", "exact words"),
     "splitlines": (6, {'[:-KEEP]).split("\\n")': "[:-KEEP]).splitlines()"}, "order", "`splitlines`"),
     "announces-its-cut": (
         6,

@@ -254,14 +254,14 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     expect(rerun).to_be_disabled()
     frame.get_by_label("At which step").select_option(step)
     frame.get_by_label("Only a part of a rule").check()
-    for repair, verdict in (("the guard's answer", "is still there"), ("each indented line", "is gone")):
+    for repair, verdict in (("the guard refuses", "is still there"), ("each indented line", "is gone")):
         frame.get_by_label(repair).check()
         rerun.click()
         expect(frame.locator("#verdict")).to_contain_text(verdict)
-        expect(frame.get_by_text("written over two lines")).to_be_hidden()
+        expect(frame.get_by_text("written on two lines")).to_be_hidden()
     frame.get_by_role("button", name="Show the explanation").click()
     expect(frame.locator("#marks .good")).to_have_count(3)
-    expect(frame.get_by_text("written over two lines")).to_be_visible()
+    expect(frame.get_by_text("written on two lines")).to_be_visible()
 
     for theme in ("Dark", "Light"):
         change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
