@@ -16,10 +16,12 @@ from harness.morning.report import render_report
 from harness.morning.standings import read_morning
 
 TEN_NIGHTS = ["with", *(f"no-{mechanism}" for mechanism in MECHANISMS), "without"]
+# The chart's words for a slot whose name would mean nothing to a reader of the README.
 REMOVED = {
     "state": "state on disk",
     "init": "start-up routine",
     "stall": "stall handling",
+    "compaction": "pinned rules",  # the naive summary still compacts
     "supervise": "supervisor",
 }
 LABELS = [
@@ -142,7 +144,7 @@ def ablation(runs: Runs) -> show.Block:
             axes.spines["bottom"].set_visible(False)
         drawing.axes[0].invert_yaxis()
     key = show.caption(
-        "A red bar with a bold number is worse than the complete harness. The table has the same rows."
+        "A red bar with a bold number is worse than the complete harness. The table lists the same runs in the same order."
     )
     return show.stack(drawing.block, key, _losses(counts, whole), show.caption(runs.note))
 
