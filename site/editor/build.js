@@ -14,7 +14,7 @@ await build({
   logLevel: "error",
 });
 
-// Bytecode is for one version of Python, so the page's own has to make it.
+// Bytecode is for one version of Python, so Pyodide itself has to compile it.
 const python = await loadPyodide({ stdLibURL: resolve("library.zip") });
 python.runPython(readFileSync("precompile.py", "utf-8"));
 writeFileSync("bundled/library.zip", python.FS.readFile("/tmp/library.zip"));

@@ -1,4 +1,4 @@
-// The text area: CodeMirror, dressed as the lesson's own listings. site/assets/editor.css has the rest.
+// The text area: CodeMirror, styled like the lesson's code listings. More styles are in site/assets/editor.css.
 import { defaultKeymap, history, historyKeymap, indentLess, indentMore, isolateHistory } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
 import { bracketMatching, HighlightStyle, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
@@ -15,7 +15,7 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, class: "c" },
 ]);
 
-// A line that is too long goes on under its own indent, so nothing scrolls sideways on a phone.
+// A line that is too long wraps under its own indent, so nothing scrolls sideways on a phone.
 const hanging = EditorView.decorations.compute(["doc"], ({ doc }) => {
   const lines = Array.from({ length: doc.lines }, (_, at) => doc.line(at + 1));
   const hang = ({ text }) => Decoration.line({ attributes: { style: `--hang: ${text.search(/\S|$/) + 2}ch` } });
@@ -34,13 +34,13 @@ const pointed = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-// Tab indents only once the reader has clicked or typed here. Someone who tabs along the page passes through.
+// Tab indents only once the reader has clicked or typed here. Until then, Tab moves the focus to the next control.
 function tabs() {
   let editing = false;
   const whileEditing = (command) => (view) => editing && command(view);
   return [
     EditorView.domEventObservers({
-      blur: () => (editing &&= !document.hasFocus()), // a look at another window is not leaving
+      blur: () => (editing &&= !document.hasFocus()), // switching to another window does not end the editing
       pointerdown: () => (editing = true),
       input: () => (editing = true),
       keydown({ key }) {

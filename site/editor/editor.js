@@ -14,9 +14,9 @@ const explanationBox = document.querySelector("[data-explanation] textarea");
 const answer = new Writing(slug, "answer", starter);
 // The places in a challenge's lesson for the reader's own results, each with what it holds until there are some.
 const ownPlaces = new Map([...document.querySelectorAll("[data-own]")].map((place) => [place, [...place.childNodes]]));
-let starting; // a promise of Python, once the reader has turned to the editor
-let running; // what stops the present run
-let marked; // the answer that the marks on show are for
+let starting; // a promise of Python, once the editor has had the focus
+let running; // the AbortController of the current run
+let marked; // the answer whose results are shown
 
 const editor = makeEditor(part("code"), answer.text, {
   describedBy: part("keys").id,
@@ -29,8 +29,8 @@ function draw() {
   const fresh = source === starter;
   const canUndo = fresh && read("replaced", slug) !== null;
   const saved = isSame(source, answer.passed) ? "passed, and kept in this browser" : "kept in this browser";
-  part("saved").textContent = isAnyRefused() ? "not kept: save your work" : fresh ? "yours to write" : saved;
-  part("reset").textContent = canUndo ? "Bring my answer back" : "Start again";
+  part("saved").textContent = isAnyRefused() ? "not kept: use “Save my work”" : fresh ? "you write this" : saved;
+  part("reset").textContent = canUndo ? "Restore my answer" : "Start again";
   part("reset").hidden = fresh && !canUndo;
   part("stale").hidden = marked === undefined || marked === source;
 }
@@ -53,11 +53,11 @@ function startPython() {
   const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
   const onProgress = (arrived, total) => {
     if (!starting) return; // another part has failed
-    if (arrived < total) showProgress(`Getting Python: ${megabytes(arrived)} of ${megabytes(total)} MB`, arrived / total);
+    if (arrived < total) showProgress(`Downloading Python: ${megabytes(arrived)} of ${megabytes(total)} MB`, arrived / total);
     else showProgress("Starting Python");
   };
   if (!starting) {
-    showProgress("Getting Python");
+    showProgress("Downloading Python");
     starting = new Python().start(parts, lab, onProgress);
     starting.catch(() => (starting = undefined)).then(() => running || showProgress()); // the next run tries again
   }
@@ -95,8 +95,8 @@ async function run() {
     marked = undefined;
     part("marks").replaceChildren();
     showOwn({});
-    const advice = "This says nothing about your answer. Try again, reload the page, or use the installed course.";
-    if (signal.aborted) say("Stopped, with no marks.", "muted");
+    const advice = "This does not mean that your answer is wrong. Try again, reload the page, or use the installed course.";
+    if (signal.aborted) say("You stopped the checks, so there is no result.", "muted");
     else say(`Python could not run here (${error.message}).\n${advice}`, "warn");
   }
   setRunning(undefined);
@@ -112,7 +112,7 @@ function isOnScreen(element) {
 }
 
 function show(source, marks) {
-  // The keeper has escaped whatever came from the answer, and no answer runs where the keeper does.
+  // The grading worker has escaped all text from the answer, and no answer runs in that worker.
   part("status").innerHTML = marks.verdict;
   part("marks").innerHTML = marks.checks;
   marked = source;
@@ -131,12 +131,12 @@ function showOwn(results) {
 
 async function download(event) {
   const source = editor.text();
-  if (event.currentTarget.href && source === starter && !explanationBox?.value) return; // the link's own file will do
+  if (event.currentTarget.href && source === starter && !explanationBox?.value) return; // nothing to add to the linked notebook
   event.preventDefault();
   try {
     await downloadNotebook(notebook, marker, source, explanationBox?.value);
   } catch (error) {
-    say(`The notebook could not be fetched (${error.message}). Your answer is still here: try again.`, "warn");
+    say(`The notebook could not be downloaded (${error.message}). Your answer is still here. Try again.`, "warn");
     part("status").scrollIntoView({ block: "nearest" });
   }
 }

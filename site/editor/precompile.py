@@ -1,6 +1,7 @@
-"""Run in Pyodide by build.js: the library again, with bytecode for the modules that the checks import.
+"""Repacks Python's library with bytecode for the modules that the checks import. build.js runs it in Pyodide.
 
-Compiling them would be most of Python's start in the page. Bytecode for all would be a larger download.
+Compiling those modules would take most of Python's start-up time in the page. Bytecode for every module
+would make the download larger.
 """
 
 import functools

@@ -1,4 +1,4 @@
-// The page's end of Python: the download, the keeper, and a fresh child for each run. See worker.js.
+// Downloads Python, and starts the grading worker and a new child worker for each run. See worker.js.
 
 async function download({ address }, onBytes) {
   const response = await fetch(address);
@@ -25,7 +25,7 @@ class Thread {
   ask(message, onLine) {
     return new Promise((resolve, reject) => {
       this.#refuse = reject;
-      this.#worker.onerror = (event) => reject(new Error(event.message ?? "the browser refused a worker"));
+      this.#worker.onerror = (event) => reject(new Error(event.message ?? "the browser could not start a worker"));
       this.#worker.onmessage = ({ data }) => {
         if ("line" in data) onLine(data.line);
         else if ("error" in data) reject(new Error(data.error));
@@ -45,7 +45,7 @@ export class Python {
   #script;
   #files;
   #memory;
-  #keeper;
+  #grader;
   #spare;
 
   // `onProgress` gets the bytes that have arrived, and their total.
@@ -62,28 +62,28 @@ export class Python {
     this.lab = lab;
     this.#script = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
     this.#files = { module, library, course };
-    this.#keeper = new Thread(this.#script);
+    this.#grader = new Thread(this.#script);
     try {
-      this.#memory = await this.#keeper.ask(["startKeeper", this.#files, lab]);
+      this.#memory = await this.#grader.ask(["startGrader", this.#files, lab]);
     } catch (error) {
-      this.#keeper.end();
+      this.#grader.end();
       throw error;
     }
     this.#spare = this.#newChild();
     return this;
   }
 
-  // The source with today's imports.
+  // Returns the source with the imports of an earlier release updated.
   upgrade(source) {
-    return this.#keeper.ask(["upgrade", this.lab, source]);
+    return this.#grader.ask(["upgrade", this.lab, source]);
   }
 
-  // The marks, as keeper.py gives them. `onCheck` gets the count of checks begun, and `signal` stops the run.
+  // Returns the results from `grade` in grading.py. `onCheck` gets the count of checks begun, and `signal` stops the run.
   async check(source, columns, onCheck, signal) {
-    const first = await this.#keeper.ask(["mark", this.lab, source, columns]);
+    const first = await this.#grader.ask(["grade", this.lab, source, columns]);
     if (!first.job) return first;
     const ending = await this.#run(first, onCheck, signal);
-    return this.#keeper.ask(["mark", this.lab, source, columns, JSON.stringify(ending)]);
+    return this.#grader.ask(["grade", this.lab, source, columns, JSON.stringify(ending)]);
   }
 
   #newChild() {
@@ -99,7 +99,7 @@ export class Python {
     const begun = new Set();
     const stop = () => child.end(signal.reason);
     let timer;
-    // Python stops its own loops. This is for one inside a single call, where no Python code runs.
+    // Python stops its own loops. This timer is for a loop inside a single call, where no Python code runs.
     const wait = () => {
       clearTimeout(timer);
       timer = setTimeout(() => {

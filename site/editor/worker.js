@@ -1,13 +1,14 @@
-// One Python. The keeper never runs an answer: it warms up, hands out a copy of its memory, and marks.
-// A child starts from that copy, runs one answer and is thrown away, as a fork is in the installed grader.
+// A worker that runs one Python interpreter, in one of two roles.
+// The grading worker imports the lab, makes a copy of its memory, and formats results. It never runs an answer.
+// A child starts from that copy, runs one answer and is discarded, like a fork in the installed grader.
 import { loadPyodide } from "pyodide";
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { info } from "pyodide/pyodide-lock.json";
 
 const MOST_MEMORY = 1 << 30; // bytes, as in the installed grader
 const PAGE_SIZE = 1 << 16;
-const LOOKS_PER_MS = 300; // about what an installed Python gets through
-const MOST_INTERVALS = 5; // for a loop whose every turn is slow
+const POLLS_PER_MS = 300; // about the rate of an installed Python
+const MOST_INTERVALS = 5; // the limit for a loop in which every iteration is slow
 let python;
 
 async function boot({ module, library, course }, options) {
@@ -19,7 +20,7 @@ async function boot({ module, library, course }, options) {
     lockFileContents: { info, packages: {} },
     async createPyodideModule(settings) {
       const made = await createPyodideModule(settings);
-      // Pyodide asks for room for the keeper's memory, and this build of it does not make any.
+      // Pyodide asks for room for the copied memory, but this build of Pyodide does not allocate it.
       if (settings.INITIAL_MEMORY > made.HEAP8.length) made.growMemory(settings.INITIAL_MEMORY);
       return made;
     },
@@ -35,15 +36,15 @@ async function boot({ module, library, course }, options) {
   });
 }
 
-// A timer of processor time, which a page lacks. Python looks into this buffer for a signal every 50 calls
-// or turns of a loop, so the count of looks measures its work. A slow or busy device then gets longer.
+// Replaces the CPU timer, which a browser does not have. Python polls this buffer for a signal every 50 calls
+// or loop iterations, so the number of polls measures its work. A slow or busy device therefore gets more time.
 function makeTimer() {
-  let [signal, interval, began, looks] = [0, Infinity, 0, 0];
-  const restart = () => ([began, looks] = [performance.now(), 0]);
+  let [signal, interval, began, polls] = [0, Infinity, 0, 0];
+  const restart = () => ([began, polls] = [performance.now(), 0]);
   python.setInterruptBuffer({
     get 0() {
       const intervals = (performance.now() - began) / interval;
-      if (intervals < (++looks > LOOKS_PER_MS * interval ? 1 : MOST_INTERVALS)) return 0;
+      if (intervals < (++polls > POLLS_PER_MS * interval ? 1 : MOST_INTERVALS)) return 0;
       restart();
       return signal;
     },
@@ -55,7 +56,7 @@ function makeTimer() {
   };
 }
 
-// Past the limit Python gets a MemoryError, where the browser would close the whole tab.
+// Above the limit, Python gets a MemoryError. Without a limit, the browser would close the whole tab.
 function limitMemory() {
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
@@ -65,13 +66,13 @@ function limitMemory() {
 }
 
 const tasks = {
-  async startKeeper(files, lab) {
+  async startGrader(files, lab) {
     await boot(files, { _makeSnapshot: true });
-    python.runPython(`from course.site.inside import child, keeper; child.warm_up(${JSON.stringify(lab)})`);
+    python.runPython(`from course.site.inside import child, grading; child.warm_up(${JSON.stringify(lab)})`);
     return new Blob([python.makeMemorySnapshot()]);
   },
-  upgrade: (...given) => python.globals.get("keeper").upgrade(...given),
-  mark: (...given) => JSON.parse(python.globals.get("keeper").mark(...given)),
+  upgrade: (...given) => python.globals.get("grading").upgrade(...given),
+  grade: (...given) => JSON.parse(python.globals.get("grading").grade(...given)),
   async startChild(files, memory) {
     await boot(files, { _loadSnapshot: memory.arrayBuffer() });
     limitMemory();

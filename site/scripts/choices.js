@@ -9,7 +9,7 @@ document.querySelectorAll(".site-quiz fieldset").forEach((question, at) => {
   watch(() => options.forEach((option, place) => (option.checked = read("quiz", name) === String(place + 1))));
 });
 
-// course/mystery/mystery.js is the other end, inside the frame.
+// course/mystery/mystery.js runs inside the frame. It sends the "answered" event and reads `data-answers`.
 for (const frame of document.querySelectorAll("iframe.nr-mystery")) {
   frame.addEventListener("answered", ({ detail }) => write("mystery", `${slug}/${detail.seed}`, JSON.stringify(detail.answers)));
   watch(() => {

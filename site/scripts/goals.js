@@ -23,7 +23,7 @@ function draw() {
     ticked += done;
     total += goals.length;
   }
-  const caveat = isRefused("goals") ? ". This browser will not remember them." : "";
+  const caveat = isRefused("goals") ? ". This browser will not remember which goals you ticked." : "";
   const exercises = passed ? `${passed} of ${days.length} exercises passed, and ` : "";
   document.querySelector("[data-week]")?.replaceChildren(`${exercises}${ticked} of ${total} goals this week${caveat}`);
 }

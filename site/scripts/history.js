@@ -1,4 +1,4 @@
-// The history of each answer and explanation. It only grows, and holds each text once.
+// The history of each answer and explanation. Nothing is ever removed from it, and each text is stored once.
 //
 // It is in IndexedDB, since it could fill local storage. But IndexedDB is slow enough to lose a write when
 // the page is left. So new versions first go to local storage, and wait there until IndexedDB has them.
@@ -7,7 +7,7 @@ import { entries, write } from "./storage.js";
 export const WAITING = "versions"; // their kind in local storage
 const TABLE = "versions";
 let moving = Promise.resolve();
-let askedToLast = false;
+let persistenceRequested = false;
 
 // Two texts are the same version if they differ only in line endings, or in the space at their end.
 export function normalise(text) {
@@ -27,7 +27,7 @@ export function addVersions(slug, kind, versions) {
   if (written.length) {
     const latest = parseInt(entries(WAITING).at(-1)?.[0] ?? 0); // the names keep their order even if the clock goes back
     write(WAITING, `${Math.max(Date.now(), latest + 1)}-${Math.random()}`, JSON.stringify(written.map((version) => ({ slug, kind, ...version }))));
-    askToLast();
+    requestPersistence();
   }
   moving = moving.then(moveWaiting);
 }
@@ -43,9 +43,9 @@ export async function slugsWithVersions() {
 }
 
 // Asks the browser not to delete this site's data when it needs room, or after a time with no visit.
-export function askToLast() {
-  if (!askedToLast) navigator.storage?.persist?.().catch(() => {});
-  askedToLast = true;
+export function requestPersistence() {
+  if (!persistenceRequested) navigator.storage?.persist?.().catch(() => {});
+  persistenceRequested = true;
 }
 
 const waitingVersions = () => entries(WAITING).flatMap(([, batch]) => JSON.parse(batch));
@@ -75,7 +75,7 @@ async function moveWaiting() {
       write(WAITING, name, null);
     }
   } catch {
-    // IndexedDB is full or blocked, so they go on waiting.
+    // IndexedDB is full or blocked, so the versions stay in local storage.
   }
 }
 

@@ -15,7 +15,7 @@ export class Refusal extends Error {
   }
 }
 
-// Returns all that this browser holds. An answer cell starts with `marker`, which the page does not show.
+// Returns all the work in this browser. An answer cell starts with `marker`, which the page does not show.
 export async function exportWork(marker) {
   const labs = Object.create(null);
   const lab = (slug) => (labs[slug] ??= {});
@@ -73,8 +73,8 @@ export function labsIn(work) {
   return work.labs;
 }
 
-// Merges labs into this browser's work, and replaces nothing. Returns the count of new versions, and for each
-// text that stayed as it was here, the number that the file's text has in the history.
+// Merges labs into this browser's work, and replaces nothing. Returns the number of new versions.
+// For each current text that was kept, it also returns the version number of the file's text.
 export async function importWork(labs, marker) {
   const result = { added: 0, stayed: [] };
   for (const [slug, lab] of Object.entries(labs)) {

@@ -1,5 +1,5 @@
-// An answer or an explanation, as the reader writes it. Whatever replaces it goes through the history.
-import { addVersions, askToLast, isSame, versionsOf, WAITING } from "./history.js";
+// An answer or an explanation, as the reader writes it. Before a text is replaced, it is added to the history.
+import { addVersions, requestPersistence, isSame, versionsOf, WAITING } from "./history.js";
 import { isRefused, read, readShared, watch, write } from "./storage.js";
 
 export const now = () => new Date().toISOString().replace(/\.\d+Z$/, "Z");
@@ -50,7 +50,7 @@ export class Writing {
     if (removesMuch(this.#shown, text)) this.keep(this.#shown);
     this.#typedHere = true;
     this.#store((this.#shown = text));
-    askToLast();
+    requestPersistence();
   }
 
   replace(text) {
@@ -68,7 +68,7 @@ export class Writing {
     });
   }
 
-  // The blank text is stored as no value, so that pages which do not know it can tell.
+  // The blank text is stored as no value, so that a page without the blank text can see that nothing was written.
   #store(text) {
     const shared = readShared(this.#kind, this.#slug);
     if (shared !== this.#lastShared) this.keep(shared); // another tab wrote it, and this one has not shown it
