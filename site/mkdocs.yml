@@ -1,32 +1,38 @@
 # `course site build` reads this file. It supplies docs_dir, site_dir and site_url, and is always strict.
 site_name: Nightrun
-site_description: Seven days on the harness that lets a coding agent work all night alone.
+site_description: A seven-day course on building the harness that lets a coding agent work all night alone.
 copyright: The Nightrun authors. MIT licence.
 
-# Each entry is a pattern, and a page goes to the first that matches it. So a new day or doc needs no entry.
+# Each entry is a pattern, and a page is listed under the first pattern that matches it.
+# A new day or a new page in docs/ therefore needs no entry.
 nav:
   - Home: index.md
-  - Set-up: docs/learners.md
+  - Setup and help: docs/learners.md
   - The week:
       - days/*
   - The challenges:
       - challenges/*
-  - Beside the lessons:
+  - Course reference:
       - harness.md
       - glossary.md
+      - docs/commands.md
       - docs/measuring.md
       - sources.md
-  - Your own nights:
+  - Use it on your code:
       - docs/your-repository.md
-      - docs/nightrun.md
       - docs/models.md
       - docs/safety.md
-  - Reference:
-      - docs/commands.md
+      - docs/nightrun.md
+  - Teach the course:
       - docs/instructors.md
+      - docs/site.md
+  - Change the course:
+      - docs/authors.md
+      - docs/architecture.md
+      - docs/benchmarks.md
       - "*"
 
-# There is no repo_url, since with one the theme asks GitHub for the repository's stars.
+# There is no repo_url, because it would make the theme ask GitHub for the repository's stars.
 theme:
   name: material
   custom_dir: overrides
@@ -54,12 +60,16 @@ theme:
 
 extra:
   generator: false
-  # What a page counts for in the search. The first pattern to match decides, and any other page counts 1.
+  # A page with a higher weight comes earlier in the search results. The first pattern that matches is used.
+  # Any other page has the weight 1.
   search_weights:
     glossary.md: 10
     days/*: 4
+    docs/learners.md: 2
     challenges/*: 1.5
-    docs/learners.md: 3
+    docs/your-repository.md: 0.5
+    docs/nightrun.md: 0.5
+    docs/instructors.md: 0.5
     docs/architecture.md: 0.05
     docs/benchmarks.md: 0.05
     docs/authors.md: 0.05

@@ -1,1 +1,1 @@
-"""The course as a website. docs/site.md describes how a build works."""
+"""Builds the course as a website. docs/site.md describes how a build works."""

@@ -1,4 +1,4 @@
-"""A widget without a kernel: its controls, and what it showed at each of their settings."""
+"""Stores a widget so that it works without a kernel. A frame is its HTML at one setting of its controls."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,8 @@ _LINE_END = re.compile(r"(?<=\n)|(?<=>)(?=<)")
 
 
 class Control(BaseModel):
+    """Describes one control of a widget, with all the values that it can have."""
+
     model_config = ConfigDict(frozen=True)
 
     kind: Literal["slider", "choice", "switch"]
@@ -20,7 +22,7 @@ class Control(BaseModel):
 
 
 class Frames(BaseModel):
-    """Neighbouring frames share most of their lines, so each line is kept once.
+    """Stores a widget's controls and frames. Frames share most of their lines, so each line is stored once.
 
     A frame's key is its controls' positions, as in "1,12". Its value alternates the index of a
     line in `lines` and the number of lines to take from there.
@@ -41,6 +43,7 @@ class Frames(BaseModel):
         controls: Sequence[Control],
         shown: Mapping[tuple[int, ...], str],
     ) -> Self:
+        """Pack `shown`, which maps the positions of the controls to the HTML for those positions."""
         index: dict[str, int] = {}
         frames = {}
         for positions, html in shown.items():
@@ -55,11 +58,13 @@ class Frames(BaseModel):
         return cls(kind=kind, controls=list(controls), lines=list(index), frames=frames)
 
     def html(self, positions: Sequence[int]) -> str:
+        """Return the frame for these positions of the controls."""
         spans = self.frames[_key(positions)]
         pairs = zip(spans[::2], spans[1::2], strict=True)
         return "".join(line for first, count in pairs for line in self.lines[first : first + count])
 
-    def opening(self) -> str:
+    def first_frame(self) -> str:
+        """Return the frame that the page shows before a control is moved."""
         return self.html([control.start for control in self.controls])
 
 

@@ -1,4 +1,4 @@
-"""How a reader who has only the site gets the course: the repository's address, or else a wheel."""
+"""Writes the install instructions for the site: `git clone` if the address is known, or else a wheel."""
 
 import base64
 import hashlib
@@ -23,24 +23,27 @@ _NOT_SOURCE = {"__pycache__", "node_modules", "_data"}
 
 
 def with_install_commands(page: str, draft: Draft, repository_url: str) -> str:
-    """`page`, with commands that need no clone in place of its marked part, if it has one."""
+    """Return `page` with its marked part, if any, replaced by instructions for a reader with no clone."""
     if not _IN_A_CLONE.search(page):
         return page
     address, name = clone_address(repository_url), f"{_release()}-py3-none-any.whl"
     if not address:
-        draft.write(f"downloads/{name}", wheel())
+        draft.write(f"downloads/{name}", build_wheel())
     commands = draft.render("install", address=address, wheel=name)
     return _IN_A_CLONE.sub(lambda _: commands.strip(), page)
 
 
 def clone_address(files_url: str) -> str:
-    """From where the files can be read, on a forge that has the usual addresses. Otherwise empty."""
+    """Return the address for `git clone`, or "" if `files_url` does not look like GitHub, GitLab or Gitea."""
     found = _REPOSITORY.fullmatch(files_url)
     return found[1] or found[2] if found else ""
 
 
-def wheel() -> bytes:
-    """The running course. An installed one has no pyproject.toml, so no build tool could make this."""
+def build_wheel() -> bytes:
+    """Pack the running course as a wheel.
+
+    A build tool cannot do this, because an installed course has no pyproject.toml.
+    """
     installed, about = metadata.distribution("nightrun"), f"{_release()}.dist-info"
     files = {name: path.read_bytes() for name, path in _sources()}
     for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
@@ -61,7 +64,7 @@ def _release() -> str:
 
 
 def _sources() -> Iterator[tuple[str, Path]]:
-    """Laid out as pyproject.toml says."""
+    """Yield each source file with its path in the wheel. The layout matches pyproject.toml."""
     folders = {name: harness_source().parent / name for name in ("nightrun", "grader", "course")}
     folders |= {f"course/_data/{name}": data_root() / name for name in ("labs", "notebooks", "site", "docs")}
     for place, folder in folders.items():

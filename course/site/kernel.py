@@ -1,8 +1,8 @@
-"""Runs one solved notebook's cells in IPython, and writes down what they showed.
+"""Runs one solved notebook's cells in IPython, and records their outputs.
 
     python -m course.site.kernel SCRIPT.json RECORDING.json
 
-It has a process to itself, since a process can hold only one day's `harness`.
+Each lesson needs its own process, because a process can import only one day's `harness`.
 """
 
 import re
@@ -18,11 +18,11 @@ from ..notebook import figures, show, widgets
 from ..notebook.companion import open_companion
 from ..notebook.progress import drawn_by
 from ..notebook.results import Runs
-from . import sweep
+from . import widget_frames
+from .companion import SiteCompanion
 from .frames import Frames
+from .local_paths import hide_local_paths
 from .phone import figure_in_two_widths
-from .private import without_paths
-from .reader import Reader
 from .recording import Output, Recording, Script
 
 _Shell: Any = interactiveshell.InteractiveShell  # these two carry no annotations
@@ -31,13 +31,14 @@ _OWN_STYLE = re.compile(r"<style data-nightrun>.*?</style><div [^>]*>(.*)</div>"
 
 
 def run(script: Script) -> Recording:
+    """Run the script's cells in order, and return their outputs."""
     shell = _Shell.instance()
-    reader = open_companion(script.slug, quietly=True, kind=Reader)
-    assert isinstance(reader, Reader)  # a new process has no other companion open
-    sweeper = sweep.Sweeper(reader, script.samples)
-    # A day's views reach `explore` by either name.
-    vars(widgets).update(explore=sweeper)
-    vars(reader).update(explore=sweeper, replay=sweep.replay)
+    companion = open_companion(script.slug, quietly=True, kind=SiteCompanion)
+    assert isinstance(companion, SiteCompanion)  # a new process has no other companion open
+    recorder = widget_frames.WidgetRecorder(companion, script.samples)
+    # A day's views may call `widgets.explore` or `lab.explore`.
+    vars(widgets).update(explore=recorder)
+    vars(companion).update(explore=recorder, replay=widget_frames.replay)
     vars(figures).update(figure=figure_in_two_widths)
     drawn_by.set(lambda _bar: None)
     # A cell's last value is displayed as in a notebook, and not printed after "Out[1]:".
@@ -46,10 +47,10 @@ def run(script: Script) -> Recording:
         write_format_data=lambda data, _metadata: shell.display_pub.publish(data),
     )
     outputs = [_run_cell(shell, source) for source in script.cells]
-    if sweeper.unused:
-        sys.exit(f"No widget has the controls of {sweeper.unused[0]}. Correct site/samples.toml.")
+    if recorder.unused:
+        sys.exit(f"No widget has the controls of {recorder.unused[0]}. Correct site/samples.toml.")
     results = {
-        name: without_paths(str(value.block().html))
+        name: hide_local_paths(str(value.block().html))
         for name, value in shell.user_ns.items()
         if isinstance(value, Runs) and not name.startswith("_")
     }
@@ -57,6 +58,7 @@ def run(script: Script) -> Recording:
 
 
 def _run_cell(shell: Any, source: str) -> Output:
+    """Run one cell and return its output. If the cell raises an exception, exit with the traceback."""
     with _capture() as captured:
         result = shell.run_cell(source)
     if error := result.error_before_exec or result.error_in_exec:
@@ -65,12 +67,13 @@ def _run_cell(shell: Any, source: str) -> Output:
     printed = captured.stdout.rstrip()
     parts = [str(show.text(printed).html)] if printed else []
     if isinstance(result.result, Frames):
-        return Output(html=without_paths("".join(parts)), frames=result.result)
+        return Output(html=hide_local_paths("".join(parts)), frames=result.result)
     parts += [_as_html(output.data) for output in captured.outputs]
-    return Output(html=without_paths("".join(parts)))
+    return Output(html=hide_local_paths("".join(parts)))
 
 
 def _as_html(data: dict[str, Any]) -> str:
+    """Convert one Jupyter output, given by MIME type, to HTML for the page."""
     if "text/html" in data:
         # In a notebook each output carries the stylesheet. A page links to it once.
         own = _OWN_STYLE.fullmatch(data["text/html"])

@@ -1,4 +1,4 @@
-"""One day's page: the lesson's prose, with what each cell showed in the cell's place."""
+"""Turns a lesson into a page: the prose is kept, and each code cell is replaced by its output."""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -12,20 +12,25 @@ from grader.labs import Lab
 
 from ..notebook import build, listing, quiz
 from .draft import Draft
-from .editor.placing import Editor
+from .editor.embedding import Editor
 from .recording import Output, Recording, Script
 
-_FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so they are drawn afresh and never recorded
+_FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so each build renders them again
 
 
 class Lesson:
+    """Provides a lesson's cells to run, and builds its page from their outputs."""
+
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self._cells = build.solved_notebook(lab, "page").cells
-        self._run = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
+        self._code_cells = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
 
     def script(self, samples: Sequence[dict[str, Any]]) -> Script:
-        return Script(slug=self.lab.slug, cells=[cell.source for cell in self._run], samples=list(samples))
+        """Return the code cells to run, with the extra widget settings to record."""
+        return Script(
+            slug=self.lab.slug, cells=[cell.source for cell in self._code_cells], samples=list(samples)
+        )
 
     def page(
         self,
@@ -35,14 +40,15 @@ class Lesson:
         week: Sequence[Lab],
         rewrite_links: Callable[[str], str],
     ) -> str:
-        outputs = dict(zip((cell.id for cell in self._run), recording.outputs, strict=True))
+        """Return the page's Markdown."""
+        outputs = dict(zip((cell.id for cell in self._code_cells), recording.outputs, strict=True))
         parts = (
-            self._part(draft, cell, outputs.get(cell.id, Output()), editor, week, rewrite_links)
+            self._render_cell(draft, cell, outputs.get(cell.id, Output()), editor, week, rewrite_links)
             for cell in self._cells
         )
         return "\n\n".join(parts)
 
-    def _part(
+    def _render_cell(
         self,
         draft: Draft,
         cell: NotebookNode,
@@ -51,6 +57,7 @@ class Lesson:
         week: Sequence[Lab],
         rewrite_links: Callable[[str], str],
     ) -> str:
+        """Return the Markdown for one cell."""
         lab, shown = self.lab, Markup(output.html)
         match cell.id:
             case "goals":
@@ -58,7 +65,7 @@ class Lesson:
             case "setup":
                 return draft.embed("start", lab=lab, editor=editor)
             case "answer":
-                hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "yours to write")
+                hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "you write this")
                 return draft.embed("editor" if editor else "hollow", lab=lab, editor=editor, hollow=hollow)
             case "hint":
                 return draft.embed("output", shown=quiz.hints(lab))
@@ -89,7 +96,7 @@ def _names_in(source: str) -> set[str]:
 
 
 def _is_demonstration(source: str) -> bool:
-    """Code that is there to be read, unlike a few calls that only ask the companion for a result."""
+    """Return whether the cell is code for the reader to study, and not just a few calls that get a result."""
     try:
         statements = ast.parse(source).body
     except SyntaxError:  # IPython's own syntax

@@ -1,4 +1,4 @@
-"""Running MkDocs on a draft, strictly: a broken link or anchor fails the build."""
+"""Runs MkDocs on a draft in strict mode: a broken link or anchor fails the build."""
 
 import logging
 import re
@@ -18,17 +18,21 @@ from .draft import Draft
 
 
 class _Fragments(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
+    """Inserts the draft's HTML fragments into the finished pages."""
+
     def __init__(self, draft: Draft) -> None:
         self._fragments = draft.fragments
 
     def on_post_page(self, html: str, /, *, page: Any, **_: Any) -> str:
-        """This comes after the search has read the page. Its excerpts would unfold hints and answers."""
-        # Pages lie at several depths and the site may lie under a sub-path, so every address is relative.
+        """Replace the placeholders after the search has indexed the page, so that it cannot show hints."""
+        # Pages are at several depths and the site may be under a sub-path, so every address is relative.
         root = "../" * page.url.count("/") or "./"
         return re.sub(r"<!--fragment \d+-->", lambda at: self._fragments[at[0]].replace("@root/", root), html)
 
 
-class _Weights(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
+class _SearchWeights(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
+    """Gives each page its search weight from `search_weights` in mkdocs.yml."""
+
     def on_page_markdown(self, markdown: str, /, *, page: Any, config: Any, **_: Any) -> str:
         for pattern, weight in config.extra["search_weights"].items():
             if fnmatch(page.file.src_uri, pattern):
@@ -36,7 +40,9 @@ class _Weights(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
         return markdown
 
 
-class _Complaints(logging.Handler):
+class _WarningCollector(logging.Handler):
+    """Collects the warnings of MkDocs, for the error message."""
+
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.messages: list[str] = []
@@ -46,9 +52,9 @@ class _Complaints(logging.Handler):
 
 
 def render(draft: Draft, settings: Path, out: Path, site_url: str, order: Sequence[str] = ()) -> None:
-    """The pages in `order` are listed in that order, and the others by name."""
-    log, complaints = logging.getLogger("mkdocs"), _Complaints()
-    log.addHandler(complaints)
+    """Build the draft into `out`. The navigation has the pages in `order` first, then the others by name."""
+    log, warnings = logging.getLogger("mkdocs"), _WarningCollector()
+    log.addHandler(warnings)
     try:
         config = load_config(
             str(settings),
@@ -60,14 +66,14 @@ def render(draft: Draft, settings: Path, out: Path, site_url: str, order: Sequen
         pages = sorted(path.relative_to(draft.folder).as_posix() for path in draft.folder.rglob("*.md"))
         config.nav = navigation(config.nav or [], list(dict.fromkeys([*order, *pages])))
         config.plugins["fragments"] = _Fragments(draft)
-        config.plugins["weights"] = _Weights()
+        config.plugins["weights"] = _SearchWeights()
         config.plugins.on_startup(command="build", dirty=False)
         build(config)
     except MkDocsException as error:
-        said = "\n".join(f"  {message}" for message in complaints.messages or [error.format_message()])
-        raise HarnessError(f"MkDocs refused the site. Mend this and build again:\n{said}") from error
+        said = "\n".join(f"  {message}" for message in warnings.messages or [error.format_message()])
+        raise HarnessError(f"MkDocs found errors in the site. Fix them and build again:\n{said}") from error
     finally:
-        log.removeHandler(complaints)
+        log.removeHandler(warnings)
 
 
 def navigation(entries: Sequence[Any], pages: list[str]) -> list[Any]:

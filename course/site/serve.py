@@ -1,4 +1,4 @@
-"""Serving the site on this machine, and building it again when a source changes."""
+"""Serves the site on this machine, and builds it again when a source changes."""
 
 import errno
 import socket
@@ -14,7 +14,7 @@ WATCHED = ("course", "docs", "grader", "labs", "nightrun", "site")
 
 
 def require_free(port: int) -> None:
-    """Asked before the first build, which can take minutes."""
+    """Raise HarnessError if the port cannot be used. Call this before the slow first build."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
@@ -23,7 +23,7 @@ def require_free(port: int) -> None:
 
 
 def serve(folder: Path, port: int, rebuild: Callable[[], None], checkout: Path | None) -> None:
-    """Returns only by an exception, such as Ctrl-C's. An open page reloads after each rebuild."""
+    """Serve `folder` until an exception such as KeyboardInterrupt. Open pages reload after each rebuild."""
     server = LiveReloadServer(builder=rebuild, host=HOST, port=port, root=str(folder))
     server.error_handler = lambda code: (folder / "404.html").read_bytes() if code == 404 else None
     for name in WATCHED if checkout else ():

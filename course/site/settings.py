@@ -1,4 +1,4 @@
-"""Reading the site's own TOML files."""
+"""Reads the site's own TOML files."""
 
 import tomllib
 from pathlib import Path
@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
+    """Read a TOML file, and check that its content has the type `shape`."""
     try:
         return TypeAdapter(shape).validate_python(tomllib.loads(path.read_text(encoding="utf-8")))
     except ValueError as error:
-        raise HarnessError(f"Cannot read {path}: {error}\nThe comment at its top gives its form.") from error
+        raise HarnessError(
+            f"Cannot read {path}: {error}\nSee the comment at its top for the format."
+        ) from error

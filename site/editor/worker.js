@@ -5,10 +5,10 @@ import { loadPyodide } from "pyodide";
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { info } from "pyodide/pyodide-lock.json";
 
-const MOST_MEMORY = 1 << 30; // bytes, as in the installed grader
+const MAX_MEMORY = 1 << 30; // bytes, as in the installed grader
 const PAGE_SIZE = 1 << 16;
 const POLLS_PER_MS = 300; // about the rate of an installed Python
-const MOST_INTERVALS = 5; // the limit for a loop in which every iteration is slow
+const MAX_INTERVALS = 5; // the limit for a loop in which every iteration is slow
 let python;
 
 async function boot({ module, library, course }, options) {
@@ -44,7 +44,7 @@ function makeTimer() {
   python.setInterruptBuffer({
     get 0() {
       const intervals = (performance.now() - began) / interval;
-      if (intervals < (++polls > POLLS_PER_MS * interval ? 1 : MOST_INTERVALS)) return 0;
+      if (intervals < (++polls > POLLS_PER_MS * interval ? 1 : MAX_INTERVALS)) return 0;
       restart();
       return signal;
     },
@@ -60,7 +60,7 @@ function makeTimer() {
 function limitMemory() {
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
-    if (this.buffer.byteLength + pages * PAGE_SIZE > MOST_MEMORY) throw new RangeError("Out of memory");
+    if (this.buffer.byteLength + pages * PAGE_SIZE > MAX_MEMORY) throw new RangeError("Out of memory");
     return grow.call(this, pages);
   };
 }
@@ -68,7 +68,7 @@ function limitMemory() {
 const tasks = {
   async startGrader(files, lab) {
     await boot(files, { _makeSnapshot: true });
-    python.runPython(`from course.site.inside import child, grading; child.warm_up(${JSON.stringify(lab)})`);
+    python.runPython(`from course.site.in_browser import child, grading; child.warm_up(${JSON.stringify(lab)})`);
     return new Blob([python.makeMemorySnapshot()]);
   },
   upgrade: (...given) => python.globals.get("grading").upgrade(...given),

@@ -4,7 +4,7 @@ import { watch } from "./storage.js";
 import { exportWork, importWork, labsIn, Refusal } from "./work-file.js";
 import { isAnyRefused } from "./writing.js";
 
-const MOST_BYTES = 20e6;
+const MAX_BYTES = 20e6;
 const root = document.querySelector(".site-work");
 const part = (name) => root.querySelector(`[data-part=${name}]`);
 const { marker, labels, notebooks, sentences } = JSON.parse(root.querySelector("[data-settings]").textContent);
@@ -25,7 +25,7 @@ async function save() {
 }
 
 async function readLabs(file) {
-  if (file.size > MOST_BYTES) throw new Refusal("large");
+  if (file.size > MAX_BYTES) throw new Refusal("large");
   let content;
   try {
     content = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));

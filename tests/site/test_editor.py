@@ -49,7 +49,7 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
 
     keys.press("Shift+Home")
     keys.type(RIGHT.rpartition("\n")[2].strip())
-    expect(page.get_by_text("You have edited the answer since these marks.")).to_be_visible()
+    expect(page.get_by_text("You have edited the answer since these checks ran.")).to_be_visible()
     for key in ("Shift+Tab", "Tab", "Escape", "Tab", "Enter"):  # out and in a level, out of the editor, run
         keys.press(key)
     assert f"{POINTS} of {POINTS} points" in day.verdict()
@@ -138,7 +138,7 @@ def test_neither_a_vandal_nor_a_stopped_run_spoils_the_next(shared_exercise):
     day.page.keyboard.press("Shift+Enter")
     day.page.wait_for_timeout(1000)  # time to do its harm; the test holds however far it got
     day.page.get_by_role("button", name="Stop").click()
-    assert day.verdict() == "Stopped, with no marks."
+    assert day.verdict() == "You stopped the checks, so there is no result."
     assert f"{POINTS} of {POINTS} points" in day.check(RIGHT)
 
 
@@ -146,7 +146,7 @@ def test_a_challenge_shows_the_readers_own_losses_and_the_home_page_its_pass(exe
     lab = all_challenges()[0]
     challenge = exercise(lab)
     losses, scoreboard = page.locator("[data-own=losses]"), page.locator("[data-own=scoreboard]")
-    expect(losses).to_contain_text("your own losses will appear here", **SOON)
+    expect(losses).to_contain_text("your answer lost will appear here", **SOON)
     design = list_mutants(lab)[-1].name
     challenge.check(design_source(lab, design))
     lost = [each for each in report_on(lab, design, 0).scenarios if not each.won]
@@ -167,7 +167,7 @@ def test_it_says_so_when_nothing_can_be_kept_or_python_does_not_arrive(exercise,
     page.route("**/*.bin", lambda route: route.fulfill(body="<p>Sign in to this network</p>"))
     day = exercise(LAB)
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
-    assert "This says nothing about your answer" in day.check(RIGHT)
+    assert "This does not mean that your answer is wrong" in day.check(RIGHT)
     expect(page.get_by_role("alert")).to_contain_text("will not keep what you write")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the Day 1 notebook").click()

@@ -9,7 +9,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from course.site.builder import SOURCES
 from course.site.draft import Draft
-from course.site.install_page import clone_address, wheel, with_install_commands
+from course.site.install_page import build_wheel, clone_address, with_install_commands
 from grader.labs import data_root
 
 
@@ -39,7 +39,7 @@ def test_a_known_repository_is_cloned_and_nothing_is_packed(tmp_path):
 
 
 def test_the_download_holds_what_a_built_wheel_holds():
-    archive = zipfile.ZipFile(io.BytesIO(wheel()))
+    archive = zipfile.ZipFile(io.BytesIO(build_wheel()))
     built = {file.distribution_path for file in WheelBuilder(str(data_root())).recurse_included_files()}
     assert {name for name in archive.namelist() if ".dist-info/" not in name} == built
     assert all(entry.file_size for entry in archive.infolist() if ".dist-info/" in entry.filename)

@@ -87,7 +87,7 @@ def test_a_lesson_has_its_parts(site, lab):
     replay = page.select_one("[data-kind=replay]")
     frames = Frames.model_validate_json((site / "frames" / Path(replay["data-frames"]).name).read_bytes())
     assert len(frames.controls[0].values) >= min(lab.day, 2), "from the second day, without and with"
-    assert "What the model saw" in frames.opening()
+    assert "What the model saw" in frames.first_frame()
 
 
 @each_day

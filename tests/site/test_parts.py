@@ -12,13 +12,15 @@ from hypothesis import strategies as st
 
 from course.notebook.build import solved_notebook
 from course.notebook.passages import text_for
-from course.site.builder import SOURCES
+from course.site.builder import SOURCES, lesson_cache_folder
 from course.site.destination import MANIFEST, replacing
-from course.site.editor.runtime import NoRuntime, runtime
+from course.site.draft import Draft
+from course.site.editor.runtime import RuntimeUnavailable, build_runtime
 from course.site.frames import Frames
 from course.site.links import Links
-from course.site.private import without_paths
+from course.site.local_paths import hide_local_paths
 from course.site.recording import Recording
+from course.site.redirects import write_redirects
 from grader.labs import every_lab
 from nightrun.core.types import HarnessError
 
@@ -44,7 +46,7 @@ def test_a_build_replaces_an_empty_folder_and_then_its_own(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("CNAME", "mine", "holds CNAME"),
+        ("CNAME", "mine", "contains CNAME"),
         (MANIFEST, '{"version": 1, "fi', "damaged"),
         (MANIFEST, json.dumps({"version": 2}), "Another version"),
     ],
@@ -109,7 +111,7 @@ def test_a_link_to_a_source_file_is_checked_and_becomes_text(tmp_path):
 
 def test_paths_of_this_machine_are_replaced():
     text = f"<b>/var/t/nightrun-site-a1_b2c3d/nightrun-0a1b2c3d/home/work</b> {sys.executable} GET /notes/1"
-    assert without_paths(text) == "<b>/scratch/home/work</b> /python/bin/python GET /notes/1"
+    assert hide_local_paths(text) == "<b>/scratch/home/work</b> /python/bin/python GET /notes/1"
 
 
 def test_every_npm_package_is_pinned_by_its_content_and_names_no_registry():
@@ -125,9 +127,28 @@ def test_an_npm_that_fails_is_quoted_and_leaves_nothing_in_the_cache(tmp_path, m
         (tmp_path / name).write_text("#!/bin/sh\necho no network >&2; exit 1\n")
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(NoRuntime, match="no network"):
-        runtime(SOURCES / "editor", tmp_path / "cache")
+    with pytest.raises(RuntimeUnavailable, match="no network"):
+        build_runtime(SOURCES / "editor", tmp_path / "cache")
     assert [path for path in (tmp_path / "cache/editor").iterdir() if path.is_dir()] == []
+
+
+def test_results_cached_without_a_browser_are_not_used_once_one_is_installed(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    without = lesson_cache_folder()
+    (tmp_path / "chromium").touch(0o755)
+    assert lesson_cache_folder() != without
+
+
+def test_a_redirect_never_replaces_a_page_or_leads_to_a_missing_one(tmp_path):
+    site, redirects = tmp_path / "site", tmp_path / "redirects.toml"
+    for name in ("kept", "new"):
+        (site / name).mkdir(parents=True)
+        (site / name / "index.html").write_text(name)
+    redirects.write_text('kept = "new"\nlost = "missing"\nold = "new#part"')
+    write_redirects(Draft(tmp_path, SOURCES), redirects, site)
+    assert sorted(path.name for path in site.iterdir()) == ["kept", "new", "old"]
+    assert (site / "kept/index.html").read_text() == "kept"
+    assert 'href="../new/#part"' in (site / "old/index.html").read_text()
 
 
 def test_a_passage_goes_only_to_its_front_end():

@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from course.notebook import marks
-from course.site.inside.keeper import ADVICE
+from course.site.in_browser.grading import ADVICE
 from grader.answers import reference_cell, starter_cell
 from grader.checks import Status, run_checks
 from grader.labs import all_labs, every_lab

@@ -76,7 +76,7 @@ def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothin
     assert page.evaluate("window.askedToLast")
     page.get_by_role("button", name="Start again").click()
     expect(day.editor).to_contain_text(starter_cell(FIRST).splitlines()[1], **SOON)
-    page.get_by_role("button", name="Bring my answer back").click()
+    page.get_by_role("button", name="Restore my answer").click()
     expect(day.editor).to_contain_text("# half done", **SOON)
     page.get_by_role("button", name="Start again").click()
     day.editor.press("x")
@@ -193,7 +193,7 @@ def test_loading_merges_and_a_bad_file_changes_nothing(page):
 
     mine = texts(SAMPLE)[-1]
     said = load(page, work_with("elsewhere = 1", current=1, passed=1))
-    assert "Day 1: your answer here stays as it was. The file's answer is version 4" in said
+    assert "Day 1: your current answer was not changed. The answer from the file is version 4" in said
     work = save(page)
     assert (pointed_at(work, "current"), pointed_at(work, "passed")) == (mine, texts(SAMPLE)[0])
     assert "New versions: 1" in load(
@@ -212,7 +212,7 @@ def test_loading_merges_and_a_bad_file_changes_nothing(page):
         (SAMPLE | {"version": 2}, "newer version of the course"),
         (work_with("never = 1", current=2), f"is damaged ({FIRST.slug}: answer)"),
         (half_good, f"is damaged ({SECOND.slug}: quiz)"),
-        ({"cells": [None, {"id": "answer", "source": "x = 1"}]}, "has no answer cell of a lesson"),
+        ({"cells": [None, {"id": "answer", "source": "x = 1"}]}, "has no answer cell for any lesson"),
     ]:
         said = load(page, content, "<b>mine</b>.json")
         assert said.startswith("<b>mine</b>.json") and words in said and "Nothing was changed" in said
@@ -227,7 +227,7 @@ def test_a_notebook_of_the_first_release_loads_and_passes_with_its_imports_rewri
     assert "Loaded" in load(page, notebook, "old.ipynb")
     page.get_by_role("button", name="Run the checks").click()
     assert "checks passed" in day.verdict()
-    expect(page.get_by_text("had the imports of an earlier release")).to_be_visible(**SOON)
+    expect(page.get_by_text("used the imports of an earlier release")).to_be_visible(**SOON)
     work = save(page)
     assert "harness.notes" in texts(work, SECOND)[0]
     assert pointed_at(work, "current", SECOND) == pointed_at(work, "passed", SECOND) == texts(work, SECOND)[1]

@@ -1,1 +1,1 @@
-"""Building the editor of a lesson's page. What runs there is in `site/editor/` and `course/site/inside/`."""
+"""Builds the editor of a lesson's page. The browser's code is in site/editor/ and course/site/in_browser/."""

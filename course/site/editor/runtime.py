@@ -1,4 +1,4 @@
-"""The editor and Python, fetched by npm and bundled. The result is kept until one of its sources changes."""
+"""Downloads CodeMirror and Pyodide with npm, and bundles them. The bundle is cached between builds."""
 
 import gzip
 import hashlib
@@ -31,14 +31,14 @@ It holds CPython, under the Python Software Foundation's licence: https://docs.p
 """
 
 
-class NoRuntime(HarnessError):
-    """This machine cannot get the packages. The site can do without them."""
+class RuntimeUnavailable(HarnessError):
+    """Signals that this machine cannot bundle the editor. The site is then built without it."""
 
 
-def runtime(sources: Path, cache: Path) -> Path:
-    """A folder with editor.js, licences.txt, and a compressed NAME.bin for each part of Python."""
+def build_runtime(sources: Path, cache: Path) -> Path:
+    """Return a folder with editor.js, licences.txt, and a compressed NAME.bin for each part of Python."""
     if not (shutil.which("npm") and shutil.which("node")):
-        raise NoRuntime("They need Node.js and npm: install those, and build again.")
+        raise RuntimeUnavailable("The editor needs Node.js and npm. Install them and build again.")
     files = sorted(path for path in sources.glob("[!.]*") if path.is_file())
     digest = hashlib.sha256(repr([metadata.version(name) for name in LIBRARIES]).encode())
     for path in (*files, Path(__file__)):
@@ -59,10 +59,13 @@ def compressed(content: bytes) -> bytes:
 
 
 def _bundle(work: Path) -> Path:
+    """Install and bundle the npm packages in `work`, and return the folder with the result."""
     install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"]
-    brief = ["--fetch-retries=1", "--fetch-retry-mintimeout=1000"]  # with no network, npm waits for minutes
-    if said := _complaint([*install, *brief, "--loglevel=error"], work):
-        raise NoRuntime(f"npm could not install their packages. Mend this and build again:\n{said}")
+    fail_fast = ["--fetch-retries=1", "--fetch-retry-mintimeout=1000"]  # or npm retries for minutes
+    if said := _run_for_error([*install, *fail_fast, "--loglevel=error"], work):
+        raise RuntimeUnavailable(
+            f"npm could not install the editor's packages. Fix this and build again:\n{said}"
+        )
     with (
         zipfile.ZipFile(work / "node_modules/pyodide/python_stdlib.zip") as standard,
         zipfile.ZipFile(work / "library.zip", "w") as library,
@@ -71,8 +74,8 @@ def _bundle(work: Path) -> Path:
             library.writestr(name, standard.read(name))
         for name, path in _library_files():
             library.writestr(name, path.read_bytes())
-    if said := _complaint(["node", "build.js"], work):
-        raise NoRuntime(f"site/editor/build.js failed. It needs Node.js 18 or newer.\n{said}")
+    if said := _run_for_error(["node", "build.js"], work):
+        raise RuntimeUnavailable(f"site/editor/build.js failed. It needs Node.js 18 or newer.\n{said}")
     made = work / "made"
     made.mkdir()
     shutil.copy(work / "bundled/editor.js", made)
@@ -83,7 +86,8 @@ def _bundle(work: Path) -> Path:
     return made
 
 
-def _complaint(command: list[str], work: Path) -> str:
+def _run_for_error(command: list[str], work: Path) -> str:
+    """Run a command in `work`. Return its error output if it fails, and "" if it succeeds."""
     environment = os.environ | {"NO_COLOR": "1", "NO_UPDATE_NOTIFIER": "1"}
     done = subprocess.run(
         command, cwd=work, env=environment, capture_output=True, text=True, errors="replace"

@@ -1,4 +1,4 @@
-"""Putting the editor into a draft of the site: its files, and what each page tells it."""
+"""Adds the editor's files to a draft of the site, and prepares the editor's settings for each page."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from .runtime import compressed
 PACKAGES = harness_source().parent
 # The course's own code that a page runs, beside its lab's.
 _SHARED = (
-    *("grader/*.py", "grader/oldest_python/*.py", "grader/running/*.py", "course/site/inside/*.py"),
+    *("grader/*.py", "grader/oldest_python/*.py", "grader/running/*.py", "course/site/in_browser/*.py"),
     *("course/__init__.py", "course/site/__init__.py"),
     *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "scores", "show")),
     *(f"nightrun/{name}.py" for name in ("__init__", "core/__init__", "core/process", "core/types")),
@@ -27,7 +27,7 @@ _SHARED = (
 
 @dataclass(frozen=True)
 class Editor:
-    """A page's editor. Addresses change with their content, so no browser mixes two builds."""
+    """Describes one page's editor. Its addresses contain hashes, so a browser never mixes two builds."""
 
     script: str
     licences: str
@@ -36,7 +36,7 @@ class Editor:
 
 
 def add_editors(draft: Draft, runtime: Path, labs: Sequence[Lab]) -> dict[str, Editor]:
-    """By slug, for each lab whose checks can run in a browser."""
+    """Write the editor's files, and return an Editor, by slug, for each lab that a browser can check."""
     folder = f"editor/{runtime.name}"
     for path in runtime.iterdir():
         draft.write(f"{folder}/{path.name}", path.read_bytes())
@@ -47,7 +47,7 @@ def add_editors(draft: Draft, runtime: Path, labs: Sequence[Lab]) -> dict[str, E
     }
     editors = {}
     for lab in (lab for lab in labs if not lab.needs_processes):
-        files = {name: content.decode() for name, content in (shared | dict(_own_files(lab))).items()}
+        files = {name: content.decode() for name, content in (shared | dict(_lab_sources(lab))).items()}
         course = compressed(json.dumps(files).encode())
         places = {path.stem: f"{folder}/{path.name}" for path in sorted(runtime.glob("*.bin"))}
         places["course"] = f"editor/{lab.name}-{hashlib.sha256(course).hexdigest()[:16]}.bin"
@@ -67,8 +67,8 @@ def add_editors(draft: Draft, runtime: Path, labs: Sequence[Lab]) -> dict[str, E
     return editors
 
 
-def _own_files(lab: Lab) -> Iterator[tuple[str, bytes]]:
-    """As in a checkout, but with the hollow starter in the reference answer's place."""
+def _lab_sources(lab: Lab) -> Iterator[tuple[str, bytes]]:
+    """Yield the lab's files with their paths in a clone. The starter replaces the reference answer."""
     for name, content in lab_files(lab, {lab.day: starter_cell(lab)}).items():
         supplied = lab.is_challenge and not name.startswith("core/")
         yield (f"labs/{lab.slug}/harness/{name}" if supplied else f"nightrun/{name}"), content

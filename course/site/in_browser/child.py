@@ -1,4 +1,4 @@
-"""The worker in which an answer runs. It gives the grader's `run_job` what a fork would have had."""
+"""Runs an answer in a child worker. It prepares what the grader's `run_job` expects from a forked process."""
 
 import faulthandler
 import functools
@@ -22,18 +22,18 @@ from grader.labs import find_lab
 from grader.running.channel import Channel
 from grader.running.jobs import Job
 
-from . import little_git, service, unsupported
+from . import fake_git, service, unsupported
 
 FOLDER = Path("/tmp/lab")
-_STAYS = re.compile(r"harness(\.core(\..*)?)?")
+_CORE_MODULE = re.compile(r"harness(\.core(\..*)?)?")
 
 _modules: dict[str, Any] = sys.modules
 _files: dict[str, bytes] = {}  # the lab, with its exercise hollow
 
 
 @dataclass(frozen=True)
-class _ToThePage(Channel):
-    """Nothing is signed: these marks are for practice, and the reader could change the page itself."""
+class _PageChannel(Channel):
+    """Sends results to the page. They are not signed, because points in the page are only for practice."""
 
     post: Callable[[str], None] = print
 
@@ -42,9 +42,9 @@ class _ToThePage(Channel):
 
 
 def warm_up(key: str) -> None:
-    """Import all that the lab's checks do. Each child starts from a copy of the memory that this leaves."""
+    """Import everything that the lab's checks need. Each child then starts from a copy of this memory."""
     gc.disable()
-    _modules["git"] = little_git
+    _modules["git"] = fake_git
     # The worker limits the memory, and the browser does the rest.
     _modules["resource"] = SimpleNamespace(
         RLIMIT_DATA=0, RLIMIT_FSIZE=1, RLIMIT_CORE=2, setrlimit=lambda *_: None
@@ -57,14 +57,15 @@ def warm_up(key: str) -> None:
     write_lab()
     _compile_once()
     sys.path.insert(0, str(FOLDER))
-    for name in ("checks", "harness.scenarios")[: 1 + lab.is_challenge]:
-        importlib.import_module(name)
+    importlib.import_module("checks")
+    if lab.is_challenge:
+        importlib.import_module("harness.scenarios")
     sys.path.pop(0)
     if "harness.core.target" in sys.modules:
-        service.stand_in(sys.modules["harness.core.target"])
+        service.run_in_process(sys.modules["harness.core.target"])
     # The frozen core imports no answer, so it can stay.
     for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__file__", "")).startswith(f"{FOLDER}/") and not _STAYS.fullmatch(name):
+        if str(getattr(module, "__file__", "")).startswith(f"{FOLDER}/") and not _CORE_MODULE.fullmatch(name):
             del sys.modules[name]
             vars(sys.modules["harness"]).pop(name.removeprefix("harness."), None)
     gc.freeze()
@@ -72,14 +73,14 @@ def warm_up(key: str) -> None:
 
 
 def write_lab() -> None:
-    """Each child does this again while it waits for a job, since the memory comes without the files."""
+    """Write the lab's files. Each child does this again, because the copy of the memory has no files."""
     for name, content in _files.items():
         (FOLDER / name).parent.mkdir(parents=True, exist_ok=True)
         (FOLDER / name).write_bytes(content)
 
 
 def run(encoded: str, post: Callable[[str], None], set_timer: Callable[[int, float], None]) -> NoReturn:
-    """Do one job, and leave Python. Each result goes to `post` as soon as it is known."""
+    """Run one job, and exit Python. Each result goes to `post` as soon as it is known."""
     from grader.running.child import run_job  # which needs `resource`
 
     job = Job.decode(encoded.encode())
@@ -87,22 +88,22 @@ def run(encoded: str, post: Callable[[str], None], set_timer: Callable[[int, flo
     for name, cell in cells.by_file.items():
         (FOLDER / "harness" / name).write_bytes(cell.source.encode())
     stack = os.open(os.devnull, os.O_WRONLY)
-    channel = _ToThePage(stack, post=post)
+    channel = _PageChannel(stack, post=post)
     vars(signal).update(setitimer=lambda _which, seconds, _again=0: set_timer(int(signal.SIGVTALRM), seconds))
     vars(time).update(sleep=_sleep)
-    unsupported.watch_for(cells, channel)
+    unsupported.install_hooks(cells, channel)
     run_job(job, FOLDER, channel, stack)
 
 
 def _compile_once() -> None:
-    """Bytecode on disk would not reach a child, which gets only the memory."""
+    """Cache compiled modules in memory, because a child inherits the memory but no bytecode files."""
     compiled = functools.cache(lambda source, path: compile(source, path, "exec", dont_inherit=True))
     loader: Any = SourceFileLoader
     loader.source_to_code = lambda _self, source, path, *_, **__: compiled(source, path)
 
 
 def _sleep(seconds: float) -> None:
-    """A wait in Python, so that one which never ends is stopped with its line."""
+    """Wait in a Python loop, so that the timer can stop a very long sleep and report its line."""
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         pass

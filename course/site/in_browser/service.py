@@ -1,4 +1,4 @@
-"""notekeeper without a process or a socket. Its own code still reads each request, and answers it."""
+"""Runs notekeeper without a process or a socket. notekeeper's own code still handles each request."""
 
 import contextlib
 import importlib
@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 
-def stand_in(target: ModuleType) -> None:
+def run_in_process(target: ModuleType) -> None:
     """Replace the one method of the lab's `Notekeeper` that starts the service."""
 
     def start(self: Any) -> None:
@@ -34,7 +34,7 @@ def stand_in(target: ModuleType) -> None:
 
 
 def _load(work: Path, database: Path) -> Any:
-    """The code now in `work`, as a new process would read it."""
+    """Import the service from the current code in `work`, as a new process would, and return its module."""
     for name in [name for name in sys.modules if name.partition(".")[0] == "notekeeper"]:
         del sys.modules[name]
     sys.path.insert(0, str(work))
@@ -49,7 +49,7 @@ def _load(work: Path, database: Path) -> Any:
 
 
 class _Stream(io.BytesIO):
-    """The client's end. Writing a request has the server answer it, and the answer is then there to read."""
+    """Replaces the client's socket. Writing a request calls the server, and reading returns its response."""
 
     def __init__(self, server: Any, log: io.TextIOBase) -> None:
         self._server, self._log = server, log

@@ -1,7 +1,7 @@
-"""Marking an answer in the page, with the grader's `run_checks` and the notebook's view of the result.
+"""Grades an answer in the page with the grader's `run_checks`, and formats the result as a notebook does.
 
-The answer runs in another worker, which this one cannot wait for. So `mark` is called twice: the first
-call hands out the job, and the second is told how it ended.
+The answer runs in a child worker, and this worker cannot wait for it. So the page calls `grade` twice.
+The first call returns the job to run. The second call receives the job's output and returns the result.
 """
 
 import json
@@ -19,49 +19,51 @@ from grader.running.runner import Runner
 from ...notebook import marks, scores, show
 
 ADVICE = marks.Advice(
-    hollow="The function is still hollow: write its body in place of the `raise` line.",
-    failed="Start with the first.",
+    hollow="The function has no body yet. Replace the `raise` line with your code.",
+    failed="Fix the first failure first.",
     look="",
-    play="This is the scenario `{name}`. Its replay is among your losses, further down.",
+    play="This is the scenario `{name}`. Its replay is in the list of lost scenarios, below.",
     replay="",
 )
-_SLOWER = "If your loops do end, this device may just be slow, and the installed course will tell."
+_SLOW_DEVICE = "If your code has no endless loop, this device may be too slow. Try the installed course."
 
 
-class _NotYet(Exception):
-    """Carries the job that has to be run first."""
+class _JobPending(Exception):
+    """Carries a job out of `run_checks`, so that a child worker can run it."""
 
 
-class _Elsewhere(Runner):
+class _WorkerRunner(Runner):
+    """Returns the result that a child worker produced, or raises _JobPending if there is none yet."""
+
     def __init__(self, ending: Ending | None) -> None:
         self._ending = ending
 
     def run(self, job: Job, on_check: Callable[[], None] | None = None) -> Ending:
         if self._ending is None:
-            raise _NotYet(job)
+            raise _JobPending(job)
         return self._ending
 
 
 def upgrade(key: str, source: str) -> str:
-    """Rewrite the imports of an earlier release, as the grader does when it reads a hand-in."""
+    """Rewrite the imports of an earlier release, as the grader does when it reads a submission."""
     return upgrade_imports(find_lab(key), source)
 
 
-def mark(key: str, source: str, columns: str, ended: str = "") -> str:
-    """Return JSON: either the job to run, or the marks.
+def grade(key: str, source: str, columns: str, ended: str = "") -> str:
+    """Return JSON: either the job to run, or the results of the checks.
 
     `columns` holds the scoreboard's recorded columns, and site/editor/python.js writes `ended`.
     """
-    told = json.loads(ended or "{}")
-    ending = Ending("\n".join(told["lines"]), timed_out=told["timed_out"]) if told else None
+    output = json.loads(ended or "{}")
+    ending = Ending("\n".join(output["lines"]), timed_out=output["timed_out"]) if output else None
     try:
-        report = run_checks(find_lab(key), source, runner=_Elsewhere(ending))
-    except _NotYet as pending:
+        report = run_checks(find_lab(key), source, runner=_WorkerRunner(ending))
+    except _JobPending as pending:
         job: Job = pending.args[0]
         return json.dumps({"job": job.encode()[1:].decode(), "timeout": job.timeout})
-    if ending and (reason := _unsupported(ending, told["failure"])):
+    if ending and (reason := _unsupported(ending, output["failure"])):
         return json.dumps(_unfinished(report, reason))
-    return json.dumps(_shown(report) | {"own": _own_results(report, json.loads(columns))})
+    return json.dumps(_format_report(report) | {"own": _own_results(report, json.loads(columns))})
 
 
 def _own_results(report: CheckReport, recorded: dict[str, Any]) -> dict[str, str]:
@@ -74,34 +76,35 @@ def _own_results(report: CheckReport, recorded: dict[str, Any]) -> dict[str, str
 
 
 def _unsupported(ending: Ending, failure: str) -> str:
-    """What the browser could not do, if that is why the job ended."""
+    """Return what the browser could not do, if that is why the job ended. Otherwise return ""."""
     for message in ending.messages("unsupported"):
         return str(message["message"])
     if ending.timed_out or ending.messages("finished") or ending.messages("problem"):
         return ""
-    return f"The browser's Python stopped short ({shorten(failure, 200) or 'it gave no reason'})."
+    return f"The browser's Python stopped early ({shorten(failure, 200) or 'it gave no reason'})."
 
 
 def _unfinished(report: CheckReport, reason: str) -> dict[str, Any]:
-    """The check that was under way has not failed, and nor have the ones after it."""
+    """Format a run that the browser could not finish. The remaining checks count as not run."""
     checks = tuple(
         replace(check, status=Status.NOT_RUN) if check.message == report.problem else check
         for check in report.checks
     )
     report = replace(report, checks=checks, problem=reason, cause=None)
     verdict = show.notice(
-        f"{reason}\nThat needs the installed course, and your answer may well be right. "
+        f"{reason}\nYour answer may be correct, but checking it needs the installed course. "
         "Download your notebook and check it there.\n"
-        f"{report.score} of {report.max_score} points before the checks had to stop.",
+        f"Your answer earned {report.score} of {report.max_score} points before the checks stopped.",
         "warn",
     )
-    return _shown(report) | {"verdict": verdict.html, "line": 0}
+    return _format_report(report) | {"verdict": verdict.html, "line": 0}
 
 
-def _shown(report: CheckReport) -> dict[str, Any]:
+def _format_report(report: CheckReport) -> dict[str, Any]:
+    """Return the report in the form that `show` in site/editor/editor.js expects."""
     verdict, *checks = marks.parts_of(report, ADVICE)
     if report.cause is Cause.TIMEOUT:
-        checks.insert(0, show.caption(_SLOWER))
+        checks.insert(0, show.caption(_SLOW_DEVICE))
     return {
         "verdict": verdict.html,
         "checks": show.stack(*checks).html,

@@ -1,7 +1,7 @@
-"""Stands in for GitPython and git, under the unchanged `core/git.py`.
+"""Replaces GitPython and git in the browser, so that `core/git.py` works unchanged.
 
 It knows only the commands of `init`, `commit_all`, `head`, `branch`, `is_dirty`, `log` and `show`.
-For any other it says that the installed course is needed, and never guesses what git would do.
+For any other command it says that the installed course is needed, and never guesses what git would do.
 """
 
 import hashlib
@@ -30,6 +30,8 @@ class _Commit:
 
 
 class Git:
+    """Implements the part of GitPython's `Git` that `core/git.py` uses. It stores commits as JSON files."""
+
     def __init__(self, work: Path) -> None:
         self._work = Path(work)
         self._store = self._work / ".git"
@@ -57,7 +59,7 @@ class Git:
             case ["cat-file", "blob", place] if found := re.fullmatch(r"(HEAD|[0-9a-f]{40}):(\w.*)", place):
                 return self._show(found[1], found[2])
             case _:
-                unsupported.give_up(f"runs `git {' '.join(command[:1])}` in a way that takes a real git.")
+                unsupported.end_job(f"runs `git {' '.join(command[:1])}` in a way that needs a real git.")
         return ""
 
     def _head(self) -> str:
@@ -80,7 +82,7 @@ class Git:
         files = {}
         for path in (each for top in self._work.iterdir() if top != self._store for each in _walk(top)):
             if path.is_symlink() or path.name.startswith(".git"):
-                unsupported.give_up(f"shows git the file `{path.name}`, which takes a real git.")
+                unsupported.end_job(f"uses git on the file `{path.name}`, which needs a real git.")
             files[path.relative_to(self._work).as_posix()] = path.read_bytes().decode(
                 errors="surrogateescape"
             )
@@ -112,7 +114,7 @@ def _walk(path: Path) -> Iterator[Path]:
 
 
 def _without_settings(words: list[str]) -> list[str]:
-    """The command itself, after what `core/git.py` puts in front of every one."""
+    """Return the git command without the options that `core/git.py` puts before every command."""
     words = words[words.index("git") + 1 :]
     while words[:1] == ["-c"]:
         words = words[2:]

@@ -1,4 +1,4 @@
-"""Noticing when a job asks for something that a browser lacks. That is no fault of the answer's."""
+"""Detects when a job needs something that a browser does not have. The answer is not failed for that."""
 
 import os
 import socket
@@ -23,7 +23,8 @@ _exit = os._exit
 _job: list[tuple[Cells, Channel]] = []
 
 
-def watch_for(cells: Cells, channel: Channel) -> None:
+def install_hooks(cells: Cells, channel: Channel) -> None:
+    """Make processes, threads, sockets and missing modules end the job with an explanation."""
     _job.append((cells, channel))
     for what, places in _UNSUPPORTED.items():
         for owner, name in places:
@@ -31,19 +32,23 @@ def watch_for(cells: Cells, channel: Channel) -> None:
     sys.meta_path.append(_NoSuchModule())
 
 
-def give_up(why: str) -> NoReturn:
-    """End the job on the spot, since the answer could catch an exception. `why` follows a subject."""
+def end_job(why: str) -> NoReturn:
+    """Tell the page why the job cannot continue, and exit.
+
+    It does not raise an exception, because the answer could catch that. `why` is a sentence without its
+    subject, such as "starts a thread".
+    """
     cells, channel = _job[0]
     channel.send({"kind": "unsupported", "message": f"{cells.running(sys._getframe()) or 'A check'} {why}"})
     _exit(0)
 
 
 def _refusing(why: str) -> Callable[..., NoReturn]:
-    return lambda *_, **__: give_up(why)
+    return lambda *_, **__: end_job(why)
 
 
 class _NoSuchModule:
-    """The last finder, so it is asked only for a module that no other has."""
+    """Ends the job when the lab imports a missing module. Python asks this finder after all the others."""
 
     def find_spec(self, name: str, path: object = None, *_: object) -> None:
         importer = sys._getframe(1)
@@ -51,7 +56,7 @@ class _NoSuchModule:
             ("importlib", "frozen_importlib")
         ):
             importer = importer.f_back
-        # A library may try for a module that it can do without, and a package that is here is whole.
+        # Libraries often try optional imports. A missing submodule is a real error, so it is not hidden.
         from_the_lab = importer.f_globals.get("__name__", "").startswith("harness")
         if from_the_lab and path is None and name not in OFF_LIMITS:
-            give_up(f"imports `{name}`, which the page's Python does not have. Check its spelling first.")
+            end_job(f"imports `{name}`, which the page's Python does not have. Check its spelling first.")

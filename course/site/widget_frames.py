@@ -1,4 +1,4 @@
-"""Turning a widget into frames, by moving its controls through their settings."""
+"""Records a widget as frames, by drawing it at each setting of its controls."""
 
 import contextlib
 import itertools
@@ -10,16 +10,17 @@ import ipywidgets
 from ..notebook import show
 from ..notebook.replay import EVIDENCE, step_view
 from ..notebook.results import Runs
+from .companion import NeedsRun, SiteCompanion
 from .frames import Control, Frames
-from .private import without_paths
-from .reader import NeedsRun, Reader
+from .local_paths import hide_local_paths
 
-MOST_FRAMES = 600
+MAX_FRAMES = 600
 
 Setting = Mapping[str, Any]  # a value for each of a view's keywords
 
 
 def replay(runs: Runs, mark: str = EVIDENCE) -> Frames:
+    """Return one frame for each step of each run. This replaces `lab.replay` on the site."""
     steps = {name: made for name in runs if (made := runs.events(name, "step"))}
     longest = max(map(len, steps.values()))
     controls = [
@@ -34,30 +35,31 @@ def replay(runs: Runs, mark: str = EVIDENCE) -> Frames:
     return Frames.pack("replay", controls, shown)
 
 
-class Sweeper:
-    """Stands in for `widgets.explore`. Only the opening setting and the samples may start a new run."""
+class WidgetRecorder:
+    """Replaces `widgets.explore` on the site. Only the first setting and the samples may start new runs."""
 
-    def __init__(self, reader: Reader, samples: Sequence[Setting]) -> None:
-        self._reader = reader
+    def __init__(self, companion: SiteCompanion, samples: Sequence[Setting]) -> None:
+        self._companion = companion
         self._samples = samples
         self.unused = list(samples)
 
     def __call__(self, view: Callable[..., object], **controls: Any) -> Frames:
+        """Draw `view` at every setting. If that is not possible, return a list of the settings drawn."""
         start = {name: control.value for name, control in controls.items()}
         samples = [sample for sample in self._samples if sample.keys() <= start.keys()]
         self.unused = [sample for sample in self.unused if sample not in samples]
         wanted = [start, *({**start, **sample} for sample in samples)]
         shown = {tuple(setting.values()): _html(view(**setting)) for setting in wanted}
         ranges = [_range(control) for control in controls.values()]
-        grid = list(itertools.islice(itertools.product(*ranges), MOST_FRAMES + 1))
-        self._reader.may_run = False
+        grid = list(itertools.islice(itertools.product(*ranges), MAX_FRAMES + 1))
+        self._companion.may_run = False
         try:
-            for values in grid if len(grid) <= MOST_FRAMES else ():
+            for values in grid if len(grid) <= MAX_FRAMES else ():
                 with contextlib.suppress(NeedsRun):
                     if values not in shown:
                         shown[values] = _html(view(**dict(zip(controls, values, strict=True))))
         finally:
-            self._reader.may_run = True
+            self._companion.may_run = True
         typed = any(isinstance(control, ipywidgets.Text) for control in controls.values())
         if typed or not all(values in shown for values in grid):
             names = [_describe(list(controls.values()), values) for values in shown]
@@ -68,10 +70,11 @@ class Sweeper:
 
 
 def _html(shown: object) -> str:
-    return without_paths(str(show.stack(shown).html))
+    return hide_local_paths(str(show.stack(shown).html))
 
 
 def _range(control: Any) -> list[Any]:
+    """Return all the values that an ipywidgets control can have."""
     if isinstance(control, ipywidgets.IntSlider):
         return sorted({*range(control.min, control.max + 1, control.step), control.value})
     if isinstance(control, ipywidgets.Checkbox):
@@ -91,7 +94,7 @@ def _control(control: Any) -> Control:
 
 
 def _describe(controls: Sequence[Any], values: Sequence[Any]) -> str:
-    """Every slider's value, and the switches that were flipped."""
+    """Name a setting by its controls' values. A switch is named only if it differs from its first value."""
     words = []
     for control, value in zip(controls, values, strict=True):
         if not isinstance(value, bool):

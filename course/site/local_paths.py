@@ -1,4 +1,4 @@
-"""Keeping the build machine's paths out of the pages."""
+"""Removes the build machine's paths from the pages."""
 
 import re
 import sys
@@ -6,11 +6,12 @@ from pathlib import Path
 
 from grader.labs import harness_source
 
-# Runs come from a cache that other processes fill, so a scratch folder is known by its name alone.
+# Runs come from a cache that other processes fill, so a scratch folder is recognised only by its name.
 _SCRATCH = re.compile(r"(?<![\w.</-])(?:/[\w.@+-]+)*/nightrun-(?:[a-z]+-)*[a-z0-9_]{8}(?![\w-])")
 
 
-def without_paths(text: str) -> str:
+def hide_local_paths(text: str) -> str:
+    """Replace this machine's paths in `text` with /scratch, /python, /course and ~."""
     text = _SCRATCH.sub("/scratch", text)
     places = {
         sys.executable: "/python/bin/python",
