@@ -1,4 +1,4 @@
-"""Which hosts a sandbox may reach. No package registry is named here: the user's own tools name them."""
+"""Decides which hosts a sandbox may reach. Package registries come from the user's own tools."""
 
 import contextlib
 import ipaddress
@@ -42,7 +42,7 @@ class Host:
 
     @property
     def looks_public(self) -> bool:
-        """Judge by the name alone. The proxy also looks at the addresses behind the name."""
+        """Whether the name looks like a public host. The proxy also checks its addresses."""
         with contextlib.suppress(ValueError):
             return ipaddress.ip_address(self.name).is_global
         return bool(re.search(r"\.[a-z][a-z0-9-]+$", self.name)) and not self.name.endswith(_LOCAL_ENDINGS)
@@ -78,22 +78,23 @@ def read_allow_hosts(entries: Iterable[str]) -> list[Host]:
             host = parse_host(entry)
         except ValueError:
             raise HarnessError(
-                f"`allow_hosts` holds {entry!r}. Write each host as NAME or NAME:PORT, with no https:// "
-                'and no path, such as "api.example.com" or "localhost:5432".'
+                f"`allow_hosts` contains {entry!r}, which is not valid. Write each host as NAME or "
+                'NAME:PORT, with no https:// and no path, such as "api.example.com" or "localhost:5432".'
             ) from None
         if host.is_loopback and host.port < _FIRST_FREE_PORT:
             raise HarnessError(
-                f"`allow_hosts` holds {entry!r}. For a service on this machine, give its port, "
-                'as in "localhost:5432". The port must be 1024 or higher.'
+                f"`allow_hosts` contains {entry!r}. For a service on this machine, give its port, as in "
+                '"localhost:5432". The port must be 1024 or higher.'
             )
         hosts.append(host)
     return hosts
 
 
 def service_addresses(allowed: Iterable[Host]) -> dict[str, Host]:
-    """Give each named service, such as `db.example.com:5432`, an address on the sandbox's own loopback.
+    """Give each service, such as `db.example.com:5432`, an address on the sandbox's own loopback.
 
-    A database's client knows no HTTP proxy. It looks the name up, so `hosts_file` leads it to this address.
+    A database client cannot use an HTTP proxy. It resolves the name itself, so `hosts_file` maps the name to
+    this address.
     """
     services = [host for host in allowed if host.port >= _FIRST_FREE_PORT and not host.is_loopback]
     services = [host for host in services if re.fullmatch(r"[\w.-]*[a-z][\w-]*", host.name)]
@@ -129,6 +130,7 @@ class HostRecord:
 
     @contextlib.contextmanager
     def learning(self) -> Iterator[None]:
+        """Allow public hosts inside this block, and save the new ones when the block ends."""
         before, self.is_learning = set(self.learned), True
         try:
             yield
@@ -149,12 +151,13 @@ class HostRules:
     services: Mapping[str, Host]  # from `service_addresses`
 
     def trusts(self, host: Host) -> bool:
-        """Say whether `host` is allowed wherever its name leads."""
+        """Return whether `host` is allowed, even if it resolves to a private address."""
         if any(named.covers(host) for named in self.named):
             return True
         return any(source.covers(host) for source in self.package_sources())
 
     def allows_if_public(self, host: Host) -> bool:
+        """Return whether `host` is allowed on the condition that all its addresses are public."""
         return host.looks_public and (self.record.is_learning or host in self.record.learned)
 
     def forwarded_ports(self) -> dict[str, Host]:
@@ -173,7 +176,11 @@ def _read_learned(file: Path) -> set[Host]:
     try:
         content = json.loads(file.read_bytes())
         if content["version"] > _VERSION:
-            raise HarnessError(f"{file} was written by a later nightrun. Upgrade, or delete the file.")
+            raise HarnessError(
+                f"{file} was written by a newer version of nightrun. Upgrade nightrun, or delete the file."
+            )
         return {parse_host(name) for name in content["hosts"]}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise HarnessError(f"{file} is damaged. Delete it, and the hosts will be learned again.") from error
+        raise HarnessError(
+            f"{file} is damaged. Delete it. The next run will detect the hosts that your project needs again."
+        ) from error

@@ -1,7 +1,8 @@
-"""What every API's client does alike: sort the errors, and learn which rules this server has.
+"""The base class of all API clients. It classifies errors, and learns the server's restrictions.
 
-A model's name does not tell the rules, since any model can be served under any name. A refusal does, and
-costs no tokens. So the request is adjusted and sent again at once, and stays so for the run.
+A model's name does not reveal the restrictions, because any model can be served under any name. A rejected
+request does reveal them, and costs no tokens. So the client adjusts the request, sends it again immediately,
+and makes the same adjustment for the rest of the run.
 """
 
 import re
@@ -62,7 +63,7 @@ class Server(ABC):
                 return self._ask(adjusted := self._adjusted(request))
             except Failure as failure:
                 if failure.is_bad_call:
-                    return Completion("", unfinished="held a tool call that the server could not parse")
+                    return Completion("", unfinished="contained a tool call that the server could not parse")
                 if not self._learn(failure, adjusted):
                     raise classify(
                         failure.status, failure.body, failure.headers, failure.begun, self._about_key()
@@ -72,7 +73,9 @@ class Server(ABC):
             except httpx2.RequestError as error:
                 raise self._no_answer(error) from error
             except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-                raise LostReply("The server's answer is not a model's reply. Check the base URL.") from error
+                raise LostReply(
+                    "The server's response does not look like a model's reply. Check the base URL."
+                ) from error
 
     @abstractmethod
     def _ask(self, request: Request) -> Completion:
@@ -83,7 +86,7 @@ class Server(ABC):
         return {"type": "ephemeral", "ttl": "1h"} if self._is_slow else {"type": "ephemeral"}
 
     def _from_sdk(self, error: Exception) -> Exception:
-        """Return the error to raise for an SDK's own, which wraps whatever happens on the connection."""
+        """Return the error to raise in place of an SDK's error, which wraps the real cause."""
         cause = error.__cause__
         if isinstance(cause, Failure | ModelError):
             return cause
@@ -97,9 +100,13 @@ class Server(ABC):
         endpoint = self.endpoint
         if endpoint.key:
             return f"Check the key in {endpoint.key_variable}, and its permissions."
-        return f"No key was sent to {endpoint.host}. Name the key's variable with {endpoint.key_option}."
+        return (
+            f"No key was sent to {endpoint.host}. To send a key, give the name of its variable with "
+            f"{endpoint.key_option}."
+        )
 
     def _learn(self, failure: Failure, request: Request) -> bool:
+        """Record any new restriction that `failure` reveals. Return whether to send the request again."""
         over_the_rate = OVER_THE_RATE.search(failure.text)  # the limit on the reply counts against the rate
         if failure.status not in (200, 400, 422, 500) and not over_the_rate:  # a chat template's comes as 500
             return False
@@ -112,6 +119,7 @@ class Server(ABC):
         return False
 
     def _adjusted(self, request: Request) -> Request:
+        """Return the request, changed to follow the restrictions that have been learned."""
         turns: list[Turn] = []
         for turn in request.turns:
             if turn.role == "user" and turns and turns[-1].calls and Rule.NO_USER_AFTER_TOOL in self._rules:
