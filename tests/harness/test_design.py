@@ -41,7 +41,8 @@ def test_a_real_night_loads_neither_notekeeper_nor_the_scripted_model():
 
 
 def test_the_docs_give_every_kind_of_event_with_its_keys():
-    rows = re.findall(r"(?m)^\| `([\w ]+)` \|[^|]*\|(.*)\|$", (ROOT / "docs/nightrun.md").read_text())
+    section = (ROOT / "docs/nightrun.md").read_text().partition("\n## The event log\n")[2]
+    rows = re.findall(r"(?m)^\| `([\w ]+)` \|[^|]*\|(.*)\|$", section)
     documented = {kind: set(re.findall(r"\*\*(\w+)\*\*", keys)) for kind, keys in rows}
     common = {"version", "time", "kind"}
     assert documented == {kind: each.__annotations__.keys() - common for kind, each in TYPES.items()}
