@@ -41,7 +41,11 @@ def compare(
     ] = 3,
     formats: Annotated[
         list[ToolFormat] | None,
-        typer.Option("--format", help="Run only this tool format. You can repeat this option."),
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="Run only this tool format: `native`, `xml` or `plain`. You can repeat this option.",
+        ),
     ] = None,
     max_steps: Annotated[int, typer.Option(metavar="N", help="Each run stops after this many steps.")] = 30,
     max_usd: MaxUsd = None,

@@ -23,7 +23,7 @@ def login(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="OPTION",
+            metavar="[-- AGENT_OPTIONS]",
             help="Options for the agent's own login command. Put `--` before them, as in `-- --device-auth`.",
         ),
     ] = None,

@@ -46,7 +46,9 @@ def run(
     max_usd: Annotated[float | None, typer.Option(metavar="DOLLARS", help=help_for("max_usd"))] = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", help=help_for("max_tokens"))] = None,
     step_timeout: StepTimeout = None,
-    tool_format: Annotated[ToolFormat | None, typer.Option(help=help_for("tool_format"))] = None,
+    tool_format: Annotated[
+        ToolFormat | None, typer.Option(metavar="FORMAT", help=help_for("tool_format"))
+    ] = None,
     judge: Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help=help_for("judge"))] = None,
     alert_cmd: Annotated[str | None, typer.Option("--alert", metavar="CMD", help=help_for("alert"))] = None,
     confine: Confine = None,

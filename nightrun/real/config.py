@@ -200,7 +200,7 @@ class Config(BaseModel):
     )
     alert: str = Field(
         default="",
-        description="A shell command that runs when the run stops before every feature passes. It gets the "
+        description="A shell command that runs when the run ends with features that do not pass. It gets the "
         "reason on standard input.",
     )
 
