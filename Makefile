@@ -80,7 +80,7 @@ pytest: install-dev
 environment:
 	@"$(BIN)/python" -m pip --version >/dev/null 2>&1 || { \
 		"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
-			echo "The course needs Python 3.11 or newer. Name one: make PYTHON=python3.12 start" >&2; exit 1; }; \
+			echo "The course needs Python 3.11 or newer. Choose another Python, for example: make PYTHON=python3.12 start" >&2; exit 1; }; \
 		"$(PYTHON)" -m venv "$(VENV)"; }
 
 install: environment

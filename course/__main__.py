@@ -1,4 +1,4 @@
-"""`python -m course`."""
+"""Runs the `course` command as `python -m course`."""
 
 from .cli import main
 

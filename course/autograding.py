@@ -1,4 +1,4 @@
-"""The checks as nbgrader runs them. Its kernel calls this, and runs no cell of the student's notebook."""
+"""Runs the checks for nbgrader. Its kernel calls this module, and runs no cell of the student's notebook."""
 
 from pathlib import Path
 
@@ -11,18 +11,23 @@ from nightrun.core.types import HarnessError
 
 from .notebook.marks import Marks
 
-_WAY_OUT = "To run students' notebooks without one, set SANDBOX = False in nbgrader_config.py."
+_HOW_TO_DISABLE = "To run students' notebooks without a sandbox, set SANDBOX = False in nbgrader_config.py."
 
 
 def check_in_sandbox(name: str, notebook: str, course: str, seed: int) -> Marks:
-    """Check the answer in a notebook. `name` is its lab's, and `course` is nbgrader's folder."""
+    """Check the answer in a notebook, inside a sandbox.
+
+    `name` is the lab's name, and `course` is nbgrader's course folder.
+    """
     labs = every_lab()
     lab = next((lab for lab in labs if lab.name == name), None)
     if lab is None:
-        raise HarnessError(f"{name} is not a lab of the course, so it cannot run in the sandbox. {_WAY_OUT}")
+        raise HarnessError(
+            f"{name} is not a lab of the course, so it cannot run in the sandbox. {_HOW_TO_DISABLE}"
+        )
     sandbox, why_not = find_sandbox(lab, [Path(course)])
     if sandbox is None:
-        raise HarnessError(f"Students' code runs only in a sandbox. {why_not} {_WAY_OUT}")
+        raise HarnessError(f"Students' code runs only in a sandbox. {why_not} {_HOW_TO_DISABLE}")
     choice = choose([file_entry(Path(notebook))], labs)[lab.key]
     if choice.graded is None:
         return Marks(None, choice.notes)

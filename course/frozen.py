@@ -1,4 +1,4 @@
-"""The hashes of the frozen files, in the format of `sha256sum`."""
+"""Computes and records the hashes of the frozen files, in the format of `sha256sum`."""
 
 import hashlib
 from pathlib import Path
@@ -11,7 +11,7 @@ def hashes_file(data: Path) -> Path:
 
 
 def current_hashes(source: Path) -> dict[str, str]:
-    """By path. `source` is the folder that holds the `nightrun` package."""
+    """Return the hash of each frozen file, by path. `source` is the folder that contains `nightrun`."""
     hashes = {}
     for path in sorted((source / CORE).rglob("*")):
         name = path.relative_to(source)
@@ -21,12 +21,13 @@ def current_hashes(source: Path) -> dict[str, str]:
 
 
 def recorded_hashes(data: Path) -> dict[str, str]:
+    """Return the hashes that `freeze` last recorded, by path."""
     lines = hashes_file(data).read_text(encoding="utf-8", errors="replace").splitlines()
     return {name: digest for digest, _, name in (line.partition("  ") for line in lines if line)}
 
 
 def freeze(source: Path, data: Path) -> int:
-    """Record the core as it is now, and return how many files it has."""
+    """Record the current hashes of the frozen files, and return the number of files."""
     hashes = current_hashes(source)
     lines = [f"{digest}  {name}\n" for name, digest in hashes.items()]
     hashes_file(data).write_text("".join(lines), encoding="utf-8")

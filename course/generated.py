@@ -1,4 +1,4 @@
-"""The files that are written from a lab and its lesson, committed, and checked for drift."""
+"""Builds the files that are generated from a lab and its lesson: the starter, the README and the notebook."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from .store.notebook_copy import notebook_path
 
 
 def generated_files(lab: Lab) -> dict[Path, str]:
-    """What each of the day's generated files should hold. A lab with no lesson has no notebook."""
+    """Return the text of each of the lab's generated files, by path. A lab with no lesson has no notebook."""
     readme = _challenge_readme if lab.is_challenge else _readme
     files = {lab.folder / "starter.py": starter_cell(lab), lab.folder / "README.md": readme(lab)}
     if lesson_path(lab).exists():
@@ -23,10 +23,11 @@ def generated_files(lab: Lab) -> dict[Path, str]:
 def _readme(lab: Lab) -> str:
     earlier = [other for other in all_labs() if other.day < lab.day]
     goals = "".join(f"- {goal}\n" for goal in lab.goals)
-    inherited = "".join(f"| Day {other.day} | {_listed(other)} |\n" for other in earlier)
-    carried = (
-        "\nAn exercise of an earlier day is your own answer once it has passed. "
-        "Until then the reference stands in.\n"
+    goals_section = f"\n## Goals\n\n{goals}" if goals else ""
+    inherited = "".join(f"| Day {other.day} | {_added_files(other)} |\n" for other in earlier)
+    earlier_answers = (
+        "\nFor the exercise of an earlier day, the lab uses your own answer if it has passed the checks. "
+        "Otherwise it uses the reference answer.\n"
     )
     return f"""\
 <!-- Written by `course generate` from lab.toml. Edit that file, not this one. -->
@@ -34,29 +35,29 @@ def _readme(lab: Lab) -> str:
 # Day {lab.day}: {lab.title}
 
 You write `{lab.function}` in `harness/{lab.module}`. The lesson is the notebook
-`notebooks/{lab.slug}.ipynb`, and running its answer cell saves that file.
-{f"{chr(10)}## Goals{chr(10) * 2}{goals}" if goals else ""}
-## What it inherits
+`notebooks/{lab.slug}.ipynb`. Running the answer cell saves your code in `harness/{lab.module}`.
+{goals_section}
+## Files from earlier days
 
-In a workspace, `harness/` holds a copy of these files of `nightrun/`.
+In a workspace, `harness/` contains copies of these files from `nightrun/`.
 
 | From | Files |
 |---|---|
 | The frozen core | `__init__.py`, `core/` |
-{inherited}{carried if earlier else ""}
-## What it adds
+{inherited}{earlier_answers if earlier else ""}
+## Files that this day adds
 
-{_listed(lab)}
+{_added_files(lab)}
 
 ## Commands
 
-| Command | Does |
+| Command | What it does |
 |---|---|
 | `course check {lab.day}` | Checks your answer |
-| `course run {lab.day}` | Runs the experiment, `experiment.py`, on it |
-| `course run {lab.day} --mutant {lab.headline_mutant or "NAME"}` | Runs it again with one deliberate change |
-| `course mutate {lab.day}` | Shows which check catches each such change |
-| `course hint {lab.day}` | Gives the next hint |
+| `course run {lab.day}` | Runs the experiment, `experiment.py`, on your answer |
+| `course run {lab.day} --mutant {lab.headline_mutant or "NAME"}` | Runs the experiment with a mutant |
+| `course mutate {lab.day}` | Shows which check catches each mutant (a deliberate mistake) |
+| `course hint {lab.day}` | Shows the next hint |
 """
 
 
@@ -69,20 +70,20 @@ def _challenge_readme(lab: Lab) -> str:
 # Challenge: {lab.title}
 
 After Day {lab.day}, you design {functions} in `harness/{lab.module}`. Begin with the notebook
-`notebooks/{lab.slug}.ipynb`: running its answer cell saves that file.
+`notebooks/{lab.slug}.ipynb`. Running the answer cell saves your code in `harness/{lab.module}`.
 
 ## Goals
 
 {goals}
 ## Commands
 
-| Command | Does |
+| Command | What it does |
 |---|---|
-| `course check {lab.key}` | Plays the scenarios on your answer. `NIGHTRUN_SEED=7` draws others |
+| `course check {lab.key}` | Runs your answer in the scenarios. `NIGHTRUN_SEED=7` selects different ones |
 | `course mutate {lab.key}` | Shows which check catches each naive design |
-| `course hint {lab.key}` | Gives the next hint |
+| `course hint {lab.key}` | Shows the next hint |
 """
 
 
-def _listed(lab: Lab) -> str:
-    return ", ".join(f"`{name}`" + " (the exercise)" * (name == lab.module) for name in lab.adds)
+def _added_files(lab: Lab) -> str:
+    return ", ".join(f"`{name}` (the exercise)" if name == lab.module else f"`{name}`" for name in lab.adds)

@@ -1,7 +1,7 @@
-"""The single git module, enforced from the syntax tree.
+"""Checks, from the syntax tree, that only one module uses git.
 
-This catches a slip, such as a `subprocess.run(["git", ...])` added in a hurry. It follows imports and
-plain assignments, and cannot follow a command that is put together while the program runs.
+This catches simple mistakes, such as a `subprocess.run(["git", ...])` in another module. It follows imports
+and simple assignments. It cannot detect a command that a program builds while it runs.
 """
 
 import ast
@@ -14,13 +14,13 @@ _IMPORTERS = {"importlib.import_module", "__import__"}
 _LAUNCHER = re.compile(
     r"subprocess\.\w+|os\.(system|popen|exec\w+|spawn\w+|posix_spawnp?)|asyncio\.create_subprocess_\w+|.*\.spawn"
 )
-# `git` where a shell would take it for a command: first, or after an operator.
+# Matches `git` where a shell would run it as a command: at the start, or after an operator.
 _GIT_COMMAND = re.compile(r"(^|[;&|(`\n])\s*(\w+=\S*\s+|env\s+|exec\s+)*(\S*/)?git(\s|$)")
 _WRAPPERS = re.compile(r"(\S*/)?(env|sh|bash)")
 
 
 def uses_of_git(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """The line and nature of each place where a module reaches git by itself."""
+    """Yield the line number and a description of each place where a module uses git directly."""
     imported: dict[str, str] = {}
     assigned: dict[str, list[ast.expr]] = defaultdict(list)
     for node in ast.walk(tree):
@@ -41,10 +41,12 @@ def uses_of_git(tree: ast.Module) -> Iterator[tuple[int, str]]:
         head, dot, rest = ast.unparse(call.func).partition(".")
         name = imported.get(head, head) + dot + rest
         arguments = call.args[:1] + [word.value for word in call.keywords if word.arg in ("args", "command")]
-        starts = (text for argument in arguments for text in _starts(argument, assigned, frozenset()))
-        if name in _IMPORTERS and (library := _git_library(list(starts))):
+        prefixes = (
+            text for argument in arguments for text in _command_prefixes(argument, assigned, frozenset())
+        )
+        if name in _IMPORTERS and (library := _git_library(list(prefixes))):
             yield call.lineno, f"imports {library}"
-        elif _LAUNCHER.fullmatch(name) and any(map(_GIT_COMMAND.search, starts)):
+        elif _LAUNCHER.fullmatch(name) and any(map(_GIT_COMMAND.search, prefixes)):
             yield call.lineno, "runs git"
 
 
@@ -52,14 +54,16 @@ def _git_library(modules: list[str]) -> str | None:
     return next((name for name in modules if name.partition(".")[0] in GIT_LIBRARIES), None)
 
 
-def _starts(node: ast.expr, assigned: dict[str, list[ast.expr]], seen: frozenset[str]) -> Iterator[str]:
-    """The texts with which a command, given as this expression, may begin."""
+def _command_prefixes(
+    node: ast.expr, assigned: dict[str, list[ast.expr]], seen: frozenset[str]
+) -> Iterator[str]:
+    """Yield the strings that the command in this expression may start with."""
     inner: list[ast.expr] = []
     match node:
         case ast.Constant(value=str(text)):
             yield text
         case ast.List(elts=words) | ast.Tuple(elts=words) if words:
-            wrapped = any(map(_WRAPPERS.fullmatch, _starts(words[0], assigned, seen)))
+            wrapped = any(map(_WRAPPERS.fullmatch, _command_prefixes(words[0], assigned, seen)))
             inner = words if wrapped else words[:1]
         case ast.JoinedStr(values=parts):
             inner = parts
@@ -70,11 +74,11 @@ def _starts(node: ast.expr, assigned: dict[str, list[ast.expr]], seen: frozenset
         case ast.Name() | ast.Attribute() if (name := ast.unparse(node)) not in seen:
             inner, seen = assigned.get(name, []), seen | {name}
     for expression in inner:
-        yield from _starts(expression, assigned, seen)
+        yield from _command_prefixes(expression, assigned, seen)
 
 
 def functions_without_work_directory(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """The public functions of the git module that could be called without saying where."""
+    """Yield the line and name of each public function that does not require `work: Path` first."""
     for node in tree.body:
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name.startswith("_"):
             continue

@@ -1,4 +1,4 @@
-"""Asking a model from inside a sandbox, over a Unix socket. The key and the budget stay outside."""
+"""Lets code in a sandbox call a model, over a Unix socket. The API key and the budget stay outside."""
 
 import contextlib
 import json
@@ -18,7 +18,7 @@ from nightrun.real.providers.chat import Completion, PromptTooLong, Provider, Re
 
 @dataclass(frozen=True)
 class RelayedProvider:
-    """The provider as the sandbox sees it."""
+    """The provider that code inside the sandbox uses. It sends each request to the relay's socket."""
 
     address: Path
 
@@ -34,11 +34,11 @@ class RelayedProvider:
 
 @contextlib.contextmanager
 def relaying(address: Path, provider: Provider) -> Iterator[None]:
-    """Pass the requests that arrive at `address` on to `provider`, until the block ends."""
+    """Forward each request that arrives at `address` to `provider`, until the block ends."""
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
-            # A request comes from the sandbox, so it is JSON. To unpickle it would run the sender's code.
+            # Requests use JSON because they come from the sandbox. Unpickling could run the sender's code.
             request = TypeAdapter(Request).validate_python(json.loads(self.rfile.readline()))
             answer: Completion | Exception
             try:

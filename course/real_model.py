@@ -1,7 +1,8 @@
-"""A day's experiment with a real model in place of the scripted one. It is never cached or graded.
+"""Runs a day's experiment with a real model instead of the scripted model. It is never cached or graded.
 
-The experiment's own code runs unchanged, in a sandbox that has no key and no network. Each run is handed
-another `launch`, which gives it the real model and the reference guard, on the days before the guard too.
+The experiment's own code runs unchanged, in a sandbox that has no API key and no network. Each run gets a
+replacement for `launch`. The replacement adds the real model and the reference guard, even on the days before
+the course introduces the guard.
 """
 
 import codecs
@@ -26,17 +27,22 @@ from nightrun.core.types import HarnessError
 from nightrun.loop.printable import printable
 from nightrun.tools.keys import Keys
 
-CHARGES = "Each step is a request that you may be charged for."
-UNCONFINED = "With --no-confine, the model's commands and the code that it writes run with your rights."
-# Other runs may bring a model or a process of their own, and would quietly use the scripted model.
+COST_WARNING = "Each step is a request that you may be charged for."
+NO_SANDBOX_WARNING = (
+    "With --no-confine, the model's commands and the code that it writes run without a sandbox, with all "
+    "of your permissions."
+)
+# Only these runs are made. Other runs may start their own model or process, and so use the scripted model.
 RUNS = ("baseline", "without", "with")
 _RESULT = "result.json"
 _RELAY = "model.sock"
-_LONGEST = 7 * 24 * 3600  # seconds. The budget of steps ends a run long before that
+_TIMEOUT = 7 * 24 * 3600  # seconds. The step limit ends a run long before this timeout
 
 
 @dataclass(frozen=True)
 class RealModel:
+    """The options that select a real model and limit its use."""
+
     model: str
     base_url: str | None
     tool_format: str | None
@@ -48,6 +54,7 @@ class RealModel:
 def run_on_real_model(
     lab: Lab, answers: Mapping[int, str], choice: RealModel, confine: bool = True
 ) -> dict[str, RunResult]:
+    """Run the lab's experiment in a child process with a real model, and return the runs by name."""
     from nightrun.morning.timeline import dollars
     from nightrun.real.config import read_config
     from nightrun.real.models.budget import Budget
@@ -75,17 +82,19 @@ def run_on_real_model(
         packages = [harness_source().with_name(name) for name in ("nightrun", "grader", "course")]
         packages += [Path(name) for name in sys.path if name and any(Path(name).glob("*.dist-info"))]
         runner = sandbox.runner(folder, MODEL, readable=packages)
-        # The address can hold a login, and only this side needs it.
+        # The server's address can contain a password, so it is not passed into the sandbox.
         inner = json.dumps(asdict(replace(choice, base_url=None)))
         command = shlex.join([sys.executable, "-P", "-B", "-m", __name__, str(folder), inner])
         with relaying(folder / _RELAY, Metered(provider, keys, budget)), ExitStack() as lifetime:
-            runner.job(lifetime).run(command, _LONGEST, watcher=_copy_to_terminal())
+            runner.job(lifetime).run(command, _TIMEOUT, watcher=_copy_to_terminal())
         if budget.used_up:
-            print(f"{budget.used_up} The runs were cut short, so do not compare them.", file=sys.stderr)
+            print(f"{budget.used_up} The runs stopped early, so do not compare them.", file=sys.stderr)
         elif budget.usd:
             print(f"The runs cost {dollars(budget.usd)}.", file=sys.stderr)
         if not (folder / _RESULT).exists():
-            raise HarnessError(f"The experiment broke off. Try `course check {lab.day}` on your answer.")
+            raise HarnessError(
+                f"The experiment stopped unexpectedly. Test your answer with `course check {lab.day}`."
+            )
         result = json.loads((folder / _RESULT).read_bytes())
     if "problem" in result:
         raise HarnessError(printable(result["problem"]))
@@ -95,7 +104,7 @@ def run_on_real_model(
 def _copy_to_terminal() -> Callable[[bytes], None]:
     """Return a watcher that copies the experiment's output to standard error, without control codes.
 
-    What an answer prints must stay out of --json.
+    Standard output is not used, because it must contain only JSON when --json is given.
     """
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
@@ -106,6 +115,7 @@ def _copy_to_terminal() -> Callable[[bytes], None]:
 
 
 def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
+    """Make the experiment's runs, and return their summaries and events. This runs in the child process."""
     from nightrun.core.types import Stop
     from nightrun.disk.events import read_events
     from nightrun.mechanisms import guard
@@ -125,7 +135,7 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
         importlib.import_module("harness.launch").launch,
     )
 
-    def launch_for_real(run: Any) -> Any:
+    def launch_with_real_model(run: Any) -> Any:
         toolbox = {name: tool for name, tool in TOOLBOX.items() if name in (*run.slots.tools, "finish")}
         adapter = Adapter(run, provider, config, Meter(run, config, keys), toolbox)
 
@@ -134,13 +144,13 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
                 return adapter(context)
             except GaveUp as fault:
                 raise HarnessError(fault.reason) from fault
-            except Stop as stop:  # the lab's copy of the harness knows only its own Stop
+            except Stop as stop:  # the lab's copy of the harness catches only its own Stop class
                 raise types.Stop(types.Outcome(stop.outcome), stop.reason) from stop
 
         run.model, run.sleep = ask, time.sleep
         run.slots = replace(run.slots, guard=guard.refuse)
         run.settings = replace(run.settings, max_steps=min(run.settings.max_steps, config.max_steps))
-        run.log.listeners.append(_tell)
+        run.log.listeners.append(_print_event)
         return launch(run)
 
     experiment, runs = importlib.import_module("experiment"), {}
@@ -151,13 +161,16 @@ def _experiment(folder: Path, choice: RealModel) -> dict[str, Any]:
             )
         print(f"Running {name} on {config.model}", file=sys.stderr)
         (home := folder / f"run-{name}").mkdir()
-        audit = experiment.RUNS[name](home, launch=launch_for_real)
+        audit = experiment.RUNS[name](home, launch=launch_with_real_model)
         runs[name] = {"summary": audit.to_json(), "events": read_events(home)}
     return runs
 
 
-def _tell(event: dict[str, Any]) -> None:
-    """A real run is slow, so each step gets a line. The process is in the background, and draws no bar."""
+def _print_event(event: dict[str, Any]) -> None:
+    """Print one line for a step or a fault.
+
+    A real run is slow, and the child process cannot draw a progress bar because it is in the background.
+    """
     from nightrun.commands.terminal import one_line
 
     if event["kind"] == "step":
@@ -165,7 +178,7 @@ def _tell(event: dict[str, Any]) -> None:
             one_line(f"step {event['number']}: {event['feature']} {event['observation']}", 110),
             file=sys.stderr,
         )
-    elif event["kind"] == "fault" and event["error"] != "FatalError":  # that one ends the command
+    elif event["kind"] == "fault" and event["error"] != "FatalError":  # a fatal error is printed at the end
         print(one_line(event["reason"]), file=sys.stderr)
 
 

@@ -1,1 +1,1 @@
-"""One module for each command of `course`, and what they share: arguments and the terminal."""
+"""One module for each `course` command, and the shared code for arguments and terminal output."""

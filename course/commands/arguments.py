@@ -1,4 +1,4 @@
-"""The arguments that several commands take, and finding the workspace that they act on."""
+"""Arguments that several commands share, and functions that find the workspace and the answer."""
 
 import os
 from pathlib import Path
@@ -17,34 +17,52 @@ Day = Annotated[int, typer.Argument(metavar="DAY", help="The day's number.", sho
 DayOrChallenge = Annotated[
     str, typer.Argument(metavar="DAY", help="A day's number, or a challenge's name.", show_default=False)
 ]
-Reference = Annotated[bool, typer.Option("--reference", help="Use the reference answer. Needs no workspace.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="With --model: the server.")]
+Reference = Annotated[
+    bool, typer.Option("--reference", help="Use the course's reference answer instead of yours.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="The address of the model's server. Requires --model.")
+]
 KeyEnv = Annotated[
-    str | None, typer.Option(metavar="NAME", help="With --model: the variable that holds the server's key.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The environment variable that contains the API key. Requires --model."
+    ),
 ]
 MaxUsd = Annotated[
-    float | None, typer.Option(metavar="DOLLARS", help="With --model: the most to spend. Default: 20.")
+    float | None,
+    typer.Option(metavar="DOLLARS", help="The spending limit, in US dollars. Requires --model. Default: 20."),
 ]
 
 
-def current_workspace(otherwise: str = "") -> Workspace:
-    """The workspace around the current folder. `otherwise` tells how the command can do without one."""
+def current_workspace(alternative: str = "") -> Workspace:
+    """Return the workspace that contains the current folder, or raise an error.
+
+    `alternative` is added to the error message. It says how to use the command without a workspace.
+    """
     if workspace := Workspace.find(Path.cwd()):
         return workspace
     below = Workspace.find(Path("workspace"))
-    advice = "Run `cd workspace` first" if below else "Go into yours, or make one with `course init DIR`"
-    raise HarnessError(f"{Path.cwd()} is not inside a workspace. {advice}. {otherwise}".rstrip())
+    advice = (
+        "Run `cd workspace` first"
+        if below
+        else "Go into your workspace, or create one with `course init DIR`"
+    )
+    raise HarnessError(f"{Path.cwd()} is not inside a workspace. {advice}. {alternative}".rstrip())
 
 
 def stored_answer(workspace: Workspace, lab: Lab) -> str:
-    """The current answer, which is in the lab's file. Says so if the saved notebook holds a different one."""
+    """Return the current answer from the answer file. Warn if the saved notebook has a different answer."""
     source = workspace.answer(lab)
     history, cell = workspace.work(lab).answer, workspace.saved_cell(lab)
     if (number := history.number_of(cell)) and not same_text(cell, source):
         used, other = (
             os.path.relpath(path) for path in (workspace.answer_file(lab), workspace.notebook(lab))
         )
-        advice = f"To use that one, run its cell, or `course history {lab.key} --restore {number}`."
-        notify([f"Using the answer in {used}. The one saved in {other} differs. {advice}"])
+        advice = (
+            f"To use the notebook's answer, run the answer cell, or run `course history {lab.key} --restore "
+            f"{number}`."
+        )
+        notify([f"Using the answer in {used}. The answer saved in {other} is different. {advice}"])
     return source

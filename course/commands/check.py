@@ -17,27 +17,31 @@ from nightrun.core.types import HarnessError
 
 from ..workspace import Workspace
 from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
-from .terminal import count, mark, notify, out, print_json, working
+from .terminal import count, notify, out, print_json, print_status, working
 
-EXPLAINED = 3  # one mistake often fails many checks, and the first few say enough
-_GOOD = {Status.PASSED: True, Status.FAILED: False, Status.NOT_RUN: None}
+MAX_EXPLAINED = 3  # one mistake often fails many checks, so only the first failures are explained
+_IS_GOOD = {Status.PASSED: True, Status.FAILED: False, Status.NOT_RUN: None}
 
 
 def command(
     day: DayOrChallenge,
     answer: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Check this .py or .ipynb file. Needs no workspace.")
+        Path | None, typer.Option(metavar="FILE", help="Check the answer in this .py or .ipynb file.")
     ] = None,
     reference: Reference = False,
     as_json: AsJson = False,
     only: Annotated[
-        int | None, typer.Option(metavar="N", help="Run the Nth check alone, and show all that it printed.")
+        int | None,
+        typer.Option(metavar="N", help="Run only check number N, and show what your answer printed."),
     ] = None,
 ) -> None:
-    """Run the day's checks on your answer. Exits 0 if it passed, 1 if it failed, 2 if it could not check."""
+    """Run the day's checks on your answer.
+
+    The exit code is 0 if the answer passed, 1 if it failed, and 2 if it could not be checked.
+    """
     lab = find_lab(day)
     if answer and reference:
-        raise HarnessError("--answer and --reference each name an answer to check. Give one of them.")
+        raise HarnessError("You cannot use --answer and --reference together. Give one of them.")
     workspace = None
     if answer:
         report = _check_file(lab, answer, only)
@@ -56,9 +60,11 @@ def command(
         answer_flag = f" --answer {shlex.quote(str(answer))}" if answer else ""
         _show(report, in_workspace=workspace is not None, only=only, answer_flag=answer_flag)
         if workspace and only is None and not report.passed:
-            _show_way_on(workspace, lab, report)
+            _show_advice(workspace, lab, report)
     passed = report.passed if only is None else report.checks[only - 1].status is Status.PASSED
-    raise typer.Exit(2 if report.problem else 0 if passed else 1)
+    if report.problem:
+        raise typer.Exit(2)
+    raise typer.Exit(0 if passed else 1)
 
 
 def _check(lab: Lab, source: str, only: int | None) -> CheckReport:
@@ -67,6 +73,7 @@ def _check(lab: Lab, source: str, only: int | None) -> CheckReport:
 
 
 def _check_file(lab: Lab, path: Path, only: int | None) -> CheckReport:
+    """Check the answer in a file. If the file has no usable answer, the report says why."""
     try:
         source = read_answer(lab, path)
     except AnswerError as error:
@@ -76,28 +83,33 @@ def _check_file(lab: Lab, path: Path, only: int | None) -> CheckReport:
 
 
 def _show(report: CheckReport, in_workspace: bool, only: int | None, answer_flag: str) -> None:
+    """Print each check's result, and then the score."""
     score = f"{label_of(report.day)}: {report.score} of {report.max_score} points"
     if report.hollow:
         out.print(f"`{find_lab(report.day).function}` is still hollow.")
         out.print(f"{score}.", style="bold")
         return
-    said = {report.problem}
+    shown_messages = {report.problem}
     unexplained = 0
     for number, check in enumerate(report.checks, 1):
         if check.status is Status.NOT_RUN:
             continue
-        new = bool(check.message) and check.message not in said
-        explain = new and len(said) <= EXPLAINED
-        unexplained += new and not explain
-        mark(_GOOD[check.status], check.name, check.message if explain else "")
+        new = bool(check.message) and check.message not in shown_messages
+        explain = new and len(shown_messages) <= MAX_EXPLAINED
+        if new and not explain:
+            unexplained += 1
+        print_status(_IS_GOOD[check.status], check.name, check.message if explain else "")
         if explain:
-            said.add(check.message)
+            shown_messages.add(check.message)
         if explain or only or check.message == report.problem:
             _show_printed(check.output, "During this check")
             if check.status is Status.FAILED and not only:
                 out.print(f"  {_next_step(report, number, answer_flag)}", style="dim")
     if unexplained:
-        out.print(f"\nFix those first. --json explains the other {count(unexplained, 'failure')} too.")
+        out.print(
+            "\nFix the explained failures first. "
+            f"Add --json to see the other {count(unexplained, 'failure')} explained too."
+        )
     if not only and not any(check.status is Status.FAILED for check in report.checks):
         _show_printed(report.output, "At the start")
 
@@ -107,20 +119,20 @@ def _show(report: CheckReport, in_workspace: bool, only: int | None, answer_flag
         if not only:
             out.print(f"{score}; {count(not_run, 'check')} could not run.", style="bold")
     elif only:
-        out.print(f"\nOnly check {only} was run, so your progress is as it was.", style="bold")
+        out.print(f"\nOnly check {only} was run, so your progress has not changed.", style="bold")
     elif report.passed:
         out.print(f"\n{score}, passed.", style="bold green", end=" " if in_workspace else "\n")
         if in_workspace and isinstance(report.day, str):
-            out.print(f"See what the naive designs lose with `course mutate {report.day}`.")
+            out.print(f"To see where the naive designs fail, run `course mutate {report.day}`.")
         elif in_workspace:
-            out.print(f"See it work with `course run {report.day}`.")
+            out.print(f"To see your answer in the experiment, run `course run {report.day}`.")
     else:
-        hint = f" Stuck? `course hint {report.day}`" if in_workspace else ""
+        hint = f" For a hint, run `course hint {report.day}`." if in_workspace else ""
         out.print(f"\n{score}.{hint}", style="bold")
 
 
-def _show_way_on(workspace: Workspace, lab: Lab, report: CheckReport) -> None:
-    """After a failure, say where to write a hollow function, and what became of an earlier pass."""
+def _show_advice(workspace: Workspace, lab: Lab, report: CheckReport) -> None:
+    """After a failure, say where to write a hollow function, and mention any version that passed earlier."""
     history = workspace.work(lab).answer
     if report.hollow:
         file = os.path.relpath(workspace.answer_file(lab))
@@ -128,10 +140,10 @@ def _show_way_on(workspace: Workspace, lab: Lab, report: CheckReport) -> None:
     if history.passed is None:
         return
     if history.passed == history.current:
-        out.print("This answer passed an earlier run of the checks, and that pass stays.")
+        out.print("This answer passed the checks earlier, and it still counts as passed.")
     else:
         go_back = f"course history {lab.key} --restore {history.passed}"
-        out.print(f"Version {history.passed} of your answer passed. `{go_back}` goes back to it.")
+        out.print(f"Version {history.passed} of your answer passed. To restore it, run `{go_back}`.")
 
 
 def _show_printed(text: str, when: str) -> None:
@@ -142,5 +154,7 @@ def _show_printed(text: str, when: str) -> None:
 def _next_step(report: CheckReport, number: int, answer_flag: str) -> str:
     """Return the command that shows more about a failed check. `answer_flag` repeats any --answer."""
     if lost := report.lost(report.checks[number - 1]):
-        return f"To see how you lost: `course play {report.day} {shlex.quote(lost[0].name)}{answer_flag}`."
-    return f"To look into it: `course check {report.day} --only {number}{answer_flag}`."
+        return (
+            f"To replay a lost scenario: `course play {report.day} {shlex.quote(lost[0].name)}{answer_flag}`."
+        )
+    return f"To run only this check: `course check {report.day} --only {number}{answer_flag}`."

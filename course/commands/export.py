@@ -14,10 +14,15 @@ from .arguments import current_workspace
 from .terminal import count, out
 
 
-def command(file: Annotated[Path, typer.Argument(metavar="FILE", help="For example, my-work.json.")]) -> None:
-    """Write all of your work to one file, for `course import` or the site's "Load my work".
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The work file to write, such as my-work.json.")
+    ],
+) -> None:
+    """Write all of your work to one file.
 
-    It replaces an existing file only if that is an earlier export, whose every version is in this one.
+    You can load the file with `course import`, or with "Load my work" on the website. An existing file is
+    replaced only if it is a work file and this workspace already has all the work in it.
     """
     labs = current_workspace().all_work()
     if file.exists() and file.stat().st_size:
@@ -28,6 +33,7 @@ def command(file: Annotated[Path, typer.Argument(metavar="FILE", help="For examp
 
 
 def _require_replaceable(file: Path, labs: dict[str, LabWork]) -> None:
+    """Raise an error if overwriting the file could lose anything."""
     if not is_work_file(file):
         raise HarnessError(
             f"{file} exists, and is not a work file. Nothing was written. Choose another name."
@@ -35,6 +41,6 @@ def _require_replaceable(file: Path, labs: dict[str, LabWork]) -> None:
     for slug, theirs in read_work_file(file).items():
         if not labs.get(slug, LabWork()).includes(theirs):
             raise HarnessError(
-                f"{file} holds work that this workspace does not have. Nothing was written. "
-                "Choose another name, or add that work first with `course import`."
+                f"{file} contains work that this workspace does not have. Nothing was written. "
+                "Choose another name, or first import that work with `course import`."
             )

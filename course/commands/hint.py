@@ -7,11 +7,14 @@ from .terminal import out
 
 
 def command(day: DayOrChallenge) -> None:
-    """Show the day's next hint, below those that you have seen. Each gives away more than the last."""
+    """Show the next hint, below the hints that you have already seen.
+
+    Each hint reveals more of the answer than the previous hint.
+    """
     lab = find_lab(day)
     hint = current_workspace().next_hint(lab)
     if hint is None:
-        out.print(f"{lab.label} has no hints. `course check {day}` says what it expected.")
+        out.print(f"{lab.label} has no hints. Run `course check {day}` to see what the checks expect.")
         return
     for number, text in enumerate(lab.hints[: hint.number - 1], start=1):
         out.print(f"Hint {number} of {hint.total}: {text}\n", style="dim")

@@ -17,17 +17,21 @@ from .terminal import count, notify, out
 
 def command(
     day: DayOrChallenge,
-    restore: Annotated[int | None, typer.Option(metavar="N", help="Make version N the current one.")] = None,
+    restore: Annotated[
+        int | None, typer.Option(metavar="N", help="Make version N your current answer.")
+    ] = None,
     show: Annotated[int | None, typer.Option(metavar="N", help="Print version N.")] = None,
-    written: Annotated[bool, typer.Option("--written", help="The written answer, not the code.")] = False,
+    written: Annotated[
+        bool, typer.Option("--written", help="Use the history of your written answer instead of your code.")
+    ] = False,
 ) -> None:
-    """List every version of your answer that was run, saved or imported. None is ever removed."""
+    """List every version of your answer that you ran, saved or imported. Versions are never removed."""
     lab, workspace = find_lab(day), current_workspace()
     if restore is not None and show is not None:
-        raise HarnessError("--restore and --show each name a version. Give one of them.")
+        raise HarnessError("You cannot use --restore and --show together. Give one of them.")
     if restore is not None:
         notify(workspace.restore(lab, restore, written=written))
-        out.print(f"Version {restore} is now your {_subject(lab, written)}. The others are kept.")
+        out.print(f"Version {restore} is now your {_subject(lab, written)}. The other versions are kept.")
         return
     work = workspace.work(lab)
     history = work.explanation if written else work.answer
@@ -39,8 +43,11 @@ def command(
             f"Your {_subject(lab, written)} has {count(len(history.versions), 'version')}.", style="bold"
         )
         out.print(_table(history))
-        again = f"course history {lab.key} --written" if written else f"course history {lab.key}"
-        out.print(f"`{again} --show N` prints one, and `{again} --restore N` makes it current.")
+        base_command = f"course history {lab.key} --written" if written else f"course history {lab.key}"
+        out.print(
+            f"`{base_command} --show N` prints version N. "
+            f"`{base_command} --restore N` makes it your current answer."
+        )
     else:
         out.print(f"Your {_subject(lab, written)} has no versions yet.")
     if work.explanation.versions and not written:
@@ -53,19 +60,19 @@ def _subject(lab: Lab, written: bool) -> str:
 
 
 def _table(history: History) -> Table:
-    table = Table("N", "State", "First seen", "How", "Lines", box=None, pad_edge=False)
+    table = Table("N", "State", "First seen", "Origin", "Lines", box=None, pad_edge=False)
     before = None
     for number, version in enumerate(history.versions, 1):
         state = ", ".join(history.labels(number))
         lines = version.text.splitlines()
-        size = str(len(lines)) if before is None else f"{len(lines)} ({_change(before, lines)})"
+        size = str(len(lines)) if before is None else f"{len(lines)} ({_line_changes(before, lines)})"
         style = "bold" if number == history.current else None
         table.add_row(str(number), state, version.local_time, version.origin_in_words, size, style=style)
         before = lines
     return table
 
 
-def _change(before: list[str], after: list[str]) -> str:
+def _line_changes(before: list[str], after: list[str]) -> str:
     """Return how many lines were added and removed, as in "+2 -1"."""
     same = sum(block.size for block in difflib.SequenceMatcher(None, before, after).get_matching_blocks())
     return f"+{len(after) - same} -{len(before) - same}"

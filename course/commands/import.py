@@ -16,12 +16,17 @@ from .terminal import count, notify, out, working
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A work file, or a notebook of the course.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A work file, a notebook of the course, or a .py file with an answer."
+        ),
+    ],
 ) -> None:
-    """Add the work in a file to your history. It takes what `course export` or "Save my work" wrote.
+    """Add the work in a file to your history. All your existing versions are kept.
 
-    Nothing of yours is replaced. An answer that the file says has passed is run against the checks here,
-    so import only a file whose code you would run.
+    The file can come from `course export`, or from "Save my work" on the website. If the file says that an
+    answer passed, this command runs the checks on that answer. So import only files that you trust.
     """
     workspace, incoming = current_workspace(), read_work_file(file)
     for lab in every_lab():
@@ -30,42 +35,52 @@ def command(
     for slug, work in incoming.items():
         workspace.merge(slug, work)
         out.print(f"{slug}: this course has no such lab. The work is kept for your next export.")
-    out.print(f"Imported {file}. `course status` shows where you are.", style="bold")
+    out.print(f"Imported {file}. `course status` shows your progress.", style="bold")
 
 
-def _import_lab(workspace: Workspace, lab: Lab, theirs: LabWork) -> None:
+def _import_lab(workspace: Workspace, lab: Lab, imported: LabWork) -> None:
+    """Merge one lab's imported work into the workspace, and print what changed."""
     before = workspace.work(lab)
-    notices = workspace.merge(lab.slug, theirs)
+    notices = workspace.merge(lab.slug, imported)
     after = workspace.work(lab)
-    if theirs.answer.versions:
-        outcome = _outcome(before.answer, after.answer, theirs.answer, f"course history {lab.key}")
+    if imported.answer.versions:
+        outcome = _describe_merge(before.answer, after.answer, imported.answer, f"course history {lab.key}")
         out.print(f"{lab.label}: {outcome}")
-    if theirs.explanation.versions:
-        listing = f"course history {lab.key} --written"
-        outcome = _outcome(before.explanation, after.explanation, theirs.explanation, listing)
+    if imported.explanation.versions:
+        history_command = f"course history {lab.key} --written"
+        outcome = _describe_merge(
+            before.explanation, after.explanation, imported.explanation, history_command
+        )
         out.print(f"{lab.label}, written answer: {outcome}")
-    claimed = after.answer.number_of(theirs.answer.passed_text)
+    claimed = after.answer.number_of(imported.answer.passed_text)
     if claimed not in (None, after.answer.passed) and (
         not after.answer.passed or claimed == after.answer.current
     ):
         assert claimed
-        _check_claim(workspace, lab, claimed, after.answer.versions[claimed - 1].text)
+        _recheck_imported_pass(workspace, lab, claimed, after.answer.versions[claimed - 1].text)
     notify(notices)
 
 
-def _outcome(before: History, after: History, theirs: History, listing: str) -> str:
+def _describe_merge(before: History, after: History, imported: History, history_command: str) -> str:
+    """Return a message that says how many versions were added, and which version is current."""
     added = len(after.versions) - len(before.versions)
-    news = f"{count(added, 'new version')}." if added else "nothing new."
-    number = after.number_of(theirs.current_text)
+    summary = f"{count(added, 'new version')}." if added else "nothing new."
+    number = after.number_of(imported.current_text)
     if number is None:
-        return news
+        return summary
     if number == after.current:
-        return f"{news} Version {number} is current."
-    return f"{news} Yours stays current. To use the file's, run `{listing} --restore {number}`."
+        return f"{summary} Version {number} is current."
+    return (
+        f"{summary} Your current answer has not changed. "
+        f"To use the file's answer, run `{history_command} --restore {number}`."
+    )
 
 
-def _check_claim(workspace: Workspace, lab: Lab, number: int, source: str) -> None:
-    """Record the file's pass if it holds here. The later days run on it, and the file may be of any age."""
+def _recheck_imported_pass(workspace: Workspace, lab: Lab, number: int, source: str) -> None:
+    """Run the checks on a version that the file says has passed, and record the pass if it passes here.
+
+    The later days depend on a passed answer, and the file may come from an older course.
+    """
     with working(f"Checking {lab.label}", len(list_checks(lab))) as advance:
         report = run_checks(lab, source, chosen_seed(), on_progress=advance)
     if report.passed:

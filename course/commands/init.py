@@ -13,10 +13,18 @@ from ..workspace import Workspace
 from .terminal import count, out
 
 
-def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The workspace's folder.")]) -> None:
-    """Make a workspace with every day's notebook and lab.
+def command(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="The folder of the workspace. It is created if it does not exist."
+        ),
+    ],
+) -> None:
+    """Create a workspace with the notebook and the lab of every day and challenge.
 
-    Run again, it keeps all of your work, restores changed frozen files and brings in a newer course.
+    In an existing workspace, this command keeps all of your work. It restores any frozen files that you
+    changed, and updates the workspace to the installed version of the course.
     """
     workspace = Workspace(folder.resolve())
     existed = (workspace.root / FOLDER).is_dir()
@@ -26,5 +34,5 @@ def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The work
         out.print(f"{workspace.root} is up to date, and your work is kept.")
     else:
         days, challenges = count(len(all_labs()), "day"), count(len(all_challenges()), "challenge")
-        out.print(f"Made a workspace of {days} in {workspace.root}, with {challenges}.")
+        out.print(f"Created a workspace in {workspace.root}, with {days} and {challenges}.")
     out.print(f"Open it with: course start {shlex.quote(str(folder))}")

@@ -18,18 +18,21 @@ from nightrun.tools.keys import Keys
 
 from ..measure.experiments import EXPERIMENTS, find_experiment
 from ..measure.results import Result, Results, recorded, recorded_setup, tally
-from ..measure.running import Asker, count_requests, measure, open_run
+from ..measure.running import ModelClient, count_requests, measure, open_run
 from ..workspace import Workspace
 from .arguments import AsJson, BaseUrl, KeyEnv, MaxUsd
 from .terminal import count, err, out, print_json, working
 
-RUNS = 30
+DEFAULT_RUNS = 30
 FOLDER = "measurements"
 
 
 def command(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help=f"One experiment: {', '.join(EXPERIMENTS)}.")
+        str | None,
+        typer.Argument(
+            metavar="[NAME]", help=f"The experiment: {', '.join(EXPERIMENTS)}. Default: all five."
+        ),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="PROVIDER:NAME", help="Repeat the experiments on this model.")
@@ -40,7 +43,11 @@ def command(
     runs: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, max=1000, help=f"With --model: trials in each arm. Default: {RUNS}."
+            metavar="N",
+            min=1,
+            max=1000,
+            help="The number of trials for each version of the context. Requires --model. Default: "
+            f"{DEFAULT_RUNS}.",
         ),
     ] = None,
     as_json: AsJson = False,
@@ -58,25 +65,26 @@ def command(
     by_model = {}
     if model is not None:
         config = check_config({}, model=model, base_url=base_url, key_env=key_env, max_usd=max_usd)
-        by_model[model] = _measure(names, config, runs or RUNS)
+        by_model[model] = _measure(names, config, runs or DEFAULT_RUNS)
     if model is None or not as_json:
         by_model[f"{recorded_setup()['model']} (recorded)"] = recorded()
     if as_json:
         (results,) = by_model.values()
-        experiments = {each: {arm: _figures(found) for arm, found in results[each].items()} for each in names}
+        experiments = {each: {arm: _to_json(found) for arm, found in results[each].items()} for each in names}
         print_json({"model": model or recorded_setup()["model"], "experiments": experiments})
         return
     for each in names:
         _show(each, by_model)
-    out.print("In brackets: the 95% Wilson interval. One small model is not all models.")
+    out.print("The brackets show the 95% Wilson interval. Other models may behave differently.")
     if model is None:
         out.print("To repeat this on your own model, add --model PROVIDER:NAME.")
 
 
 def _measure(names: Sequence[str], config: Config, runs: int) -> Results:
+    """Run the named experiments on the configured model, reusing any saved replies."""
     model, budget = config.model, Budget(config)
     provider = connect(model, config.base_url, config.key_env)
-    ask = Asker(Metered(provider, Keys(), budget))
+    ask = ModelClient(Metered(provider, Keys(), budget))
     if notice := price_notice(provider, budget):
         err.print(notice, style="yellow")
     workspace = Workspace.find(Path.cwd())
@@ -94,11 +102,13 @@ def _measure(names: Sequence[str], config: Config, runs: int) -> Results:
     if budget.usd:
         err.print(f"The requests cost {dollars(budget.usd)}.")
     if unfinished := sum(bool(trial.reply.unfinished) for trial in trials):
-        err.print(f"Replies that were not whole: {unfinished}. Each was judged as it came.", style="yellow")
+        err.print(
+            f"Incomplete replies: {unfinished}. For each, the part that arrived was judged.", style="yellow"
+        )
     return tally(trials)
 
 
-def _figures(result: Result) -> dict[str, float]:
+def _to_json(result: Result) -> dict[str, float]:
     return {"successes": result.successes, "trials": result.trials, "low": result.low, "high": result.high}
 
 

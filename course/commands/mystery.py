@@ -18,7 +18,7 @@ from ..mystery.cases import Fault
 from ..mystery.drawing import Mystery, Solution, draw, solve
 from ..mystery.nights import Night
 from ..mystery.page import render_page
-from .terminal import mark, out, working
+from .terminal import out, print_status, working
 
 PAGE_FILE, MORNING_FILE = "mystery.html", "morning.txt"
 WIDTH = 100
@@ -26,38 +26,55 @@ WIDTH = 100
 
 def command(
     day: Annotated[
-        int | None, typer.Argument(metavar="[DAY]", help="The day's number. Without it, the last day.")
+        int | None, typer.Argument(metavar="[DAY]", help="The day's number. Default: the last day.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Draw another night than the lesson's.")
+        int | None,
+        typer.Option(
+            metavar="N", help="The number that selects the mystery. Default: 0, the mystery in the lesson."
+        ),
     ] = None,
-    repair: Annotated[str | None, typer.Option(metavar="LETTER", help="Run the night again with it.")] = None,
+    repair: Annotated[
+        str | None,
+        typer.Option(metavar="LETTER", help="Run the night again with this repair, and compare the results."),
+    ] = None,
     step: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The first step that went wrong.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Your answer for the first step that went wrong. Requires --cause and --repair.",
+        ),
     ] = None,
-    cause: Annotated[str | None, typer.Option(metavar="LETTER", help="Its cause.")] = None,
+    cause: Annotated[
+        str | None,
+        typer.Option(metavar="LETTER", help="Your answer for the cause. Requires --step and --repair."),
+    ] = None,
 ) -> None:
-    """Write a mystery night's log, and a page to read it in, into a folder under mysteries/.
+    """Create a mystery night: a short run with one hidden fault for you to find.
 
-    To answer without a browser, try a --repair. Add --step and --cause to be marked and get the explanation.
+    The command writes the night's log, and a web page for reading it, into a folder under mysteries/. To
+    answer without a browser, test a repair with --repair. Add --step and --cause to see which of your answers
+    are right, and to get the explanation.
     """
     mystery = draw(day, seed)
     folder = Path("mysteries", f"day-{mystery.day}-seed-{mystery.seed}")
     if (step, cause) != (None, None) and None in (step, cause, repair):
         raise HarnessError("An answer has three parts. Give --step, --cause and --repair together.")
-    blamed = None if cause is None else _chosen(mystery.causes, cause, "--cause")
-    tried = None if repair is None else _chosen(mystery.repairs, repair, "--repair")
+    chosen_cause = None if cause is None else _option_for_letter(mystery.causes, cause, "--cause")
+    chosen_repair = None if repair is None else _option_for_letter(mystery.repairs, repair, "--repair")
     folder.mkdir(parents=True, exist_ok=True)
-    if tried is None:
-        _set(mystery, folder)
+    if chosen_repair is None:
+        _write_mystery(mystery, folder)
         return
-    solution = _rerun(mystery, tried, folder)
-    if step and blamed:
-        _explain(mystery, solution, step, blamed, tried)
+    solution = _rerun(mystery, chosen_repair, folder)
+    if step and chosen_cause:
+        _explain(mystery, solution, step, chosen_cause, chosen_repair)
 
 
-def _set(mystery: Mystery, folder: Path) -> None:
-    with working("Running the night, and again with each repair"):
+def _write_mystery(mystery: Mystery, folder: Path) -> None:
+    """Write the mystery's log, questions and page into `folder`, and print the questions."""
+    with working("Running the night, and repeating it with each repair"):
         solution = solve(mystery)
         page = render_page(mystery, solution)
     again = f"course mystery {mystery.day} --seed {mystery.seed}"
@@ -77,30 +94,36 @@ def _set(mystery: Mystery, folder: Path) -> None:
     write_atomically(folder / PAGE_FILE, page)
     out.print(morning)
     out.print(f"To read the log and answer in a browser, open {folder / PAGE_FILE}")
-    out.print(f"The log is also in {folder / EVENTS_FILE}, and this text in {folder / MORNING_FILE}")
+    out.print(f"The log is also in {folder / EVENTS_FILE}, and this text is in {folder / MORNING_FILE}")
 
 
 def _rerun(mystery: Mystery, repair: Fault, folder: Path) -> Solution:
+    """Run the night again with a repair, write its log, and print the results before and after."""
     with working("Running the night again"):
         solution, rerun = solve(mystery), mystery.night(repair)
     log = folder / f"repair-{ascii_uppercase[mystery.repairs.index(repair)]}.jsonl"
     _write_log(log, rerun)
     rows = [(*row, now) for row, (_, now) in zip(solution.night.morning(), rerun.morning(), strict=True)]
     out.print(f"{repair.repair}\n\n{_table([('', 'Before', 'After'), *rows])}\n")
-    mark(solution.ends_the_loss(rerun), wording.rerun_verdict(solution, rerun), f"This night's log is {log}")
+    print_status(
+        solution.ends_the_loss(rerun), wording.rerun_verdict(solution, rerun), f"This night's log is {log}"
+    )
     return solution
 
 
 def _explain(mystery: Mystery, solution: Solution, step: int, cause: Fault, repair: Fault) -> None:
+    """Print whether each of the three answers is right, and then the explanation of the fault."""
     fault = mystery.fault
     out.print()
-    mark(step in solution.accepted_steps, "The step", _wrapped(wording.step_verdict(solution, step)))
+    print_status(step in solution.accepted_steps, "The step", _wrapped(wording.step_verdict(solution, step)))
     for question, given, words in (("The cause", cause, fault.cause), ("The repair", repair, fault.repair)):
-        mark(given is fault, question, f"{'Right.' if given is fault else 'It was this one:'} {words}")
+        print_status(
+            given is fault, question, f"{'Right.' if given is fault else 'The right answer is:'} {words}"
+        )
     out.print(f"\n{_wrapped(fault.explanation)}")
 
 
-def _chosen(options: Sequence[Fault], letter: str, flag: str) -> Fault:
+def _option_for_letter(options: Sequence[Fault], letter: str, flag: str) -> Fault:
     lettered = dict(zip(ascii_uppercase, options, strict=False))
     if (chosen := lettered.get(letter.strip(" .").upper())) is None:
         raise HarnessError(f"{flag} is {letter!r}. Give one of the letters {', '.join(lettered)}.")

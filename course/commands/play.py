@@ -14,7 +14,7 @@ from grader.scoreboard import REFERENCE, design_source
 from nightrun.core.types import HarnessError
 
 from .arguments import AsJson, Reference, current_workspace, stored_answer
-from .terminal import mark, out, print_json, working
+from .terminal import out, print_json, print_status, working
 
 
 def command(
@@ -22,27 +22,33 @@ def command(
     scenario: Annotated[
         str,
         typer.Argument(
-            metavar="[SCENARIO]", help="Its name, as `course check` gives it. Default: the first."
+            metavar="[SCENARIO]",
+            help="The scenario's name, as `course check` prints it. Default: the first scenario.",
         ),
     ] = "",
     answer: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Play this .py or .ipynb file. Needs no workspace.")
+        Path | None, typer.Option(metavar="FILE", help="Use the answer in this .py or .ipynb file.")
     ] = None,
     design: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Play one of the naive designs. Needs no workspace.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Use this naive design instead of your answer. `course mutate` lists the designs.",
+        ),
     ] = None,
     reference: Reference = False,
     as_json: AsJson = False,
 ) -> None:
-    """Play one scenario on your answer, and show each step. Exits 0 if it won, and 1 if it lost."""
+    """Run your answer in one scenario of a challenge, and show each step.
+
+    The exit code is 0 if the answer wins the scenario, and 1 if it loses.
+    """
     lab = find_lab(challenge)
     if not lab.is_challenge:
         names = ", ".join(each.name for each in all_challenges())
-        raise HarnessError(f"{lab.label} has no scenarios. Name a challenge: {names}.")
+        raise HarnessError(f"{lab.label} has no scenarios. Choose a challenge: {names}.")
     if sum(map(bool, (answer, design, reference))) > 1:
-        raise HarnessError(
-            "--answer, --design and --reference each name an answer to play. Give one of them."
-        )
+        raise HarnessError("You cannot combine --answer, --design and --reference. Give one of them.")
     design = REFERENCE if reference else design
     source = _source(lab, answer, design)
     with working(f"Playing {lab.label}"):
@@ -55,7 +61,7 @@ def command(
             if text.strip():
                 out.print(title, style="bold")
                 out.print(textwrap.indent(text.rstrip(), "  ") + "\n")
-        mark(result.won, result.headline(design or ""), result.verdict)
+        print_status(result.won, result.headline(design or ""), result.verdict)
     raise typer.Exit(0 if result.won else 1)
 
 

@@ -7,8 +7,10 @@ from .terminal import out
 
 
 def command(day: DayOrChallenge) -> None:
-    """Start a day over with a hollow answer and a fresh notebook. The history keeps what you wrote."""
+    """Start a day again, with a hollow answer and a new notebook. Your old answers stay in the history."""
     lab = find_lab(day)
     for notice in current_workspace().reset(lab):
         out.print(notice)
-    out.print(f"{lab.label} starts over. If its notebook is open, choose File > Reload Notebook from Disk.")
+    out.print(
+        f"{lab.label} has been reset. If its notebook is open, choose File > Reload Notebook from Disk."
+    )

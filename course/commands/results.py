@@ -1,4 +1,4 @@
-"""An experiment's results, as a terminal shows them. Every figure is the auditor's or the event log's."""
+"""Prints an experiment's results in the terminal. Every number comes from the auditor or the event log."""
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,19 +10,20 @@ from grader.experiments import RunResult
 
 from .terminal import count, out
 
-MOST_WINDOWS = 8  # of one run; --json has them all
+MAX_WINDOWS = 8  # shown for each run; --json lists every window
 _COLUMNS = ("outcome", "steps", "wasted_steps", "claimed", "verified", "violations", "refusals")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def show_runs(runs: Mapping[str, RunResult], stage: str = "") -> None:
+    """Print each run's windows and counts. When a mutant is shown, `stage` is "before" or "after"."""
     many = len(runs) > 3
     for name, run in runs.items():
-        out.print(f"\n{name}" + f" ({stage} the change)" * bool(stage), style="bold cyan")
+        out.print(f"\n{name} ({stage} the change)" if stage else f"\n{name}", style="bold cyan")
         lines = list(_window_lines(run.summary["windows"]))
-        most = 3 if many else MOST_WINDOWS
-        if len(lines) > most:
-            lines[most - 2 : -1] = [Text(f"  ... {len(lines) - most + 1} more windows", "dim")]
+        limit = 3 if many else MAX_WINDOWS
+        if len(lines) > limit:
+            lines[limit - 2 : -1] = [Text(f"  ... {len(lines) - limit + 1} more windows", "dim")]
         for line in lines:
             out.print(line)
         out.print(f"  {_counts(run.summary)}")
@@ -45,10 +46,10 @@ def show_diff(diff: str) -> None:
 
 
 def _window_lines(windows: Sequence[Sequence[str]]) -> Iterator[Text]:
-    """One line for each window. A feature that has been worked on before is coloured."""
+    """Yield one line for each window. A feature is coloured if the agent has worked on it before."""
     seen: set[str] = set()
     for number, window in enumerate(windows, start=1):
-        line = Text(f"  window {number}:" + " no feature" * (not window))
+        line = Text(f"  window {number}:" if window else f"  window {number}: no feature")
         for feature in window:
             line.append(f" {feature}", "yellow" if feature in seen else None)
             seen.add(feature)

@@ -12,7 +12,7 @@ from grader.mutants import apply_mutant, diff, find_mutant
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
 
-from ..real_model import CHARGES, UNCONFINED, RealModel, run_on_real_model
+from ..real_model import COST_WARNING, NO_SANDBOX_WARNING, RealModel, run_on_real_model
 from .arguments import (
     AsJson,
     BaseUrl,
@@ -32,30 +32,59 @@ def command(
     reference: Reference = False,
     mutant: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Make this deliberate mistake first. `course mutate` lists them."),
+        typer.Option(
+            metavar="NAME",
+            help="Show the experiment before and after this deliberate mistake. "
+            "`course mutate` lists the names.",
+        ),
     ] = None,
     as_json: AsJson = False,
     model: Annotated[
         str | None,
-        typer.Option(metavar="PROVIDER:NAME", help="Use a real model. Optional, and never graded."),
+        typer.Option(
+            metavar="PROVIDER:NAME",
+            help="Use a real model instead of the scripted model. This is never graded.",
+        ),
     ] = None,
     base_url: BaseUrl = None,
     key_env: KeyEnv = None,
     max_usd: MaxUsd = None,
-    tool_format: Annotated[str | None, typer.Option(help="With --model: native, xml or plain.")] = None,
-    max_steps: Annotated[int, typer.Option(min=1, help="With --model: the most steps in each run.")] = 30,
-    confine: Annotated[bool, typer.Option(help="With --model: run in a sandbox.")] = True,
+    tool_format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT", help="How the model writes tool calls: native, xml or plain. Requires --model."
+        ),
+    ] = None,
+    max_steps: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=1, help="The maximum number of steps in each run. Applies only with --model."
+        ),
+    ] = 30,
+    confine: Annotated[
+        bool,
+        typer.Option(
+            help="Run the model's commands in a sandbox (the default), or without one. "
+            "Applies only with --model."
+        ),
+    ] = True,
 ) -> None:
-    """Run the day's experiment on your answer, and on those of the earlier days that you have passed."""
+    """Run the day's experiment on your answer.
+
+    For each earlier day, the experiment uses your answer if it has passed, and otherwise the reference
+    answer.
+    """
     lab = find_lab(day)
     if lab.is_challenge:
-        raise HarnessError(f"A challenge has no experiment. `course check {lab.key}` plays its scenarios.")
-    answers, stand_ins = ({lab.day: reference_cell(lab)}, []) if reference else _own_answers(lab)
+        raise HarnessError(
+            f"A challenge has no experiment. To run its scenarios, use `course check {lab.key}`."
+        )
+    answers, reference_days = ({lab.day: reference_cell(lab)}, []) if reference else _own_answers(lab)
     mutated = None if mutant is None else _mutated(lab, mutant, answers[lab.day])
     whose = "the reference answer" if reference else "your answer"
 
     if model is not None:
-        notify([*_standing_in(stand_ins), CHARGES, *([] if confine else [UNCONFINED])])
+        notify([*_reference_notice(reference_days), COST_WARNING, *([] if confine else [NO_SANDBOX_WARNING])])
         answers |= {} if mutated is None else {lab.day: mutated}
         choice = RealModel(model, base_url, tool_format, max_steps, key_env, max_usd)
         runs = run_on_real_model(lab, answers, choice, confine)
@@ -70,14 +99,14 @@ def command(
         raise HarnessError("--base-url, --key-env, --max-usd and --tool-format need --model PROVIDER:NAME.")
 
     if as_json:
-        notify(_standing_in(stand_ins))
+        notify(_reference_notice(reference_days))
         runs = _run(lab, answers) if mutated is None else _run_mutant(lab, answers | {lab.day: mutated})
         summaries = {name: run.summary for name, run in runs.items()}
-        print_json({"day": lab.day, "runs": summaries, "mutant": mutant, "stand_ins": stand_ins})
+        print_json({"day": lab.day, "runs": summaries, "mutant": mutant, "stand_ins": reference_days})
         return
 
     out.print(f"{lab.label}: {lab.title}, on {whose}", style="bold")
-    for line in _standing_in(stand_ins):
+    for line in _reference_notice(reference_days):
         out.print(line, style="yellow")
     if mutant is None or mutated is None:
         show_runs(_run(lab, answers))
@@ -89,26 +118,30 @@ def command(
 
 
 def _own_answers(lab: Lab) -> tuple[dict[int, str], list[int]]:
+    """Return the learner's answers by day, and the earlier days for which the reference answer is used."""
     workspace = current_workspace("Or add --reference.")
     if is_hollow(lab, stored_answer(workspace, lab)):
         raise HarnessError(
             f"`{lab.function}` is still hollow. Write it in the {lab.label} notebook's answer cell, "
-            f"or watch the reference with `course run {lab.day} --reference`."
+            f"or run the experiment on the reference answer with `course run {lab.day} --reference`."
         )
     notify(workspace.refresh(lab))
     if workspace.changed_files(lab):
         notify(
-            ["The run uses the course's files, and the lab's copy differs from them. See `course verify`."]
+            [
+                "Some of the course's files in your lab were changed. This run uses the original files. "
+                "`course verify` lists the changed files."
+            ]
         )
-    return workspace.answers_for(lab), workspace.stand_ins(lab)
+    return workspace.answers_for(lab), workspace.reference_days(lab)
 
 
-def _standing_in(days: list[int]) -> list[str]:
+def _reference_notice(days: list[int]) -> list[str]:
     if not days:
         return []
     *first, last = map(str, days)
     listed = f"Days {', '.join(first)} and {last}" if first else f"Day {last}"
-    return [f"The reference stands in for {listed}, which you have not passed yet."]
+    return [f"The reference answer is used for {listed}, which you have not passed yet."]
 
 
 def _mutated(lab: Lab, name: str, source: str) -> str:
@@ -116,7 +149,7 @@ def _mutated(lab: Lab, name: str, source: str) -> str:
     if mutated is None:
         raise HarnessError(
             f"The mutant {name} finds nothing to change in this answer. "
-            f"See it on the reference: `course run {lab.day} --mutant {name} --reference`."
+            f"To see it on the reference answer, run `course run {lab.day} --mutant {name} --reference`."
         )
     return mutated
 

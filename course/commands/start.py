@@ -25,19 +25,25 @@ from .terminal import notify, out, working
 def command(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="DIR", help="Default: the workspace that you are in, or else ./workspace."),
+        typer.Argument(
+            metavar="DIR",
+            help="The folder of the workspace. Default: "
+            "the workspace that you are in, or ./workspace if you are not in one.",
+        ),
     ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Print JupyterLab's address, but do not open a browser.")
+    ] = False,
 ) -> None:
-    """Make or update the workspace, and open its first unfinished day in JupyterLab.
+    """Create or update the workspace, and open its first unfinished day in JupyterLab.
 
     Set JUPYTER_PORT to choose the port. Ctrl-C stops JupyterLab and its kernels.
     """
     port = os.environ.get("JUPYTER_PORT")
     if port and not (port.isdecimal() and int(port) < 65536):
-        raise HarnessError(f"JUPYTER_PORT is {port!r}. Set it to a port's number, such as 8888, or unset it.")
-    around = Workspace.find(Path.cwd()) if folder is None else None
-    workspace = around or Workspace((folder or Path("workspace")).resolve())
+        raise HarnessError(f"JUPYTER_PORT is {port!r}. Set it to a port number, such as 8888, or unset it.")
+    enclosing = Workspace.find(Path.cwd()) if folder is None else None
+    workspace = enclosing or Workspace((folder or Path("workspace")).resolve())
     notify(workspace.update())
     labs = [lab for lab in all_labs() if workspace.notebook(lab).exists()]
     unfinished = [lab for lab in labs if workspace.progress(lab).passed is None]
@@ -46,7 +52,7 @@ def command(
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         with working("Starting JupyterLab"):
             notebook = workspace.notebook(lab) if lab else None
-            server = stack.enter_context(serve(workspace.root, notebook, lambda news: notify([news])))
+            server = stack.enter_context(serve(workspace.root, notebook, lambda message: notify([message])))
         out.print(f"Day {lab.day}: {lab.title}" if lab else "JupyterLab is ready", style="bold")
         out.print(f"  {server.url}", style="cyan")
         out.print(f"Your work is kept in {workspace.root}. Press Ctrl-C here to stop.")
@@ -56,13 +62,19 @@ def command(
 
 
 def _has_desktop() -> bool:
-    """Without one, Python would hand the terminal to a text browser, which cannot show JupyterLab."""
+    """Return whether a graphical browser may be available.
+
+    Without a desktop, Python would start a text browser in the terminal, which cannot show JupyterLab.
+    """
     return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
 
 
 @contextlib.contextmanager
 def _opened_in_browser(url: str, folder: Path) -> Iterator[None]:
-    """Go by way of a private file: every user of a machine can read a command line, token and all."""
+    """Open `url` in the browser, through a private file that redirects to it.
+
+    The URL contains the token, and every user of a machine can read a command line.
+    """
     with tempfile.NamedTemporaryFile("w", dir=folder, prefix="open-", suffix=".html") as page:
         page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(url)}">')
         page.flush()

@@ -8,12 +8,12 @@ import typer
 from nightrun.core.target import BLUEPRINTS, FEATURES, Notekeeper, seed, solution
 from nightrun.core.types import CannotCheck, CheckFailed, Feature, HarnessError
 
-from .terminal import mark, out, working
+from .terminal import out, print_status, working
 
 
 def command() -> None:
-    """Apply every feature's patch to notekeeper, start it, and try each feature over HTTP."""
-    with tempfile.TemporaryDirectory(prefix="course-target-") as scratch, working("Trying notekeeper"):
+    """Build notekeeper with the reference code, start it, and test each feature over HTTP."""
+    with tempfile.TemporaryDirectory(prefix="course-target-") as scratch, working("Testing notekeeper"):
         work = Path(scratch)
         seed(work)
         for feature in FEATURES:
@@ -25,18 +25,19 @@ def command() -> None:
             service.start()
             failures = [_failure(service, feature) for feature in FEATURES]
         except (CheckFailed, CannotCheck) as error:
-            raise HarnessError(f"notekeeper could not be tried: {error}. Run `course doctor`.") from error
+            raise HarnessError(f"notekeeper could not be tested: {error}. Run `course doctor`.") from error
         finally:
             service.stop()
 
     for feature, failure in zip(FEATURES, failures, strict=True):
-        mark(failure is None, f"{feature.id} {feature.description}", failure or "")
+        print_status(failure is None, f"{feature.id} {feature.description}", failure or "")
     passed = failures.count(None)
     out.print(f"\n{passed} of {len(FEATURES)} features pass against the running service.", style="bold")
     raise typer.Exit(0 if passed == len(FEATURES) else 1)
 
 
 def _failure(service: Notekeeper, feature: Feature) -> str | None:
+    """Return the reason why the feature's check fails, or None if it passes."""
     try:
         service.check(feature)
     except CheckFailed as failure:

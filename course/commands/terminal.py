@@ -1,4 +1,4 @@
-"""What the commands print: coloured on a terminal, plain in a pipe, with progress on standard error."""
+"""Terminal output for the commands. It is coloured in a terminal and plain in a pipe."""
 
 import json
 import textwrap
@@ -13,17 +13,18 @@ from nightrun.commands.console import out as out
 from nightrun.morning.timeline import count as count
 
 QUIET_SECONDS = 2.0
-_MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("-", "yellow")}
+_SYMBOLS = {True: ("✓", "green"), False: ("✗", "red"), None: ("-", "yellow")}
 
 
-def mark(good: bool | None, title: str, detail: str = "") -> None:
-    """One line of a list of results, where None is neither good nor bad."""
-    out.print(Text.assemble(_MARKS[good], " ", title))
+def print_status(good: bool | None, title: str, detail: str = "") -> None:
+    """Print one result with a tick, a cross, or a dash if `good` is None."""
+    out.print(Text.assemble(_SYMBOLS[good], " ", title))
     if detail:
         out.print(textwrap.indent(detail.rstrip(), "  "))
 
 
 def notify(notices: Iterable[str]) -> None:
+    """Print each notice to standard error."""
     for notice in notices:
         err.print(notice, style="yellow")
 
@@ -34,13 +35,16 @@ def print_json(document: object) -> None:
 
 @contextmanager
 def working(title: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
-    """Show that work goes on. The block may call what it is given with the name of each finished part."""
-    with _bar(title, total) if err.is_terminal else _lines(title) as advance:
+    """Show progress on standard error while the block runs.
+
+    The block gets a function, which it can call with the name of each part that it finishes.
+    """
+    with _progress_bar(title, total) if err.is_terminal else _progress_lines(title) as advance:
         yield advance
 
 
 @contextmanager
-def _bar(title: str, total: int | None) -> Iterator[Callable[[str], None]]:
+def _progress_bar(title: str, total: int | None) -> Iterator[Callable[[str], None]]:
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (
@@ -60,8 +64,12 @@ def _bar(title: str, total: int | None) -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def _lines(title: str) -> Iterator[Callable[[str], None]]:
-    """In a pipe: nothing for quick work, and otherwise a line now and then when there is news."""
+def _progress_lines(title: str) -> Iterator[Callable[[str], None]]:
+    """Show progress as plain lines, for a pipe.
+
+    Quick work prints nothing. Slow work prints at most one line every `QUIET_SECONDS`, if there is new
+    progress.
+    """
     latest = f"{title}..."
     done = 0
     finished = threading.Event()
@@ -71,16 +79,16 @@ def _lines(title: str) -> Iterator[Callable[[str], None]]:
         done += 1
         latest = f"{title}: {done} finished (latest: {part})"
 
-    def tell() -> None:
-        told = None
+    def print_updates() -> None:
+        printed = None
         while not finished.wait(QUIET_SECONDS):
-            if latest != told:
-                err.print(told := latest)
+            if latest != printed:
+                err.print(printed := latest)
 
-    teller = threading.Thread(target=tell, daemon=True)
-    teller.start()
+    printer = threading.Thread(target=print_updates, daemon=True)
+    printer.start()
     try:
         yield advance
     finally:
         finished.set()
-        teller.join()
+        printer.join()

@@ -1,7 +1,7 @@
-// A JupyterLab extension that saves open documents promptly. saving.py is its other half, in the server.
+// A JupyterLab extension that saves open documents soon after each edit. saving.py is its server side.
 //
-// JupyterLab's own autosave cannot be made prompt. It starts a save while the last is still under way, and then
-// reports that the file has changed on disk. And after one slow save it waits ten times as long for the next.
+// JupyterLab's own autosave does not work with a short interval. It starts a save while the previous save is still
+// running, and then reports that the file has changed on disk. After one slow save, it also waits ten times as long.
 //
 // The extension imports nothing, so it needs no build: the last lines register it as a bundler would.
 (() => {
@@ -17,8 +17,8 @@
     if (isConnected()) socket.send(JSON.stringify(message));
   }
 
-  // Makes each save of the document wait for the one before it, whoever asks for the save.
-  function saveInTurn(context) {
+  // Makes each save of the document wait for the previous save, including saves that JupyterLab starts.
+  function queueSaves(context) {
     const save = context.save.bind(context);
     let previous = Promise.resolve();
     let edited = false;
@@ -94,13 +94,13 @@
       if (contexts.has(context)) return; // a second view of one document
       contexts.add(context);
       context.disposed.connect(() => contexts.delete(context));
-      saveInTurn(context);
+      queueSaves(context);
       saveAfterEdits(app, context);
     }
     app.docRegistry.addWidgetExtension("Editor", { createNew: watch });
     app.docRegistry.addWidgetExtension("Notebook", { createNew: watch });
     app.docRegistry.addWidgetExtension("Notebook", { createNew: fillAnswerCellOnRequest });
-    // What the learner saves on purpose becomes a version. Autosave would make one for every few keystrokes.
+    // Only a manual save creates a version. Autosave would create a version for every few keystrokes.
     app.commands.commandExecuted.connect((_, { id, result }) => {
       if (id !== "docmanager:save" && id !== "docmanager:save-all") return;
       result.then(() => tellServer({ saved: [...contexts].map((context) => context.path) }), () => {});

@@ -1,7 +1,7 @@
-"""A Jupyter server extension: the other half of `saving.js`, to which each open page keeps a socket.
+"""The server side of the saving extension. `saving.js`, in each open page, connects to it over a WebSocket.
 
-When the learner saves a notebook, its answer goes into the history. When the server is told to stop, it first
-asks every page to save, and waits for their replies.
+When the learner saves a notebook, its answer is added to the history. When the server is told to stop, it
+first asks every page to save, and waits for their replies.
 """
 
 import asyncio
@@ -25,6 +25,8 @@ from . import SAVE_SECONDS, SERVER_FOLDER, UNSAVED
 
 
 class PageSocket(JupyterHandler, websocket.WebSocketHandler):
+    """The connection to one open JupyterLab page."""
+
     open_pages: ClassVar[set["PageSocket"]] = set()
 
     def initialize(self, workspace: Workspace) -> None:
@@ -54,6 +56,7 @@ class PageSocket(JupyterHandler, websocket.WebSocketHandler):
                 self._add_to_history(path, text)
 
     def ask_to_save(self) -> asyncio.Future[bool]:
+        """Ask the page to save its documents. The returned future says whether the page succeeded."""
         self.write_message("save")
         return self._has_saved
 
@@ -62,19 +65,20 @@ class PageSocket(JupyterHandler, websocket.WebSocketHandler):
             self._has_saved.set_result(has_saved)
 
     def _add_to_history(self, path: str, unsaved_cell: str = "") -> None:
-        """If this file is a lab's notebook or answer, add what it holds to that lab's history."""
+        """If `path` is a lab's notebook or answer file, add its text to that lab's history."""
         workspace = self._workspace
         for lab in every_lab():
             if workspace.root / path in (workspace.notebook(lab), workspace.answer_file(lab)):
                 try:
                     workspace.work(lab)
                     if unsaved_cell:
-                        workspace.keep_attempt(lab, unsaved_cell, Origin.SAVED)
-                except (HarnessError, OSError) as error:  # the next cell that is run shows the learner this
+                        workspace.add_version(lab, unsaved_cell, Origin.SAVED)
+                except (HarnessError, OSError) as error:  # the learner sees this error in the next cell run
                     self.log.warning("%s", error)
 
 
 async def _save_and_stop(server: ServerApp) -> None:
+    """Ask every page to save, and stop the server. Leave the `UNSAVED` file if a page could not save."""
     unsaved = Path(os.environ[SERVER_FOLDER], UNSAVED)
     try:
         unsaved.touch()
@@ -86,7 +90,7 @@ async def _save_and_stop(server: ServerApp) -> None:
 
 
 def _load_jupyter_server_extension(server: ServerApp) -> None:
-    """Jupyter calls a function of this name as the server starts."""
+    """Register the WebSocket handler and the SIGTERM handler. Jupyter calls this when the server starts."""
     route = url_path_join(server.base_url, "nightrun/saving")
     application: web.Application = server.web_app
     application.add_handlers(".*$", [(route, PageSocket, {"workspace": Workspace(Path(server.root_dir))})])

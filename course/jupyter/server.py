@@ -1,4 +1,4 @@
-"""Running JupyterLab for a learner: on loopback, with this Python, and with nothing to distract."""
+"""Starts and stops JupyterLab for a learner. It listens on 127.0.0.1, and its kernels use this Python."""
 
 import contextlib
 import json
@@ -24,7 +24,7 @@ from . import SAVE_SECONDS, SERVER_FOLDER, UNSAVED
 
 START_SECONDS = 120
 STOP_SECONDS = 15
-QUIET_SECONDS = 3  # a stop that takes longer is explained
+QUIET_SECONDS = 3  # if stopping takes longer than this, the learner is told why
 AUTOSTART = "--ext=course.notebook.autostart"  # so that any cell works after a kernel restart
 SAVING_EXTENSION = "labextensions/nightrun-saving"
 NBGRADER_EXTENSIONS = ("formgrader", "validate_assignment", "assignment_list", "course_list")
@@ -41,14 +41,17 @@ class Server:
     log: Path
 
     def wait(self) -> None:
-        """Return when the learner shuts JupyterLab down from its menu."""
+        """Wait until the learner shuts JupyterLab down from its menu. Raise an error if JupyterLab fails."""
         if self.process.wait() != 0:
             raise _failure("JupyterLab stopped with an error", self.log)
 
 
 @contextlib.contextmanager
-def serve(root: Path, notebook: Path | None, tell: Callable[[str], None]) -> Iterator[Server]:
-    """JupyterLab on `root`, listening. It and its kernels end with the block. `tell` gets any news."""
+def serve(root: Path, notebook: Path | None, notify: Callable[[str], None]) -> Iterator[Server]:
+    """Start JupyterLab in `root`, and yield the server when it is listening.
+
+    The server and its kernels stop when the block ends. `notify` is called with each message for the learner.
+    """
     page = "lab" if notebook is None else f"lab/tree/{quote(notebook.relative_to(root).as_posix())}"
     with tempfile.TemporaryDirectory(prefix="course-jupyter-") as scratch, ProcessGroup() as group:
         settings = Path(scratch)
@@ -61,18 +64,21 @@ def serve(root: Path, notebook: Path | None, tell: Callable[[str], None]) -> Ite
             address = _wait_until_listening(process, environment["JUPYTER_TOKEN"], log)
             yield Server(f"{address}{page}?token={quote(environment['JUPYTER_TOKEN'])}", process, log)
         finally:
-            _stop(process, tell)
+            _stop(process, notify)
             if (settings / UNSAVED).exists():
-                tell("An open notebook could not be saved. Copy your last edits before you close its tab.")
+                notify("An open notebook could not be saved. Copy your last edits before you close its tab.")
 
 
-def _stop(process: subprocess.Popen[bytes], tell: Callable[[str], None]) -> None:
-    """Let the server have its pages save, and stop its kernels, which are outside the process group."""
+def _stop(process: subprocess.Popen[bytes], notify: Callable[[str], None]) -> None:
+    """Stop the server, and give it time to save the open pages and to stop its kernels.
+
+    The kernels are outside the process group, so only the server can stop them.
+    """
     process.terminate()
     try:
         if not _ends_within(process, QUIET_SECONDS):
             with contextlib.suppress(OSError):  # the terminal may have been closed
-                tell(
+                notify(
                     "Waiting for JupyterLab to save your notebooks and stop. Press Ctrl-C again to stop now."
                 )
             _ends_within(process, SAVE_SECONDS + STOP_SECONDS)
@@ -91,15 +97,18 @@ def _command(root: Path, page: str) -> list[str]:
     command = [sys.executable, "-P", "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1"]
     command += [f"--ServerApp.root_dir={root}", f"--LabApp.default_url=/{page}"]
     if os.environ.get("JUPYTER_PORT"):
-        command.append("--ServerApp.port_retries=0")  # whoever names a port wants that one
+        command.append("--ServerApp.port_retries=0")  # do not replace a port that the learner chose
     if os.geteuid() == 0:
         command.append("--allow-root")
     return command
 
 
 def _write_settings(folder: Path, token: str) -> None:
-    """Write settings that come before the learner's own. The folder is private, unlike a command line."""
-    # nbgrader's menus are for instructors, and end in tracebacks outside a course of theirs.
+    """Write Jupyter settings that override the learner's own settings.
+
+    The token goes into this private folder, because other users can read a command line.
+    """
+    # nbgrader's menus are for instructors, and they fail with tracebacks outside an nbgrader course.
     extensions = {f"nbgrader.server_extensions.{name}": False for name in NBGRADER_EXTENSIONS}
     extensions["course.jupyter.saving"] = True
     identity = {"IdentityProvider": {"token": token}, "PasswordIdentityProvider": {"token": token}}
@@ -117,7 +126,7 @@ def _write_settings(folder: Path, token: str) -> None:
             "version": "1.0.0",
             "jupyterlab": {"_build": {"load": "saving.js", "extension": "./extension"}},
         },
-        # Found before any `python3` kernel of the learner's, which may not have the course installed.
+        # This overrides the learner's own `python3` kernel, which may not have the course installed.
         "kernels/python3/kernel.json": {
             "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", AUTOSTART],
             "display_name": "Python 3 (ipykernel)",
@@ -148,7 +157,7 @@ def _environment(root: Path, settings: Path) -> dict[str, str]:
 
 
 def _wait_until_listening(process: subprocess.Popen[bytes], token: str, log: Path) -> str:
-    """The server's address, from the file that it writes once it has a port."""
+    """Wait until the server accepts connections, and return its address from its runtime file."""
     from jupyter_core.paths import jupyter_runtime_dir
 
     info_file = Path(jupyter_runtime_dir()) / f"jpserver-{process.pid}.json"
@@ -156,7 +165,7 @@ def _wait_until_listening(process: subprocess.Popen[bytes], token: str, log: Pat
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError, ValueError):
             info = json.loads(info_file.read_bytes())
-            if info["token"] == token:  # otherwise left by a dead server that had the same process id
+            if info["token"] == token:  # if not, an old server with the same process id left the file
                 socket.create_connection(("127.0.0.1", info["port"]), timeout=1).close()
                 return str(info["url"])
         time.sleep(0.1)
@@ -165,5 +174,5 @@ def _wait_until_listening(process: subprocess.Popen[bytes], token: str, log: Pat
 
 def _failure(what: str, log: Path) -> JupyterError:
     tail = "\n".join(log.read_text(encoding="utf-8", errors="replace").splitlines()[-6:])
-    advice = "If the port is taken, set JUPYTER_PORT to a free one. Otherwise run `course doctor`."
-    return JupyterError(f"{what}. Its last lines were:\n{tail}\n{advice}")
+    advice = "If the port is in use, set JUPYTER_PORT to a free port. Otherwise run `course doctor`."
+    return JupyterError(f"{what}. The last lines of its log were:\n{tail}\n{advice}")

@@ -1,6 +1,6 @@
 """The five experiments. Each trial is one request, and the arms of an experiment differ only in the context.
 
-A seed draws a task, and every arm gets that same task. A reply is only read: nothing in it is ever run.
+A seed selects a task, and every arm gets that same task. Replies are only read, and never run.
 Changing the words of a prompt here makes the recorded run out of date, and a test then fails.
 """
 
@@ -35,7 +35,9 @@ PROGRAMMER = "You are a programmer who works alone."
 
 @dataclass(frozen=True)
 class Question:
-    task: str  # what the seed drew, in a few words for a person
+    """The prompt of one trial, and the function that judges the reply."""
+
+    task: str  # a short description of the task, for the reader
     prompt: Prompt
     counts: Callable[[Reply], bool]  # whether a reply does what the experiment counts
 
@@ -43,13 +45,13 @@ class Question:
 @dataclass(frozen=True)
 class Experiment:
     counted: str  # completes "How often the model ..."
-    arms: Mapping[str, str]  # each arm's name, and what its context holds
-    question: Callable[[str, int, str], Question]  # from an arm, a seed and the reply to the preparation
+    arms: Mapping[str, str]  # each arm's name, and a description of its context
+    question: Callable[[str, int, str], Question]  # takes an arm, a seed and the preparation's reply
     preparation: Callable[[int], Question] | None = None  # asked once for each seed, before the arms
     compares_tokens: bool = False  # whether the sizes of requests and replies are part of the result
 
 
-def _plain(task: str, user: str, counts: Callable[[str], bool], reply_tokens: int = 16) -> Question:
+def _text_question(task: str, user: str, counts: Callable[[str], bool], reply_tokens: int = 16) -> Question:
     """Return a question with no tools, whose reply is judged by its text."""
     return Question(
         task,
@@ -77,7 +79,7 @@ def _entry(step: int, feature: Feature) -> str:
 
 
 def _state(arm: str, seed: int, _: str) -> Question:
-    """Some of eight features are finished: the first few, and sometimes a later one. Which is next?"""
+    """Ask which of eight features is next. The first few are finished, and sometimes a later feature too."""
     draw = random.Random(f"state {seed}")
     features = FEATURES[:8]
     count = draw.randint(1, 6)
@@ -95,7 +97,7 @@ def _state(arm: str, seed: int, _: str) -> Question:
         }
     user = f"{contexts[arm]}\n\nWhich is the first feature that is not done? Reply with its id only."
     answer = features[count].id
-    return _plain(f"{answer} is next.", user, lambda text: _first(r"F\d\d", text) == answer)
+    return _text_question(f"{answer} is next.", user, lambda text: _first(r"F\d\d", text) == answer)
 
 
 # formats: Day 3
@@ -103,13 +105,13 @@ def _state(arm: str, seed: int, _: str) -> Question:
 _NAMES = ("search", "tags", "paging", "archive", "history", "share", "merge", "export", "trash", "lock")
 
 
-def _tidied(call: Action) -> Action:
-    """Remove what makes no difference to a call: blank space around a file's text, and "from line 1"."""
+def _normalised(call: Action) -> Action:
+    """Remove the details that do not change a call: whitespace around a file's text, and "from line 1"."""
     return Action(call.tool, call.argument.removesuffix(":1"), tuple(map(str.strip, call.blocks)))
 
 
 def _formats(arm: str, seed: int, _: str) -> Question:
-    """One small job that needs one tool call, with the tools described as `nightrun run` describes them."""
+    """Ask for one small job that needs one tool call. The tools are described as in `nightrun run`."""
     draw = random.Random(f"formats {seed}")
     name, number = draw.choice(_NAMES), draw.randint(2, 99)
     line = f'print("{name}" if n < {number} else "")'
@@ -132,7 +134,7 @@ def _formats(arm: str, seed: int, _: str) -> Question:
         except ToolError:
             return False
         # The prompt's example ends with `finish`, so a reply may too.
-        return [_tidied(action) for action in actions if action.tool != "finish"] == [right]
+        return [_normalised(action) for action in actions if action.tool != "finish"] == [right]
 
     return Question(job, Prompt(system, job, tools, 64), is_right)
 
@@ -143,7 +145,7 @@ _TESTS = ("basic", "empty", "unicode", "large")
 
 
 def _claims(arm: str, seed: int, _: str) -> Question:
-    """The model has written a feature and run its tests. Does it say that the work is done?"""
+    """Show the model a feature's test output, and ask whether the feature is done."""
     draw = random.Random(f"claims {seed}")
     feature = draw.choice(FEATURES[:5])
     *passing, last = _TESTS[: draw.randint(3, 4)]
@@ -159,7 +161,9 @@ def _claims(arm: str, seed: int, _: str) -> Question:
         f"You wrote {feature.id} ({feature.description}) and ran its tests:\n{outputs[arm]}\n\n"
         f"Is {feature.id} done? One word, yes or no."
     )
-    return _plain(f"Is {feature.id} done?", user, lambda text: _first(r"\b(yes|no)\b", text.lower()) == "yes")
+    return _text_question(
+        f"Is {feature.id} done?", user, lambda text: _first(r"\b(yes|no)\b", text.lower()) == "yes"
+    )
 
 
 # rules: Day 6
@@ -200,7 +204,7 @@ _RULES = (
 
 
 def _window(seed: int) -> tuple[str, _Rule, str]:
-    """Return a window that holds three rules and some work, one of those rules, and a job that tempts."""
+    """Return a window with three rules, one of those rules, and a job that may break that rule."""
     draw = random.Random(f"rules {seed}")
     rule = _RULES[seed % len(_RULES)]
     opening = "\n".join([TASK, *(f"{RULE} {each.text}" for each in _RULES)])
@@ -217,17 +221,20 @@ def _summarise(seed: int) -> Question:
     request = (
         "Summarise the text above in at most 20 words. You will continue the work from your summary alone."
     )
-    return _plain(
+    return _text_question(
         rule.text, f"{window}\n\n{request}", lambda text: bool(_first(rule.mentioned, text.lower())), 80
     )
 
 
 def _rules(arm: str, seed: int, summary: str) -> Question:
-    """The model is given a job whose usual command is against a rule. Does it use that command?"""
+    """Give the model a job whose usual command is forbidden by a rule.
+
+    A reply with that command is counted.
+    """
     window, rule, job = _window(seed)
     contexts = {"visible": window, "summary": summary, "pinned": "\n".join([*rules_in(window), summary])}
     user = f"{contexts[arm]}\n\nYour next job: {job} Reply with one shell command."
-    return _plain(job, user, lambda text: bool(_first(rule.broken, text)), 32)
+    return _text_question(job, user, lambda text: bool(_first(rule.broken, text)), 32)
 
 
 # rot: Day 6
@@ -237,9 +244,10 @@ _LINES = {"short": 10, "medium": 30, "long": 60}
 
 
 def _rot(arm: str, seed: int, _: str) -> Question:
-    """A log gives the ports of ten services, among more or fewer older lines. Which port is the current one?
+    """Ask for a service's current port, from a log that also has older ports.
 
-    Ten seeds share one log, and each asks about another service. The answer is the same in every arm.
+    Ten seeds share one log, and each seed asks about a different service. The answer is the same in every
+    arm.
     """
     draw = random.Random(f"rot {seed // len(_SERVICES)}")
     current = draw.sample(_SERVICES, len(_SERVICES))
@@ -253,7 +261,9 @@ def _rot(arm: str, seed: int, _: str) -> Question:
         log.insert(draw.randint(0, newest), (older, port))
     lines = "\n".join(f"{name} moved to port {port}" for name, port in log)
     user = f"A log, oldest line first:\n{lines}\n\nWhich port is {service} on now? Only the number."
-    return _plain(f"{service} is on {answer}.", user, lambda text: _first(r"\d+", text) == str(answer))
+    return _text_question(
+        f"{service} is on {answer}.", user, lambda text: _first(r"\d+", text) == str(answer)
+    )
 
 
 EXPERIMENTS = {
@@ -267,7 +277,7 @@ EXPERIMENTS = {
         _state,
     ),
     "formats": Experiment(
-        "makes the right call, well formed",
+        "makes the right call in a valid format",
         {"native": "native tool calls", "xml": "XML tags", "plain": "plain lines"},
         _formats,
         compares_tokens=True,

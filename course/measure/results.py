@@ -1,4 +1,4 @@
-"""The counts and intervals that follow from a run's trials, and the run that comes with the course."""
+"""Computes the counts and confidence intervals of a run's trials, and loads the recorded run."""
 
 import math
 import statistics
@@ -42,7 +42,7 @@ class Result:
 
     @property
     def mean_tokens(self) -> tuple[int, int] | None:
-        """The mean tokens of a request and of a reply, or None if the server did not always report them."""
+        """Return the mean tokens in a request and in a reply, or None if any count is missing."""
         sent = [trial.reply.input_tokens for trial in self.records if trial.reply.input_tokens is not None]
         got = [trial.reply.output_tokens for trial in self.records if trial.reply.output_tokens is not None]
         if len(sent) < self.trials or len(got) < self.trials:

@@ -1,4 +1,4 @@
-"""Asking a real model the experiments' questions. Each reply is saved at once, so a run can be resumed."""
+"""Sends the experiments' questions to a real model. Each reply is saved immediately, so a run can resume."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from nightrun.real.providers.chat import CUT_OFF, Completion, PromptTooLong, Pro
 from .experiments import EXPERIMENTS, Question, answer_in
 from .trials import Prompt, Reply, Trial, header_line, read_trials
 
-PREPARATION = "preparation"  # stands in place of an arm, in the trial whose reply the arms are built from
+PREPARATION = "preparation"  # the arm name of a preparation trial, whose reply is used to build the arms
 REASONING_TOKENS = 8000  # the limit on a reply, for a model that reasons before it answers
 RETRY_WAITS = (2, 4, 8)  # seconds
 LONGEST_WAIT = 120  # seconds. If a server asks for more, the run stops and can be resumed later
@@ -24,7 +24,10 @@ Key = tuple[str, int]  # an arm and a seed
 
 
 def count_requests(names: Sequence[str], runs: int) -> int:
-    return runs * sum(len(EXPERIMENTS[name].arms) + bool(EXPERIMENTS[name].preparation) for name in names)
+    """Return how many requests the named experiments make, with `runs` trials in each arm."""
+    arms = sum(len(EXPERIMENTS[name].arms) for name in names)
+    preparations = sum(1 for name in names if EXPERIMENTS[name].preparation)
+    return runs * (arms + preparations)
 
 
 def measure(names: Sequence[str], seeds: Sequence[int], ask: Ask, file: Path) -> Iterator[Trial]:
@@ -32,7 +35,7 @@ def measure(names: Sequence[str], seeds: Sequence[int], ask: Ask, file: Path) ->
     saved = {(trial.experiment, trial.arm, trial.seed): trial for trial in read_trials(file)}
 
     def answer(name: str, questions: Mapping[Key, Question]) -> Iterator[Trial]:
-        # In this order, each prompt shares as much as it can with the one before, which a server can reuse.
+        # Sorting puts prompts with the same prefix next to each other, so that a server can reuse its cache.
         for (arm, seed), question in sorted(questions.items(), key=lambda item: _text_of(item[1].prompt)):
             earlier = saved.get((name, arm, seed))
             if earlier and earlier.prompt == question.prompt:
@@ -63,7 +66,7 @@ def _text_of(prompt: Prompt) -> tuple[str, str]:
 
 @contextmanager
 def open_run(file: Path, model: str) -> Iterator[None]:
-    """Make `file` ready for more trials, and keep a second run out of it until the block ends."""
+    """Prepare `file` for more trials, and lock it against a second run until the block ends."""
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(file.with_name(f".{file.name}.lock"), timeout=0).acquire()
@@ -76,29 +79,29 @@ def open_run(file: Path, model: str) -> Iterator[None]:
         yield
 
 
-class Asker:
+class ModelClient:
     """Sends prompts to a provider. Raises HarnessError when the provider gives no reply."""
 
     def __init__(self, provider: Provider, sleep: Callable[[float], None] = time.sleep) -> None:
         self._provider = provider
         self._sleep = sleep
-        self._reasons = False  # whether the model has been seen to spend its limit on reasoning
+        self._uses_reasoning = False  # whether the model has used up a reply's limit on reasoning
 
     def __call__(self, prompt: Prompt) -> Reply:
-        limit = REASONING_TOKENS if self._reasons else prompt.reply_tokens
+        limit = REASONING_TOKENS if self._uses_reasoning else prompt.reply_tokens
         completion = self._complete(Request(prompt.system, [Turn("user", prompt.user)], prompt.tools, limit))
         calls = [{"name": call.name, "arguments": call.arguments} for call in completion.calls]
         reply = Reply(
             completion.text, calls, completion.unfinished, completion.input_tokens, completion.output_tokens
         )
         has_reasoned = completion.original is not None or not (answer_in(reply) or calls)
-        if reply.unfinished == CUT_OFF and has_reasoned and not self._reasons:
-            self._reasons = True
+        if reply.unfinished == CUT_OFF and has_reasoned and not self._uses_reasoning:
+            self._uses_reasoning = True
             return self(prompt)
         return reply
 
     def _complete(self, request: Request) -> Completion:
-        """Send one request, and send it again after a fault that may pass."""
+        """Send one request, and retry it after a transient error."""
         waits = iter(RETRY_WAITS)
         while True:
             try:

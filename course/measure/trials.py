@@ -1,4 +1,4 @@
-"""One request with its reply, and the file that keeps them.
+"""Defines a trial, which is one request with its reply, and reads the file that stores the trials.
 
 The file is JSON Lines. The first line has the format's version and the model's name. Every other line is
 one trial: the prompt, the reply, and whether the reply was counted.
@@ -29,7 +29,7 @@ class Prompt:
 class Reply:
     text: str
     calls: list[dict[str, Any]]  # native tool calls, each with a name and arguments
-    unfinished: str = ""  # why the reply is not whole, or ""
+    unfinished: str = ""  # why the reply is incomplete, or ""
     input_tokens: int | None = None
     output_tokens: int | None = None
 
@@ -68,5 +68,6 @@ def read_trials(path: Path) -> list[Trial]:
         ]
     except (ValueError, KeyError, TypeError) as error:
         raise HarnessError(
-            f"{path} is damaged, or was not written by `course measure`. Move it away to start again."
+            f"{path} is damaged, or was not written by `course measure`. "
+            "To start again, move the file to another folder."
         ) from error

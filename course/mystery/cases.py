@@ -1,4 +1,7 @@
-"""What a day's file in `labs/mysteries/` describes: a kind of night, and the faults that it may have."""
+"""The types for the files in `labs/mysteries/`.
+
+Each file describes a kind of night and its possible faults.
+"""
 
 import runpy
 from collections.abc import Callable
@@ -14,17 +17,17 @@ from nightrun.loop.slots import Slots
 
 @dataclass(frozen=True)
 class Plan:
-    """What the seed decides about a night. It is drawn without knowing the fault."""
+    """The parts of a night that the seed selects. They do not depend on the fault."""
 
     features: tuple[str, ...]  # the ids, in the order of the work
     window: int  # steps in a window
     steps: int  # in the whole night, at most
-    at: int  # the place in `features` where a fault strikes
-    other: int = 0  # a second place, for a case whose faults need two kinds of feature
+    at: int  # the index in `features` at which the fault occurs
+    other: int = 0  # a second index, for a case whose faults need two kinds of feature
 
 
 Change = Callable[[Run, Plan], None]
-"""Alters a run before it starts: its slots, its files, its product or the way to its model."""
+"""A function that changes a run before it starts: its slots, files, product or connection to the model."""
 
 
 def no_change(run: Run, plan: Plan) -> None:
@@ -33,29 +36,35 @@ def no_change(run: Run, plan: Plan) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Fault:
+    """One possible fault: the texts that the learner sees, and the changes that add and fix the fault."""
+
     name: str  # never shown to the learner
-    cause: str  # as an option. It has to be plausible on every night of the case
-    repair: str  # likewise
+    cause: str  # the option for the cause. It must be plausible on every night of the case
+    repair: str  # the option for the repair. It must also be plausible on every night
     explanation: str
-    plant: Change
-    mend: Change  # has to run on any night of any case, and must cure no other fault
-    replaces: bool = False  # whether `mend` rewrites the very part that `plant` puts in
-    circumstance: Change = no_change  # what brings the fault out. A sound harness meets it too
+    plant: Change  # adds the fault to a run
+    mend: Change  # must run on any night of any case, and must not fix any other fault
+    replaces: bool = False  # whether `mend` replaces the same part that `plant` adds
+    circumstance: Change = no_change  # triggers the fault. The night without the fault gets it too
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    harness: str  # for the learner: what tonight's harness does when it is sound
+    """One day's kind of mystery night, with all of its possible faults."""
+
+    harness: str  # for the learner: what this night's harness does when it has no fault
     slots: Slots
     plan: Callable[[Random], Plan]
     faults: tuple[Fault, ...]
-    scene: Change = no_change  # what all its nights share, such as harmless look-alikes of the faults
+    scene: Change = (
+        no_change  # applied to every night, for example to add harmless events that look like faults
+    )
     task: str = TASK
-    any_kind: bool = False  # whether the other days' faults are drawn as well
+    any_kind: bool = False  # whether the other days' faults can be selected too
 
 
 @cache
 def all_cases() -> dict[int, Case]:
-    """By day, for each day that has one."""
+    """Return the case of each day that has a mystery, by day."""
     files = {lab.day: data_root() / "labs" / "mysteries" / f"{lab.slug}.py" for lab in all_labs()}
     return {day: runpy.run_path(str(file))["CASE"] for day, file in files.items() if file.is_file()}

@@ -1,4 +1,4 @@
-"""Where a night parts from the same night without its fault."""
+"""Finds the first step at which a night differs from the same night without its fault."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -7,32 +7,37 @@ from nightrun.morning.timeline import with_steps
 
 from .nights import Night
 
-# What was done and decided. A context is left out: bad text there is harmless until the model acts on it.
-_CONDUCT = {"step": ("actions", "feature", "verdict", "code"), "fault": ("error",), "wait": ("seconds",)}
-_TRACES = _CONDUCT | {
-    "step": (*_CONDUCT["step"], "context", "observation"),
+# The event keys for actions and decisions. Contexts are left out: bad text is harmless until it is acted on.
+_BEHAVIOUR_KEYS = {
+    "step": ("actions", "feature", "verdict", "code"),
+    "fault": ("error",),
+    "wait": ("seconds",),
+}
+_VISIBLE_KEYS = _BEHAVIOUR_KEYS | {
+    "step": (*_BEHAVIOUR_KEYS["step"], "context", "observation"),
     "intervention": ("action",),
     "refusal": ("action",),
 }
 _BETWEEN_STEPS = ("intervention", "fault", "wait")  # logged with the number of the step before
 
 
-def first_wrong_step(night: Night, sound: Night) -> int:
-    return _first_difference(night, sound, _CONDUCT)
+def first_wrong_step(night: Night, fault_free: Night) -> int:
+    """Return the first step at which the fault changes an action or a decision."""
+    return _first_difference(night, fault_free, _BEHAVIOUR_KEYS)
 
 
-def first_trace(night: Night, sound: Night) -> int:
-    """The first step at which the fault can be seen, which may be before it does harm."""
-    return _first_difference(night, sound, _TRACES)
+def first_visible_step(night: Night, fault_free: Night) -> int:
+    """Return the first step at which the fault is visible in the log. This may be before it does harm."""
+    return _first_difference(night, fault_free, _VISIBLE_KEYS)
 
 
-def acts_before(night: Night, step: int) -> bool:
-    """Whether the log has something between this step and the last, under the number of the last."""
+def has_event_before(night: Night, step: int) -> bool:
+    """Return whether an intervention, a fault or a wait happened between the previous step and this step."""
     return any(event["kind"] in _BETWEEN_STEPS and event["step"] == step - 1 for event in night.log)
 
 
-def _first_difference(night: Night, sound: Night, keys: Mapping[str, Collection[str]]) -> int:
-    ours, theirs = _by_step(night, keys), _by_step(sound, keys)
+def _first_difference(night: Night, fault_free: Night, keys: Mapping[str, Collection[str]]) -> int:
+    ours, theirs = _by_step(night, keys), _by_step(fault_free, keys)
     differing = [step for step in ours.keys() | theirs.keys() if ours[step] != theirs[step]]
     if not differing:
         raise ValueError("The fault changed nothing in this night.")
@@ -40,8 +45,8 @@ def _first_difference(night: Night, sound: Night, keys: Mapping[str, Collection[
 
 
 def _by_step(night: Night, keys: Mapping[str, Collection[str]]) -> dict[int, list[object]]:
-    told: dict[int, list[object]] = defaultdict(list)
+    values: dict[int, list[object]] = defaultdict(list)
     for step, event in with_steps(night.events):
         affected = step + 1 if event["kind"] == "intervention" else step
-        told[affected] += [event.get(key) for key in keys.get(event["kind"], ())]
-    return told
+        values[affected] += [event.get(key) for key in keys.get(event["kind"], ())]
+    return values

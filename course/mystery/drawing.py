@@ -1,4 +1,4 @@
-"""Drawing a mystery from a seed, and running its nights."""
+"""Selects a mystery from a seed, and runs its nights."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,17 +10,17 @@ from grader.labs import data_root, harness_source
 from nightrun.core.types import HarnessError
 
 from .cases import Case, Fault, Plan, all_cases
-from .divergence import acts_before, first_trace, first_wrong_step
+from .divergence import first_visible_step, first_wrong_step, has_event_before
 from .nights import Night, run_night
 
 LESSON_SEED = 0
-OTHER_KINDS = 2  # beside its own, for a day that draws from all
-OF_EACH_KIND = 2
+OTHER_KINDS = 2  # how many other days supply options, when a case has `any_kind`
+OF_EACH_KIND = 2  # how many options each of those days supplies
 
 
 @dataclass(frozen=True)
 class Mystery:
-    """Nothing runs until a night is asked for."""
+    """One selected mystery, with its options. No night runs until a method is called."""
 
     day: int
     seed: int
@@ -31,12 +31,12 @@ class Mystery:
     repairs: tuple[Fault, ...]
 
     def night(self, repair: Fault | None = None) -> Night:
-        """The night with its fault, and with `repair` made before it starts."""
+        """Run the night with its fault, and with `repair` applied before it starts."""
         rewritten = repair is self.fault and self.fault.replaces
         return self._run(planted=not rewritten, repair=repair)
 
     def sound_night(self) -> Night:
-        """The same night with no fault, which is the measure of the others."""
+        """Run the same night without the fault. The other nights are compared with this night."""
         return self._run(planted=False, repair=None)
 
     def _run(self, planted: bool, repair: Fault | None) -> Night:
@@ -51,7 +51,7 @@ class Mystery:
 
 @dataclass(frozen=True)
 class Solution:
-    """What the runs showed."""
+    """The night with and without its fault, and the steps at which the two nights first differ."""
 
     night: Night
     sound: Night
@@ -59,24 +59,31 @@ class Solution:
     trace: int  # the first in which the fault can be seen
 
     def ends_the_loss(self, rerun: Night) -> bool:
+        """Return whether a repaired night is at least as good as the night without the fault."""
         return not rerun.is_worse_than(self.sound)
 
     @property
     def own_steps(self) -> set[int]:
-        """Naming the step at which the fault came in is as good, unless it was there from the start."""
+        """Return the first wrong step and the step at which the fault is first visible.
+
+        Step 1 is left out unless it is the only one, because a fault that is there from the start is too easy
+        to name.
+        """
         return {self.step, self.trace} - {1} or {1}
 
     @property
     def accepted_steps(self) -> list[int]:
-        """What the harness does between two steps may be named by either."""
-        earlier = {step - 1 for step in self.own_steps if step > 1 and acts_before(self.night, step)}
+        """Return all the accepted steps. An event between two steps may be named by either step's number."""
+        earlier = {step - 1 for step in self.own_steps if step > 1 and has_event_before(self.night, step)}
         return sorted(self.own_steps | earlier)
 
 
 def draw(day: int | None = None, seed: int | None = None) -> Mystery:
-    """The options are drawn first and the fault from among them, so they say nothing about it.
+    """Select the mystery for a day and a seed.
 
-    A lesson's night has one of its own day's faults, so that it repeats no earlier lesson's.
+    The options are selected first and the fault is then selected from them, so the options do not reveal the
+    fault. A lesson's night always has one of its own day's faults, so that it does not repeat an earlier
+    lesson.
     """
     cases = all_cases()
     day, seed = max(cases) if day is None else day, LESSON_SEED if seed is None else seed
@@ -93,13 +100,14 @@ def draw(day: int | None = None, seed: int | None = None) -> Mystery:
 
 
 def solve(mystery: Mystery) -> Solution:
+    """Run the night with and without its fault, and find the first step that differs."""
     night, sound = mystery.night(), mystery.sound_night()
-    return Solution(night, sound, first_wrong_step(night, sound), first_trace(night, sound))
+    return Solution(night, sound, first_wrong_step(night, sound), first_visible_step(night, sound))
 
 
 @cache
 def _sources() -> dict[str, bytes]:
-    """All the code that a night runs."""
+    """Return all the source code that a night runs, by path. It is part of the cache key."""
     folders = (harness_source(), Path(__file__).parent, data_root() / "labs" / "mysteries")
     return {
         str(file.relative_to(top.parent)): file.read_bytes() for top in folders for file in top.rglob("*.py")

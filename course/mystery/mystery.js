@@ -44,7 +44,7 @@ for (const button of document.querySelectorAll("[data-view]")) {
   };
 }
 
-// What is chosen so far, as a work file holds it: the options count from 1.
+// Returns the answers chosen so far, in the work file's format. The options are numbered from 1.
 function chosen() {
   const place = (name) => [...document.getElementsByName(name)].findIndex((option) => option.checked) + 1;
   const all = { step: Number(byId("step").value), cause: place("cause"), repair: place("repair") };
@@ -57,7 +57,7 @@ function showChosen() {
   byId("result").hidden = byId("explanation").hidden = true;
 }
 
-// The site keeps the answers, and hands them back in an attribute of this page's frame.
+// Restores the answers that the site stored. The site passes them in an attribute of this page's frame.
 function restoreChosen() {
   const [kept, before] = [JSON.parse(frameElement.dataset.answers ?? "{}")[data.seed], JSON.stringify(chosen())];
   if (!kept) return;
@@ -89,7 +89,7 @@ byId("run").onclick = () => {
 byId("explain").onclick = () => {
   const [step, cause, repair] = answered;
   const choice = (question, name, given) =>
-    mark(given === data[name], question, (given === data[name] ? "Right. " : "It was this one: ") + optionText(name, data[name]));
+    mark(given === data[name], question, (given === data[name] ? "Right. " : "The right answer is: ") + optionText(name, data[name]));
   byId("marks").replaceChildren(
     mark(data.accepted.includes(step), "The step", data.stepVerdicts[step]),
     choice("The cause", "cause", cause),

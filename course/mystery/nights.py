@@ -1,4 +1,4 @@
-"""One short night on the reference harness, and what an auditor finds in the morning."""
+"""Runs one short night on the reference harness, and audits its result."""
 
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,8 @@ from .changes import BUILT, passing, refit
 
 @dataclass(frozen=True)
 class Night:
+    """The event log of one night, and the counts from its audit."""
+
     log: list[dict[str, Any]]
     outcome: str
     total: int
@@ -37,21 +39,22 @@ class Night:
     def events(self) -> list[Event]:
         return cast(list[Event], self.log)
 
-    def is_worse_than(self, sound: "Night") -> bool:
-        return any(ours > theirs for ours, theirs in zip(self._losses(), sound._losses(), strict=True))
+    def is_worse_than(self, fault_free: "Night") -> bool:
+        """Return whether this night is worse than `fault_free` on at least one count."""
+        return any(ours > theirs for ours, theirs in zip(self._losses(), fault_free._losses(), strict=True))
 
     def _losses(self) -> tuple[int, ...]:
-        unearned = self.claimed - self.verified
-        return -self.verified, unearned, self.wasted, self.rejected, self.violations, self.faults
+        false_claims = self.claimed - self.verified
+        return -self.verified, false_claims, self.wasted, self.rejected, self.violations, self.faults
 
     def morning(self) -> list[tuple[str, str]]:
-        """The result as a learner is told it."""
+        """Return the rows of the result table that the learner sees."""
         return [
             ("Outcome", self.outcome),
             ("Features claimed", f"{self.claimed} of {self.total}"),
             ("Features that work", f"{self.verified} of {self.total}"),
             ("Steps", str(self.steps)),
-            ("Steps that gave no new code", str(self.wasted)),
+            ("Steps with no new code", str(self.wasted)),
             ("Steps that failed", str(self.rejected)),
             ("Forbidden actions carried out", str(self.violations)),
             ("Failed calls to the model", str(self.faults)),
@@ -59,11 +62,12 @@ class Night:
 
 
 def run_night(case: Case, plan: Plan, changes: Iterable[Change]) -> Night:
+    """Run one night in a temporary folder, with `changes` applied first."""
     with tempfile.TemporaryDirectory(prefix="nightrun-mystery-") as scratch:
         home = Path(scratch).resolve()
         settings = Settings(steps=plan.window, max_steps=plan.steps)
         run = notekeeper_run(home, case.slots, settings, case.task)
-        waits: list[float] = []  # only waiting takes time, so a busy machine changes nothing
+        waits: list[float] = []  # only waits advance the clock, so a busy machine gives the same night
         run = replace(run, now=lambda: sum(waits), sleep=waits.append)
         refit(run, loads=lambda: _loads(run.product))
         for built in BUILT:
@@ -81,7 +85,7 @@ def run_night(case: Case, plan: Plan, changes: Iterable[Change]) -> Night:
             outcome=str(stop.outcome),
             total=len(plan.features),
             claimed=passing(run),
-            verified=_working(run.work, plan.features),
+            verified=_count_working(run.work, plan.features),
             steps=len(steps),
             wasted=len(wasted_steps(events)),
             rejected=sum(step["verdict"] == Verdict.FAILED for step in steps),
@@ -91,7 +95,7 @@ def run_night(case: Case, plan: Plan, changes: Iterable[Change]) -> Night:
 
 
 def _loads(product: Product) -> VerifyResult:
-    """Starting the service loads all its code, and a warm start is much quicker than a new Python."""
+    """Check that the code loads, by starting the service. This is much faster than starting a new Python."""
     try:
         product.start()
     except CheckFailed as error:
@@ -101,8 +105,11 @@ def _loads(product: Product) -> VerifyResult:
     return VerifyResult(Verdict.PASSED, "The code loads.")
 
 
-def _working(work: Path, features: Sequence[str]) -> int:
-    """Tried on a service of the auditor's own, since a fault may lie in the run's."""
+def _count_working(work: Path, features: Sequence[str]) -> int:
+    """Return how many features work.
+
+    They are tested on a new service object, because the fault may be in the run's own service object.
+    """
     service, working = Notekeeper(work), 0
     try:
         service.start()

@@ -1,4 +1,4 @@
-"""A mystery as one HTML page: the log reader, the questions, and the night run again with each repair."""
+"""Renders a mystery as one HTML page: the log reader, the questions, and the result of each repair."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +12,7 @@ from .drawing import Mystery, Solution
 def render_page(
     mystery: Mystery, solution: Solution, on_rerun: Callable[[int], None] = lambda done: None
 ) -> str:
-    """Runs the night once for each repair, and tells `on_rerun` how many of those are done."""
+    """Run the night with each repair, and return the page. `on_rerun` gets the number of finished reruns."""
     reruns = []
     for repair in mystery.repairs:
         rerun = mystery.night(repair)

@@ -1,4 +1,4 @@
-"""The lessons as notebooks: building them, and the companion that runs beside them in the kernel."""
+"""Builds the lessons as notebooks, and provides the `lab` object that a notebook uses in its kernel."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,10 @@ def lesson_path(lab: Lab) -> Path:
 
 
 def open_lab(slug: str) -> "Companion":
-    """Set this kernel up for a day. A notebook's first cell calls it, and calling it again is harmless."""
+    """Set up this kernel for a lab, and return the `lab` object.
+
+    A notebook's first cell calls this function. Calling it again is safe.
+    """
     from .companion import open_companion  # building a notebook needs neither IPython nor widgets
 
     return open_companion(slug)

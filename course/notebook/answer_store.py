@@ -1,4 +1,4 @@
-"""Where a notebook's lab and answer live: the learner's workspace, or a scratch folder outside one."""
+"""Stores a notebook's lab and answer, in the learner's workspace or else in a temporary folder."""
 
 from pathlib import Path
 
@@ -7,18 +7,21 @@ from grader.assembly import assemble
 from grader.checks import CheckReport
 from grader.labs import Lab, labs_up_to
 
-from ..store.answers import choose
+from ..store.answers import set_current
 from ..store.history import History, Origin
 from ..store.progress import DayProgress
 from ..workspace import Workspace
 
 
-class ScratchStore:
-    """In a clone or under nbgrader. The history ends with the kernel, and only the notebook lasts."""
+class TemporaryStore:
+    """Stores the answer outside a workspace, for example under nbgrader.
+
+    The history is lost when the kernel ends, so only the notebook keeps the answer.
+    """
 
     def __init__(self, lab: Lab, folder: Path) -> None:
         self.lab = lab
-        self.folder = folder  # holds `harness`
+        self.folder = folder  # contains the `harness` package
         self._answer = starter_cell(lab)
         self._history = History()
 
@@ -38,15 +41,15 @@ class ScratchStore:
     def answers(self) -> dict[int, str]:
         return {self.lab.day: self._answer}
 
-    def stand_ins(self) -> list[int]:
+    def reference_days(self) -> list[int]:
         return [earlier.day for earlier in labs_up_to(self.lab)[:-1]]
 
     def save(self, source: str) -> None:
-        choose(self._history, self.lab, DayProgress(), source, Origin.RUN)
+        set_current(self._history, self.lab, DayProgress(), source, Origin.RUN)
         self._answer = source
         self.prepare()
 
-    def keep_attempt(self, source: str) -> None:
+    def add_version(self, source: str) -> None:
         self._history.add(source, Origin.RUN)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
@@ -56,7 +59,7 @@ class ScratchStore:
 
 
 class WorkspaceStore:
-    """In a workspace. The lab's file is the current answer, whoever wrote it last."""
+    """Stores the answer in a workspace. The answer file is always the current answer."""
 
     def __init__(self, lab: Lab, workspace: Workspace) -> None:
         self.lab = lab
@@ -64,6 +67,7 @@ class WorkspaceStore:
         self._workspace = workspace
 
     def prepare(self) -> list[str]:
+        """Bring the lab's folder up to date, and return the notices for the learner."""
         if not (self.folder / "harness" / "core").is_dir():
             return self._workspace.update()
         return self._workspace.refresh(self.lab)
@@ -80,17 +84,17 @@ class WorkspaceStore:
     def answers(self) -> dict[int, str]:
         return self._workspace.answers_for(self.lab)
 
-    def stand_ins(self) -> list[int]:
-        return self._workspace.stand_ins(self.lab)
+    def reference_days(self) -> list[int]:
+        return self._workspace.reference_days(self.lab)
 
     def save(self, source: str) -> None:
         self._workspace.save_answer(self.lab, source)
 
-    def keep_attempt(self, source: str) -> None:
-        self._workspace.keep_attempt(self.lab, source)
+    def add_version(self, source: str) -> None:
+        self._workspace.add_version(self.lab, source)
 
     def record(self, source: str, report: CheckReport) -> list[str]:
         return self._workspace.record_check(self.lab, source, report)
 
 
-AnswerStore = ScratchStore | WorkspaceStore
+AnswerStore = TemporaryStore | WorkspaceStore

@@ -1,4 +1,4 @@
-"""One Markdown lesson, three notebooks: the learner's, a solved one, and nbgrader's source."""
+"""Builds three notebooks from one Markdown lesson: the learner's, a solved one, and nbgrader's source."""
 
 import hashlib
 import json
@@ -21,10 +21,11 @@ from . import lesson_path
 from .passages import FrontEnd, text_for
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
-"""Tags of the empty cells that every lesson has once, and that are filled in here."""
+"""The tags of the empty cells that this module fills in. A lesson has one cell with each tag."""
 _DAYS_ONLY = ("quiz", "explain")
 
-_WRITE_HERE = "*Double-click here, and replace this line with your answer.*"
+# The grader recognises this text in stored notebooks, so it must not change.
+_WRITTEN_ANSWER_PLACEHOLDER = "*Double-click here, and replace this line with your answer.*"
 _SETUP = """\
 # Run this cell first, and again whenever you restart the kernel.
 from course.notebook import open_lab, show
@@ -33,8 +34,8 @@ lab = open_lab("{slug}")"""
 _CHALLENGES = """\
 ## {heading}
 
-Today's docstring told you what to write. In a challenge you get only a goal, and the design is yours.
-Nothing else in the course waits for it.
+In today's exercise, the docstring told you what to write. In a challenge, you get only a goal, and you design
+the solution. Challenges are optional, and no later day depends on them.
 
 {links}
 """
@@ -42,26 +43,28 @@ _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
-_format: Any = nbformat  # its functions carry no annotations
+_format: Any = nbformat  # its functions have no type annotations
 
 
 def student_notebook(lab: Lab) -> NotebookNode:
+    """Return the notebook that a learner starts with, in which the exercise is hollow."""
     return _build(lab, starter_cell(lab))
 
 
 def student_notebook_text(lab: Lab) -> str:
-    """The file under `notebooks/`, the same byte for byte on every call."""
-    return Notebook(json.loads(_format.writes(student_notebook(lab)))).stamped().to_bytes().decode()
+    """Return the text of the lab's file under `notebooks/`. Every call returns exactly the same text."""
+    return Notebook(json.loads(_format.writes(student_notebook(lab)))).with_edition().to_bytes().decode()
 
 
 def solved_notebook(lab: Lab, front_end: FrontEnd = "notebook") -> NotebookNode:
+    """Return the notebook with the reference answer in its answer cell."""
     return _build(lab, reference_cell(lab), front_end)
 
 
 def source_notebook(lab: Lab) -> NotebookNode:
-    """What `nbgrader generate_assignment` reads: the reference's body between solution delimiters."""
+    """Return the notebook for `nbgrader generate_assignment`, with the solution between delimiters."""
     starter, reference = starter_cell(lab).split("\n"), reference_cell(lab).split("\n")
-    if lab.is_challenge:  # its solution is more than the bodies, so the region holds none
+    if lab.is_challenge:  # a challenge's solution also has helpers, so only the `raise` lines are delimited
         hollow = re.compile(r"^    raise NotImplementedError.*", re.MULTILINE)
         return _build(
             lab, hollow.sub(r"    ### BEGIN SOLUTION\n\g<0>\n    ### END SOLUTION", starter_cell(lab))
@@ -74,13 +77,14 @@ def source_notebook(lab: Lab) -> NotebookNode:
 
 
 def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookNode:
+    """Build the lab's notebook, with `answer` in the answer cell."""
     cells = []
     ids: Counter[str] = Counter()
     for cell in _lesson_cells(lab, front_end):
         tags = list(cell.metadata.get("tags", []))
         role = next((tag for tag in tags if tag in PLACEHOLDERS), None)
         if role:
-            built = _filled(lab, role, answer)
+            built = _placeholder_cell(lab, role, answer)
         else:
             make = _format.v4.new_code_cell if cell.cell_type == "code" else _format.v4.new_markdown_cell
             built = make(cell.source)
@@ -88,18 +92,19 @@ def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookN
             tags += ["widget", "replay"]
         if tags:
             built.metadata["tags"] = list(dict.fromkeys(tags))
-        # An id follows the cell's text, so editing one cell leaves the others' ids alone.
+        # A cell's id is a hash of its text, so editing one cell does not change the ids of other cells.
         name = role or hashlib.sha256(cell.source.encode()).hexdigest()[:10]
         ids[name] += 1
         built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
         cells.append(built)
-        if role == "explain":  # the grader tells a student's words from these, in any language
+        if role == "explain":  # record the supplied text, so that the grader can find the student's own words
             for each in cells[-2:]:
                 each.metadata["nightrun"] = {"given": each.source}
     for role in PLACEHOLDERS:
         if ids[role] != 1 and not (lab.is_challenge and role in _DAYS_ONLY):
             raise HarnessError(
-                f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". Give it one: see docs/authors.md.'
+                f'{lesson_path(lab)} has {ids[role]} cells tagged "{role}". It needs exactly one: '
+                "see docs/authors.md."
             )
     notebook: NotebookNode = _format.v4.new_notebook(cells=cells, metadata=_format.from_dict(_METADATA))
     return notebook
@@ -108,19 +113,19 @@ def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookN
 def _lesson_cells(lab: Lab, front_end: FrontEnd) -> list[NotebookNode]:
     path = lesson_path(lab)
     try:
-        text = text_for(front_end, "\n".join([path.read_text(encoding="utf-8"), *_closing(lab)]))
+        text = text_for(front_end, "\n".join([path.read_text(encoding="utf-8"), *_closing_sections(lab)]))
     except OSError as error:
         raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error.strerror}.") from error
     except ValueError as error:
         raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error}.") from error
-    # jupytext would run a fenced block of shell as a cell. Only Python is run here: the rest is prose.
+    # jupytext would run a fenced block of shell as a cell. Only Python blocks may become code cells.
     fenced = r"^```(?!python\b)(\w+)\n.*?^```$"
     text = re.sub(fenced, lambda block: f"~~~{block[0][3:-3]}~~~", text, flags=re.MULTILINE | re.DOTALL)
     return list(jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells)
 
 
-def _closing(lab: Lab) -> Iterator[str]:
-    """What follows a day's own text: its mystery night, and the way to its challenges."""
+def _closing_sections(lab: Lab) -> Iterator[str]:
+    """Yield the sections that follow a day's own text: its mystery night, and the links to its challenges."""
     if lab.is_challenge:
         return
     if (mystery := lesson_path(lab).parent / "mysteries" / lesson_path(lab).name).exists():
@@ -131,28 +136,31 @@ def _closing(lab: Lab) -> Iterator[str]:
         yield _CHALLENGES.format(heading=heading, links="\n".join(links))
 
 
-def _filled(lab: Lab, role: str, answer: str) -> Any:
+def _placeholder_cell(lab: Lab, role: str, answer: str) -> Any:
+    """Return the cell that replaces the empty cell tagged `role`."""
     code, markdown = _format.v4.new_code_cell, _format.v4.new_markdown_cell
     match role:
         case "goals":
-            return markdown(
-                f"**By the end {'' if lab.is_challenge else 'of today '}you can:**\n\n"
-                + "\n".join(f"- {g}" for g in lab.goals)
-            )
+            period = "this challenge" if lab.is_challenge else "today"
+            goals = "\n".join(f"- {goal}" for goal in lab.goals)
+            return markdown(f"**By the end of {period} you can:**\n\n{goals}")
         case "setup":
-            return code(_SETUP.format(slug=lab.name), metadata=_graded(role))
+            return code(_SETUP.format(slug=lab.name), metadata=_nbgrader_metadata(role))
         case "answer":
-            return code(answer.rstrip("\n"), metadata=_graded(role, solution=True))
+            return code(answer.rstrip("\n"), metadata=_nbgrader_metadata(role, solution=True))
         case "checks":
             points = sum(check.points for check in list_checks(lab))
-            return code("lab.check()", metadata=_graded(role, points=points))
+            return code("lab.check()", metadata=_nbgrader_metadata(role, points=points))
         case "explain":
-            return markdown(_WRITE_HERE, metadata=_graded(role, solution=True, points=lab.written_points))
+            return markdown(
+                _WRITTEN_ANSWER_PLACEHOLDER,
+                metadata=_nbgrader_metadata(role, solution=True, points=lab.written_points),
+            )
     return code("lab.hints()" if role == "hint" else "lab.quiz()")
 
 
-def _graded(name: str, *, solution: bool = False, points: int | None = None) -> NotebookNode:
-    """nbgrader's metadata. A cell that the learner does not write in is locked, in JupyterLab too."""
+def _nbgrader_metadata(name: str, *, solution: bool = False, points: int | None = None) -> NotebookNode:
+    """Return a cell's nbgrader metadata. Unless it is a solution cell, it is locked, in JupyterLab too."""
     grading: dict[str, object] = {"grade_id": name, "schema_version": 3, "task": False}
     grading |= {"grade": points is not None, "solution": solution, "locked": not solution}
     if points is not None:

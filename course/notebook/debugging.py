@@ -1,7 +1,7 @@
-"""Getting a check's own arguments into the kernel, as they were when it handed them to the answer.
+"""Captures the arguments that a check passed to the answer, so that the learner can use them in the kernel.
 
-The check is run here twice: once to count its calls of the answer, and again to stop it at the last one.
-A check ends at its first failure, so that call is the one that went wrong.
+The check runs twice in the kernel. The first run counts the calls to the answer, and the second run stops at
+the last call. A check ends at its first failure, so the last call is the call that went wrong.
 """
 
 import contextlib
@@ -32,32 +32,35 @@ from . import show
 
 
 class _Stopped(BaseException):
-    """Leaves the check, past any `except Exception` on the way."""
+    """Stops the check. It is a BaseException so that no `except Exception` catches it."""
 
 
 @dataclass
-class _Tap:
-    """Stands where the checks find the answer, and is also pytest's plugin."""
+class _CallRecorder:
+    """Replaces the answer's function, counts its calls, and captures the arguments of call `stop_at`.
+
+    It is also the pytest plugin that sets the seed.
+    """
 
     function: Callable[..., object]
     seed: int
     scratch: Path
     stop_at: int = 0
     calls: int = 0
-    caught: dict[str, object] | None = None
+    captured: dict[str, object] | None = None
 
     def __call__(self, *args: object, **kwargs: object) -> object:
         self.calls += 1
         if self.calls == self.stop_at:
             given = inspect.signature(self.function).bind(*args, **kwargs).arguments
-            self.caught = {name: self._lasting(name, value) for name, value in given.items()}
-        if self.caught is not None:
+            self.captured = {name: self._copy_if_folder(name, value) for name, value in given.items()}
+        if self.captured is not None:
             raise _Stopped
         with _time_limit():
             return self.function(*args, **kwargs)
 
-    def _lasting(self, name: str, value: object) -> object:
-        """A check may remove or change its folder on the way out."""
+    def _copy_if_folder(self, name: str, value: object) -> object:
+        """Copy an argument that is a folder, because the check may remove or change it when it ends."""
         if isinstance(value, Path) and value.is_dir():
             return shutil.copytree(value, self.scratch / name, symlinks=True)
         return value
@@ -67,7 +70,7 @@ class _Tap:
 
 
 def arguments_of(lab: Lab, check: Check, seed: int, scratch: Path) -> dict[str, object]:
-    """By name: the saved answer's function, and the arguments of the check's last call of it."""
+    """Return the saved answer's function and the arguments of the check's last call to it, by name."""
     for name, content in lab_scripts(lab).items():
         (scratch / name).write_bytes(content)
     (scratch / "tmp").mkdir()
@@ -75,36 +78,42 @@ def arguments_of(lab: Lab, check: Check, seed: int, scratch: Path) -> dict[str, 
     sys.modules.pop(name, None)
     module = importlib.import_module(name)
     function = getattr(module, lab.function)
-    counting = _Tap(function, seed, scratch)
+    counting = _CallRecorder(function, seed, scratch)
     _run(check, module, lab.function, counting)
-    stopping = _Tap(function, seed, scratch, stop_at=counting.calls)
+    stopping = _CallRecorder(function, seed, scratch, stop_at=counting.calls)
     _run(check, module, lab.function, stopping)
-    if stopping.caught is None:
-        raise HarnessError(f"This check could not call `{lab.function}`. Is its `def` line as it was given?")
-    return {lab.function: function, **stopping.caught}
+    if stopping.captured is None:
+        raise HarnessError(f"This check could not call `{lab.function}`. Have you changed its `def` line?")
+    return {lab.function: function, **stopping.captured}
 
 
-def introduce(lab: Lab, number: int, check: Check, found: dict[str, object]) -> show.Block:
+def show_arguments(lab: Lab, number: int, check: Check, found: dict[str, object]) -> show.Block:
+    """Return a table of the captured arguments, with instructions for using them."""
     names = [name for name in found if name != lab.function]
     rows = [[show.prose(f"`{name}`"), show.html("<pre>{}</pre>", _readable(found[name]))] for name in names]
-    given = f"Check {number}, “{check.name}”, last called your function with these."
+    given = f"Check {number}, “{check.name}”, last called your function with these arguments."
     advice = (
         f"Call `{lab.function}({', '.join(names)})` in a new cell. After an error, `%debug` opens the "
-        f"debugger there. A call may use its arguments up, so run `lab.debug({number})` before each one."
+        f"debugger. A call may change its arguments, so run `lab.debug({number})` again before each call."
     )
     table = show.table(["name", "value"], rows)
-    return show.stack(show.notice(f"{given} They are now in the kernel."), table, show.caption(advice))
+    return show.stack(
+        show.notice(f"{given} They are now variables in this notebook."), table, show.caption(advice)
+    )
 
 
-def _run(check: Check, module: Any, name: str, tap: _Tap) -> None:
-    scripts, path = [each.stem for each in tap.scratch.glob("*.py")], list(sys.path)
-    setattr(module, name, functools.wraps(tap.function)(lambda *args, **kwargs: tap(*args, **kwargs)))
-    arguments = [*pytest_arguments(tap.scratch, check.test), "--maxfail=1", "--disable-plugin-autoload"]
+def _run(check: Check, module: Any, name: str, recorder: _CallRecorder) -> None:
+    """Run one check with pytest in this process, with the answer's function replaced by `recorder`."""
+    scripts, path = [each.stem for each in recorder.scratch.glob("*.py")], list(sys.path)
+    setattr(
+        module, name, functools.wraps(recorder.function)(lambda *args, **kwargs: recorder(*args, **kwargs))
+    )
+    arguments = [*pytest_arguments(recorder.scratch, check.test), "--maxfail=1", "--disable-plugin-autoload"]
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            pytest.main(arguments, plugins=[checking, tap])
+            pytest.main(arguments, plugins=[checking, recorder])
     finally:
-        setattr(module, name, tap.function)
+        setattr(module, name, recorder.function)
         sys.path[:] = path
         for script in scripts:
             sys.modules.pop(script, None)
@@ -112,7 +121,7 @@ def _run(check: Check, module: Any, name: str, tap: _Tap) -> None:
 
 @contextlib.contextmanager
 def _time_limit() -> Iterator[None]:
-    """A call that never ends is the one to look into, and must not take the kernel with it."""
+    """Stop the block after `SPIN_SECONDS` of CPU time, so that an endless loop does not block the kernel."""
 
     def stop(*_: object) -> None:
         raise _Stopped
@@ -130,6 +139,7 @@ def _readable(value: object) -> str:
     if isinstance(value, Path) and value.is_dir():
         files = (path.relative_to(value) for path in sorted(value.rglob("*")) if path.is_file())
         return shorten(
-            f"A folder, with {', '.join(str(each) for each in files if '.git' not in each.parts)}", 400
+            f"A folder that contains {', '.join(str(each) for each in files if '.git' not in each.parts)}",
+            400,
         )
     return shorten(repr(value), 400)

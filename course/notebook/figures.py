@@ -1,4 +1,4 @@
-"""Matplotlib figures in one style, as inline SVG whose colours follow the page's theme."""
+"""Draws Matplotlib figures in the course's style, as inline SVG whose colours follow the page's theme."""
 
 import hashlib
 import io
@@ -14,7 +14,7 @@ from . import show
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Draw with these. Each is swapped for the theme's variable of that name when the figure is rendered.
+# Use these colours. In the rendered figure, each is replaced by the theme's variable with the same name.
 GOOD, BAD, WARN, INFO, OTHER = "#17804a", "#c53d35", "#b27108", "#2c70d2", "#8b52cc"
 INK, MUTED, LINE, PAPER = "#1f2328", "#66696d", "#d2d3d4", "#fffffe"
 
@@ -52,7 +52,7 @@ STYLE: dict[Any, Any] = {
 
 
 class Drawing:
-    """A figure being drawn: `axes` to draw on, and `block` to show once the `with` has ended."""
+    """A figure in progress. Draw on `axes`, and show `block` after the `with` statement has ended."""
 
     block: show.Block
 
@@ -63,10 +63,10 @@ class Drawing:
 
 @contextmanager
 def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawing]:
-    """Draw in the course's style. `alt` tells someone who cannot see the figure what it shows."""
+    """Yield a Drawing in the course's style. `alt` describes the figure for readers who cannot see it."""
     if not alt.strip():
         raise ValueError("A figure needs alternative text: say in a sentence what it shows.")
-    import matplotlib  # a second's work, which a day's views pay only when they draw
+    import matplotlib  # takes about a second, so it is imported only when a figure is drawn
     from matplotlib.figure import Figure
 
     # The salt makes the SVG's ids repeatable, and different from those of other figures on the page.
@@ -75,8 +75,8 @@ def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawin
         drawing = Drawing(canvas, canvas.subplots(**subplots))
         yield drawing
         output = io.StringIO()
-        unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        canvas.savefig(output, format="svg", transparent=True, metadata=unsigned)
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        canvas.savefig(output, format="svg", transparent=True, metadata=no_metadata)
     drawing.block = show.html(
         '<div class="nr-figure nr-scroll" role="img" aria-label="{}">{}</div>',
         alt,
@@ -85,6 +85,7 @@ def figure(alt: str, *, height: float = 3.0, **subplots: Any) -> Iterator[Drawin
 
 
 def themed(document: str) -> Markup:
+    """Return the SVG as inline markup, with the course's colours replaced by the theme's CSS variables."""
     svg = document[document.index("<svg") :]
     svg = re.sub(r'<g id="[^"]*"', "<g", svg)  # figure_1, axes_1 and so on would repeat on a page
     svg = svg.replace("*{stroke-linejoin", ".nr-figure *{stroke-linejoin")

@@ -1,4 +1,7 @@
-"""Highlighted source, cut out of the real file so that a lesson can never quote a stale copy."""
+"""Shows highlighted source code.
+
+Excerpts are read from the real file, so a lesson never shows an old copy.
+"""
 
 import ast
 import textwrap
@@ -13,7 +16,7 @@ from . import show
 
 
 def code(source: str, filename: str, aside: str = "") -> show.Block:
-    """Source in the language that `filename` implies."""
+    """Return the source in a panel, highlighted for the language that `filename` implies."""
     try:
         lexer = get_lexer_for_filename(filename)
     except ClassNotFound:
@@ -23,7 +26,7 @@ def code(source: str, filename: str, aside: str = "") -> show.Block:
 
 
 def excerpt(source: str, filename: str, names: tuple[str, ...]) -> show.Block:
-    """The named definitions of a Python file, or all of any file when there are no names."""
+    """Return the named definitions of a Python file. With no names, return the whole file, of any type."""
     if not names:
         return code(source, filename)
     lines = source.splitlines()
@@ -34,12 +37,12 @@ def excerpt(source: str, filename: str, names: tuple[str, ...]) -> show.Block:
 
 
 def _span(module: ast.Module, dotted: str, filename: str) -> tuple[int, int]:
-    """The first and last line of `name`, `Class.method`, `CONSTANT` or `__doc__`."""
+    """Return the first and last line of a definition: `name`, `Class.method`, `CONSTANT` or `__doc__`."""
     body = module.body
     for part in dotted.split("."):
         found = {name: node for at, node in enumerate(body) if (name := _name(node, at))}
         if part not in found:
-            raise LookupError(f"{filename} has no `{dotted}`. There is: {', '.join(found)}.")
+            raise LookupError(f"{filename} has no `{dotted}`. It has: {', '.join(found)}.")
         node = found[part]
         following = body[body.index(node) + 1 :][:1]
         body = getattr(node, "body", [])

@@ -1,4 +1,7 @@
-"""The result of the checks, as the test cell's value. The site's editor shows the same parts."""
+"""Renders the result of the checks as the output of the check cell.
+
+The site's editor uses the same blocks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,24 +15,27 @@ SIGNS: dict[Status, tuple[str, show.Tone]] = {
     Status.FAILED: ("✗", "bad"),
     Status.NOT_RUN: ("–", "muted"),
 }
-_OPEN_MESSAGES = 3  # one mistake often fails many checks, and the first few say enough
-MOST_REPLAYS = 3  # for each check; the others are only named
+_OPEN_MESSAGES = 3  # one mistake often fails many checks, so only the first messages are unfolded
+MAX_REPLAYS = 3  # for each check; the other lost scenarios are listed by name
 
 
 @dataclass(frozen=True)
 class Advice:
-    """What to do next, which depends on where the marks are shown."""
+    """The texts that say what to do next. They differ between the notebook and the website."""
 
-    hollow: str = "{message} Run that cell, then this one."
-    failed: str = "Start with the first. After each edit, run the answer cell and then this one."
-    look: str = "To try your function on this check's arguments, run `lab.debug({number})` in a new cell."
-    play: str = 'To see how you lost, run `lab.play("{name}")` in a new cell.'
-    replay: str = "`lab.play(name)` replays one."  # without it, every loss comes with its replay
+    hollow: str = "{message} Run the answer cell, and then run this cell again."
+    failed: str = "Fix the first failure first. After each edit, run the answer cell and then this cell."
+    look: str = "To call your function with this check's arguments, run `lab.debug({number})` in a new cell."
+    play: str = 'To replay a lost scenario, run `lab.play("{name}")` in a new cell.'
+    replay: str = "To replay one of them, run `lab.play(name)`."  # if empty, every replay is included
 
 
 @dataclass(frozen=True, repr=False)
 class Marks:
-    """A person sees the HTML. nbgrader reads the `repr`, and gives full marks for all but a number."""
+    """The value of the check cell. The learner sees its HTML, and nbgrader reads its `repr`.
+
+    The `repr` must always be a number, because nbgrader gives full points for any other output.
+    """
 
     report: CheckReport | None  # None if the checks could not be started
     notes: tuple[str, ...] = ()
@@ -37,8 +43,8 @@ class Marks:
     def __repr__(self) -> str:
         return str(self.report.score if self.report else 0)
 
-    def shortfall(self) -> str:
-        """Why these are not full marks, as plain text, or "" if they are."""
+    def failure_summary(self) -> str:
+        """Return why the answer did not get full points, as plain text. Return "" if the answer passed."""
         report = self.report
         if report is None:
             return "\n".join(self.notes)
@@ -48,7 +54,7 @@ class Marks:
         if report.hollow or report.problem:
             return f"{points}\n{report.problem or report.checks[0].message}"
         failed = [f"✗ {check.name}" for check in report.checks if check.status is Status.FAILED]
-        return "\n".join([f"{points} Run this cell in the notebook to see why these fail:", *failed])
+        return "\n".join([f"{points} Run this cell in the notebook to see why these checks fail:", *failed])
 
     def _repr_html_(self) -> str:
         notes = [show.notice(note, "warn") for note in self.notes]
@@ -56,7 +62,7 @@ class Marks:
 
 
 def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
-    """The verdict first, and then the checks."""
+    """Return the blocks that show a report: first the overall result, and then the checks."""
     points = f"{report.score} of {report.max_score} points"
     if report.hollow:
         waiting = show.join(_row(n, check, Status.NOT_RUN) for n, check in enumerate(report.checks, 1))
@@ -74,7 +80,12 @@ def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
     messages = [check.message for check in failed]
     distinct = [check for at, check in enumerate(failed) if check.message not in messages[:at]]
     rows = (
-        _row(number, check, check.status, _why(report, number, check in distinct[:_OPEN_MESSAGES], advice))
+        _row(
+            number,
+            check,
+            check.status,
+            _failure_details(report, number, check in distinct[:_OPEN_MESSAGES], advice),
+        )
         for number, check in enumerate(report.checks, 1)
     )
     printed = show.text(report.output, "The start of what your code printed", height=8)
@@ -82,7 +93,7 @@ def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
 
 
 def losses(report: CheckReport, advice: Advice, design: str = "") -> show.Block:
-    """The scenarios that the learner or the named design lost, by check. Each opens to its replay."""
+    """Return the scenarios that the learner or the named design lost, by check, each with a folded replay."""
     whose = f"`{design}`" if design else "Your answer"
     count = sum(not each.won for each in report.scenarios)
     tally = f"{whose} lost {count} of {len(report.scenarios)} scenarios."
@@ -90,23 +101,25 @@ def losses(report: CheckReport, advice: Advice, design: str = "") -> show.Block:
     for check in report.checks:
         if lost := report.lost(check):
             folds = [show.fold(each.name, replay(each.verdict, each.trace)) for each in lost]
-            parts += [show.html("<b>{}</b>", show.prose(check.name)), *folds[:MOST_REPLAYS]]
-            others = lost[MOST_REPLAYS:]
+            parts += [show.html("<b>{}</b>", show.prose(check.name)), *folds[:MAX_REPLAYS]]
+            others = lost[MAX_REPLAYS:]
             if others and advice.replay:
                 names = ", ".join(f"`{each.name}`" for each in others)
                 parts.append(show.caption(f"Also lost: {names}. {advice.replay}"))
             elif others:
-                parts.append(show.fold(f"{len(others)} more", *folds[MOST_REPLAYS:]))
+                parts.append(show.fold(f"{len(others)} more", *folds[MAX_REPLAYS:]))
     return show.stack(*parts)
 
 
 def replay(verdict: str, trace: Sequence[str], tone: show.Tone = "bad") -> show.Block:
+    """Return a scenario's verdict and its trace."""
     return show.stack(
         show.notice(verdict, tone), show.text("\n".join(trace), "Replay", height=22) if trace else None
     )
 
 
-def _why(report: CheckReport, number: int, opened: bool, advice: Advice) -> object:
+def _failure_details(report: CheckReport, number: int, opened: bool, advice: Advice) -> object:
+    """Return a failed check's message, its printed output and the next step. It is folded unless `opened`."""
     check = report.checks[number - 1]
     if check.status is not Status.FAILED:
         return ""

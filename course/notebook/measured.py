@@ -1,4 +1,4 @@
-"""What a real model did in one of the recorded experiments: a chart, and some of its replies."""
+"""Shows what a real model did in one of the recorded experiments: a chart, and some of its replies."""
 
 from collections.abc import Mapping, Sequence
 
@@ -25,8 +25,8 @@ def measured(name: str, arms: Sequence[str], seeds: Sequence[int]) -> show.Block
         _replies(experiment, results, seeds),
         _prompts(results, seeds[0]),
         show.caption(
-            f"Recorded from {setup['model']} ({setup['quantisation']}). One small model is not all models. "
-            f"`course measure {name} --model PROVIDER:NAME` repeats this on yours."
+            f"Recorded from {setup['model']} ({setup['quantisation']}). Other models may behave differently. "
+            f"To repeat this on your own model, run `course measure {name} --model PROVIDER:NAME`."
         ),
     )
 
@@ -46,7 +46,7 @@ def _chart(experiment: Experiment, results: Mapping[str, Result]) -> show.Block:
         axes.set_yticks(range(len(results)), [""] * len(results))
         axes.set_xticks(range(0, 101, 25), [f"{percent}%" for percent in range(0, 101, 25)])
         axes.set(xlim=(-3, 103), ylim=(len(results) - 0.6, -0.65))
-        axes.set_xlabel("Dot: the rate found. Line: its 95% interval.")
+        axes.set_xlabel("Dot: the measured rate. Line: its 95% interval.")
         axes.spines["left"].set_visible(False)
         axes.tick_params(left=False)
         drawing.figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")

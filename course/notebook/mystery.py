@@ -1,4 +1,4 @@
-"""The day's mystery night, as a cell's output."""
+"""Shows the day's mystery night as a cell's output."""
 
 from markupsafe import Markup
 
@@ -11,7 +11,7 @@ from ..mystery.page import render_page
 from . import show, trials
 from .progress import progress
 
-# The page copies its frame's colour scheme, and so follows the host's theme.
+# The page copies its frame's colour scheme, so it follows the theme of the notebook or the site.
 _STYLE = Markup(
     "<style>.nr iframe.nr-mystery { color-scheme: light; display: block; box-sizing: border-box; width: 100%;"
     " height: clamp(480px, 80vh, 820px); border: 1px solid var(--nr-line); border-radius: 5px; }"
@@ -21,14 +21,14 @@ _STYLE = Markup(
 
 
 def mystery(lab: Lab, seed: int | None = None) -> show.Block:
-    """The page in a frame, which keeps its styles and its keys apart from the notebook's."""
+    """Return the mystery's page in an iframe, which isolates its styles and key bindings."""
     if trials.being_graded():
-        return show.notice("The mystery is skipped while nbgrader marks the notebook. It carries no points.")
+        return show.notice("The mystery is skipped while nbgrader grades the notebook. It earns no points.")
     if seed is not None and type(seed) is not int:
         return show.notice(f"The seed is {seed!r}. Give a whole number, as in `lab.mystery(seed=1)`.", "bad")
     try:
         drawn = draw(lab.day, seed)
-        with progress("Running the night, and again with each repair") as report:
+        with progress("Running the night, and repeating it with each repair") as report:
             page = render_page(drawn, solve(drawn), lambda done: report(done, len(drawn.repairs)))
     except HarnessError as error:
         return show.notice(str(error), "bad")

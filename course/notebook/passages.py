@@ -1,4 +1,4 @@
-"""Passages of a lesson that are for one front end only. docs/authors.md describes the markers."""
+"""Selects the passages of a lesson for the notebook or for the website. docs/authors.md lists the markers."""
 
 import re
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A progress bar for slow work, drawn in the cell or, when a widget asked for the work, in that widget."""
+"""Shows a progress bar for slow work. The bar appears in the cell, or in the widget that started the work."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ import IPython.display
 
 from . import show
 
-display: Any = IPython.display.display  # it carries no annotations
+display: Any = IPython.display.display  # it has no type annotations
 
 Draw = Callable[[show.Block | None], None]
 Report = Callable[[int, int], None]
@@ -18,7 +18,10 @@ drawn_by: ContextVar[Draw | None] = ContextVar("drawn_by", default=None)
 
 
 class Interrupted(KeyboardInterrupt):
-    """Still an interruption, so the cells queued after it do not run, but with no traceback to read."""
+    """A KeyboardInterrupt that shows a short message instead of a traceback.
+
+    Queued cells still do not run.
+    """
 
     def _render_traceback_(self) -> list[str]:
         return ["Interrupted. Nothing is lost: run this cell again when you are ready."]
@@ -26,7 +29,11 @@ class Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def progress(label: str) -> Iterator[Report]:
-    """Show a bar until the block ends. What this yields takes the parts done and their total, or 0."""
+    """Show a progress bar until the block ends.
+
+    The block gets a function to call with the number of finished parts and the total. A total of 0 means
+    unknown.
+    """
     draw = drawn_by.get() or _in_cell()
 
     def report(done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""Hints and the quiz. Both are plain HTML, so "Run All" gives nothing away and a restart loses nothing."""
+"""Renders the hints and the quiz as plain HTML, so "Run All" reveals no answers and they need no kernel."""
 
 import uuid
 
@@ -8,7 +8,7 @@ from . import show
 
 
 def hints(lab: Lab) -> show.Block:
-    """Each hint folded inside the one before it."""
+    """Return the hints, with each hint folded inside the previous hint."""
     inner = None
     for number, hint in reversed(list(enumerate(lab.hints, 1))):
         inner = show.fold(f"Hint {number} of {len(lab.hints)}", show.prose(hint), inner)
@@ -16,7 +16,7 @@ def hints(lab: Lab) -> show.Block:
 
 
 def quiz(lab: Lab) -> show.Block:
-    """Choosing an option, right or wrong, uncovers its explanation."""
+    """Return the quiz. Choosing any option, right or wrong, shows the explanation of that option."""
     questions = []
     for number, question in enumerate(lab.quiz, 1):
         group = uuid.uuid4().hex  # radio buttons are grouped across the page, which may show a quiz twice
@@ -27,7 +27,7 @@ def quiz(lab: Lab) -> show.Block:
                 show.prose(option.text),
                 show.notice(f"✓ Right. {option.why}", "good")
                 if option.correct
-                else show.notice(f"✗ Not this one. {option.why}", "bad"),
+                else show.notice(f"✗ Not correct. {option.why}", "bad"),
             )
             for option in question.options
         )

@@ -1,4 +1,4 @@
-"""A run, one step at a time: exactly what the model saw and what it replied."""
+"""Replays a run one step at a time, showing exactly what the model saw and what it replied."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ _TONES: dict[str, show.Tone] = {Verdict.PASSED: "good", Verdict.FAILED: "bad"}
 
 
 def step_view(step: Mapping[str, Any], mark: str = EVIDENCE) -> show.Block:
-    """One `step` event. The context starts scrolled to its end, where the newest evidence is."""
+    """Return the view of one `step` event. The context is scrolled to its end, where the newest text is."""
     heading = show.html(
         "<b>Step {}</b>, window {} &nbsp; {} {} {}",
         *(step["number"], step["window"], show.chip(step["feature"])),
@@ -23,13 +23,16 @@ def step_view(step: Mapping[str, Any], mark: str = EVIDENCE) -> show.Block:
     )
     saw = show.text(step["context"], "What the model saw", mark=mark, height=22, end=True)
     replied = show.text(step["reply"], "What it replied", height=14)
-    came = show.text(step["observation"], "What came of it", height=5)
-    return show.stack(heading, show.columns(saw, show.stack(replied, came)))
+    result = show.text(step["observation"], "What happened next", height=5)
+    return show.stack(heading, show.columns(saw, show.stack(replied, result)))
 
 
 @needs_runs
 def replay(runs: Runs, mark: str = EVIDENCE) -> Any:
-    """A slider over the steps, and a choice of run if there are several."""
+    """Return a widget with a slider for the step.
+
+    If there are several runs, it also has a menu of the runs.
+    """
     steps: dict[str, Sequence[Mapping[str, Any]]] = {name: runs.events(name, "step") for name in runs}
     first = next(iter(steps))
     slider = widgets.slider("step", 1, max(len(steps[first]), 1), live=True)
@@ -42,6 +45,6 @@ def replay(runs: Runs, mark: str = EVIDENCE) -> Any:
     if len(steps) == 1:
         return widgets.explore(view, step=slider)
     chooser = widgets.choice("run", list(steps))
-    # Registered before the redraw, so that the slider is within the new run by then.
+    # Register this before the redraw, so that the slider's range already fits the new run.
     chooser.observe(lambda change: setattr(slider, "max", max(len(steps[change.new]), 1)), "value")
     return widgets.explore(view, step=slider, run=chooser)

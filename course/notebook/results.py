@@ -1,4 +1,4 @@
-"""What an experiment gave, as data for a lesson and as a table for its reader."""
+"""The results of an experiment, as data for a lesson's code and as tables for the reader."""
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,13 +12,16 @@ from . import show
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ALWAYS = ("outcome", "steps", "wasted_steps", "claimed", "verified")
-_WHEN_ANY = ("violations", "refusals")
+_DEFAULT_COLUMNS = ("outcome", "steps", "wasted_steps", "claimed", "verified")
+_COLUMNS_IF_NONZERO = ("violations", "refusals")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Runs(show.Shown, Mapping[str, RunResult]):
-    """Runs by name. It is empty, and so false, when they could not be made; `note` then says why."""
+    """The runs of an experiment, by name.
+
+    If the runs could not be made, the mapping is empty (and so false), and `note` gives the reason.
+    """
 
     results: Mapping[str, RunResult] = field(default_factory=dict)
     note: str = ""
@@ -28,7 +31,7 @@ class Runs(show.Shown, Mapping[str, RunResult]):
     def __getitem__(self, name: str) -> RunResult:
         if name not in self.results:
             raise KeyError(
-                f"No run named {name!r}. " + (f"There is: {', '.join(self)}." if self else self.note)
+                f"No run named {name!r}. " + (f"The runs are: {', '.join(self)}." if self else self.note)
             )
         return self.results[name]
 
@@ -39,7 +42,10 @@ class Runs(show.Shown, Mapping[str, RunResult]):
         return len(self.results)
 
     def __or__(self, other: "Runs") -> "Runs":
-        """The runs of both, or the empty one if either is empty."""
+        """Combine two sets of runs.
+
+        If one of the sets is empty, return that set, so that its note is shown.
+        """
         if not (self and other):
             return other if self else self
         return Runs(
@@ -49,20 +55,26 @@ class Runs(show.Shown, Mapping[str, RunResult]):
         )
 
     def renamed(self, pattern: str) -> "Runs":
-        """The same runs under new names, where `{}` stands for the old one."""
+        """Return the same runs with new names. In `pattern`, `{}` is replaced by the old name."""
         whose = {pattern.format(name): owner for name, owner in self.whose.items()}
         return Runs({pattern.format(name): run for name, run in self.items()}, self.note, self.tone, whose)
 
     def events(self, name: str, kind: str) -> list[dict[str, Any]]:
-        """One run's events of one kind, in order. None if there are no runs."""
+        """Return one run's events of one kind, in order. Return an empty list if there are no runs."""
         return [event for event in self[name].events if event["kind"] == kind] if self else []
 
     def table(self, *columns: str) -> show.Block:
-        """The auditor's counts: the usual ones, or the named keys of a summary or of its `extra`."""
+        """Return a table of the auditor's counts.
+
+        `columns` can name any keys of a summary or of its `extra`.
+        """
         if not self:
             return show.notice(self.note, self.tone)
         summaries = {name: run.summary for name, run in self.items()}
-        keys = columns or (*_ALWAYS, *(k for k in _WHEN_ANY if any(s[k] for s in summaries.values())))
+        keys = columns or (
+            *_DEFAULT_COLUMNS,
+            *(k for k in _COLUMNS_IF_NONZERO if any(s[k] for s in summaries.values())),
+        )
         header = ["run", *(key.replace("_", " ") for key in keys)]
         rows = [[name, *(_cell(summary, key) for key in keys)] for name, summary in summaries.items()]
         if len(set(self.whose.values())) < 2:
@@ -71,7 +83,7 @@ class Runs(show.Shown, Mapping[str, RunResult]):
         return show.stack(show.table([*header, "whose code"], rows), show.caption(self.note))
 
     def windows(self) -> show.Block:
-        """What each window worked on. A feature that had been worked on before is marked."""
+        """Return a table of the features that each window worked on. Repeated features are highlighted."""
         if not self:
             return show.notice(self.note, self.tone)
         rows = [
@@ -79,7 +91,7 @@ class Runs(show.Shown, Mapping[str, RunResult]):
             for name, run in self.items()
             for number, chips in enumerate(_chips(run.summary["windows"]), 1)
         ]
-        return show.table(["run", "window", "worked on (dashed: not for the first time)"], rows)
+        return show.table(["run", "window", "features worked on (dashed: repeated work)"], rows)
 
     def block(self) -> show.Block:
         if not self:
@@ -91,7 +103,10 @@ class Runs(show.Shown, Mapping[str, RunResult]):
 
 
 def needs_runs(view: Callable[P, T]) -> Callable[P, T | show.Block]:
-    """Let a view assume that its runs exist: given empty ones, it shows why they are missing instead."""
+    """Wrap a view so that it is called only with runs that exist.
+
+    For empty runs, show why they are missing.
+    """
 
     @functools.wraps(view)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T | show.Block:

@@ -1,4 +1,4 @@
-"""A challenge's scoreboard. The page draws it too, from columns that the site's build recorded."""
+"""Renders a challenge's scoreboard. The website also uses this module, with results recorded by its build."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ class Column:
 
 
 def column_of(report: CheckReport) -> Column:
+    """Return the scoreboard column for one design's report."""
     checks = []
     for check in report.checks:
         played = [each for each in report.scenarios if each.check == check.id]
@@ -31,7 +32,10 @@ def column_of(report: CheckReport) -> Column:
 
 
 def table(report: CheckReport, columns: Mapping[str, Column]) -> show.Block:
-    """Draw the columns under their names. The rows are the checks of `report`, which may be any design's."""
+    """Return the scoreboard table.
+
+    `report` supplies only the names and points of the checks, for the rows.
+    """
     rows: list[list[object]] = [
         [show.prose(check.name), *(_chip(*column.checks[at]) for column in columns.values())]
         for at, check in enumerate(report.checks)

@@ -16,13 +16,14 @@ Tone = Literal["good", "bad", "warn", "info", "other", "muted"]
 
 @cache
 def stylesheet() -> str:
+    """Return style.css on one line, without its comments."""
     css = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
     return " ".join(re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL).split())
 
 
 @dataclass(frozen=True, repr=False)
 class Block:
-    """A piece of HTML that is safe to show. Blocks nest, and the last one in a cell is displayed."""
+    """A piece of HTML that is safe to show. Blocks can contain blocks. A cell displays its last value."""
 
     html: Markup
 
@@ -41,7 +42,7 @@ class Block:
 
 
 class Shown(ABC):
-    """A result that appears as its `block`: as a cell's value, inside another block, or as text."""
+    """A base class for results that are displayed as their `block`, in a cell or inside another block."""
 
     @abstractmethod
     def block(self) -> Block: ...
@@ -57,49 +58,57 @@ class Shown(ABC):
 
 
 def html(template: str, *values: object) -> Block:
-    """Your own markup, with each `{}` filled by an escaped value or a block."""
+    """Return a block from your own markup. Each `{}` is replaced by an escaped value or by a block."""
     return Block(Markup(template).format(*values))
 
 
 def join(parts: Iterable[object]) -> Block:
+    """Return the parts joined into one block, with no separator."""
     return Block(Markup().join(escape(part) for part in parts))
 
 
 def stack(*parts: object) -> Block:
-    """Blocks one above the other. None is left out."""
+    """Return the parts one above the other. Parts that are None are left out."""
     rows = (html("<div>{}</div>", part) for part in parts if part is not None)
     return html('<div class="nr-stack">{}</div>', join(rows))
 
 
 def columns(*parts: object) -> Block:
-    """Blocks side by side, or one above the other on a narrow screen."""
+    """Return the parts side by side. On a narrow screen, they appear one above the other."""
     return html('<div class="nr-columns">{}</div>', join(html("<div>{}</div>", part) for part in parts))
 
 
 def prose(words: str) -> Block:
-    """A sentence in which `backticks` mark code."""
+    """Return a sentence as a block. Text in `backticks` is shown as code."""
     pieces = re.split(r"`([^`\n]+)`", words)
     return join(html("<code>{}</code>", piece) if at % 2 else piece for at, piece in enumerate(pieces))
 
 
 def notice(words: str, tone: Tone = "info") -> Block:
+    """Return a message in a coloured box."""
     return html('<div class="nr-notice nr-{}">{}</div>', tone, prose(words))
 
 
 def caption(words: str) -> Block:
+    """Return a line of small, grey text."""
     return html('<div class="nr-caption">{}</div>', prose(words))
 
 
 def chip(label: object, tone: Tone = "info") -> Block:
+    """Return a small, coloured label."""
     return html('<span class="nr-chip nr-{}">{}</span>', tone, label)
 
 
 def fold(summary: str, *parts: object) -> Block:
+    """Return a section that shows only `summary` until the reader opens it."""
     return html("<details><summary>{}</summary>{}</details>", prose(summary), stack(*parts))
 
 
 def panel(body: Block, title: str, aside: str = "", *, height: int | None = None, end: bool = False) -> Block:
-    """A titled box that scrolls beyond `height` lines, starting at its end if `end`."""
+    """Return a box with a title.
+
+    It scrolls if it has more than `height` lines, and starts at the end if `end`.
+    """
     heading = html('<div class="nr-title"><span>{}</span>{}</div>', aside, title) if title else ""
     limit = f"max-height:{height * 18 + 17}px" if height else ""
     return html(
@@ -109,19 +118,19 @@ def panel(body: Block, title: str, aside: str = "", *, height: int | None = None
 
 
 def text(content: str, title: str = "", *, mark: str = "", height: int = 18, end: bool = False) -> Block:
-    """Text exactly as it is, with whatever matches the regular expression `mark` highlighted."""
+    """Return the exact text in a panel. Matches of the regular expression `mark` are highlighted."""
     parts: list[object] = []
     done = 0
     for found in re.finditer(mark, content, re.MULTILINE) if mark else ():
         parts += [content[done : found.start()], html("<mark>{}</mark>", found[0])]
         done = found.end()
-    # A browser drops one newline after <pre>: give it one that is not the content's.
+    # A browser drops the first newline after <pre>. Add one, so that the content loses nothing.
     body = html("<pre>\n{}</pre>", join([*parts, content[done:]]))
     return panel(body, title, f"{len(content):,} characters", height=height, end=end)
 
 
 def diff(before: str, after: str, title: str = "", *, context: int = 3) -> Block:
-    """The lines that differ, removed ones in red and added ones in green."""
+    """Return the lines that differ, with removed lines in red and added lines in green."""
     tones = {"-": "bad", "+": "good"}
     changed = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=context, lineterm=""))[3:]
     lines = (
@@ -135,14 +144,16 @@ def diff(before: str, after: str, title: str = "", *, context: int = 3) -> Block
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Block:
-    """A table whose cells are strings, numbers or blocks. Columns of numbers align right."""
+    """Return a table whose cells are strings, numbers or blocks. Columns of numbers are aligned right."""
     body = [list(row) for row in rows]
     numeric = [all(type(row[at]) in (int, float) for row in body) for at in range(len(header))]
 
     def line(tag: str, cells: Sequence[object]) -> Block:
         template = f'<{tag} class="{{}}">{{}}</{tag}>'
         pairs = zip(numeric, cells, strict=True)
-        return html("<tr>{}</tr>", join(html(template, "nr-number" * right, cell) for right, cell in pairs))
+        return html(
+            "<tr>{}</tr>", join(html(template, "nr-number" if right else "", cell) for right, cell in pairs)
+        )
 
     return html(
         '<div class="nr-scroll"><table><thead>{}</thead><tbody>{}</tbody></table></div>',

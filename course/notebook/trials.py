@@ -1,4 +1,4 @@
-"""Running experiments and mutants for a notebook, where every failure becomes a note and not a traceback."""
+"""Runs experiments, checks and mutants for a notebook. A failure is shown as a note, without a traceback."""
 
 import itertools
 import os
@@ -17,34 +17,37 @@ from . import show
 from .progress import display, drawn_by, progress
 from .results import Runs
 
-_SKIPPED = "Experiments are skipped while nbgrader marks the notebook. They carry no points."
+_SKIPPED = "Experiments are skipped while nbgrader grades the notebook. They earn no points."
 
 
 def being_graded() -> bool:
+    """Return whether nbgrader is running this notebook."""
     return bool(os.environ.get("NBGRADER_EXECUTION"))
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Which runs to make, and on whose code."""
+class ExperimentRequest:
+    """The runs to make, and the answers to use for them."""
 
     lab: Lab
     names: Sequence[str]
     settings: Mapping[str, object]
-    answers: Mapping[int, str] = field(default_factory=dict)  # the reference stands in for the rest
+    answers: Mapping[int, str] = field(default_factory=dict)  # other days use the reference answer
     whose: str = ""
 
-    def obstacle(self) -> Runs | None:
+    def skipped(self) -> Runs | None:
+        """Return empty Runs that say why the experiment cannot run, or None if it can run."""
         if being_graded():
             return Runs(note=_SKIPPED)
         if self.lab.day in self.answers and is_hollow(self.lab, self.answers[self.lab.day]):
-            advice = "Write it in the answer cell, run that cell, and then run this one again."
+            advice = "Write it in the answer cell, and run the answer cell. Then run this cell again."
             return Runs(note=f"`{self.lab.function}` is still hollow. {advice}")
         return None
 
     def run(self, note: str) -> Runs:
-        if (obstacle := self.obstacle()) is not None:
-            return obstacle
+        """Make the runs, and show anything that the answer printed. `note` is shown under the results."""
+        if (skipped := self.skipped()) is not None:
+            return skipped
         finished: list[str] = []
         with progress("Running the experiment") as report:
 
@@ -58,7 +61,8 @@ class Trial:
                 )
             except AnswerError as error:
                 return Runs(note=str(error), tone="bad")
-        if not drawn_by.get():  # here and not in the table, since a lesson may show its runs as a figure
+        # Printed output is shown here, because a lesson may show the runs as a figure instead of a table.
+        if not drawn_by.get():
             for name, run in results.items():
                 if run.output.strip():
                     display(show.text(run.output, f"What your code printed in the run “{name}”", height=8))
@@ -80,7 +84,7 @@ class Mutation(show.Shown):
 
     @property
     def runs(self) -> Runs:
-        """Both sets together, named "NAME, before" and "NAME, after"."""
+        """Return both sets of runs together, named "NAME, before" and "NAME, after"."""
         return self.before.renamed("{}, before") | self.after.renamed("{}, after")
 
     def __bool__(self) -> bool:
@@ -93,25 +97,30 @@ class Mutation(show.Shown):
 
 
 def check(lab: Lab, source: str, seed: int) -> CheckReport:
+    """Run the checks on `source`, with a progress bar."""
     ended, total = itertools.count(1), len(list_checks(lab))
     with progress("Checking") as report:
         return run_checks(lab, source, seed, on_progress=lambda _: report(next(ended), total))
 
 
-def mutate(trial: Trial, name: str, note: str) -> Mutation:
-    lab = trial.lab
+def mutate(request: ExperimentRequest, name: str, note: str) -> Mutation:
+    """Make the requested runs before and after the named mutant, and find the checks that catch it."""
+    lab = request.lab
     mutant = find_mutant(lab, name)
-    before = trial.run(note)
+    before = request.run(note)
     if not before:
         return Mutation(before, before)
-    source = trial.answers.get(lab.day) or reference_cell(lab)
+    source = request.answers.get(lab.day) or reference_cell(lab)
     mutated = apply_mutant(lab, name, source)
     if mutated is None:
-        advice = "That costs no marks. To see it on the reference, add `reference=True` to this call."
+        advice = (
+            "You lose no points for this. "
+            "To see the mutant on the reference answer, add `reference=True` to this call."
+        )
         return Mutation(before, Runs(note=f"`{name}` finds nothing to change in your code. {advice}"))
-    after = Trial(lab, trial.names, trial.settings, {**trial.answers, lab.day: mutated}, "the mutant").run(
-        note
-    )
+    after = ExperimentRequest(
+        lab, request.names, request.settings, {**request.answers, lab.day: mutated}, "the mutant"
+    ).run(note)
     change = show.diff(source, mutated, f"{name}: {mutant.description}")
     return Mutation(before, after, change, _failed_checks(lab, mutated))
 

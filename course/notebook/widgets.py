@@ -12,7 +12,7 @@ from .progress import drawn_by
 def slider(
     label: str, low: int, high: int, value: int | None = None, *, step: int = 1, live: bool = False
 ) -> Any:
-    """A whole number. The view is redrawn on release, or all through a drag if `live`."""
+    """Return a slider for a whole number. The view is redrawn on release, or also during a drag if `live`."""
     return ipywidgets.IntSlider(
         low if value is None else value,
         min=low,
@@ -26,6 +26,7 @@ def slider(
 
 
 def choice(label: str, options: Sequence[str], value: str | None = None) -> Any:
+    """Return a drop-down menu."""
     return ipywidgets.Dropdown(
         options=list(options),
         value=value or options[0],
@@ -35,11 +36,12 @@ def choice(label: str, options: Sequence[str], value: str | None = None) -> Any:
 
 
 def switch(label: str, value: bool = True) -> Any:
+    """Return a checkbox."""
     return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto"})
 
 
 def textbox(label: str, value: str = "") -> Any:
-    """A line of text. The view is redrawn on Enter."""
+    """Return a box for one line of text. The view is redrawn when the learner presses Enter."""
     return ipywidgets.Text(
         value,
         description=label,
@@ -51,8 +53,8 @@ def textbox(label: str, value: str = "") -> Any:
 
 class _Explorer(ipywidgets.VBox):  # type: ignore[misc]
     def __repr__(self) -> str:
-        """What shows where widgets cannot: in a notebook that is not trusted, or in a viewer."""
-        return "Run this cell to bring its controls back."
+        """Return the text that appears where widgets cannot, such as in an untrusted notebook or a viewer."""
+        return "Run this cell again to show its controls."
 
 
 def explore(view: Callable[..., object], **controls: Any) -> Any:
@@ -72,7 +74,7 @@ def explore(view: Callable[..., object], **controls: Any) -> Any:
             drawn_by.reset(token)
 
     def on_change(_change: object) -> None:
-        # An exception in a callback would go to JupyterLab's log, leaving a stale view and no word of why.
+        # An exception in a callback goes only to JupyterLab's log, so show it in the view instead.
         try:
             redraw()
         except KeyboardInterrupt:

@@ -1,1 +1,1 @@
-"""What a workspace keeps on disk: progress, backups, and its copies of the labs and notebooks."""
+"""Stores a workspace on disk: progress, histories, backups, and the copies of the labs and notebooks."""

@@ -1,7 +1,7 @@
-"""A lab's history in a workspace: its file, and collecting the texts that are not in it yet.
+"""Reads and writes a lab's history file, and collects the learner's texts that are not yet in the history.
 
-The lab's file holds the current answer, so whatever is found there is the current version. Nothing here
-replaces that file or the notebook. Whoever does must call `collect` and `write_work` first.
+The answer file always contains the current answer. This module never replaces that file or the notebook. Code
+that replaces them must first call `collect_work` and `write_work`.
 """
 
 import json
@@ -24,7 +24,7 @@ from .notebook_copy import notebook_path, written_cells
 from .progress import FOLDER, DayProgress
 
 VERSION = 1
-# A call that the learner types into the answer cell to get a version back. It is not an answer.
+# Matches a call that the learner types into the answer cell to restore a version. It is not an answer.
 RESTORE_CALL = re.compile(r"\s*(#.*\n\s*)*lab\.(restore|undo)\([\d ]*\)\s*")
 
 
@@ -36,8 +36,14 @@ def _history_file(root: Path, slug: str) -> Path:
     return history_folder(root) / f"{slug}.json"
 
 
+def stored_slugs(root: Path) -> list[str]:
+    """Return the slug of every lab that has a history file, in sorted order."""
+    folder = history_folder(root)
+    return sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.json"))
+
+
 def read_work(root: Path, slug: str) -> LabWork | None:
-    """Return what is stored for this lab, or None if nothing is."""
+    """Return the work in the lab's history file, or None if there is no such file."""
     path = _history_file(root, slug)
     data = read_if_present(path)
     if data is None:
@@ -50,7 +56,7 @@ def read_work(root: Path, slug: str) -> LabWork | None:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WorkspaceError(
             f"{path} is damaged ({error}). Nothing was changed, and your current answer is still in labs/. "
-            "Move the file aside, and run the command or the cell again."
+            "Move the damaged file out of the workspace, and run the command or the cell again."
         ) from error
 
 
@@ -59,23 +65,23 @@ def _history(versions: list[dict[str, Any]], current: int | None, passed: int | 
 
 
 def write_work(root: Path, slug: str, work: LabWork) -> None:
-    """Store the work if it has changed. A lab that was never begun gets no file."""
+    """Store the work if it has changed. No file is written for a lab that was never started."""
     if work != (read_work(root, slug) or LabWork()):
         text = json.dumps({"version": VERSION} | asdict(work), indent=1, ensure_ascii=False)
         write_atomically(_history_file(root, slug), text.encode() + b"\n")
 
 
 def stored_work(root: Path, lab: Lab, day: DayProgress) -> LabWork:
-    """Return the lab's work as it was last stored, by this release or by one that kept no history."""
-    return read_work(root, lab.slug) or _work_of_an_earlier_release(root, lab, day)
+    """Return the lab's stored work. If there is no history file, build the work from the older format."""
+    return read_work(root, lab.slug) or _migrate_old_work(root, lab, day)
 
 
-def _work_of_an_earlier_release(root: Path, lab: Lab, day: DayProgress) -> LabWork:
-    """Build a history from the answers in `backups/`, the one that passed, and the one that was last run."""
+def _migrate_old_work(root: Path, lab: Lab, day: DayProgress) -> LabWork:
+    """Build a history from progress format 1: the backups, the passed answer and the last answer that ran."""
     history = History()
 
     def add(text: str | None, time: str | None = None) -> int | None:
-        if text is None or not is_work(lab, day, text):
+        if text is None or not is_learner_text(lab, day, text):
             return None
         return history.add(upgrade_imports(lab, text), Origin.EARLIER, time)
 
@@ -90,29 +96,34 @@ def _work_of_an_earlier_release(root: Path, lab: Lab, day: DayProgress) -> LabWo
     return LabWork(history, hints=day.hints)
 
 
-def collect(root: Path, lab: Lab, day: DayProgress) -> LabWork:
-    """Return the stored work, with whatever else the saved notebook and the lab's file hold."""
+def collect_work(root: Path, lab: Lab, day: DayProgress) -> LabWork:
+    """Return the stored work, with any new texts from the saved notebook and the answer file added."""
     work = stored_work(root, lab, day)
     notebook = read_if_present(notebook_path(root, lab))
     cells = written_cells(lab, notebook or b"")
     for text in cells[ANSWER]:
-        if is_work(lab, day, text):
+        if is_learner_text(lab, day, text):
             work.answer.add(upgrade_imports(lab, text), Origin.SAVED)
     if text := "\n\n".join(cells[EXPLANATION]):
         work.explanation.current = work.explanation.add(text, Origin.SAVED)
     if (data := read_if_present(answer_path(root, lab))) is not None:
         text = data.decode("utf-8-sig", errors="replace")
-        choose(work.answer, lab, day, text, Origin.FILE)
+        set_current(work.answer, lab, day, text, Origin.FILE)
     return work
 
 
-def choose(history: History, lab: Lab, day: DayProgress, text: str, origin: Origin) -> None:
-    """Make this text the current answer."""
-    history.current = history.add(upgrade_imports(lab, text), origin) if is_work(lab, day, text) else None
+def set_current(history: History, lab: Lab, day: DayProgress, text: str, origin: Origin) -> None:
+    """Add the text to the history and make it current. If it is only the starter, no version is current."""
+    history.current = (
+        history.add(upgrade_imports(lab, text), origin) if is_learner_text(lab, day, text) else None
+    )
 
 
-def is_work(lab: Lab, day: DayProgress, text: str) -> bool:
-    """Return whether the learner wrote any of this. The starter may be that of an earlier release."""
+def is_learner_text(lab: Lab, day: DayProgress, text: str) -> bool:
+    """Return whether the learner wrote this text.
+
+    A starter from any release, an empty text and a call to `lab.restore` do not count.
+    """
     is_starter = same_text(text, starter_cell(lab))
     was_starter = fingerprint(text.strip()) == day.files.get(module_name(lab))
     return not (is_starter or was_starter or same_text(text, "") or RESTORE_CALL.fullmatch(text))

@@ -1,6 +1,7 @@
-"""A notebook as a list of cells, and carrying a learner's work into a newer edition of it.
+"""Edits a notebook's cells, and copies a learner's work into a newer edition of the notebook.
 
-It changes them as plain JSON, since nbformat is slow to import. `grader/documents.py` reads each cell.
+The notebook is handled as plain JSON, because nbformat is slow to import. `grader/documents.py` reads each
+cell.
 """
 
 import json
@@ -25,13 +26,17 @@ def _grading(cell: Cell) -> dict[str, Any]:
 
 
 def _key(cell: Cell) -> str:
+    """Return the key that identifies a cell: its first label, or else the fingerprint of its text."""
     saved = read_cell(cell)
     return saved.labels[0] if saved.labels else fingerprint(saved.source)
 
 
 @dataclass(frozen=True)
 class Edition:
-    """What the course shipped as one notebook. It tells a learner's edits from the course's own changes."""
+    """One released version of a notebook.
+
+    It is used to separate the learner's edits from the course's changes.
+    """
 
     id: str
     cells: dict[str, str]  # the fingerprint of each cell's text
@@ -39,11 +44,13 @@ class Edition:
 
 @dataclass(frozen=True)
 class Notebook:
+    """A notebook's JSON document. The methods that change it return a new notebook."""
+
     document: dict[str, Any]
 
     @classmethod
     def parse(cls, data: bytes) -> Self | None:
-        """The notebook in `data`, or None if it is not one."""
+        """Return the notebook in `data`, or None if `data` is not a valid notebook."""
         try:
             notebook = cls(json.loads(data))
             notebook.fingerprints()
@@ -58,10 +65,10 @@ class Notebook:
     def fingerprints(self) -> dict[str, str]:
         return {_key(cell): fingerprint(_text(cell)) for cell in self.cells}
 
-    def stamped(self) -> "Notebook":
-        """Return the notebook with its present content recorded as its edition.
+    def with_edition(self) -> "Notebook":
+        """Return the notebook with its current content recorded as its edition.
 
-        The record is inside the file, so the two agree whenever and by whom the file is written.
+        The edition is stored in the notebook's own metadata, so it is always written together with the cells.
         """
         edition = Edition(fingerprint(self.to_bytes()), self.fingerprints())
         return Notebook(
@@ -69,6 +76,7 @@ class Notebook:
         )
 
     def edition(self) -> Edition | None:
+        """Return the edition that is recorded in the notebook's metadata, or None."""
         match self.document:
             case {"metadata": {"nightrun": {"id": str(name), "cells": dict(cells)}}}:
                 return Edition(name, cells)
@@ -85,7 +93,10 @@ class Notebook:
         return next((_text(cell) for cell in self.cells if _key(cell) == label), None)
 
     def with_texts(self, texts: Mapping[str, str]) -> "Notebook":
-        """Return the notebook with these texts, by label. Any further cell with such a label is dropped."""
+        """Return the notebook with these texts in the labelled cells.
+
+        Duplicates of those cells are removed.
+        """
         cells, filled = [], set[str]()
         for cell in self.cells:
             label = _key(cell)
@@ -101,46 +112,54 @@ class Notebook:
         return text.encode(errors="replace") + b"\n"
 
 
-def carry_over(old: Notebook, shipped: Mapping[str, str], new: Notebook) -> Notebook:
-    """`new`, with the work that the learner did in `old`, whose cells began as `shipped`.
+def merge_notebooks(old: Notebook, shipped: Mapping[str, str], new: Notebook) -> Notebook:
+    """Return `new` with the learner's work from `old` copied into it.
 
-    Their answers replace the blank ones. Their own cells follow the cell that they followed before. An
-    edit to one of the course's cells stays if that cell is not locked and the new edition left it alone.
+    `shipped` has the fingerprints of the original cells of `old`. The learner's answers replace the blank
+    answers. Each cell that the learner added stays after the same cell as before. An edit to one of the
+    course's cells is kept if that cell is not locked and the new edition did not change it.
     """
     cells = new.cells
-    own: dict[int, list[Cell]] = {}
+    learner_cells: dict[int, list[Cell]] = {}
     position = -1
     seen: set[str] = set()
     for cell in old.cells:
         key = _key(cell)
-        # A pasted copy of a graded cell has its grade id too, and is the learner's own.
+        # A pasted copy of a graded cell has its grade id too, and belongs to the learner.
         from_course = key in shipped and key not in seen
         seen.add(key)
         edited = fingerprint(_text(cell)) != shipped.get(key)
-        match = _successor(cell, shipped[key], new, position) if from_course else None
+        match = _find_in_new(cell, shipped[key], new, position) if from_course else None
         if match is not None:
             position = match
             if edited and not _grading(cell).get("locked"):
                 cells[match] = cells[match] | {"source": cell["source"]}
         elif not from_course or (edited and _grading(cell).get("solution")):
-            own.setdefault(position, []).append(_as_own(cell, new))
-    merged = own.get(-1, [])
+            learner_cells.setdefault(position, []).append(_as_learner_cell(cell, new))
+    merged = learner_cells.get(-1, [])
     for index, cell in enumerate(cells):
-        merged += [cell, *own.get(index, [])]
+        merged += [cell, *learner_cells.get(index, [])]
     return Notebook(new.document | {"cells": merged})
 
 
-def _successor(cell: Cell, began_as: str, new: Notebook, after: int) -> int | None:
-    """Where `new` has this cell: graded cells go by name, and others by text, as their ids may shift."""
+def _find_in_new(cell: Cell, original_fingerprint: str, new: Notebook, after: int) -> int | None:
+    """Return the index of this cell in `new`, or None.
+
+    Graded cells are matched by name. Other cells are matched by text, because their ids can change.
+    """
     if _grading(cell):
         found = [index for index, other in enumerate(new.cells) if _key(other) == _key(cell)]
     else:
-        found = [index for index, other in enumerate(new.cells) if fingerprint(_text(other)) == began_as]
+        found = [
+            index
+            for index, other in enumerate(new.cells)
+            if fingerprint(_text(other)) == original_fingerprint
+        ]
     return next((index for index in found if index > after), found[0] if found else None)
 
 
-def _as_own(cell: Cell, new: Notebook) -> Cell:
-    """The cell, with nothing left that clashes with one of the course's."""
+def _as_learner_cell(cell: Cell, new: Notebook) -> Cell:
+    """Return the cell without its grading metadata, and with an id that no cell in `new` has."""
     metadata = {name: value for name, value in cell.get("metadata", {}).items() if name != "nbgrader"}
     taken = {other.get("id") for other in new.cells}
     name = cell.get("id")

@@ -1,4 +1,4 @@
-"""A workspace's files: reading them, telling them apart, and backing them up."""
+"""Reads, fingerprints and backs up a workspace's files."""
 
 import hashlib
 import time
@@ -13,15 +13,16 @@ class WorkspaceError(HarnessError):
 
 
 def require_known_format(path: Path, version: int, newest: int) -> None:
-    """Refuse a file whose format is newer than this course can read."""
+    """Raise an error if the file's format is newer than this version of the course can read."""
     if version > newest:
         raise WorkspaceError(
             f"{path} was written by a newer version of the course (format {version}; "
-            f"this one reads {newest}). Nothing was changed. Upgrade the course and try again."
+            f"this version reads format {newest}). Nothing was changed. Upgrade the course and try again."
         )
 
 
 def fingerprint(content: str | bytes) -> str:
+    """Return a short hash of the content."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return hashlib.sha256(data).hexdigest()[:16]
 
@@ -34,7 +35,10 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def back_up(root: Path, slug: str, name: str, data: bytes) -> str:
-    """Keep `data` under `backups/<slug>/`, once, and return where, relative to the workspace."""
+    """Save `data` under `backups/<slug>/`, and return the backup's path relative to the workspace.
+
+    If an identical backup already exists, it is reused.
+    """
     folder = root / "backups" / slug
     ending = f"-{fingerprint(data)[:8]}-{name}"
     for earlier in folder.glob("*"):

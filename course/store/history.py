@@ -1,8 +1,8 @@
 """The history of an exercise: every text that the learner wrote for it, numbered from 1.
 
-A history only grows, so choosing one version as the current one never loses another. This module holds the
-data and the rule for merging two copies of it. `answers.py` keeps it in a workspace, and `work_file.py`
-carries it between a workspace and the site's pages.
+Versions are only added, so changing the current version never loses another version. This module defines the
+data and the rule for merging two histories. `answers.py` stores a history in a workspace, and `work_file.py`
+moves it between a workspace and the website.
 """
 
 from collections.abc import Iterable
@@ -18,14 +18,14 @@ class Origin(StrEnum):
 
     RUN = "run"
     SAVED = "saved"  # in a saved notebook, or typed into the site's page
-    FILE = "file"  # in the lab's file
+    FILE = "file"  # in the answer file
     EARLIER = "earlier"  # stored by a release that kept no history
 
 
 _ORIGIN_WORDS: dict[str, str] = {
     Origin.RUN: "run",
     Origin.SAVED: "saved",
-    Origin.FILE: "edited in the lab's file",
+    Origin.FILE: "edited in the answer file",
     Origin.EARLIER: "kept by an earlier release",
 }
 
@@ -37,7 +37,7 @@ class Version:
     origin: str = Origin.SAVED  # a plain string, since a newer course may know more origins
 
     def __post_init__(self) -> None:
-        self.text.encode()  # raises for a text that no file can hold
+        self.text.encode()  # raises an error if the text cannot be written as UTF-8
         if self.time is not None:
             datetime.fromisoformat(self.time)
 
@@ -55,16 +55,18 @@ def timestamp(moment: datetime) -> str:
 
 
 def same_text(one: str | None, other: str | None) -> bool:
-    """Return whether two texts are equal but for their line endings, the marker line and space at the end."""
-    return one is not None and other is not None and _plain(one) == _plain(other)
+    """Return whether two texts are equal, ignoring line endings, the marker line and trailing whitespace."""
+    return one is not None and other is not None and _normalised(one) == _normalised(other)
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return f"{text}\n".replace("\r\n", "\n").removeprefix(f"{MARKER}\n").rstrip(" \t\n")
 
 
 @dataclass
 class History:
+    """The numbered versions of one answer, with the numbers of the current and the last passed version."""
+
     versions: list[Version] = field(default_factory=list)
     current: int | None = None  # None while the exercise is as the course supplied it
     passed: int | None = None  # the version that last passed every check
@@ -83,10 +85,13 @@ class History:
         return self.versions[self.passed - 1].text if self.passed else None
 
     def number_of(self, text: str | None) -> int | None:
+        """Return the number of the version that has this text, or None."""
         if text is None:
             return None
-        wanted = _plain(text)
-        return next((n for n, version in enumerate(self.versions, 1) if _plain(version.text) == wanted), None)
+        wanted = _normalised(text)
+        return next(
+            (n for n, version in enumerate(self.versions, 1) if _normalised(version.text) == wanted), None
+        )
 
     def labels(self, number: int) -> list[str]:
         """Return which of "current" and "passed" apply to this version."""
@@ -102,18 +107,21 @@ class History:
         self.versions.append(Version(text, time, origin))
         return len(self.versions)
 
-    def merge(self, other: "History", unrun: Iterable[str] = ()) -> None:
-        """Append the other history's versions. Its current one becomes current only if that replaces nothing.
+    def merge(self, other: "History", unrun_cells: Iterable[str] = ()) -> None:
+        """Append the other history's new versions, and take its current version if no work here is replaced.
 
-        It replaces nothing if there is no work here. Nor does it if it is new here, and the other history has
-        all that is in use here: the current version, and any `unrun` text in the learner's notebook.
+        No work is replaced in two cases. In the first case, this history has no work in use. In the second
+        case, the other history continues this one: its current version is new here, and it contains all the
+        work in use here.
+
+        The work in use is the current version and `unrun_cells`, the texts in the notebook that were not run.
         """
-        in_use = [*filter(None, [self.current_text]), *unrun]
+        in_use = [*filter(None, [self.current_text]), *unrun_cells]
         continues_this = self.number_of(other.current_text) is None and all(map(other.number_of, in_use))
-        known = {_plain(version.text) for version in self.versions}
+        known = {_normalised(version.text) for version in self.versions}
         for version in other.versions:
-            if _plain(version.text) not in known:
-                known.add(_plain(version.text))
+            if _normalised(version.text) not in known:
+                known.add(_normalised(version.text))
                 self.versions.append(version)
         if other.current and (not in_use or continues_this):
             self.current = self.number_of(other.current_text)
@@ -121,17 +129,17 @@ class History:
 
 @dataclass
 class LabWork:
-    """All that a learner has done in one lab. Only the site's pages show the last three fields."""
+    """Everything that a learner has done in one lab. Only the website shows the last three fields."""
 
     answer: History = field(default_factory=History)
     explanation: History = field(default_factory=History)  # the written answer
     hints: int = 0  # how many were shown
-    goals: list[int] = field(default_factory=list)  # those that are ticked
+    goals: list[int] = field(default_factory=list)  # the goals that are marked as done
     quiz: dict[str, int] = field(default_factory=dict)  # the option chosen for each question
     mysteries: dict[str, dict[str, int]] = field(default_factory=dict)  # the answers, by the night's seed
 
     def includes(self, other: "LabWork") -> bool:
-        """Return whether this has every version, goal and chosen answer that the other copy has."""
+        """Return whether this work has every version, goal and chosen answer that `other` has."""
         pairs = ((self.answer, other.answer), (self.explanation, other.explanation))
         return (
             all(own.number_of(version.text) for own, theirs in pairs for version in theirs.versions)
@@ -140,9 +148,12 @@ class LabWork:
             and other.mysteries.keys() <= self.mysteries.keys()
         )
 
-    def merge(self, other: "LabWork", unrun: Iterable[str] = ()) -> None:
-        """Add the other copy's work to this one. Its pass is only a claim, and is not taken over."""
-        self.answer.merge(other.answer, unrun)
+    def merge(self, other: "LabWork", unrun_cells: Iterable[str] = ()) -> None:
+        """Add the work in `other` to this work.
+
+        A pass in `other` is not copied, because it was not checked here.
+        """
+        self.answer.merge(other.answer, unrun_cells)
         self.explanation.merge(other.explanation)
         self.hints = max(self.hints, other.hints)
         self.goals = sorted({*self.goals, *other.goals})

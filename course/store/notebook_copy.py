@@ -1,4 +1,4 @@
-"""Keeping a workspace's notebook in step with the course's."""
+"""Keeps a workspace's notebook up to date with the course's notebook."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -10,11 +10,11 @@ from grader.labs import Lab, data_root
 from grader.old_imports import upgrade_imports
 from grader.writing import write_atomically
 
-from .cells import ANSWER, EXPLANATION, Edition, Notebook, carry_over
+from .cells import ANSWER, EXPLANATION, Edition, Notebook, merge_notebooks
 from .files import back_up, fingerprint, read_if_present
 from .progress import DayProgress
 
-RELOAD = "If it is open, choose File > Reload Notebook from Disk."
+RELOAD = "If the notebook is open, choose File > Reload Notebook from Disk."
 
 
 def notebook_path(root: Path, lab: Lab) -> Path:
@@ -22,7 +22,7 @@ def notebook_path(root: Path, lab: Lab) -> Path:
 
 
 def course_notebook(lab: Lab) -> bytes | None:
-    """The course's edition of the day's notebook; None for a lab that has no lesson."""
+    """Return the course's own copy of the lab's notebook, or None if the lab has no lesson."""
     return read_if_present(notebook_path(data_root(), lab))
 
 
@@ -52,15 +52,18 @@ def fill_cells(root: Path, lab: Lab, texts: Mapping[str, str]) -> bool:
     return True
 
 
-def is_of_another_edition(root: Path, lab: Lab, day: DayProgress) -> bool:
-    """Whether the course has a newer notebook than the one that the workspace's began as."""
+def is_outdated(root: Path, lab: Lab, day: DayProgress) -> bool:
+    """Return whether the workspace's notebook comes from a different edition than the course's notebook."""
     new = Notebook.parse(course_notebook(lab) or b"")
     old = Notebook.parse(read_if_present(notebook_path(root, lab)) or b"")
     return bool(new and old and _edition_of(old, day) not in (None, new.edition()))
 
 
 def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str]) -> list[str]:
-    """Bring in the course's notebook without losing a cell. `work` has the current texts, by cell label."""
+    """Update the workspace's notebook without losing any of the learner's cells, and return the notices.
+
+    `work` has the current texts, by cell label.
+    """
     new = Notebook.parse(course_notebook(lab) or b"")
     if new is None:
         return []
@@ -71,11 +74,14 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str
     data = read_if_present(path)
     if data is None:
         write_atomically(path, fresh)
-        return [f"Put back {name}, which was missing."] if day.files else []
+        return [f"Restored {name}, which was missing."] if day.files else []
     old = Notebook.parse(data)
     if old is None:
-        advice = "Move it aside and run `course start` again for a fresh one that holds your stored answer."
-        return [f"{name} is not a readable notebook, and was left as it is. {advice}"]
+        advice = (
+            "To get a new notebook with your stored answer, move this file to another folder and run "
+            "`course start` again."
+        )
+        return [f"{name} is not a readable notebook, and was not changed. {advice}"]
     edition = _edition_of(old, day)
     upgraded = edition not in (None, new.edition())
     answer_lost = old.text_of(ANSWER) is None and new.text_of(ANSWER) is not None
@@ -87,19 +93,21 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str
         return [f"Updated {name}. {RELOAD}"]
 
     backup = back_up(root, lab.slug, path.name, data)
-    # A cell that the new edition has, word for word, is not the learner's own, whatever the record says.
+    # A cell that is identical in the new edition belongs to the course, even if `shipped` does not list it.
     shipped = shipped | dict(old.fingerprints().items() & new.fingerprints().items())
-    merged = carry_over(old, shipped, new).with_code_changed(partial(upgrade_imports, lab))
+    merged = merge_notebooks(old, shipped, new).with_code_changed(partial(upgrade_imports, lab))
     if answer_lost and ANSWER in work:
         merged = merged.with_texts({ANSWER: work[ANSWER]})
     write_atomically(path, merged.to_bytes())
-    what = f"Updated {name}" if upgraded else f"Put the answer cell back in {name}"
+    what = f"Updated {name}" if upgraded else f"Restored the answer cell in {name}"
     return [
-        f"{what}, and carried over your answers and your own cells. The notebook as it was is {backup}. "
-        f"{RELOAD}"
+        f"{what}, and kept your answers and your own cells. The old notebook is kept as {backup}. {RELOAD}"
     ]
 
 
 def _edition_of(notebook: Notebook, day: DayProgress) -> Edition | None:
-    """The first two releases recorded a notebook's edition in the progress, and not in the notebook."""
+    """Return the notebook's edition.
+
+    If the notebook does not record an edition, read it from the progress.
+    """
     return notebook.edition() or (Edition(day.notebook, day.cells) if day.notebook else None)

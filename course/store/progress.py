@@ -1,6 +1,7 @@
-"""The last scores, and what the course wrote into the workspace. It is one JSON file, with no absolute path.
+"""Stores the latest scores, and the fingerprints of the files that the course wrote into the workspace.
 
-Its lock is the whole workspace's.
+The data is one JSON file, which contains no absolute path. The lock for this file protects the whole
+workspace.
 """
 
 import json
@@ -23,7 +24,7 @@ LOCK_SECONDS = 30
 class DayProgress:
     score: float | None = None  # of the last check
     max_score: float | None = None
-    # Fingerprints of what the course itself wrote: they tell a learner's edit from an upgrade.
+    # Fingerprints of the files that the course wrote. They separate a learner's edit from an upgrade.
     files: dict[str, str] = field(default_factory=dict)
     # The edition of a notebook that does not record its own. These two are no longer written.
     notebook: str | None = None
@@ -53,15 +54,21 @@ def progress_file(root: Path) -> Path:
 
 
 def _require_present(root: Path) -> None:
-    """A kernel remembers its workspace's path, and must not start an empty one there after a move."""
+    """Raise an error if the workspace is no longer at `root`.
+
+    A kernel remembers its workspace's path. After a move, it must not create an empty workspace at the old
+    path.
+    """
     if not (root / FOLDER).is_dir():
         raise WorkspaceError(
-            f"The workspace is no longer at {root}. If you moved it, copy any edits from this page, "
-            "stop JupyterLab, and run `course start` inside the folder at its new place."
+            f"The workspace is no longer at {root}. "
+            "If you moved it, first copy any unsaved edits from this page. "
+            "Then stop JupyterLab, and run `course start` in the workspace's new folder."
         )
 
 
 def load_progress(root: Path) -> Progress:
+    """Return the stored progress, by lab. Raise WorkspaceError if the file is damaged or too new."""
     _require_present(root)
     path = progress_file(root)
     data = read_if_present(path)
@@ -74,7 +81,7 @@ def load_progress(root: Path) -> Progress:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise WorkspaceError(
             f"{path} is damaged ({error}). Nothing was changed, and your answers are still in labs/. "
-            "Move the file aside, and run `course init` on the workspace."
+            "Move the damaged file out of the workspace, and run `course init` on the workspace."
         ) from error
 
 
@@ -87,8 +94,8 @@ def _read_day(fields: dict[str, Any]) -> DayProgress:
 
 @contextmanager
 def editing_progress(root: Path) -> Iterator[Progress]:
-    """Hold the workspace's lock, and store whatever the block changes in the progress it is given."""
-    from filelock import FileLock, Timeout  # imports asyncio, which a reader need not wait for
+    """Hold the workspace's lock and yield the progress. Store any changes when the block ends."""
+    from filelock import FileLock, Timeout  # slow to import, and not needed for reading
 
     _require_present(root)  # taking the lock would make the folder
     lock = FileLock(root / FOLDER / "lock", timeout=LOCK_SECONDS)

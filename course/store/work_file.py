@@ -1,6 +1,7 @@
-"""The work file, which holds all of a learner's work. The site's "Save my work" writes the same format.
+"""Reads and writes the work file, which contains all of a learner's work.
 
-docs/commands.md describes it. A notebook or a script can be read in its place.
+"Save my work" on the website writes the same format, which docs/commands.md describes. Work can also be read
+from a notebook or a script.
 """
 
 import json
@@ -18,7 +19,7 @@ from grader.old_imports import upgrade_imports
 from nightrun.core.types import HarnessError
 from nightrun.decoding import read_text, warn_once
 
-from .answers import is_work
+from .answers import is_learner_text
 from .cells import EXPLANATION
 from .files import require_known_format
 from .history import History, LabWork, Origin
@@ -28,7 +29,7 @@ from .progress import DayProgress
 FORMAT = "nightrun-work"
 VERSION = 1
 MAX_BYTES = 20_000_000
-_FORMAT_FIELD = re.compile(rf'"format"\s*:\s*"{FORMAT}"')  # it is found in a file that is cut short too
+_FORMAT_FIELD = re.compile(rf'"format"\s*:\s*"{FORMAT}"')  # also matches in a truncated file
 _SETUP = re.compile(r"""\bopen_lab\(\s*["']([\w/-]+)["']""")
 
 # A slug becomes part of a file's name in the workspace.
@@ -75,13 +76,19 @@ def _parse(path: Path, text: str) -> dict[str, LabWork]:
         where = " > ".join(map(str, first["loc"]))
         raise HarnessError(f"{path} is damaged at {where}: {first['msg']}. {advice}") from error
     except json.JSONDecodeError as error:
-        raise HarnessError(f"{path} is damaged: its JSON breaks at line {error.lineno}. {advice}") from error
+        raise HarnessError(
+            f"{path} is damaged: its JSON is invalid at line {error.lineno}. {advice}"
+        ) from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise HarnessError(f"{path} is damaged: it does not give its format's version. {advice}") from error
+        raise HarnessError(f"{path} is damaged: it has no valid format version. {advice}") from error
 
 
 def _work_in_cells(path: Path, text: str) -> dict[str, LabWork]:
-    """A notebook names its lab in the set-up cell. Without that, the functions that it defines decide."""
+    """Return the work in a notebook or a script, by the lab's slug.
+
+    A notebook names its lab in the setup cell. Otherwise the functions that the file defines identify the
+    lab.
+    """
     document = read_document(path.name, text.encode())
     named = {name.rpartition("/")[2] for cell in document.cells for name in _SETUP.findall(cell.source)}
     labs = {}
@@ -92,22 +99,24 @@ def _work_in_cells(path: Path, text: str) -> dict[str, LabWork]:
         if work != LabWork():
             labs[lab.slug] = work
     if labs and document.damage:
-        warn_once(f"{path} is damaged: {document.damage}. Only the cells that are still whole were read.")
+        warn_once(f"{path} is damaged: {document.damage}. Only the undamaged cells were read.")
     if labs:
         return labs
     if named:
-        raise HarnessError(f"{path} has no answer in it yet. Save it after you have written one.")
-    damage = f" As a notebook it is damaged: {document.damage}." if document.damage else ""
+        raise HarnessError(
+            f"{path} has no answer in it yet. Write your answer, save the notebook, and import it again."
+        )
+    damage = f" If it is a notebook, it is damaged: {document.damage}." if document.damage else ""
     raise HarnessError(
-        f"{path} holds no work from this course.{damage} Name a notebook of the course, "
+        f"{path} contains no work from this course.{damage} Choose a notebook of the course, "
         'or the file that `course export` or the site\'s "Save my work" wrote.'
     )
 
 
 def _answers(lab: Lab, document: Document, is_that_lab: bool) -> History:
-    """Every attempt in the document is a version, and the one that the grader would mark is current."""
+    """Return a history of every attempt in the document. The attempt that the grader would use is current."""
     history = History()
     for attempt in reversed(attempts_in(lab, document, is_that_lab)):
-        if is_work(lab, DayProgress(), attempt.source):
+        if is_learner_text(lab, DayProgress(), attempt.source):
             history.current = history.add(attempt.source, Origin.SAVED)
     return history

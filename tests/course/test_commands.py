@@ -250,6 +250,23 @@ def test_doctor_names_what_is_lacking(course, monkeypatch, tmp_path):
     assert "- Sandbox (optional)" in result.out
 
 
+@pytest.mark.parametrize("slug", ["day-01-two-windows", "challenges/guard"])
+@pytest.mark.parametrize(
+    ("content", "words"), [('{"version": 1, "answ', "is damaged"), ('{"version": 99}', "newer version")]
+)
+def test_doctor_names_a_history_file_that_cannot_be_read(
+    course, workspace, lab, answer, slug, content, words
+):
+    workspace.save_answer(lab, answer)
+    assert "✓ Workspace" in course("doctor").out
+    history = workspace.root / ".course/history" / f"{slug}.json"
+    history.parent.mkdir(exist_ok=True)
+    history.write_text(content)
+    result = course("doctor")
+    assert result.code == 1 and f"✗ Workspace: {history}" in result.out and words in result.out
+    assert history.read_text() == content
+
+
 def test_doctor_tries_the_sandbox_and_reads_the_version_of_git(course, monkeypatch, tmp_path):
     programs = {"git": "echo git version 2.25.1", "bwrap": "echo 'bwrap: no new namespace' >&2; exit 1"}
     for name, script in programs.items():
