@@ -36,12 +36,12 @@ HURRIED_SECONDS = 10  # for confirming the passes after a signal or an error
 TRACEBACK_FILE = "traceback.txt"
 _LONGEST_REASON = 10_000  # characters. No command starts if a variable is too long
 _RESERVED_BYTES, _RESERVED_FOR_A_FEATURE = 300_000, 3000  # the state and the report grow with the list
-_UNFINISHED = "The work directory held changes that never passed."
+_UNFINISHED = "The run ended with changes that had not passed the checks."
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Interrupted(Stop):
-    """A signal ended the night. Its outcome is `budget`, since running it again goes on."""
+    """A signal ended the night. The outcome is `budget`, because the night can be resumed."""
 
     def __init__(self, exit_code: int) -> None:
         why = "The terminal was closed" if exit_code == 128 + signal.SIGHUP else "Stopped on request"
@@ -55,7 +55,7 @@ class Shutdown:
     give_up: GiveUp
 
     def run_to_outcome(self, run: Run, loop: Callable[[], None]) -> Stop:
-        """The supervise slot: run the loop, and return how the night ended. It raises nothing."""
+        """Run the loop, and return how the night ended. This is the supervise slot, and it never raises."""
         with contextlib.ExitStack() as reserve:
             try:
                 _reserve_disk_space(run, reserve)
@@ -69,7 +69,7 @@ class Shutdown:
         return stop
 
     def _work_until_confirmed(self, run: Run, loop: Callable[[], None]) -> Stop:
-        """Run the loop. If the last fresh clone opens a feature again and there is budget left, go on."""
+        """Run the loop. Run it again if the final checks reopen a feature and some budget is left."""
         checkout = self.repository.checkout
 
         def loop_then_discard() -> None:
@@ -103,17 +103,17 @@ class Shutdown:
             leave_tidy(run, checkout, stop.reason)
         except Exception as second:  # the checkout is not marked as tidy, so the next run clears it up
             problem = stop_for(second, run.home, checkout.keys).reason
-            return Stop(Outcome.CRASHED, f"{stop.reason}\nThe worktree could not be tidied: {problem}")
+            return Stop(Outcome.CRASHED, f"{stop.reason}\nThe worktree could not be cleaned up: {problem}")
         if not regressions.all_confirmed:
             stop.reason += (
-                f" The newest work is on {UNCONFIRMED}. The next run will confirm it in a fresh clone, and "
-                "put it on the branch."
+                f" The newest work is saved as {UNCONFIRMED}. The next run will check it in a fresh clone, "
+                "and then add it to the branch."
             )
         return stop
 
 
 def stop_for(error: BaseException, home: Path, keys: Keys) -> Stop:
-    """Return the outcome of a night that `error` broke off.
+    """Return the outcome of a night that `error` interrupted.
 
     An unexpected error's traceback goes into `home`.
     """
@@ -125,7 +125,7 @@ def stop_for(error: BaseException, home: Path, keys: Keys) -> Stop:
         return error
     if isinstance(error, HarnessError | OSError):
         return Stop(Outcome.CRASHED, keys.redact(str(error)))
-    reason = f"nightrun met an error that it did not expect: {type(error).__name__}: {error}"
+    reason = f"nightrun stopped because of an unexpected error: {type(error).__name__}: {error}"
     with contextlib.suppress(OSError):
         write_atomically(home / TRACEBACK_FILE, keys.redact("".join(traceback.format_exception(error))))
         reason = f"{reason}\nThe details are in {home / TRACEBACK_FILE}."
@@ -180,7 +180,7 @@ def _ignore_signals_until_run_ends(run: Run) -> None:
 
 
 def _reserve_disk_space(run: Run, lifetime: contextlib.ExitStack) -> None:
-    """Hold some of the disk until `lifetime` closes, so that a full disk still has room for the outcome."""
+    """Reserve disk space until `lifetime` closes, so that the outcome can be saved on a full disk."""
     file = lifetime.enter_context(tempfile.TemporaryFile(dir=run.home, buffering=0))  # noqa: SIM115
     # Zeros would take no room on a disk that compresses.
     file.write(os.urandom(_RESERVED_BYTES + _RESERVED_FOR_A_FEATURE * len(run.state.features)))

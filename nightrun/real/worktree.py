@@ -74,8 +74,9 @@ def clear_ref_locks(home: Path) -> None:
     while shared.exists():
         if time.monotonic() > deadline:
             raise HarnessError(
-                f"{shared} keeps git from changing any branch. A git that was killed may have left it. "
-                "If no git is running in this repository, delete that file, and run again."
+                f"The lock file {shared} prevents git from changing any branch. A git process that was "
+                "killed may have left it behind. If no git process is running in this repository, delete "
+                "that file, and run again."
             )
         time.sleep(0.05)
 
@@ -90,7 +91,7 @@ def git_folder_of(home: Path) -> Path | None:
 
 
 def find(home: Path) -> Path | None:
-    """Return where the last run's worktree is or was. A copy of a repository does not get the original's."""
+    """Return the last run's worktree, or None. A copy of a repository does not use the original's."""
     work = work_of(home)
     if work.parent == home:
         return work if work.is_dir() else None

@@ -1,4 +1,4 @@
-"""The bubblewrap command line, and what to tell a user on whose machine bubblewrap cannot start."""
+"""Builds the bubblewrap command line, and explains to the user why bubblewrap cannot start."""
 
 import os
 import shutil
@@ -20,9 +20,9 @@ _INSTALL = (
     "for example `sudo apt install bubblewrap`."
 )
 _LOAD_PROFILE = (
-    "Ubuntu's AppArmor blocks it until its profile is loaded. Run `sudo apt install apparmor-profiles`, then "
-    "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/`, then "
-    "`sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
+    "Ubuntu's AppArmor blocks bubblewrap until you load its profile. Run `sudo apt install "
+    "apparmor-profiles`, then `sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict "
+    "/etc/apparmor.d/`, then `sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`."
 )
 _ALLOW_NAMESPACES = (
     "It needs user namespaces. Most containers and WSL 1 do not allow them, and some systems turn them off "
@@ -31,7 +31,7 @@ _ALLOW_NAMESPACES = (
 
 
 def bubblewrap_command(mounts: Iterable[Mount], options: Iterable[str] = ()) -> list[str]:
-    """Return the words to put before a command so that it sees `mounts`, and nothing else of this machine."""
+    """Return the arguments to put before a command, so that it sees only `mounts`."""
     program = shutil.which("bwrap") or "bwrap"
     basics = ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
     # Root could change the kernel's settings there. Others need it writable, to start a sandbox inside.
@@ -59,14 +59,15 @@ def require_bubblewrap() -> None:
     """Raise HarnessError unless a sandbox can start."""
     if reason := why_no_sandbox():
         raise HarnessError(
-            f"Nothing was run, because there is no sandbox. {reason}\n"
-            "Inside a container that holds nothing else of yours, you can add --no-confine instead. "
-            "docs/safety.md has a recipe."
+            f"Nothing was run, because there is no sandbox. {reason}\nIf you are in a container that "
+            "contains only this project, you can add --no-confine to run without the sandbox. "
+            "docs/safety.md explains how to set up such a container."
         )
 
 
 @cache
 def _try_to_start(program: str) -> str:
+    """Run an empty command under bubblewrap. Return the error message, or "" if it worked."""
     command = [program, *bubblewrap_command(system_programs())[1:], "/bin/sh", "-c", ":"]
     try:
         trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=120)
