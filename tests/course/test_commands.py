@@ -66,7 +66,7 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
     assert "Write it in labs/day-01-two-windows/harness/windows.py" in course("check", 1).out
     assert "--reference" in course("run", 1).err
     assert course("mutate", 1).code == 2
-    assert "not begun" in course("status").out.splitlines()[0]
+    assert "not started" in course("status").out.splitlines()[0]
 
     workspace.save_answer(lab, answer.replace("else OPEN", "else DONE"))
     wrong = course("check", 1)
@@ -90,12 +90,12 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
 def test_run_names_the_stand_ins_and_uses_passed_answers(course, workspace, lab, passed):
     workspace.save_answer(find_lab(2), reference_cell(find_lab(2)))
     standing_in = course("run", 2).out
-    assert "The reference stands in for Day 1," in standing_in
+    assert "The reference answer is used for Day 1," in standing_in
     assert "identical" not in standing_in.split("\nwith\n")[1].split("\n\n")[0]
 
     workspace.record_check(lab, "def run_windows(ops, windows, steps):\n    raise KeyError('mine')\n", passed)
     own = course("run", 2)
-    assert "stands in" not in own.out
+    assert "is used for" not in own.out
     assert own.code == 2 and "Line 2 of your Day 1 answer" in own.err
 
 
@@ -212,7 +212,7 @@ def test_hints_run_out_at_the_solution(course, workspace, lab):
         ("check 99 --reference", "no Day 99"),
         ("check 1 --reference --answer a.py", "one of them"),
         ("run 1 --reference --mutant nonsense", "no-transcript-reset"),
-        ("play 1 --reference", "Name a challenge"),
+        ("play 1 --reference", "Choose a challenge"),
         ("play guard --reference --design x", "one of them"),
         ("play guard --design nonsense", "Choose from"),
         ("init /dev/null/below", "/dev/null/below"),

@@ -144,16 +144,16 @@ def test_the_old_imports_of_a_notebook_and_of_a_work_file_are_rewritten(course, 
 def test_a_bad_file_is_named_and_nothing_of_it_is_imported(course, workspace, lab, tmp_path):
     sample = SAMPLE.read_text()
     cases = {
-        sample[:400]: "JSON breaks at line",
+        sample[:400]: "JSON is invalid at line",
         sample.replace('"version": 1', '"version": 2'): "newer version",
-        sample.replace('"version": 1,', ""): "format's version",
+        sample.replace('"version": 1,', ""): "no valid format version",
         sample.replace('"current": 3', '"current": 4'): "there is no version 4",
         sample.replace('"hints": 1', '"hints": "many"'): "challenges/guard > hints",
         sample.replace("2026-12-01T09:30:00Z", "Tuesday"): "explanation > versions",
         sample.replace("In my own", "\\ud800"): "explanation > versions",
         sample.replace("challenges/guard", "../../outside"): "damaged at labs",
-        "": "holds no work",
-        "name,mark\nAda,3\n": "holds no work",
+        "": "contains no work",
+        "name,mark\nAda,3\n": "contains no work",
         " " * 20_000_001: "over 20 MB",
     }
     for content, words in cases.items():
@@ -166,7 +166,10 @@ def test_a_bad_file_is_named_and_nothing_of_it_is_imported(course, workspace, la
 
 def test_export_replaces_no_file_that_holds_anything_else(course, workspace, lab, tmp_path):
     (tmp_path / "page.json").write_bytes(SAMPLE.read_bytes())
-    for path, words in ((workspace.notebook(lab), "not a work file"), (tmp_path / "page.json", "holds work")):
+    for path, words in (
+        (workspace.notebook(lab), "not a work file"),
+        (tmp_path / "page.json", "contains work"),
+    ):
         before = path.read_bytes()
         result = course("export", path)
         assert result.code == 2 and words in result.err and path.read_bytes() == before

@@ -124,7 +124,7 @@ def test_the_samples_of_the_present_formats_open(tmp_path, lab):
 def test_an_earlier_workspace_is_read_before_it_is_upgraded(course, tmp_path, monkeypatch):
     root = shutil.copytree(FORMATS / "workspace-1", tmp_path / "old")
     monkeypatch.chdir(root)
-    assert "passed, and changed since" in course("status").out.splitlines()[0]
+    assert "passed, and edited afterwards" in course("status").out.splitlines()[0]
     assert "3 versions" in course("history", 1).out
     assert json.loads((root / ".course" / "progress.json").read_text())["version"] == 2
-    assert "passed, and changed since" in course("status").out.splitlines()[0]
+    assert "passed, and edited afterwards" in course("status").out.splitlines()[0]

@@ -12,7 +12,7 @@ import pytest
 from course.measure import running
 from course.measure.experiments import EXPERIMENTS
 from course.measure.results import wilson_interval
-from course.measure.running import REASONING_TOKENS, Asker, measure, open_run
+from course.measure.running import REASONING_TOKENS, ModelClient, measure, open_run
 from course.measure.trials import Prompt, Reply, read_trials
 from nightrun.core.types import FatalError, HarnessError, TransientError
 from nightrun.real.providers.chat import CUT_OFF, Completion
@@ -135,7 +135,7 @@ class Provider:
 def test_a_passing_fault_is_retried_after_the_wait_that_the_server_names():
     waits = []
     provider = Provider(TransientError("busy"), TransientError("busy", retry_after=30), Completion("F03"))
-    assert Asker(provider, waits.append)(PROMPT).text == "F03"
+    assert ModelClient(provider, waits.append)(PROMPT).text == "F03"
     assert waits == [2, 30]
 
 
@@ -145,26 +145,26 @@ def test_a_passing_fault_is_retried_after_the_wait_that_the_server_names():
 def test_a_lasting_fault_ends_the_run_and_says_how_to_continue(faults):
     provider = Provider(*faults)
     with pytest.raises(HarnessError, match=rf"{faults[0]}\n.*same command again"):
-        Asker(provider, lambda _: None)(PROMPT)
+        ModelClient(provider, lambda _: None)(PROMPT)
     assert not provider.answers
 
 
 def test_a_server_without_tool_calls_gets_advice_that_fits_this_command():
     refusal = classify(400, {"error": {"message": "tiny does not support tools"}}, {})
     with pytest.raises(HarnessError, match="no tool calls, run the other experiments by name"):
-        Asker(Provider(refusal))(PROMPT)
+        ModelClient(Provider(refusal))(PROMPT)
 
 
 @pytest.mark.parametrize("text", ["", "<think>First I"])
 def test_a_model_that_spends_the_limit_on_reasoning_gets_a_larger_one(text):
     provider = Provider(Completion(text, unfinished=CUT_OFF), Completion("F03"), Completion("F04"))
-    ask = Asker(provider)
+    ask = ModelClient(provider)
     assert [ask(PROMPT).text, ask(PROMPT).text] == ["F03", "F04"]
     assert provider.limits == [16, REASONING_TOKENS, REASONING_TOKENS]
 
 
 def test_a_model_that_answers_and_then_talks_on_is_not_asked_again():
-    reply = Asker(Provider(Completion("F03, because", unfinished=CUT_OFF)))(PROMPT)
+    reply = ModelClient(Provider(Completion("F03, because", unfinished=CUT_OFF)))(PROMPT)
     assert (reply.text, reply.unfinished) == ("F03, because", CUT_OFF)
 
 

@@ -19,7 +19,7 @@ def notebook(*cells):
 
 
 def stamped(edition):
-    return Notebook.parse(edition).stamped().to_bytes()
+    return Notebook.parse(edition).with_edition().to_bytes()
 
 
 def replace_cells(path, cells):
@@ -92,7 +92,7 @@ def test_an_edited_notebook_keeps_answers_and_own_cells_in_place(workspace, path
     (notice,) = workspace.update()
     expected = ["my heading", "news", "intro", "I predict 6", "my answer", "my note", "new", "Because."]
     assert texts(path) == expected
-    assert "carried over" in notice and "backups/" in notice
+    assert "kept your answers" in notice and "backups/" in notice
     assert backups() == [before]
 
     ship(SECOND.replace(b'"new"', b'"newest"'))

@@ -143,5 +143,5 @@ def test_start_says_when_the_port_is_taken(course, monkeypatch, environment, tmp
         monkeypatch.setenv("JUPYTER_PORT", str(taken.getsockname()[1]))
         result = course("start", "--no-browser")
     assert result.code == 2
-    assert "set JUPYTER_PORT to a free one" in result.err
+    assert "set JUPYTER_PORT to a free port" in result.err
     assert (tmp_path / "workspace" / "labs").is_dir()

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from course.notebook.companion import Companion
-from course.store.answers import collect, stored_work
+from course.store.answers import collect_work, stored_work
 from course.store.cells import Notebook
 from course.store.history import LabWork, Origin, same_text
 from course.store.progress import load_progress
@@ -135,7 +135,7 @@ class Learner:
         self.stored = stored
         self.owed = {text for text in self.owed if not same_text(text, starter)}
         assert all(map(history.number_of, self.owed))
-        reachable = collect(root, self.lab, day).answer
+        reachable = collect_work(root, self.lab, day).answer
         assert all(reachable.number_of(text) or same_text(text, starter) for text in self.on_disk.values())
 
 

@@ -67,7 +67,7 @@ def test_generate_fixes_drift(course, lab, tmp_path, monkeypatch):
 def test_a_readme_lists_what_the_lab_inherits_and_adds(lab, monkeypatch, tmp_path):
     monkeypatch.setattr("course.generated.lesson_path", lambda _: tmp_path / "none.md")
     second = find_lab(2)
-    inherits, adds = generated_files(second)[second.folder / "README.md"].split("## What it adds")
+    inherits, adds = generated_files(second)[second.folder / "README.md"].split("## Files that this day adds")
     assert all(f"`{name}`" in inherits for name in lab.adds)
     assert all(f"`{name}`" in adds for name in second.adds)
 

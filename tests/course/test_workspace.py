@@ -64,13 +64,13 @@ def test_only_passed_answers_go_forward(workspace, lab, answer, passed, failed):
     third = find_lab(3)
     carried = workspace.lab_folder(third) / "harness" / lab.module
     workspace.record_check(lab, "wrong = 1", failed)
-    assert workspace.stand_ins(third) == [1, 2]
+    assert workspace.reference_days(third) == [1, 2]
     assert carried.read_bytes() == (harness_source() / lab.module).read_bytes()
 
     workspace.record_check(lab, answer, passed)
     workspace.save_answer(lab, "wrong = 2")
     workspace.record_check(lab, "wrong = 2", failed)
-    assert workspace.stand_ins(third) == [2]
+    assert workspace.reference_days(third) == [2]
     assert workspace.answers_for(third) == {1: answer, 3: starter_cell(third)}
     assert carried.read_text() == answer
 
@@ -86,7 +86,7 @@ def test_refresh_keeps_an_edit_to_a_carried_answer(workspace, lab, backups):
 def test_a_second_init_keeps_work_and_restores_frozen_files(workspace, lab, answer, passed, backups):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
-    assert "where its cell was blank" in workspace.update()[0]
+    assert "because its cell was blank" in workspace.update()[0]
     harness = workspace.lab_folder(lab) / "harness"
     (harness / "core" / "types.py").write_text("tinkered = 1")
     (harness / "core" / "git.py").unlink()
@@ -135,14 +135,14 @@ def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, pa
     workspace.reset(lab)
     assert versions() == [answer, "latest = 1"]
     assert workspace.answer(lab) == starter_cell(lab)
-    assert workspace.stand_ins(find_lab(2)) == [1]
+    assert workspace.reference_days(find_lab(2)) == [1]
     assert workspace.changed_files(find_lab(2)) == []
 
 
 def test_a_moved_workspace_keeps_its_progress(workspace, lab, answer, passed, tmp_path):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)
-    assert "where its cell was blank" in workspace.update()[0]
+    assert "because its cell was blank" in workspace.update()[0]
     moved = Workspace.find(workspace.root.rename(tmp_path / "别处"))
     assert str(tmp_path) not in (moved.root / ".course" / "progress.json").read_text()
     assert moved.answers_for(find_lab(2))[1] == answer
@@ -195,10 +195,10 @@ def test_the_first_format_still_opens(tmp_path, lab):
 
 def test_an_upgrade_says_once_that_a_begun_exercise_has_changed(workspace, lab, monkeypatch):
     workspace.save_answer(lab, "mine = 1")
-    assert "where its cell was blank" in workspace.update()[0]
+    assert "because its cell was blank" in workspace.update()[0]
     ship_a_newer_starter(monkeypatch)
     (notice,) = workspace.update()
-    assert f"Day {lab.day}'s exercise has changed" in notice
+    assert f"The exercise of Day {lab.day} has changed" in notice
     assert workspace.update() == []
 
 

@@ -40,7 +40,7 @@ def test_a_wrong_repair_runs_and_the_explanation_waits_for_a_whole_answer(myster
     drawn = draw(5)
     wrong = letter(drawn.repairs, next(each for each in drawn.repairs if each is not drawn.fault))
     _, said = mystery(5, "--repair", wrong)
-    assert "The loss is still there" in said and drawn.fault.explanation not in said
+    assert "The problem is still there" in said and drawn.fault.explanation not in said
     assert (tmp_path / f"mysteries/day-5-seed-0/repair-{wrong.upper()}.jsonl").is_file()
 
     right = ("--cause", letter(drawn.causes, drawn.fault), "--repair", letter(drawn.repairs, drawn.fault))

@@ -111,7 +111,7 @@ def test_the_history_is_listed_as_text_and_a_wrong_call_changes_nothing(kernel):
         re.search(r"Version \d+: run, .*, current", shown) and "<img" in shown and "<img" not in kernel.html
     )
     assert "Choose one from 1 to" in kernel.run("lab.restore(999)")
-    assert "cell of its own" in kernel.run("x = 1\nlab.restore(1)")
+    assert "cell that contains nothing else" in kernel.run("x = 1\nlab.restore(1)")
     assert kernel.workspace.answer(LAB).endswith("<img src=x>")
 
 
@@ -126,7 +126,7 @@ def test_leaving_a_passed_answer_is_announced_and_undone_in_one_step(kernel):
     kernel.run(RIGHT)
     assert "checks passed" in kernel.run("lab.check()")
     assert "which passed" in kernel.run(with_body("return 5"))
-    assert "passed. To go back" in kernel.run("lab.check()")
+    assert "passed. To restore it" in kernel.run("lab.check()")
     kernel.run("lab.undo()")
     assert kernel.workspace.answer(LAB).rstrip() == RIGHT.rstrip()
 
@@ -149,7 +149,7 @@ def test_a_failed_check_shows_its_own_prints_and_an_experiment_its_runs(kernel):
 @pytest.mark.exhaustive_except("return 1 / 0")
 def test_debug_hands_over_the_arguments_of_a_call_that_never_returned(kernel, body):
     kernel.run(with_body(body))
-    assert "They are now in the kernel" in kernel.run("lab.debug(1)")
+    assert "They are now variables" in kernel.run("lab.debug(1)")
     assert kernel.run("type(windows), callable(ops.open_window)") == "(int, True)"
     assert "Choose one from 1 to" in kernel.run("lab.debug(99)")
 
@@ -164,9 +164,9 @@ def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel):
     notebook = build.student_notebook(LAB)
     next(cell for cell in notebook.cells if cell.id == "answer").source = with_body("return 3")
     nbformat.write(notebook, kernel.workspace.notebook(LAB))
-    assert "now holds something else" in kernel.run("lab.check()")
+    assert "now contains different code" in kernel.run("lab.check()")
     kernel.run(RIGHT)
-    assert "now holds something else" not in kernel.run("lab.check()")
+    assert "now contains different code" not in kernel.run("lab.check()")
 
 
 def test_a_cell_run_too_early_says_what_to_run(kernel):

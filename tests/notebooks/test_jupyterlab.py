@@ -204,7 +204,7 @@ def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, pati
     shown = """place => getComputedStyle(place).fontSize === "0px"
         ? getComputedStyle(place, "::after").content : place.textContent"""
     expect(place).to_contain_text(re.compile("model not found|Run this cell"), timeout=patience)
-    assert "Run this cell to bring its controls back" in place.evaluate(shown)
+    assert "Run this cell again to show its controls" in place.evaluate(shown)
 
 
 def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):

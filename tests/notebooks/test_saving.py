@@ -74,7 +74,7 @@ def test_a_real_change_on_disk_is_still_reported_and_so_is_the_failed_save(start
         notebook, page = jupyterlab.offered(), jupyterlab.page
         write(notebook, "Before.")
         jupyterlab.wait_until(lambda: not page.evaluate("jupyterapp.shell.currentWidget.model.dirty"))
-        workspace.restore(FIRST, workspace.keep_attempt(FIRST, RIGHT))
+        workspace.restore(FIRST, workspace.add_version(FIRST, RIGHT))
         page.keyboard.type(" After.")
         page.get_by_role("button", name="Cancel").click()
         jupyterlab.process.send_signal(signal.SIGINT)

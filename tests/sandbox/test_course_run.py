@@ -49,7 +49,7 @@ def test_the_models_code_changes_the_users_files_only_without_the_sandbox(user, 
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["runs"]["baseline"]["claimed"] == 1
     assert (user.home / "notes").read_text() == ("mine" if confine else "changed")
-    assert ("your rights" in done.stderr) == (not confine)
+    assert ("all of your permissions" in done.stderr) == (not confine)
 
 
 @pytest.mark.exhaustive
