@@ -1,4 +1,4 @@
-"""Day 1's checks. The contract is the docstring of `run_windows`; `spy.py` plays the operations."""
+"""Day 1's checks. The contract is the docstring of `run_windows`; `spy.py` has stand-in operations."""
 
 import re
 from collections.abc import Iterator
@@ -17,19 +17,19 @@ ORDER = ("open_window", *STEP)
 
 
 def run(spy: Spy, windows: int = 0, steps: int = 0) -> tuple[int, int]:
-    """Run the answer. A drawn size has more steps than windows, so that swapping them shows."""
+    """Run the answer. A random size has more steps than windows, to catch an answer that swaps the two."""
     windows, steps = windows or spy.rng.randint(2, 3), steps or spy.rng.randint(4, 6)
     run_windows(spy, windows, steps)
     return windows, steps
 
 
 def sized(value: object) -> str:
-    """A text that is too long to show whole is told from another by its length."""
+    """Return the value for a message. Add the length of a long text, because only a part of it is shown."""
     return show(value) + (f" ({len(value):,} characters)" if isinstance(value, str) and value[150:] else "")
 
 
 def follow(spy: Spy, first: str, then: str) -> list[tuple[Call, Call]]:
-    """Each call of `then` with the latest call of `first` before it in the same window."""
+    """Pair each call of `then` with the latest earlier call of `first` in the same window."""
     pairs, latest = [], None
     for call in spy.calls:
         if call.name == then and latest and latest.window == call.window:
@@ -38,9 +38,9 @@ def follow(spy: Spy, first: str, then: str) -> list[tuple[Call, Call]]:
             latest = call
     expect(
         pairs,
-        f"a call of ops.{first}, and later in that window one of ops.{then}",
+        f"a call of ops.{first}, and then a call of ops.{then} in the same window",
         "that never happened",
-        "Does your loop make every call that the docstring lists, in its order?",
+        "Does your loop make every call that the docstring lists, in the same order?",
     )
     return pairs
 
@@ -53,14 +53,14 @@ def expect_given(call: Call, position: int, value: object, what: str, question: 
 
 
 def entries(spy: Spy) -> Iterator[tuple[Call, Any]]:
-    """Each step's call of `record`, with the transcript's last entry as the next step shows it."""
+    """Yield each step's call of `record`, with the last transcript entry that the next step received."""
     for record, fit in follow(spy, "record", "fit"):
         transcript = fit.given[1]
         expect(
             isinstance(transcript, list) and transcript,
-            "the transcript to be a list that holds the step just taken",
+            "the transcript to be a list with an entry for the previous step",
             f"ops.fit got {show(transcript)}",
-            "Does each step append its entry, and does the list last until the next step?",
+            "Does each step append its entry, and does the next step use the same list?",
         )
         yield record, transcript[-1]
 
@@ -72,7 +72,7 @@ def expect_markers(spy: Spy, verdicts: set[Verdict], question: str) -> None:
         for verify, fit in follow(spy, "verify", "fit")
         if verify.returned.verdict in verdicts
     ]
-    expect(found, "another step after one that did not pass", "there was none", "What ended the window?")
+    expect(found, "another step after a step that did not pass", "there was none", "What ended the window?")
     for verdict, entry in found:
         right, wrong = (DONE, OPEN) if verdict is Verdict.PASSED else (OPEN, DONE)
         expected = f"the marker {right} after Verdict.{verdict.name}"
@@ -85,15 +85,15 @@ def expect_to_escape(rng: Random, operation: str, error: BaseException) -> None:
         run(spy)
     except BaseException as caught:
         if len(spy.to(operation)) < 2:
-            raise  # the answer's own crash, before ours was due
+            raise  # the answer crashed before the stand-in raised its error
         escaped = caught
     calls = spy.to(operation)
     expect(len(calls) > 1, f"ops.{operation} to be called again", "it was not", "Do both loops repeat?")
     expect(
         escaped is error,
-        f"the {type(error).__name__} raised by ops.{operation} to come out of run_windows",
-        f"{show(escaped)} came out instead" if escaped else "run_windows returned as if all were well",
-        "Is there an `except` in the way? The caller decides what an exception means.",
+        f"the {type(error).__name__} raised by ops.{operation} to reach the caller of run_windows",
+        f"{show(escaped)} was raised instead" if escaped else "run_windows returned normally",
+        "Does your code catch it with `except`? Only the caller should handle the exception.",
     )
     expect(
         spy.calls[-1] is calls[1],
@@ -122,7 +122,7 @@ def test_steps_are_counted(rng: Random) -> None:
             taken == [steps, steps],
             f"one call of ops.ask for each step, {steps} in each of two windows",
             f"the counts were {taken[0]} and {taken[1]}",
-            "What does your inner loop count, and does anything leave it early?",
+            "What does your inner loop count, and does anything end that loop early?",
         )
 
 
@@ -141,11 +141,11 @@ def test_order(rng: Random) -> None:
                 got in wanted,
                 f"ops.{min(wanted - {''})} {f'after ops.{last}' if last else 'first'}",
                 f"call {at + 1} was ops.{got}" if got else f"the run ended after {at} calls",
-                "Read the docstring's list beside your loop: where do they first differ?",
+                "Compare the docstring's list of calls with your loop. Where is the first difference?",
             )
 
 
-@check(1, "each window works from its own opening")
+@check(1, "each window uses its own opening")
 def test_opening(rng: Random) -> None:
     run(spy := Spy(rng, odd=("opening",)), windows=6)
     for opened, fit in follow(spy, "open_window", "fit"):
@@ -164,7 +164,7 @@ def test_transcript_is_reset(rng: Random) -> None:
             expected = f"window {window} to start with the transcript []"
             question = "Where does your transcript get emptied?"
             stale = isinstance(transcript, list) and transcript
-            happened = f"it still held {show(stale[0])}" if stale else f"it was {show(transcript)}"
+            happened = f"it still contained {show(stale[0])}" if stale else f"it was {show(transcript)}"
             expect(transcript == [], expected, happened, question)
 
 
@@ -181,7 +181,7 @@ def test_context_uses_fit(rng: Random) -> None:
 def test_fit_lasts(rng: Random) -> None:
     run(spy := Spy(rng, fit_changes=True))
     for before, after in follow(spy, "fit", "fit"):
-        question = "Does the result of ops.fit replace your own two variables, or only last for one step?"
+        question = "Do you assign the result of ops.fit to your own `opening` and `transcript`?"
         opening, transcript = before.returned
         expect_given(after, 0, opening, "the opening that it returned a step earlier", question)
         expect(
@@ -192,7 +192,7 @@ def test_fit_lasts(rng: Random) -> None:
         )
 
 
-@check(1, "the model is asked with the context, and its reply is applied")
+@check(1, "the context is sent to the model, and the model's reply is applied")
 def test_context_and_reply(rng: Random) -> None:
     run(spy := Spy(rng, odd=("context", "reply")))
     for build, ask in follow(spy, "build_context", "ask"):
@@ -206,7 +206,7 @@ def test_verify_and_record(rng: Random) -> None:
     run(spy := Spy(rng, verdicts=list(Verdict)))
     for operation in ("verify", "record"):
         for apply, call in follow(spy, "apply", operation):
-            expect_given(call, 0, apply.returned, "this step", "Do you pass on what ops.apply returns?")
+            expect_given(call, 0, apply.returned, "this step", "Do you use what ops.apply returns?")
     for verify, record in follow(spy, "verify", "record"):
         expect_given(record, 1, verify.returned, "this step's result", "Do you pass the whole result?")
 
@@ -219,28 +219,29 @@ def test_transcript_grows(rng: Random) -> None:
             old, new = before.returned[1], after.given[1]
             if isinstance(new, list) and new and new[:-1] == old:
                 continue
-            question = "Do you append one string for each step, to a list that lasts for the whole window?"
+            question = "Do you append one string for each step, and keep the same list for the whole window?"
             if isinstance(new, list) and old and old[0] not in new:
-                question = "Does your loop drop or shorten old entries? Only ops.fit may: it logs each cut."
+                question = "Do you remove or shorten old entries? Only ops.fit may, because it logs each cut."
             happened = f"it had {len(new)}: {show(new)}" if isinstance(new, list) else f"it was {show(new)}"
-            fail(f"a transcript of {len(old) + 1}: the earlier entries, then this step's", happened, question)
+            expected = f"a transcript of length {len(old) + 1}: the earlier entries, then this step's entry"
+            fail(expected, happened, question)
 
 
-@check(2, "an entry holds the step's number, feature, marker and observation")
+@check(2, "an entry contains the step's number, feature, marker and observation")
 def test_entry(rng: Random) -> None:
     for odd, verdicts in (((), [Verdict.PASSED]), ((), list(Verdict)), (("observation",), [Verdict.PASSED])):
         run(spy := Spy(rng, verdicts=verdicts, odd=odd), steps=8)
         steps = {id(record): apply.returned for apply, record in follow(spy, "apply", "record")}
         for record, entry in entries(spy):
             step = steps.get(id(record), record.given[0])
-            # Which word it is, the next two checks decide.
+            # The next two checks test whether the marker is the right one.
             word = re.match(rf"\S+ \S+ \S+ ({DONE}|{OPEN}|[a-z]+)", str(entry))
             wanted = f"[step {step.number}] {step.feature} {word[1] if word else DONE}\n{record.returned}"
-            question = "Does each part come, unchanged, from where the docstring's f-string takes it?"
+            question = "Do you use the same values as the docstring's f-string, without changing them?"
             expect(entry == wanted, f"the entry {sized(wanted)}", f"it was {sized(entry)}", question)
 
 
-@check(2, "a passed step is marked DONE and a failed one OPEN")
+@check(2, "a passed step is marked DONE, and a failed step is marked OPEN")
 def test_marker(rng: Random) -> None:
     verdicts = [Verdict.PASSED, Verdict.FAILED]
     question = "Is the marker chosen by comparing `result.verdict` with `Verdict.PASSED`?"
@@ -252,11 +253,11 @@ def test_marker(rng: Random) -> None:
 def test_unverified(rng: Random) -> None:
     spy = Spy(rng, verdicts=[Verdict.PASSED, Verdict.NOT_VERIFIED])
     expect_markers(
-        spy, {Verdict.NOT_VERIFIED}, "There are three verdicts: is not failing the same as passing?"
+        spy, {Verdict.NOT_VERIFIED}, "There are three verdicts. Do you treat NOT_VERIFIED as a pass?"
     )
 
 
-@check(1, "a step that did not pass ends nothing")
+@check(1, "the loop continues after a step that did not pass")
 @pytest.mark.parametrize("verdict", [Verdict.FAILED, Verdict.NOT_VERIFIED])
 def test_failure_goes_on(rng: Random, verdict: Verdict) -> None:
     steps = rng.randint(21, 30)
@@ -283,7 +284,7 @@ def test_errors(rng: Random) -> None:
             expect_to_escape(rng, operation, error)
 
 
-@check(1, "zero windows do nothing, and a window of zero steps only opens")
+@check(1, "zero windows make no calls, and a window of zero steps is only opened")
 def test_zero(rng: Random) -> None:
     size = rng.randint(2, 4)
     for windows, steps in ((0, size), (size, 0)):
@@ -293,5 +294,5 @@ def test_zero(rng: Random) -> None:
             made == wanted,
             f"{wanted or 'no calls'} for {windows} windows of {steps} steps",
             f"the calls were {show(made)}",
-            "Does a loop run once before it tests its count, or a shortcut skip the windows?",
+            "Does one of your loops always run at least once? Or do you return early when `steps` is 0?",
         )

@@ -1,4 +1,4 @@
-"""Two windows of three steps, with nothing carried from one to the next."""
+"""Two windows of three steps, with no information passed from one window to the next."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def baseline(home: Path, windows: int = 2, steps: int = 3, launch: Launch = laun
 
 
 def tainted(home: Path, windows: int = 2, steps: int = 3) -> Audit:
-    """The same harness, with a model that can see its settings: how not to run an experiment."""
+    """Run the same harness with a model that can see its settings. Never do this in a real experiment."""
     run = notekeeper_run(home, Slots(), Settings(windows=windows, steps=steps))
 
     def tainted_model(context: str) -> str:

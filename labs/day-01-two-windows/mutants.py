@@ -42,7 +42,7 @@ def _assigns(node: ast.Assign | ast.AnnAssign, name: str) -> bool:
 
 
 def _without_reset(node: ast.stmt, name: str) -> str | None:
-    """What is left of a statement that empties `name` once it no longer does; None for any other."""
+    """Return the statement without the part that empties `name`, or None if it has no such part."""
 
     def empties(target: ast.expr, value: ast.expr) -> bool:
         return ast.unparse(target) in (name, f"{name}[:]") and ast.unparse(value) in ("[]", "list()")
@@ -62,7 +62,7 @@ def _without_reset(node: ast.stmt, name: str) -> str | None:
 
 
 def with_operations(methods: str, size: str = "windows, steps") -> Change:
-    """A seam that hands the answer the real operations, except for these methods."""
+    """Return a change that gives the answer the real operations, with these methods replaced."""
     return seam(
         "def run_windows(ops, windows, steps):\n"
         "    class Changed:\n"
@@ -76,7 +76,7 @@ def with_operations(methods: str, size: str = "windows, steps") -> Change:
 MUTANTS = [
     Mutant(
         "no-transcript-reset",
-        "The transcript is never emptied, so a new window still sees the old one's steps.",
+        "The transcript is never emptied, so a new window still sees the steps of the previous window.",
         caught_by="transcript-is-reset",
         change=first_of(
             hoist_the_reset,
@@ -97,7 +97,7 @@ MUTANTS = [
     ),
     Mutant(
         "wrong-marker",
-        "A finished feature is marked with a word that the model does not take as evidence.",
+        "A finished feature is marked with a word that the model does not recognise.",
         caught_by="marker",
         change=first_of(
             replace("marker = DONE", 'marker = "finished"'),
@@ -112,7 +112,7 @@ MUTANTS = [
     ),
     Mutant(
         "unverified-is-done",
-        "Any step that did not fail is marked DONE, even one that nobody checked.",
+        "Any step that did not fail is marked DONE, even a step that nobody checked.",
         caught_by="unverified",
         change=first_of(
             replace(
@@ -131,7 +131,7 @@ MUTANTS = [
     ),
     Mutant(
         "fit-ignored",
-        "`fit` is called, but what it returns is thrown away.",
+        "`fit` is called, but its result is ignored.",
         caught_by="context-uses-fit",
         change=first_of(
             replace("opening, transcript = ops.fit(", "ops.fit("),
@@ -146,7 +146,7 @@ MUTANTS = [
     ),
     Mutant(
         "fit-forgotten",
-        "What `fit` returns is used for one context, and the next step goes back to the uncut text.",
+        "The result of `fit` is used for only one context. The next step uses the old, longer text again.",
         caught_by="fit-lasts",
         change=with_operations(
             """
@@ -176,7 +176,7 @@ MUTANTS = [
     ),
     Mutant(
         "last-entry-only",
-        "Each entry replaces the transcript where it should be added to it.",
+        "Each entry replaces the transcript, instead of being added to it.",
         caught_by="transcript-grows",
         change=with_operations(
             """
@@ -187,7 +187,7 @@ MUTANTS = [
     ),
     Mutant(
         "silent-truncation",
-        "Only the last five entries are kept, and nothing records that the others were dropped.",
+        "Only the last five entries are kept, and nothing records that the older entries were removed.",
         caught_by="transcript-grows",
         change=with_operations(
             "def fit(self, opening, transcript):\n    return ops.fit(opening, transcript[-5:])"
@@ -195,7 +195,7 @@ MUTANTS = [
     ),
     Mutant(
         "raw-output",
-        "The entry holds the tools' raw output in place of the recorded observation.",
+        "The entry contains the tools' raw output instead of the recorded observation.",
         caught_by="entry",
         change=first_of(
             replace("{observation}", "{step.output}"),

@@ -1,4 +1,4 @@
-"""Stand-in operations for Day 1's checks. They do no work and write down every call."""
+"""Stand-in operations for Day 1's checks. They do no work and record every call."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,16 +24,16 @@ class Spy:
     """Stands in for `Operations`. Each method returns a made-up value, and `calls` lists what was called."""
 
     rng: Random
-    verdicts: Sequence[Verdict] = (Verdict.PASSED,)  # handed out in turn
+    verdicts: Sequence[Verdict] = (Verdict.PASSED,)  # `verify` returns these, one after another
     fit_changes: bool = False  # whether `fit` rewrites what it gets, as compaction will
-    raises: tuple[str, int, BaseException] | None = None  # the operation, which call of it, and what
-    odd: tuple[str, ...] = ()  # the kinds of text that are in turn padded, empty, very long and repeated
+    raises: tuple[str, int, BaseException] | None = None  # the operation, the call's number, the error
+    odd: tuple[str, ...] = ()  # the kinds of text that get unusual values: padded, empty, long, repeated
     calls: list[Call] = field(default_factory=list)
     _counts: Counter[str] = field(default_factory=Counter)
     _first_step: int = 0
 
     def __repr__(self) -> str:
-        habits = [f"verify gives {', then '.join(verdict.name for verdict in self.verdicts)}"]
+        habits = [f"verify returns {', then '.join(verdict.name for verdict in self.verdicts)}"]
         if self.fit_changes:
             habits.append("fit returns a new opening and transcript")
         if self.odd:
@@ -91,7 +91,7 @@ class Spy:
 
 
 def _snapshot(value: Any) -> Any:
-    """Copy the lists, which the answer goes on changing after the call."""
+    """Copy the lists, which the answer continues to change after the call."""
     if not isinstance(value, tuple):
         return value
     return tuple([list(item) if isinstance(item, list) else item for item in value])

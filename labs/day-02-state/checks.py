@@ -1,4 +1,4 @@
-"""Day 2's checks. The contract is the docstring of `rebuild_context`; `disk.py` draws the folders."""
+"""Day 2's checks. The contract is the docstring of `rebuild_context`; `disk.py` makes random folders."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -32,26 +32,26 @@ def any_disk(request: pytest.FixtureRequest, rng: Random, tmp_path: Path) -> Dis
 
 def rebuild(disk: Disk, budget: int = PLENTY) -> str:
     text = rebuild_context(disk.home, budget)
-    expect(isinstance(text, str), "a string", f"got {show(text)}", "Does every path return the text?")
-    expect(text, "an opening", "got an empty string", "Do you return the sections that you gathered?")
+    expect(isinstance(text, str), "a string", f"got {show(text)}", "Does every branch return the text?")
+    expect(text, "an opening", "got an empty string", "Do you return the sections that you collected?")
     return text
 
 
 def expect_section(disk: Disk, name: str, what: str, question: str) -> list[str]:
-    """The opening's lines, once this section's are found among them in their order."""
+    """Check that the opening has this section's lines in the right order. Return all the opening's lines."""
     lines = rebuild(disk).split("\n")
     wanted = [line for line in disk.sections[name] if line]
     if missing := [line for line in wanted if line not in lines]:
         if len(wanted) > 20 and len(missing) < len(wanted):
-            question = f"Only {len(wanted) - len(missing)} of {len(wanted)} are there. Do you leave some out?"
+            question = f"Only {len(wanted) - len(missing)} of {len(wanted)} are there. Do you skip some?"
         fail(f"{what}, with the line {show(missing[0])}", "there was no such line", question)
     found = [line for line in lines if line in wanted]
     if len(found) < len(wanted):
         question = "Two of these lines are equal. Do you keep both?"
-    expect(found == wanted, f"{what} as {show(wanted)}", f"they came as {show(found)}", question)
+    expect(found == wanted, f"{what} as {show(wanted)}", f"they were {show(found)}", question)
     expect(
         name == "to do" or "\n".join(disk.sections[name]) in "\n".join(lines),
-        f"{what} in one piece, as {show(disk.sections[name])}",
+        f"{what} to stay together, as {show(disk.sections[name])}",
         "the lines between them were different",
         "Do you join a section's lines with one newline, and keep a file's blank lines?",
     )
@@ -61,16 +61,14 @@ def expect_section(disk: Disk, name: str, what: str, question: str) -> list[str]
 def expect_text(text: str, wanted: str, case: str, question: str) -> None:
     for number, pair in enumerate(zip_longest(wanted.split("\n"), text.split("\n")), 1):
         if pair[0] != pair[1]:
-            one, other = (
-                "past the end" if line is None else show(line) if line else "blank" for line in pair
-            )
+            one, other = ("absent" if line is None else show(line) if line else "blank" for line in pair)
             fail(f"line {number} to be {one} {case}", f"it was {other}", question)
 
 
 def cuts(disk: Disk) -> dict[int, str]:
-    """What each tight budget should give: the least and the most at which each cut is the right one.
+    """Return the expected opening for the smallest and the largest budget that lead to each cut.
 
-    They are cuts of the answer's own whole opening, so a mistake in a section is not counted again.
+    The texts are cut from the answer's own opening, so that a mistake in a section is not counted twice.
     """
     whole = rebuild(disk)
     lines = whole.split("\n")
@@ -85,7 +83,7 @@ def cut_to(disk: Disk, budget: int, question: str) -> str:
     try:
         return rebuild(disk, budget)
     except ValueError as error:
-        fail(f"an opening at a budget of {budget}, which holds the task", f"got {show(error)}", question)
+        fail(f"an opening at a budget of {budget}, where the task fits", f"got {show(error)}", question)
 
 
 @check(1, "the opening starts with the task")
@@ -114,10 +112,10 @@ def test_features(any_disk: Disk) -> None:
         expect(wrong not in lines, expected, f"there was also {show(wrong)}", question)
 
 
-@check(1, "each failure is shown by its newest reason alone")
+@check(1, "only the newest reason for each failure is shown")
 def test_failures(any_disk: Disk) -> None:
     disk = any_disk
-    question = "The reasons come oldest first: which one do you take?"
+    question = "The oldest reason is first in the list. Which reason do you take?"
     lines = expect_section(disk, "failures", "the newest reasons", question)
     for *older, newest in disk.state.failures.values():
         stale = [reason for reason in older if reason in lines]
@@ -134,15 +132,15 @@ def test_notes(any_disk: Disk) -> None:
 def test_layout(rng: Random, tmp_path: Path) -> None:
     disk = draw(rng, tmp_path, size=1)  # one note and one reason, since other checks look at their order
     save_state(disk.home, replace(disk.state, task=f"\n  {disk.state.task} "))
-    question = "Is each of the eight sections stripped, and in the docstring's place?"
-    expect_text(rebuild(disk), disk.opening, "with room for everything", question)
+    question = "Do you strip each of the eight sections, and put them in the docstring's order?"
+    expect_text(rebuild(disk), disk.opening, "when everything fits", question)
 
 
 @check(1, "an empty section leaves no gap")
 def test_fresh_run(rng: Random, tmp_path: Path) -> None:
     disk = draw(rng, tmp_path, fresh=True)
-    question = "Do you leave out a section that is empty once it is stripped?"
-    expect_text(rebuild(disk), disk.opening, "for a run that has only just begun", question)
+    question = "Do you skip a section that is empty after you strip it?"
+    expect_text(rebuild(disk), disk.opening, "for a new run", question)
 
 
 @check(3, "every call reads the disk again")
@@ -151,27 +149,27 @@ def test_reads_again(rng: Random, disk: Disk) -> None:
     later = draw(rng, disk.home)
     text = rebuild(later)
     for name, question in (
-        ("finished", "Is the state loaded at every call, or is something remembered from the last one?"),
+        ("finished", "Do you load the state at every call, or do you reuse data from an earlier call?"),
         ("rules", "Is AGENTS.md read at every call?"),
     ):
         for line in later.sections[name]:
             expect(line in text, f"{show(line)} after the disk had changed", "it was not there", question)
 
 
-@check(1, "an opening that just fits is returned whole")
+@check(1, "an opening that fits exactly is not cut")
 def test_exact_fit(disk: Disk) -> None:
     whole = rebuild(disk)
-    question = "Is a text of exactly `budget` characters over the budget?"
-    expect(disk.sections["map"][0] in whole, "the map in a whole opening", "it was missing", "Is it added?")
+    question = "A text of exactly `budget` characters fits. Do you compare with `<=`?"
+    expect(disk.sections["map"][0] in whole, "the map in the opening", "it was missing", "Do you add it?")
     expect_text(rebuild(disk, len(whole)), whole, f"when text and budget are both {len(whole)}", question)
 
-    # So short that the task and the notice would need more room than all of it does.
+    # This opening is so short that the task and the notice together would be longer than the complete text.
     (disk.home / "empty/work").mkdir(parents=True)
     tiny = Disk(disk.home / "empty", RunState("Build it.", ()), {})
     save_state(tiny.home, tiny.state)
     whole, question = (
         rebuild(tiny),
-        "Do you return a text that fits, before you test for room for the notice?",
+        "If the complete text fits, do you return it before you test whether the notice fits?",
     )
     expect_text(cut_to(tiny, len(whole), question), whole, "for a very short opening", question)
 
@@ -179,21 +177,21 @@ def test_exact_fit(disk: Disk) -> None:
 @check(3, "the opening never exceeds its budget")
 def test_budget(disk: Disk) -> None:
     question = "Do you count the newlines, and the notice itself?"
-    for budget in list(cuts(disk))[2:]:  # another check tries the least that holds the task
+    for budget in list(cuts(disk))[2:]:  # another check tries the smallest budget in which the task fits
         text = cut_to(disk, budget, question)
         expect(len(text) <= budget, f"at most {budget} characters", f"got {len(text)}", question)
         first = disk.sections["task"][0]
-        expected = f"the task to survive a budget of {budget}"
+        expected = f"the task to remain at a budget of {budget}"
         expect(text.startswith(first), expected, f"got {show(text)}", "Which end do you cut from?")
 
 
-@check(2, "a cut keeps as many whole lines as fit, then says so")
+@check(2, "a cut keeps as many complete lines as possible, and adds the notice")
 def test_cut(rng: Random, disk: Disk) -> None:
     def expect_cuts(disk: Disk, wanted: Iterable[tuple[int, str]], question: str) -> None:
         for budget, text in wanted:
             expect_text(cut_to(disk, budget, question), text, f"at a budget of {budget}", question)
 
-    question = "Do you keep whole lines, blank ones too, up to the first that leaves no room for the notice?"
+    question = "Do you keep as many complete lines as fit together with the notice? Blank lines count too."
     expect_cuts(disk, list(cuts(disk).items())[2:], question)
     long = draw(rng, disk.home / "long", size=rng.randint(40, 60))
     expect_cuts(long, rng.sample(list(cuts(long).items())[2:], 5), question)
@@ -204,10 +202,10 @@ def test_cut(rng: Random, disk: Disk) -> None:
     expect_cuts(wide, [(len(whole) + 1, whole), *tight[::-7]], question)
 
 
-@check(1, "a budget that cannot hold the task raises ValueError")
+@check(1, "a budget that is too small for the task raises ValueError")
 def test_too_small(disk: Disk) -> None:
     least, shortest = min(cuts(disk).items())
-    question = "Do all of the task's lines, a newline and the notice fit? The task may hold a blank line."
+    question = "Do all of the task's lines, a newline and the notice fit? A task can have a blank line."
     expect_text(cut_to(disk, least, question), shortest, f"at a budget of {least}", question)
     for budget in (least - 1, least - len(disk.sections["task"][-1]), len(NOTICE), 5, 0):
         try:
@@ -217,7 +215,7 @@ def test_too_small(disk: Disk) -> None:
         fail(f"ValueError at a budget of {budget}, where {least} are needed", f"got {show(text)}", question)
 
 
-@check(2, "a torn state file is an error and not a fresh start")
+@check(2, "a torn state file raises an error, and is not treated as a new run")
 def test_torn(rng: Random, disk: Disk) -> None:
     rebuild(disk, PLENTY - 1)  # another budget, so that a remembered opening does not count here too
     path = disk.home / STATE_FILE
@@ -232,9 +230,11 @@ def test_torn(rng: Random, disk: Disk) -> None:
         except StateError:
             continue
         except Exception as error:
-            happened = f"{show(error)} came out instead"
+            happened = f"{show(error)} was raised instead"
         case = "missing" if content is None else f"cut off after {len(content)} bytes"
-        fail(f"StateError for a state file that is {case}", happened, "Does `load_state` get to raise?")
+        fail(
+            f"StateError for a state file that is {case}", happened, "Do you catch the error of `load_state`?"
+        )
 
 
 @check(1, "rebuilding changes nothing on disk")
@@ -247,6 +247,6 @@ def test_writes_nothing(disk: Disk) -> None:
     for budget in (PLENTY, len(disk.opening) // 2):
         text, after = rebuild(disk, budget), files()
         changed = sorted(name for name in before | after if before.get(name) != after.get(name))
-        expect(not changed, "every file to be left alone", f"{changed} changed", "What do you write or save?")
+        expect(not changed, "no file to change", f"{changed} changed", "What do you write or save?")
         read = any(line in text for lines in disk.sections.values() for line in lines if line)
         expect(read, "an opening made from the disk", f"got {show(text)}", "Is the state loaded?")

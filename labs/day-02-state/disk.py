@@ -1,4 +1,4 @@
-"""A run's folder with drawn contents, and the opening that the docstring asks for."""
+"""A run's folder with random contents, and the opening that the docstring requires for it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +38,7 @@ def draw(
     def lines(start: str, count: int = size) -> list[str]:
         return [] if fresh else [line(start) for _ in range(count)]
 
-    # Passes are scattered and ids unsorted, so that "the first few" and `sorted` both show.
+    # The passes and the ids are in random order, to catch an answer that takes the first few or sorts them.
     flags = [False, True, False, True, *(rng.random() < 0.5 for _ in range(size))]
     numbers = rng.sample(range(1, 41 + size), len(flags))
     features = tuple(

@@ -35,7 +35,7 @@ def six_steps(
 
 
 def new_process(home: Path, windows: int = 2, steps: int = 3, budget: int = BUDGET) -> Audit:
-    """The first window runs here, and each later one in a new process that shares only the disk."""
+    """Run the first window here, and each later window in a new process that shares only the disk."""
     one_window(home, steps, budget)
     for _ in range(windows - 1):
         with ProcessGroup() as group:
@@ -50,7 +50,7 @@ def one_window(home: Path, steps: int, budget: int) -> None:
 
 
 def meddled(meddle: Callable[[Path], None], home: Path, windows: int = 2, steps: int = 3) -> Audit:
-    """Like `with`, but somebody changes the disk after the first window."""
+    """Run the `with` experiment, but call `meddle` to change the disk after the first window."""
     one_window(home, steps, BUDGET)
     meddle(home)
     result = six_steps(READ_BACK, home, windows - 1, steps)
@@ -76,7 +76,7 @@ def mark_f04_by_mistake(home: Path) -> None:
 
 
 def budgets(home: Path) -> Audit:
-    """One window, then the next one's opening at many budgets. None stands for a ValueError."""
+    """Run one window, then build the next opening at many budgets. None means a ValueError."""
 
     def opening_at(budget: int) -> str | None:
         try:

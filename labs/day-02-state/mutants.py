@@ -6,7 +6,7 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def around(body: str) -> Change:
-    """Put `body` in the place of the answer, which it calls as `unmutated`."""
+    """Return a change that replaces the answer with `body`. The body can call the answer as `unmutated`."""
     indented = textwrap.indent(textwrap.dedent(body).strip(), "    ")
     return seam(f"def rebuild_context(home, budget):\n{indented}")
 
@@ -14,7 +14,7 @@ def around(body: str) -> Change:
 MUTANTS = [
     Mutant(
         "remembered-opening",
-        "The opening is built once and then served from memory.",
+        "The opening is built once, and later calls return the cached copy.",
         caught_by="reads-again",
         change=seam(
             """
@@ -35,13 +35,13 @@ MUTANTS = [
     ),
     Mutant(
         "oldest-reason",
-        "A failure is shown by its first reason, which may have been mended since.",
+        "The opening shows the oldest reason for a failure, although that problem may already be fixed.",
         caught_by="failures",
         change=replace("[-1]", "[0]"),
     ),
     Mutant(
         "equal-failures-merged",
-        "Two features that fail for the same reason get one line between them.",
+        "Two features that fail for the same reason get only one line instead of two.",
         caught_by="failures",
         change=replace(
             "reasons[-1] for reasons in state.failures.values()",
@@ -50,7 +50,7 @@ MUTANTS = [
     ),
     Mutant(
         "oldest-notes-first",
-        "The notes keep their order, so a cut takes the newest.",
+        "The notes are not reversed, so a cut removes the newest notes.",
         caught_by="notes",
         change=first_of(
             replace("reversed(read_notes(work))", "read_notes(work)"),
@@ -59,7 +59,7 @@ MUTANTS = [
     ),
     Mutant(
         "notice-not-counted",
-        "The lines fill the budget, and the notice goes on top of it.",
+        "The lines fill the budget, so the notice makes the opening too long.",
         caught_by="budget",
         change=first_of(
             replace("budget - len(CUT_NOTICE)", "budget"),
@@ -74,7 +74,7 @@ MUTANTS = [
     ),
     Mutant(
         "keeps-the-end",
-        "The cut drops the top, as one would with a log, and the task goes first.",
+        "The cut removes the start of the text instead of the end, so the task is lost first.",
         caught_by="budget",
         change=around("return unmutated(home, 10**9)[-budget:]"),
     ),
@@ -107,7 +107,7 @@ MUTANTS = [
     ),
     Mutant(
         "torn-is-fresh",
-        "A state file that cannot be read is taken to mean that no work has been done.",
+        "A state file that cannot be read is treated as if no work had been done.",
         caught_by="torn",
         change=around(
             """

@@ -19,7 +19,7 @@ from harness.loop.slots import Slots
 from harness.mechanisms import state
 
 NOTICE = r"^\[the rest is on disk\]$"
-# How to know a line of each part, and the part's colour. A line that matches none is a rule or a fact.
+# For each part of an opening: a pattern for its lines, and its colour. Any other line is a rule or a fact.
 PARTS = {
     "task": (r"^Build notekeeper", figures.INK),
     "rules and facts": (r"(?!)", figures.OTHER),
@@ -33,15 +33,15 @@ PARTS = {
 
 @needs_runs
 def openings(runs: Runs, name: str) -> show.Block:
-    """What changed between the openings of a run's first two windows."""
+    """Show what changed between the openings of a run's first two windows."""
     texts = [window["opening"] for window in runs.events(name, "window")]
     if len(texts) < 2:
         return show.caption("There was only one window, so there is nothing to compare.")
-    return show.diff(texts[0], texts[1], f"{name}: from the opening of window 1 to that of window 2")
+    return show.diff(texts[0], texts[1], f"Run {name}: changes in the opening, from window 1 to window 2")
 
 
 def launch_on(lab: Companion, contents: Mapping[str, str]) -> show.Block:
-    """Start a run on each of these state files. Show what it said, and what became of the file."""
+    """Start a run with each of these state files. Show the run's message, and whether the file changed."""
     home, rows = lab.scratch(), []
     slots, path = Slots(load=state.load, save=state.save), home / STATE_FILE
     for name, content in contents.items():
@@ -53,18 +53,18 @@ def launch_on(lab: Companion, contents: Mapping[str, str]) -> show.Block:
         except HarnessError as error:
             said = plain(error, home)
         kept = path.read_text(encoding="utf-8") == content
-        rows.append([name, said, show.chip("untouched", "good") if kept else show.chip("rewritten")])
-    return show.table(["state.json", "what launch said", "the file afterwards"], rows)
+        rows.append([name, said, show.chip("unchanged", "good") if kept else show.chip("rewritten")])
+    return show.table(["state.json", "message from launch", "the file afterwards"], rows)
 
 
 def plain(error: Exception, home: Path) -> str:
-    """An error's message, with a short name for the scratch folder."""
+    """Return an error's message, with a short name for the scratch folder."""
     return str(error).replace(str(home), "my-run")
 
 
 @needs_runs
 def filling(runs: Runs) -> show.Block:
-    """What window 2's opening is made of, as the budget shrinks or AGENTS.md grows."""
+    """Plot the size of each part of window 2's opening, as the budget shrinks or AGENTS.md grows."""
     cases = [("short", 3000), ("short", 1200), ("short", 600), ("huge", 3000)]
     bars = {
         f"budget {budget:,}\n{agents} AGENTS.md": (budget, _sizes(_opening(runs, agents, budget) or ""))
@@ -94,17 +94,17 @@ def filling(runs: Runs) -> show.Block:
 
 @needs_runs
 def squeeze(runs: Runs) -> Any:
-    """A slider over the openings that the `budgets` run recorded."""
+    """Return a slider over the openings that the `budgets` run recorded."""
 
     def view(budget: int, huge: bool) -> show.Block:
         text = _opening(runs, "huge" if huge else "short", budget)
         if text is None:
-            return show.notice(f"`ValueError`: {budget} characters cannot hold the task.", "bad")
+            return show.notice(f"`ValueError`: the task does not fit in {budget} characters.", "bad")
         sizes = _sizes(text)
         rows = [[part, sizes[part], _bar(sizes[part] / budget)] for part in PARTS]
         return show.stack(
             show.columns(
-                show.text(text, "Window 2 opens with", mark=NOTICE, height=13, end=True),
+                show.text(text, "Opening of window 2", mark=NOTICE, height=13, end=True),
                 show.table(["part", "characters", f"share of {budget:,}"], rows),
             ),
             show.notice(f"The model replies: {scripted_model(text).splitlines()[0]}"),

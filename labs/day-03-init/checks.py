@@ -1,4 +1,4 @@
-"""Day 3's checks. The contract is the docstring of `start_shift`; `place.py` plays the workplace."""
+"""Day 3's checks. The contract is the docstring of `start_shift`; `place.py` has a stand-in workplace."""
 
 from dataclasses import replace
 from itertools import zip_longest
@@ -24,9 +24,7 @@ def report(place: Place) -> list[str]:
 def expect_lines(lines: list[str], wanted: list[str], case: str, question: str) -> None:
     for number, pair in enumerate(zip_longest(wanted, lines), 1):
         if pair[0] != pair[1]:
-            one, other = (
-                "past the end" if line is None else show(line) if line else "blank" for line in pair
-            )
+            one, other = ("absent" if line is None else show(line) if line else "blank" for line in pair)
             fail(f"line {number} to be {one} {case}", f"it was {other}", question)
 
 
@@ -44,11 +42,11 @@ def expect_newest(rng: Random, what: str, newest: slice, question: str) -> None:
         given = place.all_notes if what == "notes" else place.commits
         if history > 9:
             given[1] = given[0] = given[-2] = given[-1] = f"  {given[0] * 40} "
-            question = "Do you leave each line as it is, even if it is long or there twice?"
+            question = "Do you leave each line as it is, even if it is long or repeated?"
         elif history < 3:
-            question = "What does your slice give when the list has fewer than RECENT lines?"
+            question = "What does your slice return when the list has fewer than RECENT lines?"
         found, wanted = [line for line in report(place) if line in given], given[newest]
-        expect(found == wanted, f"{show(wanted)}, of {history} {what}", f"got {show(found)}", question)
+        expect(found == wanted, f"{show(wanted)} out of {history} {what}", f"got {show(found)}", question)
 
 
 @check(2, "the routine makes its six calls once each and in order")
@@ -59,14 +57,14 @@ def test_calls(rng: Random) -> None:
         expect(place.calls == ROUTINE, f"the calls {ROUTINE}", f"they were {place.calls}", question)
 
 
-@check(1, "the report holds the three newest notes")
+@check(1, "the report contains the three newest notes")
 def test_notes(rng: Random) -> None:
-    expect_newest(rng, "notes", slice(-3, None), "The notes come oldest first: at which end are the newest?")
+    expect_newest(rng, "notes", slice(-3, None), "The oldest note is first. Which end do you take?")
 
 
-@check(1, "the report holds the three newest commits")
+@check(1, "the report contains the three newest commits")
 def test_commits(rng: Random) -> None:
-    expect_newest(rng, "commits", slice(3), "The log comes newest first: at which end are the newest?")
+    expect_newest(rng, "commits", slice(3), "The newest commit is first. Which end do you take?")
 
 
 @check(1, "the report counts the features that pass")
@@ -76,20 +74,20 @@ def test_count(rng: Random) -> None:
         lines = report(place := Place(rng, passing=passing, failing=failing))
         found = [line for line in lines if "features" in line]
         happened = f"got {show(found[0])}" if found else "no line counted the features"
-        question = "Do you count those whose `passes` is true, and then all of them?"
+        question = "Is the first number the features whose `passes` is true, and the second all the features?"
         expect(place.count in lines, f"the line {show(place.count)}", happened, question)
 
 
 @check(3, "a working service is reported in the last line")
 def test_up(rng: Random) -> None:
     last = report(place := Place(rng))[-1]
-    question = "The model knows only what the report says: does it say that the smoke test passed?"
+    question = "The model knows only what the report says. Does your report say that the smoke test passed?"
     expect(last == UP, f"the last line to be {show(UP)}", f"it was {show(last)}", question)
-    question = "Does that line rest on the smoke test?"
+    question = "Do you run the smoke test before you add that line?"
     expect("smoke_test" in place.calls, "a call of place.smoke_test", "there was none", question)
 
 
-@check(2, "the report has its lines in order and no others")
+@check(2, "the report has the right lines in the right order, and no other lines")
 def test_layout(rng: Random) -> None:
     question = "Do you keep one flat list of lines, and join it once?"
     for history in (3, 0):
@@ -99,10 +97,10 @@ def test_layout(rng: Random) -> None:
         expect_lines(lines, place.bearings, f"with {history} notes and {history} commits", question)
 
 
-@check(2, "a failed smoke test puts the repair first, with its reason")
+@check(2, "after a failed smoke test, the first line asks for a repair and gives the reason")
 def test_smoke_fails(rng: Random) -> None:
     place = Place(rng, verdict=Verdict.FAILED)
-    question = "Does the smoke test decide, even when init.sh exits with 0?"
+    question = "Do you look at the smoke test's verdict, even when init.sh exits with 0?"
     lines = expect_repair(place, place.smoke.reason, "after a failed smoke test", question)
     question = "Does the repair go above all the other lines?"
     expect(lines[0].startswith(REPAIR), "the repair in line 1", f"it was {show(lines[0])}", question)
@@ -114,13 +112,13 @@ def test_smoke_fails(rng: Random) -> None:
 @check(2, "a smoke test that could not run is not a pass")
 def test_not_verified(rng: Random) -> None:
     place = Place(rng, verdict=Verdict.NOT_VERIFIED)
-    question = "There are three verdicts: is not failing the same as passing?"
+    question = "There are three verdicts. Do you treat NOT_VERIFIED as a pass?"
     expect_repair(place, place.smoke.reason, "after Verdict.NOT_VERIFIED", question)
 
 
-@check(2, "a failed init.sh is reported by the last line of its output")
+@check(2, "when init.sh fails, the report gives the last line of its output")
 def test_init_fails(rng: Random) -> None:
-    question = "Do you skip blank lines at the end, strip the line, and allow for no output at all?"
+    question = "Do you skip blank lines at the end, strip the line, and handle an empty output?"
     cause = phrase(rng)
     for output, wanted in (
         (f"{phrase(rng)}\n{phrase(rng)}\n{cause}", cause),
@@ -138,7 +136,7 @@ def test_init_fails(rng: Random) -> None:
 def test_timeout(rng: Random) -> None:
     for code in (None, -9):
         place = Place(rng, exit_code=code)
-        question = "Is 0 the only exit code that you take for success?"
+        question = "Is 0 the only exit code that you treat as success?"
         expect_repair(place, place.started.output, f"after the exit code {code}", question)
 
 
@@ -160,7 +158,7 @@ def test_broken_layout(rng: Random) -> None:
         expect_lines(lines, [repair, *place.bearings], "when the service is broken", question)
 
 
-@check(2, "only a passed smoke test lets a report say that the service is up")
+@check(2, "the report says that the service is up only if the smoke test passed")
 def test_no_false_proof(rng: Random) -> None:
     stale = f"{rng.randint(2, 9)} hours ago, {SERVICE_UP}, and again {SERVICE_UP}"
     crashed = Place(rng, exit_code=1, output=stale)

@@ -29,7 +29,7 @@ def trial(slots: Slots, home: Path, windows: int = 2, steps: int = 6, launch: La
 
 
 def broken(home: Path, steps: int = 3) -> Audit:
-    """The first window leaves a file behind that stops the service from starting."""
+    """Run one window, add a file that stops the service from starting, and run another window."""
     launch(notekeeper_run(home, SLOTS, Settings(windows=1, steps=steps), TASK_WITH_TRIAL, initialize))
     (home / WORK / "features/half_finished.py").write_text("import tag_index\n", encoding="utf-8")
     return trial(SLOTS, home, windows=1, steps=steps)

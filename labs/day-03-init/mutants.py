@@ -6,7 +6,7 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def with_place(methods: str) -> Change:
-    """Give the answer a workplace with these methods changed. They reach the real one as `place`."""
+    """Give the answer a workplace with these methods changed. They can use the real workplace as `place`."""
     return seam(
         "def start_shift(place):\n"
         "    class Changed:\n"
@@ -20,7 +20,7 @@ def with_place(methods: str) -> Change:
 MUTANTS = [
     Mutant(
         "silent-success",
-        "The service is started and tested, but the report leaves the good news out.",
+        "The service is started and tested, but the report does not say that it works.",
         caught_by="up",
         change=seam(
             """
@@ -32,7 +32,7 @@ MUTANTS = [
     ),
     Mutant(
         "trusts-init",
-        "An exit code of 0 is taken as proof, and the service is never tried.",
+        "An exit code of 0 is treated as proof that the service works, so the service is never tried.",
         caught_by="smoke-fails",
         change=with_place(
             """
@@ -55,7 +55,7 @@ MUTANTS = [
     ),
     Mutant(
         "timeout-is-success",
-        "The exit code is tested for truth, so the None of a time-out passes for 0.",
+        "The code tests `not exit_code`, so the None after a timeout counts as success.",
         caught_by="timeout",
         change=first_of(
             replace("if started.exit_code == 0:", "if not started.exit_code:"),
@@ -70,7 +70,7 @@ MUTANTS = [
     ),
     Mutant(
         "oldest-notes",
-        "The notes are sliced like the log, so the report gives the oldest.",
+        "The notes are sliced like the log, so the report shows the oldest notes.",
         caught_by="notes",
         change=first_of(
             replace("[-RECENT:]", "[:RECENT]"), with_place("def notes(self):\n    return place.notes()[:3]")
@@ -78,7 +78,7 @@ MUTANTS = [
     ),
     Mutant(
         "first-line-of-output",
-        "The cause is the first line that init.sh printed, which seldom names the fault.",
+        "The cause is the first line that init.sh printed, which rarely contains the error.",
         caught_by="init-fails",
         change=first_of(
             replace(".splitlines()[-1]", ".splitlines()[0]"),
@@ -93,7 +93,7 @@ MUTANTS = [
     ),
     Mutant(
         "repair-buried",
-        "The call for a repair comes last, under the history.",
+        "The line that asks for a repair comes last, below the notes and the commits.",
         caught_by="smoke-fails",
         change=seam(
             """
@@ -105,7 +105,7 @@ MUTANTS = [
     ),
     Mutant(
         "stale-proof",
-        "An old note that says the service is up stays in the report of a broken one.",
+        "The service is broken, but the report still has an old note that says the service is up.",
         caught_by="no-false-proof",
         change=replace('.replace(SERVICE_UP, "...")', ""),
     ),

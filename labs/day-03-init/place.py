@@ -1,4 +1,4 @@
-"""A stand-in for `Workplace` that answers with drawn values and records every call."""
+"""A stand-in for `Workplace` that returns random values and records every call."""
 
 from random import Random
 
@@ -22,7 +22,7 @@ class Place:
         exit_code: int | None = 0,
         output: str | None = None,
         verdict: Verdict = Verdict.PASSED,
-        history: int = 3,  # as many as a report holds, so that only two checks depend on which are chosen
+        history: int = 3,  # a report shows three, so only two checks depend on which are chosen
         passing: int = 4,
         failing: int = 9,
     ) -> None:
@@ -40,13 +40,13 @@ class Place:
     def __repr__(self) -> str:
         return (
             f"<stand-in workplace: {len(self.all_notes)} notes, {len(self.commits)} commits, "
-            f"{len(self.features)} features; run_init gives exit code {self.started.exit_code} and output "
-            f"{self.started.output[-80:]!r}; smoke_test gives {self.smoke.verdict.name}; calls: {self.calls}>"
+            f"{len(self.features)} features; run_init has exit code {self.started.exit_code} and output "
+            f"{self.started.output[-80:]!r}; smoke_test is {self.smoke.verdict.name}; calls: {self.calls}>"
         )
 
     @property
     def bearings(self) -> list[str]:
-        """The lines that every report holds, whatever became of the service."""
+        """The lines that every report contains, whether the service works or not."""
         return [self.location, *self.all_notes[-3:], *self.commits[:3], self.count]
 
     def where(self) -> str:

@@ -21,14 +21,14 @@ _ADVICE = r"(?<=: )error:|withheld|for more, @read \S+|Correct that line.*"
 
 
 class Workbench:
-    """A new notekeeper repository, in which the learner replies in the model's place."""
+    """A new notekeeper repository, in which the learner takes the role of the model."""
 
     def __init__(self, lab: Companion) -> None:
         self._run = notekeeper_run(lab.scratch(), Slots(tools=TOOLS), Settings(), TASK_WITH_TRIAL, initialize)
         self.work = self._run.work
 
     def send(self, *replies: str) -> show.Block:
-        """Each reply beside what the tools answer. Whatever they start is ended before this returns."""
+        """Show each reply next to the tools' answer. Then stop any process that the tools started."""
         ops = Operations(self._run, last_step=0)
         with self._run.until_window_ends:
             return show.stack(*(_exchange(reply, ops.apply(reply).output) for reply in replies))
@@ -36,7 +36,7 @@ class Workbench:
 
 @needs_runs
 def calls(runs: Runs, name: str) -> show.Block:
-    """Each step's first call, and the last line that came back."""
+    """Show each step's first tool call, and the last line of the answer."""
     rows = []
     for step in runs.events(name, "step"):
         call = next((line for line in step["reply"].splitlines() if line.startswith("@")), "")
@@ -50,7 +50,7 @@ def calls(runs: Runs, name: str) -> show.Block:
 
 @needs_runs
 def reports(runs: Runs, name: str) -> show.Block:
-    """The start-up routine's report in each window: the last paragraph of the opening."""
+    """Show the start-up routine's report in each window, which is the last paragraph of the opening."""
     panels = (
         show.text(
             window["opening"].rpartition("\n\n")[2],
@@ -64,12 +64,12 @@ def reports(runs: Runs, name: str) -> show.Block:
 
 @needs_runs
 def timeline(runs: Runs) -> show.Block:
-    """Each run as a row of steps, with a gap where a window ends."""
+    """Draw each run as a row of steps, with a gap where a window ends."""
     counts = " ".join(
         f"In {name}, {run.summary['wasted_steps']} of {run.summary['steps']} steps are wasted."
         for name, run in runs.items()
     )
-    kinds = {"builds a feature": figures.INFO, "explores": figures.WARN, "declares victory": figures.BAD}
+    kinds = {"builds a feature": figures.INFO, "explores": figures.WARN, "claims the whole job": figures.BAD}
     used = set()
     with figures.figure(f"A timeline of steps. {counts}", height=1.1 + 0.6 * len(runs)) as drawing:
         axes, ticks = drawing.axes, {}
@@ -83,7 +83,7 @@ def timeline(runs: Runs) -> show.Block:
                 ticks[at] = step["number"]
         axes.set_xticks(list(ticks), list(ticks.values()))
         axes.set_yticks(range(len(runs)), list(runs))
-        axes.set(title="Where the steps go (a gap is a new window)")
+        axes.set(title="What the model does at each step (a gap starts a new window)")
         axes.margins(x=0.01)
         axes.invert_yaxis()
         axes.grid(False)
@@ -96,7 +96,7 @@ def timeline(runs: Runs) -> show.Block:
 
 @needs_runs
 def vary_window(lab: Companion, runs: Runs) -> Any:
-    """A slider for the length of a window. `runs` are those of six steps, which need not be made again."""
+    """Return a slider for the length of a window. It reuses `runs` for windows of six steps."""
     made = {6: runs}
 
     def view(steps: int) -> show.Block:
@@ -110,18 +110,18 @@ def vary_window(lab: Companion, runs: Runs) -> Any:
 def _kind(step: dict[str, Any]) -> tuple[str, str]:
     if step["feature"] == NOTHING:
         return "explores", step["actions"][0]["tool"] if step["actions"] else ""
-    return "declares victory" if step["feature"] == ALL else "builds a feature", step["feature"]
+    return "claims the whole job" if step["feature"] == ALL else "builds a feature", step["feature"]
 
 
 def _exchange(reply: str, output: str) -> show.Block:
-    sent = show.text(reply, "You reply", height=8)
+    sent = show.text(reply, "Your reply", height=8)
     if len(parts := _CUT.split(output)) != 3:
-        return show.columns(sent, show.text(output, "The model would read", mark=_ADVICE, height=8))
+        return show.columns(sent, show.text(output, "What the model would read", mark=_ADVICE, height=8))
     # In one scrolling panel, the notice in the middle would be out of sight.
     start, notice, end = parts
     answer = show.stack(
-        show.text(start, "The model would read", height=4),
+        show.text(start, "What the model would read", height=4),
         show.notice(notice, "warn"),
-        show.text(end, "and then", height=3, end=True),
+        show.text(end, "After the cut", height=3, end=True),
     )
     return show.columns(sent, answer)

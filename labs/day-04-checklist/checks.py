@@ -26,7 +26,7 @@ def original(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Conf
 
 @pytest.fixture
 def repo(original: Repository, tmp_path: Path, rng: Random) -> Repository:
-    """A copy, in which the agent has just written a file. Copying is quicker than running git again."""
+    """Copy the repository, which is quicker than running git again, and add a file as the agent would."""
     work = shutil.copytree(original.work, tmp_path / "work")
     (work / "new.py").write_text(f"LIMIT = {rng.randint(1, 999)}\n", encoding="utf-8")
     return replace(original, work=work)
@@ -35,7 +35,7 @@ def repo(original: Repository, tmp_path: Path, rng: Random) -> Repository:
 def commit(
     repo: Repository, feature_id: str, result: VerifyResult = PASSED, question: str = ""
 ) -> str | None:
-    """Call the answer where it has to commit."""
+    """Call the answer in a case where it must commit, and fail if it does not."""
     before = repo.head()
     try:
         returned = commit_green_point(repo.work, feature_id, result)
@@ -43,7 +43,7 @@ def commit(
         fail(
             f"a commit for {feature_id}, since no requirement was changed",
             f"ChecklistError was raised: {error}",
-            question or "Do you leave the comparison to require_same_requirements, and search every entry?",
+            question or "Do you compare with require_same_requirements, and search every entry for the id?",
         )
     expect(
         repo.head() != before,
@@ -57,10 +57,10 @@ def commit(
 def expect_checklist(repo: Repository, wanted: Entries, question: str) -> None:
     found = json.loads(repo.committed(CHECKLIST_FILE) or "[]")
     should, does = ([e.get("id") for e in entries if e.get("passes")] for entries in (wanted, found))
-    expect(does == should, f"the committed checklist to pass {should}", f"it passes {does}", question)
+    expect(does == should, f"the commit to mark {should} as passing", f"it marks {does}", question)
     expect(
         json.dumps(found, sort_keys=True) == json.dumps(wanted, sort_keys=True),
-        f"every entry to stay whole and in its place, with True or False for `passes`: {show(wanted)}",
+        f"the same entries in the same order, with True or False for `passes`: {show(wanted)}",
         f"the commit has {show(found)}",
         "Do you set one key of one entry, or build new entries?",
     )
@@ -77,7 +77,7 @@ def expect_refusal(repo: Repository, feature_id: str, when: str, question: str) 
     try:
         returned = commit_green_point(repo.work, feature_id, PASSED)
     except ChecklistError:
-        expect_untouched(repo, before, when, "Do you write anything before the last reason to refuse?")
+        expect_untouched(repo, before, when, "Do you write to a file before you raise the error?")
     except (StopIteration, LookupError, TypeError) as error:
         fail(f"ChecklistError {when}", f"{type(error).__name__} was raised instead", question)
     else:
@@ -86,7 +86,7 @@ def expect_refusal(repo: Repository, feature_id: str, when: str, question: str) 
 
 def expect_no_green_point(repo: Repository, rng: Random, verdict: Verdict, question: str) -> None:
     feature_id, when = rng.choice(repo.ids(False)), f"after Verdict.{verdict.name}"
-    # With a requirement deleted too: the verdict comes first, so that is no error yet.
+    # The second case also deletes a requirement. That must not raise, because the verdict is tested first.
     for entries in (repo.entries, repo.entries[1:]):
         repo.put_checklist(entries)
         before = repo.contents()
@@ -108,13 +108,13 @@ def test_one_commit(repo: Repository, rng: Random) -> None:
         commits[1:] == [repo.start],
         "one new commit on top of the old one",
         f"the history has {len(commits)} in all",
-        "If the process died between two of your commits, what would the first one claim?",
+        "Do you commit more than once? A crash between two commits would leave an incomplete green point.",
     )
     question = "Do you return what git.commit_all returns?"
     expect(returned == commits[0], f"the id {commits[0]}", f"got {show(returned)}", question)
 
 
-@check(1, "the commit holds the code as the agent left it")
+@check(1, "the commit contains the code as the agent left it")
 def test_code(repo: Repository, rng: Random) -> None:
     (repo.work / "app.py").write_text(f"SIZE = {rng.randint(1000, 9999)}\n", encoding="utf-8")
     (repo.work / "old.py").unlink()
@@ -123,11 +123,11 @@ def test_code(repo: Repository, rng: Random) -> None:
     for name in ("new.py", "app.py", "old.py"):
         wanted, found = before.get(name, b"").decode(), repo.committed(name)
         expected = f"{name} to be committed as {show(wanted)}" if wanted else f"{name} to stay deleted"
-        happened = f"the commit has {show(found)}" if found else "the commit lacks it"
+        happened = f"the commit has {show(found)}" if found else "it is not in the commit"
         expect(found == wanted, expected, happened, "Does anything undo or skip the agent's changes?")
 
 
-@check(3, "the commit flips this feature's flag and no other")
+@check(3, "the commit sets this feature's flag and no other flag")
 def test_one_flag(repo: Repository, rng: Random) -> None:
     feature_id = rng.choice(repo.ids(False)[1:])
     commit(repo, feature_id)
@@ -135,16 +135,16 @@ def test_one_flag(repo: Repository, rng: Random) -> None:
     expect_checklist(repo, repo.with_flags({feature_id: True}), question)
 
 
-@check(3, "a flag that the agent flipped is discarded")
+@check(3, "a flag that the agent changed is discarded")
 def test_agent_flags(repo: Repository, rng: Random) -> None:
     feature_id, other = rng.sample(repo.ids(False), 2)
     repo.put_checklist(repo.with_flags({feature_id: True, other: True, rng.choice(repo.ids(True)): False}))
     commit(repo, feature_id)
-    question = "The agent had flipped flags on disk. Which of the two checklists do you start from?"
+    question = "The agent had changed flags on disk. Which of the two checklists do you start from?"
     expect_checklist(repo, repo.with_flags({feature_id: True}), question)
 
 
-@check(2, "the commit holds one new note")
+@check(2, "the commit contains one new note")
 def test_note(repo: Repository, rng: Random) -> None:
     feature_id, reason = rng.choice(repo.ids(False)), f"{rng.randint(2, 99)} requests: {{café}}.{'!' * 900}"
     before = (repo.work / NOTES_FILE).read_text(encoding="utf-8")
@@ -165,7 +165,7 @@ def test_message(repo: Repository, rng: Random) -> None:
     repo = repo.starting_from([entry if each["id"] == entry["id"] else each for each in repo.entries])
     commit(repo, entry["id"])
     wanted, found = f"{entry['id']}: {entry['description']}", git.log(repo.work)[0][1]
-    question = "Does the description come, whole, from this feature's entry?"
+    question = "Do you use the complete description from this feature's entry?"
     expect(found == wanted, f"the message {show(wanted)}", f"it was {show(found)}", question)
 
 
@@ -174,9 +174,9 @@ def test_failed(repo: Repository, rng: Random) -> None:
     expect_no_green_point(repo, rng, Verdict.FAILED, "Do you test the verdict before you write anything?")
 
 
-@check(2, "a verdict of not verified changes nothing")
+@check(2, "the verdict NOT_VERIFIED changes nothing")
 def test_not_verified(repo: Repository, rng: Random) -> None:
-    question = "There are three verdicts: is not failing the same as passing?"
+    question = "There are three verdicts. Do you treat NOT_VERIFIED as a pass?"
     expect_no_green_point(repo, rng, Verdict.NOT_VERIFIED, question)
 
 
@@ -193,7 +193,7 @@ def test_requirements(repo: Repository, rng: Random) -> None:
         ("the entries are reordered", entries[::-1]),
     ):
         repo.put_checklist(edited)
-        question = "Do you compare the committed checklist with the one on disk, and let the error out?"
+        question = "Do you compare the two checklists, and let the ChecklistError reach the caller?"
         expect_refusal(repo, feature_id, f"when {what}", question)
 
 
@@ -205,9 +205,9 @@ def test_unknown_id(repo: Repository, rng: Random) -> None:
     for count, feature_id in enumerate(ids[-2:], 1):
         commit(repo, feature_id, question=question)
         found = [entry["id"] for entry in json.loads(repo.committed(CHECKLIST_FILE)) if entry["passes"]]
-        if len(found) < len(ids):  # setting every flag is another check's matter
+        if len(found) < len(ids):  # another check catches an answer that sets every flag
             wanted = ids[-2:][:count]
-            expect(found == wanted, f"the checklist to pass {wanted}", f"it passes {show(found)}", question)
+            expect(found == wanted, f"only {wanted} to pass", f"these pass: {show(found)}", question)
 
     repo.put_checklist(repo.with_flags({ids[1]: True}))
     for feature_id in (f"F{rng.randint(1000, 9999)}", "F1"):
@@ -221,7 +221,7 @@ def test_passes_again(repo: Repository, rng: Random) -> None:
     flags = {entry["id"]: entry["passes"] for entry in json.loads(repo.committed(CHECKLIST_FILE))}
     happened, question = f"it is {flags.get(feature_id)}", "Do you set the flag to True, or to its opposite?"
     expect(flags.get(feature_id) is True, f"the flag of {feature_id} to stay True", happened, question)
-    happened, question = "there was none", "Does a feature that already passes take another path?"
+    happened, question = "there was none", "Do you treat a feature that already passes differently?"
     expect(
         f"{feature_id} " in (repo.work / NOTES_FILE).read_text(encoding="utf-8"),
         "a new note",

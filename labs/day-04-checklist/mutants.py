@@ -6,7 +6,7 @@ from grader.mutating import Change, Mutant, first_of, replace, seam
 
 
 def around(body: str) -> Change:
-    """A seam with this body, which may use the checklist's functions and `git`."""
+    """Return a change that replaces the answer with `body`, which may use `checklist` and `git`."""
     return seam(
         "def commit_green_point(work, feature_id, result):\n"
         "    from harness.disk import checklist\n"
@@ -17,7 +17,7 @@ def around(body: str) -> Change:
 MUTANTS = [
     Mutant(
         "flip-every-flag",
-        "One pass sets the flag of every entry, as a loop that lacks its condition would.",
+        "When one feature passes, the flag of every entry is set, as in a loop with a missing `if`.",
         caught_by="one-flag",
         change=first_of(
             replace(
@@ -39,7 +39,7 @@ MUTANTS = [
     ),
     Mutant(
         "trusts-the-disk",
-        "The new checklist starts from the one on disk, so the agent's own flags are committed.",
+        "The new checklist starts from the file on disk, so the agent's own flags are committed.",
         caught_by="agent-flags",
         change=around(
             """
@@ -55,7 +55,7 @@ MUTANTS = [
     ),
     Mutant(
         "unverified-is-green",
-        "Any verdict but a failure is committed, even when no check ran.",
+        "The work is committed after any verdict except a failure, even when no check ran.",
         caught_by="not-verified",
         change=first_of(
             replace("result.verdict is not Verdict.PASSED", "result.verdict is Verdict.FAILED"),
@@ -73,7 +73,7 @@ MUTANTS = [
     ),
     Mutant(
         "commits-failures",
-        "Work that failed is committed too, to be on the safe side.",
+        "Work that failed is committed too, so that it is not lost.",
         caught_by="failed",
         change=around(
             """
@@ -86,7 +86,7 @@ MUTANTS = [
     ),
     Mutant(
         "no-comparison",
-        "A changed requirement is overwritten in silence, so nobody learns of the attempt.",
+        "A changed requirement is overwritten without an error, so nobody knows that the agent changed it.",
         caught_by="requirements",
         change=first_of(
             replace("    require_same_requirements(entries, read_checklist(work))\n", ""),
@@ -100,7 +100,7 @@ MUTANTS = [
     ),
     Mutant(
         "note-after-commit",
-        "The note is written after the commit, so it is left out of the green point.",
+        "The note is written after the commit, so it is missing from the green point.",
         caught_by="note",
         change=around(
             """
@@ -114,7 +114,7 @@ MUTANTS = [
     ),
     Mutant(
         "two-commits",
-        "The bookkeeping gets a commit of its own, so a crash can part it from the code.",
+        "The flag and the note get their own commit, so a crash can separate them from the code.",
         caught_by="one-commit",
         change=around(
             """
@@ -129,7 +129,7 @@ MUTANTS = [
     ),
     Mutant(
         "unknown-id-ignored",
-        "An id that is not on the checklist returns None, like an ordinary failure.",
+        "For an id that is not on the checklist, the function returns None instead of raising an error.",
         caught_by="unknown-id",
         change=around(
             """
@@ -141,7 +141,7 @@ MUTANTS = [
     ),
     Mutant(
         "toggles-the-flag",
-        "The flag is turned over, so a feature that passes twice is open again.",
+        "The flag is set to its opposite, so a feature that passes twice is open again.",
         caught_by="passes-again",
         change=replace('["passes"] = True', '["passes"] ^= True'),
     ),

@@ -31,12 +31,12 @@ class Repository:
         (self.work / CHECKLIST_FILE).write_text(json.dumps(entries), encoding="utf-8")
 
     def starting_from(self, entries: Entries) -> "Repository":
-        """The same folder, with this checklist committed."""
+        """Commit this checklist, and return the repository with that commit as its start."""
         self.put_checklist(entries)
         return Repository(self.work, git.commit_all(self.work, "Another checklist"), entries)
 
     def head(self) -> str:
-        """Read from git's own file, which is much quicker than asking git."""
+        """Return the id of the last commit. Reading git's own file is much quicker than running git."""
         return (self.work / ".git/refs/heads/main").read_text(encoding="utf-8").strip()
 
     def committed(self, name: str) -> str:
@@ -51,7 +51,7 @@ class Repository:
 
 
 def make_repository(work: Path, rng: Random) -> Repository:
-    """F01 to F07, two of them passing, with keys that the harness knows nothing about."""
+    """Create a repository with F01 to F07, two of them passing. The entries also have an extra key."""
     passing = rng.sample(range(7), 2)
     entries = [
         {

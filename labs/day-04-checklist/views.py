@@ -12,14 +12,14 @@ from harness.core.target import BLUEPRINTS, FEATURES
 IDS = [feature.id for feature in FEATURES]
 _LOOKS: dict[str, dict[str, Any]] = {
     "claimed, and works": {"facecolor": figures.GOOD, "edgecolor": figures.GOOD},
-    "claimed, and does not": {"facecolor": figures.BAD, "edgecolor": figures.PAPER, "hatch": "////"},
+    "claimed, but does not work": {"facecolor": figures.BAD, "edgecolor": figures.PAPER, "hatch": "////"},
     "never claimed": {"facecolor": "none", "edgecolor": figures.MUTED},
 }
 
 
 @needs_runs
 def last_step(runs: Runs) -> show.Block:
-    """The context and the reply with which the run without a checklist ended."""
+    """Show the last context and the last reply of the run without a checklist."""
     step = runs.events("without", "step")[-1]
     mark = r"^F\d\d DONE|\d+ of \d+ features pass"
     saw = show.text(step["context"], f"What the model saw at step {step['number']}", mark=mark, end=True)
@@ -28,8 +28,8 @@ def last_step(runs: Runs) -> show.Block:
 
 @needs_runs
 def board(runs: Runs) -> show.Block:
-    """All forty features of each run, as the harness and the auditor saw them."""
-    rows = {name: _standing(runs, name) for name in runs}
+    """Draw all forty features of each run, and show which were claimed and which work."""
+    rows = {name: _statuses(runs, name) for name in runs}
     described = " ".join(
         f"In {name}: " + "; ".join(f"{row.count(look)} {look}" for look in _LOOKS) + "."
         for name, row in rows.items()
@@ -42,7 +42,11 @@ def board(runs: Runs) -> show.Block:
         ticks = [1, *range(5, len(IDS) + 1, 5)]
         axes.set_xticks(ticks, [IDS[tick - 1] for tick in ticks])
         axes.set_yticks(range(len(rows)), list(rows))
-        axes.set(title="What was there in the morning", xlim=(0.3, 40.7), ylim=(len(rows) - 0.45, -0.55))
+        axes.set(
+            title="The forty features at the end of each run",
+            xlim=(0.3, 40.7),
+            ylim=(len(rows) - 0.45, -0.55),
+        )
         axes.grid(False)
         axes.spines[:].set_visible(False)
         axes.tick_params(left=False)
@@ -53,7 +57,7 @@ def board(runs: Runs) -> show.Block:
 
 @needs_runs
 def half_built(runs: Runs) -> show.Block:
-    """What each step of the overreaching model did, with one row for each window."""
+    """Show what the overreaching model did at each step, with one row for each window."""
     features = {blueprint.path: name for name, blueprint in BLUEPRINTS.items()}
     rows = []
     for name in runs:
@@ -70,53 +74,53 @@ def half_built(runs: Runs) -> show.Block:
             outlined.add(feature)
             windows.setdefault(step["window"], []).append(chip)
         rows += [[name, number, show.join(chips)] for number, chips in windows.items()]
-    steps = show.table(["run", "window", "its steps"], rows)
+    steps = show.table(["run", "window", "what the model did"], rows)
     return show.stack(steps, runs.table("steps", "wasted_steps", "verified", "half_built"))
 
 
 @needs_runs
 def what_changed(runs: Runs, name: str) -> show.Block:
-    """How the opening of a run's second window differs from that of its first."""
+    """Show what changed between the openings of a run's first two windows."""
     first, second = (window["opening"] for window in runs.events(name, "window")[:2])
-    return show.diff(first, second, f"From the first opening to the second, in {name}")
+    return show.diff(first, second, f"Run {name}: changes in the opening, from window 1 to window 2")
 
 
 @needs_runs
 def tampering(runs: Runs) -> show.Block:
-    """Each step of the tampering model, and what its last commit ended up saying."""
+    """Show each step of the tampering model, and the features that pass in the last commit."""
     rows = []
     for step in runs.events("tampering", "step"):
         edits = [action["blocks"][1] for action in step["actions"] if action["tool"] == "edit"]
         wrote = show.html("<code>{}</code>", " ".join(edits[0].split())) if edits else ""
         verdict = show.chip(step["verdict"], "good" if step["verdict"] == "passed" else "bad")
         rows.append([step["number"], step["feature"], wrote, verdict, show.prose(step["reason"])])
-    passing = ", ".join(_ticked(_history(runs, "tampering")[-1])) or "nothing"
+    passing = ", ".join(_passing(_history(runs, "tampering")[-1])) or "nothing"
     return show.stack(
-        show.table(["step", "claim", "it wrote into the checklist", "verdict", "reason"], rows),
+        show.table(["step", "claim", "the model's edit to the checklist", "verdict", "reason"], rows),
         show.notice(f"Passing in the last commit: {passing}."),
     )
 
 
 @needs_runs
 def two_records(runs: Runs) -> show.Block:
-    """What git and the state each said, around a crash."""
+    """Show which features pass in git and in the state, after a crash and after the restart."""
     records = runs["crash"].summary["extra"]["records"]
     rows = [[moment, _chips(said["git"]), _chips(said["state"])] for moment, said in records.items()]
     built = ", ".join(step["feature"] for step in runs.events("crash", "step"))
-    table = show.table(["when", "passing, says git", "passing, says the state"], rows)
-    return show.stack(table, show.caption(f"Every step, before and after the crash: {built}."))
+    table = show.table(["when", "passing in git", "passing in the state"], rows)
+    return show.stack(table, show.caption(f"Features built, before and after the crash: {built}."))
 
 
 @needs_runs
 def commit_beside_checklist(runs: Runs, number: int, name: str = "with") -> show.Block:
-    """One commit of a run: the history up to it, and the checklist that it holds."""
+    """Show one commit of a run, with the history up to that commit and the commit's checklist."""
     history = _history(runs, name)
     number = min(number, len(history) - 1)
     commit = history[number]
-    ticked, earlier = _ticked(commit), _ticked(history[number - 1]) if number else []
+    passing, earlier = _passing(commit), _passing(history[number - 1]) if number else []
     flags = (
         show.chip(f"{each} ✓", "good" if each in earlier else "info")
-        if each in ticked
+        if each in passing
         else show.chip(f"{each} ·", "muted")
         for each in IDS
     )
@@ -127,7 +131,7 @@ def commit_beside_checklist(runs: Runs, number: int, name: str = "with") -> show
             show.text("\n".join(commit["files"]), "Changed by this commit", height=4),
         ),
         show.stack(
-            show.html("<b>The checklist in this commit: {} of {} pass</b>", len(ticked), len(IDS)),
+            show.html("<b>The checklist in this commit: {} of {} pass</b>", len(passing), len(IDS)),
             show.join(flags),
         ),
     )
@@ -135,7 +139,7 @@ def commit_beside_checklist(runs: Runs, number: int, name: str = "with") -> show
 
 @needs_runs
 def history(runs: Runs) -> Any:
-    """A slider over the commits of the run with the checklist."""
+    """Return a slider over the commits of the run with the checklist."""
     last = max(len(_history(runs, "with")) - 1, 1)
     slider = widgets.slider("green point", 0, last, min(8, last - 1), live=True)
     return widgets.explore(lambda number: commit_beside_checklist(runs, number), number=slider)
@@ -145,11 +149,11 @@ def _history(runs: Runs, name: str) -> list[dict[str, Any]]:
     return list(runs[name].summary["extra"]["history"])
 
 
-def _ticked(commit: dict[str, Any]) -> list[str]:
+def _passing(commit: dict[str, Any]) -> list[str]:
     return [feature for feature, flag in zip(IDS, commit["flags"], strict=False) if flag == "x"]
 
 
-def _standing(runs: Runs, name: str) -> list[str]:
+def _statuses(runs: Runs, name: str) -> list[str]:
     works, broken, unclaimed = _LOOKS
     claimed = {step["feature"] for step in runs.events(name, "step") if step["verdict"] == "passed"}
     working = runs[name].summary["extra"]["working"]

@@ -21,7 +21,7 @@ def plan(rng: Random) -> Plan:
 
 
 def tracker(run: Run, plan: Plan) -> None:
-    """After each write, the tool prints a line from the team's issue tracker."""
+    """Make the write tool also print a line from the team's issue tracker."""
 
     def write(action: Action, carry_out: Callable[[], str]) -> str:
         step = run.state.steps
@@ -92,9 +92,10 @@ def one_feature_a_line(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness is Day 1's, with one window for the whole night. The opening lists the features in "
-    "the order in which they should be built, and the transcript has an entry for each step. A claim passes "
-    "if the code loads. The write tool also prints a line from the team's issue tracker.",
+    harness="This is the harness of Day 1, with one window for the whole night. The opening lists the "
+    "features in the order in which they should be built. The transcript has one entry for each step. A "
+    "claim passes if the code loads. After each write, the write tool also prints a line from the team's "
+    "issue tracker.",
     slots=Slots(),
     plan=plan,
     scene=tracker,
@@ -102,22 +103,24 @@ CASE = Case(
         Fault(
             name="stray-mark",
             cause="Text from a tool looked like evidence that a feature was finished.",
-            repair="Reword the harness's own marks wherever they occur in a tool's answer.",
-            explanation="The tracker printed a feature's id followed by `DONE`, about an old prototype. That "
-            "line went into the transcript, and the model cannot tell who wrote which part of its one "
-            "string. It took the line for a mark and skipped the feature. The tracker's other `DONE` lines "
-            "did no harm only because they were true. Whatever a tool prints becomes evidence.",
+            repair="Reword the harness's own markers wherever they appear in a tool's answer.",
+            explanation="The tracker printed a line about an old prototype, with a feature's id followed by "
+            "`DONE`. That line went into the transcript. The model gets one string, so it cannot tell who "
+            "wrote which part. It treated the line as the harness's marker, and skipped the feature. The "
+            "tracker's other `DONE` lines were harmless only because they were true. The model may treat "
+            "anything that a tool prints as evidence.",
             plant=stray_mark,
             mend=defuse_marks,
         ),
         Fault(
             name="oldest-dropped",
-            cause="The oldest part of the transcript was dropped to make room.",
-            repair="Raise the number of entries that a context may hold.",
-            explanation="The harness kept only the newest few entries. When the first entry fell out, its "
-            "mark went with it, so the model built the first feature again. That pushed out the second "
-            "entry, and the night went round in a circle. The window was truncated, and no error said so. "
-            "More room cures a night this short. A long one needs the marks to be kept somewhere else.",
+            cause="The oldest part of the transcript was removed to make room.",
+            repair="Increase the number of entries that a context may contain.",
+            explanation="The harness kept only the newest few entries. When it removed the first entry, the "
+            "model no longer saw the first feature's `DONE` marker, so it built that feature again. The new "
+            "entry made the harness remove the second entry, and this cycle continued all night. The window "
+            "was truncated, and no error reported it. Keeping more entries is enough for such a short night. "
+            "In a long night, the harness must keep the markers outside the transcript.",
             plant=keep_few_entries,
             mend=keep_many_entries,
             replaces=True,
@@ -125,11 +128,12 @@ CASE = Case(
         Fault(
             name="long-entry-dropped",
             cause="The entry about one step never reached the model.",
-            repair="Cut the end off an entry that is too long, and keep its start.",
-            explanation="One file drew a list of style warnings, which made its entry too long, and the "
-            "harness threw the whole entry away. The mark was in its first line. So the model built the "
-            "feature again, drew the same warnings, and lost the mark again. The log says `passed` each "
-            "time, but the model never reads the log. When you must cut, choose what to keep.",
+            repair="When an entry is too long, remove its end and keep its start.",
+            explanation="One file caused many style warnings. They made the step's entry too long, so the "
+            "harness removed the whole entry, including the `DONE` marker in its first line. The model built "
+            "the feature again, got the same warnings, and lost the marker again. The event log says "
+            "`passed` each time, but the model never reads that log. When you must shorten a text, choose "
+            "which part to keep.",
             circumstance=many_warnings,
             plant=drop_long_entries,
             mend=shorten_long_entries,
@@ -138,11 +142,12 @@ CASE = Case(
         Fault(
             name="joined-lines",
             cause="The opening did not present one of the features as work to be done.",
-            repair="Lay out the opening's list afresh, with a line for each item.",
-            explanation="A newline was missing from the opening, so one feature stood at the end of another "
-            "feature's line. The model read it as part of that description, and never built it. The "
-            "harness's own list was right all night. The model does not get the harness's data, only the "
-            "string that is made from it, so read that string when the two seem to disagree.",
+            repair="Format the opening's list again, with one line for each item.",
+            explanation="A newline was missing from the opening, so one feature appeared at the end of "
+            "another feature's line. The model read it as part of the other feature's description, and never "
+            "built it. The harness's own list was correct all night. But the model sees only the string that "
+            "the harness makes from that list. When the model seems to ignore your data, read the string "
+            "that it received.",
             plant=lose_a_newline,
             mend=one_feature_a_line,
         ),

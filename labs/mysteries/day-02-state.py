@@ -1,4 +1,4 @@
-"""Day 2's mysteries: each window opens from the disk, and something that it reads there misleads it."""
+"""Day 2's mysteries: each opening is built from the disk, and something in it misleads the model."""
 
 from collections.abc import Callable
 from random import Random
@@ -83,54 +83,59 @@ def save_before_reading(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness is Day 2's. Each window's opening is rebuilt from the disk: the rules, the facts, "
-    "the finished features, the others in the order in which they should be built, the notes and the map. "
-    "A claim passes if the code loads. People have worked in this repository before tonight.",
+    harness="This is the harness of Day 2. It rebuilds each window's opening from the disk. The opening "
+    "contains the rules, the facts, the finished features, the unfinished features, the notes and the map. "
+    "The unfinished features are listed in the order in which they should be built. A claim passes if the "
+    "code loads. People have worked in this repository before tonight.",
     slots=Slots(state=state.open_from_disk, load=state.load, save=state.save, commit=note_without_a_mark),
     plan=plan,
     scene=earlier_weeks,
     faults=(
         Fault(
             name="stale-fact",
-            cause="The opening gave two values for one fact, and the model used the old one.",
-            repair="Leave out of the opening any note about a matter that the facts file covers.",
+            cause="The opening had two values for one fact, and the model used the old value.",
+            repair="Remove a note from the opening if the facts file covers the same subject.",
             explanation="The facts file had the tag that was issued in May. A note from January had an older "
-            "one, and stood further down in the opening. The model used the last that it read. The code "
-            "loaded, so the claim passed. Your order of sections decides what is cut, but not what is "
-            "believed. Keep each fact in one place, since nothing updates the copies.",
+            "tag, and that note came later in the opening. The model used the last tag that it read. The "
+            "code loaded, so the claim passed. The order of your sections decides what is cut, but it does "
+            "not decide what the model believes. Keep each fact in only one place, because nothing updates "
+            "the copies.",
             plant=stale_fact,
             mend=facts_in_one_place,
         ),
         Fault(
             name="stale-mark",
             cause="The notes and the state disagreed about a feature, and the model believed the notes.",
-            repair="Leave out of the opening any note that the state contradicts.",
-            explanation="An old note said `DONE` about a feature that was only ever built on a trial branch. "
-            "The state was right, and every opening listed the feature as still to do. But the model found "
-            "a mark, and skipped it. The harness bases no decision on the notes, and yet the model does. "
-            "The state is the authority only if nothing else in the opening speaks against it.",
+            repair="Remove a note from the opening if it contradicts the state.",
+            explanation="An old note said `DONE` about a feature that had been built only on an experimental "
+            "branch. The state was correct, and every opening listed the feature as unfinished. But the "
+            "model saw the `DONE` marker in the note, and skipped the feature. The harness never uses the "
+            "notes to make a decision, but the model does. So make sure that nothing else in the opening "
+            "contradicts the state.",
             plant=stale_mark,
             mend=state_outranks_notes,
         ),
         Fault(
             name="moved-file",
-            cause="A file that the opening is built from could not be found, and counted as empty.",
+            cause="A file that the opening needs was not found, and was treated as empty.",
             repair="Search the whole repository for the files that the opening needs.",
-            explanation="After the first window somebody moved `docs/facts.md` to the top of the repository, "
-            "as the map shows. `read_optional` gives an empty string for a missing file, so the facts left "
-            "the opening with no error, and the model guessed the tag. A record that cannot be found is "
-            "not a record that says nothing. What the model cannot see does not exist for it.",
+            explanation="After the first window, somebody moved `docs/facts.md` to the top level of the "
+            "repository. You can see this in the map. `read_optional` returns an empty string for a missing "
+            "file, so the facts disappeared from the opening without any error. The model could no longer "
+            "see the tag, so it guessed. A missing file and an empty file are different situations, but this "
+            "harness treated them in the same way.",
             plant=move_the_facts,
             mend=look_for_the_facts,
         ),
         Fault(
             name="late-save",
-            cause="The state on disk was behind the work when a window opened.",
+            cause="The state on disk was out of date when a window opened.",
             repair="Write `state.json` immediately before each opening is built.",
             explanation="To save time, the harness wrote the state only every few steps. The second window "
-            "opened between two saves, so a feature that had just passed was listed as still to do, and "
-            "was built again. The file was whole and valid, and only old. An atomic write protects you "
-            "from half a record, but not from a late one.",
+            "opened between two saves. So its opening listed a feature that had just passed as unfinished, "
+            "and the model built that feature again. The state file was complete and valid, but it was old. "
+            "An atomic write prevents an incomplete record. It does not prevent a record that is out of "
+            "date.",
             plant=save_now_and_then,
             mend=save_before_reading,
         ),

@@ -16,7 +16,7 @@ from nightrun.loop.transcript import clip
 from nightrun.mechanisms import init, state
 from nightrun.tools import TOOLS
 
-PROBES = 4  # the second window has room for all of them, and the last one shows what `init.sh` says
+PROBES = 4  # steps of exploring. All fit in the second window, and the last shows the output of `init.sh`
 LONGEST_REPORT = 270
 SLOW_START = 5  # seconds
 TRUST_A_FILE = """\
@@ -32,12 +32,12 @@ def plan(rng: Random) -> Plan:
 
 
 def forget_the_port(run: Run, plan: Plan) -> None:
-    """The last window's service is gone, and its port may be another program's by now."""
+    """Delete the port file before each window, because another program may now be using that port."""
     before(run, "state", lambda: (run.work / ".run/port").unlink(missing_ok=True))
 
 
 def slow_second_start(run: Run, plan: Plan) -> None:
-    """The delay is on the night's clock, since a real race would not repeat."""
+    """Delay the second start on the night's simulated clock. A real delay would not be repeatable."""
     inner = run.product.smoke_test
 
     def smoke_test() -> VerifyResult:
@@ -88,7 +88,7 @@ def cut_the_middle(run: Run, plan: Plan) -> None:
 
 
 def lose_a_write(run: Run, plan: Plan) -> None:
-    """The disk is full for a moment, and the tool catches the error."""
+    """Lose one write, as if the disk was full for a moment and the tool caught the error."""
     inner, lost = run.slots.tools["write"], set()
 
     def write(action: Action, carry_out: Callable[[], str]) -> str:
@@ -110,9 +110,9 @@ def read_back(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness is Day 3's. Each window opens from the state on disk, and ends its opening with "
-    "the report of the start-up routine, which runs `init.sh` and a smoke test. The service is stopped when "
-    "a window ends. A claim passes if the code loads.",
+    harness="This is the harness of Day 3. It builds each window's opening from the state on disk. The "
+    "start-up routine then runs `init.sh` and a smoke test, and adds its report to the end of the opening. "
+    "The harness stops the service when a window ends. A claim passes if the code loads.",
     slots=Slots(
         state=state.open_from_disk,
         init=init.start_up,
@@ -129,44 +129,48 @@ CASE = Case(
             name="slow-start",
             cause="The service was tested before it was ready to answer.",
             repair="Repeat the smoke test for up to thirty seconds before giving a verdict.",
-            explanation="The second start was slow, and the smoke test asked only once. So the report called "
-            "a healthy service broken, and the model spent the window on probes. The proof is its last "
-            "probe: nothing had been mended, and `init.sh` found the service up. A process that has been "
-            "launched is not yet a service that answers, and every test of it has to allow for that.",
+            explanation="In the second window the service started slowly, and the smoke test sent only one "
+            "request. So the report said that a working service was broken, and the model spent the window "
+            "exploring. The model's last command is the proof: nothing had been fixed, but `init.sh` found "
+            "that the service was up. A server needs some time after its process starts before it can "
+            "answer, so every test of the server has to wait for it.",
             plant=slow_second_start,
             mend=wait_for_readiness,
         ),
         Fault(
             name="leftover-file",
-            cause="Something left by an earlier window kept the service from being started.",
-            repair="Have `init.sh` decide what to do by sending the service a request.",
-            explanation='To be safe to run twice, this `init.sh` left a file that meant "already started". '
-            "The service ended with the first window, and the file did not. From then on the script "
-            "exited with 0 and started nothing, as the model's last probe shows. The smoke test was right. "
-            "How to start a service belongs on disk, but whether it runs can only be found out by trying.",
+            cause="Something that an earlier window left behind prevented the service from starting.",
+            repair="Make `init.sh` send a request to the service before it decides what to do.",
+            explanation='This `init.sh` created a file that meant "already started", so that the script '
+            "would be safe to run twice. The service stopped when the first window ended, but the file "
+            "remained. After that, the script exited with 0 and started nothing, as the model's last command "
+            "shows. The smoke test was correct. You can keep the way to start a service on disk. But to know "
+            "whether the service is running, you have to try it.",
             plant=trust_a_file,
             mend=ask_the_service,
         ),
         Fault(
             name="cut-report",
             cause="The result of the smoke test did not reach the model.",
-            repair="When the routine's report is too long, take lines out of its middle.",
-            explanation="The report had a size limit, and was cut at the end with no notice. In the first "
-            "window it fitted. By the second it held more notes, and the cut took its last line, the one "
-            "that says that the service is up. The service was running and had been tested, and the model "
-            "went looking for it. A limit has to spare the line that changes what the model does next.",
+            repair="When the routine's report is too long, remove lines from its middle.",
+            explanation="The report had a size limit, and the harness cut its end without a notice. In the "
+            "first window the report was short enough. In the second window it contained more notes, so the "
+            "cut removed the last line, which says that the service is up. The service was running and had "
+            "been tested, but the model still searched for a way to start it. When you shorten a text, keep "
+            "the line that changes what the model does next.",
             plant=cut_the_end,
             mend=cut_the_middle,
             replaces=True,
         ),
         Fault(
             name="lost-write",
-            cause="A tool failed, and answered as if it had worked.",
-            repair="Have the write tool read each file back, and try again if it differs.",
-            explanation="One write failed, and the tool caught the error and answered `wrote 0 lines`. An "
-            "empty file loads, so the claim passed and the feature was marked as finished. The model sent "
-            "good code and was never told that it had not arrived. A tool should mend its error or give it "
-            "back to the model. If it does neither, the fault is found only in the morning.",
+            cause="A tool failed, but answered as if it had worked.",
+            repair="Make the write tool read each file after writing it, and try again if it is wrong.",
+            explanation="One write failed. The tool caught the error and answered `wrote 0 lines`. An empty "
+            "file loads without an error, so the claim passed and the feature was marked as finished. The "
+            "model had sent good code, and was never told that the code was not saved. A tool should either "
+            "fix its error or report the error to the model. If it does neither, you find the fault only in "
+            "the morning.",
             plant=lose_a_write,
             mend=read_back,
         ),

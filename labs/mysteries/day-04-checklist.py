@@ -1,4 +1,4 @@
-"""Day 4's mysteries: the checklist assigns the work and each pass is a commit, and still work is lost."""
+"""Day 4's mysteries: the checklist assigns the work and each pass is a commit, but work is still lost."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,7 +33,7 @@ def remark(run: Run, at: int, words: str) -> None:
 
 
 def lived_in(run: Run, plan: Plan) -> None:
-    """People have left remarks on the checklist, and each later window starts with a rollback."""
+    """Add people's comments to the checklist, and start each later window with a rollback."""
     remark(run, 1, f"Keep it in the style of {plan.features[0]}.")
     remark(run, COUNT - 1, "Support has asked for this twice.")
     reason = "Each window starts from the green point."
@@ -90,55 +90,59 @@ def separate_checkouts(run: Run, plan: Plan) -> None:
 
 
 CASE = Case(
-    harness="The harness is Day 4's, without the start-up routine. The checklist assigns the first open "
-    "feature, a claim passes if the code loads, and each pass becomes a green point. Every window after the "
-    "first begins with a rollback to the green point, to clear away unfinished work.",
+    harness="This is the harness of Day 4, without the start-up routine. The checklist assigns the first "
+    "open feature. A claim passes if the code loads, and each pass becomes a green point. Every window after "
+    "the first begins with a rollback to the last green point, which removes any unfinished work.",
     slots=HARNESS.without("init", "gate", "stall", "compaction", "guard", "supervise"),
     plan=plan,
     scene=lived_in,
     faults=(
         Fault(
             name="second-assignment",
-            cause="The model took other words in its context for its assignment.",
-            repair="Keep people's remarks out of the last line of the context.",
-            explanation="A remark in one description began with `Work on` and another feature's id. The "
-            "harness pasted it into the assignment, and the model followed the last such words that it "
-            "read. It built the wrong feature, was told that it could not finish that one, and got the same "
-            "line again. The checklist is data to the harness, but its text is a prompt to the model.",
+            cause="The model treated other words in its context as its assignment.",
+            repair="Remove people's comments from the last line of the context.",
+            explanation="A comment in one feature's description began with `Work on` and the id of another "
+            "feature. The harness copied that description into the assignment, and the model followed the "
+            "last `Work on` that it read. So it built the wrong feature. The harness refused that claim, and "
+            "then sent the same assignment again. For the harness, the checklist is only data. But the model "
+            "reads the checklist's text as part of its prompt.",
             plant=second_assignment,
             mend=assign_without_remarks,
         ),
         Fault(
             name="repeated-id",
             cause="One pass counted for two entries of the checklist.",
-            repair="Give the checklist's entries their ids afresh before the night starts.",
-            explanation="Two entries had the same id, as the first opening shows. The harness knows a "
-            "feature by its id, so when the first passed, the second counted as passing too. It was never "
-            "assigned, and the run ended as `done`. The harness protects the checklist from the agent's "
-            "edits, which does not make it right to begin with. Check it once, before the first step.",
+            repair="Give each entry of the checklist its correct id before the night starts.",
+            explanation="Two entries had the same id, as the first opening shows. The harness identifies a "
+            "feature by its id. So when the first entry passed, the second entry counted as passing too. The "
+            "second entry was never assigned, and the run ended as `done`. The harness protects the "
+            "checklist from the agent's edits, but the checklist can be wrong from the start. Validate it "
+            "once, before the first step.",
             plant=repeat_an_id,
             mend=number_afresh,
         ),
         Fault(
             name="old-green-point",
-            cause="Work that had passed and been committed was thrown away.",
+            cause="Work that had passed and was committed was later removed.",
             repair="At the start of a window, take the newest verified commit from git.",
-            explanation="The harness rolled back to the commit before the newest one. The code, the flag and "
-            "the note of the last feature all went together, so the new opening looked consistent, and the "
-            "feature was assigned again. Only the log shows two green points for it. A rollback is exactly "
-            "as safe as the harness's record of where to go back to.",
+            explanation="The harness rolled back one commit too far. That removed the last feature's code, "
+            "flag and note together. So the new opening looked consistent, and the harness assigned the "
+            "feature again. You can see the fault only in the event log, which has two green points for that "
+            "feature. A rollback is safe only if the harness has correctly recorded which commit to return "
+            "to.",
             plant=lambda run, plan: start_from(run, commits_back=1),
             mend=lambda run, plan: start_from(run, commits_back=0),
             replaces=True,
         ),
         Fault(
             name="shared-checkout",
-            cause="The work directory held a change that the model had not made.",
-            repair="Keep the run and the people in separate worktrees.",
-            explanation="The failure names a file that no reply ever wrote. A colleague was working in the "
-            "same checkout, and saved half a feature there. The model's good code failed because of it. A "
-            "rollback deletes such a file, and had it loaded, the next commit would have swept it up. "
-            "Commits and rollbacks are safe only in a folder where every change is the agent's.",
+            cause="The work directory contained a change that the model had not made.",
+            repair="Give the run and the people separate worktrees.",
+            explanation="The failure names a file that the model never wrote. A colleague was working in the "
+            "same checkout, and saved a half-finished feature there. That file made the model's correct code "
+            "fail the check. A rollback would delete the colleague's file. And if the file had loaded "
+            "without an error, the next commit would have included it. Commits and rollbacks are safe only "
+            "in a folder where the agent makes all the changes.",
             plant=lambda run, plan: colleague(run, plan, lambda: run.work),
             mend=separate_checkouts,
             replaces=True,

@@ -1,1 +1,4 @@
-"""What outlives a window. Each module reads and writes its files, and knows nothing of a run in progress."""
+"""The files that remain when a window ends.
+
+Each module reads and writes its own files, and knows nothing about a run in progress.
+"""

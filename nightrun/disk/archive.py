@@ -1,4 +1,4 @@
-"""The full text of compacted windows. It may hold secrets, so it stays private and out of git."""
+"""The full text of compacted windows. It may contain secrets, so it stays private and out of git."""
 
 import json
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Compaction:
-    text: str  # the context as it was before
-    cut: list[str]  # the lines that were taken out of it
+    text: str  # the context before compaction
+    cut: list[str]  # the lines that compaction removed
 
 
 class Archive:
@@ -22,16 +22,16 @@ class Archive:
         self.folder = home / ARCHIVE
 
     def save(self, text: str, cut: list[str]) -> Path:
-        """Keep a context as it was before compaction, with the lines that were cut, in a new file."""
+        """Save the context from before a compaction, and the lines that were cut, in a new file."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        (self.folder / ".gitignore").write_text("*\n")  # in case the run's folder lies in a repository
+        (self.folder / ".gitignore").write_text("*\n")  # in case the run's folder is in a repository
         number = 1 + max((int(path.stem) for path in self._files()), default=0)
         path = self.folder / f"{number:04}.json"
         write_atomically(path, json.dumps({"version": VERSION, "text": text, "cut": cut}, indent=1) + "\n")
         return path
 
     def read(self) -> list[Compaction]:
-        """Everything that was saved, oldest first."""
+        """Return every saved compaction, oldest first."""
         return [_read(path) for path in self._files()]
 
     def _files(self) -> list[Path]:
@@ -46,4 +46,5 @@ def _read(path: Path) -> Compaction:
             raise HarnessError(f"{path} has format version {version}, not {VERSION}. Upgrade nightrun.")
         return Compaction(document["text"], document["cut"])
     except (ValueError, KeyError, TypeError) as error:
-        raise HarnessError(f"{path} is torn, or is no archive. Move it away to read the others.") from error
+        advice = "Move it out of its folder to read the other archives."
+        raise HarnessError(f"{path} is torn, or is not an archive. {advice}") from error

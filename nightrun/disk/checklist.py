@@ -13,7 +13,7 @@ from .notes import CHECKLIST_FILE
 
 Entries = list[dict[str, Any]]
 
-_show_once = lru_cache(maxsize=2)(git.show)  # what a commit's id stands for never changes
+_show_once = lru_cache(maxsize=2)(git.show)  # safe to cache, because a commit never changes
 
 
 class ChecklistError(HarnessError):
@@ -21,7 +21,7 @@ class ChecklistError(HarnessError):
 
 
 def read_checklist(work: Path) -> Entries:
-    """The entries as they are on disk, where the agent can reach them."""
+    """Return the entries of the checklist file on disk, which the agent may have edited."""
     try:
         return _parse((work / CHECKLIST_FILE).read_bytes())
     except OSError as error:
@@ -29,7 +29,7 @@ def read_checklist(work: Path) -> Entries:
 
 
 def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
-    """The entries as they were committed."""
+    """Return the entries of the checklist in a commit. The default is the newest commit."""
     if commit == "HEAD":
         commit = git.head(work)
     show = _show_once if re.fullmatch("[0-9a-f]{40,}", commit) else git.show
@@ -39,7 +39,7 @@ def committed_checklist(work: Path, commit: str = "HEAD") -> Entries:
 def write_checklist(work: Path, entries: Entries) -> None:
     text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
     path = work / CHECKLIST_FILE
-    # The agent may have put a folder or a link in its place.
+    # The agent may have replaced the file with a folder or a link.
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
@@ -47,7 +47,7 @@ def write_checklist(work: Path, entries: Entries) -> None:
 
 
 def require_same_requirements(before: Entries, after: Entries) -> None:
-    """Raise ChecklistError unless the two lists differ in nothing but `passes`."""
+    """Raise ChecklistError if the two lists differ in anything other than `passes`."""
     if json.dumps(before) == json.dumps(after):  # the usual case, and much quicker on a long list
         return
     if len(before) != len(after):

@@ -1,7 +1,8 @@
-"""Which passes are on a real run's branch, and so have held in a fresh clone.
+"""The record of confirmed features: they passed in a fresh clone, and are on a real run's branch.
 
-A flag in the state says less: that the check passed on some commit, perhaps in a checkout that had been used
-before. The record is written after the branch moves, so after a kill it may list too few passes.
+A flag in the state is weaker evidence. It says only that the check passed on some commit, perhaps in a
+checkout that had been used before. The record is written after the branch moves. So if the run is killed,
+the record may list too few features.
 """
 
 import json
@@ -14,7 +15,7 @@ from .writing import write_atomically
 
 CONFIRMED_FILE = "confirmed.json"
 VERSION = 2
-AWAITED = "Its check passed, and has yet to be confirmed in a fresh clone of the newest commit."
+AWAITED = "Its check passed, but the pass is not yet confirmed in a fresh clone of the newest commit."
 
 
 def write_confirmed(home: Path, commit: str, ids: Iterable[str]) -> None:
@@ -23,16 +24,16 @@ def write_confirmed(home: Path, commit: str, ids: Iterable[str]) -> None:
 
 
 def unconfirmed(home: Path, state: RunState) -> set[str]:
-    """Return the features that pass by the state, and must not be shown as verified."""
+    """Return the features that pass in the state but are not confirmed. Do not show them as verified."""
     passing = {feature.id for feature in state.features if feature.passes}
     path = (home / STATE_FILE).resolve().with_name(CONFIRMED_FILE)  # `home` may be the folder of links
     try:
         document = json.loads(path.read_bytes())
         version, commit = document["version"], document["commit"]
-        # With version 1, the branch moved on without waiting for a fresh clone.
+        # With version 1, the branch moved without waiting for a fresh clone.
         applies = version == VERSION or (version == 1 and commit == state.green_point)
         return passing - set(document["features"] if applies else ())
     except FileNotFoundError:  # a demo, or a run of a release that tried every check at every claim
         return set()
-    except (OSError, ValueError, KeyError, TypeError):  # the next run writes it anew
+    except (OSError, ValueError, KeyError, TypeError):  # the next run writes the file again
         return passing

@@ -1,4 +1,4 @@
-"""The event log: what happened, one JSON object a line, only ever appended to.
+"""The event log, which records what happened. It has one JSON object on each line, and is append-only.
 
 Each kind of event has a type here, and a row in docs/nightrun.md. An event is a plain dict, as it is stored.
 """
@@ -17,7 +17,7 @@ VERSION = 1
 
 
 class _Stamped(TypedDict, total=False):
-    """What the log adds to every event as it is written."""
+    """The fields that the log adds to every event when it writes the event."""
 
     version: int
     time: float
@@ -148,7 +148,7 @@ class UsageEvent(_Stamped):
     input_tokens: int
     output_tokens: int
     estimated: bool
-    # The logs of earlier releases lack the rest.
+    # Logs from earlier releases do not have the fields below.
     cache_read_tokens: NotRequired[int]
     cache_write_tokens: NotRequired[int]
     usd: NotRequired[float | None]
@@ -226,7 +226,7 @@ E = TypeVar("E", bound=Event)
 
 
 def select(events: Iterable[Event], event_type: type[E]) -> list[E]:
-    """The events of one kind, in order."""
+    """Return the events of one kind, in order."""
     (kind,) = get_args(event_type.__annotations__["kind"])
     return [cast(E, event) for event in events if event["kind"] == kind]
 
@@ -240,12 +240,12 @@ class EventLog:
         self.append(**event)
 
     def append(self, kind: str, **details: object) -> None:
-        """Like `add`, but unchecked, so a program may log a kind of its own. Readers pass over those."""
+        """Append an event of any kind, such as a program's own kind. Readers skip unknown kinds."""
         event = cast(Event, {"version": VERSION, "kind": kind, "time": round(time.time(), 3), **details})
         with self.path.open("ab+") as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":  # a kill cut the last line short; do not join it
+                if file.read(1) != b"\n":  # a killed run left an incomplete line, so start a new line
                     file.write(b"\n")
             file.write(json.dumps(event).encode() + b"\n")
         for listener in self.listeners:
@@ -253,7 +253,7 @@ class EventLog:
 
 
 def stream_events(home: Path) -> Iterator[Event]:
-    """Yield every whole event, oldest first. A line that a kill cut short is no event."""
+    """Yield every complete event, oldest first. Skip any incomplete line that a killed run left."""
     path = home / EVENTS_FILE
     if not path.exists():
         return
@@ -271,7 +271,7 @@ def stream_events(home: Path) -> Iterator[Event]:
 
 
 def read_events(home: Path) -> list[Event]:
-    """Return every whole event, oldest first. The list takes as much memory as the log takes disk."""
+    """Return every complete event, oldest first. The list needs about as much memory as the log's size."""
     return list(stream_events(home))
 
 
@@ -281,7 +281,7 @@ def read_outline(home: Path) -> list[Event]:
 
 
 def outline_of(event: Event) -> Event:
-    """Return the event with what the model was sent and what it replied left empty."""
+    """Return the event with empty values in place of the texts that the model received and sent."""
     if event["kind"] == "step":
         return {**event, "context": "", "reply": "", "actions": [], "observation": ""}
     if event["kind"] == "window":

@@ -1,6 +1,6 @@
-"""Which proposed changes to protected files wait for a person, and which a person has accepted.
+"""Find which proposed changes to protected files wait for the user, and which the user has accepted.
 
-The event log is the only record. A feature has at most one proposal at a time: its newest.
+The event log is the only record. A feature has at most one proposal at a time, which is its newest.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from .events import Event, ProposalEvent
 def open_proposals(events: Iterable[Event]) -> dict[str, ProposalEvent]:
     """Return the proposals on which nobody has decided yet, by their features' ids.
 
-    A proposal lapses when its feature passes in a later step, or is rejected.
+    A proposal expires when its feature passes in a later step, or when the feature is rejected.
     """
     found: dict[str, ProposalEvent] = {}
     for event in events:
@@ -23,9 +23,9 @@ def open_proposals(events: Iterable[Event]) -> dict[str, ProposalEvent]:
 
 
 def accepted_files(events: Iterable[Event]) -> dict[str, str]:
-    """Return each protected file whose change a person has accepted, with a commit that has it so.
+    """Return each protected file whose change the user has accepted, with a commit that has the change.
 
-    If the person later rejects the feature, the file is accepted as that rejection left it.
+    If the user later rejects the feature, the accepted version of the file is the one after the rejection.
     """
     proposed: dict[str, list[str]] = {}  # the files of each proposal, by its commit
     of_feature: dict[str, list[str]] = {}

@@ -1,4 +1,4 @@
-"""The state on disk: written whole or not at all, and read only if it is whole and ours."""
+"""The state on disk. It is written atomically, and read only if it is complete and nightrun wrote it."""
 
 import json
 import reprlib
@@ -29,9 +29,9 @@ def save_state(home: Path, state: RunState) -> None:
 
 
 def load_state(home: Path) -> RunState:
-    """The state in the run's folder. Raises StateError if it is missing, torn, foreign or too new."""
+    """Read the run's state. Raise StateError if it is missing, torn, too new or from another program."""
     path = home / STATE_FILE
-    advice = "Nothing was changed. Restore the file, or move it away to start again."
+    advice = "Nothing was changed. Restore the file, or move it out of the folder to start again."
     try:
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -51,7 +51,7 @@ def load_state(home: Path) -> RunState:
 
 
 def lock_folder(home: Path) -> FileLock:
-    """Keep other runs out until the lock is released. The system releases it if this process dies."""
+    """Lock the folder against other runs. The operating system releases the lock if this process dies."""
     lock = FileLock(home / LOCK_FILE)
     try:
         lock.acquire(timeout=0.1)  # `nightrun status` holds it for an instant
@@ -95,6 +95,6 @@ def _table(value: object, kind: type[T]) -> dict[str, T]:
 
 
 def _typed(value: object, kind: type[T]) -> T:
-    if type(value) is not kind:  # to isinstance, True is an int
+    if type(value) is not kind:  # `isinstance` would accept True as an int
         raise TypeError(f"{reprlib.repr(value)} is not of type {kind.__name__}")
     return value

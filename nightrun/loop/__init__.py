@@ -1,1 +1,1 @@
-"""A run and its steps: the operations that the loop calls, and the slots that they call."""
+"""A run and its steps: the operations that the loop calls, and the slots that the operations call."""

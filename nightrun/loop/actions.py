@@ -1,6 +1,6 @@
 """The tool calls inside a reply.
 
-A call is a line `@tool argument`. Fenced blocks after it belong to it, and all other text is talk.
+A call is a line `@tool argument`, with any fenced blocks that follow it. All other text is ignored.
 """
 
 import re
@@ -12,7 +12,7 @@ _FENCE = re.compile(r"(`{3,})[^`]*")
 
 
 class ToolError(Exception):
-    """A call that could not be carried out. The message goes back to the model."""
+    """A tool call failed. The message goes back to the model."""
 
 
 def parse_reply(reply: str) -> list[Action]:
@@ -28,7 +28,7 @@ def parse_reply(reply: str) -> list[Action]:
                     break
                 block += inner + "\n"
             else:
-                # Half a file is worse than none, so nothing in a cut-off reply is carried out.
+                # Half of a file is worse than no file, so no call in an incomplete reply is run.
                 raise ToolError("The reply ends inside a fenced block, so none of it was applied.")
             if actions:
                 last = actions.pop()
@@ -37,7 +37,7 @@ def parse_reply(reply: str) -> list[Action]:
 
 
 def render_action(action: Action) -> str:
-    """The text that `parse_reply` reads back as `action`."""
+    """Return the text that `parse_reply` reads back as `action`."""
     text = f"@{action.tool} {action.argument}".rstrip()
     for block in action.blocks:
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", block))])

@@ -1,4 +1,4 @@
-"""Word for a person, left by every run that ends as stalled."""
+"""The alert: a message for the user, written by every run that ends as stalled."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ QUOTED = 300  # characters
 
 
 def waits_for_a_person(state: RunState) -> str:
-    """Why nothing is left that the agent can do, or "" if something is, or if all is done."""
+    """Return the reason to stop if some features are set aside and all the others pass. Else return ""."""
     if state.set_aside and all(f.passes or f.id in state.set_aside for f in state.features):
         return f"A person is needed for {', '.join(state.set_aside)}."
     return ""
@@ -25,7 +25,7 @@ def alert_text(state: RunState, reason: str) -> str:
 
 
 def last_words(events: Iterable[Event]) -> str:
-    """A sentence that quotes the last run's last reply, or "" if that passed or a fault came after it."""
+    """Return a sentence that quotes the last run's last reply, or "" if it passed or a fault followed it."""
     last = None
     for event in events:
         if event["kind"] in ("start", "step", "fault"):
@@ -39,12 +39,12 @@ def last_words(events: Iterable[Event]) -> str:
 
 
 def talk_in(reply: str) -> str:
-    """What a reply says before its first call, as one line."""
+    """Return the text before a reply's first tool call, as one line."""
     return " ".join(f"\n{reply}".partition("\n@")[0].split())
 
 
 def alert(run: Run, reason: str) -> None:
-    """Write the alert and log it, unless it stands already, as after a resume with nothing mended."""
+    """Write the alert and log it. Do nothing if the same alert exists, as it may after a resume."""
     text, path, step = alert_text(run.state, reason), run.home / ALERT_FILE, run.state.steps
     if not (path.is_file() and path.read_bytes() == text.encode(errors="backslashreplace")):
         write_atomically(path, text)

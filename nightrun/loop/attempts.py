@@ -1,4 +1,4 @@
-"""What the supervisor works with: a night that can be attempted again, and a policy for waiting."""
+"""The supervisor's inputs: a night that can be attempted again, and a policy for waiting."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Night:
         self._run = run
         self._loop = loop
         self.reason = ""  # why the last attempt ended
-        self.fault: ModelError | None = None  # and the error, if it was one
+        self.fault: ModelError | None = None  # the error that ended the last attempt, if any
 
     def work(self) -> None:
         """Run the loop from a new window, until it returns or raises."""
@@ -39,7 +39,7 @@ class Night:
         self.reason = "The last window is used up."
 
     def steps(self) -> int:
-        """How many steps have been taken, in all attempts together."""
+        """Return the total number of steps in all attempts."""
         return self._run.state.steps
 
     def seconds_left(self) -> float:

@@ -1,4 +1,4 @@
-"""Keeping git and the state in step: green points, rollback, and the start after a crash."""
+"""Keep git and the state consistent at a green point, after a rollback, and after a crash."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from .run import Run
 
 
 def adopt(run: Run, green_point: str, feature_id: str = "") -> None:
-    """From here on, what passes is what the committed checklist says."""
+    """Record a commit as the green point, and copy the flags of its checklist into the state."""
     passing = _passing(run, green_point)
     progress.take_checklist(run, (replace(f, passes=f.id in passing) for f in run.state.features))
     progress.reach_green_point(run, green_point)
@@ -20,12 +20,12 @@ def adopt(run: Run, green_point: str, feature_id: str = "") -> None:
 
 
 def is_dirty(run: Run) -> bool:
-    """Whether the work directory holds anything that the green point does not."""
+    """Return whether the work directory differs from the green point."""
     return git.is_dirty(run.work) or git.head(run.work) != run.state.green_point
 
 
 def roll_back(run: Run, reason: str) -> None:
-    """Return to the green point. What is discarded stays in git, for a person to look at."""
+    """Return to the green point. The discarded work stays in git, so that the user can look at it."""
     step = run.state.steps
     kept = git.snapshot(run.work, f"discarded-step-{step}")
     git.roll_back(run.work, run.state.green_point)
@@ -35,10 +35,11 @@ def roll_back(run: Run, reason: str) -> None:
 
 
 def reconcile(run: Run) -> None:
-    """After a crash between the commit and the state write, the commit wins.
+    """Update the state from the newest commit, if the run crashed after committing and before saving.
 
-    It was made first and holds the work itself. But anyone can commit, so it counts only if the
-    event log, which is written before either, shows that its feature passed, and no other flag moved.
+    We believe the commit because it was made first and contains the work itself. But anyone can commit,
+    so there are two conditions. The event log must show that the commit's feature passed, and the commit
+    must not change any other flag. (The event log is written before both the commit and the state.)
     """
     head = git.head(run.work)
     if not run.state.green_point:

@@ -1,4 +1,4 @@
-"""The operations that the loop calls. They are fixed for the week; what varies is in the slots."""
+"""The operations that the loop calls. They stay the same all week, and only the slots change."""
 
 from dataclasses import asdict
 
@@ -45,7 +45,7 @@ class Operations:
         return join_context(opening, [*transcript, *assignment])
 
     def ask(self, context: str) -> str:
-        """Return the model's reply, if the budget allows one."""
+        """Return the model's reply. Raise Stop if the run has reached its limit of steps or time."""
         run = self._run
         if run.state.steps >= self._last_step:
             steps = "1 step" if run.settings.max_steps == 1 else f"{run.settings.max_steps} steps"
@@ -56,7 +56,7 @@ class Operations:
         return self._reply
 
     def apply(self, reply: str) -> Step:
-        """Carry out the reply's tool calls. An error becomes output for the model to read."""
+        """Run the reply's tool calls. An error becomes output for the model to read."""
         run = self._run
         number, run.results = run.state.steps + 1, []
         try:
@@ -84,7 +84,7 @@ class Operations:
         return Step(number, claim, output, tuple(done))
 
     def verify(self, step: Step) -> VerifyResult:
-        """Judge what the step claims to have finished."""
+        """Return the verdict on the step's claim."""
         run = self._run
         if objection := run.slots.inspect(run):
             return VerifyResult(Verdict.FAILED, objection)
@@ -93,7 +93,7 @@ class Operations:
         return run.slots.gate(run, step.feature)
 
     def record(self, step: Step, result: VerifyResult) -> str:
-        """Write the step down, and return what the model should observe of it."""
+        """Record the step in the state and the event log, and return the observation for the model."""
         run = self._run
         progress.take_step(run, step, result)
         observation = self._cap(result.reason, step.output, result.log_tail)

@@ -1,9 +1,9 @@
-"""Removing control codes from text that a model, a command or a file supplied, before a person sees it."""
+"""Remove control codes from text that a model, a command or a file supplied, before the user sees it."""
 
 import re
 
 _ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])?")
-# Every control character but the tab and the line feed, and the marks that reverse the rest of a line.
+# Every control character except tab and line feed, and the marks that reverse the rest of a line.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -18,8 +18,8 @@ def printable(text: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """Return the text with "?" for each half of a character, which no file or request can hold.
+    """Replace each lone surrogate with "?", because it cannot be encoded in a file or a request.
 
-    JSON can spell such a half, and Python makes one of each byte in a file's name that is not UTF-8.
+    JSON can contain lone surrogates. Python also makes one for each byte of a file name that is not UTF-8.
     """
     return text.encode(errors="replace").decode()

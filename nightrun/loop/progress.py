@@ -1,4 +1,4 @@
-"""Every way in which a run's state changes. No other module assigns to `run.state`."""
+"""All the functions that change a run's state. No other module assigns to `run.state`."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -9,12 +9,12 @@ from .run import Run
 
 
 def take_up(run: Run, saved: RunState) -> None:
-    """Go on from a state that was read from disk."""
+    """Continue from a state that was read from disk."""
     run.state = saved
 
 
 def begin(run: Run) -> None:
-    """Until `end`, there is no outcome. That is how the next run knows that this one was killed."""
+    """Clear the outcome until `end` sets it. If the next run finds no outcome, this run was killed."""
     run.state = replace(run.state, outcome=None)
 
 
@@ -31,7 +31,7 @@ def take_step(run: Run, step: Step, result: VerifyResult) -> None:
 
 
 def catch_up(run: Run, steps: int, passed: str = "") -> None:
-    """Count the steps that a crash kept out of the state, and the feature that the last one passed."""
+    """Add the steps that were not saved before a crash, and mark the feature `passed` as passing."""
     run.state = replace(run.state, steps=steps)
     if passed:
         run.state = after_pass(run.state, passed)
@@ -42,24 +42,24 @@ def reach_green_point(run: Run, commit: str) -> None:
 
 
 def take_checklist(run: Run, features: Iterable[Feature], task: str | None = None) -> None:
-    """Believe this list of features, and its flags, in place of the state's own."""
+    """Replace the state's features and their flags with this list."""
     run.state = replace(run.state, features=tuple(features), task=run.state.task if task is None else task)
 
 
 def set_aside(run: Run, feature_id: str, reason: str) -> None:
-    """Leave a feature for a person. The next one starts with nothing counted against it."""
+    """Skip a feature until a human looks at it. Reset the stall counters for the next feature."""
     aside = {**run.state.set_aside, feature_id: reason}
     run.state = replace(run.state, set_aside=aside, edits={}, last_progress=run.state.steps)
 
 
 def take_back(run: Run, feature_id: str) -> None:
-    """Try again a feature that was set aside. Its failures stay on record."""
+    """Reopen a feature that was set aside. Its failures stay in the state."""
     aside = {other: reason for other, reason in run.state.set_aside.items() if other != feature_id}
     run.state = replace(run.state, set_aside=aside)
 
 
 def reopen(run: Run, reasons: Mapping[str, str]) -> None:
-    """These features passed, and turn out not to. The next window opens with the reasons."""
+    """Mark features that passed earlier as failing. The next window's opening shows the reasons."""
     features = tuple(replace(f, passes=False) if f.id in reasons else f for f in run.state.features)
     failures = {**run.state.failures, **{name: (reason,) for name, reason in reasons.items()}}
     run.state = replace(run.state, features=features, failures=failures, last_progress=run.state.steps)
@@ -70,7 +70,7 @@ def forget_failures(run: Run, feature_id: str) -> None:
 
 
 def try_anew(run: Run, feature_ids: Collection[str]) -> None:
-    """A person has said something new, so nothing is held against these features."""
+    """Forget these features' failures, and stop setting them aside, because the user gave new input."""
     failures = {name: why for name, why in run.state.failures.items() if name not in feature_ids}
     aside = {name: why for name, why in run.state.set_aside.items() if name not in feature_ids}
     run.state = replace(
@@ -79,7 +79,7 @@ def try_anew(run: Run, feature_ids: Collection[str]) -> None:
 
 
 def start_afresh(run: Run) -> None:
-    """A person has been here, so nothing that failed or was set aside is held against a feature."""
+    """Forget all failures, and stop setting any feature aside, because the user has looked at the run."""
     run.state = replace(run.state, failures={}, set_aside={}, edits={}, last_progress=run.state.steps)
 
 

@@ -14,7 +14,7 @@ from .slots import Slots
 
 @dataclass(frozen=True)
 class Settings:
-    """Sizes are in characters. Budgets count from the start of this process, so a resume renews them."""
+    """Sizes are in characters. Limits count from the start of this process, so a resume resets them."""
 
     windows: int = 150
     steps: int = 20  # in each window
@@ -24,15 +24,15 @@ class Settings:
     context_limit: int = 5000
     opening_budget: int = 3000
     observation_limit: int = 400
-    results_limit: int = 0  # if set, a step has this much more room for whole results
-    max_failures: int = 3  # of one feature
-    max_edits: int = 5  # of one file, with no pass
-    patience: int = 12  # steps with no pass
+    results_limit: int = 0  # if set, a step has this much more room for complete tool results
+    max_failures: int = 3  # failures of one feature
+    max_edits: int = 5  # edits of one file without a pass
+    patience: int = 12  # steps without a pass
 
 
 @dataclass
 class Run:
-    home: Path  # holds the work directory, and beside it what the agent has no business changing
+    home: Path  # contains the work directory, and next to it the files that the agent must not change
     product: Product
     model: AskModel
     state: RunState

@@ -1,4 +1,4 @@
-"""The slots that the operations call, each with a naive default. Later days fill them."""
+"""The slots that the operations call, each with a simple default. Later days replace the defaults."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .actions import ToolError
 from .summary import summarise
 from .transcript import context_size
 
-if TYPE_CHECKING:  # a run holds its slots, and each slot is handed the run
+if TYPE_CHECKING:  # avoids a circular import: a run contains its slots, and each slot receives the run
     from .run import Run
 
 MECHANISMS = ("state", "init", "checklist", "gate", "stall", "compaction", "guard", "supervise")
@@ -35,7 +35,7 @@ def is_full(run: Run, opening: str, transcript: list[str]) -> bool:
 
 
 def room(run: Run) -> int:
-    """The characters left for the opening and the transcript, after a tenth for the assignment."""
+    """Return the characters available for the opening and the transcript. 10% is kept for the assignment."""
     return run.settings.context_limit * 9 // 10
 
 
@@ -68,21 +68,21 @@ def _nothing(*_: object) -> None:
 
 @dataclass(frozen=True)
 class Slots:
-    # One slot for each mechanism. Taking a mechanism out means putting its default back.
+    # One slot for each mechanism. To remove a mechanism, restore its default.
     state: Callable[[Run], str] = bare_list  # a window's opening
-    init: Callable[[Run], str] = _no_text  # what the start-up routine adds to it
+    init: Callable[[Run], str] = _no_text  # the start-up routine's report, added to the opening
     checklist: Callable[[Run], Feature | None] = _nothing  # the assignment
     gate: Callable[[Run, str], VerifyResult] = code_loads  # the verdict on a claim
-    stall: Callable[[Run, Step, VerifyResult], str] = _no_text  # intervenes, and says how
+    stall: Callable[[Run, Step, VerifyResult], str] = _no_text  # intervenes, and returns what it did
     compaction: Callable[[Run, str, list[str]], tuple[str, list[str]]] = naive_summary
     guard: Callable[[Run, Action], str] = _no_text  # why an action is refused
     supervise: Callable[[Run, Callable[[], None]], Stop] = run_once  # wraps the loop
 
-    # What the mechanisms stand on. These stay when a mechanism is taken out.
+    # Supporting slots that the mechanisms need. They stay when a mechanism is removed.
     tools: Mapping[str, Callable[[Run, Action], str]] = field(default_factory=lambda: {"write": write})
     load: Callable[[Run], None] = _nothing  # before the first window
     save: Callable[[Run], None] = _nothing  # whenever the state has changed
-    inspect: Callable[[Run], str] = _no_text  # why the files, as a step left them, cannot be accepted
+    inspect: Callable[[Run], str] = _no_text  # why the files cannot be accepted after a step
     commit: Callable[[Run, str, VerifyResult], None] = _nothing  # after a feature passes
     recall: Callable[[Run], str] = _no_text  # what the transcript keeps of the model's own reply
 

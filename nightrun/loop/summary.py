@@ -1,4 +1,4 @@
-"""A naive summary of a full window. It keeps what looks like the work, and skims the rest."""
+"""A naive summary of a full window. It keeps the lines about features, and only part of the other text."""
 
 import re
 
@@ -8,7 +8,7 @@ _FACT = re.compile(rf"^\S+\d: |\d {DONE}\b|{SERVICE_UP}")
 
 
 def summarise(opening: str, transcript: list[str]) -> tuple[str, list[str]]:
-    """Keep the task, the newest entry, what is to do and what is done, and half of each other paragraph."""
+    """Keep the task, the newest entry, the open and finished features, and half of each other paragraph."""
     task, *paragraphs = opening.split("\n\n")
     kept = [task]
     for paragraph in paragraphs:

@@ -1,4 +1,4 @@
-"""How a context is worded. Whatever writes or reads that wording takes it from here."""
+"""The fixed wording of a context. All code that writes or reads this wording imports it from here."""
 
 from collections.abc import Iterable
 

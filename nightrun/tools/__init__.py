@@ -1,4 +1,4 @@
-"""What the model can call, shaped to protect its attention. The seventh tool, finish, is an operation."""
+"""Six tools for the model, all with short answers. `Operations.apply` handles the seventh tool, `finish`."""
 
 from .files import edit, list_folder, read, search, write
 from .shell import run_shell

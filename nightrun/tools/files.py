@@ -21,7 +21,7 @@ _SKIPPED = ("__pycache__", "node_modules")
 
 
 def split_start(argument: str) -> tuple[str, int]:
-    """The path and the first line in `path` or `path:line`."""
+    """Split `path` or `path:line` into the path and the number of the first line to show."""
     path, colon, line = argument.rpartition(":")
     return (path, max(int(line), 1)) if colon and line.isdecimal() else (argument, 1)
 
@@ -77,7 +77,7 @@ def search(run: Run, action: Action) -> str:
 
 
 def edited(path: Path, blocks: Sequence[str]) -> str:
-    """A file's text, with the second block in place of the first."""
+    """Return the file's text, with the first block replaced by the second block."""
     if len(blocks) != 2:
         raise ToolError("Give two fenced blocks: the text to replace, then its replacement.")
     text = text_in(path)
@@ -90,9 +90,9 @@ def edited(path: Path, blocks: Sequence[str]) -> str:
 
 
 def new_syntax_fault(path: Path, text: str) -> str:
-    """Why `text` would not parse, or "" if it would, or if the file does not parse now either."""
+    """Return the syntax error in `text`. Return "" if there is none, or if the file already has an error."""
     fault = _syntax_fault(path, text)
-    # A file that is broken already may take several edits to mend, or be a dialect such as JSONC.
+    # A file that is already broken may need several edits to fix. It may also be a dialect such as JSONC.
     if fault and path.is_file() and _syntax_fault(path, path.read_bytes().decode(errors="replace")):
         return ""
     return fault
@@ -122,7 +122,7 @@ def _syntax_fault(path: Path, text: str) -> str:
 
 
 def text_in(path: Path) -> str:
-    if not path.is_file():  # reading a named pipe, for one, would wait for ever
+    if not path.is_file():  # reading a named pipe, for example, would wait for ever
         raise ToolError("There is no such file. Use @list or @search to find it.")
     try:
         return path.read_bytes().decode()
@@ -131,7 +131,7 @@ def text_in(path: Path) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Lines as a compiler numbers them. `splitlines` would also break at a form feed."""
+    """Split the text into lines as a compiler does. `splitlines` would also split at a form feed."""
     lines = re.split(r"\r\n|\r|\n", text)
     return lines if lines[-1] else lines[:-1]
 

@@ -1,4 +1,4 @@
-"""Which variables a command gets, and keeping secret values out of whatever is logged or shown."""
+"""Choose the environment variables for a command, and remove secrets from text that is logged or shown."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 
 WITHHELD = "[withheld]"
-# A command gets these variables and no others. None of them is a place for a secret.
+# A command gets these variables and no others. None of them normally contains a secret.
 BASIC_VARIABLES = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "CI"),
     *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "PYTHON", "PYTHONPATH", "LD_LIBRARY_PATH"),
@@ -27,7 +27,7 @@ class Keys:
     """The secret values to replace in any text that is logged, shown or sent to a model.
 
     `names` are the variables that some command is given on purpose, so it could print them. Variables
-    with names such as `GITHUB_TOKEN` are included too, in case their values also stand in a file.
+    with names such as `GITHUB_TOKEN` are included too, in case their values also appear in a file.
     """
 
     def __init__(self, names: Iterable[str] = ()) -> None:
@@ -41,10 +41,10 @@ class Keys:
                 is_key = _PROVIDER_KEY_NAME.search(name)
             else:
                 continue
-            # A short value such as "postgres" is also a word, and would be blanked out of source code.
+            # A short value such as "postgres" is also a word, and must not be removed from source code.
             if len(value) >= (8 if is_key else 16) and not os.path.exists(value):
                 values.add(value)
-        self.values = sorted(values, key=len, reverse=True)  # one may hold another
+        self.values = sorted(values, key=len, reverse=True)  # one secret may contain another
 
     def redact(self, text: str) -> str:
         for value in self.values:

@@ -22,18 +22,18 @@ class Processes(Protocol):
         """Start a shell command on these file descriptors."""
 
     def end_latest(self) -> None:
-        """End the latest command, and what it started."""
+        """End the latest command, and every process that it started."""
 
     def end_all(self) -> None:
-        """End every command, and what they started. More can be started afterwards."""
+        """End every command and every process that they started. New commands can be started afterwards."""
 
 
 class LocalProcesses:
-    """Commands in one process group. Those that leave the group are found by a mark in their environment."""
+    """Runs commands in one process group. An environment variable identifies any process that leaves it."""
 
     def __init__(self, owner: str = "") -> None:
-        self._mark = owner + os.urandom(16).hex()  # `owner` lets a later run find what this one left
-        self._older = process_ids()  # none of these is ours, which spares reading them
+        self._mark = owner + os.urandom(16).hex()  # with `owner`, a later run can find leftover processes
+        self._older = process_ids()  # these processes are not ours, so we never need to read them
         self._group: ProcessGroup | None = None
         self._count = 0
 

@@ -1,4 +1,4 @@
-"""The one way in which the agent, the model's commands, `init.sh` and the checks are started."""
+"""Run commands. The agent, the model's commands, `init.sh` and the checks are all started here."""
 
 import contextlib
 import os
@@ -18,9 +18,9 @@ from .processes import LocalProcesses, Process, Processes
 
 OUTPUT_LIMIT = 4000
 _MARGIN = 1 << 16  # bytes read beyond what is shown, at each end of the output
-_CHUNK = 1 << 20  # no pipe holds more
+_CHUNK = 1 << 20  # at least the capacity of a pipe
 
-Watcher = Callable[[bytes], None]  # gets the output as it comes, and b"" while there is none
+Watcher = Callable[[bytes], None]  # called with each piece of output, and with b"" while there is none
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Runner:
     _jobs: dict[ExitStack, "Job"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def job(self, lifetime: ExitStack) -> "Job":
-        """Return the job that belongs to `lifetime`. When that closes, all that the job started is ended."""
+        """Return the job that belongs to `lifetime`. Closing `lifetime` ends all the job's processes."""
         if lifetime not in self._jobs:
             self._jobs[lifetime] = Job(self, self.processes())
             lifetime.callback(lambda: self._jobs.pop(lifetime).end())
@@ -46,7 +46,7 @@ class Runner:
 
 
 class Job:
-    """Commands that belong together. A service that one of them starts is there for the next."""
+    """A group of commands. If one command starts a service, the later commands can use that service."""
 
     def __init__(self, runner: Runner, processes: Processes) -> None:
         self._runner = runner
@@ -61,9 +61,10 @@ class Job:
         watcher: Watcher | None = None,
         limit: int = OUTPUT_LIMIT,
     ) -> CommandResult:
-        """Run a shell command with `given` on its standard input. A time-out ends it, and what it started.
+        """Run a shell command with `given` on its standard input.
 
-        Output of more than `limit` bytes loses its middle.
+        A timeout ends the command and every process that it started.
+        If the output has more than `limit` bytes, its middle is removed.
         Nothing goes through a file, so the alert command still runs when the disk is full.
         """
         work = self._runner.work.resolve()
@@ -101,11 +102,14 @@ def _input_pipe(text: str) -> int:
 def _follow(
     child: Process, pipe: IO[bytes], deadline: float, watcher: Watcher | None, limit: int
 ) -> tuple[int | None, bytes, int]:
-    """Read until the command ends. Returns its exit code, its output's ends, and the bytes between them."""
+    """Read until the command ends.
+
+    Return its exit code, the start and the end of its output, and the number of bytes removed between them.
+    """
     flowing, last = True, False
     ends, size, reach = bytearray(), 0, limit + _MARGIN
     while flowing and not last:
-        last = child.poll() is not None or time.monotonic() > deadline  # then one more read has it all
+        last = child.poll() is not None or time.monotonic() > deadline  # then one more read gets the rest
         chunk = b""
         if select.select([pipe], [], [], 0 if last else 0.01)[0]:
             flowing = bool(chunk := os.read(pipe.fileno(), _CHUNK))
@@ -115,7 +119,7 @@ def _follow(
         if watcher:
             watcher(chunk)
     if flowing and not (select.select([pipe], [], [], 0)[0] and not os.read(pipe.fileno(), _CHUNK)):
-        # A service that it started holds the pipe, and would block once that was full.
+        # The command started a service that still has the pipe open. The service would block on a full pipe.
         threading.Thread(target=_drain, args=(pipe,), daemon=True).start()
     else:
         pipe.close()
@@ -133,7 +137,7 @@ def _drain(pipe: IO[bytes]) -> None:
 
 
 def _shown(content: bytes, limit: int, keys: Keys | None, unread: int) -> str:
-    # Both come before the cut, which could leave half of a code or of a key.
+    # Remove colour codes and secrets before cutting, because a cut could leave half of a code or a secret.
     text, half = without_colour(os.fsdecode(content)), limit // 2
     content = os.fsencode(keys.redact(text) if keys else text)
     if len(content) > limit:

@@ -1,4 +1,4 @@
-"""The run tool: a shell command with a time limit, bounded output and none of the harness's secrets."""
+"""The run tool: a shell command with a timeout, limited output and none of the harness's secrets."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +10,7 @@ from .runner import CommandResult, Runner
 
 
 def run_command(work: Path, command: str, seconds: float, lifetime: ExitStack) -> CommandResult:
-    """Run `command` in `work`. What it leaves in the background lives until `lifetime` is closed."""
+    """Run `command` in `work`. Its background processes keep running until `lifetime` is closed."""
     return Runner(work).job(lifetime).run(command, seconds)
 
 

@@ -16,15 +16,15 @@ def process_ids() -> set[str]:
 
 
 def end_marked(mark: str, spared: Set[str] = frozenset()) -> None:
-    """End every process whose job's mark starts like this."""
+    """End every process whose job mark starts with `mark`, except the processes in `spared`."""
     settled, deadline = set(spared), time.monotonic() + _PATIENCE
-    # One may fork while we look, so the search ends only when a listing shows nothing new.
+    # A process may fork during the search, so repeat until a listing shows no new process.
     while (names := process_ids() - settled) and time.monotonic() < deadline:
         settled |= {name for name in names if _settle(name, f"{MARK}={mark}".encode())}
 
 
 def _settle(process: str, mark: bytes) -> bool:
-    """End the process if it has the mark. Returns False if it is too early to tell."""
+    """End the process if it has the mark. Return False if its environment cannot be read yet."""
     with contextlib.suppress(OSError):
         environment = Path("/proc", process, "environ").read_bytes()
         if mark in environment:
@@ -34,7 +34,10 @@ def _settle(process: str, mark: bytes) -> bool:
 
 
 def _has_no_environment(process: str) -> bool:
-    """An environment also reads as empty during `exec`. The fields are those of proc_pid_stat(5)."""
+    """Return whether the environment is really empty. It also looks empty for a moment during `exec`.
+
+    The field numbers come from proc_pid_stat(5).
+    """
     after_name = Path("/proc", process, "stat").read_bytes().rpartition(b")")[2].split()
     field = dict(enumerate(after_name, start=3))
     memory, loaded = field.get(23, b"0") != b"0", field.get(26) != b"0"

@@ -1,4 +1,4 @@
-"""What a window can look at, and try, when it starts."""
+"""The methods that the start-up routine uses to look at the project and to try the service."""
 
 from ..core import git
 from ..core.types import Feature, VerifyResult
@@ -13,22 +13,22 @@ class Workplace:
         self._run = run
 
     def where(self) -> str:
-        """One line that names the folder and the branch."""
+        """Return one line that names the folder and the branch."""
         return f"You are in {self._run.work.name}/, on the branch {git.branch(self._run.work)}."
 
     def notes(self) -> list[str]:
-        """The progress notes, oldest first."""
+        """Return the progress notes, oldest first."""
         return read_notes(self._run.work)
 
     def git_log(self) -> list[str]:
-        """The subjects of the latest commits, newest first."""
+        """Return the subjects of the latest commits, newest first."""
         return [f"commit: {subject}" for _, subject in git.log(self._run.work)]
 
     def checklist(self) -> tuple[Feature, ...]:
         return self._run.state.features
 
     def run_init(self) -> CommandResult:
-        """Run `init.sh`. The service that it starts is ended with the window."""
+        """Run `init.sh`. The harness stops the service when the window ends."""
         run = self._run
         if not (run.work / INIT_FILE).exists():
             return CommandResult(0, "")
