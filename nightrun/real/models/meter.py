@@ -1,4 +1,4 @@
-"""Sending requests: each with a deadline, again if that can help, and all within the budget."""
+"""Sends requests within the budget. Each has a deadline, and is retried after a temporary fault."""
 
 import threading
 import time
@@ -48,7 +48,10 @@ class Meter:
         """Return what the user should know about the limits before the night begins."""
         notices = [price_notice(each, self.budget) for each in providers if each]
         if self.budget.usd:
-            notices.append(f"The last run was killed, so its spending still counts. {self.money_left()}")
+            notices.append(
+                "The last run was killed, so its spending still counts towards this run's budget. "
+                f"{self.money_left()}"
+            )
         return [notice for notice in dict.fromkeys(notices) if notice]
 
     def money_left(self) -> str:
@@ -65,9 +68,9 @@ class Meter:
         optional: bool = False,
         key: str = "",
     ) -> Completion:
-        """Send a request, and send it again after a fault that may pass.
+        """Send a request, and send it again after a temporary fault.
 
-        No long outage is waited out for an `optional` request. `key` is the request's `cache_key`.
+        An `optional` request is not retried through a long outage. `key` is the request's `cache_key`.
         """
         run, config = self._run, self._config
         metered = Metered(provider, self.keys, self.budget, self._log)
@@ -89,7 +92,7 @@ class Meter:
 
 @dataclass(frozen=True)
 class Metered:
-    """A provider that keeps to a budget. It counts every request that may have been paid for."""
+    """A provider that stays within a budget. It counts every request that may have been charged for."""
 
     provider: Provider
     keys: Keys
@@ -145,7 +148,10 @@ def _tokens_in(request: Request) -> int:
 
 
 def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
-    """Send one request, with a deadline. The SDKs' time-outs start again at each byte of a keep-alive."""
+    """Send one request, and raise LostReply if no complete reply arrives in time.
+
+    The SDKs' own timeouts are not enough, because each keep-alive byte restarts them.
+    """
     future: Future[Completion] = Future()
 
     def ask() -> None:
@@ -158,7 +164,7 @@ def complete(provider: Provider, request: Request, keys: Keys) -> Completion:
     try:
         return future.result(request.seconds)
     except TimeoutError:
-        raise LostReply(f"No whole reply came within {request.seconds:g} s.") from None
+        raise LostReply(f"No complete reply arrived within {request.seconds:g} s.") from None
     except (ModelError, PromptTooLong) as error:
         error.args = (clip(keys.redact(str(error)), 600),)  # a provider may quote the key that it rejects
         raise

@@ -54,9 +54,9 @@ class _DoesNotFit(Exception):
 
 
 def acceptable(events: Sequence[Event]) -> dict[str, ProposalEvent]:
-    """Return each feature's open proposal or, failing that, the one that was last accepted.
+    """Return each feature's open proposal. If it has none, return its last accepted proposal.
 
-    That one may not have reached the branch, and to accept it twice does no harm.
+    An accepted proposal may not have reached the branch, and accepting it twice does no harm.
     """
     made = {proposal["commit"]: proposal for proposal in select(events, ProposalEvent)}
     decided: dict[str, DecisionEvent] = {}
@@ -76,7 +76,8 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
     name = proposal["feature"]
     if not commit_of(repo, proposal["commit"]):
         raise HarnessError(
-            f"The commit of that proposal is gone. Run `nightrun decline {name}`, and run again."
+            f"The commit for that proposal no longer exists. Run `nightrun decline {name}`, and then "
+            "`nightrun run`."
         )
     with _opened(repo, config, tell) as (run, repository):
         claimed = repository.feature_list.claimed - rejections(read_outline(run.home)).keys()
@@ -91,8 +92,8 @@ def accept(repo: Path, config: Config, proposal: ProposalEvent, tell: Callable[[
         except _DoesNotFit as problem:
             if feature.passes:  # no agent would come back to it
                 raise HarnessError(
-                    f"{problem} {name} passes without the proposal, and nothing was changed. To make that "
-                    f"change yourself, see `git show {proposal['commit'][:12]}`."
+                    f"{problem} {name} passes without the proposal, so nothing was changed. If you want to "
+                    f"make the change yourself, `git show {proposal['commit'][:12]}` shows it."
                 ) from None
             _log_decision(run, proposal, accepted=True, commit=proposal["commit"])
             progress.try_anew(run, [name])
@@ -131,7 +132,7 @@ def _opened(repo: Path, config: Config, tell: Callable[[str], None]) -> Iterator
         try:
             yield run, repository
         finally:
-            leave_tidy(run, repository.checkout, "Accepting a proposal was broken off.")
+            leave_tidy(run, repository.checkout, "Accepting a proposal was interrupted.")
 
 
 def _merge_and_check(
@@ -143,7 +144,9 @@ def _merge_and_check(
     """
     checkout, checks = repository.checkout, repository.checks
     if not feature.passes and not is_for(proposal, feature):
-        raise _DoesNotFit(f"You have changed the description or the check of {feature.id} since.")
+        raise _DoesNotFit(
+            f"You changed the description or the check of {feature.id} after the proposal was made."
+        )
     (proposed,) = read_commits(checkout.work, "--max-count=1", proposal["commit"])
     events = read_outline(run.home)
     merged = [each["commit"] for each in select(events, DecisionEvent) if each["proposal"] == proposed.id]
@@ -168,11 +171,11 @@ def _merge_and_check(
         failure = try_proposal(repository, commit, proposal["files"], [f for f in features if f.passes])
     except CheckFailed as error:
         advice = repository.checkout_config.advice(list(checks.failed_output.values()))
-        problem = f"No check can be tried with that proposal, so nothing was changed. {error}"
-        fix = f"Fix {INIT_FILE}, commit, and accept it again, or else decline it."
+        problem = f"{INIT_FILE} fails with that proposal. No check could run, so nothing was changed. {error}"
+        fix = f"Fix {INIT_FILE}, commit, and accept the proposal again. Or decline the proposal."
         raise HarnessError("\n".join([problem, fix, *advice])) from error
     if failure:
-        raise _DoesNotFit(f"The checks fail with it. {failure}")
+        raise _DoesNotFit(f"The checks fail with the proposal. {failure}")
     return commit, features
 
 
@@ -195,7 +198,7 @@ def _records(repository: Repository, proposal: ProposalEvent, features: list[Fea
 def _put_on_branch(
     run: Run, repository: Repository, proposal: ProposalEvent, commit: str, features: list[Feature]
 ) -> Acceptance:
-    """Make a commit whose passes have all held in a fresh clone the branch's last one."""
+    """Move the branch to `commit`. Its checks must already have passed in a fresh clone."""
     checkout, name = repository.checkout, proposal["feature"]
     passes = any(feature.passes for feature in features if feature.id == name)
     is_new = commit != checkout.changes.head
