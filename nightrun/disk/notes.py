@@ -26,8 +26,10 @@ def append_note(work: Path, text: str) -> None:
     before = read_optional(work / NOTES_FILE)
     if not before:
         lead = NOTES_HEADING
+    elif before.endswith("\n"):
+        lead = ""
     else:
-        lead = "" if before.endswith("\n") else "\n"
+        lead = "\n"
     with (work / NOTES_FILE).open("a", encoding="utf-8", errors="replace") as file:
         file.write(f"{lead}- {' '.join(text.split())}\n")
 

@@ -53,7 +53,7 @@ def set_aside(run: Run, feature_id: str, reason: str) -> None:
 
 
 def take_back(run: Run, feature_id: str) -> None:
-    """Reopen a feature that was set aside. Its failures stay in the state."""
+    """Stop setting a feature aside, so that the agent tries it again. Its failures stay in the state."""
     aside = {other: reason for other, reason in run.state.set_aside.items() if other != feature_id}
     run.state = replace(run.state, set_aside=aside)
 

@@ -36,7 +36,7 @@ def test_a_rebuilt_context_never_exceeds_its_budget(tmp_path_factory, task, rule
     whole = rebuild_context(home, 10**6)
     for budget in range(-1, len(whole) + 2):
         if budget < min(len(whole), len(f"{task}\n{CUT_NOTICE}")):
-            with pytest.raises(ValueError, match="cannot hold the task"):
+            with pytest.raises(ValueError, match="The task does not fit"):
                 rebuild_context(home, budget)
             continue
         text = rebuild_context(home, budget)

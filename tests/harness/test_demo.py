@@ -82,7 +82,7 @@ def test_a_demo_is_watched_killed_resumed_and_finished_by_its_own_advice(nightru
 def test_the_demo_leaves_someone_elses_folder_alone(nightrun, tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     code, _, errors = nightrun("demo", ".")
-    assert (code, "already holds something else" in errors) == (2, True)
+    assert (code, "already contains something else" in errors) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
 

@@ -70,7 +70,7 @@ def test_a_replay_steps_by_keyboard_and_a_widget_redraws(page):
 
     widget = page.get_by_role("group", name="Try it")
     widget.get_by_role("slider").press("Home")
-    expect(widget).to_contain_text("cannot hold the task", **SOON)
+    expect(widget).to_contain_text("the task does not fit", **SOON)
 
 
 @pytest.mark.exhaustive
