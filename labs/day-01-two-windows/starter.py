@@ -8,8 +8,8 @@ from harness.loop.operations import Operations
 def run_windows(ops: Operations, windows: int, steps: int) -> None:
     r"""Run `windows` windows of `steps` steps each.
 
-    A window begins with one call of `ops.open_window()`, which returns its opening, and with an
-    empty transcript (a list of strings). Each step then makes these calls, once each and in order:
+    At the start of each window, call `ops.open_window()` once to get its opening, and start an empty
+    transcript (a list of strings). Each step then makes these calls, once each and in this order:
 
         ops.fit(opening, transcript)            -> (opening, transcript), to use from now on
         ops.build_context(opening, transcript)  -> context
@@ -18,13 +18,13 @@ def run_windows(ops: Operations, windows: int, steps: int) -> None:
         ops.verify(step)                        -> result
         ops.record(step, result)                -> observation
 
-    Last, the step appends one entry to the transcript:
+    Finally, the step appends one entry to the transcript:
 
         f"[step {step.number}] {step.feature} {marker}\n{observation}"
 
     `marker` is DONE if `result.verdict` is `Verdict.PASSED`, and OPEN for any other verdict.
-    A step that did not pass ends nothing: the next one follows.
+    If a step did not pass, continue with the next step as usual.
 
-    Any operation may raise, `Stop` for instance. Let every exception pass through.
+    Any operation may raise an exception, such as `Stop`. Let every exception reach the caller.
     """
     raise NotImplementedError("Day 1 exercise: write run_windows")

@@ -13,25 +13,25 @@ CUT_NOTICE = "[the rest is on disk]"
 def rebuild_context(home: Path, budget: int) -> str:
     """Return a window's opening, of at most `budget` characters, from the run's folder `home`.
 
-    With `state = load_state(home)` and `work = home / "work"`, the sections are, most important first:
+    Let `state = load_state(home)` and `work = home / "work"`. These are the sections, most important first:
 
     1. `state.task`.
     2. The rules: `read_optional(work / AGENTS_FILE)`.
     3. The facts: `read_optional(work / FACTS_FILE)`.
-    4. For each list of reasons in `state.failures.values()`, a line that is its last (newest) reason.
+    4. For each list of reasons in `state.failures.values()`, one line: the last (newest) reason.
        No list is empty.
     5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
-    6. A line `f"{feature.id}: {feature.description}"` for each of the others.
-    7. The lines in the list `read_notes(work)`, which come oldest first, turned newest first.
+    6. A line `f"{feature.id}: {feature.description}"` for each of the other features.
+    7. The lines in the list `read_notes(work)`, newest first. That list has the oldest line first.
     8. `environment_map(work)`.
 
-    Strip each section, leave out the empty ones, and put one blank line between the rest.
+    Strip each section and skip the empty sections. Join the others with one blank line between them.
 
-    If that text fits, return it. If not, cut it between two lines: return its first lines and then
-    CUT_NOTICE as the last line, keeping as many as the budget allows. Blank lines count as lines, and
-    newlines and the notice count as characters. Raise ValueError if that would lose any of the task,
-    which may have several lines.
+    If that text fits in the budget, return it. If not, cut it between two lines: return its first lines,
+    and then CUT_NOTICE as the last line. Keep as many lines as the budget allows. Blank lines count as
+    lines. The newlines and the notice count towards the budget. Raise ValueError if the cut would remove
+    any part of the task. The task may have several lines.
 
-    Read the disk at every call, and write nothing. Let an error from `load_state` pass through.
+    Read the disk at every call, and write nothing. Let an error from `load_state` reach the caller.
     """
     raise NotImplementedError("Day 2 exercise: write rebuild_context")

@@ -11,23 +11,25 @@ REPAIR = "Repair the service before any new work:"
 def start_shift(place: Workplace) -> str:
     """Look at the project, start the service, and return a report for the window's opening.
 
-    Call these once each, in this order. They give the report's lines, in the same order:
+    Call these methods once each, in this order. Their results are the report's lines, in the same order:
 
         place.where()      one line: report it as it is
-        place.notes()      a list of lines, oldest first: report the newest RECENT, in the order given
-        place.git_log()    a list of lines, newest first: report the newest RECENT, in the order given
+        place.notes()      a list of lines, oldest first: report the RECENT newest lines, in the list's order
+        place.git_log()    a list of lines, newest first: report the RECENT newest lines, in the list's order
         place.checklist()  Feature objects, with `.passes`: report f"{passing} of {total} features pass."
 
-    Then call `place.run_init()` once. Its result has an `exit_code` (None after a time-out) and an
-    `output`. Only if the code is 0, call `place.smoke_test()` once, for a `verdict` and a `reason`.
+    Then call `place.run_init()` once. Its result has an `exit_code` (None after a timeout) and an
+    `output`. If the exit code is 0, and only then, call `place.smoke_test()` once. Its result has a
+    `verdict` and a `reason`.
 
     If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
     In every other case the service is broken. Add a first line instead, above all the others:
-    f"{REPAIR} {cause}". The cause is the smoke test's reason or, if `init.sh` failed, the last line of
-    its output that is not blank, stripped ("init.sh failed" if there is none). A model takes the
-    phrase in SERVICE_UP as proof, so replace it with "..." wherever it occurs in such a report.
+    f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh` failed, the cause
+    is the last non-blank line of its output, stripped, or "init.sh failed" if there is no such line.
+    A model treats the phrase in SERVICE_UP as proof that the service works. So when the service is
+    broken, replace that phrase with "..." everywhere in the report.
 
-    Join the lines with newlines, with none at the end.
+    Join the lines with newlines. Do not add a newline at the end.
     """
     raise NotImplementedError("Day 3 exercise: write start_shift")

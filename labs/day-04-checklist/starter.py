@@ -18,21 +18,24 @@ from harness.disk.notes import append_note
 def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str | None:
     """Commit a feature that passed, and return the commit's id.
 
-    Unless `result.verdict` is `Verdict.PASSED`, change nothing and return None.
+    If `result.verdict` is anything other than `Verdict.PASSED`, change nothing and return None.
 
     There are two checklists, each a list of dicts with "id", "passes" and other keys:
     `committed_checklist(work)`, and `read_checklist(work)`, which the agent may have edited.
-    Raise ChecklistError, before changing anything, if they differ in more than `passes`
-    (`require_same_requirements(before, after)` raises it for you) or if no entry has this id.
+    Raise ChecklistError, before you change anything, in these two cases:
 
-    Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that holds:
+    - the checklists differ in more than `passes` (`require_same_requirements(before, after)` raises
+      the error for you);
+    - no entry has the id `feature_id`.
+
+    Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that contains:
 
     - the code, as it is;
-    - the checklist (`write_checklist(work, entries)`), which differs from the committed one only in
-      this feature's `passes` being True. Any flag that the agent flipped is discarded;
+    - the checklist (`write_checklist(work, entries)`). It is the committed checklist with only one
+      change: this feature's `passes` is True. Any flag that the agent changed is discarded;
     - one new note (`append_note(work, text)`): f"{feature_id} {DONE}: {result.reason}".
 
-    The message is f"{feature_id}: {description}", with the entry's "description".
-    A feature that already passes is treated like any other.
+    The commit message is f"{feature_id}: {description}", with the entry's "description".
+    A feature that already passes is treated like any other feature.
     """
     raise NotImplementedError("Day 4 exercise: write commit_green_point")
