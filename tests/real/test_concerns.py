@@ -36,7 +36,7 @@ def said(old, new):
         (ACCENTS.encode("utf-16"), ACCENTS.encode(), "was saved in UTF-16"),
         (ACCENTS.encode("utf-8-sig"), ACCENTS.encode(), "with a byte order mark, and is now in UTF-8"),
         (b"a\r\nb\r\n", b"a\nc\n", "had Windows (CRLF) line endings, and now has Unix (LF) line endings"),
-        (b"a\r\nb\r\n", b"a\r\nb\r\nc\n", "now has mixed ones"),
+        (b"a\r\nb\r\n", b"a\r\nb\r\nc\n", "now has mixed line endings"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -131,7 +131,7 @@ def test_a_night_names_what_its_checks_did_not_see_until_it_is_merged(repo, prov
     for words in (
         "A second model says fail (an opinion, not a check). It empties big.py.",
         "app.properties has 1 character replaced by \ufffd",
-        "app.properties had Windows (CRLF) line ends",
+        "app.properties had Windows (CRLF) line endings",
         "big.py lost 399 of its 400 lines.",
         "It removed README.",
         "It added 122 files, 120 of them in node_modules/.",
