@@ -88,6 +88,8 @@ def test_search_jump_and_compare_work_from_the_keyboard(read, events):
     page = read(events)
     title = page.locator(".detail h2")
     page.keyboard.press("Tab")
+    expect(page.get_by_text("Words used on this page")).to_be_focused()
+    page.keyboard.press("Tab")
     page.keyboard.type("rule:")
     expect(page.get_by_role("status")).to_have_text("Found in 3 of 12 events.")
     page.keyboard.press("Enter")

@@ -15,7 +15,7 @@ MOVED = {
     "contributing": "authors",
     "lessons": "authors",
     "challenges": "authors",
-    "long-nights": "your-repository",
+    "long-nights": "nightrun",
     "morning": "your-repository",
     "events": "nightrun",
 }
