@@ -101,7 +101,7 @@ def test_run_names_the_stand_ins_and_uses_passed_answers(course, workspace, lab,
 
 def test_check_says_which_answer_it_used_when_the_notebook_differs(course, workspace, lab):
     save_notebook(workspace.notebook(lab), workspace.answer(lab))
-    assert "differs" not in course("check", 1).err
+    assert "Using the answer" not in course("check", 1).err
     save_notebook(workspace.notebook(lab), f"{MARKER}\ndef run_windows(*_): print(1)")
     assert "Using the answer in labs/day-01-two-windows/harness/windows.py" in course("check", 1).err
 

@@ -151,7 +151,7 @@ def test_a_lasting_fault_ends_the_run_and_says_how_to_continue(faults):
 
 def test_a_server_without_tool_calls_gets_advice_that_fits_this_command():
     refusal = classify(400, {"error": {"message": "tiny does not support tools"}}, {})
-    with pytest.raises(HarnessError, match="no tool calls, run the other experiments by name"):
+    with pytest.raises(HarnessError, match="tool calls, run the other experiments by name"):
         ModelClient(Provider(refusal))(PROMPT)
 
 

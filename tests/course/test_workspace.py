@@ -36,7 +36,7 @@ def test_it_is_found_from_below_and_not_from_above(workspace, lab):
 def test_it_is_not_made_over_the_course_or_a_file(tmp_path):
     (tmp_path / "file").write_text("mine")
     for place in (data_root(), tmp_path / "file"):
-        with pytest.raises(WorkspaceError, match="Name a"):
+        with pytest.raises(WorkspaceError, match=r"Choose another folder|Give the path of"):
             Workspace.create(place)
 
 

@@ -43,7 +43,7 @@ def test_an_excerpt_has_the_decorators_and_a_constants_description():
     assert "@property\ndef b(self): ...\n\nLIMIT = 3" in shown
     assert "Why." in shown
     assert "def c" not in shown
-    with pytest.raises(LookupError, match="There is: b, c"):
+    with pytest.raises(LookupError, match="It has: b, c"):
         listing.excerpt(source, "a.py", ("A.d",))
 
 

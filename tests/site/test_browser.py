@@ -45,7 +45,7 @@ def test_the_quiz_explains_the_chosen_option_and_the_notebook_downloads(page):
         expect(said).to_be_hidden()
         options.nth(at).locator("input").check()
         expect(said).to_be_visible()
-        expect(said).to_contain_text("Right." if option.correct else "Not this one.")
+        expect(said).to_contain_text("Right." if option.correct else "Not correct.")
         expect(said).to_contain_text(option.why.replace("`", ""))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the Day 1 notebook").click()
