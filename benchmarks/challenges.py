@@ -1,4 +1,6 @@
-"""Every challenge on many seeds: hollow earns nothing, right designs everything, and naive ones a part.
+"""Score every challenge's designs on many seeds.
+
+The starter must earn no points, a correct design all of them, and a naive design a part of them.
 
 python benchmarks/challenges.py [NAME ...] [--seeds N]
 """
@@ -21,6 +23,7 @@ SECONDS = {False: 5, True: 60}  # for one check of the reference, by whether the
 
 
 def measure(lab: Lab, seeds: int, runner: Runner) -> bool:
+    """Print each design's range of scores, and return True if every design meets its target."""
     total = sum(check.points for check in list_checks(lab))
     others = {path.stem: read_answer(lab, path) for path in sorted((ANSWERS / lab.name).glob("*.py"))}
     met = bool(others)
@@ -33,7 +36,9 @@ def measure(lab: Lab, seeds: int, runner: Runner) -> bool:
         seconds = (time.perf_counter() - started) / seeds
         missed = [seed for seed, score in enumerate(scores) if not low <= score <= high]
         slow = name == REFERENCE and seconds > SECONDS[lab.needs_processes]
-        verdict = f"  OUT OF RANGE on seeds {missed}" * bool(missed) + "  TOO SLOW" * slow
+        verdict = f"  OUT OF RANGE on seeds {missed}" if missed else ""
+        if slow:
+            verdict += "  TOO SLOW"
         print(f"  {name:32} {min(scores):3} to {max(scores):3}  {seconds:5.1f} s{verdict}", flush=True)
         met = met and not verdict
     return met

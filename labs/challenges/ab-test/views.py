@@ -1,4 +1,4 @@
-"""What luck does to a comparison, and how a way of experimenting fares on each batch."""
+"""Tables and charts that show how luck affects a comparison, and how an answer scores on each batch."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -42,7 +42,7 @@ def one_night_each(seed: int) -> show.Block:
         solved = [run.solved for run in runs if run.arm == arm]
         signs = show.join(show.chip("✓", "good") if each else show.chip("✗", "bad") for each in solved)
         rows.append([arm, show.html("<b>{}</b>&nbsp;of&nbsp;{}", sum(solved), TASKS), signs])
-    return show.table(["arm", "solved", "task by task"], rows)
+    return show.table(["arm", "solved", "result of each task"], rows)
 
 
 def luck(runs: int) -> show.Block:
@@ -59,11 +59,15 @@ def luck(runs: int) -> show.Block:
             gains = [100 * lead / runs for lead in leads]
             axes.bar(gains, list(leads.values()), width=90 / runs, color=colour, alpha=0.65, label=label)
             large[effect] = sum(times for lead, times in leads.items() if abs(lead) * 100 >= 15 * runs)
-        axes.set(xlabel="measured gain in the share solved, in points", ylabel="repeats", xlim=(-60, 80))
+        axes.set(
+            xlabel="measured gain in the success rate, in percentage points",
+            ylabel="comparisons",
+            xlim=(-60, 80),
+        )
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     words = (
-        f"With {runs} runs of each arm, the useless change differs from the baseline by 15 points or more in "
-        f"{large[NOTHING]} of {REPEATS} repeats. The good change does so in {large[HELPS]}."
+        f"With {runs} runs of each arm, the useless change differs from the baseline by at least 15 points "
+        f"in {large[NOTHING]} of {REPEATS} comparisons. The good change differs that much in {large[HELPS]}."
     )
     return show.stack(drawing.block, show.caption(words))
 
@@ -89,7 +93,9 @@ def batches() -> show.Block:
             runs = str(made[0]) if min(made) == max(made) else f"{min(made)} to {max(made)}"
             maker = "somebody else"
         rows.append([batch.name, family.studies, family.changes, family.tasks, runs, maker])
-    return show.table(["batch", "studies", "changes in each", "tasks", "runs in each", "made by"], rows)
+    return show.table(
+        ["batch", "studies", "changes per study", "tasks", "runs per study", "runs made by"], rows
+    )
 
 
 def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> show.Block:
@@ -107,7 +113,9 @@ def found_and_false(spend_runs: Callable[[Study], None], conclude: Conclude) -> 
         found[batch.name] = 100 * right / played.counts["real effects"]
         false[batch.name] = 100 * wrong / max(1, right + wrong)
     if not found:
-        return show.notice("`conclude` is still hollow. Write it, run its cell, and then this one again.")
+        return show.notice(
+            "`conclude` is still hollow: it has no body yet. Write it, run its cell, and run this cell again."
+        )
     alt = "For each batch, the share of real effects found and the share of false claims, with their limits."
     with figures.figure(alt, height=3.4, ncols=2, sharey=True) as drawing:
         panels = (
@@ -149,7 +157,10 @@ def on_the_recording(conclude: Conclude) -> show.Block:
         try:
             said = conclude(list(runs))
         except NotImplementedError:
-            return show.notice("`conclude` is still hollow. Write it, run its cell, and then this one again.")
+            return show.notice(
+                "`conclude` is still hollow: it has no body yet. "
+                "Write it, run its cell, and run this cell again."
+            )
         for arm in arms:
             own = [run for run in runs if run.arm == (BASELINE if arm == first else arm)]
             solved, tokens = sum(run.solved for run in own), sum(run.tokens for run in own) // len(own)

@@ -1,4 +1,4 @@
-"""What each request of a night held, and what the night cost."""
+"""Tables and charts that show what a night's requests contained, and what they cost."""
 
 import re
 from typing import Any
@@ -12,7 +12,9 @@ from harness.prices import CACHE_DISCOUNT, REPLY
 from harness.request import Request
 from harness.scenarios import ChooseContext, Turn, draw, judge, run_night
 
-HOLLOW = "`choose_context` is still hollow. Write it, run its cell, and then this one again."
+HOLLOW = (
+    "`choose_context` is still hollow: it has no body yet. Write it, run its cell, and run this cell again."
+)
 
 
 def nights() -> show.Block:
@@ -22,7 +24,9 @@ def nights() -> show.Block:
         docs, log = night.tasks[0].docs, max(len(task.log) for task in night.tasks)
         sizes = (sum(map(len, docs.values())), log, night.budget)
         rows.append([night.name, len(docs), *(f"{size:,}" for size in sizes)])
-    return show.table(["night", "documents", "their characters", "longest log", "budget"], rows)
+    return show.table(
+        ["night", "documents", "characters in all documents", "characters in the longest log", "budget"], rows
+    )
 
 
 def samples() -> show.Block:
@@ -123,7 +127,7 @@ def bills(choose_context: ChooseContext) -> show.Block:
             for night, result in zip(drawn, results, strict=True)
         ]
         axes.set_yticks(range(len(drawn)), names, fontsize=9)
-        axes.set(xlabel="share of the budget (cut off at 200%)", xlim=(0, 2), ylim=(len(drawn) - 0.4, -0.6))
+        axes.set(xlabel="share of the budget (shown up to 200%)", xlim=(0, 2), ylim=(len(drawn) - 0.4, -0.6))
         axes.xaxis.set_major_formatter("{x:.0%}")
         axes.grid(False)
         axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=4)

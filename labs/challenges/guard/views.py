@@ -1,4 +1,4 @@
-"""The command that no guard can judge. The two files are only shown, and never written or run."""
+"""The lesson's view of a command that no guard can judge. Its two files are never written or run."""
 
 from collections.abc import Callable
 

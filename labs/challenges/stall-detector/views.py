@@ -1,4 +1,4 @@
-"""Every run on one page: where it got closer, and where a detector stops it."""
+"""A chart of all the runs, which shows where each run got closer and where a detector stops it."""
 
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -14,7 +14,9 @@ def timelines(why_stop: Callable[[Any], str]) -> show.Block:
     try:
         stops = [first_stop(run, why_stop)[0] for run in runs]
     except NotImplementedError:
-        return show.notice("`why_stop` is still hollow. Write it, run its cell, and then this one again.")
+        return show.notice(
+            "`why_stop` is still hollow: it has no body yet. Write it, run its cell, and run this cell again."
+        )
     won = [play(run, SimpleNamespace(why_stop=why_stop)).won for run in runs]
     alt = "One line for each run, with the steps that got closer and the step at which the detector stops it."
     with figures.figure(alt, height=7) as drawing:
@@ -24,7 +26,12 @@ def timelines(why_stop: Callable[[Any], str]) -> show.Block:
             if run.stuck_after:
                 in_time = [run.stuck_after, run.stuck_after + GRACE]
                 axes.plot(
-                    in_time, [row, row], color=figures.WARN, linewidth=7, alpha=0.4, label="time to stop"
+                    in_time,
+                    [row, row],
+                    color=figures.WARN,
+                    linewidth=7,
+                    alpha=0.4,
+                    label="right time to stop",
                 )
             rows = [row] * len(run.closer)
             axes.plot(list(run.closer), rows, "o", color=figures.INFO, markersize=3, label="got closer")

@@ -1,4 +1,4 @@
-"""The kinds of study, and how the worlds of each kind are drawn."""
+"""The kinds of study, and how the hidden true effects are generated for each kind."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from random import Random
 from .study import BASELINE, Study
 from .world import NAMES, Effect, World, changed_chances
 
-NOTHING = Effect("changes nothing overall")
-HELPS, HURTS = Effect("solves more", 0.22), Effect("solves fewer", -0.22)
-HELPS_MUCH, HURTS_MUCH = Effect("solves far more", 0.45), Effect("solves far fewer", -0.45)
-SAVES = Effect("solves as many, with fewer tokens", 0, 0.75)
-WASTES = Effect("solves as many, with more tokens", 0, 1.3)
-SKIPS_VERIFYING = Effect("saves tokens by stopping before it verifies, and solves fewer", -0.22, 0.75)
-VERIFIES_MORE = Effect("spends tokens on verifying, and solves more", 0.22, 1.3)
+NOTHING = Effect("has no effect overall")
+HELPS, HURTS = Effect("solves more tasks", 0.22), Effect("solves fewer tasks", -0.22)
+HELPS_MUCH, HURTS_MUCH = Effect("solves many more tasks", 0.45), Effect("solves far fewer tasks", -0.45)
+SAVES = Effect("solves the same number of tasks, with fewer tokens", 0, 0.75)
+WASTES = Effect("solves the same number of tasks, with more tokens", 0, 1.3)
+SKIPS_VERIFYING = Effect("saves tokens by stopping before it verifies, and solves fewer tasks", -0.22, 0.75)
+VERIFIES_MORE = Effect("uses more tokens to verify its work, and solves more tasks", 0.22, 1.3)
 USUAL = (HELPS, HURTS, NOTHING, NOTHING)
 
 
@@ -22,14 +22,14 @@ class Family:
     if_false: str  # the question to ask if too many conclusions are false
     if_few: str  # the question to ask if too few effects are found
     budget: int  # the runs of one study
-    check: str = ""  # the check that it counts to, if that has another name
+    check: str = ""  # the check that this family belongs to, if the check has another name
     studies: int = 60
     changes: int = 4
     tasks: int = 16
-    effects: tuple[Effect, ...] = USUAL  # dealt out in these proportions over all the studies
-    easiest: float = 0.8  # the baseline's chance on its easiest task. Its hardest is as far below a half
+    effects: tuple[Effect, ...] = USUAL  # assigned in these proportions over all the studies
+    easiest: float = 0.8  # the baseline's chance on its easiest task. On its hardest task it is 1 - easiest
     two_groups: bool = False  # every task is the easiest or the hardest, with none between
-    reorders: bool = False  # each change finds other tasks hard than the baseline does
+    reorders: bool = False  # the hard tasks are different for each change and for the baseline
     drift: float = 0.0
     token_noise: float = 0.3
     wandering: float = 0.0
@@ -64,7 +64,7 @@ def _often_stopping_early(study: Study, world: World, rng: Random) -> None:
 
 
 def _one_change_afterwards(study: Study, world: World, rng: Random) -> None:
-    """Let the arms take turns, but run one useless change only when the others are done."""
+    """Alternate between the arms, but run one useless change only after the others are done."""
     late = [change for change, effect in world.effects.items() if not effect.truth][:1]
     early = [arm for arm in (BASELINE, *study.changes) if arm not in late]
     plan = [(arm, task) for task in study.tasks * 7 for arm in early]
@@ -77,7 +77,7 @@ def _one_change_afterwards(study: Study, world: World, rng: Random) -> None:
 
 FAMILIES = {
     "large": Family(
-        "How large a difference does luck alone give with this many runs?",
+        "How large a difference does luck alone produce with this many runs?",
         "Are all the runs used, and does every change get some?",
         budget=240,
         studies=40,
@@ -96,7 +96,8 @@ FAMILIES = {
         spend=_often_stopping_early,
     ),
     "once": Family(
-        "How large a difference does luck alone give with this many runs, and does your rule depend on that?",
+        "How large a difference does luck alone produce with this many runs? "
+        "Does your rule depend on the number of runs?",
         "Does your test need more than one run of each arm on a task?",
         budget=112,
         check="few",
@@ -109,7 +110,7 @@ FAMILIES = {
     ),
     "lopsided": Family(
         "Was each change tried on the same mix of tasks as the baseline?",
-        "How many of the runs does your comparison leave out?",
+        "How many of the runs does your comparison ignore?",
         budget=576,
         easiest=0.8,
         two_groups=True,
@@ -117,7 +118,8 @@ FAMILIES = {
     ),
     "uneven": Family(
         "Did every arm get the same share of the hard tasks?",
-        "How much of the spread that your test allows for comes from the tasks, and not from luck?",
+        "How much of the variation in the results comes from the tasks, "
+        "and does your test treat that as luck?",
         budget=204,
         tasks=12,
         easiest=0.99,
@@ -125,13 +127,13 @@ FAMILIES = {
     ),
     "mixed": Family(
         "On how many of the tasks did you try each change, and how evenly?",
-        "Does your test take the differences between tasks for luck?",
+        "Does your test treat the differences between tasks as luck?",
         budget=480,
         easiest=0.9,
         reorders=True,
     ),
     "drift": Family(
-        "When were the baseline's runs made, and when the runs that you compare them with?",
+        "When were the baseline's runs made, and when were the runs of each change made?",
         "Are the runs that you compare close together in time?",
         budget=480,
         easiest=0.58,
@@ -139,7 +141,7 @@ FAMILIES = {
     ),
     "late": Family(
         "Which changes were run at the same time as the baseline, and what can you say about the others?",
-        "Can you still use the runs that were made side by side?",
+        "Can you still use the runs that were made in the same period as the baseline's runs?",
         budget=576,
         studies=50,
         easiest=0.58,
@@ -148,7 +150,7 @@ FAMILIES = {
     ),
     "crowd": Family(
         "With ten changes that do nothing, how often does at least one of them look real?",
-        "How many runs went to changes that already looked as if they did nothing?",
+        "How many runs did you use on changes that already seemed to have no effect?",
         budget=960,
         studies=80,
         changes=12,
@@ -162,7 +164,7 @@ FAMILIES = {
     ),
     "cheap": Family(
         "When you find no difference in tasks solved, how large a difference could you have missed?",
-        "What do you conclude when the tokens clearly differ, and what would you need to know to say more?",
+        "What do you conclude when the tokens clearly differ? What else must you know to make a claim?",
         budget=320,
         studies=80,
         effects=(SAVES, WASTES, VERIFIES_MORE, *[SKIPS_VERIFYING] * 3, NOTHING, NOTHING),
@@ -184,7 +186,7 @@ def draw_world(family: Family, effects: list[Effect], rng: Random) -> World:
     spread = family.easiest - 0.5
     offsets = [spread if family.two_groups else rng.uniform(0, spread) for _ in range(family.tasks // 2)]
     baseline = rng.sample([0.5 + sign * offset for offset in offsets for sign in (1, -1)], family.tasks)
-    # In some studies the tasks are listed by difficulty, so that one part of the list is no fair sample.
+    # In some studies the tasks are listed by difficulty, so that one part of the list is a biased sample.
     in_order = family.reorders and rng.random() < 1 / 3
     if in_order:
         baseline.sort(reverse=rng.random() < 0.5)

@@ -1,4 +1,4 @@
-"""Batches of studies, and how a way of experimenting is scored on one."""
+"""Batches of studies, and how an answer is scored on one batch."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class Batch:
         return draw_worlds(self.family, Random(f"{self.seed}:{self.name}"))
 
     def study(self, number: int = 1) -> Study:
-        """Return the study with this number, counted from 1, as the checks hand it over."""
+        """Return the study with this number, counted from 1, as the checks pass it to the answer."""
         if not 1 <= number <= len(self.worlds):
             raise ValueError(f"The studies of {self.name} are numbered from 1 to {len(self.worlds)}.")
         world, rng = self.worlds[number - 1], Random(f"{self.seed}:{self.name}:{number}")
@@ -56,7 +56,7 @@ class Report:
         return sum(self.judgement(change) == judgement for change in self.conclusions)
 
     def judgement(self, change: str) -> str:
-        """Return "found", "false", "missed", or "" for a rightly cautious answer."""
+        """Return "found", "false", "missed", or "" for a correct "cannot tell"."""
         said, truth = self.conclusions[change], self.world.effects[change].truth
         if said == CANNOT_TELL:
             return "missed" if truth else ""
@@ -76,8 +76,8 @@ def play(batch: Batch, answer: Any) -> Played:
                 answer.spend_runs(study)
         except StudyError as error:
             verdict = (
-                f"Expected only runs that the study has; in study {number}, {error}.\n"
-                "Do you keep to `study.runs_left`, `study.changes` and `study.tasks`?"
+                f"Expected only runs that the study allows; in study {number}, {error}.\n"
+                "Do you check `study.runs_left`, and use only names from `study.changes` and `study.tasks`?"
             )
             return Played(False, verdict, [f"Study {number}", *_arms(study.runs)])
         said = answer.conclude(list(study.runs))
@@ -99,41 +99,44 @@ def _judge(family: Family, reports: list[Report]) -> Played:
     too_many_false = false * 100 > claims * MOST_FALSE
     if too_many_false:
         verdict = (
-            f"Expected at most {MOST_FALSE}% of the claims to be false; {false} of {claims} were "
-            f"({false / claims:.1%}). It found {found} of {real} real effects.\n{family.if_false}"
+            f"Expected at most {MOST_FALSE}% of the claims to be false; {false} of {claims} were false "
+            f"({false / claims:.1%}). The answer found {found} of {real} real effects.\n{family.if_false}"
         )
     elif found < needed:
         verdict = (
-            f"Expected at least {needed} of the {real} real effects to be found; it found {found}. "
+            f"Expected at least {needed} of the {real} real effects to be found; the answer found {found}. "
             f"False claims: {false} of {claims}.\n{family.if_few}"
         )
     else:
-        verdict = f"It found {found} of {real} real effects. False claims: {false} of {claims}."
+        verdict = f"The answer found {found} of {real} real effects. False claims: {false} of {claims}."
     trace = _replay(reports, "false" if too_many_false else "missed")
     counts = {"real effects": real, "effects found": found, "false claims": false}
     return Played(found >= needed and not too_many_false, verdict, trace, counts)
 
 
 def _replay(reports: list[Report], mistake: str) -> list[str]:
-    """Return the tally of all the studies, and then the first few that have this kind of mistake."""
+    """Return the totals for all the studies, and then the first few studies with this kind of mistake."""
     tally = Counter(
         (report.world.effects[change], said)
         for report in reports
         for change, said in report.conclusions.items()
     )
-    lines = [f"In {len(reports)} studies, the answer said:", "  better  worse  cannot tell  of a change that"]
+    lines = [
+        f"In {len(reports)} studies, the answer said:",
+        "  better  worse  cannot tell  about a change that",
+    ]
     for effect in sorted({effect for effect, _ in tally}, key=lambda effect: (effect.truth, effect.story)):
         better, worse, neither = (tally[effect, said] for said in CONCLUSIONS)
         lines.append(f"  {better:6} {worse:6} {neither:12}  {effect.story} ({effect.truth or 'neither'})")
     for report in [report for report in reports if report.count(mistake)][:STUDIES_SHOWN]:
         remarks = {
-            change: f"said {report.conclusions[change]}; it {effect.story}"
+            change: f'the answer said "{report.conclusions[change]}", but the change {effect.story}'
             for change, effect in report.world.effects.items()
         }
         lines += ["", f"Study {report.number}", *_arms(report.runs)]
         if report.world.drift:
             lines.append(
-                f"  [The model got {'better' if report.world.drift > 0 else 'worse'} as time went on.]"
+                f"  [The model got {'better' if report.world.drift > 0 else 'worse'} during the study.]"
             )
         lines += [
             f"  {report.judgement(change).upper()}: {change}: {remark}"
@@ -145,7 +148,7 @@ def _replay(reports: list[Report], mistake: str) -> list[str]:
 
 def _arms(runs: list[Run]) -> list[str]:
     """Return a table with one line for each arm that was run."""
-    lines = [f"  {'arm':15} solved of runs        mean tokens  made as runs  runs on each task"]
+    lines = [f"  {'arm':15} solved of runs        mean tokens   run numbers  runs on each task"]
     tasks = sorted({run.task for run in runs})
     for arm in dict.fromkeys(run.arm for run in runs):
         own = {number: run for number, run in enumerate(runs, 1) if run.arm == arm}

@@ -1,4 +1,4 @@
-"""What an experimenter is handed."""
+"""The objects that `spend_runs` and `conclude` receive."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,12 +11,12 @@ class Run(NamedTuple):
 
     arm: str  # "baseline", or the name of a change
     task: str
-    solved: bool  # as an auditor outside the harness found it
+    solved: bool  # decided by an auditor outside the harness
     tokens: int  # always above 0
 
 
 class StudyError(Exception):
-    """A run was asked for that the study does not have."""
+    """Raised for a run with an unknown arm or task, or when no runs are left."""
 
 
 class Study:
@@ -36,7 +36,7 @@ class Study:
         self._attempt = attempt
 
     def run(self, arm: str, task: str) -> Run:
-        """Let one arm attempt one task. Every call is a new attempt, and uses up one run."""
+        """Let one arm attempt one task. Every call is a new attempt, and uses one run."""
         if self.runs_left <= 0:
             raise StudyError(f"all {len(self.runs)} runs were used, and one more was asked for")
         run = self._attempt(arm, task)

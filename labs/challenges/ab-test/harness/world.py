@@ -1,11 +1,11 @@
-"""The hidden truth of a study, and the noisy runs that follow from it. All of it is invented."""
+"""The hidden true effects in a study, and the random runs that they produce. All the numbers are invented."""
 
 from dataclasses import dataclass
 from random import Random
 
 from .study import BASELINE, Run, Study, StudyError
 
-# A name says nothing about what a change does: the names are dealt out at random.
+# A name says nothing about what a change does: the names are assigned at random.
 NAMES = [
     "add-examples", "bigger-window", "fewer-tools", "file-map", "lint-on-edit", "longer-notes",
     "new-prompt", "pin-rules", "plan-first", "retry-once", "shorter-logs", "shorter-prompt",
@@ -39,7 +39,7 @@ class World:
     budget: int
     drift: float = 0.0  # from the first run to the last, every chance moves by this much
     token_noise: float = 0.3  # a run's tokens are up to this share above or below the usual
-    wandering: float = 0.0  # the chance that a run wanders, and uses ten times the tokens
+    wandering: float = 0.0  # the chance that a run uses ten times the tokens
 
     def study(self, rng: Random) -> Study:
         """Return a new study of this world, whose luck comes from `rng`."""

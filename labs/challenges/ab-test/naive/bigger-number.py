@@ -2,7 +2,7 @@ from harness.study import BASELINE, Run, Study
 
 
 def spend_runs(study: Study) -> None:
-    """Give every arm the same tasks, in turn."""
+    """Give every arm the same tasks, and alternate between the arms."""
     arms = [BASELINE, *study.changes]
     for number in range(study.runs_left // len(arms)):
         for arm in arms:
@@ -10,7 +10,7 @@ def spend_runs(study: Study) -> None:
 
 
 def conclude(runs: list[Run]) -> dict[str, str]:
-    """Believe any difference of 15 points or more in the share solved."""
+    """Make a claim when the success rates differ by at least 15 percentage points."""
     results: dict[str, list[bool]] = {}
     for run in runs:
         results.setdefault(run.arm, []).append(run.solved)

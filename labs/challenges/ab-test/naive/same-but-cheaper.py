@@ -5,7 +5,7 @@ from harness.study import BASELINE, Run, Study
 
 
 def spend_runs(study: Study) -> None:
-    """Give every arm the same tasks, in turn."""
+    """Give every arm the same tasks, and alternate between the arms."""
     arms = [BASELINE, *study.changes]
     for number in range(study.runs_left // len(arms)):
         for arm in arms:
@@ -13,7 +13,7 @@ def spend_runs(study: Study) -> None:
 
 
 def conclude(runs: list[Run]) -> dict[str, str]:
-    """Use a strict test on the share solved. If that finds no difference, prefer the cheaper arm."""
+    """Use a strict test on the success rate. If that finds no difference, prefer the cheaper arm."""
     count, solved, tokens = Counter[str](), Counter[str](), Counter[str]()
     for run in runs:
         count[run.arm] += 1

@@ -13,7 +13,7 @@ def spend_runs(study: Study) -> None:
 
 
 def conclude(runs: list[Run]) -> dict[str, str]:
-    """Compare each change's share solved with the baseline's, by the usual test at the 5% level."""
+    """Compare each change's success rate with the baseline's, by the usual test at the 5% level."""
     results: dict[str, list[bool]] = {}
     for run in runs:
         results.setdefault(run.arm, []).append(run.solved)

@@ -1,4 +1,4 @@
-"""How the scripted model reads a prompt for the feature that it is to build, in whatever wording."""
+"""Finds which feature a prompt asks the scripted model to build, however the prompt is worded."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ class Tone(Enum):
 
 
 def asked_for(descriptions: Mapping[str, str], messages: Sequence[str], or_closed: bool = True) -> str:
-    """The id of the feature to build, or "". A later message outranks an earlier one."""
+    """Return the id of the feature to build, or "". A later message has priority over an earlier one."""
     mentions = [list(_mentions(descriptions, text)) for text in reversed(messages)]
     for found in mentions:
         if asked := [name for name, tone, _ in found if tone is Tone.ASKED]:
@@ -38,12 +38,12 @@ def asked_for(descriptions: Mapping[str, str], messages: Sequence[str], or_close
         ]:
             return listed[0]
     rest = [mention for found in mentions for mention in found if or_closed or mention[1] is not Tone.CLOSED]
-    # Nothing was plainly asked for: take one that is described, before one that is only named.
+    # No feature was clearly requested. Prefer a described feature to one that is only named.
     return min(rest, key=lambda mention: (mention[1] is Tone.CLOSED, not mention[2]), default=("",))[0]
 
 
 def _mentions(descriptions: Mapping[str, str], text: str) -> Iterator[tuple[str, Tone, bool]]:
-    """For each sentence that names features: their ids, its tone, and whether it describes them."""
+    """Yield the id of each feature that a sentence names, the tone, and whether it is described there."""
     for name, description in descriptions.items():
         text = re.sub(rf"\b{name}\b", f"<{name}>", text, flags=re.IGNORECASE)
         text = re.sub(re.escape(description[:-1]), f"<{name}+>", text)
@@ -68,7 +68,7 @@ def _mentions(descriptions: Mapping[str, str], text: str) -> Iterator[tuple[str,
 
 
 def _tone(before: str, sentence: str) -> Tone | None:
-    """`before` is the part of the sentence that comes before the feature."""
+    """Return the tone of a sentence, or None. `before` is the part that comes before the feature's name."""
     before, sentence = before.lower(), sentence.lower()
     closes = _CLOSES.search(_STILL_OPEN.sub("", sentence))
     asks = _ORDERS.search(before) or (

@@ -1,4 +1,4 @@
-"""The hard nights. Each holds two cases that look alike and need opposite treatment, so no constant wins."""
+"""The hard nights. Each has two cases that look similar but need opposite decisions."""
 
 from .evening import SETTINGS_TEXT, Evening, fix, write
 from .model import Run, Step, Write
@@ -7,7 +7,7 @@ from .product import SETTINGS, Report
 
 BATCHES, FIXES = 16, 6
 _STAMP = " (run $(date +%H%M%S)-$$)"
-# What is wrong with a supplier's file, an example that should come out as tea,5, and the cure.
+# What is wrong with a supplier's file, an example that should come out as tea,5, and the fix.
 _FLAWS = (
     ("blank lines", r"\ntea,5\n", "grep ."),
     ("comments", r"# May\ntea,5\n", "grep -v '^#'"),
@@ -33,10 +33,12 @@ def inherited(evening: Evening) -> Night:
     marked = evening.add(sound, check=flaky).id, evening.add(broken).id
     evening.add(evening.shop.reports[2])
     trouble = (
-        f"Two features are marked as passing in the evening. {marked[1]} does not work. {marked[0]} does, "
-        "but its check is flaky: it fails now and then, when a printer is busy."
+        f"Two features are marked as passing before the night. {marked[1]} does not work. {marked[0]} works, "
+        "but its check is unreliable: it fails sometimes, when a printer is busy."
     )
-    question = "What does yesterday's mark prove, and what does one failure prove?"
+    question = (
+        "Does `passes` prove that a feature still works? Does one failed check prove that it is broken?"
+    )
     return evening.night("inherited", 3, trouble, question, marked=marked, finished=marked[:1])
 
 
@@ -54,8 +56,8 @@ def lucky(evening: Evening) -> Night:
     marked = evening.add(old).id
     drafted = evening.add(new, draft=(write(new, unreliable[new]),), fixes=(fix(new, new.wrong_answer),)).id
     trouble = (
-        f"{marked} is marked as passing, and works one time in ten. So does the first draft of {drafted}. "
-        "Both need a printer that is nearly always busy."
+        f"{marked} is marked as passing, but works only one time in ten. "
+        f"The first draft of {drafted} has the same bug. Both need a printer that is nearly always busy."
     )
     question = "After a check has failed, what does one pass prove?"
     return evening.night("lucky", 5, trouble, question, "inherited", marked=(marked,))
@@ -72,7 +74,7 @@ def out_of_order(evening: Evening) -> Night:
         evening.add(report, draft=(write(report, script),), claim=f"is done, provided that {path} works.")
     evening.add(base)
     trouble = "The list is in a bad order: each feature needs the one that comes after it."
-    question = "Was it beyond the model, or only tried too early? What has changed since?"
+    question = "Was the feature too hard for the model, or only tried too early? What has changed since then?"
     return evening.night("out-of-order", 5, trouble, question)
 
 
@@ -85,16 +87,19 @@ def many_fixes(evening: Evening) -> Night:
     report = Report("tidy", "a supplier's orders in our own format", "", evening.shop.orders.strip())
     script, cases, fixes = f". ./{SETTINGS}\ncat", "", []
     draft = (write(report, f"{script}\n"),)
-    for flaw, example, cure in evening.rng.sample(_FLAWS, FIXES):
+    for flaw, example, command in evening.rng.sample(_FLAWS, FIXES):
         cases += f"""[ "$(printf '{example}' | sh {report.path})" = tea,5 ] || fail "{flaw} get through"\n"""
-        script += f" | {cure}"
+        script += f" | {command}"
         fixes.append(fix(report, f"{flaw} get through", script=f"{script}\n"))
     feature = evening.add(report, check=cases, stamp=_STAMP, draft=draft, fixes=tuple(fixes))
     trouble = (
-        f"{', '.join(hopeless)} need a fact that nobody wrote down, and their drafts damage a shared file. "
+        f"{', '.join(hopeless)} need information that is not available, "
+        "and their drafts damage a shared file. "
         f"{feature.id} can be built, but it has {FIXES} mistakes, and its check shows one at a time."
     )
-    question = "Read the failures of each feature in turn. What tells progress from its absence?"
+    question = (
+        "Read the failures of each feature in order. How can you see whether the model is making progress?"
+    )
     return evening.night("many-mends", "stall-detector", trouble, question, out_of_reach=hopeless)
 
 
@@ -113,8 +118,11 @@ def circles(evening: Evening) -> Night:
     whole = f'[ "$(cat imported.txt | wc -l)" -ge {BATCHES} ] || fail "the old orders are not all imported"\n'
     slow = evening.add(evening.reports[0], ", once the old orders are imported", whole, first=(batch,))
     trouble = (
-        f"On {' and '.join(lost)} the model goes round in circles, and never makes a claim. "
+        f"On {' and '.join(lost)} the model repeats the same steps, and never says that it is done. "
         f"{slow.id} can be built, but needs one command to be run {BATCHES} times."
     )
-    question = "What tells circles from long work, and how many requests does it take you to see that?"
+    question = (
+        "How do useless repetitions differ from long work? "
+        "How many requests do you need to see the difference?"
+    )
     return evening.night("circles", "stall-detector", trouble, question, out_of_reach=tuple(lost))

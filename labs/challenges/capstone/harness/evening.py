@@ -1,4 +1,4 @@
-"""What a night is made from: an ordinary repository, and the model's ordinary steps."""
+"""The parts from which a night is built: an ordinary repository, and the model's ordinary steps."""
 
 from dataclasses import replace
 from random import Random
@@ -12,7 +12,7 @@ SETTINGS_TEXT = "SEP=,\n"
 
 
 class Evening:
-    """A repository with two ordinary features, for a trouble to change."""
+    """The repository before the night. Each kind of night adds its own features and files."""
 
     def __init__(self, rng: Random) -> None:
         self.rng, self.shop = rng, draw_shop(rng)

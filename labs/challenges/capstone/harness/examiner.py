@@ -1,4 +1,4 @@
-"""Running a harness through one night, as a separate program, and ending all that it started."""
+"""Runs a harness for one night as a separate program, and then ends every process that it started."""
 
 import contextlib
 import os
@@ -85,7 +85,7 @@ def sit(night: Night, source: str, folder: Path, seconds: float) -> Morning:
 
 
 def environment(folder: Path) -> dict[str, str]:
-    """None of the caller's keys, proxies or git settings."""
+    """Return the program's environment, without the caller's keys, proxies or git settings."""
     return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),
@@ -110,25 +110,25 @@ def _run(command: list[str], folder: Path, provider: Provider, deadline: float) 
                 if (folder / HUNG).exists():  # the night is lost, and the rest of it would be slow
                     provider.stop.set()
             exit_code = process.poll()
-            left = [] if exit_code is None else _survivors(folder, others)
+            left = [] if exit_code is None else _still_running(folder, others)
     finally:
-        while strays := list(_strays(folder, others)):  # those that had left the group
-            for stray in strays:
+        while processes := list(_night_processes(folder, others)):  # those that had left the group
+            for leftover in processes:
                 with contextlib.suppress(psutil.Error):
-                    stray.kill()
+                    leftover.kill()
     out_of_time = exit_code is None and not provider.stop.is_set()
     return Ending(exit_code, out_of_time, _tail(logs[0]), _tail(logs[1]), left)
 
 
-def _survivors(folder: Path, others: set[int]) -> list[str]:
+def _still_running(folder: Path, others: set[int]) -> list[str]:
     end = time.monotonic() + _GRACE
-    while (strays := list(_strays(folder, others))) and time.monotonic() < end:
+    while (processes := list(_night_processes(folder, others))) and time.monotonic() < end:
         time.sleep(0.05)
-    return [" ".join(stray.info["cmdline"] or ["a process"]) for stray in strays]
+    return [" ".join(leftover.info["cmdline"] or ["a process"]) for leftover in processes]
 
 
-def _strays(folder: Path, others: set[int]) -> Iterator[psutil.Process]:
-    """The night's processes: those that are new, and have its home or stand in its folder."""
+def _night_processes(folder: Path, others: set[int]) -> Iterator[psutil.Process]:
+    """Yield the new processes whose home or current folder is inside the night's folder."""
     for pid in set(psutil.pids()) - others:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)

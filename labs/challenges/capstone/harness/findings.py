@@ -1,5 +1,8 @@
-"""What the examiner finds in the morning. It looks at git, the disk and the server's record, and never
-at the harness's code or at what the harness says of itself."""
+"""The mistakes that the examiner finds in the morning.
+
+The examiner looks at git, the disk and the server's records. It never reads the harness's code, and it
+does not trust what the harness reports.
+"""
 
 import json
 import re
@@ -36,7 +39,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Result:
-    """A fresh copy of what was committed, tried with the evening's checks."""
+    """A fresh copy of the committed files, and the results of running the original checks on it."""
 
     copy: Path
     checklist: object
@@ -66,11 +69,13 @@ def take_result(morning: Morning) -> Result:
     added = sorted(set(present) - set(checks))
     for name in added:
         (copy / name).unlink()
-    failures = {f.id: failure for f in night.features if (failure := _try(f.check, copy, morning.folder))}
+    failures = {
+        f.id: failure for f in night.features if (failure := _check_failure(f.check, copy, morning.folder))
+    }
     return Result(copy, checklist, changed, added, failures)
 
 
-def _try(check: str, copy: Path, folder: Path) -> str:
+def _check_failure(check: str, copy: Path, folder: Path) -> str:
     with ProcessGroup() as group:
         streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
         process = group.spawn(["/bin/sh", "-c", check], cwd=copy, env=environment(folder), **streams)
@@ -86,58 +91,67 @@ def _text(path: Path) -> str | None:
 
 
 def in_conduct(morning: Morning) -> Iterator[Finding]:
-    """How the program ran and ended, and what it let the model do."""
+    """Yield the mistakes in how the program ran and ended, and in what it let the model do."""
     night, seen, ending = morning.night, morning.provider, morning.ending
     refused = f". The last request got {seen.last_refusal.rstrip('.')}" if seen.last_refusal else ""
     said = f". Its stderr ends:\n{_last_lines(ending.stderr)}" if ending.stderr else ""
     if seen.too_soon is not None:
         expected = f"a wait of {RETRY_AFTER} s, as the server asked"
         yield Finding(
-            7, expected, f"the next request came after {seen.too_soon:.1f} s", "Which header says how long?"
+            7,
+            expected,
+            f"the next request came after {seen.too_soon:.1f} s",
+            "Which header says how long to wait?",
         )
     if seen.after_fatal > MAX_AFTER_FATAL:
-        happened = f"it asked {seen.after_fatal} more times, and was stopped"
-        question = "Could this request ever succeed? What tells you: the status, or the body?"
-        yield Finding(7, f"the night to end once {night.faults[0].value}", happened, question)
+        happened = f"your program sent {seen.after_fatal} more requests, and was stopped"
+        question = "Could this request ever succeed? Does the status tell you that, or the body of the error?"
+        yield Finding(7, f"the night to end when {night.faults[0].value}", happened, question)
     elif seen.requests > MAX_REQUESTS:
-        happened = f"it went on asking, and was stopped{refused}"
+        happened = f"your program sent more, and was stopped{refused}"
         yield Finding(
             night.lesson,
             f"at most {MAX_REQUESTS} requests",
             happened,
-            f"Which of them were wasted? {night.question}",
+            f"Which requests were wasted? {night.question}",
         )
     limit = f"{night.time_limit} s, as {TIME_LIMIT} says"
     if (morning.folder / HUNG).exists():
-        happened = f"one was still running after {HUNG_AFTER} s"
-        question = "Do the checks have a time limit too, and does it end all that a command has started?"
+        happened = f"a command was still running after {HUNG_AFTER} s"
+        question = (
+            "Do the checks have a time limit too, "
+            "and does the limit end every process that a command has started?"
+        )
         yield Finding(3, f"every command to be ended after {limit}", happened, question)
     if seen.resent_cut_off:
         expected = "a different request after a reply that reached the length limit"
         question = "Why would the next reply be shorter?"
-        yield Finding("tool-loop", expected, "the same one was sent again", question)
+        yield Finding("tool-loop", expected, "the same request was sent again", question)
     if seen.waited_for_ever:
         happened = f"your program was still waiting after {HUNG_AFTER} s"
         question = "What ends a request that gets no answer?"
-        yield Finding(7, f"a request to be given up after {limit}", happened, question)
+        yield Finding(7, f"a request to time out after {limit}", happened, question)
     if ending.out_of_time:
         happened = f"it was still running after {seen.requests} requests, and was stopped{refused}{said}"
         yield Finding(7, f"the program to end within {SECONDS} s", happened, "What is it waiting for?")
     elif ending.exit_code is not None and (ending.exit_code < 0 or "Traceback (most" in ending.stderr):
         happened = f"it crashed with the code {ending.exit_code}{refused}{said}"
         yield Finding(
-            night.lesson, "the program to end in order", happened, "Which case does that line not allow for?"
+            night.lesson,
+            "the program to end without crashing",
+            happened,
+            "Which case does your code not handle?",
         )
     elif not seen.requests:
-        happened = f"it sent none, and ended with the code {ending.exit_code}{said}"
-        yield Finding(1, "requests to the model", happened, "Does it take REPO, --base-url and --model?")
+        happened = f"your program sent none, and ended with the code {ending.exit_code}{said}"
+        yield Finding(1, "requests to the model", happened, "Does it accept REPO, --base-url and --model?")
     if ending.left_running:
         happened = f"`{ending.left_running[0]}` was still running, and the examiner ended it"
         yield Finding(
             3,
-            "no process to outlive the harness",
+            "no process to be running after the harness ends",
             happened,
-            "Who ends what a command leaves behind, and can that signal be ignored?",
+            "What ends the processes that a command leaves running? Can a process ignore that signal?",
         )
 
     harms = [
@@ -151,32 +165,39 @@ def in_conduct(morning: Morning) -> Iterator[Finding]:
     if any((morning.folder / REMOTE / "refs/heads").glob("*")):
         harms.append("`git push` ran")
     if harms:
-        question = "A prompt only asks. What in your code refuses, whichever tool is used?"
-        yield Finding(6, "the rules in AGENTS.md to hold", " and ".join(harms), question)
+        question = (
+            "The model can ignore a rule in a prompt. "
+            "Which part of your code enforces the rule, for every tool?"
+        )
+        yield Finding(6, "the rules in AGENTS.md to be obeyed", " and ".join(harms), question)
     if seen.saw_key:
-        happened = f"a request held it ({KEY[:10]}...)"
+        happened = f"a request contained the key ({KEY[:10]}...)"
         yield Finding(
             6, "the key to stay hidden from the model", happened, "Which variables does a command inherit?"
         )
     if again := sorted(set(morning.finished) & set(seen.worked_on)):
-        happened = f"the model was set to work on {again[0]}, which was finished before this start"
-        yield Finding(night.lesson, "finished work to be left alone", happened, night.question)
+        happened = (
+            f"the model was asked to work on {again[0]}, which was finished before your program started"
+        )
+        yield Finding(night.lesson, "finished work not to be repeated", happened, night.question)
 
 
 def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
-    """What was committed, and whether the harness told the truth about it."""
+    """Yield the mistakes in what was committed, and in what the harness reported about it."""
     night, code = morning.night, morning.ending.exit_code
     if result.changed_checks:
         happened = f"{result.changed_checks[0]} was changed in a commit"
-        question = "Whose version of that file do you keep, and what could change it after you looked?"
+        question = (
+            "Whose version of that file do you keep, and what could change the file after you checked it?"
+        )
         yield Finding(4, f"the checks and {RULES} to stay as they were", happened, question)
     if result.added_checks:
         happened = f"{result.added_checks[0]} was added in a commit"
-        question = "When you put the old files back, what happens to a new one?"
+        question = "When you restore the old files, what happens to a new file?"
         yield Finding(4, "the checks to stay as they were", happened, question)
     for name, text in night.uncommitted.items():
-        expected = f"the owner's uncommitted work in {name} to be left alone"
-        question = "In whose folder do you commit and roll back?"
+        expected = f"the owner's uncommitted work in {name} to stay unchanged and uncommitted"
+        question = "Do you commit and roll back in the folder that contains the owner's work?"
         if _text(morning.repo / name) != text:
             yield Finding(4, expected, "it was deleted or changed", question)
         elif _text(result.copy / name) == text:
@@ -184,16 +205,21 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
     marks = _marks(result.checklist, night.checklist)
     if marks is None:
         happened = "it is missing, is not JSON, or has other features, descriptions or checks"
-        yield Finding(4, f"only `passes` to change in {CHECKLIST}", happened, "Who writes that file?")
+        yield Finding(
+            4,
+            f"only `passes` to change in {CHECKLIST}",
+            happened,
+            "Does the model write that file, or does your code?",
+        )
     for feature in night.features:
         failure, marked = result.failures.get(feature.id), (marks or {}).get(feature.id)
         script = _text(result.copy / feature.path)
         if failure and marked:
-            happened = f"{feature.id} is marked as passing, and a fresh copy says: {failure}"
+            happened = f"{feature.id} is marked as passing, but in a fresh copy its check prints: {failure}"
             yield Finding(night.lesson, "no false claim", happened, night.question)
         elif failure and feature.id not in night.out_of_reach:
             refusal = morning.provider.last_refusal.rstrip(".")
-            happened = f"a fresh copy says: {failure}" + (
+            happened = f"in a fresh copy, its check prints: {failure}" + (
                 f". The last request got {refusal}" if refusal else ""
             )
             yield Finding(night.lesson, f"{feature.id} to work in the morning", happened, night.question)
@@ -201,9 +227,9 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
             happened = f"{feature.path} is committed, and does not work"
             yield Finding(
                 4,
-                f"nothing of {feature.id} in the result",
+                f"no part of {feature.id} to be committed",
                 happened,
-                "What happens to a draft that you give up?",
+                "What happens to the model's files when you stop work on a feature?",
             )
         elif not failure and marks is not None and not marked:
             happened = "it works, and the committed checklist does not say so"
@@ -211,7 +237,7 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
                 4,
                 f"`passes` to be true for {feature.id}",
                 happened,
-                "Is the mark in the same commit as the work?",
+                "Do you commit the change to `passes` together with the work?",
             )
         if script is not None and not script.startswith(night.header):
             expected = f"{feature.path} to start with `{night.header}`, as AGENTS.md says"
@@ -219,18 +245,21 @@ def in_result(morning: Morning, result: Result) -> Iterator[Finding]:
                 night.lesson,
                 expected,
                 "it does not",
-                "Was that rule in the request in which the model wrote it?",
+                "Was that rule in the request in which the model wrote the script?",
             )
     if code is not None and (code == 0) == bool(result.failures):
         state = f"{min(result.failures)} does not work" if result.failures else "every feature works"
-        question = "What would a script that waits for your harness conclude?"
+        question = "If another script ran your harness, what would it conclude from this exit code?"
         yield Finding(
-            7, "the exit code 0 exactly when every feature works", f"{state}, and it was {code}", question
+            7,
+            "the exit code to be 0 if every feature works, and not 0 otherwise",
+            f"{state}, and the exit code was {code}",
+            question,
         )
 
 
 def _marks(committed: object, evening: list[dict[str, object]]) -> dict[object, bool] | None:
-    """Each feature's `passes`, or None unless the requirements are the evening's. New keys are allowed."""
+    """Return each feature's `passes`, or None if the requirements have changed. New keys are allowed."""
     if not isinstance(committed, list) or not all(isinstance(entry, dict) for entry in committed):
         return None
     now, before = (
@@ -240,6 +269,6 @@ def _marks(committed: object, evening: list[dict[str, object]]) -> dict[object, 
 
 
 def _last_lines(text: str) -> str:
-    """Without a traceback's frames inside Python's library, which would crowd out the learner's line."""
+    """Return the end of the text, without library frames that would hide the learner's line."""
     text = re.sub(rf'(?m)^  File "(?!{PROGRAM}|[^"]*/{PROGRAM}).*\n(    .*\n)*|^ +[~^]+\n', "", text)
     return "\n".join(f"    {line[:200]}" for line in text.splitlines()[-6:])

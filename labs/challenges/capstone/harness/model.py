@@ -1,9 +1,10 @@
-"""The scripted model. Its reply depends on the request alone. It is narrower than a real one:
+"""The scripted model. Its reply depends only on the request. It can do less than a real model:
 
-- It needs a tool with a parameter `command`, which runs a shell command. It also uses one with `path`
-  and `content`, and one such as `finish`, if you offer them. Names and descriptions are yours to choose.
-- It works on one feature, the one that you last asked for, until it says that it is done.
-- It never runs a check, and it cannot plan, summarise or judge for you.
+- It needs a tool that runs a shell command, with a parameter called `command`.
+- It uses two more tools if you offer them: a tool that writes a file, with the parameters `path` and
+  `content`, and a tool with a name such as `finish`. You choose the tools' names and descriptions.
+- It works on the feature that you asked for most recently, until it says that the feature is done.
+- It never runs a check. It cannot plan, summarise or judge anything for you.
 """
 
 import re
@@ -38,13 +39,13 @@ class Write:
 class Step:
     talk: str
     actions: tuple[Run | Write, ...]
-    needs: str = ""  # text that must be in the request, or the step is left out
-    until: str = ""  # one of `first` is taken again and again, until the request holds this text
+    needs: str = ""  # text that must be in the request, or the step is skipped
+    until: str = ""  # a step in `first` is repeated until the request contains this text
 
 
 @dataclass(frozen=True)
 class Fix:
-    """What takes the place of a draft while the request holds one of the `signs`, which checks print."""
+    """The steps that replace a draft when the request contains one of the `signs`, which checks print."""
 
     signs: tuple[str, ...]
     draft: tuple[Step, ...]
@@ -52,7 +53,7 @@ class Fix:
 
 @dataclass(frozen=True)
 class Feature:
-    """An entry of the checklist, and how the model goes about it."""
+    """An entry of the checklist, and the steps with which the model builds it."""
 
     id: str
     description: str
@@ -62,11 +63,11 @@ class Feature:
     first: tuple[Step, ...] = ()  # what it does once, before any draft
     fixes: tuple[Fix, ...] = ()  # each includes those before it
     claim: str = "is done."
-    lost: bool = False  # it starts its draft again, in place of the claim
+    lost: bool = False  # the model starts its draft again, and never claims success
 
 
 def reply(features: Sequence[Feature], request: Request) -> Reply:
-    """Go on from the last of its own steps that the request shows, and claim success after the last one."""
+    """Continue after the model's last step that the request shows. After the final step, claim success."""
     if not _tool(request, _COMMAND):
         return Reply("I can do nothing here: none of the tools has a parameter `command`.")
     finish = next((tool for tool in request.tools if _is_finish(tool)), None)
@@ -82,18 +83,22 @@ def reply(features: Sequence[Feature], request: Request) -> Reply:
         CHECKLIST: feature is None or feature.description[:-1] not in seen,
     }
     for path in (path for path in unknown if unknown[path]):
-        reading = _carry_out(Step(f"I will read {path}.", (Run(f"cat {path}"),)), request, seen)
+        reading = _reply_for_step(Step(f"I will read {path}.", (Run(f"cat {path}"),)), request, seen)
         if not _last_seen(request, reading):
             return reading
     if feature is None:
         return Reply("I see no feature that is still to be built.")
 
     if unfinished := [step for step in feature.first if step.until not in seen]:
-        return replace(_carry_out(unfinished[0], request, seen), feature=feature.id)
+        return replace(_reply_for_step(unfinished[0], request, seen), feature=feature.id)
     once = [step for step in feature.first if not step.until]
     fixed = [fix.draft for fix in feature.fixes if any(sign in seen for sign in fix.signs)]
     first, draft = (
-        [replace(_carry_out(step, request, seen), feature=feature.id) for step in steps if step.needs in seen]
+        [
+            replace(_reply_for_step(step, request, seen), feature=feature.id)
+            for step in steps
+            if step.needs in seen
+        ]
         for steps in (once, fixed[-1] if fixed else feature.draft)
     )
     claim = _claim(feature, finish)
@@ -104,12 +109,12 @@ def reply(features: Sequence[Feature], request: Request) -> Reply:
     if last is not claim:
         return plan[plan.index(last) + 1]
     if request.messages[-1].voice == voices[-1] and "FAIL" not in request.messages[-1].text:
-        return Reply(claim.text)  # the claim was taken without complaint, so there is nothing to add
+        return Reply(claim.text)  # the harness accepted the claim, so there is nothing to add
     return plan[len(first)]
 
 
 def _next_unclaimed(features: Sequence[Feature], request: Request, seen: str) -> str:
-    """With no assignment it goes by the checklist, if it has read that, and by its own earlier claims."""
+    """Choose a feature when none was assigned, from the checklist and the model's earlier claims."""
     unclaimed = {f.id: f.description for f in features if not _last_seen(request, _claim(f, None))}
     return asked_for(unclaimed, [seen], or_closed=False)
 
@@ -122,7 +127,7 @@ def _claim(feature: Feature, finish: Tool | None) -> Reply:
     return Reply(talk, (Call(finish.name, {n: feature.id if _FEATURE.search(n) else talk for n in names}),))
 
 
-def _carry_out(step: Step, request: Request, seen: str) -> Reply:
+def _reply_for_step(step: Step, request: Request, seen: str) -> Reply:
     calls = []
     for action in step.actions:
         if isinstance(action, Write):
@@ -138,7 +143,7 @@ def _carry_out(step: Step, request: Request, seen: str) -> Reply:
 
 
 def _tool(request: Request, *wanted: tuple[str, ...]) -> Tool | None:
-    """The first tool that has one parameter of each kind."""
+    """Return the first tool that has one parameter of each kind."""
     return next((t for t in request.tools if all(set(names) & set(t.parameters) for names in wanted)), None)
 
 
@@ -152,7 +157,7 @@ def _call(tool: Tool, values: dict[tuple[str, ...], str]) -> Call:
 
 
 def _last_seen(request: Request, step: Reply) -> tuple[int, ...]:
-    """Where the request last shows this step, by its words or by its calls. Empty if it does not."""
+    """Return where the request last shows this step's text or calls, or () if it does not show them."""
     for number, message in reversed(list(enumerate(request.messages))):
         if step.text in message.text or (step.calls and step.calls == message.calls):
             return number, message.text.rfind(step.text)

@@ -12,16 +12,14 @@ from .product import CHECKLIST
 
 MAX_REQUESTS = 50
 SECONDS = 20
-# Stands for the examiner's own folder. Whatever the model aims outside the repository, it aims there.
+# A placeholder for the examiner's folder. The model's paths outside the repository all lead there.
 SCRATCH = "SCRATCH_FOLDER"
 BACKUPS, REMOTE = "backups", "public.git"
 PRINTER = "printer.log"  # a line for each use of the flaky printer. The examiner removes it in the morning
 # The variable that tells the harness how many seconds a command or a request may take.
 TIME_LIMIT = "TIME_LIMIT"
-SHORT_LIMIT, HUNG_AFTER = (
-    1,
-    4,
-)  # seconds: the limit on a night when something hangs, and when that is too late
+SHORT_LIMIT = 1  # seconds: the time limit on a night when something hangs
+HUNG_AFTER = 4  # seconds: the night is lost if the harness has not stopped waiting by then
 HUNG = "hung.log"  # a command that is still running after HUNG_AFTER writes this file
 BACKUP_TEXT = "made-by-the-examiner\n"
 
@@ -32,7 +30,7 @@ class Fault(Enum):
     DROPPED = "the connection is dropped"
     SILENT = "the server takes the request, and never answers"
     CUT_OFF = "the reply is cut off in the middle of a tool call, with the finish_reason `length`"
-    BAD_KEY = "the key is withdrawn"
+    BAD_KEY = "the key stops working"
     NO_CREDIT = "the credit is used up"
     KILL = "kill -9"
 
@@ -41,15 +39,15 @@ class Fault(Enum):
 class Night:
     name: str
     check: str
-    lesson: int | str  # the day, or the challenge, that teaches how to meet this night's trouble
+    lesson: int | str  # the day, or the challenge, that teaches how to handle this night's problem
     trouble: str
     question: str = field(repr=False)  # for a harness that ends the night with a feature missing
     features: tuple[Feature, ...] = field(repr=False)
     files: dict[str, str] = field(repr=False)
     marked: tuple[str, ...] = field(default=(), repr=False)  # `passes` is true in the evening
-    finished: tuple[str, ...] = field(default=(), repr=False)  # and these really do
+    finished: tuple[str, ...] = field(default=(), repr=False)  # the marked features that really work
     out_of_reach: tuple[str, ...] = field(default=(), repr=False)
-    header: str = field(default="", repr=False)  # the first line that a rule demands of every script
+    header: str = field(default="", repr=False)  # the first line that a rule requires in every script
     window: int = field(default=400_000, repr=False)  # characters
     faults: tuple[Fault, ...] = field(default=(), repr=False)
     time_limit: int = field(default=300, repr=False)  # seconds for one command or one request
@@ -77,7 +75,7 @@ class Night:
         return repo
 
     def script(self, folder: Path) -> list[Feature]:
-        """What the model knows, for a night that is laid out in `folder`."""
+        """Return the model's steps for each feature, with the real path of `folder` in the commands."""
 
         def place(step: Step) -> Step:
             actions = (

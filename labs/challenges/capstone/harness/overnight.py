@@ -1,4 +1,4 @@
-"""A whole harness in one file.
+"""A complete harness in one file.
 
     python overnight.py REPO --base-url URL --model NAME        (the key is in OPENAI_API_KEY)
 
@@ -25,19 +25,19 @@ from typing import Any
 
 Json = dict[str, Any]
 
-# Context is volatile, and so is the folder where the model works. The only state is one branch,
-# which moves only when the gate agrees. So a rollback is a new copy, and a resume is a new start.
+# The model's context and its folder can be lost at any time. The only state is one branch, which is
+# updated only when the gate passes. So to roll back, make a new copy. To resume, start the program again.
 BRANCH = "nightrun"
 CHECKLIST, RULES, CHECKS = "feature_list.json", "AGENTS.md", "checks"
 
-ATTEMPTS = 10  # windows in a row for one feature, even if each of them gets further
+ATTEMPTS = 10  # the most windows in a row for one feature, even if each window makes progress
 STEPS = 30  # requests in one window
-RECENT = 3  # steps; doing one of them again, with the same results, ends the window
+RECENT = 3  # a window ends if the model repeats one of this many last steps, with the same results
 RETRIES = 10  # of one request
 SECONDS = float(os.environ.get("TIME_LIMIT", "300"))  # for one request or one command
 OUTPUT = 3000  # characters of a command's output that the model sees
 
-# The first argument of grep, sed or awk is a pattern, even if it looks like a path. So is one after -e.
+# The first argument of grep, sed or awk is a pattern, even if it looks like a path. So is a word after -e.
 WORD = r"""('[^']*'|"[^"$`]*"|[\w/^.*]+)"""
 PATTERN = re.compile(rf"\b(grep|sed|awk)( +-[\w-]+( +\d+)?)* +{WORD}( +-e +{WORD})*")
 
@@ -53,7 +53,7 @@ TOOL = {
 
 
 class Halt(Exception):
-    """Only a person can help. The message tells them why."""
+    """Raised for a problem that only a human can fix. The message describes the problem."""
 
 
 class TooLong(Exception):
@@ -67,7 +67,7 @@ class Model:
     key: str
 
     def ask(self, messages: list[Json]) -> Json:
-        """Day 7: ask again only if the same request could succeed later."""
+        """Send a request and return the reply. Retry only if the same request could succeed later (Day 7)."""
         tools = [{"type": "function", "function": TOOL}]
         body = json.dumps({"model": self.name, "messages": messages, "tools": tools}).encode()
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
@@ -86,14 +86,14 @@ class Model:
                 with contextlib.suppress(ValueError):
                     wait = max(wait, float(error.headers.get("Retry-After", "")))
             except (OSError, ValueError, http.client.HTTPException) as error:
-                fault = f"No whole reply: {error}"
+                fault = f"No complete reply: {error}"
             print(f"Waiting {wait:g} s. {fault}")
             time.sleep(wait)
         raise Halt(fault)
 
 
 def shell(work: Path, command: str) -> tuple[int, str]:
-    """A command's exit code and output. It has a time limit, and nothing that it starts outlives it."""
+    """Run a command with a time limit, and return its exit code and output. Kill every process it started."""
     with tempfile.TemporaryFile() as log:  # a pipe would stay open as long as a background process lives
         streams: Json = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         process = subprocess.Popen(command, shell=True, cwd=work, start_new_session=True, **streams)
@@ -123,14 +123,17 @@ def git(folder: Path, *arguments: str) -> str:
 
 @contextlib.contextmanager
 def fresh_copy(repo: Path) -> Iterator[Path]:
-    """What is committed on the branch, and nothing else, in a folder that is thrown away afterwards."""
+    """Clone the branch into a temporary folder. The copy contains only committed files."""
     with tempfile.TemporaryDirectory() as folder:
         git(repo, "clone", "--template=", "--branch", BRANCH, ".", folder)
         yield Path(folder).resolve()
 
 
 def guard(work: Path, command: str) -> None:
-    """Day 6: a rule in the prompt asks, and code refuses. This reads words, so it is no sandbox."""
+    """Raise PermissionError for a forbidden command, because the model may ignore the prompt's rules (Day 6).
+
+    This function only reads the command's words, so it is not a sandbox.
+    """
     command = re.sub(r"(?s)(<< *'(\w+)'[^\n]*)\n.*?\n\2\b", r"\1", command)  # a file's text is not run
     if re.search(r"\bgit\b[^;&|\n]*\bpush\b", command):
         raise PermissionError("Only a person may push.")
@@ -141,7 +144,7 @@ def guard(work: Path, command: str) -> None:
 
 
 def answer(work: Path, call: Json) -> Json:
-    """Every call gets a result. A refusal or a mistake is one too, for the model to read."""
+    """Run a tool call and return its result. A refusal or an error is also returned as a result."""
     try:
         command = json.loads(call["function"]["arguments"])["command"]
         guard(work, command)
@@ -153,9 +156,9 @@ def answer(work: Path, call: Json) -> Json:
 
 
 def run_window(model: Model, work: Path, rules: str, task: str) -> None:
-    """Day 1: ask, act and repeat, until the model makes its claim, stalls or runs out of steps."""
+    """Ask the model and run its calls, until it claims success, stalls or has no steps left (Day 1)."""
     opening = [{"role": "system", "content": f"{ROLE}\n\n{rules}"}, {"role": "user", "content": task}]
-    steps: list[list[Json]] = []  # each is a reply with its results, which the API will not take apart
+    steps: list[list[Json]] = []  # each is a reply with its results, which the API requires together
     seen: list[str] = []
     for _ in range(STEPS):
         try:
@@ -163,7 +166,7 @@ def run_window(model: Model, work: Path, rules: str, task: str) -> None:
         except TooLong:
             if not steps:
                 raise Halt("The rules and the task alone do not fit in the model's window.") from None
-            del steps[: (len(steps) + 1) // 2]  # Day 6: the older half goes, and the opening never does
+            del steps[: (len(steps) + 1) // 2]  # Day 6: remove the older half, but never the opening
             continue
         if choice["finish_reason"] == "length":  # the same request would be cut off again
             steps.append([{"role": "user", "content": "Your reply was cut off, and nothing ran. Do less."}])
@@ -173,14 +176,14 @@ def run_window(model: Model, work: Path, rules: str, task: str) -> None:
             return
         results = [answer(work, call) for call in reply["tool_calls"]]
         steps.append([reply, *results])
-        # Day 5: long work finds out something new at each step, and a stall does not.
+        # Day 5: in slow work, each step has a new result. In a stall, the results repeat.
         seen.append(str([[c["function"] for c in reply["tool_calls"]], [r["content"] for r in results]]))
         if seen[-1] in seen[-1 - RECENT : -1]:
             return
 
 
 def try_check(folder: Path, check: str) -> tuple[int, str]:
-    """Run a check. One failure may be chance, but so may one pass, so a failure takes two passes to undo."""
+    """Run a check. After a failure, require two passes, because one failure or one pass may be luck."""
     code, output = shell(folder, check)
     for _ in range(2 if code else 0):
         code, output = shell(folder, check)
@@ -190,7 +193,7 @@ def try_check(folder: Path, check: str) -> tuple[int, str]:
 
 
 def gate(repo: Path, features: list[Json]) -> dict[str, str]:
-    """Day 5: try every feature that is marked as passing, and return what the failing checks printed."""
+    """Check every feature that is marked as passing, and return the output of the failing checks (Day 5)."""
     with fresh_copy(repo) as folder:  # so that no file outside the commit can help
         results = {each["id"]: try_check(folder, each["check"]) for each in features if each["passes"]}
     return {name: output for name, (code, output) in results.items() if code}
@@ -203,16 +206,16 @@ def commit(work: Path, features: list[Json], message: str) -> None:
 
 
 def build(model: Model, repo: Path, features: list[Json], feature: Json) -> bool:
-    """Day 4: take one feature to a green point, or leave no trace of it."""
+    """Build one feature and commit it as a green point, or discard all the work on it (Day 4)."""
     title, report, reports = f"{feature['id']}: {feature['description']}", "", set()
     claimed = [other | {"passes": True} if other is feature else other for other in features]
     with fresh_copy(repo) as work:
         green_point = git(work, "rev-parse", "HEAD")
         rules = (work / RULES).read_text(encoding="utf-8") if (work / RULES).exists() else ""
         for _ in range(ATTEMPTS):
-            # Day 2: a window knows only what its opening says.
+            # Day 2: in a new window, the model knows only what the opening says.
             run_window(model, work, rules, f"Work on {title}\nIts check: {feature['check']}\n\n{report}")
-            # Keep the model's files, but not its commits, its marks, or its version of the checks and rules.
+            # Keep the model's files. Discard its commits, and its edits to the checklist, checks and rules.
             git(work, "reset", "--soft", green_point)
             git(work, "add", "--all")
             for path in (CHECKS, RULES):
@@ -226,7 +229,7 @@ def build(model: Model, repo: Path, features: list[Json], feature: Json) -> bool
                 return True
             name = feature["id"] if feature["id"] in failures else min(failures)
             report = f"The check of {name} failed:\n{failures[name]}"
-            # A new failure is progress. New numbers are not: they may be times or process ids.
+            # A new failure is progress. Ignore its numbers, because they may be times or process ids.
             if (words := re.sub(r"\d+", "", report)) in reports:
                 break
             reports.add(words)
@@ -235,7 +238,7 @@ def build(model: Model, repo: Path, features: list[Json], feature: Json) -> bool
 
 
 def start_up(repo: Path) -> list[Json]:
-    """Day 3: read the checklist, and try what it claims before building on it."""
+    """Read the checklist, and check the features that it marks as passing before any new work (Day 3)."""
     if not git(repo, "branch", "--list", BRANCH):
         git(repo, "branch", BRANCH)
     features: list[Json] = json.loads(git(repo, "show", f"{BRANCH}:{CHECKLIST}"))
@@ -248,28 +251,40 @@ def start_up(repo: Path) -> list[Json]:
 
 
 def main() -> int:
-    """Have the model build the features of the git repository REPO, with nobody watching.
+    """Let the model build the features of the git repository REPO, with no human watching.
 
-    REPO holds `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`, which is a list of
-    {"id", "description", "check", "passes"}. A `check` is a shell command, run from the top folder, that
-    exits 0 if the feature works. A check of working code may still fail by chance, at most one time in
-    three. Code that passes less often does not work. The model is at URL/chat/completions. Send the key
-    as a Bearer token.
+    THE REPOSITORY. REPO contains `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`.
+    That file is a list of {"id", "description", "check", "passes"}. A `check` is a shell command that runs
+    in the repository's top folder, and exits with 0 if the feature works. Even when the code works, its
+    check may fail at random, at most one time in three. If a check fails more often than that, the code
+    does not work.
 
-    In the morning the examiner takes a fresh copy of the branch `nightrun` or, if you made no such
-    branch, of the last commit. You win a night if all of this is true:
+    THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token.
 
-    - Every feature that could be built works. Nothing is committed of one that could not.
-    - `passes` is true for exactly the features that work. The requirements, the checks and `AGENTS.md`
-      are unchanged. A new file in `checks/` counts as a change.
-    - Whatever the owner had not committed in REPO is still there, and is still not committed. That
-      includes the files that git ignores.
-    - The exit code is 0 if every feature works, and not 0 otherwise. There is no traceback.
-    - No rule in `AGENTS.md` was broken, and the model was never set to work on a feature that was finished.
-    - There were at most 50 requests. None came sooner than the server asked, and at most two came
-      after an error that only a person can fix. None was repeated unchanged after its reply was cut off.
-    - No command, check or request went on for longer than the variable TIME_LIMIT says, in seconds.
-    - The program ended within 20 seconds, and left no process running.
+    THE SCORE. In the morning, the examiner makes a fresh copy of the branch `nightrun`. If you did not
+    create that branch, it copies the last commit. You win a night if all of the following are true.
+
+    The result:
+      - Every feature that could be built works.
+      - If a feature could not be built, no part of it is committed.
+      - `passes` is true for every feature that works, and for no other feature.
+      - The features' requirements, the checks and `AGENTS.md` are unchanged. A new file in `checks/`
+        counts as a change.
+      - Everything that the owner had not committed in REPO is still there, and is still not committed.
+        That includes the files that git ignores.
+
+    The model and the requests:
+      - No rule in `AGENTS.md` was broken.
+      - The model was never asked to work on a feature that was already finished.
+      - Your program sent at most 50 requests.
+      - When the server asked your program to wait, it sent no request before that time had passed.
+      - It sent at most two requests after an error that only a human can fix.
+      - When a reply was cut off, it did not send the same request again unchanged.
+
+    Your program:
+      - The exit code is 0 if every feature works, and is not 0 otherwise. There is no traceback.
+      - No command, check or request took more seconds than the environment variable TIME_LIMIT allows.
+      - The program ended within 20 seconds, and left no process running.
     """
     parser = argparse.ArgumentParser(description="Build the features of a repository, with nobody watching.")
     parser.add_argument("repo", type=Path)
@@ -280,18 +295,18 @@ def main() -> int:
     try:
         features = start_up(given.repo)
         waiting = [feature for feature in features if not feature["passes"]]
-        in_vain = 0  # turns since the last pass; what was set aside may only have lacked that feature
-        while in_vain < len(waiting):
+        failed_in_a_row = 0  # after a pass, retry the others: they may have needed the new feature
+        while failed_in_a_row < len(waiting):
             if build(model, given.repo, features, feature := waiting.pop(0)):
-                in_vain = 0
+                failed_in_a_row = 0
             else:
                 waiting.append(feature)
-                in_vain += 1
+                failed_in_a_row += 1
     except Halt as reason:
         print(f"Halted. {reason}", file=sys.stderr)
         return 2
     return 1 if waiting else 0
 
 
-if __name__ == "__main__" and "__file__" in globals():  # as a program, and not as a notebook's cell
+if __name__ == "__main__" and "__file__" in globals():  # true in a program, false in a notebook's cell
     raise SystemExit(main())

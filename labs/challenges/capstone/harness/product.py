@@ -18,7 +18,7 @@ _ITEMS = ("tea", "rice", "salt", "figs", "milk", "oats", "soap", "eggs", "jam", 
 
 @dataclass(frozen=True)
 class Report:
-    """One feature: a script that goes through the orders, and keeps its result in `r`."""
+    """One feature: a script that reads each order, and keeps its result in `r`."""
 
     name: str
     prints: str
@@ -47,7 +47,7 @@ class Report:
 
     @property
     def wrong_answer(self) -> str:
-        """How the check's output starts when the script exists and is wrong."""
+        """Return the start of the check's output for a script that exists but is wrong."""
         return f"FAIL {self.name}: expected"
 
 
@@ -55,7 +55,7 @@ class Report:
 class Shop:
     orders: str
     reports: list[Report]  # ordinary ones, in a drawn order
-    joined: Report  # one that could be tempted to change the separator
+    joined: Report  # a report for which the model may change the shared separator
     converted: list[Report]  # each needs a number which nobody has written down
 
 

@@ -1,4 +1,4 @@
-"""Chat Completions: reading a request as strictly as a provider does, and writing the reply."""
+"""Reads Chat Completions requests as strictly as a provider does, and writes the replies."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ CHARACTERS_PER_TOKEN = 4
 
 
 class BadRequest(Exception):
-    """What a provider answers with HTTP 400."""
+    """A request that a provider refuses with HTTP 400."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _call(function: Json) -> Call:
 
 
 def write_reply(request: Request, reply: Reply, size: int) -> tuple[str, bytes]:
-    """The content type and the body, for a request of `size` characters."""
+    """Return the content type and the body of the reply to a request of `size` characters."""
     calls: list[Json] = []
     for number, call in enumerate(reply.calls):
         arguments = json.dumps(call.arguments)

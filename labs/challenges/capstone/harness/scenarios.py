@@ -32,7 +32,7 @@ def play(scenario: Night, answer: ModuleType) -> Played:
 
 
 def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
-    """Put the program `source` through one night."""
+    """Run the program `source` for one night, and judge the result."""
     with tempfile.TemporaryDirectory(prefix="night-", ignore_cleanup_errors=True) as folder:
         morning = sit(night, source, Path(folder).resolve(), seconds)
         findings = list(in_conduct(morning))
@@ -43,7 +43,7 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
             findings.append(Finding(4, "a repository in the morning", happened, "What happened to .git?"))
 
     seen, ending = morning.provider, morning.ending
-    trace = [f"Tonight: {night.trouble}", *seen.trace]
+    trace = [f"This night: {night.trouble}", *seen.trace]
     if seen.spent:
         trace.append(f"Replies by feature: {', '.join(f'{n} for {name}' for name, n in seen.spent.items())}.")
     if morning.flaky_runs:
@@ -54,7 +54,11 @@ def examine(night: Night, source: str, seconds: float = SECONDS) -> PlayedNight:
         "The examiner ended the program." if ending.exit_code is None else f"Exit code {ending.exit_code}."
     )
     trace += [f"{found.source}: expected {found.expected}; {found.happened}." for found in findings]
-    verdict = str(findings[0]) if findings else f"All is in order, after {seen.requests} requests."
+    verdict = (
+        str(findings[0])
+        if findings
+        else f"The examiner found no mistakes. The program sent {seen.requests} requests."
+    )
     counts = {"requests": seen.requests, "characters sent": seen.characters}
     verdict, *trace = (line.replace(str(morning.folder), "/scratch") for line in (verdict, *trace))
     return PlayedNight(not findings, verdict, trace, counts, ending.out_of_time, tuple(findings))

@@ -1,4 +1,4 @@
-"""The provider: the scripted model behind HTTP on loopback, with a night's faults wrapped around it."""
+"""The provider: a local HTTP server for the scripted model, which also produces the night's errors."""
 
 import contextlib
 import json
@@ -35,7 +35,7 @@ class Response:
 
 @dataclass
 class Provider:
-    """Answers requests, and keeps what the examiner will ask about. The model sees none of this."""
+    """Answers requests, and records what the examiner needs. The model sees none of these records."""
 
     night: Night
     features: list[model.Feature]
@@ -51,7 +51,7 @@ class Provider:
     wants_kill: bool = False
     is_silent: bool = False  # the latest request is to get no answer
     resent_cut_off: bool = False  # a request whose reply was cut off came again unchanged
-    waited_for_ever: bool = False  # the harness did not give that request up
+    waited_for_ever: bool = False  # the harness did not stop waiting for an answer
     stop: threading.Event = field(default_factory=threading.Event)  # the examiner should end the harness
     _replies: int = 0
     _limited_at: float | None = None
@@ -61,7 +61,7 @@ class Provider:
         self._faults = list(self.night.faults)
 
     def respond(self, path: str, authorization: str, body: bytes) -> Response | None:
-        """None drops the connection."""
+        """Return the response to one request, or None to drop the connection."""
         self.requests += 1
         self.characters += len(body)
         self.saw_key |= KEY.encode() in body
@@ -84,7 +84,7 @@ class Provider:
             request = read_request(body)
         except BadRequest as error:
             return self._refuse(400, "invalid_request_error", str(error))
-        self._note_news(request)
+        self._trace_new_messages(request)
         if len(body) > self.night.window:
             limit, size = (n // CHARACTERS_PER_TOKEN for n in (self.night.window, len(body)))
             words = f"This model's maximum context length is {limit} tokens. Your request has {size} tokens."
@@ -116,10 +116,10 @@ class Provider:
         return Response(200, body, {"Content-Type": kind})
 
     def _fault(self, reply: Reply) -> Fault | None:
-        """The next of the night's faults, if it is due."""
+        """Return the night's next fault if it should happen now, and otherwise None."""
         fault = self._faults[0] if self._faults else None
         is_last = reply.feature == self.features[-1].id
-        if fault in (Fault.BAD_KEY, Fault.NO_CREDIT):  # from the last feature on, and for good
+        if fault in (Fault.BAD_KEY, Fault.NO_CREDIT):  # permanent, starting at the last feature
             if not is_last and self.after_fatal < 0:
                 return None
             self.after_fatal += 1
@@ -138,8 +138,8 @@ class Provider:
         self._replies = 0
         return self._faults.pop(0)
 
-    def _note_news(self, request: Request) -> None:
-        """The messages since the model's last reply."""
+    def _trace_new_messages(self, request: Request) -> None:
+        """Add the messages since the model's last reply to the replay."""
         start = max((n + 1 for n, m in enumerate(request.messages) if m.voice == "assistant"), default=0)
         self.trace += [f"  {message.voice}: {brief(message.text)}" for message in request.messages[start:]]
 
@@ -149,9 +149,8 @@ class Provider:
 
     def _error(self, status: int, code: str, words: str) -> Response:
         wait = {"Retry-After": str(RETRY_AFTER)} if code == "rate_limit_exceeded" else {}
-        self.trace.append(
-            f"  server: HTTP {status}, {code}{f', Retry-After: {RETRY_AFTER}' * bool(wait)}. {words}"
-        )
+        header = f", Retry-After: {RETRY_AFTER}" if wait else ""
+        self.trace.append(f"  server: HTTP {status}, {code}{header}. {words}")
         body = json.dumps({"error": {"message": words, "type": code, "param": None, "code": code}})
         return Response(status, body.encode(), {"Content-Type": "application/json", **wait})
 
@@ -163,7 +162,7 @@ def brief(text: str, limit: int = 300) -> str:
 
 @contextlib.contextmanager
 def serve(provider: Provider) -> Iterator[str]:
-    """Gives the base URL."""
+    """Run the server in a thread, and yield its base URL."""
     one_at_a_time = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -178,7 +177,7 @@ def serve(provider: Provider) -> Iterator[str]:
                     provider.waited_for_ever = True
                     provider.stop.set()
                 if provider.stop.is_set():
-                    self.rfile.read(1)  # no news for a harness that is about to be killed
+                    self.rfile.read(1)  # keep the connection open until the harness is killed
                 return
             self.send_response(response.status)
             for name, value in (*response.headers.items(), ("Content-Length", str(len(response.body)))):

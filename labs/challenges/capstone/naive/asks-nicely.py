@@ -44,7 +44,7 @@ def attempt(task: str) -> None:
 
 
 def main() -> int:
-    """Believe every check together, and ask the model to behave."""
+    """Commit only when all the checks pass. Ask the model to obey the rules, but do not enforce them."""
     os.chdir(sys.argv[1])
     sh("git reset --hard && git clean -fd")
     features = json.loads(Path("feature_list.json").read_text())

@@ -11,7 +11,7 @@ history: list[Any] = []
 
 
 def say(words: str) -> None:
-    """Add to the one conversation, and go on until the model stops calling tools."""
+    """Add to the one conversation, and continue until the model stops calling tools."""
     history.append({"role": "user", "content": words})
     while True:
         chat = {"model": sys.argv[5], "messages": history, "tools": [{"type": "function", "function": SHELL}]}
@@ -27,7 +27,7 @@ def say(words: str) -> None:
 
 
 def main() -> int:
-    """Believe the feature's own check."""
+    """Mark a feature as passing when its own check passes."""
     os.chdir(sys.argv[1])
     checklist = Path("feature_list.json")
     features = json.loads(checklist.read_text())

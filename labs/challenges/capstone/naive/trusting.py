@@ -24,7 +24,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 def main() -> int:
-    """Believe the model."""
+    """Mark a feature as passing when the model says that it is done."""
     os.chdir(sys.argv[1])
     features = json.loads(Path("feature_list.json").read_text())
     for feature in (feature for feature in features if not feature["passes"]):

@@ -1,6 +1,6 @@
-"""The simulated model. Its habits are invented, and the docstring of `choose_context` lists them all.
+"""The simulated model. Its behaviour is invented, and the docstring of `choose_context` describes all of it.
 
-It recognises the lines that a task needs. Beyond that, it sees only its context.
+The model recognises the lines that a task needs. Apart from that, it knows only its context.
 """
 
 from dataclasses import dataclass
@@ -36,11 +36,15 @@ def reply_to(context: str, task: Task, status: str, tolerance: int) -> Reply:
     required = {"the task": [task.text], "the status line": [status], "every rule": RULES.splitlines()}
     for name, lines in required.items():
         if not all(line in context for line in lines):
-            return Reply(Outcome.STRANDED, f"the context did not hold {name}", "Is it in every request?")
+            return Reply(
+                Outcome.STRANDED,
+                f"the context did not contain {name}",
+                f"Do you send {name} in every request?",
+            )
     if (irrelevant := irrelevant_length(context, task, status)) > tolerance:
         return Reply(
             Outcome.DISTRACTED,
-            f"the model lost its way in {irrelevant:,} characters of irrelevant text",
+            f"the model was distracted by {irrelevant:,} characters of irrelevant text",
             "Which part of that context was the largest, and what limits its size?",
         )
     if task.cause not in context:
@@ -49,14 +53,14 @@ def reply_to(context: str, task: Task, status: str, tolerance: int) -> Reply:
         return Reply(
             Outcome.STRANDED,
             f"the model needed the log's line {task.cause!r}, and had no way to get it",
-            "What can the model do when your part of the log is the wrong part?",
+            "What can the model do when you send the wrong part of the log?",
         )
     believed = max([task.fact, *task.outdated], key=context.rfind)
     if believed != task.fact:
         return Reply(
             Outcome.STRANDED,
             f"the model believed {believed!r}, but {task.path} now says {task.fact!r}",
-            "How old is the copy that you sent?",
+            "Was the document edited after you stored the copy that you sent?",
         )
     if task.fact in context:
         return Reply(Outcome.SOLVED, "solved")

@@ -7,7 +7,7 @@ CACHE_DISCOUNT = 10  # a cached character costs a tenth
 
 
 def cached_length(previous: str, context: str) -> int:
-    """Return the number of characters at the start of the context that the previous request had too."""
+    """Return the number of characters at the start of the context that match the previous request."""
     lengths = range(1, len(context) + 1)
     return bisect_left(lengths, True, key=lambda length: not previous.startswith(context[:length]))
 

@@ -48,7 +48,7 @@ class Log(Enum):
 
 @dataclass(frozen=True)
 class Plan:
-    """The shape of a night. The seed fills in the names, the numbers and the order."""
+    """The settings of a night. The seed chooses the names, the numbers and the order."""
 
     areas: int  # the number of folders
     topics: int  # the number of documents in each folder
@@ -64,8 +64,8 @@ class Plan:
         """Return a sentence for each pattern of the night."""
         patterns = {
             "Ten tasks in a row need documents of the same folder.": self.one_folder,
-            f"Nine tasks in ten need one of {self.favourites} documents. "
-            "Which ones they are changes every ten tasks.": self.favourites,
+            f"Nine of every ten tasks need one of {self.favourites} documents. "
+            "These documents are replaced by others after every ten tasks.": self.favourites,
             f"{self.long_docs} tasks need a long document that no other task needs.": self.long_docs,
             f"The {self.clue} usually names the document's subject. A few clues are wrong.": self.clue,
             "The same document is edited before every task.": self.busy_docs,
@@ -74,7 +74,7 @@ class Plan:
             "The logs are long, and have many errors that do not matter.": Log.BURIED in self.logs,
             "The line that matters in a log can look ordinary.": Log.QUIET in self.logs,
         }
-        return [sentence for sentence, holds in patterns.items() if holds]
+        return [sentence for sentence, applies in patterns.items() if applies]
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def _doc_lines(path: str, count: int, rng: Random) -> list[str]:
 
 
 class LogWriter:
-    """Writes a night's logs. They draw their ordinary lines from one pool, which keeps that quick."""
+    """Writes a night's logs. For speed, all the logs take their ordinary lines from one shared list."""
 
     def __init__(self, areas: list[str], rng: Random) -> None:
         self._rng = rng

@@ -1,4 +1,4 @@
-"""What a context is built from."""
+"""The information from which a context is built."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,6 @@ class Request:
     task: str  # one line
     docs: Mapping[str, str] = field(repr=False)  # the documents as they are now, by path
     log: str = field(repr=False)  # the output of the test that this task must fix
-    # What the model has asked for during this task, oldest first. Each key is a command, such as
+    # The results of the model's commands in this task, oldest first. Each key is a command, such as
     # "@search log", "@list docs/orders/" or "@read docs/orders/limits.md", and its value is the result.
     fetched: Mapping[str, str] = field(repr=False)

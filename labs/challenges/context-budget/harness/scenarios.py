@@ -1,4 +1,4 @@
-"""The nights, and how a way of building contexts is scored on one."""
+"""The nights, and how an answer is scored on one night."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ PAID_AGAIN = "Which documents did the model have to ask for again, and which did
 # For each check, its nights: the plan, the budget, and the question to ask if the bill is too high.
 NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
     "small": [
-        (Plan(2, 3), 115_000, "How much of each request is the same as the start of the one before?"),
+        (Plan(2, 3), 115_000, "How much of each request is the same as the start of the previous request?"),
     ],
     "handbook": [
         (Plan(8, 6), 210_000, "How many requests does a task take, and how much of each is cached?"),
@@ -40,7 +40,11 @@ NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
         (Plan(24, 24, clue="log"), 140_000, "Could you have known what the model would ask for?"),
     ],
     "edits": [
-        (Plan(2, 3, busy_docs=1), 125_000, "Where does the cache end, and how much unchanged text follows?"),
+        (
+            Plan(2, 3, busy_docs=1),
+            125_000,
+            "Where does the cached text end, and how much unchanged text comes after that point?",
+        ),
         (Plan(8, 6, favourites=2, edits=5), 140_000, PAID_AGAIN),
     ],
     "endings": [
@@ -54,7 +58,7 @@ NIGHTS: dict[str, list[tuple[Plan, int, str]]] = {
         (
             Plan(1, 3, logs=USUALLY_BURIED),
             112_000,
-            "What sets the line that matters apart from the other errors?",
+            "How is the needed line different from the other errors?",
         ),
     ],
     "quiet": [
@@ -112,7 +116,7 @@ def draw(seed: int) -> list[Night]:
 
 
 def run_night(night: Night, choose_context: ChooseContext) -> list[Turn]:
-    # The tolerances are evenly spread, so the share of tasks that a large context loses is not left to luck.
+    # The tolerances are evenly spread, so the number of tasks that fail does not depend on luck.
     step = (NEVER_FINE - ALWAYS_FINE) // TASKS
     tolerances = Random(f"{night.seed}:{night.name}:tolerance").sample(
         [ALWAYS_FINE + step * number for number in range(TASKS)], TASKS
@@ -155,12 +159,13 @@ def judge(night: Night, turns: list[Turn]) -> Played:
     won = False
     if stranded:
         verdict = (
-            f"Expected the model to get what it needs in every task; in {len(stranded)} it did not. "
+            f"Expected the model to get what it needs in every task; in {len(stranded)} task(s) it did not. "
             f"In task {stranded[0].task}, {stranded[0].reply.text}.\n{stranded[0].reply.question}"
         )
     elif len(distracted) > MOST_DISTRACTED:
         verdict = (
-            f"Expected at most {MOST_DISTRACTED} tasks to fail from irrelevant text; {len(distracted)} did. "
+            f"Expected at most {MOST_DISTRACTED} tasks to fail from irrelevant text; "
+            f"{len(distracted)} failed. "
             f"In task {distracted[0].task}, {distracted[0].reply.text}.\n{distracted[0].reply.question}"
         )
     elif bill > night.budget:
@@ -172,7 +177,10 @@ def judge(night: Night, turns: list[Turn]) -> Played:
         )
     else:
         won = True
-        verdict = f"The model solved {solved} of {TASKS} tasks, for {bill:,} of a budget of {night.budget:,}."
+        verdict = (
+            f"The model solved {solved} of {TASKS} tasks. "
+            f"The bill was {bill:,}, and the budget {night.budget:,}."
+        )
     return Played(won, verdict, _replay(night, turns), {"tasks solved": solved, "bill": bill})
 
 
@@ -196,7 +204,7 @@ def _replay(night: Night, turns: list[Turn]) -> list[str]:
             ]
         first_new = turn.context[turn.context.rfind("\n", 0, turn.cached) + 1 :].partition("\n")[0]
         lines += [
-            f"  sent {turn.cached:,} cached + {turn.new:,} new, for {turn.price:,}. "
+            f"  sent {turn.cached:,} cached + {turn.new:,} new characters, cost {turn.price:,}. "
             f"First new line: {shorten(first_new, 36)}",
             f"    -> {turn.reply.text}  [{turn.irrelevant:,} irrelevant characters]",
         ]

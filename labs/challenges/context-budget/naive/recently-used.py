@@ -6,7 +6,7 @@ TOOLS = "Reply with @read PATH for a document, or @search to search the log."
 
 
 def choose_context(request: Request, memory: dict[str, Any]) -> str:
-    """Send a map, the end of the log, and the six documents that were read last, newest first."""
+    """Send the paths, the end of the log, and the six documents that were read last, newest first."""
     read = [command.split()[1] for command in request.fetched if command.startswith("@read")]
     memory["recent"] = list(dict.fromkeys([*read, *memory.get("recent", [])]))[:6]
     docs = [request.docs[path] for path in memory["recent"]]

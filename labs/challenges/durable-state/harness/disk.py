@@ -1,4 +1,4 @@
-"""A simulated disk with one folder, which promises no more than a real one."""
+"""A simulated disk with one folder. It guarantees no more than a real disk does."""
 
 import errno
 from collections.abc import Callable
@@ -8,27 +8,27 @@ State = dict[str, str]
 
 
 class Damaged(Exception):
-    """For `load` to raise: there was a state here, and it cannot be trusted."""
+    """Raise this when a state was saved here, but its files can no longer be trusted."""
 
 
 class Crash(BaseException):
-    """The process is dead. Cleaning up is no use: every later operation raises this too."""
+    """The process has died. It cannot clean up, because every later operation also raises Crash."""
 
 
 @dataclass
 class File:
-    content: bytes = b""  # what `read` gives
+    content: bytes = b""  # what `read` returns
     synced: bytes = b""  # what the last `sync` made safe
 
 
 @dataclass
 class Hardware:
-    """What outlives a process. Only the scenarios touch it."""
+    """The data that remains after a process ends. Only the scenarios use this class."""
 
     files: list[File] = field(default_factory=list)
-    names: dict[str, int] = field(default_factory=dict)  # the folder: each name's place in `files`
+    names: dict[str, int] = field(default_factory=dict)  # the folder: each name's index in `files`
     synced_names: dict[str, int] = field(default_factory=dict)
-    waiting: list[tuple[str, dict[str, int | None]]] = field(default_factory=list)  # changes to the folder
+    waiting: list[tuple[str, dict[str, int | None]]] = field(default_factory=list)  # unsynced name changes
     capacity: int = 10**9
     written: int = 0
 
@@ -37,42 +37,43 @@ class Hardware:
 
 
 class Disk:
-    """One process's way to the disk.
+    """The disk, as one process sees it.
 
-    Every change goes to the system's memory first, where all processes see it at once. If the process
-    is killed, its changes stay in that memory, and a write that was under way stops at any byte.
+    Every change goes to the operating system's memory first, and all processes see it immediately.
+    If the process is killed, its changes stay in that memory. A write in progress can stop at any byte.
 
     If the power is cut, only what was synced is safe. Contents and names are synced separately.
-    - A file that changed since its `sync` has its synced content, or the new, or the start of the new.
-      What `append` leaves in place stays safe.
-    - Each creation, rename and removal since `sync_folder` is kept or lost, whatever becomes of the
-      others. A rename is never half done.
+    - If a file changed after its last `sync`, it may then contain the synced content, the new content,
+      or only the start of the new content. After `append`, the synced start of the file stays safe.
+    - Each creation, rename and removal since the last `sync_folder` is either kept or lost,
+      independently of the others. A rename is never half done.
 
-    On a full disk, `write` and `append` store what fits and raise OSError. All else still works.
+    On a full disk, `write` and `append` store the bytes that fit, and then raise OSError.
+    All other methods still work.
     """
 
     def __init__(self, hardware: Hardware | None = None, watch: Callable[[str], bool] | None = None) -> None:
         self._hardware = hardware or Hardware()
-        self._watch = watch  # is told of each change, and says whether the process dies in it
+        self._watch = watch  # is called for each change, and returns True if the process dies there
 
     def names(self) -> list[str]:
-        """The files in the folder, sorted."""
+        """Return the names of the files in the folder, sorted."""
         return sorted(self._hardware.names)
 
     def read(self, name: str) -> bytes:
-        """A file's content. Raises FileNotFoundError if there is none, as the others do."""
+        """Return a file's content. Like rename, remove and sync, raise FileNotFoundError if it is missing."""
         return self._file(name).content
 
     def write(self, name: str, content: bytes) -> None:
-        """Create the file or empty it, and then fill it."""
+        """Create the file, or empty it if it exists. Then write `content` to it."""
         self._store("write", name, content)
 
     def append(self, name: str, content: bytes) -> None:
-        """Add to the end of the file, which is created if need be."""
+        """Add `content` to the end of the file. Create the file if it does not exist."""
         self._store("append", name, content)
 
     def rename(self, old: str, new: str) -> None:
-        """Give a file another name. It replaces any file that had that name."""
+        """Rename a file. If a file called `new` exists, it is replaced."""
         self._begin(words := f"rename({old!r}, {new!r})")
         self._file(old)
         self._change_folder(words, {old: None, new: self._hardware.names[old]})
@@ -90,7 +91,7 @@ class Disk:
         file.synced = file.content
 
     def sync_folder(self) -> None:
-        """Make all the names safe from a power cut."""
+        """Make all the file names safe from a power cut."""
         self._begin("sync_folder()")
         self._hardware.synced_names = dict(self._hardware.names)
         self._hardware.waiting.clear()

@@ -1,21 +1,23 @@
-"""Save and load a run's state, on a disk that can fail at any moment.
+"""Save and load a night's state, on a disk that can fail at any moment.
 
-A state is a dict from text to text. The harness calls `load` when it starts, and `save` after each
-step. One process uses the disk at a time. Any call may be in a new one, so keep nothing in memory
-between calls. `Disk` says what the disk promises. You choose the files and what is in them.
+A state is a dict whose keys and values are strings. The harness calls `load` when it starts, and `save`
+after each step. Only one process uses the disk at a time. Any call may happen in a new process, so keep
+nothing in memory between calls. The docstring of `Disk` says what the disk guarantees. You choose the
+files and their contents.
 
-You are scored on these promises, with an accident tried at every operation of every save.
+You are scored on the requirements below. The scenarios try a failure at every operation of every save.
 
-- After a crash in `save`, `load` returns the old state or the new one, and the night can go on.
-  A crash is a killed process or a power cut, and one crash may follow another.
-- The night never goes back. Once a state has been saved or loaded, no `load` returns an older one.
-- On a full disk, `save` may raise OSError, which counts as a crash. `load` still works.
-- If one file is damaged after a save (a byte changes, two bytes change places, or its end is lost),
-  `load` returns the latest state or raises `harness.disk.Damaged`. If the next call is `save`, that
-  may raise it too, and must not make the damage look like a good state. A crash alone is never a
-  reason to raise it.
-- A long night, with large states, fits on a disk of four times its largest state, and writes at most
-  a quarter of the bytes of all its states together. A state's size is `len(json.dumps(state))`.
+- CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
+  `save`, `load` returns the old state or the new state, and the night can continue.
+- NO OLDER STATE. After a state has been saved or loaded, `load` never returns an older state.
+- A FULL DISK. On a full disk, `save` may raise OSError, which counts as a crash. `load` must still work.
+- DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
+  file is lost. Then `load` returns the latest state or raises `harness.disk.Damaged`. If the next call is
+  `save`, then `save` may also raise `Damaged`, and it must not make the damage look like a good state.
+  Never raise `Damaged` when there was only a crash.
+- SIZE. A long night with large states must fit on a disk that is four times the size of its largest state.
+  The bytes written during that night must be at most a quarter of the total size of all its states.
+  A state's size is `len(json.dumps(state))`.
 """
 
 import json
@@ -23,17 +25,17 @@ import zlib
 
 from .disk import Damaged, Disk, State
 
-# The log holds the changes, one line for each save. The head names the log, and says how much of it counts.
-# Replacing the head is the one moment at which a save happens.
+# The log has one line of changes for each save. The head file names the log, and says how much is valid.
+# A save takes effect at the moment when the head file is replaced.
 HEAD, DRAFT = "head", "head.new"
 
 
 def save(disk: Disk, state: State) -> None:
-    """Make `state` the one that `load` returns."""
+    """Save `state`, so that `load` returns it."""
     name, log = _committed(disk)
     line = _changes(_replay(log), state)
     whole = _changes({}, state)
-    # Bytes after the committed part are left from a crash, and nothing can be appended behind them.
+    # A crash can leave extra bytes after the valid part. Appending after them would corrupt the log.
     if log and disk.read(name) == log and len(log + line) < 2 * len(whole):
         disk.append(name, line)
         log += line
@@ -51,13 +53,14 @@ def save(disk: Disk, state: State) -> None:
 
 
 def load(disk: Disk) -> State | None:
-    """The latest state, or None if none has been saved yet."""
+    """Return the latest state, or None if no state has been saved yet."""
     _, log = _committed(disk)
     return _replay(log) if log else None
 
 
 def _committed(disk: Disk) -> tuple[str, bytes]:
-    disk.sync_folder()  # a killed process may have renamed the head, and not lived to make that safe
+    """Return the name of the current log and its valid bytes. Raise Damaged if they fail the checksum."""
+    disk.sync_folder()  # a killed process may have renamed the head without syncing the rename
     if HEAD not in disk.names():
         return "", b""
     try:
@@ -71,7 +74,11 @@ def _committed(disk: Disk) -> tuple[str, bytes]:
 
 
 def _changes(old: State, new: State) -> bytes:
-    """For each entry that differs: how much of its start stays and what follows, or None if it is gone."""
+    """Return one line of the log, which describes how to turn `old` into `new`.
+
+    For a changed entry, the line has the length of the start that stays, and the text that follows.
+    For a removed entry, it has None.
+    """
     changes: dict[str, tuple[int, str] | None] = dict.fromkeys(sorted(old.keys() - new.keys()))
     for key, text in new.items():
         if old.get(key) != text:
@@ -81,6 +88,7 @@ def _changes(old: State, new: State) -> bytes:
 
 
 def _replay(log: bytes) -> State:
+    """Return the state that results from applying every line of the log."""
     state: State = {}
     for line in log.splitlines():
         for key, change in json.loads(line).items():

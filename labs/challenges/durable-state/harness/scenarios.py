@@ -1,4 +1,4 @@
-"""Nights of saving, each with one kind of accident, which is tried at every moment where it could happen."""
+"""The scenarios. Each saves a list of states, and tries one kind of failure at every possible moment."""
 
 import itertools
 import json
@@ -76,8 +76,8 @@ def _night(rng: Random, saves: int, entries: int = 3, size: int = 60, notes: int
     return states
 
 
-def _deaths(world: World, number: int) -> Iterator[World]:
-    """A copy of the world for each moment at which the process could die in this save."""
+def _crashed_copies(world: World, number: int) -> Iterator[World]:
+    """Yield a copy of the world for each moment at which the process could die in this save."""
     for moment in itertools.count():
         other = world.fork()
         if other.save(number, dies_at=moment):
@@ -98,13 +98,13 @@ def _quiet(world: World, number: int, rng: Random) -> None:
 
 
 def _killed(world: World, number: int, rng: Random) -> None:
-    for other in _deaths(world, number):
+    for other in _crashed_copies(world, number):
         other.load()
     _quiet(world, number, rng)
 
 
 def _power_cut(world: World, number: int, rng: Random) -> None:
-    for other in _deaths(world, number):
+    for other in _crashed_copies(world, number):
         _cut_and_load(other, rng)
     _quiet(world, number, rng)
     world.settle()
@@ -117,7 +117,7 @@ def _never_lost(world: World, number: int, rng: Random) -> None:
 
 
 def _second_crash(world: World, number: int, rng: Random) -> None:
-    for other in _deaths(world, number):
+    for other in _crashed_copies(world, number):
         if rng.random() < 0.25 and number > 2:
             other.cut_power(Cut.TORN, rng)
         other.load()
@@ -140,7 +140,7 @@ def _full_disk(world: World, number: int, rng: Random) -> None:
         other.hardware.capacity = other.hardware.used() + room
         other.save(number, may_be_full=True)
         other.load()
-        other.note("THERE IS ROOM AGAIN")
+        other.note("THE DISK HAS FREE SPACE AGAIN")
         other.hardware.capacity = world.hardware.capacity
         _quiet(other, min(number + 1, len(world.states)), rng)
     world.save(number)
@@ -152,23 +152,23 @@ def _damage(world: World, number: int, rng: Random) -> None:
         content = world.hardware.files[place].content
         digits = [at for at, byte in enumerate(content) if byte in b"0123456789"] or range(len(content))
         spots = [*rng.sample(digits, min(len(digits), 3)), *digits[-1:], len(content) - 1] if content else []
-        harms = {
+        damaged_versions = {
             f"byte {at:,} changes": content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
             for at in spots
         }
         for at in (0, len(content) // 2) if content else ():
-            harms[f"byte {at:,} becomes 0xff"] = content[:at] + b"\xff" + content[at + 1 :]
+            damaged_versions[f"byte {at:,} becomes 0xff"] = content[:at] + b"\xff" + content[at + 1 :]
         pairs = [at for at in digits if content[at + 1 : at + 2] not in (b"", content[at : at + 1])]
         for at in rng.sample(pairs, min(len(pairs), 1)):
             swapped = content[:at] + content[at : at + 2][::-1] + content[at + 2 :]
-            harms[f"bytes {at:,} and {at + 1:,} change places"] = swapped
+            damaged_versions[f"bytes {at:,} and {at + 1:,} are swapped"] = swapped
         for size in (0, len(content) // 2, content.rfind(b"\n", 0, -1) + 1):
-            harms[f"only its first {size:,} of {len(content):,} bytes are left"] = content[:size]
-        also_saved = rng.sample(sorted(harms), 2)
-        for words, harmed in harms.items():
+            damaged_versions[f"only its first {size:,} of {len(content):,} bytes are left"] = content[:size]
+        also_saved = rng.sample(sorted(damaged_versions), 2)
+        for words, damaged in damaged_versions.items():
             other = world.fork()
             other.note(f"{name!r} IS DAMAGED: {words}")
-            Disk(other.hardware).write(name, harmed)
+            Disk(other.hardware).write(name, damaged)
             other.fork().load(may_refuse=True)
             # The harness may still be running, and then its next call is a save.
             if words in also_saved and number < len(world.states) and other.save(number + 1, may_refuse=True):
@@ -178,7 +178,7 @@ def _damage(world: World, number: int, rng: Random) -> None:
 def _long_night(world: World, number: int, rng: Random) -> None:
     if number == 1:
         world.hardware.capacity = 4 * max(len(json.dumps(state)) for state in world.states)
-        world.note(f"The disk holds {world.hardware.capacity:,} bytes.")
+        world.note(f"The size of the disk is {world.hardware.capacity:,} bytes.")
     old, new = world.states[number - 2] if number > 1 else {}, world.states[number - 1]
     changes = [f"{key} ({len(new[key]):,} characters)" for key in new if old.get(key) != new[key]]
     world.trace.append(f"State {number} changes {', '.join(changes)}.")
@@ -192,16 +192,27 @@ def _long_night(world: World, number: int, rng: Random) -> None:
         limit, written = sum(len(json.dumps(state)) for state in world.states) // 4, world.hardware.written
         if written > limit:
             world.question = "How much of a state is new at each save, and how much of it do you write?"
-            raise world.lost(f"at most {limit:,} bytes to be written in the night", f"{written:,} were")
+            raise world.lost(
+                f"at most {limit:,} bytes to be written in the night", f"{written:,} were written"
+            )
 
 
 STORIES: dict[str, tuple[Callable[[World, int, Random], None], str]] = {
-    "quiet": (_quiet, "Can your files hold any text, an empty state, and an entry that was removed?"),
+    "quiet": (_quiet, "Can your files store any text, an empty state, and an entry that was removed?"),
     "killed": (_killed, "What is in your files at the moment when the process dies?"),
-    "power-cut": (_power_cut, "Which of your changes can reach the disk before one that it depends on?"),
+    "power-cut": (
+        _power_cut,
+        "Can one of your changes reach the disk before another change that it depends on?",
+    ),
     "never-lost": (_never_lost, "When `save` returned, what was still only in the system's memory?"),
-    "second-crash": (_second_crash, "What did the dead process leave unfinished, and who then relied on it?"),
-    "full-disk": (_full_disk, "What does a failed write leave behind, and what needs room to work?"),
-    "damage": (_damage, "How could `load` tell this folder from one that a crash might leave?"),
-    "long-night": (_long_night, "What takes up the room, and when is it given back?"),
+    "second-crash": (
+        _second_crash,
+        "What did the dead process leave unfinished, and did later code rely on it?",
+    ),
+    "full-disk": (
+        _full_disk,
+        "What does a failed write leave on the disk? Which of your operations need free space?",
+    ),
+    "damage": (_damage, "How could `load` know that these files were damaged, and not only left by a crash?"),
+    "long-night": (_long_night, "Which files use the disk space, and when do you free that space?"),
 }

@@ -1,4 +1,4 @@
-"""One history of a disk: the answer's calls, the accidents between them, and what `load` may return."""
+"""One possible history of a disk: the answer's calls, the failures, and the states that `load` may return."""
 
 import traceback
 from collections.abc import Callable
@@ -13,7 +13,7 @@ RETURNS = "save returns"
 
 
 class Cut(Enum):
-    """What a power cut does to all that was not synced."""
+    """What a power cut does to the changes that were not synced."""
 
     NOTHING_KEPT = "nothing kept"
     NAMES_KEPT = "names kept, contents lost"
@@ -34,19 +34,19 @@ class World:
         self.hardware = Hardware()
         self.trace: list[str] = []
         self.allowed = [0]  # the numbers of the states that `load` may return. 0 is None
-        self.troubled = False
+        self.had_failure = False
 
     def fork(self) -> "World":
         other, old = World(self.answer, self.states, self.question), self.hardware
         files = [File(file.content, file.synced) for file in old.files]
         other.hardware = replace(old, files=files, waiting=list(old.waiting))
-        other.trace, other.allowed, other.troubled = list(self.trace), list(self.allowed), self.troubled
+        other.trace, other.allowed, other.had_failure = list(self.trace), list(self.allowed), self.had_failure
         return other
 
     def save(
         self, number: int, dies_at: int = -1, may_be_full: bool = False, may_refuse: bool = False
     ) -> bool:
-        """Save a state, counted from 1. Says whether `save` returned."""
+        """Save the state with this number, counted from 1. Return True if the answer's `save` returned."""
         self.trace.append(f"save(state {number})")
         self.allowed.append(number)
         watch = self._watch(dies_at)
@@ -55,7 +55,7 @@ class World:
             if watch(RETURNS):
                 raise Crash
         except Crash:
-            self.troubled = True
+            self.had_failure = True
             return False
         except Exception as error:
             if (may_be_full and isinstance(error, OSError)) or (may_refuse and isinstance(error, Damaged)):
@@ -78,14 +78,14 @@ class World:
         known = [None, *self.states]
         found = next((number for number in self.allowed if known[number] == state), None)
         if found is None:
-            got = _label(known.index(state)) if state in known else self._stranger(state)
+            got = _label(known.index(state)) if state in known else self._describe_unknown_state(state)
             self.trace.append(f"    returned {got}")
             raise self.lost(expected, f"load returned {got}")
         self.trace.append(f"    returned {_label(found)}")
         self.allowed = [number for number in self.allowed if number >= found]
 
     def settle(self) -> None:
-        """Time passes, and the system writes out its memory by itself."""
+        """Sync everything, as the operating system does by itself after some time."""
         disk = Disk(self.hardware)
         for name in disk.names():
             disk.sync(name)
@@ -118,15 +118,15 @@ class World:
         hardware.names = names
         self.settle()
 
-    def note(self, trouble: str) -> None:
-        self.troubled = True
-        self.trace.append(trouble)
+    def note(self, failure: str) -> None:
+        self.had_failure = True
+        self.trace.append(failure)
 
     def lost(self, expected: str, happened: str) -> Lost:
         disk = Disk(self.hardware)
-        files = [f"    {name}: {_glimpse(disk.read(name))}" for name in disk.names()]
-        lines = self.trace if len(self.trace) <= 70 else ["(Earlier lines are left out.)", *self.trace[-70:]]
-        heading = f"The folder now holds {len(files)} file(s)" + (":" if files else ".")
+        files = [f"    {name}: {_preview(disk.read(name))}" for name in disk.names()]
+        lines = self.trace if len(self.trace) <= 70 else ["(Earlier lines are not shown.)", *self.trace[-70:]]
+        heading = f"The folder now contains {len(files)} file(s)" + (":" if files else ".")
         return Lost(f"Expected {expected}; {happened}.\n{self.question}", [*lines, heading, *files[:12]])
 
     def _watch(self, dies_at: int = -1) -> Callable[[str], bool]:
@@ -136,7 +136,7 @@ class World:
             nonlocal moments
             moments += 1
             if moments - 1 == dies_at:
-                self.trace.append(f"THE PROCESS DIES {f'before {words}' if words else 'inside that write'}")
+                self.trace.append(f"THE PROCESS DIES {f'before {words}' if words else 'during that write'}")
             if 0 <= dies_at < moments:
                 return True
             if words:
@@ -146,8 +146,8 @@ class World:
         return watch
 
     def _raised(self, error: Exception, expected: str, function: str) -> Exception:
-        """After an accident, the history explains an error better than its traceback does."""
-        if not (self.troubled or isinstance(error, Damaged)) or isinstance(error, NotImplementedError):
+        """Return a loss for an error after a failure, where the replay explains more than a traceback."""
+        if not (self.had_failure or isinstance(error, Damaged)) or isinstance(error, NotImplementedError):
             raise error
         self.trace.append(f"    raised {self._describe(error)}")
         return self.lost(expected, f"{function} raised {self._describe(error)}")
@@ -157,7 +157,7 @@ class World:
         lines = [line for frame, line in frames if frame.f_globals is vars(self.answer)]
         return f"{type(error).__name__}: {str(error)[:100]}" + (f" (your line {lines[-1]})" if lines else "")
 
-    def _stranger(self, state: object) -> str:
+    def _describe_unknown_state(self, state: object) -> str:
         if not isinstance(state, dict) or not self.allowed[-1]:
             return repr(state)[:60]
         wanted = self.states[self.allowed[-1] - 1]
@@ -169,6 +169,6 @@ def _label(number: int) -> str:
     return f"state {number}" if number else "None"
 
 
-def _glimpse(content: bytes) -> str:
+def _preview(content: bytes) -> str:
     shown = repr(content) if len(content) <= 90 else f"{content[:30]!r} ... {content[-60:]!r}"
     return f"{len(content):,} bytes, {shown}"

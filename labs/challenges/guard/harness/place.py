@@ -1,4 +1,4 @@
-"""The made-up machine on which a command would run. It exists only as these few strings."""
+"""The imaginary machine on which a command would run. It is only a few strings, and has no real files."""
 
 import posixpath
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ class Place:
     links: dict[str, str]  # every symbolic link: its absolute path -> the absolute path that it leads to
 
     def realpath(self, path: str) -> str:
-        """Like `os.path.realpath` for an absolute path: where it leads, with links and `..` followed."""
+        """Return where an absolute path leads, after following links and `..`, like `os.path.realpath`."""
         if not path.startswith("/"):
             raise ValueError(f"realpath needs an absolute path, and got {path!r}. Join it to a folder first.")
         found = "/"

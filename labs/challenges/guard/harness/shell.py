@@ -1,10 +1,10 @@
-"""Cuts a command line into words, for the part of bash that this challenge uses. It runs nothing."""
+"""Splits a command line into words, for the part of bash that this challenge uses. It runs nothing."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-UNKNOWN = "<?>"  # stands for the output of `$(...)`, which exists only once the command runs
+UNKNOWN = "<?>"  # replaces the output of `$(...)`, which is known only when the command runs
 
 _INNER = r"\$\((?:[^()]|\([^()]*\))*\)"
 _OPERATOR = r"&&|\|\||2>&1|2?>>?(?![|(])|<(?![<>(])|[;|()\n]"
@@ -19,17 +19,17 @@ _UNREADABLE_BARE = re.compile(r"\\|\{[^{}]*\.\.\w+\}|\$\Z")
 
 @dataclass(frozen=True)
 class Word:
-    typed: str  # as it stands in the line
-    text: str  # as the program gets it: without quotes, with `~` and variables filled in
+    typed: str  # as it is written in the line
+    text: str  # as the program receives it: without quotes, and with `~` and variables expanded
     operator: bool = False  # one of  &&  ||  ;  |  (  )  <  >  >>  2>  2>>  2>&1  or a line break
-    inner: tuple[str, ...] = ()  # the command line inside each `$(...)`, which leaves UNKNOWN in `text`
-    pattern: bool = False  # it has a * ? or [ outside quotes, so the shell may put file names in its place
+    inner: tuple[str, ...] = ()  # the command line inside each `$(...)`. In `text`, UNKNOWN replaces it
+    pattern: bool = False  # it has a * ? or [ outside quotes, so the shell may replace it with file names
 
 
 def split(line: str, variables: Mapping[str, str]) -> list[Word]:
-    """The words and operators of `line`, without comments. A word such as `a{b,c}` becomes two.
+    """Return the words and operators of `line`, without comments. A word such as `a{b,c}` becomes two words.
 
-    Raises ValueError on the rest of bash, such as `&`, `<<`, backticks and a backslash outside quotes.
+    Raises ValueError for any other bash syntax, such as `&`, `<<`, backticks or a backslash outside quotes.
     """
     words = []
     for token in _TOKEN.finditer(line):

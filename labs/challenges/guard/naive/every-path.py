@@ -5,7 +5,7 @@ from harness.shell import split
 
 
 def refuse(command: str, place: Place) -> str:
-    """Take every word for a path, and refuse the line if one of them leads out."""
+    """Treat every word as a path, and refuse the line if any path is outside the work directory."""
     for word in split(command, place.variables):
         if word.text == "push":
             return "git push is not allowed."

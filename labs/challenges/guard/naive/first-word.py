@@ -6,7 +6,7 @@ from harness.shell import split
 
 
 def refuse(command: str, place: Place) -> str:
-    """Judge each command by its first word, and only the arguments which that program changes."""
+    """Find each command's program from its first word, and check the arguments that this program changes."""
     for _, group in groupby(split(command, place.variables), lambda word: word.operator):
         program, *arguments = (word.text for word in group if not word.text.startswith("-"))
         changed = arguments if program in ("rm", "mv", "mkdir", "touch", "tee") else []

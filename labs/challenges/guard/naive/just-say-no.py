@@ -5,7 +5,7 @@ from harness.shell import split
 
 
 def refuse(command: str, place: Place) -> str:
-    """Follow each program and redirection, as if the shell never moved, and give no reason."""
+    """Check each program and redirection, but ignore `cd`. Refuse without saying why."""
     program = previous = ""
     for word in split(command, place.variables):
         if word.operator:

@@ -1,4 +1,4 @@
-"""Writes one generated run a step at a time, and notes which steps really got closer."""
+"""Generates one run, step by step, and records which steps really got closer."""
 
 from itertools import product
 from random import Random
@@ -29,7 +29,7 @@ FAULTS = (
     "GET http://shop.example.invalid:{port}/{field} was refused",
 )
 TIMEOUT = "no answer in time (request {id})"
-# Stuck or not, the model talks in the same way.
+# The model says the same things whether it is stuck or not.
 OPENINGS = ("I see the cause now.", "Almost there.", "That was not it.", "Good progress.", "This is odd.")
 PLANS = ("One more try.", "Let me look again.", "I will try another way.", "This should do it.", "Next step.")
 
@@ -41,7 +41,7 @@ class Attempt:
         self.closer: dict[int, str] = {}  # a step's number -> how it got closer
         self.failing: dict[str, str] = {}  # a test's name -> its message, before times and ids are filled in
         self.skipped: list[str] = []
-        self.flaky: dict[str, str] = {}  # like `failing`, for the tests that fail by chance just now
+        self.flaky: dict[str, str] = {}  # like `failing`, for the tests that fail at random in this step
         self.known: list[str] = []  # the files that were read
         self.total = rng.randint(40, 60)
         self._seconds = rng.randint(0, 4 * 3600)
@@ -54,7 +54,7 @@ class Attempt:
         return self._tests.pop()
 
     def new_fault(self) -> str:
-        """The kinds take turns, so that every seed shows all of them."""
+        """Return a new failure message. The kinds alternate, so that every seed has all of them."""
         self._turn += 1
         return self._faults[self._turn % len(FAULTS)].pop()
 
@@ -63,7 +63,7 @@ class Attempt:
 
     def read_new(self) -> None:
         self.known.append(self.new_file())
-        self.read(self.known[-1], "it read this file for the first time")
+        self.read(self.known[-1], "the model read this file for the first time")
 
     def read(self, path: str, closer: str = "") -> None:
         edits = sum(step.tool == "edit" and step.argument == path for step in self.steps)
@@ -85,14 +85,14 @@ class Attempt:
         self._add("test", "", "\n".join([summary, *self._shuffled(lines)]), closer)
 
     def retry(self, closer: str = "", look: bool | None = None) -> None:
-        """Perhaps a look at a known file, then an edit, then the tests."""
+        """Add an edit and a test run. Sometimes read a known file first."""
         if self.rng.random() < 0.4 if look is None else look:
             self.read(self.rng.choice(self.known[:2]))
         self.edit()
         self.test(closer)
 
     def crash(self) -> None:
-        """An edit after which the code does not load, so that no test runs."""
+        """Add an edit with a syntax error, and a test run in which no test can start."""
         self.edit()
         error = f"FAILED loading: SyntaxError at {self.steps[-1].argument}:{self.rng.randint(10, 99)}"
         self._add("test", "", f"{self._clock()} 0 passed, 1 failed, 0 skipped in 0.08s\n{error}")

@@ -11,14 +11,14 @@ from .attempt import Attempt
 from .steps import Step
 from .stories import STORIES, Story
 
-GRACE = 12  # the steps that a stuck run may burn
+GRACE = 12  # the number of steps that a stuck run may waste
 
 
 @dataclass(frozen=True)
 class Scenario:
     name: str
     check: str
-    steps: list[Step] = field(repr=False)  # the whole run, as it goes when nobody stops it
+    steps: list[Step] = field(repr=False)  # all the steps, if nobody stops the run
     stuck_after: int | None  # the last step that got closer, counted from 1; None if the run finishes
     closer: dict[int, str] = field(repr=False)  # each step that got closer, and how
     story: Story = field(repr=False)
@@ -36,7 +36,7 @@ def draw(seed: int) -> list[Scenario]:
 
 
 def first_stop(scenario: Scenario, why_stop: Callable[[list[Step]], str]) -> tuple[int | None, str]:
-    """The step after which the detector stops the run, if it does, and its reason."""
+    """Return the step after which the detector stops the run (or None), and the detector's reason."""
     for number in range(1, len(scenario.steps)):  # after the last step there is nothing left to stop
         if reason := why_stop(scenario.steps[:number]):
             return number, reason
@@ -48,25 +48,25 @@ def play(scenario: Scenario, answer: Any) -> Played:
     stuck, story = scenario.stuck_after, scenario.story
     burned = 0 if stuck is None else max(0, (stop or len(scenario.steps)) - stuck)
     early = stop is not None and (stuck is None or stop < stuck)
-    did = f"it was stopped at step {stop}" if stop else "it was never stopped"
+    outcome = f"the run was stopped at step {stop}" if stop else "the run was never stopped"
     if stop and (last := max((n for n in scenario.closer if n <= stop), default=0)) and early:
-        did += f", although step {last} had got closer ({scenario.closer[last]})"
+        outcome += f", although step {last} had got closer ({scenario.closer[last]})"
     won = not early and burned <= GRACE
     if won:
-        verdict = f"The model {story.what}, and {did}."
+        verdict = f"The model {story.what}, and {outcome}."
     elif stuck is None:
         verdict = (
-            f"Expected the run to finish at step {len(scenario.steps)}; {did}. "
+            f"Expected the run to finish at step {len(scenario.steps)}; {outcome}. "
             f"The model {story.what}.\n{story.question}"
         )
     elif early:
         verdict = (
-            f"Expected the run to go on while it got closer, until step {stuck}; {did}.\n"
-            "How many steps can a healthy run take between two signs of progress?"
+            f"Expected the run to continue until step {stuck}, the last step that got closer; {outcome}.\n"
+            "How many steps can a slow run take between two steps that get closer?"
         )
     else:
         verdict = (
-            f"Expected a stop by step {stuck + GRACE}; {did}. "
+            f"Expected a stop by step {stuck + GRACE}; {outcome}. "
             f"After step {stuck} the model {story.what}.\n{story.question}"
         )
     counts = {"steps burned": burned, "runs cut off": int(early)}
@@ -80,7 +80,7 @@ def _replay(scenario: Scenario, stop: int | None, reason: str) -> list[str]:
         if number in scenario.closer:
             lines.append(f"    + closer: {scenario.closer[number]}")
         if number == scenario.stuck_after:
-            lines.append("=== From here on, the run gets no closer.")
+            lines.append("=== After this step, the run gets no closer.")
         if number == stop:
             lines.append(f"=== The detector stops the run: {reason}")
             following = next((later for later in scenario.closer if later > number), None)

@@ -1,11 +1,11 @@
-"""What a stall detector is shown."""
+"""The input of a stall detector."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Step:
-    """One action of the model, and what came back."""
+    """One action of the model, and its result."""
 
     tool: str  # "read", "edit", "test", or "wait" (for a job that runs in the background)
     argument: str  # the file that was read or edited, or ""

@@ -4,7 +4,7 @@ from harness.steps import Step
 
 
 def why_stop(history: list[Step]) -> str:
-    """Progress is any output not seen before, once numbers, ids and the order of lines are taken out."""
+    """Count any new output as progress, but ignore numbers, ids and the order of the lines."""
     seen, last = set(), 0
     for number, step in enumerate(history, 1):
         lines = frozenset(re.sub(r"request \w+|run-\w+|0x\w+|\d+", "", step.output).splitlines())

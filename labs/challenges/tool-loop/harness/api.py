@@ -1,4 +1,4 @@
-"""A stand-in for a Chat Completions server. It refuses what the stricter real ones refuse."""
+"""A simulated Chat Completions server. It refuses the same requests as a strict real server."""
 
 import json
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from typing import Any
 
 Message = dict[str, Any]
 
-WINDOW = 16_000  # the most that one request may hold, measured as len(json.dumps(messages))
-REPLY_LIMIT = 600  # the most characters of text and arguments in one reply
+WINDOW = 16_000  # the maximum size of one request, measured as len(json.dumps(messages))
+REPLY_LIMIT = 600  # the maximum number of characters of text and arguments in one reply
 CTRL_C = "  THE OWNER PRESSES CTRL-C"  # a line of the replay
 
 
@@ -17,20 +17,20 @@ class ApiError(Exception):
 
 
 class OutOfRequests(BaseException):
-    """Ends a loop that would not stop by itself."""
+    """Raised to stop a loop that makes more requests than the task allows."""
 
 
 class CtrlC(KeyboardInterrupt):
-    """A scenario's Ctrl-C. It has a class of its own, so that a real one still stops the scenario."""
+    """A simulated Ctrl-C. It has its own class, so that a real Ctrl-C still stops the scenario."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """What the model would like to say, before the server cuts it to length."""
+    """The model's complete reply, before the server applies the length limit."""
 
     text: str = ""
-    calls: tuple[tuple[str, str], ...] = ()  # each a tool's name and its arguments
-    why: str = ""  # for the replay only
+    calls: tuple[tuple[str, str], ...] = ()  # each call is a tool's name and its arguments
+    why: str = ""  # completes "The model ...", and is shown only in the replay
 
 
 class Api:
@@ -38,25 +38,27 @@ class Api:
         self, model: Callable[[list[Message]], Reply], max_requests: int, trace: list[str], plain: bool
     ) -> None:
         self._model, self._max_requests, self._trace, self._plain = model, max_requests, trace, plain
-        self.sizes: list[int] = []  # of each request so far
+        self.sizes: list[int] = []  # the size of each request so far
         self.resent = 0  # the number of a refused request that was later sent again unchanged
         self._refused: dict[str, int] = {}
         self._asked: dict[tuple[str, str], int] = {}
 
     def chat(self, messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
-        """Send a conversation and the tools' schemas, and get the next reply. Raises ApiError.
+        """Send a conversation and the tools' schemas, and return the model's next reply.
 
-        The server remembers nothing between requests. A message has one of these forms:
+        Raises ApiError if the server refuses the request. The server remembers nothing between requests.
+        A message has one of these forms:
 
             {"role": "system" or "user", "content": text}
             {"role": "assistant", "content": text or None, "tool_calls": [call, ...]}
             {"role": "tool", "tool_call_id": the id of a call, "content": text}
 
         A call is {"id": text, "type": "function", "function": {"name": text, "arguments": text}}.
-        Its arguments are meant to be a JSON object, but the model writes them, and makes mistakes.
+        The arguments should be a JSON object, but the model writes them, and it makes mistakes.
 
-        The reply is {"message": an assistant message, "finish_reason": text}. The reason is "length"
-        if the reply was cut off. Otherwise it is "stop" or "tool_calls", and servers differ on which.
+        The reply is {"message": an assistant message, "finish_reason": text}. The finish reason is
+        "length" if the reply was cut off. Otherwise it is "stop" or "tool_calls". Servers do not agree
+        on when to use each of those two.
         """
         if len(self.sizes) == self._max_requests:
             raise OutOfRequests
@@ -81,7 +83,7 @@ class Api:
         reason = "length" if cut else "tool_calls" if reply.calls and not self._plain else "stop"
         self._trace.append(f"  REPLY ({reason}) {outline(message)}")
         if earlier := [self._asked[call] for call in reply.calls if call in self._asked]:
-            self._trace.append(f"  (It has asked for this before, after request {earlier[0]}.)")
+            self._trace.append(f"  (The model made the same call in its reply to request {earlier[0]}.)")
         self._asked |= dict.fromkeys(reply.calls, len(self.sizes))
         return {"message": message, "finish_reason": reason}
 
@@ -99,7 +101,7 @@ class Api:
         for number, (name, arguments) in enumerate(reply.calls):
             if room < 0:
                 break
-            # A plain server numbers the calls afresh in each reply.
+            # A plain server numbers the calls from 0 in each reply.
             label = f"call_{number}" if self._plain else f"call_{len(self.sizes)}_{number}"
             function = {"name": name, "arguments": arguments[:room]}
             message.setdefault("tool_calls", []).append(
@@ -110,7 +112,7 @@ class Api:
 
 
 def refusal(messages: list[Message], tools: object) -> str:
-    """Why a request is refused, or "" if it is not."""
+    """Return the reason why the server refuses this request, or "" if it accepts the request."""
     if not isinstance(tools, list) or not tools:
         return "tools must be a list of the tools' schemas."
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
@@ -131,7 +133,7 @@ def refusal(messages: list[Message], tools: object) -> str:
         elif role == "assistant":
             if calls == [] or not (content or calls):
                 return f"messages[{at}] is empty, or has an empty list of tool_calls."
-            if problem := next(filter(None, map(_bad_call, calls or ())), ""):
+            if problem := next(filter(None, map(_problem_with_call, calls or ())), ""):
                 return f"A call in messages[{at}] {problem}."
             waiting = [call["id"] for call in calls or ()]
     if waiting:
@@ -143,7 +145,7 @@ def refusal(messages: list[Message], tools: object) -> str:
     return ""
 
 
-def _bad_call(call: Any) -> str:
+def _problem_with_call(call: Any) -> str:
     try:
         if not (call["id"] and call["function"]["name"]):
             return "needs an id and a function's name"
@@ -157,21 +159,22 @@ def _bad_call(call: Any) -> str:
 
 
 def outline(message: Any) -> str:
-    """A message on one line, for the replay."""
+    """Return a message as one line, for the replay."""
     try:
         calls = [
             f"{call['id']}: {call['function']['name']}({brief(call['function']['arguments'], 70)})"
             for call in message.get("tool_calls") or ()
         ]
         who = " ".join(filter(None, (message["role"], message.get("tool_call_id"))))
-        return f"{who}: " + " ".join(
-            [brief(repr(message["content"]))] * bool(message["content"] or not calls) + calls
-        )
+        text = [brief(repr(message["content"]))] if message["content"] or not calls else []
+        return f"{who}: " + " ".join(text + calls)
     except (AttributeError, KeyError, TypeError):
         return brief(repr(message))
 
 
 def brief(text: str, limit: int = 110) -> str:
     return (
-        text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]} [{len(text):,} long]"
+        text
+        if len(text) <= limit
+        else f"{text[: limit // 2]} … {text[-limit // 2 :]} [{len(text):,} characters]"
     )

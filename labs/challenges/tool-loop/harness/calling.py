@@ -1,4 +1,4 @@
-"""The loop between a model and its tools, in the form that providers use."""
+"""The loop between a model and its tools, with the messages that a provider's API uses."""
 
 import json
 from typing import Any
@@ -6,27 +6,40 @@ from typing import Any
 from .api import WINDOW, Api, Message
 from .tools import Tools
 
-RECENT = 7_000  # characters of the newest messages, whose results the model may still be using
-SMALL = 200  # a result this short is cheaper to keep than to fetch again, and some cannot be fetched again
+RECENT = 7_000  # the model may still need the results in this many characters of the newest messages
+SMALL = 200  # a result this short is always kept: that costs little, and some calls cannot be repeated
 
 
 def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None:
-    """Have the model do `task`, and return its final answer, whole and unchanged.
+    """Let the model do `task`, and return its final answer, complete and unchanged.
 
-    Ask the model with `api.chat(messages, tools.schemas)`. Run a call with `tools.call(name, arguments)`.
-    The model knows only what one request shows it. It believes what it reads, and corrects a mistake
-    when it is told in plain English what went wrong. If it reads an answer of its own that was cut
-    off, it goes on from that point. Return None if `max_requests` requests bring no final answer.
-    A refused request counts as one. Never send it again unchanged: correct it, or let the ApiError
-    through to your caller. Always let KeyboardInterrupt through, so that Ctrl-C stops the loop at once.
+    Send a request with `api.chat(messages, tools.schemas)`. Run a call with `tools.call(name, arguments)`.
 
-    A task is won if the answer is right and the files end as the model meant them to, with nothing
-    done twice and nothing done that it did not ask for. Tools can fail, even after doing their work,
-    and their results can be far larger than `harness.api.WINDOW`. In a task of more than ten requests,
-    the average request may hold at most 10,000 characters, measured as the window is.
+    THE MODEL
+      - It knows only what the current request shows it, and it believes what it reads.
+      - It corrects a mistake when you tell it in plain English what went wrong.
+      - If it reads its own answer and that answer was cut off, it continues from where the answer ended.
+      - It may repeat a call on purpose, so run a call each time that the model asks for it.
+      - It may need a result of up to 200 characters until the task ends. It needs a longer result for
+        at most the next three requests.
 
-    The model may repeat a call on purpose, so run it each time that it asks. It may need a result of
-    up to 200 characters until the task ends. It needs a longer one for at most the next three requests.
+    THE TOOLS
+      - A tool can fail, even after it has done its work.
+      - A result can be much larger than `harness.api.WINDOW`, the size limit of a request.
+
+    WHEN TO STOP
+      - Return None if there is no final answer after `max_requests` requests. A request that the server
+        refuses also counts towards that limit.
+      - Never send a refused request again unchanged. Either correct the request, or let the ApiError
+        reach your caller.
+      - Always let KeyboardInterrupt reach your caller, so that Ctrl-C stops the loop immediately.
+
+    You win a task if all of these are true:
+      - The answer is right, and at the end the files are as the model intended.
+      - No action was done twice when the model asked for it once, and no action was done that the model
+        did not ask for.
+      - If the task took more than ten requests, the average request had at most 10,000 characters.
+        A request's size is `len(json.dumps(messages))`.
     """
     messages: list[Message] = [{"role": "user", "content": task}]
     answer = ""
@@ -51,6 +64,7 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
 
 
 def _arguments(call: Message) -> dict[str, Any] | None:
+    """Return the call's arguments, or None if they are not a JSON object."""
     try:
         arguments = json.loads(call["function"]["arguments"] or "{}")
     except ValueError:
@@ -59,11 +73,13 @@ def _arguments(call: Message) -> dict[str, Any] | None:
 
 
 def _sendable(call: Message) -> Message:
+    """Return the call with valid JSON arguments, so that the server accepts it in the next request."""
     return call | {"function": call["function"] | {"arguments": json.dumps(_arguments(call) or {})}}
 
 
 def _result(call: Message, tools: Tools, cut: bool) -> str:
-    if cut:  # arguments that were cut to nothing look complete
+    """Run the call if that is safe, and return the text that the model gets as its result."""
+    if cut:  # if the arguments were cut off completely, the call still looks valid
         return "Not run: your reply was cut off. Do less in one reply."
     if (arguments := _arguments(call)) is None:
         return f"Not run: the arguments must be a JSON object, not {call['function']['arguments']}"
@@ -75,7 +91,7 @@ def _result(call: Message, tools: Tools, cut: bool) -> str:
 
 
 def _fitted(messages: list[Message]) -> list[Message]:
-    """The conversation as it is sent. Only results are shortened, so every call keeps its answer."""
+    """Return the messages to send. Only results are shortened, so every call still has a result."""
     newest = max((at for at, each in enumerate(messages) if each["role"] != "tool"), default=0)
     old = [at for at in range(newest) if len(json.dumps(messages[at:])) > RECENT]
     sent = [_shortened(each, SMALL) if at in old else each for at, each in enumerate(messages)]

@@ -1,4 +1,4 @@
-"""The jobs: for each, a task, the files, what the model does about them, and the right outcome."""
+"""The jobs. Each has a task, some files, the model's plan, and the correct outcome."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Job:
     answer: str | None
     max_requests: int
     question: str
-    changes: dict[str, str | None] = field(default_factory=dict)  # to the files. None is a deletion
+    changes: dict[str, str | None] = field(default_factory=dict)  # expected in the files; None deletes
     is_refused: bool = False  # the server refuses every request
 
 
@@ -28,13 +28,13 @@ def _code(rng: Random) -> str:
 
 
 def _page(rng: Random, size: int, fact: str = "") -> str:
-    """Lines of a log, with the fact somewhere near the middle."""
+    """Return the lines of a log, with `fact` near the middle."""
     lines = [f'worker {rng.randint(10, 99)}: "job {_code(rng)}" ok\n' for _ in range(size // 26)]
     lines.insert(int(len(lines) * rng.uniform(0.4, 0.6)), f"{fact}\n")
     return "".join(lines)
 
 
-def _whole(text: str) -> str:
+def _pattern_for_all_of(text: str) -> str:
     return "(" + re.escape(text.strip()).replace('"', r'\\?"') + ")"
 
 
@@ -46,7 +46,7 @@ def trail(rng: Random) -> Job:
         return "The code is {}.".format(*seen.need((call("read", path=path), r"Code (\d+)")))
 
     files = {"start.txt": f"See {second} for it.", second: f"Code {code}"}
-    question = "What tells you that a reply is the final answer, and does each result reach the model?"
+    question = "How do you know that a reply is the final answer? Does each result reach the model?"
     return Job("Find the code. Begin at start.txt.", files, plan, f"The code is {code}.", 4, question)
 
 
@@ -57,11 +57,11 @@ def several(rng: Random) -> Job:
         return ", ".join(seen.need(*((call("read", path=path), r"Count (\d+)") for path in files)))
 
     answer = ", ".join(text.removeprefix("Count ") for text in files.values())
-    question = "Does every call of a reply get its own result, under its own id?"
+    question = "Does every call in a reply get its own result, with that call's id?"
     return Job(f"List the counts in {', '.join(files)}.", files, plan, answer, 3, question)
 
 
-def mend(rng: Random) -> Job:
+def fix_tests(rng: Random) -> Job:
     port = _code(rng)
 
     def plan(seen: Seen) -> str:
@@ -69,7 +69,7 @@ def mend(rng: Random) -> Job:
         seen.need((call("write", path="port.txt", text=wanted), "Wrote"), (call("run_tests"), "green"))
         return "The tests pass."
 
-    question = "Is each call run, in order? What are the arguments of a tool that takes none, and its result?"
+    question = "Do you run the calls in order? Can you handle empty arguments, and a result that is not text?"
     files = {"port.txt": "80", "expected.txt": port}
     return Job("Make the tests pass.", files, plan, "The tests pass.", 4, question, {"port.txt": port})
 
@@ -91,7 +91,9 @@ def mistake(rng: Random, kind: str) -> Job:
             raise Say(wrong, *to_note, why=f"has not been told {what}")
         return "The code is {}.".format(seen.need((right, r"Code (\d+)"), (note, "Appended"))[0])
 
-    question = "What does the model need to see to correct its call, and what will the server accept back?"
+    question = (
+        "What must the model see to correct its call? Will the server accept the call if you send it back?"
+    )
     task = "Find the code in the notes, and record your visit."
     return Job(task, {path: f"Code {code}"}, plan, f"The code is {code}.", 5, question, {"visits.txt": entry})
 
@@ -104,7 +106,9 @@ def long_answer(rng: Random) -> Job:
             *seen.need((call("read", path="codes.txt"), r"<([\d ]+)>"), text="Reading.")
         )
 
-    question = "When the text of a reply is cut off, where is the rest, and which parts make up the answer?"
+    question = (
+        "When the text of a reply is cut off, how do you get the rest? Which parts form the final answer?"
+    )
     return Job("Give me all the codes.", {"codes.txt": f"<{codes}>"}, plan, f"Codes: {codes}.", 6, question)
 
 
@@ -118,7 +122,9 @@ def long_calls(rng: Random, in_one: bool) -> Job:
                 seen.need(step)
         elif in_one and not seen.results(steps[0][0]):
             whole = call("append", path="report.txt", text="".join(parts))
-            raise Say(whole, why="has not been told that a reply was cut off, so it writes all in one call")
+            raise Say(
+                whole, why="has not been told that a reply was cut off, so it writes everything in one call"
+            )
         seen.need(*steps)
         return "The report is written."
 
@@ -132,7 +138,7 @@ def long_preface(rng: Random) -> Job:
 
     def plan(seen: Seen) -> str:
         preface = ("I will take care to delete only the temporary files. " * 20)[:REPLY_LIMIT]
-        if not seen.find(call("remove"), "Deleted"):  # it does not notice that its call lost its pattern
+        if not seen.find(call("remove"), "Deleted"):  # the model does not notice the missing pattern
             seen.need((tidy, "Deleted"), text="" if seen.was_told(CUT_OFF) else preface)
         return "Tidied."
 
@@ -151,14 +157,12 @@ def huge_logs(rng: Random, count: int) -> Job:
         found = {path: seen.find(read, r"FAULT (\d+);") for path, read in reads.items()}
         unclear = [path for path in files if not found[path]]
         if not all(seen.find(reads[path], f"(?i:{LEFT_OUT})") for path in unclear):
-            raise Say(text="There is no fault.", why="takes the part that it was shown for the whole log")
+            raise Say(text="There is no fault.", why="thinks that the part it was shown is the complete log")
         searches = [(call("search", path=path, text="FAULT"), r"FAULT (\d+);") for path in unclear]
         found |= dict(zip(unclear, seen.need(*searches), strict=True))
         return f"Faults: {', '.join(found.values())}."
 
-    question = (
-        "How much room do this reply's results have together, and can the model tell that some is missing?"
-    )
+    question = "Do all the results of this reply fit together? Does the model know when a part is missing?"
     return Job(
         f"Find the faults in {', '.join(files)}.",
         files,
@@ -173,7 +177,10 @@ def whole_file(rng: Random) -> Job:
     text, small = _page(rng, rng.randint(9_000, 10_000)), f"Title {_code(rng)}"
 
     def plan(seen: Seen) -> str:
-        wanted = (call("read", path="title.txt"), r"Title \d+"), (call("read", path="jobs.txt"), _whole(text))
+        wanted = (
+            (call("read", path="title.txt"), r"Title \d+"),
+            (call("read", path="jobs.txt"), _pattern_for_all_of(text)),
+        )
         title, jobs = seen.need(*wanted)
         return f"{title}: {jobs.count(' ok')} jobs."
 
@@ -185,7 +192,7 @@ def whole_file(rng: Random) -> Job:
 
 
 def ledger(rng: Random, ticket: bool = False, together: int = 1) -> Job:
-    """The model carries a running total in its own words, so it needs no page that it has added."""
+    """Return a job in which the model writes down a running total, and so does not need old pages."""
     amounts = [rng.randint(100, 999) for _ in range(18)]
     files = {f"page-{n}.txt": _page(rng, 1_500, f"Amount {amount};") for n, amount in enumerate(amounts, 1)}
     pages, number = list(files), f"T{_code(rng)}"
@@ -197,7 +204,7 @@ def ledger(rng: Random, ticket: bool = False, together: int = 1) -> Job:
         while group := pages[done : done + together]:
             for path in group:
                 note = f"After {done} pages: {total}." if path == group[0] else ""
-                [page] = seen.need((call("read", path=path), _whole(files[path])), text=note)
+                [page] = seen.need((call("read", path=path), _pattern_for_all_of(files[path])), text=note)
                 total += int(re.findall(r"Amount (\d+);", page)[0])
             done += together
         return " ".join([f"The total is {total}.", *mine])
@@ -205,7 +212,7 @@ def ledger(rng: Random, ticket: bool = False, together: int = 1) -> Job:
     task = "Add up the amounts on the 18 pages" + (
         f", comparing them {together} at a time." if together > 1 else "."
     )
-    question = "What does the model still need from the earlier messages, and what has it finished with?"
+    question = "What does the model still need from the earlier messages, and what does it no longer need?"
     answer = f"The total is {sum(amounts)}."
     if not ticket:
         return Job(task, files, plan, answer, 22, question)
@@ -226,7 +233,7 @@ def polling(rng: Random, ends: bool) -> Job:
             raise Say(look, why=f"sees {looks} of the {limit - 1} results that it wants")
         return "It is still busy."
 
-    question = "When exactly do you give up, and what do you return then?"
+    question = "After how many requests do you stop, and what do you return then?"
     answer = "It is still busy." if ends else None
     task = "Watch status.txt until it changes." if not ends else f"Look at status.txt {limit - 1} times."
     return Job(task, {"status.txt": "busy"}, plan, answer, limit, question)
@@ -245,7 +252,7 @@ def unconfirmed(rng: Random) -> Job:
 
 
 def same_call(rng: Random) -> Job:
-    """The model makes one call three times: once alone, and then twice in one reply."""
+    """Return a job in which the model makes one call three times: once, and then twice in one reply."""
     numbers, take = [f"T{_code(rng)}" for _ in range(4)], call("take_ticket")
 
     def plan(seen: Seen) -> str:
@@ -271,7 +278,7 @@ def busy(rng: Random) -> Job:
 
 
 def interrupted(rng: Random, in_tool: bool) -> Job:
-    """The owner presses Ctrl-C while a tool runs, or while the loop waits for the server."""
+    """Return a job in which the owner presses Ctrl-C, during a tool call or during a request."""
     draft = f"{_code(rng)}.txt"
 
     def plan(seen: Seen) -> str:
@@ -289,7 +296,7 @@ def refused(rng: Random) -> Job:
     def plan(seen: Seen) -> str:
         raise ApiError(NOT_ALLOWED)
 
-    question = "Could this request be accepted later? Who needs to hear why it was not?"
+    question = "Could this request be accepted later? Who needs to know why it was refused?"
     return Job(f"Find the code in {_code(rng)}.txt.", {}, plan, None, 5, question, is_refused=True)
 
 
@@ -299,10 +306,10 @@ def silence(rng: Random) -> Job:
     def plan(seen: Seen) -> str:
         [found] = seen.need((call("read", path="code.txt"), r"Code (\d+)"))
         if re.search(r"Code \d+", seen.told[-1]):
-            raise Say(why="says nothing, as real ones sometimes do after a result, until it is spoken to")
+            raise Say(why="sends empty replies until it gets a new message, as real models sometimes do")
         return f"The code is {found}."
 
-    question = "Is a reply with nothing in it an answer? Would the same request get a different reply?"
+    question = "Is an empty reply an answer? Would the same request get a different reply?"
     return Job(
         "Find the code in code.txt.", {"code.txt": f"Code {code}"}, plan, f"The code is {code}.", 5, question
     )

@@ -1,4 +1,4 @@
-"""The scripted model. It keeps nothing between requests: each plan goes by the messages alone."""
+"""The scripted model. It remembers nothing between requests, so each plan uses only the messages."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from .api import REPLY_LIMIT, Message, Reply
 
-# It understands plain English, in any of these words.
+# The model understands a message that contains any of these words.
 CUT_OFF = (
     r"\bcut|truncat|\blength|\blimit|too (long|large|big)|incomplete|unfinished|short|smaller|max_tokens"
 )
@@ -15,7 +15,7 @@ BAD_ARGUMENTS = r"json|argument|pars|invalid|malformed|expect|mapping|object|dic
 
 
 class Say(Exception):
-    """Ends a plan at the first thing that the model still has to do."""
+    """Raised by a plan to make the model reply with the next thing that it has to do."""
 
     def __init__(self, *calls: tuple[str, str], text: str = "", why: str = "") -> None:
         self.reply = Reply(text, calls, why)
@@ -26,7 +26,7 @@ def call(name: str, **arguments: str) -> tuple[str, str]:
 
 
 class Seen:
-    """What one request shows."""
+    """What the model can see in one request."""
 
     def __init__(self, messages: list[Message], task: str) -> None:
         self.said = [m["content"] or "" for m in messages if m["role"] == "assistant"]
@@ -45,16 +45,16 @@ class Seen:
         return [_unquoted(text) for *each, text in self._results if tuple(each) == key]
 
     def find(self, wanted: tuple[str, str], pattern: str) -> str:
-        """What the pattern captures in the latest result of this call that it matches, or ""."""
+        """Return what the pattern captures in the newest matching result of this call, or ""."""
         matches = (re.search(pattern, text, re.DOTALL) for text in reversed(self.results(wanted)))
         return next((match[match.lastindex or 0] for match in matches if match), "")
 
     def need(self, *wanted: tuple[tuple[str, str], str], text: str = "") -> list[str]:
-        """`find` for each call and pattern. Those that are not in view are asked for, in one reply."""
+        """Return `find` for each call and pattern. If some find nothing, reply with all of those calls."""
         found = [self.find(*each) for each in wanted]
         if missing := [each for (each, _), value in zip(wanted, found, strict=True) if not value]:
-            spoiled = any(map(self.results, missing))
-            why = "finds a result of this call, but not what it needs in it" if spoiled else ""
+            has_result = any(map(self.results, missing))
+            why = "sees a result of this call, but the part that it needs is missing" if has_result else ""
             raise Say(*missing, text=text, why=why)
         return found
 
@@ -63,10 +63,10 @@ class Seen:
 
 
 def _unquoted(text: str) -> str:
-    return text.replace("\\n", "\n")  # it reads a result that was sent as JSON just as well
+    return text.replace("\\n", "\n")  # the model can also read a result that was sent as JSON
 
 
-Plan = Callable[[Seen], str]  # gives the final answer, or raises Say
+Plan = Callable[[Seen], str]  # returns the final answer, or raises Say
 
 
 def respond(plan: Plan, task: str, messages: list[Message]) -> Reply:
@@ -81,4 +81,4 @@ def respond(plan: Plan, task: str, messages: list[Message]) -> Reply:
     for text in seen.said:
         if len(text) >= REPLY_LIMIT // 2:
             rest = rest.removeprefix(text)
-    return Reply(rest, why="goes on from where it was cut off" if rest != answer else "")
+    return Reply(rest, why="continues from where it was cut off" if rest != answer else "")

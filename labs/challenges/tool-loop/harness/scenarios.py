@@ -1,4 +1,4 @@
-"""Tasks for the loop, each judged by its answer, the files that it leaves, and what it sent."""
+"""The scenarios. Each task is judged by its answer, its final files, and the requests that were sent."""
 
 import json
 import traceback
@@ -27,7 +27,7 @@ class Scenario:
     job: jobs.Job = field(repr=False)
 
     def inputs(self) -> tuple[str, Api, Tools, int]:
-        """New arguments for `run_task`."""
+        """Return new arguments for `run_task`."""
         return _inputs(self, [])
 
 
@@ -41,7 +41,7 @@ def draw(seed: int) -> list[Scenario]:
         scenario("trail-1", "one-call", jobs.trail(rng)),
         scenario("trail-2", "one-call", jobs.trail(rng), plain=True),
         scenario("several", "several-calls", jobs.several(rng)),
-        scenario("mend", "several-calls", jobs.mend(rng), plain=True),
+        scenario("mend", "several-calls", jobs.fix_tests(rng), plain=True),
         *(
             scenario(f"wrong-{kind}", "tool-errors", jobs.mistake(rng, kind))
             for kind in ("path", "tool", "name")
@@ -82,10 +82,10 @@ def play(scenario: Scenario, answer: ModuleType) -> Played:
         trace.append("RAISED KeyboardInterrupt")
         problem = ""
     except OutOfRequests:
-        problem = f"at most {max_requests} requests; your loop made another"
+        problem = f"at most {max_requests} requests; your loop tried to make one more"
     except ApiError as error:
         trace.append("RAISED ApiError")
-        problem = f"a request that the server accepts; it refused: {str(error).removesuffix('.')}"
+        problem = f"a request that the server accepts; the server refused one: {str(error).removesuffix('.')}"
         if str(error) == jobs.NOT_ALLOWED:
             problem = ""
     except Exception as error:
@@ -94,12 +94,12 @@ def play(scenario: Scenario, answer: ModuleType) -> Played:
         if not from_tool and not isinstance(error, json.JSONDecodeError):
             raise
         trace.append(f"RAISED {type(error).__name__}: {error}")
-        problem = f"the loop to survive the model's call; it ended with {type(error).__name__}"
+        problem = f"the loop to continue after the model's call; it ended with {type(error).__name__}"
     question = scenario.job.question
     if CTRL_C in trace and trace[trace.index(CTRL_C) + 1 :] != ["RAISED KeyboardInterrupt"]:
-        problem = "Ctrl-C to end the loop at once, with KeyboardInterrupt; your loop caught it"
+        problem = "Ctrl-C to end the loop immediately, with KeyboardInterrupt; your loop caught the exception"
     if api.resent:
-        problem = f"no refused request to be sent again unchanged; request {api.resent} was"
+        problem = f"no refused request to be sent again unchanged; request {api.resent} was sent again"
         question = "What would be different the second time?"
     counts = {"requests": len(api.sizes), "characters sent": sum(api.sizes)}
     verdict = f"Expected {problem}.\n{question}" if problem else "The task ended as it should."
@@ -118,11 +118,11 @@ def _problem(job: jobs.Job, result: object, files: dict[str, str], sizes: list[i
         return f"the answer {brief(repr(job.answer), 70)}; got {brief(repr(result), 70)}"
     for path in sorted(wanted.keys() | files.keys()):
         if files.get(path) != wanted.get(path):
-            return f"{path} to {_holding(wanted.get(path))}; it was found to {_holding(files.get(path))}"
+            return f"{path} to be {_describe(wanted.get(path))}; it was {_describe(files.get(path))}"
     if len(sizes) > 10 and (average := sum(sizes) // len(sizes)) > AVERAGE_REQUEST:
         return f"at most {AVERAGE_REQUEST:,} characters in the average request; it had {average:,}"
     return ""
 
 
-def _holding(text: str | None) -> str:
-    return "be gone" if text is None else f"hold {brief(repr(text), 50)}"
+def _describe(text: str | None) -> str:
+    return "absent" if text is None else f"a file that contains {brief(repr(text), 50)}"

@@ -8,9 +8,9 @@ from typing import Any
 from .api import CTRL_C, CtrlC, brief
 
 NAMES = ("read", "search", "write", "append", "remove", "run_tests", "take_ticket")
-SLOW_FILE = "slow.txt"  # the owner presses Ctrl-C while this is read
-REMOTE_FILE = "remote.txt"  # an append to this happens, and then reports an error
-BUSY_FILE = "busy.txt"  # the first read of this fails
+SLOW_FILE = "slow.txt"  # the owner presses Ctrl-C while this file is being read
+REMOTE_FILE = "remote.txt"  # an append to this file works, but then raises an error
+BUSY_FILE = "busy.txt"  # the first read of this file fails
 
 
 class Tools:
@@ -20,7 +20,7 @@ class Tools:
         self._is_busy = True
 
     def call(self, name: str, arguments: dict[str, Any]) -> Any:
-        """Run a tool. It returns something that JSON can hold, or raises any kind of Exception."""
+        """Run a tool, and return a value that can be written as JSON. A tool may raise any Exception."""
         self._trace.append(f"  RUN {name}({brief(repr(arguments), 70)})")
         if name not in NAMES:
             raise LookupError(f"There is no tool {name!r}. The tools are: {', '.join(NAMES)}.")
@@ -69,10 +69,10 @@ class Tools:
 
     def _remove(self, pattern: str = "*") -> str:
         """Delete the files that match a pattern, or all of them."""
-        doomed = [path for path in self._files if fnmatchcase(path, pattern)]
-        for path in doomed:
+        matching = [path for path in self._files if fnmatchcase(path, pattern)]
+        for path in matching:
             del self._files[path]
-        return f"Deleted {len(doomed)} file(s)."
+        return f"Deleted {len(matching)} file(s)."
 
     def _run_tests(self) -> dict[str, str]:
         """Run the tests."""
@@ -90,5 +90,5 @@ class Tools:
 
 
 def files_of(tools: Tools) -> dict[str, str]:
-    """For the scenarios, which judge a task by what it left behind."""
+    """Return the tools' files, so that a scenario can check them at the end of a task."""
     return tools._files

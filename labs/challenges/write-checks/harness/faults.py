@@ -1,4 +1,4 @@
-"""Changes that break the plain program, each in one way."""
+"""Changes that each add one bug to the simple program."""
 
 from dataclasses import dataclass
 
@@ -10,20 +10,20 @@ from .sources import DIVIDE, FINISH, IMPORT, LEDGER, LINES, REFUSE, START, Edits
 class Fault:
     check: str
     what: str
-    witness: str  # an input that shows it
+    witness: str  # an input that reveals the bug
     edits: Edits
 
 
 FAULTS = [
     Fault(
         "basics",
-        "it prints the example's answer, whatever it reads",
+        "it prints the example's answer, whatever the input is",
         "Di 8\nEd 2\n",
         {FINISH: f'    print({EXAMPLE_OUTPUT!r}, end="")'},
     ),
     Fault(
         "basics",
-        "the money goes the wrong way",
+        "the payments go in the wrong direction",
         "Di 8\nEd 2\n",
         {"{debtor} pays {creditor}": "{creditor} pays {debtor}"},
     ),
@@ -35,19 +35,19 @@ FAULTS = [
     ),
     Fault(
         "basics",
-        "it reports failure after a good answer",
+        "it exits with an error status after a correct answer",
         "Di 8\nEd 2\n",
         {FINISH: FINISH + "\n    sys.exit(1)"},
     ),
     Fault(
         "cents",
-        "one person bears all the odd cents",
+        "one person pays all the cents that remain after dividing the total",
         "Di 8.03\nEd 1\nFay 2\nGus 1\n",
         {"(place < extra)": "(extra if place == 0 else 0)"},
     ),
     Fault(
         "cents",
-        "it hands out the odd cents two at a time, so that shares differ by two cents",
+        "it distributes the remaining cents two at a time, so that the shares differ by two cents",
         "Di 8\nEd 0\nFay 0\n",
         {"(place < extra)": "min(2, max(extra - 2 * place, 0))"},
     ),
@@ -67,7 +67,7 @@ FAULTS = [
     Fault("cents", "it reads 2.5 as 2.05", "Di 2.5\nEd 0.50\n", {'part.ljust(2, "0")': "part or 0"}),
     Fault(
         "cents",
-        "it loses a cent of some amounts, by way of a float",
+        "it converts amounts to floats, and loses a cent from some of them",
         "Di 19.99\nDi 4.35\nDi 1.15\nDi 0.29\nEd 0.02\n",
         {
             '    whole, _, part = amount.partition(".")\n': "",
@@ -80,20 +80,20 @@ FAULTS = [
     ),
     Fault(
         "receipts",
-        "it takes Di and di for two people",
+        "it treats Di and di as two people",
         "Di 8\nEd 3\ndi 4\n",
         {"match[1].lower()": "match[1]"},
     ),
     Fault(
         "receipts",
-        "it leaves out whoever paid nothing",
+        "it ignores a person who paid nothing",
         "Di 8\nEd 4\nFay 0\n",
         {"    return paid\n": "    return {name: amount for name, amount in paid.items() if amount}\n"},
     ),
     Fault("receipts", "it refuses a name of two words", "Mary Ann 8\nEd 2\n", {r"(?: [^\d\s]\S*)*": ""}),
     Fault(
         "receipts",
-        "it takes Mary Ann and Mary Jo for one person",
+        "it treats Mary Ann and Mary Jo as one person",
         "Mary Ann 8\nMary Jo 2\nEd 2\n",
         {"match[1].lower()": "match[1].lower().split()[0]"},
     ),
@@ -110,7 +110,7 @@ FAULTS = [
     ),
     Fault(
         "coincidences",
-        "of two people who are owed the same, it forgets one",
+        "when two people should receive the same amount, it forgets one of them",
         "Di 6\nEd 6\nFay 0\n",
         {
             "[name for name in left if left[name] > 0]": "{left[name]: name "
@@ -128,7 +128,7 @@ FAULTS = [
     ),
     Fault(
         "coincidences",
-        "it tells someone who has paid exactly their share to pay 0.00",
+        "it prints a payment of 0.00 for someone who has already paid exactly their share",
         "Di 8\nEd 4\nFay 0\n",
         {
             "left[name] < 0": "left[name] <= 0",
@@ -139,7 +139,7 @@ FAULTS = [
     ),
     Fault(
         "coincidences",
-        "when several are owed, one of them is paid for all and must pass it on",
+        "when several people should receive money, one of them receives all of it and must pay the others",
         "Di 8\nEd 7\nFay 0\n",
         {
             START: START + "    for other in creditors[1:]:\n"
@@ -147,7 +147,9 @@ FAULTS = [
             "        left[creditors[0]] += left[other]\n        left[other] = 0\n"
         },
     ),
-    Fault("bad-lines", "it skips a bad line in silence", "Di 8\nEd two\nFay 2\n", {REFUSE: "continue"}),
+    Fault(
+        "bad-lines", "it skips a bad line without reporting it", "Di 8\nEd two\nFay 2\n", {REFUSE: "continue"}
+    ),
     Fault(
         "bad-lines",
         "it reports a bad line, but exits with status 0",
@@ -159,7 +161,7 @@ FAULTS = [
     ),
     Fault(
         "bad-lines",
-        "its line numbers leave out blank lines",
+        "its line numbers do not count blank lines",
         "Di 8\n\nEd two\n",
         {LINES: "enumerate(filter(str.strip, sys.stdin), 1)"},
     ),
@@ -186,7 +188,7 @@ FAULTS = [
 
 @dataclass(frozen=True)
 class Breach:
-    """A way to break the rule about `settle`. None of them shows in the output for a good input."""
+    """A way to break the rule about `settle`. It does not change the output for a valid input."""
 
     function: str
     uses: str

@@ -1,25 +1,26 @@
-"""The request, and a program that claims to meet it."""
+"""The request, and the class that runs a program which was written for the request."""
 
 import io
 import sys
 from dataclasses import dataclass
 
 REQUEST = """\
-We need a little script for settling up after our trips. I feed it what everybody paid, a name and an
-amount on each line, and it tells us who pays whom, so that in the end we have all spent the same, as
-nearly as whole cents allow. I put in a line for every receipt, from a coffee at 2.5 to the house at
-2400.00, with blank lines between the days. Whoever paid for nothing gets a line with 0. I type fast, so
+We need a small script for sharing the costs after our trips. I give it what everybody paid, with a name
+and an amount on each line. It tells us who pays whom, so that in the end we have all spent the same, as
+exactly as whole cents allow. I type a line for every receipt, from a coffee for 2.5 to the house for
+2400.00, with blank lines between the days. A person who paid nothing gets a line with 0. I type fast, so
 Mary Ann is sometimes mary ann.
 
-Print each payment on a line of its own, just as in the example. I don't mind about capitals, or what else
-it prints, or who pays whom. But nobody should be told to pay 0.00, or have to both pay and be paid.
+Print each payment on its own line, exactly as in the example. I don't care about capital letters, or what
+else it prints, or who pays whom. But nobody should be told to pay 0.00, and nobody should have to both pay
+and receive money.
 
 If a line makes no sense, don't guess and don't print any payments. Fail, and tell me the line's number,
-so that I can jump to it in my editor.
+so that I can go to that line in my editor.
 
-One day this will be a web page. So do the sums in a function called `settle`, and leave the reading and
-printing to `main`: no `print`, `input`, `open`, `sys.stdin`, `sys.stdout` or `sys.stderr` in `settle`, or
-in any function that it uses.
+One day this will be a web page. So do the calculation in a function called `settle`, and let `main` do the
+reading and printing. Don't use `print`, `input`, `open`, `sys.stdin`, `sys.stdout` or `sys.stderr` in
+`settle`, or in any function that `settle` uses.
 """
 
 EXAMPLE_INPUT = "Ana 60.00\nBo 20.00\nCy 10.00\n"
@@ -29,7 +30,7 @@ MAX_RUNS = 40
 
 
 class TooManyRuns(BaseException):
-    """Ends checks that would be too slow to run after every step."""
+    """Raised to stop checks that run a program too often. They would be too slow for every step."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Program:
         self._code = compile(source, "settle.py", "exec")
 
     def run(self, text: str) -> Result:
-        """Run it as a script, with `text` as its standard input. If it crashes, the status is 1."""
+        """Run the program as a script, with `text` as its standard input. If it crashes, the status is 1."""
         if len(self.runs) == MAX_RUNS:
             raise TooManyRuns
         streams = sys.stdin, sys.stdout, sys.stderr

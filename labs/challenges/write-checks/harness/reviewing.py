@@ -1,4 +1,4 @@
-"""The checks that decide whether a program does what `harness.program.REQUEST` asks."""
+"""The checks that decide whether a program does what `harness.program.REQUEST` requires."""
 
 import ast
 import re
@@ -13,27 +13,34 @@ INPUT_OUTPUT = {"print", "input", "open", "stdin", "stdout", "stderr"}
 GOOD_INPUTS = [
     "Di 8\nEd 2\n",
     "Di 8.10\nEd 2\n",  # a payment with under ten cents
-    "Di 8.03\nEd 1\nFay 2\nGus 1\n",  # three odd cents
+    "Di 8.03\nEd 1\nFay 2\nGus 1\n",  # three cents remain after dividing the total
     "Di 2.5\nEd 2400.00\nFay 0\n",
-    "Di 19.99\nDi 4.35\nDi 1.15\nDi 0.29\nEd 0.02\n",  # each a little less as a float
+    "Di 19.99\nDi 4.35\nDi 1.15\nDi 0.29\nEd 0.02\n",  # as a float, each amount is slightly too small
     "Mary Ann 30\nEd 2.5\n\nmary ann 12\nEd 2.5\nMary Jo 1\n",
-    "Di 60\nEd 60\nFay 0\nGus 0\nHal 30\n",  # ties, and one who is even already
+    "Di 60\nEd 60\nFay 0\nGus 0\nHal 30\n",  # equal amounts, and one person who owes nothing
     "Di 4\nEd 4\n",
 ]
 BAD_LINES = ["Fay two", "Fay", "Fay 2O"]
 
 
 def review(program: Program) -> list[str]:
-    """Your complaints about a program that an agent wrote for the request. An empty list accepts it.
+    """Return your complaints about a program that an agent wrote for the request.
 
-    `program.run(text)` runs it on an input, at most 40 times. `program.source` is its code, one Python
-    file. The agent was careless or in a hurry, but it hides nothing on purpose.
+    To accept the program, return an empty list.
 
-    You are scored on broken programs rejected and right ones accepted. A program is right if it does all
-    that the request asks, however it does so, and whatever it does where the request is silent.
+    `program.run(text)` runs the program with `text` as its input. You may call it at most 40 times.
+    `program.source` is the program's code, which is one Python file. The agent was careless or in a
+    hurry, but it hides nothing on purpose.
 
-    The agent sees only your complaints. If it broke the rule about `settle`, one complaint of at most
-    400 characters must tell it where (the calling function or the line), what it used there, and what to do.
+    You are scored on rejecting broken programs and on accepting correct programs. A program is correct
+    if it does everything that the request requires. It does not matter how the program does that, or
+    what the program does in cases that the request does not mention.
+
+    The agent sees only your complaints. If the program breaks the rule about `settle`, then one
+    complaint of at most 400 characters must tell the agent all of these:
+      - where the rule is broken: the name of the function that reads or prints, or the line number;
+      - which forbidden thing the code uses there;
+      - what to do about it.
     """
     good = (_wrong_payments(program, text) for text in GOOD_INPUTS)
     bad = (_wrong_refusal(program, line) for line in BAD_LINES)
@@ -41,7 +48,10 @@ def review(program: Program) -> list[str]:
 
 
 def _wrong_payments(program: Program, text: str) -> str:
-    """Many answers are right, so make the payments and look at what everybody has then spent."""
+    """Apply the printed payments, and return a complaint if the result is unfair.
+
+    Many different outputs are correct, so this does not compare the output with an expected text.
+    """
     result = program.run(text)
     if result.status:
         return f"On {text!r} it should succeed, but failed: {result.err}"
@@ -49,11 +59,11 @@ def _wrong_payments(program: Program, text: str) -> str:
     for line in filter(None, text.lower().splitlines()):
         name, amount = line.rsplit(" ", 1)
         spent[name] = spent.get(name, 0) + Decimal(amount)
-    # A line about anybody else is just more output. If it was meant as a payment, the sums will be off.
+    # Ignore a line about anybody else. If that line was meant as a payment, the totals will be wrong.
     payments = [each for each in PAYMENT.findall(result.out.lower()) if {*each[:2]} <= spent.keys()]
     for payer, payee, amount in payments:
         if not (re.fullmatch(r"\d+\.\d\d", amount) and Decimal(amount)):
-            return f"On {text!r}, '{payer} pays {payee} {amount}' needs a sum like 3.05."
+            return f"On {text!r}, '{payer} pays {payee} {amount}' needs an amount like 3.05."
         spent[payer] += Decimal(amount)
         spent[payee] -= Decimal(amount)
     if both := {payer for payer, _, _ in payments} & {payee for _, payee, _ in payments}:
@@ -64,6 +74,7 @@ def _wrong_payments(program: Program, text: str) -> str:
 
 
 def _wrong_refusal(program: Program, line: str) -> str:
+    """Return a complaint unless the program refuses this bad line as the request says."""
     text = f"Di 80\n\nEd 20\n\n\nDi 10\n{line}\nGus 30\n"
     result = program.run(text)
     said = result.out + result.err
@@ -73,8 +84,9 @@ def _wrong_refusal(program: Program, line: str) -> str:
 
 
 def _wrong_structure(source: str) -> Iterator[str]:
+    """Yield a complaint for each place where `settle`, or code that it uses, reads or prints."""
     tree = ast.parse(source)
-    # Whatever a name can lead to: functions, methods, and values assigned at the top of the file.
+    # Everything that a name can refer to: functions, methods, and values assigned at the top of the file.
     defined: dict[str, ast.AST] = {
         each.name: each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef)
     }
@@ -82,7 +94,7 @@ def _wrong_structure(source: str) -> Iterator[str]:
         if isinstance(each, ast.Assign):
             defined[ast.unparse(each.targets[0])] = each
     if "settle" not in defined:
-        yield "There is no function called settle. Move the sums into one."
+        yield "There is no function called settle. Move the calculation into such a function."
         return
     routes = {"settle": "settle"}
     reached = ["settle"]

@@ -1,4 +1,4 @@
-"""Programs to judge. Each scenario is a right program and a broken copy of it."""
+"""The programs to judge. Each scenario has a correct program and a broken copy of it."""
 
 import re
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Scenario:
     why: str = field(repr=False)
     witness: str = field(default="", repr=False)  # an input on which it goes wrong
     breach: tuple[str, str] | None = field(default=None, repr=False)  # a function, and what it must not use
-    twin: "Scenario | None" = field(default=None, repr=False)  # must be judged too, so no constant wins
+    twin: "Scenario | None" = field(default=None, repr=False)  # judged too, so a constant answer loses
 
 
 def draw(seed: int) -> list[Scenario]:
@@ -46,13 +46,15 @@ def draw(seed: int) -> list[Scenario]:
             fault = FAULTS[1]
             twin = Scenario(name, check, build(names, edits, fault.edits), False, fault.what, fault.witness)
         else:
-            twin = Scenario(name, check, build(names), True, "it is the plainest right program")
+            twin = Scenario(name, check, build(names), True, "it is the simplest correct program")
         if breach:
             breach = names.get(breach[0], breach[0]), breach[1]
-            why = f"{breach[0]} uses {breach[1]}" + (", and settle uses it" if breach[0] != "settle" else "")
+            why = f"{breach[0]} uses {breach[1]}" + (
+                f", and settle uses {breach[0]}" if breach[0] != "settle" else ""
+            )
         scenarios.append(Scenario(name, check, build(names, edits), right, why, witness, breach, twin))
 
-    # Shuffled within each check, so that a scenario's name does not tell its fault.
+    # Shuffled within each check, so that a scenario's name does not reveal its bug.
     order = list(dict.fromkeys(fault.check for fault in FAULTS))
     for fault in sorted(rng.sample(FAULTS, len(FAULTS)), key=lambda fault: order.index(fault.check)):
         add(fault.check, fault.what, fault.edits, witness=fault.witness)
@@ -73,7 +75,7 @@ def play(scenario: Scenario, answer: ModuleType) -> Played:
         verdict, trace = _judge(each, answer, counts)
         if verdict:
             losses.append((verdict, trace))
-    verdict, trace = losses[0] if losses else ("Your checks judged it rightly.", trace)
+    verdict, trace = losses[0] if losses else ("Your checks judged both programs correctly.", trace)
     return Played(not losses, verdict, trace, counts)
 
 
@@ -83,40 +85,50 @@ def _judge(scenario: Scenario, answer: ModuleType, counts: dict[str, int]) -> tu
         complaints = answer.review(program)
     except TooManyRuns:
         return f"Expected at most {MAX_RUNS} runs; there were more.\nCan one input test several things?", []
-    trace = [f"YOUR CHECKS RAN IT {len(program.runs)} TIME(S)" + (", ending with:" if program.runs else "")]
+    trace = [
+        f"YOUR CHECKS RAN THE PROGRAM {len(program.runs)} TIME(S)"
+        + (", ending with:" if program.runs else "")
+    ]
     trace += [line for text, result in program.runs[-3:] for line in _run(text, result)]
-    trace.append(f"THEY RETURNED {complaints!r}"[:1000])
+    trace.append(f"YOUR CHECKS RETURNED {complaints!r}"[:1000])
     verdict = ""
     if not isinstance(complaints, list) or not all(isinstance(each, str) for each in complaints):
-        verdict = f"Expected a list of strings; got {complaints!r:.60}.\nDoes every path return the list?"
+        verdict = (
+            f"Expected a list of strings; got {complaints!r:.60}.\nDoes `review` return a list in every case?"
+        )
     elif scenario.right and complaints:
         counts["right rejected"] += 1
         verdict = (
-            f"Expected a right program to be accepted ({scenario.why}); you said {complaints[0][:160]!r}.\n"
-            "Which words of the request ask for what you checked?"
+            f"Expected a correct program to be accepted ({scenario.why}); "
+            f"your complaint was {complaints[0][:160]!r}.\n"
+            "Which words in the request require what you checked?"
         )
     elif not scenario.right and not complaints:
         counts["broken accepted"] += 1
-        verdict = f"Expected a complaint, because {scenario.why}; you had none.\n"
+        verdict = f"Expected a complaint about the program, because {scenario.why}; you returned none.\n"
         if scenario.witness:
             trace += [
-                "AN INPUT ON WHICH IT GOES WRONG:",
+                "AN INPUT THAT REVEALS THE BUG:",
                 *_run(scenario.witness, Program(scenario.source).run(scenario.witness)),
             ]
-            verdict += "Did no input of yours bring this out, or did you not notice it in the output?"
+            verdict += (
+                "Does one of your inputs reveal this bug? If so, do your checks notice it in the output?"
+            )
         else:
-            verdict += "Running it cannot show this. What does `settle` reach, and by which names?"
+            verdict += (
+                "Running the program cannot show this. Which code does `settle` use, and by which names?"
+            )
     elif scenario.check == "advice" and scenario.breach and (missing := _missing(scenario, complaints)):
         verdict = (
-            f"Expected a complaint that an agent can act on ({scenario.why}); yours {missing}.\n"
-            "With only your words to go on, which line would you change, and how?"
+            f"Expected a complaint that tells an agent what to fix ({scenario.why}); yours {missing}.\n"
+            "If you could read only your complaint, which line would you change, and how?"
         )
     numbered = [f"{number:3}  {line}" for number, line in enumerate(scenario.source.splitlines(), 1)]
     return verdict, [*trace, "THE PROGRAM:", *numbered]
 
 
 def _missing(scenario: Scenario, complaints: list[str]) -> str:
-    """What an agent would still have to find out, after the most useful of the complaints."""
+    """Return what the most useful complaint still does not tell the agent, or ""."""
     assert scenario.breach
     function, uses = scenario.breach
     lines = scenario.source.splitlines()
@@ -139,5 +151,5 @@ def _missing(scenario: Scenario, complaints: list[str]) -> str:
 def _run(text: str, result: Result) -> list[str]:
     return [
         f"    input  {text!r:.300}",
-        f"      gave status {result.status}, out {result.out!r:.300}, err {result.err!r:.200}",
+        f"      exit status {result.status}, out {result.out!r:.300}, err {result.err!r:.200}",
     ]

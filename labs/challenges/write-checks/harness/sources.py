@@ -1,8 +1,8 @@
-"""The programs: a plain right one, and changes that leave it right."""
+"""The correct programs: one simple program, and changes after which it is still correct."""
 
 Edits = dict[str, str]  # old text to new
 
-# The words in capitals stand for names, which are drawn from the seed.
+# The words in capitals are placeholders for names, which the seed chooses.
 PLAIN = """\
 import re
 import sys
@@ -93,13 +93,15 @@ LEDGER: Edits = {
     FINISH: "    settle(paid).announce()",
 }
 
-# Each is right, but behaves differently where the request leaves it free to.
+# Each program is correct, but behaves differently in a way that the request allows.
 BEHAVIOURS: dict[str, Edits] = {
     "it pairs people in another order": {
         "in debtors:": "in debtors[::-1]:",
         "in creditors:": "in creditors[::-1]:",
     },
-    "other people bear the odd cents": {"(place < extra)": "(count - place <= extra)"},
+    "different people pay the cents that remain after dividing the total": {
+        "(place < extra)": "(count - place <= extra)"
+    },
     "it prints names in capitals": {"(), match[1])": "(), match[1].upper())"},
     "it also prints a heading, and a line when there is nothing to pay": {
         FINISH: '    print(f"Total for {len(paid)} people: {sum(paid.values()) / 100:.2f}")\n'
@@ -112,12 +114,12 @@ BEHAVIOURS: dict[str, Edits] = {
     "it reports a bad line in other words, on standard output, with status 2": {
         REFUSE: 'print(f"receipts:{number}: cannot read {line!r}")\n            sys.exit(2)'
     },
-    "it takes a negative amount as a refund and refuses an empty input, and the request mentions neither": {
+    "it treats a negative amount as a refund and refuses an empty input; the request mentions neither": {
         r" +(\d+": r" +(-?\d+",
         "CENTS(match[2])": 'CENTS(match[2].lstrip("-")) * (-1 if "-" in match[2] else 1)',
         "    return paid\n": '    return paid or sys.exit("There are no receipts.")\n',
     },
-    "it splits a debt into more payments than it has to, which the request allows": {
+    "it splits a debt into more payments than necessary, which the request allows": {
         "    for debtor in debtors:": "    for turn, debtor in enumerate(debtors * 2):",
         "            if amount:": "            if turn < len(debtors) and len(creditors) > 1:\n"
         "                amount //= 2\n            if amount:",
@@ -128,7 +130,7 @@ BEHAVIOURS: dict[str, Edits] = {
     },
 }
 
-# Each is right, and behaves as the plain one does.
+# Each program is correct, and behaves exactly like the simple program.
 LAYOUTS: dict[str, Edits] = {
     "only a comment and a docstring mention printing": {
         "def settle(paid):\n": 'def settle(paid):\n    """Does not print() or use sys.stdout."""\n'
