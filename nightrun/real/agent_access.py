@@ -16,7 +16,7 @@ _HANDED_ON = re.compile(r"""(?:\b[A-Z_]+=|--[\w-]*key[\s=]+(?:\w+=)?)"?\$\{?(\w+
 
 @dataclass(frozen=True)
 class Provider:
-    """A model's service, with what agents need of it beyond that."""
+    """A model's service, with the additional variables and hosts that agents need."""
 
     service: Service | None = None  # None for a provider that nightrun does not know
     url_variables: tuple[str, ...] = ()  # those that send a program to another address
@@ -62,9 +62,7 @@ def hosts_of(url: str) -> list[Host]:
     try:
         return [host_of(url)] if url else []
     except ValueError:
-        raise HarnessError(
-            "The base URL is not an address like http://localhost:8080/v1. Check it."
-        ) from None
+        raise HarnessError("The base URL is not valid. It must look like http://localhost:8080/v1.") from None
 
 
 def agent_role(command: str, key_env: str = "", base_url: str = "") -> Role:

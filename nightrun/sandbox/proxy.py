@@ -1,7 +1,7 @@
-"""The only ways out of a sandbox: an HTTP proxy that asks `HostRules`, and ports that are forwarded.
+"""The network connections out of a sandbox: an HTTP proxy that applies `HostRules`, and forwarded ports.
 
-The listening sockets belong to the sandbox's network, and threads of the harness serve them.
-The proxy never looks inside TLS, and it looks up no name that is not allowed.
+The listening sockets belong to the sandbox's network, and threads of the harness serve them. The proxy never
+looks inside TLS, and it makes no DNS lookup for a host that is not allowed.
 """
 
 import base64
@@ -57,7 +57,7 @@ def serving(listener: socket.socket, handler: Handler) -> Iterator[None]:
 
 
 def forward(host: Host, client: socket.socket) -> None:
-    """Join `client` to a service that the user has allowed."""
+    """Connect `client` to a service that the user has allowed."""
     with socket.create_connection((host.name, host.port), _CONNECT_SECONDS) as server:
         _relay(client, server)
 
@@ -70,7 +70,11 @@ def proxy(rules: HostRules, client: socket.socket) -> None:
         is_tunnel = method == "CONNECT"
         host = host_of(f"https://{target}" if is_tunnel else target)
     except ValueError:
-        _answer(client, "400 Bad Request", "This is the proxy of nightrun's sandbox. It takes only HTTP.")
+        _answer(
+            client,
+            "400 Bad Request",
+            "This is the proxy of nightrun's sandbox. It accepts only HTTP requests.",
+        )
         return
     try:
         upstream = _users_proxy(host, "https" if is_tunnel else "http")
@@ -122,7 +126,10 @@ def _connect(rules: HostRules, host: Host, upstream: SplitResult | None) -> sock
         rules.record.learned.add(host)
     if upstream:
         if upstream.scheme != "http":
-            raise ValueError(f"your proxy is a {upstream.scheme}:// one, and only http:// can be passed on")
+            raise ValueError(
+                f"your proxy uses {upstream.scheme}://, but nightrun can forward requests only to an "
+                "http:// proxy"
+            )
         return socket.create_connection((upstream.hostname, upstream.port or 80), _CONNECT_SECONDS)
     for name in names[:-1]:
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""Removing what a night left. Whatever may be the only copy of some work goes only by force."""
+"""Removes what a night left. Anything that may be the only copy of some work is removed only with force."""
 
 import contextlib
 import os
@@ -44,7 +44,7 @@ class Cleaning:
 
 
 def clear_up(repo: Path, force: bool = False) -> Cleaning:
-    """Remove what may go, and return what went and what stayed.
+    """Remove what can safely be removed, and return what was removed and what was kept.
 
     Raises HarnessError while a night is running.
     """
@@ -101,23 +101,24 @@ def _clean_worktree(repo: Path, home: Path, force: bool, done: Cleaning) -> bool
 
 
 def _holds_work(repo: Path, home: Path, work: Path, git_folder: Path | None) -> str:
+    """Return why the worktree may contain unsaved work, or ""."""
     if not git_folder:
-        return "git no longer knows it, so nobody can tell what it holds"
+        return "git has no record of it, so nightrun cannot tell whether it contains unsaved work"
     worktree.attach(work, git_folder)
     if not (head := commit_of(work, "HEAD")):
-        return "its branch is gone, so nobody can tell what it holds"
+        return "its branch no longer exists, so nightrun cannot tell whether it contains unsaved work"
     if (git_folder / git.OVERRIDES).exists():
         GitSettings(repo).write_overrides(git_folder)
     if git.is_dirty(work):
-        return "it has changes that no commit holds"
+        return "it has uncommitted changes"
     if name := _file_changed_after_night(work, home):
-        return f"{name} there is in no commit, and has changed since the night ended"
+        return f"its file {name} is not committed, and has changed since the night ended"
     held = git.command(repo, "for-each-ref", "--count=1", "--contains", head, "refs/heads", UNCONFIRMED_REF)
-    return "" if held else "it has commits that are on no branch"
+    return "" if held else "it has commits that are not on any branch"
 
 
 def _file_changed_after_night(work: Path, home: Path) -> str:
-    """Return a file that git does not watch and that is not the night's, such as a person's `.env`, or ""."""
+    """Return an untracked file that changed after the night ended, such as the user's `.env`, or ""."""
     marks = (home / worktree.TIDY_FILE, home / EVENTS_FILE)  # after a kill there is only the log
     ended = next((mark.stat().st_mtime_ns for mark in marks if mark.exists()), None)
     if ended is None:
@@ -147,7 +148,7 @@ def _clean_branch(repo: Path, home: Path, force: bool, in_use: bool, done: Clean
     elif not in_use:
         way_back = ""
         if not any(contains(repo, each, tip) for each in theirs):
-            way_back = f" (`git branch NAME {tip[:12]}` brings its commits back)"
+            way_back = f" (to restore its commits, run `git branch NAME {tip[:12]}`)"
             if not force:
                 merging.keep_taken(repo, tip)
         git.command(repo, "update-ref", "-d", REF, tip)
@@ -160,11 +161,14 @@ def _keep_waiting_work(repo: Path, home: Path, done: Cleaning) -> None:
     if commit_of(repo, UNCONFIRMED_REF) and not any(
         contains(repo, each, UNCONFIRMED_REF) for each in holders
     ):
-        done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has still to confirm")
+        done.kept.append(f"{UNCONFIRMED}: it has work that `nightrun run` has not confirmed yet")
         done.needs_force = True
     with contextlib.suppress(HarnessError):  # the log may be damaged. The proposals' refs stay all the same
         for name in open_proposals(read_outline(home)):
-            done.kept.append(f"the proposal for {name}: run `nightrun accept` or `nightrun decline` on it")
+            done.kept.append(
+                f"the proposal for {name}: you have not decided yet. Run `nightrun accept` or `nightrun "
+                "decline`"
+            )
             done.needs_force = True
 
 
@@ -191,7 +195,7 @@ def _clean_old_folders(repo: Path, home: Path, force: bool, done: Cleaning) -> N
     folders |= {path: path for path in (repo / LINKS).glob("old-*") if not path.is_symlink()}
     for note, folder in sorted(folders.items()):
         if folder.exists() and not force:
-            done.kept.append(f"{folder}: it is an earlier worktree, and may hold files of yours")
+            done.kept.append(f"{folder}: it is an earlier worktree, and may contain your own files")
             done.needs_force = True
             continue
         if folder.exists():
@@ -211,9 +215,7 @@ def _clean_sandbox(repo: Path, done: Cleaning) -> None:
         if folder.exists():
             remove(folder)
             _remove_base(folder.parent)
-            done.removed.append(
-                "the sandbox's home folders, with their caches, and the hosts that it had learned"
-            )
+            done.removed.append("the sandbox's home folders and caches, and its saved list of allowed hosts")
 
 
 def _remove_base(folder: Path) -> None:
