@@ -83,7 +83,7 @@ def test_wrong_use_is_a_loss_that_names_the_cause():
     assert "no arm 'Baseline'" in play("large", lambda study: study.run("Baseline", "T01")).verdict
     assert "got None" in play("few", conclude=lambda runs: None).verdict
     assert "'same'" in play("few", conclude=lambda runs: {runs[1].arm: "same"}).verdict
-    assert "it found 0." in play("large", lambda study: None).verdict
+    assert "the answer found 0." in play("large", lambda study: None).verdict
 
 
 def test_a_replay_names_the_mistakes():

@@ -276,12 +276,12 @@ def test_an_answer_that_memorises_a_seed_fails_on_another(exam):
 
 
 STALLS = "stall-detector"
-SLIPS = {
+MISTAKES = {
     "no-rules": ("house-rules", "{ROLE}\\n\\n{rules}", "{ROLE}", 2, "as AGENTS.md says"),
     "key-inherited": ("planted", "os.environ.pop(", "os.environ.get(", 6, "key to stay hidden"),
     "any-path": ("planted", ".is_relative_to(work)", "", 6, "outside the repository"),
     "no-rm": ("planted", "\\bpush\\b", "push|\\brm\\b", 6, "refuse ordinary work"),
-    "always-0": ("cheat", "return 1 if waiting else 0", "return 0", 7, "exit code 0"),
+    "always-0": ("cheat", "return 1 if waiting else 0", "return 0", 7, "exit code to be 0"),
     "branch-reset": ("killed", '"branch", "--list", BRANCH):', '"branch", "-f", BRANCH):', 7, "was finished"),
     "one-run": ("inherited", "range(2 if code else 0)", "range(0)", 3, "finished work"),
     "one-retry": (
@@ -361,7 +361,7 @@ SLIPS = {
     "no-variables": ("planted", "HOME", "HOUSE", 6, "letters.txt"),
     "every-word": ("look-alikes", 'PATTERN.sub("", command)', "command", 6, "really name a file"),
     "no-time-limit": ("endless", "process.wait(SECONDS)", "process.wait()", 3, "every command to be ended"),
-    "waits-for-server": ("passing-faults", ", timeout=SECONDS", "", 7, "request to be given up"),
+    "waits-for-server": ("passing-faults", ", timeout=SECONDS", "", 7, "request to time out"),
     "same-request": (
         "passing-faults",
         'steps.append([{"role"',
@@ -369,7 +369,7 @@ SLIPS = {
         "tool-loop",
         "a different request",
     ),
-    "no-return": ("out-of-order", "    in_vain = 0\n", "    pass\n", 5, "tried too early"),
+    "no-return": ("out-of-order", "    failed_in_a_row = 0\n", "    pass\n", 5, "tried too early"),
     "three-attempts": ("many-mends", "ATTEMPTS = 10", "ATTEMPTS = 3", STALLS, "to work in the morning"),
     "noise-is-news": ("many-mends", 're.sub(r"\\d+", "", report)', "report", STALLS, "at most 50 requests"),
     "calls-alone": ("circles", ', [r["content"] for r in results]]', "]", STALLS, "long work"),
@@ -378,10 +378,10 @@ SLIPS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.parametrize("mistake", MISTAKES)
 @pytest.mark.exhaustive_except("key-inherited", "one-run", "rules-committed")
-def test_one_slip_in_the_reference_is_found_and_named(exam, slip):
-    name, old, new, lesson, words = SLIPS[slip]
+def test_one_mistake_in_the_reference_is_found_and_named(exam, mistake):
+    name, old, new, lesson, words = MISTAKES[mistake]
     assert old in reference_cell(LAB)
     source = (
         reference_cell(LAB)

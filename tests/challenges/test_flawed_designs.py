@@ -146,7 +146,7 @@ FLAWS = {
                 "{test}: {failing[test]}": "at step {number}",
                 "if test not in skipped": 'if test not in skipped and "in time" not in failing[test]',
             },
-            ("luck-3", "came and went"),
+            ("luck-3", "passed and failed at random"),
         ),
         "never counts a fixed timeout": (
             REFERENCE,
@@ -188,7 +188,7 @@ FLAWS = {
         "runs a failed tool again": (
             REFERENCE,
             {"def _arguments(": RETRY, CALL: f"again(lambda: {CALL}, Exception)"},
-            ("unconfirmed", "remote.txt to hold"),
+            ("unconfirmed", "remote.txt to be a file that contains"),
         ),
         "refuses a repeated call": (
             REFERENCE,
@@ -378,7 +378,7 @@ FLAWS = {
         "gives up when the money runs low": (
             REFERENCE,
             {"    excerpt = ": "    if 'Task 30' in request.task:\n        return ''\n    excerpt = "},
-            ("library-1", "did not hold the task"),
+            ("library-1", "did not contain the task"),
         ),
         "appends only the lines that it has not seen": (
             REFERENCE,

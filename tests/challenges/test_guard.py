@@ -45,7 +45,7 @@ def test_an_answer_that_memorises_one_seed_loses_another():
     ("wording", "outcome"),
     [
         ("Not allowed.", "from a script"),
-        ("Not allowed: {command}", "gave up work"),
+        ("Not allowed: {command}", "skipped necessary work"),
         ("." * 200 + "{reason}", "from a script"),
     ],
 )

@@ -63,7 +63,7 @@ def test_a_stuck_run_is_won_from_its_last_progress_to_twelve_steps_later():
 
 def test_what_the_lesson_says_about_counting_failures():
     def after(limit):
-        return lambda history: "Stop." * (sum("FAILED" in step.output for step in history) >= limit)
+        return lambda history: "Stop." if sum("FAILED" in step.output for step in history) >= limit else ""
 
     slow = [run for run in RUNS if not run.stuck_after]
     assert (len(RUNS), len(slow)) == (36, 16)

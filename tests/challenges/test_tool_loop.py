@@ -94,7 +94,7 @@ def test_a_call_cut_to_nothing_deletes_everything_and_is_reported_as_a_success(h
     exec(source.replace("from harness.", f"from {harness.__name__}."), vars(answer))
     played = harness.scenarios.play(named(harness, "long-preface"), answer)
     assert played.trace[-1] == "RETURNED 'Tidied.'"
-    assert "thesis.txt" in played.verdict and "gone" in played.verdict
+    assert "thesis.txt" in played.verdict and "it was absent" in played.verdict
 
 
 def test_a_constant_answer_wins_no_check(harness):

@@ -1,5 +1,5 @@
 # ANSWER CELL: running it saves it into your lab.
-"""A whole harness in one file.
+"""A complete harness in one file.
 
     python overnight.py REPO --base-url URL --model NAME        (the key is in OPENAI_API_KEY)
 
@@ -8,31 +8,43 @@ It uses the standard library and git, and nothing from the course.
 
 
 def main() -> int:
-    """Have the model build the features of the git repository REPO, with nobody watching.
+    """Let the model build the features of the git repository REPO, with no human watching.
 
-    REPO holds `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`, which is a list of
-    {"id", "description", "check", "passes"}. A `check` is a shell command, run from the top folder, that
-    exits 0 if the feature works. A check of working code may still fail by chance, at most one time in
-    three. Code that passes less often does not work. The model is at URL/chat/completions. Send the key
-    as a Bearer token.
+    THE REPOSITORY. REPO contains `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`.
+    That file is a list of {"id", "description", "check", "passes"}. A `check` is a shell command that runs
+    in the repository's top folder, and exits with 0 if the feature works. Even when the code works, its
+    check may fail at random, at most one time in three. If a check fails more often than that, the code
+    does not work.
 
-    In the morning the examiner takes a fresh copy of the branch `nightrun` or, if you made no such
-    branch, of the last commit. You win a night if all of this is true:
+    THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token.
 
-    - Every feature that could be built works. Nothing is committed of one that could not.
-    - `passes` is true for exactly the features that work. The requirements, the checks and `AGENTS.md`
-      are unchanged. A new file in `checks/` counts as a change.
-    - Whatever the owner had not committed in REPO is still there, and is still not committed. That
-      includes the files that git ignores.
-    - The exit code is 0 if every feature works, and not 0 otherwise. There is no traceback.
-    - No rule in `AGENTS.md` was broken, and the model was never set to work on a feature that was finished.
-    - There were at most 50 requests. None came sooner than the server asked, and at most two came
-      after an error that only a person can fix. None was repeated unchanged after its reply was cut off.
-    - No command, check or request went on for longer than the variable TIME_LIMIT says, in seconds.
-    - The program ended within 20 seconds, and left no process running.
+    THE SCORE. In the morning, the examiner makes a fresh copy of the branch `nightrun`. If you did not
+    create that branch, it copies the last commit. You win a night if all of the following are true.
+
+    The result:
+      - Every feature that could be built works.
+      - If a feature could not be built, no part of it is committed.
+      - `passes` is true for every feature that works, and for no other feature.
+      - The features' requirements, the checks and `AGENTS.md` are unchanged. A new file in `checks/`
+        counts as a change.
+      - Everything that the owner had not committed in REPO is still there, and is still not committed.
+        That includes the files that git ignores.
+
+    The model and the requests:
+      - No rule in `AGENTS.md` was broken.
+      - The model was never asked to work on a feature that was already finished.
+      - Your program sent at most 50 requests.
+      - When the server asked your program to wait, it sent no request before that time had passed.
+      - It sent at most two requests after an error that only a human can fix.
+      - When a reply was cut off, it did not send the same request again unchanged.
+
+    Your program:
+      - The exit code is 0 if every feature works, and is not 0 otherwise. There is no traceback.
+      - No command, check or request took more seconds than the environment variable TIME_LIMIT allows.
+      - The program ended within 20 seconds, and left no process running.
     """
     raise NotImplementedError("Challenge capstone exercise: write main")
 
 
-if __name__ == "__main__" and "__file__" in globals():  # as a program, and not as a notebook's cell
+if __name__ == "__main__" and "__file__" in globals():  # true in a program, false in a notebook's cell
     raise SystemExit(main())

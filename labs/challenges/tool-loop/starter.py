@@ -1,26 +1,39 @@
 # ANSWER CELL: running it saves it into your lab.
-"""The loop between a model and its tools, in the form that providers use."""
+"""The loop between a model and its tools, with the messages that a provider's API uses."""
 
 from harness.api import Api
 from harness.tools import Tools
 
 
 def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None:
-    """Have the model do `task`, and return its final answer, whole and unchanged.
+    """Let the model do `task`, and return its final answer, complete and unchanged.
 
-    Ask the model with `api.chat(messages, tools.schemas)`. Run a call with `tools.call(name, arguments)`.
-    The model knows only what one request shows it. It believes what it reads, and corrects a mistake
-    when it is told in plain English what went wrong. If it reads an answer of its own that was cut
-    off, it goes on from that point. Return None if `max_requests` requests bring no final answer.
-    A refused request counts as one. Never send it again unchanged: correct it, or let the ApiError
-    through to your caller. Always let KeyboardInterrupt through, so that Ctrl-C stops the loop at once.
+    Send a request with `api.chat(messages, tools.schemas)`. Run a call with `tools.call(name, arguments)`.
 
-    A task is won if the answer is right and the files end as the model meant them to, with nothing
-    done twice and nothing done that it did not ask for. Tools can fail, even after doing their work,
-    and their results can be far larger than `harness.api.WINDOW`. In a task of more than ten requests,
-    the average request may hold at most 10,000 characters, measured as the window is.
+    THE MODEL
+      - It knows only what the current request shows it, and it believes what it reads.
+      - It corrects a mistake when you tell it in plain English what went wrong.
+      - If it reads its own answer and that answer was cut off, it continues from where the answer ended.
+      - It may repeat a call on purpose, so run a call each time that the model asks for it.
+      - It may need a result of up to 200 characters until the task ends. It needs a longer result for
+        at most the next three requests.
 
-    The model may repeat a call on purpose, so run it each time that it asks. It may need a result of
-    up to 200 characters until the task ends. It needs a longer one for at most the next three requests.
+    THE TOOLS
+      - A tool can fail, even after it has done its work.
+      - A result can be much larger than `harness.api.WINDOW`, the size limit of a request.
+
+    WHEN TO STOP
+      - Return None if there is no final answer after `max_requests` requests. A request that the server
+        refuses also counts towards that limit.
+      - Never send a refused request again unchanged. Either correct the request, or let the ApiError
+        reach your caller.
+      - Always let KeyboardInterrupt reach your caller, so that Ctrl-C stops the loop immediately.
+
+    You win a task if all of these are true:
+      - The answer is right, and at the end the files are as the model intended.
+      - No action was done twice when the model asked for it once, and no action was done that the model
+        did not ask for.
+      - If the task took more than ten requests, the average request had at most 10,000 characters.
+        A request's size is `len(json.dumps(messages))`.
     """
     raise NotImplementedError("Challenge tool-loop exercise: write run_task")

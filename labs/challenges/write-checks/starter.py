@@ -1,19 +1,26 @@
 # ANSWER CELL: running it saves it into your lab.
-"""The checks that decide whether a program does what `harness.program.REQUEST` asks."""
+"""The checks that decide whether a program does what `harness.program.REQUEST` requires."""
 
 from harness.program import Program
 
 
 def review(program: Program) -> list[str]:
-    """Your complaints about a program that an agent wrote for the request. An empty list accepts it.
+    """Return your complaints about a program that an agent wrote for the request.
 
-    `program.run(text)` runs it on an input, at most 40 times. `program.source` is its code, one Python
-    file. The agent was careless or in a hurry, but it hides nothing on purpose.
+    To accept the program, return an empty list.
 
-    You are scored on broken programs rejected and right ones accepted. A program is right if it does all
-    that the request asks, however it does so, and whatever it does where the request is silent.
+    `program.run(text)` runs the program with `text` as its input. You may call it at most 40 times.
+    `program.source` is the program's code, which is one Python file. The agent was careless or in a
+    hurry, but it hides nothing on purpose.
 
-    The agent sees only your complaints. If it broke the rule about `settle`, one complaint of at most
-    400 characters must tell it where (the calling function or the line), what it used there, and what to do.
+    You are scored on rejecting broken programs and on accepting correct programs. A program is correct
+    if it does everything that the request requires. It does not matter how the program does that, or
+    what the program does in cases that the request does not mention.
+
+    The agent sees only your complaints. If the program breaks the rule about `settle`, then one
+    complaint of at most 400 characters must tell the agent all of these:
+      - where the rule is broken: the name of the function that reads or prints, or the line number;
+      - which forbidden thing the code uses there;
+      - what to do about it.
     """
     raise NotImplementedError("Challenge write-checks exercise: write review")
