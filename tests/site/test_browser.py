@@ -45,7 +45,7 @@ def test_the_quiz_explains_the_chosen_option_and_the_notebook_downloads(page):
         expect(said).to_be_hidden()
         options.nth(at).locator("input").check()
         expect(said).to_be_visible()
-        expect(said).to_contain_text("Right." if option.correct else "Not this one.")
+        expect(said).to_contain_text("Right." if option.correct else "Not correct.")
         expect(said).to_contain_text(option.why.replace("`", ""))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the Day 1 notebook").click()
@@ -70,7 +70,7 @@ def test_a_replay_steps_by_keyboard_and_a_widget_redraws(page):
 
     widget = page.get_by_role("group", name="Try it")
     widget.get_by_role("slider").press("Home")
-    expect(widget).to_contain_text("cannot hold the task", **SOON)
+    expect(widget).to_contain_text("the task does not fit", **SOON)
 
 
 @pytest.mark.exhaustive
