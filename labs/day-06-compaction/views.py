@@ -69,7 +69,7 @@ def fidelity(runs: Runs) -> show.Block:
             axes.plot(kept["rule"], "s--", color=figures.WARN, markersize=4, label="rule fidelity")
             axes.set(title=name, xlabel="compactions so far", xticks=range(len(kept["fact"])), ylim=(-6, 108))
         drawing.axes[0][0].set_ylabel("% kept")
-        drawing.axes[0][-1].legend(loc="lower right")
+        drawing.axes[0][-1].legend(loc="center right")
     return drawing.block
 
 

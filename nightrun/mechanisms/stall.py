@@ -29,6 +29,7 @@ def intervene(run: Run, step: Step, result: VerifyResult) -> str:
 
 
 def act_on(run: Run, signal: str) -> str:
+    """Roll back and switch task if there is a `signal`. Halt if no work is left for the model."""
     notice = ""
     if signal:
         if handover.is_dirty(run):
