@@ -1,1 +1,1 @@
-"""Assembling labs, running their checks and mutants, and grading a class."""
+"""Assembles labs, runs their checks and mutants, and grades a class."""

@@ -1,4 +1,4 @@
-"""The answer cell: the reference, the hollow starter, and a learner's own."""
+"""Builds the reference and starter versions of an answer cell, and inspects a learner's version."""
 
 import ast
 import re
@@ -16,7 +16,10 @@ MAX_CHARACTERS = 200_000
 
 
 def reference_cell(lab: Lab) -> str:
-    """The day's finished module as a cell. Relative imports fail in a kernel, so they are spelled out."""
+    """Return the lab's reference answer as a notebook cell.
+
+    Relative imports fail in a kernel, so they become absolute imports.
+    """
     source = (lab.source / lab.module).read_text(encoding="utf-8")
     source = re.sub(r"^(\s*from )\.(?= import)", r"\1harness", source, flags=re.MULTILINE)
     source = re.sub(r"^(\s*from )\.(?=\w[\w.]* import)", r"\1harness.", source, flags=re.MULTILINE)
@@ -24,25 +27,31 @@ def reference_cell(lab: Lab) -> str:
 
 
 def starter_cell(lab: Lab) -> str:
-    """The reference cell with the exercise's body taken out. A challenge loses its helpers too."""
+    """Return the reference cell without the body of the exercise's function.
+
+    A challenge's starter also leaves out the helper functions.
+    """
     source = reference_cell(lab)
     tree, lines = ast.parse(source), source.split("\n")
     hollow: dict[ast.stmt, list[str]] = {}
     for name in lab.functions:
         function = _definition(name, tree)
         if function is None or not ast.get_docstring(function):
-            raise AnswerError(f"{lab.module} must define `{name}` with a docstring: it is the exercise.")
+            raise AnswerError(f"{lab.module} must define `{name}` with a docstring, as the exercise.")
         body = f'    raise NotImplementedError("{lab.label} exercise: write {name}")'
         hollow[function] = [*lines[function.lineno - 1 : function.body[0].end_lineno], body]
     if lab.is_challenge:
-        return _bare_starter(source, tree, hollow)
+        return _challenge_starter(source, tree, hollow)
     for statement in sorted(hollow, key=lambda statement: -statement.lineno):
         lines[statement.lineno - 1 : statement.end_lineno] = hollow[statement]
     return "\n".join(lines)
 
 
-def _bare_starter(source: str, tree: ast.Module, hollow: Mapping[ast.stmt, list[str]]) -> str:
-    """Only what states the task. A helper, a constant or even an import would give the design away."""
+def _challenge_starter(source: str, tree: ast.Module, hollow: Mapping[ast.stmt, list[str]]) -> str:
+    """Return a challenge's starter, with only the code that states the task.
+
+    A helper, a constant or even an import could reveal the design of the solution.
+    """
     kept = [each for each in tree.body if each in hollow or isinstance(each, ast.If)]
     parts = [
         "\n".join(hollow[each]) if each in hollow else ast.get_source_segment(source, each) for each in kept
@@ -61,7 +70,7 @@ def _bare_starter(source: str, tree: ast.Module, hollow: Mapping[ast.stmt, list[
 
 
 def is_hollow(lab: Lab, source: str) -> bool:
-    """Whether the exercise is not attempted: the cell is empty, or the function has only placeholders."""
+    """Return whether the cell is empty, or its function contains only placeholders."""
     try:
         tree = _parse(lab, source)
     except AnswerError:
@@ -72,7 +81,7 @@ def is_hollow(lab: Lab, source: str) -> bool:
 
 
 def is_reference(lab: Lab, source: str) -> bool:
-    """Whether this is the reference answer, comments and layout aside."""
+    """Return whether the source is the reference answer, ignoring comments and layout."""
     try:
         return ast.dump(_parse(lab, source)) == ast.dump(ast.parse(reference_cell(lab)))
     except (AnswerError, RecursionError):
@@ -80,7 +89,10 @@ def is_reference(lab: Lab, source: str) -> bool:
 
 
 def has_other_contract(lab: Lab, source: str) -> bool:
-    """Unless the function has the docstring that the exercise has now, it may be written to another."""
+    """Return whether the function's docstring differs from the exercise's current docstring.
+
+    Such an answer may have been written for an older version of the exercise.
+    """
     try:
         own, present = (
             _definition(lab.function, _parse(lab, cell)) for cell in (source, reference_cell(lab))
@@ -91,7 +103,7 @@ def has_other_contract(lab: Lab, source: str) -> bool:
 
 
 def require_runnable(lab: Lab, source: str) -> None:
-    """Raise AnswerError for whatever can be seen to be wrong without running the cell."""
+    """Raise AnswerError for any problem that can be found without running the cell."""
     tree = _parse(lab, source)
     cell = Cell(lab.key, source)
     if newer := first_newer_syntax(source):
@@ -107,12 +119,13 @@ def require_runnable(lab: Lab, source: str) -> None:
                     raise AnswerError(refused_import(cell.line(node.lineno), package), line=node.lineno)
     for node in tree.body:
         if isinstance(node, ast.AsyncFunctionDef) and node.name in lab.functions:
-            message = f"{cell.line(node.lineno)} is async, but nothing awaits it.\nUse a plain `def`."
+            message = f"{cell.line(node.lineno)} is async, but the harness does not await it.\n"
+            message += "Use a plain `def`."
             raise AnswerError(message, line=node.lineno)
     symbols = symtable.symtable(source, lab.module, "exec").get_symbols()
     for name in lab.functions:
         if not any(symbol.get_name() == name and symbol.is_local() for symbol in symbols):
-            raise AnswerError(_renamed(lab, name, tree))
+            raise AnswerError(_missing_function_message(lab, name, tree))
 
 
 def _name(lab: Lab) -> str:
@@ -124,7 +137,7 @@ def _parse(lab: Lab, source: str) -> ast.Module:
         raise AnswerError(f"Your {_name(lab)} is over {MAX_CHARACTERS:,} characters. Shorten it.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            # Only compiling finds a `return` or `break` that has slipped out of its block.
+            # `ast.parse` accepts a `return` or `break` outside its block, but `compile` does not.
             compile(source, "<answer>", "exec", dont_inherit=True)
             return ast.parse(source)
     except SyntaxError as error:
@@ -132,18 +145,18 @@ def _parse(lab: Lab, source: str) -> ast.Module:
         message = f"{where} is not valid Python: {error.msg}.\n{_syntax_advice(error)}"
         raise AnswerError(message, line=where.number) from error
     except (ValueError, RecursionError, MemoryError) as error:
-        raise AnswerError(f"Python cannot read your {_name(lab)}: {error}. Type it again.") from error
+        raise AnswerError(f"Python cannot read your {_name(lab)}: {error}. Type the code again.") from error
 
 
 def _syntax_advice(error: SyntaxError) -> str:
     if (error.text or "").lstrip().startswith(("%", "!")):
-        return "An answer cannot hold notebook magics. Remove that line."
+        return "An answer cannot contain notebook magics (lines that start with % or !). Remove that line."
     if error.msg.startswith("f-string"):
         return (
-            f"Every answer must run on {oldest_python.NAME}. There, an f-string cannot have a backslash, "
-            "a comment or its own kind of quote between its braces."
+            f"Every answer must run on {oldest_python.NAME}. In that version, the braces of an f-string "
+            "cannot contain a backslash, a comment, or the kind of quote that encloses the f-string."
         )
-    return "Look at it and the line before it."
+    return "Check that line and the line before it."
 
 
 def _definition(name: str, tree: ast.Module) -> ast.FunctionDef | None:
@@ -166,12 +179,13 @@ def _packages(node: ast.Import | ast.ImportFrom) -> list[str]:
     return [node.module.partition(".")[0]] if node.module and not node.level else []
 
 
-def _renamed(lab: Lab, name: str, tree: ast.Module) -> str:
+def _missing_function_message(lab: Lab, name: str, tree: ast.Module) -> str:
+    """Return the message for an answer that does not define the function `name`."""
     others = [
         f"`{node.name}` on line {node.lineno}" for node in tree.body if isinstance(node, ast.FunctionDef)
     ]
     instead = f" It defines {', '.join(others[:5])}." if others else ""
     return (
         f"Your {_name(lab)} has no function named `{name}`.{instead}\n"
-        "The harness calls it by that name: keep the `def` line as it was given, not indented."
+        "The harness calls the function by that name. Keep the original `def` line, and do not indent it."
     )

@@ -1,4 +1,4 @@
-"""Building a lab's `harness` package: the frozen core, each day so far, and the learner's answers."""
+"""Builds a lab's `harness` package from the core, each day's modules so far, and the learner's answers."""
 
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -8,21 +8,21 @@ from nightrun.core.types import HarnessError
 from .labs import Lab, harness_source, labs_up_to
 from .writing import write_atomically
 
-# A challenge has no use for notekeeper or the scripted model.
-_PLAIN_CORE = ("core/__init__.py", "core/git.py", "core/process.py", "core/types.py")
+# A challenge does not need notekeeper or the scripted model.
+_CHALLENGE_CORE = ("core/__init__.py", "core/git.py", "core/process.py", "core/types.py")
 
 
 def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
-    """Every file of the lab's harness, by its path inside the package ("core/types.py").
+    """Return every file of the lab's harness, by its path inside the package ("core/types.py").
 
-    `answers` maps a day to its cell. The reference stands in for a day left out, and later days
-    are ignored. A cell is stored as it is, so the file's line numbers are the cell's.
+    `answers` maps a day to its cell. A day without an answer uses the reference, and later days are ignored.
+    A cell is stored unchanged, so the file has the same line numbers as the cell.
     """
     if lab.is_challenge:
         files = {"__init__.py": b'"""What this challenge supplies, and your answer."""\n'} | _read(
             ".", lab.source
         )
-        files |= {name: data for each in _PLAIN_CORE for name, data in _read(each).items()}
+        files |= {name: data for each in _CHALLENGE_CORE for name, data in _read(each).items()}
     else:
         files = _read("__init__.py") | _read("core")
     for earlier in labs_up_to(lab):
@@ -36,7 +36,10 @@ def lab_files(lab: Lab, answers: Mapping[int, str]) -> dict[str, bytes]:
 
 
 def assemble(lab: Lab, folder: Path, answers: Mapping[int, str]) -> Path:
-    """Make or refresh `folder/harness/`, and return it. Files that are not the lab's are left alone."""
+    """Create or update `folder/harness/`, and return its path.
+
+    Files that do not belong to the lab are not changed.
+    """
     harness = folder / "harness"
     for name, content in lab_files(lab, answers).items():
         path = harness / name
@@ -46,17 +49,17 @@ def assemble(lab: Lab, folder: Path, answers: Mapping[int, str]) -> Path:
 
 
 def lab_scripts(lab: Lab) -> dict[str, bytes]:
-    """What runs beside the harness: `checks.py`, `experiment.py` and any module that they import."""
-    never_run_there = ("starter.py", "mutants.py", "views.py")
+    """Return the scripts that run next to the harness: `checks.py`, `experiment.py` and what they import."""
+    excluded = ("starter.py", "mutants.py", "views.py")
     paths = sorted(lab.folder.glob("*.py"))
-    scripts = {path.name: path.read_bytes() for path in paths if path.name not in never_run_there}
+    scripts = {path.name: path.read_bytes() for path in paths if path.name not in excluded}
     if lab.checks:
         scripts["checks.py"] = _checks_script(lab).encode()
     return scripts
 
 
 def _checks_script(lab: Lab) -> str:
-    """Write the `checks.py` of a challenge that lists its checks in `lab.toml`."""
+    """Generate the `checks.py` of a challenge that lists its checks in `lab.toml`."""
     tests = (
         f"@check({check.points}, {check.name!r})\n"
         f"def test_{check.id.replace('-', '_')}(seed):\n"

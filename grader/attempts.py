@@ -1,4 +1,4 @@
-"""Finding a day's answer among a document's cells. Every way of checking a file chooses by this."""
+"""Finds a lab's answer among the cells of a document. All commands that check a file use this module."""
 
 import ast
 import re
@@ -14,25 +14,27 @@ from .old_imports import upgrade_imports
 from .problems import AnswerError
 from .repairs import mend, parse, with_preamble, without_lesson
 
-MAX_CANDIDATES = 50  # cells of one document; nobody tries more often, and each costs a parse
+MAX_CANDIDATES = 50  # cells per document. Each one must be parsed, and no learner has more attempts
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """A cell that may be the learner's answer."""
+
     source: str
     cell: int  # counted from 1
-    tried: bool  # it defines the function, with a body
-    labelled: bool
-    marked: bool
+    tried: bool  # the cell defines the function, and the function has a body
+    labelled: bool  # the cell's metadata says that it is the answer cell
+    marked: bool  # the cell contains the MARKER line
     repairs: tuple[str, ...] = ()
 
     @property
     def rank(self) -> tuple[bool, bool, bool, int]:
-        """The answer cell beats a scratch copy of the function, unless only the copy was ever attempted."""
+        """Return a sort key. The answer cell ranks above a copy, unless only the copy was attempted."""
         return self.tried, self.labelled, self.marked, self.cell
 
     def fingerprint(self) -> str:
-        """The same for two attempts that differ only in comments and layout."""
+        """Return a text that is equal for two attempts that differ only in comments and layout."""
         tree = parse(self.source)
         try:
             return ast.dump(tree) if tree else self.source.strip()
@@ -41,9 +43,9 @@ class Attempt:
 
 
 def read_answer(lab: Lab, path: Path) -> str:
-    """The answer cell in a `.py` file or a notebook. Nothing is run."""
+    """Return the answer cell from a `.py` file or a notebook, without running anything."""
     if path.suffix.lower() not in (".py", ".ipynb"):
-        raise AnswerError(f"{path} is neither a .py file nor an .ipynb notebook. Name one of those.")
+        raise AnswerError(f"{path} has the wrong file type. Use a .py file or an .ipynb notebook.")
     try:
         document = read_document(path.name, path.read_bytes())
     except OSError as error:
@@ -57,13 +59,14 @@ def read_answer(lab: Lab, path: Path) -> str:
         raise AnswerError(f"No cell of {path} defines `{lab.function}`. Is it the {lab.label} notebook?")
     if not (source := "".join(cell.source for cell in document.cells)):
         raise AnswerError(f"{path} is empty. Save your answer in it.")
-    return source  # checking it says what is wrong with it
+    return source  # the checks will report what is wrong with the source
 
 
 def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[Attempt]:
-    """The cells that could be the answer, best first.
+    """Return the cells that could be the answer, with the best candidate first.
 
-    Every day's answer cell has the same label, so a label alone counts only if `is_that_day`.
+    Every day's answer cell has the same label. So the label alone is enough only if `is_that_day` says that
+    the document belongs to this lab.
     """
     assigns = re.compile(rf"^{lab.function} *=", re.MULTILINE)
     by_def = rf"^[^\w\n#]{{0,80}}(?:async )?def[^\w\n]+{lab.function}\b"
@@ -75,7 +78,7 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
         or (lab.function in cell.source and defines.search(cell.source))
     ]
     candidates.sort(key=lambda candidate: not _is_answer_cell(candidate[1]))
-    home = next((cell for _, cell in candidates if _is_answer_cell(cell)), None)
+    answer_cell = next((cell for _, cell in candidates if _is_answer_cell(cell)), None)
     found = []
     for number, cell in candidates[:MAX_CANDIDATES]:
         source, repairs = mend(cell.source)
@@ -85,8 +88,12 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
             continue  # prose that quotes the function, or a method of the same name
         if (trimmed := without_lesson(source, lab.function)) != source:
             source, repairs = trimmed, [*repairs, "the lesson's own code was left out"]
-        if home and home is not cell and (joined := with_preamble(source, mend(home.source)[0])) != source:
-            source, repairs = joined, [*repairs, "its imports were taken from the answer cell"]
+        if (
+            answer_cell
+            and answer_cell is not cell
+            and (joined := with_preamble(source, mend(answer_cell.source)[0])) != source
+        ):
+            source, repairs = joined, [*repairs, "the imports were taken from the answer cell"]
         if not cell.is_code:
             repairs.append("it was not a code cell")
         source = upgrade_imports(lab, source)
@@ -98,14 +105,15 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
 
 
 def has_reference_body(lab: Lab, source: str) -> bool:
-    """Whether the function's body is the reference's, but for comments, layout and the docstring."""
+    """Return whether the function has the reference's body, ignoring comments, layout and the docstring."""
 
     def body(text: str) -> list[str] | None:
         tree = parse(text)
         function = tree and _definition(lab, tree)
         if not function:
             return None
-        return [ast.dump(each) for each in function.body[ast.get_docstring(function) is not None :]]
+        statements = function.body if ast.get_docstring(function) is None else function.body[1:]
+        return [ast.dump(each) for each in statements]
 
     try:
         return body(source) == body(reference_cell(lab))
@@ -114,7 +122,7 @@ def has_reference_body(lab: Lab, source: str) -> bool:
 
 
 def _is_answer_cell(cell: SavedCell) -> bool:
-    # Prose may quote the marker, but does not begin with it.
+    # A Markdown cell may quote the marker, but the lesson's Markdown never begins with it.
     marked = MARKER in cell.source if cell.is_code else cell.source.lstrip().startswith(MARKER)
     return marked or "answer" in cell.labels
 

@@ -1,4 +1,4 @@
-"""Keeping a slow result between commands, in the folder that NIGHTRUN_CACHE names. Learners set none."""
+"""Caches slow results between commands, in the folder that NIGHTRUN_CACHE names. Learners do not set it."""
 
 import contextlib
 import hashlib
@@ -19,7 +19,10 @@ def remembered(
     make: Callable[[], dict[str, Any]],
     stopped: Callable[[], bool] = lambda: False,
 ) -> dict[str, Any]:
-    """What `make` returns, which must be JSON and depend on these files and settings alone."""
+    """Return the result of `make`, from the cache if possible.
+
+    The result must be JSON data, and must depend only on `files` and `settings`.
+    """
     if not (folder := os.environ.get("NIGHTRUN_CACHE")):
         return make()
     from filelock import FileLock, Timeout  # slow to import
@@ -30,7 +33,8 @@ def remembered(
     path.parent.mkdir(parents=True, exist_ok=True)
     while not stopped():
         with contextlib.suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0.5):
-            with contextlib.suppress(OSError, ValueError, TypeError):  # absent or torn: make it again
+            # Missing or incomplete: compute it again.
+            with contextlib.suppress(OSError, ValueError, TypeError):
                 return dict(json.loads(path.read_bytes()))
             result = make()
             write_atomically(path, json.dumps(result).encode())

@@ -1,4 +1,4 @@
-"""For writing a lab's `checks.py`. Day 1's is the model to follow.
+"""Functions for writing a lab's `checks.py`. Use Day 1's file as an example.
 
     from grader.checking import check, expect
     from harness.doubling import double
@@ -10,15 +10,15 @@
         expect(result == 2 * number, f"{2 * number} for {number}", f"got {result!r}", "Did you add 2?")
 
 A check's id is its function's name, without `test_` and with hyphens: here `doubles`. Mutants and
-other programs go by the id, so reword a check as you like, and never rename its function.
+other programs refer to the id. So you can reword a check's name, but never rename its function.
 
-Checks are pytest tests, so fixtures (`tmp_path`, `monkeypatch`, your own) and `parametrize` work; a
-parametrised check passes if every case does. `checks.py` may import other modules of its lab's folder.
+Checks are pytest tests, so fixtures (`tmp_path`, `monkeypatch`, your own) and `parametrize` work. A
+parametrised check passes if every case passes. `checks.py` may import other modules of its lab's folder.
 
 A check that ends in `fail` or `expect` has *failed*. Any other exception means the answer *crashed*,
-and the learner is shown their line. A mutant has to fail its named check, not crash in it, so catch
-whatever a plausible mistake would let out and call `fail`. Make every check need some real work:
-an answer that does nothing should earn nothing.
+and the learner sees the line of their code that raised it. A mutant must fail its check, not crash in it.
+So catch any exception that a likely mistake would raise, and call `fail`. Make every check require some
+real work: an answer that does nothing should earn no points.
 """
 
 import os
@@ -36,21 +36,21 @@ from .scenarios import Played, Scenario
 Test = TypeVar("Test", bound=Callable[..., None])
 
 SEED = pytest.StashKey[int]()
-ANSWER_MODULE = "NIGHTRUN_ANSWER"  # the variable that names it, in the answer's process
-PLAYED: list[tuple[Scenario, Played | Exception]] = []  # each stays here until it is reported
-MOST_OUT_OF_TIME = 2  # or a program that always hangs would keep the learner waiting for minutes
+ANSWER_MODULE = "NIGHTRUN_ANSWER"  # the environment variable with the name of the answer's module
+PLAYED: list[tuple[Scenario, Played | Exception]] = []  # results that have not been reported yet
+MOST_OUT_OF_TIME = 2  # without a limit, an answer that always hangs would take minutes to check
 _out_of_time: list[str] = []  # the names of the scenarios in which the answer had to be stopped
 
 
 class Mismatch(AssertionError):
-    """The answer ran, and did something other than its docstring asks."""
+    """The answer ran, but did not do what its docstring requires."""
 
 
 def check(points: int, name: str) -> Callable[[Test], Test]:
     """Give a test its points and a name that reads as a sentence.
 
-    Write both as literals. They are read from the file without running it, so that no answer can
-    change them, and so that an answer which never starts still gets the full list.
+    Write both arguments as literals, because the grader reads them from the file without running it. So no
+    answer can change them, and an answer that cannot start still gets the full list of checks.
     """
 
     def label(test: Test) -> Test:
@@ -66,28 +66,28 @@ def fail(expected: str, happened: str, question: str) -> NoReturn:
 
 
 def expect(condition: object, expected: str, happened: str, question: str) -> None:
-    """`fail`, unless the condition holds."""
+    """Call `fail` if the condition is false."""
     if not condition:
         fail(expected, happened, question)
 
 
 def show(value: object, limit: int = 160) -> str:
-    """A value as it should appear in a message: its `repr`, cut to a readable length."""
+    """Format a value for a message: return its `repr`, truncated to a readable length."""
     return shorten(repr(value), limit)
 
 
 def win(check_id: str, seed: int, share: float = 1.0) -> None:
-    """A challenge's check: play each of its scenarios, and fail unless the answer wins this share of them."""
+    """Play the scenarios of one challenge check. Fail if the answer wins less than `share` of them."""
     scenarios = [scenario for scenario in drawn(seed) if scenario.check == check_id]
     if not scenarios:
-        raise LookupError(f"No scenario counts to the check {check_id}.")
+        raise LookupError(f"No scenario belongs to the check {check_id}.")
     lost = []
     for scenario in scenarios:
         expect(
             len(_out_of_time) < MOST_OUT_OF_TIME,
             "a program that ends by itself",
             f"{scenario.name} was not played, because {' and '.join(_out_of_time)} ran out of time",
-            "What was it waiting for there?",
+            "What was your program waiting for in those scenarios?",
         )
         played = play(scenario)
         PLAYED.append((scenario, played))
@@ -100,9 +100,9 @@ def win(check_id: str, seed: int, share: float = 1.0) -> None:
         name, played = lost[0]
         if isinstance(played, Exception):
             raise played
-        tally = f"You lost {len(lost)} of {len(scenarios)}"
+        tally = f"You lost {len(lost)} of {len(scenarios)} scenarios"
         if allowed:
-            tally += f", and may lose {allowed}"
+            tally += f", and the check allows you to lose {allowed}"
         raise Mismatch(f"{played.verdict}\n{tally}. This message is about `{name}`.")
 
 
@@ -113,7 +113,7 @@ def drawn(seed: int) -> list[Scenario]:
 
 
 def play(scenario: Scenario) -> Played | Exception:
-    """Play one scenario on the answer. Return how it went, or the exception that the answer raised."""
+    """Play one scenario against the answer. Return the result, or the exception that the answer raised."""
     scenarios, answer = import_module("harness.scenarios"), import_module(os.environ[ANSWER_MODULE])
     try:
         played: Played = scenarios.play(scenario, answer)
@@ -124,11 +124,17 @@ def play(scenario: Scenario) -> Played | Exception:
 
 @pytest.fixture
 def seed(request: pytest.FixtureRequest) -> int:
-    """What a challenge's scenarios are drawn from. Needs no import."""
+    """Return the seed from which a challenge generates its scenarios.
+
+    A check need not import this fixture.
+    """
     return request.config.stash[SEED]
 
 
 @pytest.fixture
 def rng(request: pytest.FixtureRequest) -> Random:
-    """Where a check draws its inputs. Needs no import; the same for the same seed and test."""
+    """Return the random generator for a check's inputs.
+
+    It depends only on the seed and the test's name. A check need not import this fixture.
+    """
     return Random(f"{request.config.stash[SEED]}:{request.node.name}")

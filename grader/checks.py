@@ -1,4 +1,4 @@
-"""Running a day's checks on one answer, and the report that comes of it."""
+"""Runs a lab's checks on one answer, and reports the results."""
 
 import ast
 import contextlib
@@ -22,7 +22,7 @@ from .scenarios import ScenarioResult
 
 DEFAULT_SEED = 0
 
-# Python 3.11 can fail when two threads build syntax trees at once, and warning filters are shared too.
+# Python 3.11 can fail when two threads build syntax trees at once. Threads also share warning filters.
 _PARSING = threading.Lock()
 _parse_checks = lru_cache(maxsize=32)(ast.parse)  # every answer of a class has the same checks
 
@@ -41,7 +41,7 @@ class Check:
 
     @property
     def id(self) -> str:
-        """Stays the same from one release to the next, however the name is reworded."""
+        """Return the check's id. It stays the same in every release, even if the name is reworded."""
         return self.test.removeprefix("test_").replace("_", "-")
 
     def result(
@@ -53,23 +53,24 @@ class Check:
 @dataclass(frozen=True)
 class CheckResult:
     name: str
-    points: int  # what the check is worth, earned or not
+    points: int  # what the check is worth, whether or not it passed
     status: Status
     message: str = ""
-    crashed: bool = False  # it failed because the answer raised or was stopped, not on what the answer did
+    # The answer raised an exception or was stopped, instead of returning a wrong result.
+    crashed: bool = False
     id: str = ""
-    output: str = ""  # what was printed during it, if it failed or was run alone
-    line: int = 0  # the line of the answer that the message names, if it names one
+    output: str = ""  # what the answer printed during the check, if the check failed or ran alone
+    line: int = 0  # the line of the answer that the message refers to, or 0
 
 
 @dataclass(frozen=True)
 class CheckReport:
     day: int | str  # or a challenge's name
     checks: tuple[CheckResult, ...]
-    problem: str | None = None  # why the checks could not all run; those passed before it still count
-    cause: Cause | None = None  # the kind of problem. HOLLOW comes with none: it fails every check
+    problem: str | None = None  # why some checks could not run. Checks that had passed still count
+    cause: Cause | None = None  # the kind of problem. With HOLLOW, `problem` is None and every check fails
     output: str = ""  # the start of what the answer printed
-    scenarios: tuple[ScenarioResult, ...] = ()  # a challenge's, as far as they were played
+    scenarios: tuple[ScenarioResult, ...] = ()  # the scenarios that were played, for a challenge
 
     @property
     def score(self) -> int:
@@ -89,12 +90,12 @@ class CheckReport:
 
     @property
     def line(self) -> int:
-        """The line of the answer to look at first, or 0 if the message to read first names none."""
+        """Return the line of the answer that the first message refers to, or 0 if it refers to no line."""
         first = self.problem or next((check.message for check in self.checks if check.message), "")
         return next((check.line for check in self.checks if check.message == first), 0)
 
     def lost(self, check: CheckResult) -> list[ScenarioResult]:
-        """The scenarios of this check that were lost. A failed check's message is about the first."""
+        """Return the scenarios of this check that the answer lost. The check's message is about the first."""
         return [each for each in self.scenarios if each.check == check.id and not each.won]
 
     def to_json(self) -> dict[str, Any]:
@@ -109,7 +110,7 @@ class CheckReport:
 
 
 def chosen_seed() -> int:
-    """The seed that the user has set, or the usual one."""
+    """Return the seed in NIGHTRUN_SEED, or the default seed if that variable is not set."""
     seed = os.environ.get("NIGHTRUN_SEED", "").strip() or str(DEFAULT_SEED)
     if not seed.removeprefix("-").isdecimal():
         raise HarnessError(f"NIGHTRUN_SEED is {seed!r}. Set it to a whole number, or unset it.")
@@ -117,7 +118,7 @@ def chosen_seed() -> int:
 
 
 def list_checks(lab: Lab) -> list[Check]:
-    """The lab's checks in order, read from `checks.py` without running it."""
+    """Return the lab's checks in order. They are read from `checks.py` without running it."""
     path = lab.folder / ("lab.toml" if lab.checks else "checks.py")
     try:
         tree = _parse_checks(lab_scripts(lab)["checks.py"] if lab.checks else path.read_bytes())
@@ -134,7 +135,7 @@ def list_checks(lab: Lab) -> list[Check]:
         else:
             raise HarnessError(f'{path}, line {test.lineno}: add @check(POINTS, "name"), with two literals.')
     if not checks or not len({c.name for c in checks}) == len({c.test for c in checks}) == len(checks):
-        raise HarnessError(f"{path} needs at least one check, and a name of its own for each check and test.")
+        raise HarnessError(f"{path} needs at least one check. Check names and test names must be unique.")
     return checks
 
 
@@ -154,11 +155,11 @@ def run_checks(
     on_progress: Callable[[str], None] | None = None,
     only: int | None = None,
 ) -> CheckReport:
-    """Check one answer cell, in a process of its own. Nothing that the answer does raises here.
+    """Check one answer cell in a separate process. Errors in the answer are reported, not raised.
 
-    Earlier days are the reference, so a mark depends on this answer alone. To check many answers,
-    pass the same `runner` each time. `on_progress` gets each check's name as it ends.
-    With `only`, that check runs alone, counting from 1.
+    Earlier days use the reference, so the points depend only on this answer. To check many answers, pass the
+    same `runner` each time. `on_progress` receives each check's name when that check ends. `only` is the
+    number of a single check to run, counting from 1.
     """
     try:
         with _PARSING:
@@ -189,14 +190,14 @@ def run_checks(
 def play_scenario(
     lab: Lab, source: str, name: str = "", seed: int = DEFAULT_SEED, runner: Runner | None = None
 ) -> tuple[ScenarioResult, str]:
-    """Play one scenario of a challenge, by default the first, on an answer cell in a process of its own.
+    """Play one scenario of a challenge against an answer cell, in a separate process.
 
-    Return the result, with its whole trace, and what the answer printed. An exception from the answer
-    loses the scenario. Raises AnswerError if the answer is hollow or had to be stopped, and
-    HarnessError if there is no such scenario.
+    The default is the first scenario. Returns the result, with its complete trace, and what the answer
+    printed. If the answer raises an exception, it loses the scenario. Raises AnswerError if the answer is
+    hollow or had to be stopped, and HarnessError if there is no such scenario.
     """
     if not lab.is_challenge:
-        raise HarnessError(f"{lab.label} has no scenarios. Only a challenge has them.")
+        raise HarnessError(f"{lab.label} has no scenarios. Only challenges have scenarios.")
     with _PARSING:
         require_runnable(lab, source)
     job = Job(str(lab.folder.resolve()), {lab.day: source}, lab.timeout, seed, scenario=name)
@@ -211,17 +212,18 @@ def play_scenario(
 
 
 def _result(check: Check, ending: Ending, problem: AnswerError | None, alone: bool) -> CheckResult:
+    """Build the result of one check from the messages that the answer's process sent."""
     planned, started, passed, failed = (
         [message for message in ending.messages(kind) if message.get("test") == check.test]
         for kind in ("planned", "started", "passed", "failed")
     )
-    last_words = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
+    last_output = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
     if failed:
         message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
         return check.result(Status.FAILED, message, crashed, str(failed[0]["output"]), failed[0]["line"])
     if planned and len(passed) == len(planned):
-        return check.result(Status.PASSED, output=last_words * alone)
+        return check.result(Status.PASSED, output=last_output if alone else "")
     message, line = (str(problem), problem.line) if problem else ("", 0)
     if started:
-        return check.result(Status.FAILED, message, crashed=True, output=last_words, line=line)
+        return check.result(Status.FAILED, message, crashed=True, output=last_output, line=line)
     return check.result(Status.NOT_RUN, message, line=line)

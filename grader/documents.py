@@ -1,4 +1,4 @@
-"""Reading a notebook or a script as cells, however it was saved. Nothing is run."""
+"""Reads a notebook or a script as a list of cells, in whatever way it was saved. Nothing is run."""
 
 import contextlib
 import json
@@ -17,52 +17,59 @@ _JSON = json.JSONDecoder(strict=False)  # an editor may leave a real tab inside 
 class SavedCell:
     source: str
     is_code: bool = True
-    labels: tuple[str, ...] = ()  # its nbgrader id, its own id and its tags: editors drop any of them
-    given: str = ""  # the text that the course wrote there. Only the written question and answer record it
+    labels: tuple[str, ...] = ()  # its nbgrader id, its cell id and its tags. An editor may drop any of them
+    given: str = ""  # the course's original text, recorded only for the written question and answer
 
 
 @dataclass(frozen=True)
 class Document:
     cells: tuple[SavedCell, ...]
     is_notebook: bool
-    damage: str = ""  # why it is not a whole notebook; `cells` are then those that could be saved
+    damage: str = ""  # what is wrong with the notebook. `cells` then has only the recovered cells
     notice: str = ""  # says which encoding was assumed, if the file is not Unicode
 
 
 def read_document(name: str, data: bytes) -> Document:
     reading = next(readings(data))
-    return replace(_document(name, reading.text), notice=reading.notice(name))
+    return replace(_parse_document(name, reading.text), notice=reading.notice(name))
 
 
-def _document(name: str, text: str) -> Document:
-    """What the file holds decides what it is, since browsers and students change endings."""
+def _parse_document(name: str, text: str) -> Document:
+    """Parse the text as a notebook or a script, depending on its content.
+
+    The file extension is not reliable, because browsers and students change it.
+    """
     if text.lstrip().startswith("{") and '"cell_type"' in text:
         return read_notebook(text)
     if name.lower().endswith(".ipynb") and not re.search(r"^def \w", text, re.MULTILINE):
         return read_notebook(text)
-    # A script's own `# %%` lines divide nothing: only an exported lesson is cut into cells.
+    # Split only an exported lesson into cells. In any other script, `# %%` is just a comment.
     parts = _SCRIPT_CELL.split(text) if "course.notebook" in text else [text]
     return Document(tuple(map(SavedCell, parts)), is_notebook=False)
 
 
 def read_notebook(text: str) -> Document:
-    """Return the cells of a notebook's JSON. If it is damaged, return those that are still whole."""
+    """Return the cells in a notebook's JSON. If the JSON is damaged, return the cells that are complete."""
     try:
         document = _JSON.decode(text)
         sheets = [document] if "cells" in document else document["worksheets"]
         cells = [read_cell(cell) for sheet in sheets for cell in sheet["cells"] if isinstance(cell, dict)]
-        return Document(_rejoined(cells), is_notebook=True)
+        return Document(_join_split_cells(cells), is_notebook=True)
     except json.JSONDecodeError as error:
-        damage = f"its JSON breaks at line {error.lineno}" if text.strip() else "it is empty"
+        damage = f"its JSON is invalid at line {error.lineno}" if text.strip() else "it is empty"
         if text.lstrip()[:20].lower().startswith(("<!doctype", "<html")):
             damage = "it is a web page, not a notebook"
     except (ValueError, LookupError, TypeError, RecursionError):
         damage = "it has no list of cells"
-    return Document(tuple(_salvage(text)), is_notebook=True, damage=damage)
+    return Document(tuple(_recover_cells(text)), is_notebook=True, damage=damage)
 
 
-def _rejoined(cells: list[SavedCell]) -> tuple[SavedCell, ...]:
-    """Both halves of a split answer cell keep its label. So does a copy, but it defines the same names."""
+def _join_split_cells(cells: list[SavedCell]) -> tuple[SavedCell, ...]:
+    """Join the two halves of an answer cell that was split.
+
+    Both halves keep the cell's label. A copy of the cell also keeps the label, but it defines the same
+    functions, so it is not joined.
+    """
     joined: list[SavedCell] = []
     for cell in cells:
         if joined and all(each.is_code and "answer" in each.labels for each in (joined[-1], cell)):
@@ -74,8 +81,8 @@ def _rejoined(cells: list[SavedCell]) -> tuple[SavedCell, ...]:
     return tuple(joined)
 
 
-def _salvage(text: str) -> list[SavedCell]:
-    """The cells that are still whole in a notebook that was cut short or badly merged."""
+def _recover_cells(text: str) -> list[SavedCell]:
+    """Return the complete cells of a notebook that was truncated or badly merged."""
     cells = []
     starts = [match.start() for match in re.finditer(r'\{\s*"(?:cell_type|attachments)"', text)][:2000]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
@@ -83,7 +90,7 @@ def _salvage(text: str) -> list[SavedCell]:
         try:
             cells.append(read_cell(_JSON.raw_decode(part)[0]))
         except (ValueError, RecursionError):
-            # A merge conflict is usually in the outputs or the count, and leaves the source whole.
+            # A merge conflict is usually in the outputs or the execution count, not in the source.
             if found := re.search(r'"source"\s*:\s*', part):
                 with contextlib.suppress(ValueError, RecursionError):
                     kind = "code" if '"code"' in part[:40] else "markdown"
@@ -95,12 +102,12 @@ def _salvage(text: str) -> list[SavedCell]:
 def read_cell(cell: dict[str, Any]) -> SavedCell:
     source = cell.get("source") or cell.get("input") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
-    metadata = _table(cell.get("metadata"))
+    metadata = _as_dict(cell.get("metadata"))
     tags = metadata.get("tags")
-    labels = [_table(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id")]
+    labels = [_as_dict(metadata.get("nbgrader")).get("grade_id"), cell.get("id"), metadata.get("id")]
     labels += tags if isinstance(tags, list) else []
     is_code = cell.get("cell_type", "code") == "code"
-    given = _table(metadata.get("nightrun")).get("given")
+    given = _as_dict(metadata.get("nightrun")).get("given")
     return SavedCell(
         plain_line_ends(text),
         is_code,
@@ -109,5 +116,5 @@ def read_cell(cell: dict[str, Any]) -> SavedCell:
     )
 
 
-def _table(value: object) -> dict[str, Any]:
+def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

@@ -1,4 +1,4 @@
-"""Running a day's experiment on a learner's answers."""
+"""Runs a day's experiment on a learner's answers."""
 
 import contextlib
 import os
@@ -20,15 +20,15 @@ from .running.runner import Runner, problem_in
 
 __all__ = ["AnswerError", "RunResult", "run_experiment"]
 
-DEFAULT_TIMEOUT = 300.0  # for one run; a loop that spins is stopped much sooner
-CACHE_VERSION = 1  # part of every key, so an entry of another version is never opened
+DEFAULT_TIMEOUT = 300.0  # for one run. An endless loop is stopped much sooner
+CACHE_VERSION = 1  # part of every cache key, so entries from another version are never read
 
 
 @dataclass(frozen=True)
 class RunResult:
     summary: dict[str, Any]  # the auditor's figures
     events: list[dict[str, Any]]
-    output: str = ""  # what the answers printed; if that is long, its start and its end
+    output: str = ""  # what the answers printed. Of a long output, only the start and the end
 
 
 def run_experiment(
@@ -39,11 +39,12 @@ def run_experiment(
     on_progress: Callable[[str], None] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> dict[str, RunResult]:
-    """Do the named runs (by default all of `RUNS`), each in a process of its own, one for each core.
+    """Run the named runs of an experiment (by default all of `RUNS`), and return their results.
 
-    The reference stands in for a day that `answers` leaves out. `settings` go to every run as keyword
-    arguments. `on_progress` gets each name as that run ends, in the caller's thread. An answer that
-    is hollow, raises or never ends gives AnswerError.
+    Each run has its own process, and one run uses one core. A day that is not in `answers` uses the
+    reference. Every run receives `settings` as keyword arguments. `on_progress` receives each run's name when
+    that run ends, in the caller's thread. Raises AnswerError if an answer is hollow, raises an exception or
+    never ends.
     """
     if lab.is_challenge:
         raise HarnessError(f"A challenge has no experiment. `course check {lab.key}` plays its scenarios.")
@@ -51,19 +52,20 @@ def run_experiment(
     for earlier in labs_up_to(lab):
         if earlier.day in answers and not is_reference(earlier, answers[earlier.day]):
             require_runnable(earlier, answers[earlier.day])
-            own[earlier.day] = answers[earlier.day].rstrip()  # a cell and its file then share a cached run
+            # So that a cell and its saved file have the same cache key.
+            own[earlier.day] = answers[earlier.day].rstrip()
     job = Job(str(lab.folder.resolve()), own, timeout, settings=dict(settings or {}))
     idle: queue.LifoQueue[Runner] = queue.LifoQueue()
 
     def run(one: Job) -> RunResult:
         runner = idle.get()
         try:
-            return _cached(lab, one, runner)
+            return _run_cached(lab, one, runner)
         finally:
             idle.put(runner)
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # The runners close first, so after an error or Ctrl-C the pool has no run left to wait for.
+    # The runners close before the pool, so after an error or Ctrl-C the pool has no run to wait for.
     with ThreadPoolExecutor(cores) as pool, contextlib.ExitStack() as runners:
         idle.put(runners.enter_context(Runner()))
         listing = run(Job(job.lab_folder, {}, timeout, run=LIST_RUNS)).summary  # the same for every answer
@@ -81,22 +83,26 @@ def run_experiment(
     return {name: future.result() for future, name in futures.items()}
 
 
-def _cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
+def _run_cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
     def files() -> dict[str, bytes]:
         scripts = {f"../{name}": content for name, content in lab_scripts(lab).items() if name != "checks.py"}
         return lab_files(lab, job.answers) | scripts
 
-    if job.settings.get("folder"):  # the run depends on what is in it, which no key can see
-        return _fresh(job, runner)
+    if job.settings.get("folder"):  # the run depends on the folder's contents, which the cache key omits
+        return _run_uncached(job, runner)
     settings = [CACHE_VERSION, job.run, job.settings]
-    return RunResult(**remembered(files, settings, lambda: vars(_fresh(job, runner)), lambda: runner.closed))
+    return RunResult(
+        **remembered(files, settings, lambda: vars(_run_uncached(job, runner)), lambda: runner.closed)
+    )
 
 
-def _fresh(job: Job, runner: Runner) -> RunResult:
+def _run_uncached(job: Job, runner: Runner) -> RunResult:
     ending = runner.run(job)
     printed = "".join(message["latest"] for message in ending.messages("output")[:1])
     if problem := problem_in(ending, job):
-        told = str(problem) + f"\n\nYour code printed:\n{printed.rstrip()}" * bool(printed.strip())
-        raise AnswerError(told, problem.cause) if job.answers else HarnessError(told)
+        text = str(problem)
+        if printed.strip():
+            text += f"\n\nYour code printed:\n{printed.rstrip()}"
+        raise AnswerError(text, problem.cause) if job.answers else HarnessError(text)
     run = ending.messages("run")[0]
     return RunResult(run["summary"], run["events"], printed)

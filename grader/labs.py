@@ -1,4 +1,4 @@
-"""What the course knows about each day and each challenge: the folders under `labs/` and their `lab.toml`."""
+"""Loads each day's lab and each challenge from its folder under `labs/` and its `lab.toml`."""
 
 import re
 import tomllib
@@ -12,8 +12,8 @@ from nightrun.core.types import HarnessError
 T = TypeVar("T")
 
 _PACKAGES = Path(__file__).resolve().parent.parent
-CHALLENGES = "challenges"  # their folder under labs/, notebooks/ and the lessons alike
-DEFAULT_TIMEOUT = 30.0  # for all of a lab's checks; a loop that spins is stopped much sooner
+CHALLENGES = "challenges"  # the name of their folder under labs/, notebooks/ and the lessons
+DEFAULT_TIMEOUT = 30.0  # for all of a lab's checks. An endless loop is stopped much sooner
 _FOLDER_NAME = re.compile(r"day-(\d+)-[\w-]+")
 
 
@@ -32,12 +32,12 @@ class Question:
 
 @dataclass(frozen=True)
 class ScenarioCheck:
-    """One of a challenge's checks. It plays the scenarios that name its id."""
+    """One check of a challenge. It plays the scenarios that have its id."""
 
     id: str
     points: int
     name: str
-    share: float = 1.0  # of those scenarios, how many must be won
+    share: float = 1.0  # the fraction of those scenarios that the answer must win
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Design:
 
 @dataclass(frozen=True)
 class Lab:
+    """One day's lab, or one challenge."""
+
     day: int  # for a challenge, the day that it follows
     slug: str  # its path under labs/: "day-01-two-windows", or "challenges/NAME"
     folder: Path
@@ -63,7 +65,7 @@ class Lab:
     hints: tuple[str, ...] = ()
     quiz: tuple[Question, ...] = ()
     written_points: int = 0
-    also: tuple[str, ...] = ()  # further hollow functions
+    also: tuple[str, ...] = ()  # additional hollow functions
     hours: str = ""  # an estimate, such as "1 to 2"
     timeout: float = DEFAULT_TIMEOUT
     needs_processes: bool = False
@@ -80,7 +82,7 @@ class Lab:
 
     @property
     def key(self) -> int | str:
-        """What a command calls it: a day's number, or a challenge's name."""
+        """Return the value that identifies the lab in a command: a day's number or a challenge's name."""
         return self.name if self.is_challenge else self.day
 
     @property
@@ -93,7 +95,7 @@ class Lab:
 
     @property
     def source(self) -> Path:
-        """The folder that holds the reference answer, and the modules around it."""
+        """Return the folder that contains the reference answer and the other modules of the harness."""
         return self.folder / "harness" if self.is_challenge else harness_source()
 
 
@@ -102,41 +104,45 @@ def label_of(key: int | str) -> str:
 
 
 def data_root() -> Path:
-    """The folder that holds `labs/`: the checkout, or `course/_data` in an installed wheel."""
+    """Return the folder that contains `labs/`: the checkout, or `course/_data` in an installed wheel."""
     packaged = _PACKAGES / "course" / "_data"
     return packaged if (packaged / "labs").is_dir() else _PACKAGES
 
 
 def harness_source() -> Path:
-    """The finished harness, from which every lab is copied."""
+    """Return the folder of the finished harness, from which every lab is copied."""
     return _PACKAGES / "nightrun"
 
 
 def all_labs(root: Path | None = None) -> list[Lab]:
-    """Every day's lab in `root` (by default the course's own), in order of day."""
+    """Return every day's lab in `root` (by default the course's `labs/` folder), sorted by day."""
     files = (root or data_root() / "labs").glob("day-*/lab.toml")
     return sorted((load_lab(file.parent) for file in files), key=lambda lab: lab.day)
 
 
 def all_challenges(root: Path | None = None) -> list[Lab]:
-    """In the order of the days that they follow."""
+    """Return every challenge, sorted by the day that it follows."""
     files = (root or data_root() / "labs").glob(f"{CHALLENGES}/*/lab.toml")
     return sorted((load_lab(file.parent) for file in files), key=lambda lab: (lab.day, lab.name))
 
 
 def every_lab() -> list[Lab]:
+    """Return the days' labs, followed by the challenges."""
     return [*all_labs(), *all_challenges()]
 
 
 def labs_up_to(lab: Lab) -> list[Lab]:
-    """The days that make up this lab's harness: the earlier ones, then itself. A challenge stands alone."""
+    """Return the labs that form this lab's harness: the earlier days, then the lab itself.
+
+    A challenge does not include any day.
+    """
     if lab.is_challenge:
         return [lab]
     return [*(other for other in all_labs(lab.folder.parent) if other.day < lab.day), lab]
 
 
 def find_lab(day: int | str) -> Lab:
-    """By a day's number, or by a challenge's name."""
+    """Return the lab for a day's number or a challenge's name."""
     key = int(day) if re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", str(day)) else str(day).strip().lower()
     labs = every_lab()
     for lab in labs:
@@ -177,7 +183,7 @@ def load_lab(folder: Path) -> Lab:
             designs=tuple(_design(entry) for entry in _values(table, "designs", dict)),
         )
     except (OSError, ValueError, TypeError) as error:
-        raise HarnessError(f"Cannot read {path}: {error}. Mend it, or install the course again.") from error
+        raise HarnessError(f"Cannot read {path}: {error}. Fix it, or reinstall the course.") from error
 
 
 def _question(table: dict[str, Any]) -> Question:
@@ -191,7 +197,7 @@ def _question(table: dict[str, Any]) -> Question:
 def _check(table: dict[str, Any]) -> ScenarioCheck:
     check_id = _value(table, "id", str)
     if not re.fullmatch(r"[a-z0-9-]+", check_id):
-        raise ValueError(f"the check id {check_id!r} may hold only small letters, digits and hyphens")
+        raise ValueError(f"the check id {check_id!r} may contain only a to z, digits and hyphens")
     share = float(table.get("share", 1))
     return ScenarioCheck(check_id, _value(table, "points", int), _value(table, "name", str), share)
 

@@ -1,4 +1,4 @@
-"""Breaking a working answer on purpose, to see which checks notice."""
+"""Adds deliberate mistakes to a working answer, to see which checks detect them."""
 
 import contextlib
 import difflib
@@ -74,14 +74,14 @@ def find_mutant(lab: Lab, name: str) -> Mutant:
 
 
 def catching_check(lab: Lab, mutant: Mutant) -> str:
-    """The name of the check that is meant to catch this mutant."""
+    """Return the name of the check that is meant to catch this mutant."""
     return next((check.name for check in list_checks(lab) if check.id == mutant.caught_by), mutant.caught_by)
 
 
 def apply_mutant(lab: Lab, name: str, source: str) -> str | None:
-    """The mutated cell, or None if the mutant finds nothing to change in this one.
+    """Return the mutated cell, or None if the mutant finds nothing to change in this cell.
 
-    Raises AnswerError if the cell is hollow or could not run even unchanged.
+    Raises AnswerError if the original cell is hollow or cannot run.
     """
     mutant = find_mutant(lab, name)
     require_runnable(lab, source)
@@ -89,7 +89,7 @@ def apply_mutant(lab: Lab, name: str, source: str) -> str | None:
 
 
 def diff(source: str, mutated: str) -> str:
-    """The change that a mutant made, as a unified diff."""
+    """Return the change that a mutant made, as a unified diff."""
     before, after = source.rstrip().splitlines(), mutated.rstrip().splitlines()
     return "\n".join(difflib.unified_diff(before, after, "answer", "mutant", n=2, lineterm=""))
 
@@ -103,7 +103,10 @@ def run_mutants(
     on_progress: Callable[[str], None] | None = None,
     runner: Runner | None = None,
 ) -> MutantReport:
-    """Run the checks on each mutant of an answer. `on_progress` gets each name as that mutant ends."""
+    """Run the checks on each mutant of an answer.
+
+    `on_progress` receives each mutant's name when its checks end.
+    """
     mutants = list_mutants(lab) if names is None else [find_mutant(lab, name) for name in names]
     results = []
     with contextlib.nullcontext(runner) if runner else Runner() as running:
@@ -131,14 +134,15 @@ def run_mutants(
 def _apply(mutant: Mutant, source: str) -> str | None:
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     mutated = mutant.change(source)
-    # A change of text can land badly in code laid out another way, and broken syntax teaches nothing.
+    # A text replacement can break the syntax of code with another layout. Such a mutant teaches nothing.
     return mutated if mutated and mutated != source and parses(mutated) else None
 
 
 def _not_ready(report: CheckReport) -> str:
+    """Return the message that says why an answer cannot be mutated yet."""
     if report.hollow:
         return report.checks[0].message
     return report.problem or (
-        f"Your answer scores {report.score} of {report.max_score}, and a mutant shows something only "
-        f"when it breaks working code.\nPass `course check {report.day}` first."
+        f"Your answer scores {report.score} of {report.max_score}. Mutants need code that works.\n"
+        f"First make `course check {report.day}` pass."
     )

@@ -1,4 +1,4 @@
-"""For writing a lab's `mutants.py`. Day 1's is the model to follow.
+"""Functions for writing a lab's `mutants.py`. Use Day 1's file as an example.
 
     MUTANTS = [
         Mutant(
@@ -12,10 +12,11 @@
         ),
     ]
 
-A change takes an answer cell and returns the changed cell, or None where it does not apply.
-`replace` gives the clearest diff but depends on spelling; a `seam` applies to any answer, so end
-the headline mutant with one. For more, write a function that finds nodes with `ast` and calls `rewrite`.
-`mutants.py` is loaded outside the lab, so it cannot import `harness`; the text of a seam can.
+A change takes an answer cell and returns the changed cell, or None if it does not apply.
+`replace` produces the clearest diff, but it depends on the exact text of the answer. A `seam` wraps the
+function, so it applies to any answer. Make a `seam` the last change of the headline mutant. For other
+changes, write a function that finds nodes with `ast` and calls `rewrite`.
+`mutants.py` is loaded outside the lab, so it cannot import `harness`. The code inside a `seam` can.
 """
 
 import ast
@@ -29,16 +30,19 @@ Change = Callable[[str], str | None]
 
 @dataclass(frozen=True)
 class Mutant:
-    """A plausible mistake."""
+    """A mistake that a learner might make."""
 
     name: str  # as typed after --mutant
     description: str  # one sentence
-    caught_by: str  # the id of the check that must fail. Its name is understood too
+    caught_by: str  # the id or the name of the check that must fail
     change: Change
 
 
 def replace(old: str, new: str) -> Change:
-    """Replace every `old` in the code. Docstrings and comments, which often quote it, stay as they are."""
+    """Return a change that replaces every `old` in the code.
+
+    Docstrings and comments often quote the code, and are not changed.
+    """
 
     def change(source: str) -> str | None:
         tree = ast.parse(source)
@@ -55,9 +59,10 @@ def replace(old: str, new: str) -> Change:
 
 
 def seam(wrapper: str) -> Change:
-    """Append `wrapper`, whose last `def` has the exercise's name and calls the answer as `unmutated`.
+    """Return a change that appends `wrapper` to the answer.
 
-    The wrapper should import what it uses, since a learner may have removed an import.
+    The last `def` in the wrapper must have the exercise's name. It can call the answer as `unmutated`. The
+    wrapper should import everything that it uses, because a learner may have removed an import.
     """
     wrapper = textwrap.dedent(wrapper).strip()
     name = [node.name for node in ast.parse(wrapper).body if isinstance(node, ast.FunctionDef)][-1]
@@ -65,22 +70,25 @@ def seam(wrapper: str) -> Change:
 
 
 def design(beside: str, name: str, description: str, caught_by: str) -> Mutant:
-    """A challenge's naive design, `naive/NAME.py` beside that file. It replaces the whole answer."""
+    """Return a mutant that replaces the whole answer with one of a challenge's naive designs.
+
+    The design is in `naive/NAME.py`, in the same folder as the file `beside`.
+    """
     folder = Path(beside).with_name("naive")
     path = next(folder.glob(f"{name.replace('-', '[-_]')}.py"), folder / f"{name}.py")
     return Mutant(name, description, caught_by, lambda _: path.read_text(encoding="utf-8"))
 
 
 def first_of(*changes: Change) -> Change:
-    """The first of these changes that applies."""
+    """Return a change that uses the first of these changes that applies."""
     return lambda source: next(filter(None, (change(source) for change in changes)), None)
 
 
 def rewrite(source: str, edits: Mapping[ast.stmt | ast.expr, str]) -> str:
-    """Put new text in place of nodes of `ast.parse(source)`, keeping all other comments and layout.
+    """Replace nodes of `ast.parse(source)` with new text, and keep all other comments and layout.
 
-    Later lines of the text are indented to the node's column. "" removes a statement, and leaves
-    `pass` where Python needs something. The nodes must not overlap.
+    The second and later lines of the text are indented to the node's column. An empty text removes a
+    statement, and leaves `pass` if Python requires a statement there. The nodes must not overlap.
     """
     for node in sorted(edits, key=lambda node: (node.lineno, node.col_offset), reverse=True):
         data = source.encode()
@@ -109,7 +117,7 @@ def _is_docstring(node: ast.AST) -> bool:
 
 
 def _span(source: str, node: ast.AST) -> tuple[int, int]:
-    """Where a node starts and ends, in bytes: `ast` counts its columns in UTF-8."""
+    """Return where a node starts and ends, in bytes, because `ast` counts columns in UTF-8 bytes."""
     assert isinstance(node, ast.stmt | ast.expr) and node.end_lineno and node.end_col_offset is not None
     lengths = [len(line) for line in source.encode().splitlines(keepends=True)]
     start = sum(lengths[: node.lineno - 1]) + node.col_offset

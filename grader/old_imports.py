@@ -1,6 +1,6 @@
-"""Rewrites the imports in work that a learner stored with the first release, whose harness was one folder.
+"""Updates the imports in work that a learner stored with the first release, whose harness was one folder.
 
-It works on the text and not on a syntax tree, so an unfinished answer or a cell with magics is upgraded too.
+The module edits text, not a syntax tree, so it can also update an unfinished answer or a cell with magics.
 """
 
 import ast
@@ -44,7 +44,7 @@ MODULES = {
     "timeline": "morning.timeline",
     "workplace": "tools.workplace",
 }
-# The names that went somewhere else than the rest of their module.
+# The names that moved to a different place from the rest of their module.
 NAMES = {
     "checklist": {"mechanisms.checklist": "assign refuse_edits"},
     "handover": {"mechanisms.checklist": "commit load"},
@@ -71,11 +71,11 @@ _DOTTED_NAME = re.compile(r"(?<![\w.])harness\.(\w+)")
 
 
 def upgrade_imports(lab: Lab, source: str) -> str:
-    """Return the source with today's paths for the harness's modules. All other text stays as it is."""
-    if lab.is_challenge:  # its `harness` is another package, in which nothing has moved
+    """Return the source with the current paths of the harness's modules. All other text is unchanged."""
+    if lab.is_challenge:  # a challenge has its own `harness` package, in which nothing has moved
         return source
     source = _FROM_IMPORT.sub(_upgrade_from_import, source)
-    if _PLAIN_IMPORT.search(source):  # without such an import, `harness` is a variable of the learner's
+    if _PLAIN_IMPORT.search(source):  # without such an import, `harness` is the learner's own variable
         source = _DOTTED_NAME.sub(lambda found: f"harness.{MODULES.get(found[1], found[1])}", source)
     return source
 
@@ -101,11 +101,11 @@ def _upgrade_from_import(found: re.Match[str]) -> str:
         f"from {prefix + module if module else found['package']} import {', '.join(names)}"
         for module, names in by_module.items()
     ]
-    return "; ".join(statements)  # on one line, which is right at any indentation
+    return "; ".join(statements)  # one line is valid at any indentation
 
 
 def _locate(module: str, name: str) -> tuple[str, str]:
-    """Return today's module and name for `from harness.MODULE import NAME`. The module may be ""."""
+    """Return the current module and name for `from harness.MODULE import NAME`. The module may be empty."""
     if not module:
         package, _, name = MODULES.get(name, name).rpartition(".")
         return package, name

@@ -1,4 +1,4 @@
-"""What a learner is told when an answer cannot run. Checks and experiments share these words."""
+"""Builds the messages that a learner sees when an answer cannot run. Checks and experiments share them."""
 
 import re
 import traceback
@@ -12,7 +12,7 @@ from nightrun.core.types import HarnessError
 
 from . import oldest_python
 
-# An answer that could import these could hand its work to the finished harness.
+# An answer could use these packages to call the finished harness, so it may not import them.
 OFF_LIMITS = ("nightrun", "grader", "course")
 
 
@@ -24,16 +24,16 @@ class Cause(StrEnum):
 
 
 class AnswerError(HarnessError):
-    """An answer that cannot be run to its end. The message is for the learner who wrote it."""
+    """An answer could not run to its end. The message is for the learner who wrote the answer."""
 
     def __init__(self, message: str, cause: Cause = Cause.UNREADABLE, line: int = 0) -> None:
         super().__init__(message)
         self.cause = cause
-        self.line = line  # the line of the answer that the message names, or 0
+        self.line = line  # the line of the answer that the message refers to, or 0
 
 
 class RefusedImport(ImportError):
-    """An answer asked for one of the OFF_LIMITS packages."""
+    """An answer tried to import one of the OFF_LIMITS packages."""
 
 
 @dataclass(frozen=True)
@@ -68,39 +68,41 @@ def number_of(line: Line | None) -> int:
 
 @dataclass(frozen=True)
 class Cells:
-    """The learner's cells in a running lab, by the name of the harness file that holds each."""
+    """The learner's cells in a running lab, by the name of the harness file that contains each cell."""
 
     by_file: Mapping[str, Cell]
 
     def locate(self, stack: Iterable[tuple[str, int]]) -> Line | None:
-        """The first of the learner's lines in a stack of (file, line), innermost first."""
+        """Return the first of the learner's lines in a stack of (file, line) pairs, innermost first."""
         for file, number in stack:
-            folder, _, name = file.rpartition("/")  # every result walks the stack, and pathlib is slow
+            folder, _, name = file.rpartition("/")  # pathlib is too slow, since this runs for every result
             if name in self.by_file and PurePath(folder).name == "harness":
                 return self.by_file[name].line(number)
         return None
 
     def running(self, frame: FrameType | None) -> Line | None:
+        """Return the learner's line that is running in this frame or in one of its callers."""
         return self.locate((each.f_code.co_filename, line or 0) for each, line in traceback.walk_stack(frame))
 
     def raising(self, error: BaseException) -> Line | None:
+        """Return the learner's innermost line in the exception's traceback."""
         return self.locate(stack_of(error))
 
 
 def stack_of(error: BaseException) -> list[tuple[str, int]]:
-    """The (file, line) pairs that an exception came through, innermost first."""
+    """Return the (file, line) pairs of an exception's traceback, innermost first."""
     frames = traceback.walk_tb(error.__traceback__)
     return [(frame.f_code.co_filename, line or 0) for frame, line in frames][::-1]
 
 
 def explain(error: BaseException, cells: Cells) -> str:
-    """Say what an exception means for the learner, with their line and without a traceback."""
+    """Explain an exception to the learner. The message shows the learner's line, and no traceback."""
     summary = shorten(traceback.format_exception_only(error)[0].strip(), 400)
     where = cells.raising(error)
     if where is None:
         return (
-            f"Calling your function, or using what it returned, raised {summary}\n"
-            "Does it take the arguments and return the value that its docstring describes?"
+            f"A call to your function, or code that used its result, raised {summary}\n"
+            "Does your function take the arguments and return the value that its docstring describes?"
         )
     if error.args and isinstance(error.args[0], oldest_python.TooNew):
         return too_new(where, str(error.args[0]))
@@ -108,11 +110,12 @@ def explain(error: BaseException, cells: Cells) -> str:
         if re.search(rf"^class {re.escape(error.name)}\b", where.cell.source, re.MULTILINE):
             return (
                 f"{where} uses the class `{error.name}` before its definition is complete.\n"
-                f"Move the class up. In an annotation, {oldest_python.NAME} needs such a name in quotes."
+                "Define the class earlier. If the name is in a type annotation, put it in quotes, "
+                f"as {oldest_python.NAME} requires."
             )
         return (
             f"{where} uses the name `{error.name}`, which your answer does not define.\n"
-            "Your answer runs alone, and sees nothing that was defined elsewhere. "
+            "Your answer runs on its own, so it cannot use names from other cells or files. "
             f"Check the spelling, or import or define `{error.name}` in the answer itself."
         )
     if isinstance(error, RefusedImport):
@@ -120,21 +123,19 @@ def explain(error: BaseException, cells: Cells) -> str:
     if isinstance(error, SystemExit):
         return exited(where)
     if isinstance(error, NotImplementedError):
-        return f"{where} still raises NotImplementedError.\nPut your own code in place of that line."
+        return f"{where} still raises NotImplementedError.\nReplace that line with your own code."
     if isinstance(error, MemoryError):
-        return f"{where} ran out of memory.\nDoes a list or a string there grow without end?"
+        return f"{where} ran out of memory.\nDoes a list or a string on that line keep growing?"
     if isinstance(error, RecursionError):
-        return f"{where} went too many calls deep.\nDoes a function call itself without end?"
-    return (
-        f"{where} raised {summary}\nWhat values does that line work on? Add a `print` above it to see them."
-    )
+        return f"{where} exceeded Python's recursion limit.\nDoes a function keep calling itself?"
+    return f"{where} raised {summary}\nWhich values does that line use? Add a `print` above it to see them."
 
 
 def too_new(where: Line, reason: str) -> str:
     return (
         f"{where} is too new for {oldest_python.NAME}. {reason}.\n"
-        "Every answer must run on that version, so that it gets the same marks everywhere. "
-        "Write that line another way."
+        "Every answer must run on that version, so that it gets the same points everywhere. "
+        "Rewrite that line without the newer feature."
     )
 
 
@@ -150,7 +151,7 @@ def exited(where: Line | str) -> str:
 
 
 def asked_for_input(where: Line | str) -> str:
-    return f"{where} waits for someone to type.\nNobody is there while the harness runs: remove that call."
+    return f"{where} waits for someone to type.\nNobody can type while the harness runs, so remove that call."
 
 
 def flooded(where: Line | str) -> str:
@@ -158,8 +159,9 @@ def flooded(where: Line | str) -> str:
 
 
 def never_finished(where: Line | str, limit: str) -> str:
-    return f"{where} was still running after {limit}, so it was stopped.\nDoes every loop and wait there end?"
+    return f"{where} was still running after {limit}, so it was stopped.\nIs there an endless loop or wait?"
 
 
 def shorten(text: str, limit: int) -> str:
+    """Truncate the text to `limit` characters, and end it with an ellipsis if it was longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"

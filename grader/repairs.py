@@ -1,4 +1,4 @@
-"""Undoing what editors and notebooks do to a cell. No repair changes what the function does."""
+"""Repairs the damage that editors and notebooks do to a cell. No repair changes what the function does."""
 
 import ast
 import re
@@ -6,9 +6,9 @@ import textwrap
 import warnings
 from collections.abc import Callable
 
-MAX_CHARACTERS = 1_000_000  # of a script with a whole lesson in it
+MAX_CHARACTERS = 1_000_000  # enough for a script that contains a whole lesson
 
-_COMPANION = {"lab", "show", "open_lab", "get_ipython"}
+_LESSON_NAMES = {"lab", "show", "open_lab", "get_ipython"}
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u3000": " ", "\u200b": "", "\ufeff": "", "\x1a": ""})
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
 _TIMED = re.compile(r"^(\s+|\s*\w+ *= *)%time +(?=\S)")
@@ -16,7 +16,10 @@ _IPYTHON = re.compile(r"^(\s*)(?:(?:\w+ *= *)?(?:%%?[a-z]|![\w ./]).*|\?\??[\w.]
 
 
 def _without_magics(text: str) -> str:
-    """Only lines that Python stumbles on are changed: `% width` may as well continue an expression."""
+    """Remove notebook magics, but only from lines that cause a syntax error.
+
+    A line such as `% width` may be the valid continuation of an expression.
+    """
     lines = text.split("\n")
     for _ in range(50):
         try:
@@ -35,18 +38,19 @@ def _without_magics(text: str) -> str:
     return "\n".join(lines)
 
 
-_MENDS: tuple[tuple[str, Callable[[str], str]], ...] = (
+_REPAIRS: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("invisible characters were replaced", lambda text: text.translate(_SPACES).replace("\0", "")),
-    ("Markdown fences were left out", lambda text: re.sub(r"(?m)^```\w* *$", "", text)),
-    ("notebook magics were left out", _without_magics),
+    ("Markdown code fences were removed", lambda text: re.sub(r"(?m)^```\w* *$", "", text)),
+    ("notebook magics were removed", _without_magics),
     ("the cell's indentation was removed", textwrap.dedent),
     ("tabs were read as four spaces", lambda text: text.expandtabs(4)),
-    ("curly quotes were straightened", lambda text: text.translate(_QUOTES)),
-    ("notebook magics were left out", _without_magics),  # those that another fault had hidden
+    ("curly quotes were replaced with straight quotes", lambda text: text.translate(_QUOTES)),
+    ("notebook magics were removed", _without_magics),  # again, for magics that another error had hidden
 )
 
 
 def parse(source: str) -> ast.Module | None:
+    """Return the syntax tree of the source, or None if the source is invalid or too long."""
     if len(source) > MAX_CHARACTERS:
         return None
     try:
@@ -57,36 +61,40 @@ def parse(source: str) -> ast.Module | None:
 
 
 def mend(source: str) -> tuple[str, list[str]]:
-    """The cell as Python, with what was done to it. A cell that these do not cure comes back unchanged."""
-    # The text is decoded already, and will be stored as UTF-8 whatever it was.
+    """Return the cell as valid Python, and a description of each repair.
+
+    If the repairs do not make the cell valid, return it unchanged.
+    """
+    # The text is already decoded and will be stored as UTF-8, so update any `coding` line.
     source = re.sub(r"\A((?:.*\n)?#.{0,40}?coding[:=] *)[-\w.]+", r"\1utf-8", source)
     if len(source) > MAX_CHARACTERS or parse(source):
         return source, []
-    mended, done = source, []
-    for description, change in _MENDS:
-        if (changed := change(mended)) != mended:
-            mended = changed
+    repaired, done = source, []
+    for description, change in _REPAIRS:
+        if (changed := change(repaired)) != repaired:
+            repaired = changed
             done.append(description)
-            if parse(mended):
-                return mended, list(dict.fromkeys(done))
+            if parse(repaired):
+                return repaired, list(dict.fromkeys(done))
     return source, []
 
 
 def without_lesson(source: str, function: str) -> str:
-    """Where the lesson's own cells are mixed in, by a merge or an export, only what `function` needs.
+    """Remove the lesson's own code from the source, and keep only what `function` needs.
 
-    The rest becomes blank lines, so that line numbers stay true.
+    Lesson code appears when a learner merges cells or exports the notebook. The removed lines become blank
+    lines, so the line numbers do not change.
     """
     tree = parse(source)
     if tree is None or not (_is_lesson(tree) and any(function in _binds(each) for each in tree.body)):
         return source
     kept = _needed(tree.body, {function})
     numbers = {number for statement in kept for number in _lines(statement)}
-    return "\n".join(line * (number in numbers) for number, line in enumerate(source.split("\n"), 1))
+    return "\n".join(line if number in numbers else "" for number, line in enumerate(source.split("\n"), 1))
 
 
 def with_preamble(source: str, answer_cell: str) -> str:
-    """A function that was written below the answer cell, with the imports and helpers that it left there."""
+    """Add the imports and helpers from the answer cell to a function that was written in another cell."""
     tree, cell = parse(source), parse(answer_cell)
     if tree is None or cell is None:
         return source
@@ -103,14 +111,14 @@ def _is_lesson(tree: ast.Module) -> bool:
             return True
     running = [each for each in tree.body if not isinstance(each, ast.FunctionDef | ast.ClassDef)]
     bound = {name for statement in tree.body for name in _binds(statement)}
-    return any(_uses(statement) & _COMPANION - bound for statement in running)
+    return any(_uses(statement) & _LESSON_NAMES - bound for statement in running)
 
 
 def _needed(statements: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
-    """The statements that define these names, and those that they need in turn."""
+    """Return the statements that define these names, and all the statements that those depend on."""
     waiting = [(statement, _binds(statement)) for statement in statements]
     kept: list[ast.stmt] = []
-    for _ in range(50):  # deeper than any answer, and a bound on the work for a file that is none
+    for _ in range(50):  # enough for any real answer, and it limits the work on other files
         found = [statement for statement, binds in waiting if binds & (names | {"*"})]
         if not found:
             break
@@ -121,18 +129,19 @@ def _needed(statements: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
 
 
 def _binds(statement: ast.stmt) -> set[str]:
+    """Return the names that the statement defines."""
     match statement:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             return {statement.name}
         case ast.ImportFrom("__future__"):
-            return {"*"}  # needed by everything, as a star import may be
+            return {"*"}  # always keep it, like a star import
         case ast.Import() | ast.ImportFrom():
             return {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
     return _names(statement, ast.Store)
 
 
 def _uses(node: ast.AST) -> set[str]:
-    """The names that it takes from outside, near enough: a name that it also assigns is its own."""
+    """Return the names that the node reads and does not assign. This approximates its free variables."""
     parameters = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
     return _names(node, ast.Load) - _names(node, ast.Store) - parameters
 

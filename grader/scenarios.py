@@ -1,4 +1,4 @@
-"""How one of a challenge's scenarios went."""
+"""The result of playing one scenario of a challenge."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +8,11 @@ from nightrun.core.types import HarnessError
 
 from .problems import shorten
 
-MOST_LINES = 120  # of a trace in a report of the checks; playing one scenario shows them all
+MAX_TRACE_LINES = 120  # in a check report. Playing a single scenario shows the complete trace
 
 
 class Scenario(Protocol):
-    """What the grader needs of each item that a challenge's `draw` returns."""
+    """The attributes that the grader requires of each item that a challenge's `draw` returns."""
 
     @property
     def name(self) -> str: ...
@@ -26,24 +26,24 @@ S = TypeVar("S", bound=Scenario)
 
 @dataclass(frozen=True)
 class Played:
-    """What a challenge's `play` returns."""
+    """The result that a challenge's `play` returns."""
 
     won: bool
     verdict: str  # for a loss: what was expected, what happened, and one question
     trace: Sequence[str] = ()  # the lines of the replay
     counts: Mapping[str, int] = field(default_factory=dict)  # the scoreboard shows the sum of each
-    out_of_time: bool = False  # the answer had to be stopped. After two of these, the checks end
+    out_of_time: bool = False  # the answer had to be stopped. After two timeouts, the checks end
 
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """A played scenario as plain data, for the notebook, the page and the terminal to draw."""
+    """A played scenario as plain data, which the notebook, the page and the terminal can display."""
 
     name: str
-    check: str  # the id of the check that it counts to
+    check: str  # the id of the check that the scenario belongs to
     won: bool
     verdict: str = ""
-    trace: Sequence[str] = ()  # a report of the checks keeps it only for a loss
+    trace: Sequence[str] = ()  # a check report keeps the trace only for a lost scenario
     counts: Mapping[str, int] = field(default_factory=dict)
 
     def headline(self, design: str = "") -> str:
@@ -67,8 +67,8 @@ def find_scenario(drawn: Sequence[S], name: str, label: str) -> S:
 
 
 def excerpt(trace: Sequence[str]) -> tuple[str, ...]:
-    """The start of a long trace and its end, where it was lost."""
-    lines, head = [shorten(line, 1000) for line in trace], MOST_LINES // 4
-    if len(lines) > MOST_LINES:
-        lines[head : head - MOST_LINES] = [f"[{len(lines) - MOST_LINES} lines cut here]"]
+    """Shorten a long trace to its start and its end. The end shows where the scenario was lost."""
+    lines, head = [shorten(line, 1000) for line in trace], MAX_TRACE_LINES // 4
+    if len(lines) > MAX_TRACE_LINES:
+        lines[head : head - MAX_TRACE_LINES] = [f"[{len(lines) - MAX_TRACE_LINES} lines cut here]"]
     return tuple(lines)

@@ -1,4 +1,4 @@
-"""A challenge's own designs, played on the same scenarios as the learner's answer."""
+"""Plays a challenge's naive designs and its reference on the same scenarios as the learner's answer."""
 
 from dataclasses import asdict
 from functools import cache
@@ -19,7 +19,7 @@ REFERENCE = "reference"
 
 
 def designs(lab: Lab) -> dict[str, str]:
-    """By name: each naive design's cell, and then the reference's."""
+    """Return the answer cell of each naive design and of the reference, by name."""
     reference = reference_cell(lab)
     naive = {each.name: apply_mutant(lab, each.name, reference) for each in list_mutants(lab)}
     return {name: source for name, source in naive.items() if source} | {REFERENCE: reference}
@@ -35,6 +35,7 @@ def design_source(lab: Lab, name: str) -> str:
 
 @cache
 def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
+    """Return the check report for one design. The report is cached."""
     source = design_source(lab, design)
 
     def files() -> dict[str, bytes]:
@@ -45,7 +46,7 @@ def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
         report = run_checks(lab, source, seed)
         if report.problem:
             raise HarnessError(f"The design {design} could not be played to its end. {report.problem}")
-        if design == REFERENCE and not report.passed:  # such a report must not be kept, or shown
+        if design == REFERENCE and not report.passed:  # do not cache or show such a report
             first = next(check.message for check in report.checks if check.status is not Status.PASSED)
             raise HarnessError(f"The reference lost a scenario. Is the machine very busy? {first}")
         return asdict(report)

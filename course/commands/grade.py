@@ -1,4 +1,4 @@
-"""`course grade`."""
+"""The `course grade` command, and the options that the other teaching commands share with it."""
 
 import math
 from collections import Counter
@@ -32,25 +32,38 @@ from . import terminal
 from .terminal import count, notify, working
 
 Days = Annotated[
-    list[int] | None, typer.Option("--day", metavar="DAY", help="Only this day. May be repeated.")
+    list[int] | None,
+    typer.Option("--day", metavar="DAY", help="Include this day. Repeat the option for several days."),
 ]
 Challenges = Annotated[
     list[str] | None,
-    typer.Option("--challenge", metavar="NAME", help="This challenge, beside any --day. May be repeated."),
+    typer.Option(
+        "--challenge",
+        metavar="NAME",
+        help="Include this challenge. Repeat the option for several challenges. "
+        "Days are then included only if you name them with --day.",
+    ),
 ]
 Seed = Annotated[
     int | None,
     typer.Option(
-        metavar="N", envvar="NIGHTRUN_SEED", help="Decides the checks' inputs. Default: drawn once, and kept."
+        metavar="N",
+        envvar="NIGHTRUN_SEED",
+        help="The number from which the checks generate their inputs. "
+        "By default, the first run chooses a random seed and later runs use it again.",
     ),
 ]
 NoSandbox = Annotated[
-    bool, typer.Option("--no-sandbox", help="Run students' code with your own rights, files and network.")
+    bool,
+    typer.Option(
+        "--no-sandbox",
+        help="Run students' code without the sandbox. The code can then use your files and your network.",
+    ),
 ]
 
 
 def chosen_labs(days: list[int] | None, challenges: list[str] | None = None) -> list[Lab]:
-    """Those that are named, or else every day."""
+    """Return the labs that --day and --challenge name. If they name none, return every day."""
     offered = {lab.name: lab for lab in all_challenges()}
     wanted = {name.strip().lower() for name in challenges or ()}
     for name in sorted(wanted - offered.keys()):
@@ -64,80 +77,139 @@ def chosen_labs(days: list[int] | None, challenges: list[str] | None = None) -> 
 
 def command(
     submissions: Annotated[
-        Path, typer.Argument(help="A folder for each student, or your learning platform's download.")
+        Path,
+        typer.Argument(
+            help="Your learning platform's download, or a folder with one folder for each student."
+        ),
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the sheets and the pages go.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the results to.")],
     days: Days = None,
     roster: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The class list, as CSV or a workbook.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The list of students, or your platform's gradebook export, as CSV or .xlsx."
+        ),
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Answers at a time. Default: one for each core.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="How many answers to check at the same time. Each answer can use 1 GB of memory. "
+            "By default, one for each processor core.",
+        ),
     ] = None,
     timeout: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="For all the checks on one answer. Default: 30 for a day."),
+        typer.Option(
+            metavar="SECONDS",
+            help="The time allowed for all the checks on one answer. Increase it on a busy machine. "
+            "By default, 30 seconds, or longer for a challenge that needs more time.",
+        ),
     ] = None,
     seed: Seed = None,
     challenges: Challenges = None,
     marks: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A filled-in written.csv. May be repeated.")
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Merge the marks from this copy of written.csv. Repeat the option for several files.",
+        ),
     ] = None,
     groups: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The roster's column that says who hand in together.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The roster column that names each student's group. A group shares one submission.",
+        ),
     ] = None,
     encoding: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Of the roster and of file names, if the guess is wrong."),
+        typer.Option(
+            metavar="NAME",
+            help="The encoding, such as gbk, of a roster, a sheet of marks or file names "
+            "that are not Unicode. By default, the command guesses.",
+        ),
     ] = None,
     id_column: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="The roster's column of ids. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The heading or number of a roster column that contains student ids. "
+            "Repeat the option for several columns.",
+        ),
     ] = None,
     name_column: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="The roster's column of names. Repeat it for a name in two."),
+        typer.Option(
+            metavar="COLUMN",
+            help="The heading or number of the roster column that contains names. "
+            "Repeat the option if first names and surnames are in separate columns.",
+        ),
     ] = None,
     assignment: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The export's assignment that gets the total.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The assignment in your gradebook export that gets the total of all the graded days. "
+            "By default, each day's mark goes to the assignment that is named after that day.",
+        ),
     ] = None,
     out_of: Annotated[
         float | None,
-        typer.Option(metavar="POINTS", help="What an assignment is worth, if the export does not say."),
+        typer.Option(
+            metavar="POINTS",
+            help="The assignment's maximum points on your platform, if the export does not include them.",
+        ),
     ] = None,
     zero_missing: Annotated[
-        bool, typer.Option("--zero-missing", help="Give 0 in the gradebook where there is no answer.")
+        bool,
+        typer.Option(
+            "--zero-missing", help="Put 0 in the gradebook if a student has no answer and no earlier mark."
+        ),
     ] = False,
     checks_only: Annotated[
-        bool, typer.Option("--checks-only", help="Leave the written answers out of the gradebook.")
+        bool,
+        typer.Option(
+            "--checks-only",
+            help="Count only the checks' points in the gradebook, and leave out the written answers.",
+        ),
     ] = False,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade a class. Exits 0 once every submission has a row, whatever the marks."""
+    """Grade a class's submissions, and write feedback pages and a gradebook.
+
+    Every day is graded, unless you use --day or --challenge. The exit status is 0 when every submission has a
+    row in the results, whatever the points are.
+    """
     labs = chosen_labs(days, challenges)
     for lab in labs:
-        list_checks(lab)  # a broken installation should say so before the wait
+        list_checks(lab)  # report a broken installation now, before the slow steps
     if timeout is not None and not (math.isfinite(timeout) and 0 < timeout <= 86_400):
-        raise HarnessError(f"--timeout is {timeout:g}. Give a number of seconds above 0, and at most a day.")
+        raise HarnessError(f"--timeout is {timeout:g}. Use a number of seconds above 0 and at most 86400.")
     if out.resolve() == submissions.resolve():
-        raise HarnessError(f"--out is the folder of submissions, {out}. Give the results one of their own.")
+        raise HarnessError(
+            f"--out is {out}, which contains the submissions. Use a separate folder for the results."
+        )
     if out_of is not None and not 0 < out_of <= 1_000_000:
-        raise HarnessError(f"--out-of is {out_of:g}. Give a number of points above 0, and at most a million.")
+        raise HarnessError(f"--out-of is {out_of:g}. Use a number of points above 0 and at most 1000000.")
     columns = {"groups": groups, "id-column": id_column, "name-column": name_column, "assignment": assignment}
     for option in (option for option, given in columns.items() if given and not roster):
-        raise HarnessError(f"--{option} names a column of the roster. Give --roster too.")
+        raise HarnessError(f"--{option} names a column of the roster. Pass --roster too.")
     _require_encoding(encoding)
     private = [submissions, out, *([roster] if roster else []), *(marks or ())]
-    with ThreadPoolExecutor(1) as beside:  # reading takes one core, and trying the sandbox another
-        trying = None if no_sandbox else beside.submit(find_sandbox, labs[0], private)
+    with ThreadPoolExecutor(1) as background:  # test the sandbox while the submissions are read
+        sandbox_test = None if no_sandbox else background.submit(find_sandbox, labs[0], private)
         file = roster and RosterFile(roster, encoding, id_column or (), name_column or ())
         class_list = read_class_list(file) if file else None
         form = upload_form(class_list, labs, assignment, out_of)
         works, enrolment = _read(submissions, class_list, labs, private[1:], groups, encoding)
-    sandbox, why_not = trying.result() if trying else (None, "")
+    sandbox, why_not = sandbox_test.result() if sandbox_test else (None, "")
     if sandbox is None and not no_sandbox:
         raise HarnessError(
             f"Nothing was graded, because students' code runs only in a sandbox. {why_not}\n"
-            "With --no-sandbox it runs anyway, and can reach the network and all your files."
+            "To grade without the sandbox, pass --no-sandbox. "
+            "Students' code can then use the network and all your files."
         )
 
     with claimed(out):
@@ -156,11 +228,12 @@ def command(
         unmatched = enrolment.unmatched if enrolment else []
         notify(publish(out, grades, settings, as_json(edits, given) if edits else None, book, unmatched))
     if lost:
-        advice = "To have the whole class in these results, grade all the hand-ins together."
-        notify([f"The last run graded work that this run was not given: {_some(lost)}. {advice}"])
+        advice = "To keep the whole class in these results, grade all the submissions together."
+        notify([f"The previous run graded work that this run did not find: {_list_names(lost)}. {advice}"])
     if unmatched:
-        nobodys = count(len(unmatched), "hand-in")
-        notify([f"Given to nobody, and not in {gradebook.FILE}: {nobodys}. The class page says why."])
+        how_many = count(len(unmatched), "submission")
+        advice = "The class page says why, and how to match a submission by hand."
+        notify([f"Not matched to a student, and so not in {gradebook.FILE}: {how_many}. {advice}"])
     notify(book.notices)
     _summarise(grades, book, seed, out)
 
@@ -169,7 +242,7 @@ def _require_encoding(encoding: str | None) -> None:
     try:
         b"a/b.c".decode(encoding or "utf-8", errors="ignore")
     except (LookupError, ValueError) as error:
-        raise HarnessError(f"There is no encoding {encoding!r}. Give one such as cp1252 or gbk.") from error
+        raise HarnessError(f"There is no encoding {encoding!r}. Use a name such as cp1252 or gbk.") from error
 
 
 def _read(
@@ -180,10 +253,11 @@ def _read(
     groups: str | None,
     encoding: str | None,
 ) -> tuple[list[Work], Enrolment | None]:
+    """Read the submissions. Return each student's work for each lab, and the matches with the roster."""
     course, works = every_lab(), []
     with enrolled(submissions, course, roster, skip, groups, encoding) as (found, enrolment, notices):
         notify(notices)
-        with working(f"Reading {count(len(found), 'hand-in')}", len(found)) as advance:
+        with working(f"Reading {count(len(found), 'submission')}", len(found)) as advance:
             for hand_in in found:
                 choices = choose(hand_in.files, course)
                 notes, origins = tuple(hand_in.notes), tuple(map(origin_of, hand_in.origins))
@@ -193,17 +267,20 @@ def _read(
 
 
 def _merge(out: Path, sheets: Sequence[Path], owners: Owners, encoding: str | None) -> list[Edit]:
-    """Return the stored marks with those of these sheets, and of the folder's own sheet if it was edited."""
+    """Return the stored edits plus those in `sheets`, and in the results' own sheet if it was edited."""
     own = [out / sheet.FILE] if was_edited(out, sheet.FILE) else []
     edits, notices = merge(stored_edits(out), [*own, *sheets], owners, out, encoding)
     notify(notices)
     if gone := sorted({student for student, _ in owners.marks(edits)} - owners.students):
-        advice = f"They stay in {out / MARKS}, and count again when their hand-ins are graded."
-        notify([f"There are written marks for names that no longer have a row: {_some(gone)}. {advice}"])
+        advice = f"The marks stay in {out / MARKS}. They will count again if you grade those submissions."
+        notify(
+            [f"These students have written marks, but no longer have a row: {_list_names(gone)}. {advice}"]
+        )
     return edits
 
 
-def _some(names: Sequence[str]) -> str:
+def _list_names(names: Sequence[str]) -> str:
+    """Join the first ten names, and say how many more there are."""
     more = [f"and {len(names) - 10} more"] if len(names) > 10 else []
     return "; ".join([*names[:10], *more])
 
@@ -216,7 +293,7 @@ def _summarise(grades: Sequence[Grade], book: gradebook.Gradebook, seed: int, ou
     terminal.out.print(
         f"{students}, {count(len(grades), 'row')}: {statuses}; {noted} with notes.", style="bold"
     )
-    terminal.out.print(f"Marks:      {out / GRADES}, with seed {seed}")
+    terminal.out.print(f"Points:     {out / GRADES}, with seed {seed}")
     terminal.out.print(f"Gradebook:  {out / gradebook.FILE}, with {count(book.final, 'final mark')}")
     terminal.out.print(f"Class page: {out / 'index.html'}")
     terminal.out.print(f"Feedback:   {out / 'feedback'}")

@@ -1,4 +1,4 @@
-"""`course gradescope`."""
+"""The `course gradescope` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,17 +16,22 @@ from .terminal import notify, out
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="Where the autograder goes.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.zip", help="The zip file to write the autograder to.")
+    ],
     days: Days = None,
     challenges: Challenges = None,
     seed: Seed = None,
     visibility: Annotated[
-        Visibility, typer.Option(help="When students see their checks and points.")
+        Visibility, typer.Option(help="When students can see the results of the checks and their points.")
     ] = Visibility.AFTER_PUBLISHED,
 ) -> None:
-    """Write an autograder to upload to a Gradescope programming assignment."""
+    """Write an autograder to upload to a Gradescope programming assignment.
+
+    Use --day or --challenge to say what the assignment grades.
+    """
     if not (days or challenges):
-        raise HarnessError("Say what the assignment grades, with --day or --challenge.")
+        raise HarnessError("Use --day or --challenge to say what the assignment grades.")
     labs = chosen_labs(days, challenges)
     points = sum(check.points for lab in labs for check in list_checks(lab))
     seed, notices = grading_seed(seed, seed_in(file))
@@ -35,4 +40,6 @@ def command(
     out.print(f"{file} grades {', '.join(lab.label for lab in labs)}, with seed {seed}.", style="bold")
     out.print(f"Upload it under Configure Autograder, and set the autograder's points to {points}.")
     if written := sum(lab.written_points for lab in labs):
-        out.print(f"The written answers are worth {written} more. Turn on manual grading to mark them.")
+        out.print(
+            f"The written answers are worth {written} more points. To mark them, turn on manual grading."
+        )

@@ -1,4 +1,4 @@
-"""`course nbgrader`."""
+"""The `course nbgrader` command."""
 
 import shlex
 from pathlib import Path
@@ -16,13 +16,22 @@ from .terminal import count, notify, out
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The course's folder. Made if need be.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="The folder for the nbgrader course. It is created if it does not exist."
+        ),
+    ],
     days: Days = None,
     seed: Seed = None,
     challenges: Challenges = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Write a course for stock nbgrader, with an assignment for each day. No file is overwritten."""
+    """Write a course folder for nbgrader.
+
+    The course has one assignment for each day, unless you use --day or --challenge. The command never
+    overwrites a file.
+    """
     labs = chosen_labs(days, challenges)
     notebooks = {lab: f"{nbformat.writes(source_notebook(lab))}\n" for lab in labs}  # type: ignore[no-untyped-call]
     stored = seed_of(folder)
@@ -30,12 +39,16 @@ def command(
     notify(notices)
     kept = write_course(folder, notebooks, seed, sandbox=not no_sandbox)
     notify(
-        f"{path} differs and was left as it is. To get a new one, remove it and run this again."
+        f"{path} differs from the new version, and was not changed. "
+        "To get the new version, delete the file and run this command again."
         for path in kept
     )
     if folder / "nbgrader_config.py" in kept:
         notify(
-            ["Until you replace it, nbgrader keeps that file's seed, and may run students' code unsandboxed."]
+            [
+                "Until you replace nbgrader_config.py, nbgrader uses the seed in that file, "
+                "and may run students' code without the sandbox."
+            ]
         )
     out.print(f"{folder} is an nbgrader course with {count(len(labs), 'assignment')}. Next:", style="bold")
     out.print(f"  cd {shlex.quote(str(folder))}\n  nbgrader generate_assignment {labs[0].name}")

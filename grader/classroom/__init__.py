@@ -1,1 +1,1 @@
-"""Grading a class: reading hand-ins, checking each answer in a sandbox, and writing the results."""
+"""Grades a class: reads the submissions, checks each answer in a sandbox, and writes the results."""

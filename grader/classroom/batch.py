@@ -1,4 +1,4 @@
-"""Checking many answers at once: a warm runner for each thread, kept while the day stays the same."""
+"""Checks many answers in parallel. Each thread keeps its runner until it moves to another lab."""
 
 import contextlib
 import os
@@ -27,7 +27,7 @@ def cores() -> int:
 @dataclass(frozen=True)
 class Settings:
     seed: int
-    timeout: float | None = DEFAULT_TIMEOUT  # None for each lab's own
+    timeout: float | None = DEFAULT_TIMEOUT  # None means each lab's default
     jobs: int = 1
     sandbox: Sandbox | None = None
 
@@ -41,7 +41,10 @@ class Answer:
 def check_all(
     answers: Iterable[Answer], settings: Settings, on_progress: Callable[[Answer], None]
 ) -> dict[Answer, CheckReport]:
-    """Check each answer. `on_progress` is called in the caller's thread. A fault of the machine raises."""
+    """Check each answer, and return the reports.
+
+    `on_progress` is called in the caller's thread. Raises HarnessError if the grading machine fails.
+    """
     runners = _Runners(settings.sandbox)
 
     def check(answer: Answer) -> CheckReport:
@@ -49,17 +52,18 @@ def check_all(
         try:
             report = run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runner)
         except (HarnessError, OSError):
-            require_room()  # which is the better message, if that is the cause
+            require_room()  # if the disk is full, report that instead
             if runner.closed or runner.scratch.exists():
                 raise
-        if not runner.scratch.exists():  # only without a sandbox. Another answer may have done it
-            return _removed_the_folder(answer.lab)
-        if was_run(report) and not report.passed and not settings.sandbox:  # a sandbox has a disk of its own
+        if not runner.scratch.exists():  # possible only without a sandbox. Another answer may be the cause
+            return _folder_removed_report(answer.lab)
+        # A sandbox has its own disk space.
+        if was_run(report) and not report.passed and not settings.sandbox:
             require_room()
         return report
 
-    # The runners close first, so after an error or Ctrl-C the pool has no check left to wait for.
-    # The threads must outlive them too: a sandbox dies with the thread that started it.
+    # The runners close before the pool, so after an error or Ctrl-C the pool has no check to wait for.
+    # The threads must also outlive the runners, because a sandbox dies with the thread that started it.
     with ThreadPoolExecutor(settings.jobs) as pool, contextlib.closing(runners):
         futures = {pool.submit(check, each): each for each in sorted(answers, key=lambda each: each.lab.slug)}
         reports = {}
@@ -67,28 +71,30 @@ def check_all(
             reports[futures[future]] = future.result()
             on_progress(futures[future])
         for answer in [answer for answer, report in reports.items() if _was_disturbed(report)]:
-            reports[answer] = pool.submit(check, answer).result()  # alone, this time
-        for lab in _in_doubt(reports):
+            reports[answer] = pool.submit(check, answer).result()  # check it again, alone
+        for lab in _labs_to_verify(reports):
             require_passed(lab, pool.submit(check, Answer(lab, reference_cell(lab))).result())
         return reports
 
 
-def _removed_the_folder(lab: Lab) -> CheckReport:
+def _folder_removed_report(lab: Lab) -> CheckReport:
     results = tuple(check.result(Status.NOT_RUN, _REMOVED) for check in list_checks(lab))
     return CheckReport(lab.key, results, _REMOVED, Cause.CRASHED)
 
 
 def _was_disturbed(report: CheckReport) -> bool:
-    """Whether another answer, running at the same time, may have caused this result."""
+    """Return whether another answer that ran at the same time may have caused this result."""
     return report.problem == _REMOVED or names_a_shortage(report)
 
 
-def _in_doubt(reports: dict[Answer, CheckReport]) -> list[Lab]:
-    """The labs whose checks have not been seen to work: nobody passed them, or somebody's were cut short."""
+def _labs_to_verify(reports: dict[Answer, CheckReport]) -> list[Lab]:
+    """Return the labs whose checks may be broken here: nobody passed, or someone's checks stopped early."""
     run = {answer: report for answer, report in reports.items() if was_run(report)}
     passed = {answer.lab for answer, report in run.items() if report.passed}
-    cut_short = {answer.lab for answer, report in run.items() if report.problem or names_a_shortage(report)}
-    return sorted(({answer.lab for answer in run} - passed) | cut_short, key=lambda lab: lab.slug)
+    stopped_early = {
+        answer.lab for answer, report in run.items() if report.problem or names_a_shortage(report)
+    }
+    return sorted(({answer.lab for answer in run} - passed) | stopped_early, key=lambda lab: lab.slug)
 
 
 class _Runners:
@@ -99,7 +105,10 @@ class _Runners:
         self._closed = False
 
     def of(self, lab: Lab) -> Runner:
-        """This thread's runner. Each day has its own sandbox, which withholds that day's reference."""
+        """Return this thread's runner for the lab.
+
+        Each lab has its own sandbox, which hides its reference.
+        """
         thread = threading.get_ident()
         with self._lock:
             if self._closed:

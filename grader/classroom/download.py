@@ -1,4 +1,4 @@
-"""Reading a download, and giving its hand-ins to the students of a roster."""
+"""Reads a download, and matches its submissions to the students on a roster."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
@@ -22,12 +22,17 @@ def enrolled(
     groups: str | None = None,
     encoding: str | None = None,
 ) -> Iterator[tuple[list[HandIn], Enrolment | None, list[str]]]:
-    """Everybody who gets a row, with files readable until the block ends; the matches; and notices."""
+    """Open a download, and yield the submissions, the matches with the roster, and notices.
+
+    There is one submission for everyone who gets a row. Its files can be read until the block ends.
+    """
     knows = roster.knows if roster else lambda name: ()
     with hand_ins(submissions, labs, skip, encoding, knows) as (found, notices):
         if not found:
-            advice = "It should hold a folder for each student, or your learning platform's download."
-            raise HarnessError(" ".join([f"There are no hand-ins in {submissions}.", *notices[:3], advice]))
+            advice = "Use your learning platform's download, or a folder with one folder for each student."
+            raise HarnessError(
+                " ".join([f"There are no submissions in {submissions}.", *notices[:3], advice])
+            )
         if roster:
             enrolment = match(roster, found, groups)
             yield [*enrolment.students, *enrolment.unmatched], enrolment, [*notices, *enrolment.notices]

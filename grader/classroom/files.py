@@ -1,4 +1,4 @@
-"""The files in a folder or an archive. Archives are read in place: no name in one is ever written to."""
+"""Lists the files in a folder or an archive. A name from an archive is never used as a path on disk."""
 
 import contextlib
 import errno
@@ -24,11 +24,20 @@ from .limits import MAX_ARCHIVE, MAX_FILE, MAX_LISTING, MB, Allowance, Refused, 
 from .reading.spelling import Spelling, printable
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
-_NOT_WORK = {".course", ".git", ".venv", "venv", "site-packages", "node_modules", "__pycache__", "__MACOSX"}
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "timestamp.txt", "submission_secret.txt"}
-# These are the grading machine's fault, and must never be taken for a damaged hand-in.
+_IGNORED_FOLDERS = {
+    ".course",
+    ".git",
+    ".venv",
+    "venv",
+    "site-packages",
+    "node_modules",
+    "__pycache__",
+    "__MACOSX",
+}
+_IGNORED_FILES = {".DS_Store", "Thumbs.db", "desktop.ini", "timestamp.txt", "submission_secret.txt"}
+# These errors come from the grading machine. They must never be reported as a damaged submission.
 MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
-_DAMAGE = (
+_DAMAGED_FILE_ERRORS = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, MemoryError),
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error),
 )
@@ -36,12 +45,14 @@ _DAMAGE = (
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A file or a folder, on disk or inside an archive."""
+
     parts: tuple[str, ...]
     opener: Callable[[], IO[bytes]] | None = None  # None for a folder
     size: int = 0
     modified: float = 0
     late: bool = False
-    attempt: int = 0  # larger for a later one, where the platform keeps several
+    attempt: int = 0  # larger for a later attempt, if the platform keeps several
 
     @property
     def name(self) -> str:
@@ -56,9 +67,11 @@ class Entry:
         return self.opener is not None and self.name.lower().endswith(ARCHIVES)
 
     def below(self, levels: int = 1) -> "Entry":
+        """Return this entry without the first `levels` parts of its path."""
         return replace(self, parts=self.parts[levels:])
 
     def inside(self, archive: "Entry") -> "Entry":
+        """Return this entry with the archive's path in front of its own path."""
         return Entry(
             archive.parts + self.parts, self.opener, self.size, self.modified, self.late, self.attempt
         )
@@ -66,7 +79,7 @@ class Entry:
     def read(self) -> bytes:
         assert self.opener
         keep_within(self.size, MAX_FILE)
-        with _refusing(), self.opener() as file:
+        with _errors_as_refused(), self.opener() as file:
             return file.read(self.size)
 
 
@@ -78,7 +91,10 @@ def file_entry(path: Path) -> Entry:
 def walk(
     folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = (), spelling: Spelling | None = None
 ) -> Iterator[Entry]:
-    """Everything under `folder`. Only the instructor's own links, those directly in it, are followed."""
+    """Yield everything under `folder`.
+
+    Links are followed only if they are directly in `folder`, because only those belong to the instructor.
+    """
     entries = list(_walk(folder, skip, above))
     paths = (spelling or Spelling()).decoded([entry.path for entry in entries])
     for entry, path in zip(entries, paths, strict=True):
@@ -96,7 +112,7 @@ def _walk(folder: Path, skip: Collection[Path], above: tuple[str, ...]) -> Itera
         return
     for child in children:
         path, parts = Path(child.path), (*above, child.name)
-        if _is_clutter(parts) or path in skip:
+        if _is_ignored(parts) or path in skip:
             continue
         if child.is_symlink() and (above or not path.exists()):
             yield Entry(parts, partial(_refuse, "is a link, and links are not followed"))
@@ -114,19 +130,20 @@ def _walk(folder: Path, skip: Collection[Path], above: tuple[str, ...]) -> Itera
 def unpacked(
     archive: Entry, allowance: Allowance, spelling: Spelling | None = None, is_class: bool = False
 ) -> Iterator[list[Entry]]:
-    """Give an archive's members, which can be read until the block ends. Raises Refused.
+    """Open an archive, and yield its members. They can be read until the block ends.
 
-    The archive of a whole class may have any size.
+    Raises Refused if the archive is damaged or too large. The archive of a whole class can have any size.
     """
     assert archive.opener
     if not is_class:
         keep_within(archive.size, MAX_ARCHIVE)
     with contextlib.ExitStack() as stack:
-        with _refusing():
+        with _errors_as_refused():
             file = stack.enter_context(archive.opener())
             gzipped = file.read(2) == b"\x1f\x8b"
             file.seek(0)
-            if gzipped or isinstance(file, zipfile.ZipExtFile):  # seeking in these starts from the top
+            # Seeking in these streams restarts from the beginning.
+            if gzipped or isinstance(file, zipfile.ZipExtFile):
                 stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
                 file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), allowance)
             if gzipped or archive.name.lower().endswith(".tar"):
@@ -136,17 +153,17 @@ def unpacked(
             else:
                 allowance.take_members(_count_members(file))
                 listed = list(_zip_members(stack.enter_context(zipfile.ZipFile(file))))
-        # Names are cut up only once they are decoded, since half of a Chinese character can be a backslash.
+        # Decode names before splitting them, because one byte of a Chinese character can equal a backslash.
         paths = (spelling or Spelling()).decoded([member.path for member in listed])
         entries = (
             Entry(_split(path), member.opener, member.size, member.modified, archive.late, archive.attempt)
             for member, path in zip(listed, paths, strict=True)
         )
-        yield [entry for entry in entries if entry.parts and not _is_clutter(entry.parts)]
+        yield [entry for entry in entries if entry.parts and not _is_ignored(entry.parts)]
 
 
 def _count_members(file: IO[bytes]) -> int:
-    """Count a zip's members from its list of them, before zipfile makes an object of each."""
+    """Count a zip's members in its central directory, before zipfile creates an object for each member."""
     end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
     size = end[zipfile._ECD_SIZE] if end else 0  # type: ignore[attr-defined]
     if size > MAX_LISTING:
@@ -159,7 +176,7 @@ def _count_members(file: IO[bytes]) -> int:
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for member in archive.infolist():
         name = member.filename
-        # macOS writes UTF-8 without saying so, and Windows its own code page.
+        # macOS writes UTF-8 without setting the flag for it, and Windows writes its own code page.
         if not member.flag_bits & 0x800 and name == member.orig_filename:
             name = name.encode("cp437").decode(errors="surrogateescape")
         opener: Callable[[], IO[bytes]] | None = partial(archive.open, member)
@@ -170,8 +187,8 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[Entry]:
         elif stat.S_ISLNK(member.external_attr >> 16):
             opener = partial(_refuse, "is a link, and links are not followed")
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile unpacks the other methods without a bound, whatever size the member declares.
-            opener = partial(_refuse, "is compressed by an unusual method; zip it again with the defaults")
+            # With other methods, zipfile does not limit the output to the size that the member declares.
+            opener = partial(_refuse, "uses an unusual compression method. Zip it with the default settings")
         yield Entry((name,), opener, member.file_size, time.mktime((*member.date_time, 0, 0, -1)))
 
 
@@ -195,9 +212,14 @@ def _split(name: str) -> tuple[str, ...]:
     return tuple(part for part in re.split(r"[/\\]", printable(name)) if part not in ("", ".", ".."))
 
 
-def _is_clutter(parts: tuple[str, ...]) -> bool:
+def _is_ignored(parts: tuple[str, ...]) -> bool:
     frozen = ("harness", "core") in pairwise(parts)
-    return frozen or not _NOT_WORK.isdisjoint(parts) or parts[-1] in _LITTER or parts[-1].startswith("._")
+    return (
+        frozen
+        or not _IGNORED_FOLDERS.isdisjoint(parts)
+        or parts[-1] in _IGNORED_FILES
+        or parts[-1].startswith("._")
+    )
 
 
 def _refuse(reason: str) -> IO[bytes]:
@@ -205,12 +227,12 @@ def _refuse(reason: str) -> IO[bytes]:
 
 
 @contextlib.contextmanager
-def _refusing() -> Iterator[None]:
+def _errors_as_refused() -> Iterator[None]:
     try:
         yield
     except PermissionError as error:
         raise Refused(f"cannot be read ({error.strerror})") from error
-    except _DAMAGE as error:
+    except _DAMAGED_FILE_ERRORS as error:
         if isinstance(error, OSError) and error.errno in MACHINE_FAULTS:
             raise
         raise Refused(f"is damaged ({str(error)[:100] or type(error).__name__})") from error

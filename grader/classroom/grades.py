@@ -1,4 +1,4 @@
-"""A grade for each student and day, from what was handed in and what the checks made of it."""
+"""Builds a grade for each student and day, from the submission and the results of its checks."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -23,26 +23,29 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Work:
-    """What one student handed in for one day."""
+    """What one student submitted for one day."""
 
     student: str
     lab: Lab
     choice: Choice
-    notes: tuple[str, ...] = ()  # about the student, such as not being on the roster
-    origins: tuple[str, ...] = ()  # the hashes of what the download calls the student's hand-ins
+    notes: tuple[str, ...] = ()  # notes about the student, such as "Not on the roster."
+    origins: tuple[str, ...] = ()  # the hashes of the submissions' names in the download
 
     @property
     def origin(self) -> str:
         return self.origins[0] if self.origins else origin_of(self.student)
 
     def answers(self) -> list[Answer]:
-        """The attempt that is graded, then the others whose scores its note gives."""
+        """Return the attempt to grade, followed by the other attempts whose points appear in the note."""
         found = [self.choice.graded, *self.choice.others[:MAX_OTHERS]] if self.choice.graded else []
         return [Answer(self.lab, each.attempt.source) for each in found]
 
 
 class Owners:
-    """Says whose mark an edit is. A mark stays with its hand-in when that is given to another student."""
+    """Finds the student that each mark belongs to.
+
+    A mark moves with its submission if that submission is matched to another student.
+    """
 
     def __init__(self, works: Iterable[Work]) -> None:
         works = list(works)
@@ -57,22 +60,24 @@ class Owners:
                 self._holders[day, origin][student] = answer
 
     def authors(self, day: int, answer: str) -> set[str]:
+        """Return the students whose written answer has this fingerprint."""
         return self._authors.get((day, answer), set())
 
     def holders(self, day: int, origin: str) -> dict[str, str]:
-        """Return the students who have this hand-in, each with the fingerprint of their written answer."""
+        """Return the students who have this submission, each with the fingerprint of their written answer."""
         return self._holders.get((day, origin), {})
 
     def of(self, student: str, day: int, origin: str, answers: Collection[str]) -> list[str]:
-        """Return the students who now have the hand-in that was marked under this name."""
+        """Return the students who now have the submission that was marked under the name `student`."""
         work = self.works.get((student, day))
         holders = [each for each, answer in self.holders(day, origin).items() if answer in answers]
-        # Several hold a group's hand-in, and each has a mark already. One who leaves adds none to theirs.
+        # Each group member already has a mark. A member who leaves must not add a mark to the others.
         if not holders or (work and (origin in work.origins or len(holders) > 1)):
             return [student]
         return sorted(holders)
 
     def marks(self, edits: Sequence[Edit]) -> Marks:
+        """Group the edits into one mark for each student and day."""
         answers = defaultdict(set)
         for edit in edits:
             answers[edit.student, edit.day, edit.origin].add(edit.answer)
@@ -91,11 +96,11 @@ class Grade:
     status: Outcome
     notes: tuple[str, ...]
     report: CheckReport | None = None
-    mark: Mark = field(default_factory=Mark)  # of the written answer
+    mark: Mark = field(default_factory=Mark)  # the mark for the written answer
 
     @property
     def score(self) -> int:
-        """From the checks alone."""
+        """Return the points from the checks, without the written mark."""
         return self.report.score if self.report else 0
 
     @property
@@ -124,7 +129,7 @@ class Grade:
 
     @property
     def changed(self) -> bool:
-        """Whether the written answer is no longer the one that was marked."""
+        """Return whether the written answer has changed since it was marked."""
         if self.is_absent or self.mark.points is None:
             return False
         return not self.mark.is_for(fingerprint(self.work.choice.written))
@@ -140,6 +145,7 @@ def grade_all(works: Sequence[Work], reports: Mapping[Answer, CheckReport]) -> l
 
 
 def with_marks(grades: Sequence[Grade], marks: Marks) -> list[Grade]:
+    """Return the grades with their written marks, and with notes about changed or conflicting marks."""
     marked = []
     for grade in grades:
         work = grade.work
@@ -150,7 +156,7 @@ def with_marks(grades: Sequence[Grade], marks: Marks) -> list[Grade]:
                 grade, notes=(*grade.notes, "The written answer has changed since it was marked.")
             )
         if grade.mark.is_disputed(Field.POINTS):
-            note = "Two hand-ins were marked differently, so the written answer has to be marked again."
+            note = "Two submissions have different marks, so the written answer must be marked again."
             grade = replace(grade, notes=(*grade.notes, note))
         marked.append(grade)
     return marked
@@ -169,7 +175,7 @@ def _grade(work: Work, max_score: int, reports: list[CheckReport]) -> Grade:
             for found, other in zip(choice.others, others, strict=False)
         ]
         count = len(choice.others) + 1
-        notes.append(f"{count} different attempts: graded {choice.graded.where}; {'; '.join(scores)}.")
+        notes.append(f"Found {count} different attempts. Graded {choice.graded.where}; {'; '.join(scores)}.")
     crashes = [check.message for check in report.checks if check.crashed]
     if report.hollow:
         notes.append(f"Not attempted: `{work.lab.function}` is still hollow.")

@@ -1,4 +1,4 @@
-"""Whose files are whose, as far as the download alone can tell."""
+"""Splits a download into submissions, from the names and the structure of its files and folders."""
 
 import contextlib
 from collections import Counter, defaultdict
@@ -18,9 +18,9 @@ from .identity.words import ENDINGS, has_long_number, personal, stem, without_da
 from .limits import MB, Allowance, OutOfTime, Refused, time_limit
 from .reading.spelling import Spelling
 
-MAX_DEPTH = 8  # of sections, days and archives around the students
-MAX_HAND_INS = 10_000  # in an archive that lies inside the download
-MAX_UNPACKED = 65_536 * MB  # of a whole class's compressed tar
+MAX_DEPTH = 8  # levels of sections, days and archives above the students' folders
+MAX_HAND_INS = 10_000  # in one archive inside the download
+MAX_UNPACKED = 65_536 * MB  # for a compressed tar file of a whole class
 
 
 @contextlib.contextmanager
@@ -31,13 +31,14 @@ def hand_ins(
     encoding: str | None = None,
     knows: Knows = lambda name: (),
 ) -> Iterator[tuple[list[HandIn], list[str]]]:
-    """Each student's files, readable until the block ends, and notices about files that are nobody's.
+    """Open a download, and yield its submissions and notices about files that belong to no student.
 
-    `knows` gives the roster's students whom a name mentions, which helps to tell a section from a student.
+    The files can be read until the block ends. `knows` returns the students on the roster that a name
+    mentions. That helps to distinguish a section's folder from a student's folder.
     """
     if not submissions.exists():
         raise HarnessError(
-            f"{submissions} does not exist. Name the folder or the zip that holds the hand-ins."
+            f"{submissions} does not exist. Pass the folder or zip file that contains the submissions."
         )
     spelling = Spelling(encoding)
     with contextlib.ExitStack() as archives:
@@ -52,33 +53,39 @@ def hand_ins(
                 raise HarnessError(f"{submissions} {refusal}. Download it again.") from refusal
         else:
             advice = "To check one answer, use `course check DAY --answer FILE`."
-            raise HarnessError(f"{submissions} is neither a folder nor a zip of hand-ins. {advice}")
-        sorter = _Sorter(archives, spelling, knows)
-        sorter.sort(entries, (), zipped=not submissions.is_dir())
-        advice = "If they look wrong, give --encoding."
+            raise HarnessError(f"{submissions} is not a folder or a zip file of submissions. {advice}")
+        collector = _Collector(archives, spelling, knows)
+        collector.collect(entries, (), zipped=not submissions.is_dir())
+        advice = "If the names look wrong, pass --encoding."
         guesses = [f"Some file names are not UTF-8, and were read as {x}. {advice}" for x in spelling.assumed]
-        yield _people(sorter.found, labs), [*sorter.notices, *sorted(guesses)]
+        yield _merge_by_person(collector.found, labs), [*collector.notices, *sorted(guesses)]
 
 
-class _Sorter:
+class _Collector:
+    """Walks through a download, and collects the submissions in `found`."""
+
     def __init__(self, archives: contextlib.ExitStack, spelling: Spelling, knows: Knows) -> None:
         self.found: list[HandIn] = []
         self.notices: list[str] = []
         self._archives, self._spelling, self._knows = archives, spelling, knows
 
-    def sort(
+    def collect(
         self,
         entries: list[Entry],
         place: tuple[str, ...],
         zipped: bool = False,
         left: Allowance | None = None,
     ) -> None:
-        """`left` is the allowance of the archive that these lie in, unless that is the download itself."""
+        """Collect the submissions among these entries.
+
+        `left` is the remaining allowance of the archive that contains them. It is None for the download
+        itself.
+        """
         groups = children(entries)
         if is_export(groups):
             self.found += exported(groups, place)
             return
-        if _is_nbgrader_course(groups):  # only `submitted/` holds students: `source/` has the answers
+        if _is_nbgrader_course(groups):  # students are only in `submitted/`. `source/` has the answers
             groups = {"submitted": groups["submitted"]}
         files = {name for name, group in groups.items() if is_file(group)}
         made = labels(files, groups.keys() - files, self._knows)
@@ -89,29 +96,31 @@ class _Sorter:
             if name in made:
                 self._add_labelled(made[name], group, place)
             elif name in holding or (name in folders and _is_whole_class(folders[name])):
-                self.sort(folders[name], (*place, name), left=left)
+                self.collect(folders[name], (*place, name), left=left)
             elif name in folders:
                 self._add_folder(name, folders[name], place)
-            elif len(place) < MAX_DEPTH and (members := self._download(group[0], own := left or Allowance())):
-                self.sort(members, (*place, name), zipped=True, left=own)
-            elif name.lower().endswith(ENDINGS) or self._is_students(name):
+            elif len(place) < MAX_DEPTH and (
+                members := self._open_class_archive(group[0], own := left or Allowance())
+            ):
+                self.collect(members, (*place, name), zipped=True, left=own)
+            elif name.lower().endswith(ENDINGS) or self._is_named_after_student(name):
                 student = without_days(stem(name)) or stem(name) or name
                 if not name.lower().endswith(ENDINGS):
                     student = without_days(Path(name).stem)
-                if len(self._knows(student)) > 1:  # between namesakes, "(1)" may be the other one
+                if len(self._knows(student)) > 1:  # if two students have this name, "(1)" may mean the second
                     student = stem(name)
                 self.found.append(HandIn(student, group, name=student, place=place))
             elif not name.lower().endswith((".csv", ".tsv", ".xlsx")) and name != "index.html":
-                self.notices.append(f"{name} was skipped: it is in no student's folder and is not a hand-in.")
+                self.notices.append(f"Skipped {name}: it is not a submission or in a student's folder.")
 
-    def _is_students(self, name: str) -> bool:
-        """Whether a loose file of an unknown type is named after one student of the roster."""
+    def _is_named_after_student(self, name: str) -> bool:
+        """Return whether a file of an unknown type is named after exactly one student on the roster."""
         return len(self._knows(without_days(Path(name).stem))) == 1
 
     def _add_labelled(self, label: Label, group: list[Entry], place: tuple[str, ...]) -> None:
         if is_file(group):
             files = [replace(group[0], parts=label.file)] if label.file else []
-        else:  # the time of a Brightspace attempt stays in the path, so that a note can name the attempt
+        else:  # keep the time of a Brightspace attempt in the path, so that a note can name it
             files = [replace(file, parts=(*label.file[:-1], *file.parts)) for file in inside(group)]
         files = [replace(file, late=label.late, attempt=label.attempt) for file in files if file.opener]
         name = label.name or label.number
@@ -120,12 +129,17 @@ class _Sorter:
     def _add_folder(self, name: str, entries: list[Entry], place: tuple[str, ...]) -> None:
         hand_in = HandIn(name, [entry for entry in entries if entry.opener], name=name, place=place)
         if len(people := people_in(entries, name)) > 1 and not self._knows(name):
-            advice = "If so, move them out of it, or give --roster."
-            hand_in.notes.append(f"This folder may hold several students: {', '.join(people[:4])}. {advice}")
+            advice = "If it does, move their work out of this folder, or pass --roster."
+            hand_in.notes.append(
+                f"This folder may contain several students: {', '.join(people[:4])}. {advice}"
+            )
         self.found.append(hand_in)
 
-    def _download(self, entry: Entry, allowance: Allowance) -> list[Entry]:
-        """Return the members of a whole class's archive. One student's gives none, and is closed again."""
+    def _open_class_archive(self, entry: Entry, allowance: Allowance) -> list[Entry]:
+        """Return the members of an archive that contains a whole class.
+
+        For one student's archive, close it and return an empty list.
+        """
         if entry.is_archive:
             with contextlib.suppress(Refused, OutOfTime), contextlib.ExitStack() as stack, time_limit():
                 members = stack.enter_context(unpacked(entry, allowance, self._spelling, is_class=True))
@@ -150,22 +164,22 @@ def _is_nbgrader_course(names: Collection[str]) -> bool:
     return "submitted" in names and not marks.isdisjoint(names)
 
 
-def _people(pieces: list[HandIn], labs: Sequence[Lab]) -> list[HandIn]:
-    """Join what is surely one person's, and give the rest names that tell them apart."""
+def _merge_by_person(pieces: list[HandIn], labs: Sequence[Lab]) -> list[HandIn]:
+    """Merge the submissions that certainly belong to one person, and give the others distinct names."""
     same = defaultdict(list)
     for each in pieces:
-        # A platform's number or username, or a long number in a name, is one person's wherever it lies.
+        # A platform's number or username, or a long number in a name, identifies one person in any folder.
         unique = each.number or each.platform not in (Platform.NONE, Platform.MOODLE)
         where = () if unique or has_long_number(each.name) else each.place
         same[each.platform, each.name, each.number, where].append(each)
     alike = defaultdict(list)
     for each in map(merged, same.values()):
-        afresh = each.platform is Platform.MOODLE
+        renumbered = each.platform is Platform.MOODLE
         name = personal(each.name) if each.platform is Platform.NONE else ""
-        alike[each.platform, name or each.name, "" if afresh else each.number].append(each)
+        alike[each.platform, name or each.name, "" if renumbered else each.number].append(each)
     people = []
     for group in alike.values():
-        is_one = len(group) > 1 and _may_be_one(group) and on_different_days(group, labs)
+        is_one = len(group) > 1 and _may_be_one_person(group) and on_different_days(group, labs)
         people += [merged(group)] if is_one else group
     for tell_apart in (lambda each: each.number, lambda each: "/".join(each.place), _first_file):
         uses = Counter(each.student for each in people)
@@ -177,8 +191,11 @@ def _people(pieces: list[HandIn], labs: Sequence[Lab]) -> list[HandIn]:
     return sorted(people, key=lambda each: each.student)
 
 
-def _may_be_one(group: list[HandIn]) -> bool:
-    """Two numbers in one Moodle download are two people, and so are two folders side by side."""
+def _may_be_one_person(group: list[HandIn]) -> bool:
+    """Return whether these submissions could belong to one person.
+
+    Two numbers in one Moodle download are two people. Two folders in the same parent are also two people.
+    """
     if len({each.place for each in group}) == len(group):
         return len({each.name for each in group}) == 1
     loose = (each.files and without_days(stem(each.files[0].name)) == each.name for each in group)

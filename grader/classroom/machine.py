@@ -1,4 +1,4 @@
-"""Telling a fault of the grading machine from a student's. The first stops the run, and is never a mark."""
+"""Detects failures of the grading machine. Such a failure stops the run, and never costs a student points."""
 
 import errno
 import os
@@ -14,7 +14,7 @@ from .files import MACHINE_FAULTS
 from .limits import MB
 
 MIN_FREE, MIN_FILES = 32 * MB, 2_000  # many times what any lab's checks write
-NOTHING_WRITTEN = "No marks were written."
+NOTHING_WRITTEN = "No results were written."
 
 _SYSTEM_ERRORS = re.compile(
     "|".join(map(os.strerror, (*MACHINE_FAULTS, errno.EAGAIN))) + "|disk is full|Killed"
@@ -22,20 +22,21 @@ _SYSTEM_ERRORS = re.compile(
 
 
 def require_room() -> None:
+    """Raise HarnessError if the disk for temporary files is nearly full."""
     folder = tempfile.gettempdir()
     disk = os.statvfs(folder)
-    # A disk that does not count its blocks or its files reports none at all.
+    # A file system that does not count blocks or files reports a total of 0.
     if (disk.f_blocks and disk.f_bavail * disk.f_frsize < MIN_FREE) or (
         disk.f_files and disk.f_favail < MIN_FILES
     ):
         raise HarnessError(
-            f"The temporary folder {folder} is nearly full, so right answers could fail. {NOTHING_WRITTEN} "
-            f"Free {MIN_FREE // MB} MB there, or set TMPDIR to another disk."
+            f"The temporary folder {folder} is nearly full, so correct answers could fail. "
+            f"{NOTHING_WRITTEN} Free {MIN_FREE // MB} MB there, or set TMPDIR to another disk."
         )
 
 
 def names_a_shortage(report: CheckReport) -> bool:
-    """Whether it ran out of something that another answer, running beside it, may have taken."""
+    """Return whether the answer ran out of a resource that another running answer may have used up."""
     return any(
         _SYSTEM_ERRORS.search(text) for text in (report.problem or "", *(x.message for x in report.checks))
     )
@@ -46,14 +47,17 @@ def was_run(report: CheckReport) -> bool:
 
 
 def require_passed(lab: Lab, reference: CheckReport) -> None:
+    """Raise HarnessError unless the report says that the reference answer passed."""
     if reference.passed:
         return
     failures = (check.message for check in reference.checks if check.status is not Status.PASSED)
     reason = (reference.problem or next(failures, "")).partition("\n")[0]
     advice = (
-        "Raise --timeout, or lower --jobs." if reference.cause is Cause.TIMEOUT else "Run `course doctor`."
+        "Increase --timeout, or reduce --jobs."
+        if reference.cause is Cause.TIMEOUT
+        else "Run `course doctor`."
     )
     raise HarnessError(
-        f"The course's own answer fails the {lab.label} checks on this machine, so students' would too: "
-        f"{reason}\n{NOTHING_WRITTEN} {advice}"
+        f"The reference answer fails the {lab.label} checks on this machine, "
+        f"so students' answers would fail too: {reason}\n{NOTHING_WRITTEN} {advice}"
     )

@@ -1,8 +1,8 @@
-"""The marks that people gave to written answers. `marks.json` keeps them from one run to the next.
+"""Stores the marks for written answers in `marks.json`, so that later runs keep them.
 
-What is stored is a set of edits that only grows. Each edit sets the points or the comment of one answer, and
-names the edits that it replaces. The current mark is made of the edits that nothing replaces. So the order
-in which edits arrive does not matter, and an edit that arrives twice changes nothing.
+The file contains a set of edits, and no edit is ever removed. Each edit sets the points or the comment of one
+answer, and lists the edits that it replaces. The current mark consists of the edits that no other edit
+replaces. So the order of the edits does not matter, and adding an edit twice changes nothing.
 """
 
 import hashlib
@@ -19,11 +19,11 @@ from typing import Any
 from .records import read_record
 
 FORMAT, VERSION, FILE = "nightrun-marks", 2, "marks.json"
-UNMATCHED = " (unmatched)"  # after the name of a hand-in that is nobody's, if a student has that name
+UNMATCHED = " (unmatched)"  # added to an unmatched submission's name if a student has that name
 
 
 class Field(StrEnum):
-    """The values are the first letters of the edits' ids."""
+    """The part of a mark that an edit sets. Its value is the first letter of the edit's id."""
 
     POINTS = "p"
     COMMENT = "c"
@@ -31,17 +31,19 @@ class Field(StrEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    student: str  # as the sheet had it. `grades.Owners` says whose mark it is now
+    """One change to the points or the comment of one written answer."""
+
+    student: str  # the name in the sheet. `grades.Owners` finds the current owner of the mark
     day: int
     origin: str  # the hash of the hand-in's name in the download
     answer: str  # the fingerprint of the answer that the marker read
     field: Field
-    value: str  # empty if it is withdrawn
+    value: str  # empty if the marker removed the value
     replaces: tuple[str, ...] = ()
 
     @cached_property
     def id(self) -> str:
-        """Two markers who make the same change to the same mark make the same edit."""
+        """Return the edit's id. Two markers who make the same change to the same mark get the same id."""
         return self.field + short_hash(json.dumps([plain(self.value), sorted(self.replaces)]))
 
 
@@ -52,7 +54,7 @@ class Mark:
     edits: tuple[Edit, ...] = ()
 
     def current(self, field: Field) -> list[Edit]:
-        """Return the edits of this field that nothing replaces."""
+        """Return the edits of this field that no other edit replaces."""
         replaced = {name for edit in self.edits for name in edit.replaces}
         first = {edit.id: edit for edit in reversed(self.edits) if edit.field is field}
         return [first[name] for name in sorted(first.keys() - replaced)]
@@ -61,7 +63,10 @@ class Mark:
         return len({plain(edit.value) for edit in self.current(field)}) > 1
 
     def value(self, field: Field) -> str:
-        """Disputed points count as none, and disputed comments are all kept."""
+        """Return the field's current value.
+
+        Conflicting points count as empty, and conflicting comments are joined.
+        """
         if field is Field.POINTS and self.is_disputed(field):
             return ""
         values = {plain(edit.value): edit.value for edit in self.current(field)}
@@ -76,7 +81,7 @@ class Mark:
         return self.value(Field.COMMENT)
 
     def is_for(self, answer: str) -> bool:
-        """Whether the points were given to the answer with this fingerprint."""
+        """Return whether the points were given to the answer with this fingerprint."""
         return any(edit.answer == answer for edit in self.current(Field.POINTS))
 
 
@@ -92,21 +97,24 @@ def origin_of(name: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Return the text without the differences in spacing that a spreadsheet or a browser makes."""
+    """Normalise the whitespace in the text, because spreadsheets and browsers change it."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", unicodedata.normalize("NFC", text)).split())
 
 
 def fingerprint(answer: str) -> str:
-    """Hash the letters and digits alone, since a spreadsheet changes spaces, quotes and line ends."""
+    """Hash only the letters and digits, because a spreadsheet changes spaces, quotes and line endings."""
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", answer).casefold()))
     return letters and hashlib.sha256(letters.encode()).hexdigest()[:16]
 
 
 def figure(points: float) -> str:
+    """Format points with at most two decimal places and no trailing zeros."""
     return f"{points:.2f}".rstrip("0").rstrip(".")
 
 
 def stored_edits(out: Path) -> list[Edit]:
+    """Return the edits in the `marks.json` of the results folder."""
+
     def take(record: Any) -> list[Edit]:
         if record["version"] == 1:
             return [edit for mark in record["marks"] for edit in _from_version_1(mark)]
@@ -118,7 +126,7 @@ def stored_edits(out: Path) -> list[Edit]:
             Mark((edit,)).points  # noqa: B018 - this raises if the edit is damaged
         return edits
 
-    remedy = "remove it and give the last written.csv as --marks"
+    remedy = "delete that file and pass the latest written.csv to --marks"
     return read_record(out / FILE, FORMAT, VERSION, take, remedy) or []
 
 
@@ -130,7 +138,10 @@ def _from_version_1(mark: Any) -> Iterable[Edit]:
 
 
 def as_json(edits: Sequence[Edit], marks: Marks) -> str:
-    """The list `marks` is for people and their scripts. Only `edits` is read again."""
+    """Return the text of `marks.json`.
+
+    Later runs read only `edits`. The list `marks` is for instructors and their scripts.
+    """
     current = [
         {"student": student, "day": day, "points": mark.points, "comment": mark.comment}
         for (student, day), mark in sorted(marks.items())

@@ -1,7 +1,7 @@
-"""The steps that the course adds to nbgrader: repairing a hand-in, checking it, and showing the guide.
+"""The steps that the course adds to nbgrader: repair a submission, check it, and show the marking guide.
 
-`course nbgrader` copies this file into the course's folder, where nbgrader_config.py loads it. It imports
-nothing of Nightrun's, since only the notebooks' kernel need have that installed.
+`course nbgrader` copies this file into the course folder, where nbgrader_config.py loads it. The file does
+not import Nightrun, because Nightrun may be installed only in the notebooks' kernel.
 """
 
 import copy
@@ -21,7 +21,10 @@ _format: Any = nbformat  # its functions carry no annotations
 
 
 class RestoreCells(Preprocessor):
-    """Left alone, nbgrader scores a deleted checks cell 0, and stops the whole batch at a split cell."""
+    """Restores the graded cells of a submission.
+
+    Without this step, nbgrader gives 0 for a deleted checks cell, and a split cell stops the whole batch.
+    """
 
     enabled = True
 
@@ -35,16 +38,18 @@ class RestoreCells(Preprocessor):
 
 
 class CheckInSandbox(Execute):  # type: ignore[misc]
-    """Takes the place of nbgrader's Execute, which would run all of a student's cells as the instructor.
+    """Replaces nbgrader's Execute, which would run all of a student's cells with the instructor's
+    permissions.
 
-    The kernel runs one cell of ours, in an empty folder, and that cell checks the answer in the sandbox.
+    The kernel runs only one cell, which this class creates, in an empty folder. That cell checks the answer
+    in the sandbox.
     """
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         name = resources["nbgrader"]["notebook"]
         tests = [cell for cell in nb.cells if is_grade(cell) and not is_solution(cell)]
         tests = [cell for cell in tests if cell.cell_type == "code"]
-        if [*map(_grade_id, tests)] != ["checks"]:  # nbgrader gives full marks for a test that did not run
+        if [*map(_grade_id, tests)] != ["checks"]:  # nbgrader gives full points to a test that did not run
             raise RuntimeError(
                 f"Only the course's own checks can run in the sandbox, and {name} has other tests. "
                 "To run students' notebooks without a sandbox, set SANDBOX = False in nbgrader_config.py."
@@ -56,12 +61,12 @@ class CheckInSandbox(Execute):  # type: ignore[misc]
                 f"from course.autograding import check_in_sandbox\ncheck_in_sandbox{arguments!r}"
             )
             ours = _format.v4.new_notebook(cells=[call])
-            if "kernelspec" in nb.metadata:  # nbgrader has put back the instructor's
+            if "kernelspec" in nb.metadata:  # nbgrader has already restored the instructor's kernelspec
                 ours.metadata.kernelspec = nb.metadata.kernelspec
             super().preprocess(ours, {"metadata": {"path": folder}})
         outputs = ours.cells[0].outputs
         tests[0].outputs = [output for output in outputs if output.output_type == "execute_result"]
-        if not tests[0].outputs:  # the machine's fault, which must not become a mark
+        if not tests[0].outputs:  # the machine failed, and that must not cost the student points
             raise RuntimeError(
                 " ".join(f"{x.ename}: {x.evalue}" for x in outputs if x.output_type == "error")
             )
@@ -69,7 +74,7 @@ class CheckInSandbox(Execute):  # type: ignore[misc]
 
 
 class ShowGuide(Preprocessor):
-    """Puts the marking guide above the written answer in the formgrader, but not in the feedback."""
+    """Shows the marking guide above the written answer in the formgrader, but not in the feedback."""
 
     enabled = True
 
@@ -83,6 +88,7 @@ class ShowGuide(Preprocessor):
 
 
 def restore(cells: list[Cell], released: list[Cell]) -> None:
+    """Restore the graded cells and their metadata in `cells`, from the released notebook."""
     originals = {name: cell for cell in released if (name := _grade_id(cell))}
     found: dict[str, Cell] = {}
     for cell in cells:
@@ -96,15 +102,15 @@ def restore(cells: list[Cell], released: list[Cell]) -> None:
     for name, original in originals.items():
         if name not in found and name != "answer":  # the checks look for the function in any cell
             found[name] = copy.deepcopy(original)
-            cells.insert(_place(cells, released, original), found[name])
+            cells.insert(_insert_position(cells, released, original), found[name])
         if name in found:
             found[name].metadata["nbgrader"] = copy.deepcopy(original.metadata["nbgrader"])
     if "explain" in found:
-        _gather(cells, found["explain"], released)
+        _join_written_answer(cells, found["explain"], released)
 
 
-def _place(cells: list[Cell], released: list[Cell], original: Cell) -> int:
-    """The set-up goes first, the written answer below its question, and the checks last."""
+def _insert_position(cells: list[Cell], released: list[Cell], original: Cell) -> int:
+    """Return where to restore a cell: setup first, the written answer below its question, checks last."""
     if _grade_id(original) == "setup":
         return 0
     question = released[released.index(original) - 1].source
@@ -112,8 +118,11 @@ def _place(cells: list[Cell], released: list[Cell], original: Cell) -> int:
     return next(below, len(cells)) if original.cell_type == "markdown" else len(cells)
 
 
-def _gather(cells: list[Cell], written: Cell, released: Iterable[Cell]) -> None:
-    """Moves text from new cells below into the written answer, or it would get 0 for "No response"."""
+def _join_written_answer(cells: list[Cell], written: Cell, released: Iterable[Cell]) -> None:
+    """Move the text of new cells below the written answer into that answer's cell.
+
+    Otherwise nbgrader would give it 0 for "No response".
+    """
     lesson = {mark for cell in released if not _grade_id(cell) for mark in (cell.source, cell.id)}
     at = next(at for at, cell in enumerate(cells) if cell is written) + 1
     while at < len(cells) and cells[at].cell_type == "markdown":

@@ -1,4 +1,4 @@
-"""A course folder for stock nbgrader. Its test cells run the same checks as `course grade`."""
+"""Writes a course folder for stock nbgrader. Its test cells run the same checks as `course grade`."""
 
 import re
 from collections.abc import Mapping
@@ -26,18 +26,18 @@ os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exe
 c.CourseDirectory.course_id = "nightrun"
 c.CourseDirectory.root = os.path.dirname(os.path.abspath(__file__))
 
-# The checks draw their inputs from this seed. `course grade --seed` with the same one gives the same marks.
+# The checks generate their inputs from this seed. With the same seed, `course grade` gives the same points.
 os.environ.setdefault("NIGHTRUN_SEED", "{seed}")
 
-# The checks stop an answer after at most {checks:g} s and keep the points earned so far. nbgrader has to
-# wait longer than that, since a cell that it interrupts gets none.
+# The checks stop an answer after at most {checks:g} s and keep the points earned so far. nbgrader must
+# wait longer than that, because a cell that nbgrader interrupts gets no points.
 c.Execute.timeout = {cell:g}
 
-# Puts back a graded cell that a student deleted, split or copied.
+# Restores a graded cell that a student deleted, split or copied.
 cells = runpy.run_path(os.path.join(c.CourseDirectory.root, "nightrun_cells.py"))
 c.Autograde.sanitize_preprocessors.prepend([cells["RestoreCells"]])
 
-# True checks only the answer, in a sandbox. False runs every cell of each student's notebook as you.
+# True checks only the answer, in a sandbox. False runs every cell of every notebook with your permissions.
 SANDBOX = {sandbox}
 if SANDBOX:
     steps = Autograde.autograde_preprocessors.default()
@@ -49,15 +49,18 @@ c.HTMLExporter.preprocessors = [cells["ShowGuide"]]
 c.ClearSolutions.code_stub = {{"python": 'raise NotImplementedError("Write your answer here")'}}
 c.ClearSolutions.text_stub = "*Double-click here, and replace this line with your answer.*"
 
-# A folder to try the exchange with. Remove this line to use your institution's.
+# A local exchange folder, for trying nbgrader. Remove this line to use your institution's exchange.
 c.Exchange.root = os.path.join(c.CourseDirectory.root, "exchange")
 '''
 
 
 def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int, sandbox: bool) -> list[Path]:
-    """Write the settings and an assignment for each lab. Returns the files that differ, and were kept."""
+    """Write the settings and an assignment for each lab.
+
+    Return the existing files that differ from the new versions. Those files are not changed.
+    """
     files = {folder / "source" / lab.name / f"{lab.name}.ipynb": text for lab, text in notebooks.items()}
-    # For every lab, and not only these, since more assignments may be added to the course later.
+    # Use the longest timeout of all labs, because the instructor may add more assignments later.
     longest = max(lab.timeout for lab in every_lab())
     files[folder / "nbgrader_config.py"] = CONFIG.format(
         seed=seed, sandbox=sandbox, checks=longest, cell=3 * longest + 90
@@ -78,7 +81,7 @@ def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int, sandbox:
 
 
 def seed_of(folder: Path) -> int | None:
-    """Return the seed of the course that was written to this folder, if one was."""
+    """Return the seed of the nbgrader course in this folder, or None if there is no course."""
     path = folder / "nbgrader_config.py"
     found = path.is_file() and re.search(rb'"NIGHTRUN_SEED", "(-?\d+)"', path.read_bytes())
     return int(found[1]) if found else None
@@ -88,5 +91,5 @@ def _guide(lab: Lab) -> str:
     """Return the marking guide as a Markdown quotation."""
     guide = guide_to(lab)
     points = (f"{number}. {point}" for number, point in enumerate(guide.points, 1))
-    lines = ["**Marking guide.** Students do not see this. Give a point for each of these:", "", *points]
+    lines = ["**Marking guide.** Students do not see this. Give one point for each item:", "", *points]
     return "".join(f"> {line}\n" for line in [*lines, "", f"**A model answer.** {guide.model}"])

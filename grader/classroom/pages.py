@@ -1,4 +1,4 @@
-"""The feedback page of each student, and the class page. Only the second has a script, for marking."""
+"""Renders each student's feedback page and the class page. Only the class page has a script, for marking."""
 
 import base64
 import hashlib
@@ -27,6 +27,8 @@ BANDS = ("0", "1–24%", "25–49%", "50–74%", "75–99%", "Full")
 
 @dataclass(frozen=True)
 class DaySummary:
+    """The figures and lists that the class page shows for one lab."""
+
     lab: Lab
     grades: list[Grade]
 
@@ -36,7 +38,7 @@ class DaySummary:
 
     @property
     def attempted(self) -> list[Grade]:
-        """Those whose checks ran. A blank fails every check, and says nothing about any."""
+        """Return the grades whose checks ran. A blank answer is left out, because it fails every check."""
         ran = [grade for grade in self.grades if grade.status is not Outcome.UNREADABLE]
         return [grade for grade in ran if grade.report and not grade.report.hollow]
 
@@ -46,12 +48,12 @@ class DaySummary:
 
     @property
     def distribution(self) -> list[tuple[str, int]]:
-        counts = Counter(grade.score and 1 + 4 * grade.score // grade.max_score for grade in self.handed_in)
+        counts = Counter(1 + 4 * x.score // x.max_score if x.score else 0 for x in self.handed_in)
         return [(band, counts[at]) for at, band in enumerate(BANDS)]
 
     @property
     def failures(self) -> list[tuple[str, list[Grade]]]:
-        """Every check that somebody failed, with those who did. The most failed comes first."""
+        """Return each check that someone failed, with the grades that failed it. The most failed is first."""
         failing = defaultdict(list)
         for grade in self.attempted:
             for check in grade.report.checks if grade.report else ():
@@ -69,7 +71,7 @@ class DaySummary:
 
     @property
     def markable(self) -> list[Grade]:
-        """Those with nothing to read come last."""
+        """Return the grades that can have a written mark. Blank written answers come last."""
         grades = (grade for grade in self.grades if grade.is_markable)
         return sorted(grades, key=lambda grade: not grade.work.choice.written)
 
@@ -81,7 +83,7 @@ class DaySummary:
 def pages(
     grades: Sequence[Grade], settings: Settings, book: Gradebook, unmatched: Sequence[HandIn]
 ) -> Iterator[tuple[str, str]]:
-    """Each page, with its path in the output folder."""
+    """Yield the path of each page in the results folder, and its HTML."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -101,7 +103,7 @@ def pages(
     days = [DaySummary(lab, own) for lab, own in by_lab.items()]
     page = environment.get_template("class.html")
     script = (Path(__file__).with_name("templates") / "marking.js").read_text(encoding="utf-8")
-    # The page allows the one script that has this hash, so nothing in a student's text could ever run.
+    # The page allows only the script with this hash, so a script in a student's text cannot run.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     marking = {"script": Markup(script), "script_hash": digest, "columns": ",".join(sheet.COLUMNS)}
     about = {"days": days, "students": by_student, "links": links, "settings": settings, "book": book}
@@ -128,7 +130,10 @@ def _anchor(lab: Lab) -> str:
 
 
 def _page_names(students: Iterable[str]) -> dict[str, str]:
-    """A safe file name for each, distinct also on a disk that ignores case."""
+    """Return a safe file name for each student.
+
+    The names are distinct even if the file system ignores case.
+    """
     plain = {name: re.sub(r"[^\w.@-]+", "-", name).strip(".-")[:50] for name in students}
     uses = Counter(name.casefold() for name in plain.values())
     for student, name in plain.items():
@@ -138,6 +143,6 @@ def _page_names(students: Iterable[str]) -> dict[str, str]:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text in which backticks mark code."""
+    """Escape the text for HTML, and format the parts in backticks as code."""
     parts = re.split(r"`([^`\n]+)`", text)
     return Markup().join(Markup("<code>{}</code>").format(p) if at % 2 else p for at, p in enumerate(parts))

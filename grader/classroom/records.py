@@ -1,4 +1,4 @@
-"""Reading a versioned JSON file that an earlier run left in the results."""
+"""Reads a versioned JSON file that an earlier run wrote to the results folder."""
 
 import json
 from collections.abc import Callable
@@ -11,10 +11,13 @@ T = TypeVar("T")
 
 
 def read_record(
-    path: Path, kind: str, version: int, take: Callable[[Any], T], remedy: str = "remove it"
+    path: Path, kind: str, version: int, take: Callable[[Any], T], remedy: str = "delete that file"
 ) -> T | None:
-    """Return what `take` finds in it, or None if there is no file. A damaged or newer one raises."""
-    advice = "Nothing was changed. Give another --out"
+    """Read the file, and return what `take` extracts from it. Return None if there is no file.
+
+    Raises HarnessError if the file is damaged or comes from a newer version.
+    """
+    advice = "Nothing was changed. Use another folder for --out"
     try:
         record = json.loads(path.read_bytes())
         if record["format"] != kind:
@@ -25,4 +28,6 @@ def read_record(
     except FileNotFoundError:
         return None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise HarnessError(f"{path} is damaged, or is not the course's. {advice}, or {remedy}.") from error
+        raise HarnessError(
+            f"{path} is damaged, or the course did not write it. {advice}, or {remedy}."
+        ) from error

@@ -1,4 +1,4 @@
-"""The output folder: the three sheets, the pages, and `grades.json`, which records how they were made."""
+"""Writes the results folder: three CSV files, the pages, and `grades.json`, which records the run."""
 
 import contextlib
 import csv
@@ -35,14 +35,14 @@ _OWN_FILE = re.compile(r"(grades|written|gradebook)\.csv|index\.html|feedback/[^
 
 @contextlib.contextmanager
 def claimed(out: Path) -> Iterator[None]:
-    """Make sure, before any grading, that the results can be written here and that no other run will."""
+    """Lock the results folder for this run, and check that it is writable before any grading starts."""
     out.mkdir(parents=True, exist_ok=True)
     lock = os.open(out, os.O_RDONLY)
     try:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise HarnessError(f"Another run is grading into {out}. Wait, or give another --out.") from error
+            raise HarnessError(f"Another run is writing to {out}. Wait, or use another --out.") from error
         except OSError:
             pass  # some network disks have no locks
         recorded_files(out)
@@ -57,7 +57,7 @@ def claimed(out: Path) -> Iterator[None]:
 
 
 def recorded_files(out: Path) -> dict[str, str]:
-    """The hash of each file that the last run wrote here."""
+    """Return the hash of each file that the last run wrote to this folder."""
 
     def take(record: Any) -> dict[str, str]:
         return {name: digest for name, digest in record["files"].items() if _OWN_FILE.fullmatch(name)}
@@ -70,19 +70,19 @@ def recorded_seed(out: Path) -> int | None:
 
 
 def no_longer_graded(out: Path, grades: Sequence[Grade]) -> list[str]:
-    """Return the students and days that the last run graded, and for which this run has no hand-in."""
+    """Return the students and days that the last run graded, but for which this run has no submission."""
     if not (out / GRADES).is_file() or was_edited(out, GRADES):
         return []
     present = {
-        (_line(x.work.student), str(x.work.lab.key)) for x in grades if x.status is not Outcome.MISSING
+        (_one_line(x.work.student), str(x.work.lab.key)) for x in grades if x.status is not Outcome.MISSING
     }
     labels = {str(grade.work.lab.key): grade.work.lab.label for grade in grades}
     with (out / GRADES).open(encoding="utf-8-sig", newline="") as file:
         earlier = [
             (as_typed(x["student"]), x["day"]) for x in csv.DictReader(file) if x["status"] != "missing"
         ]
-    students = {_line(grade.work.student) for grade in grades}
-    # A hand-in that has been given to its student has another name now, but was not lost.
+    students = {_one_line(grade.work.student) for grade in grades}
+    # A submission that is now matched to a student has a new name, but it is not lost.
     renamed = {origin for grade in grades for origin in grade.work.origins}
     return [
         f"{student}, {labels[day]}"
@@ -94,7 +94,7 @@ def no_longer_graded(out: Path, grades: Sequence[Grade]) -> list[str]:
 
 
 def was_edited(out: Path, name: str) -> bool:
-    """Whether this file is there, and is not as the last run wrote it."""
+    """Return whether this file exists and differs from what the last run wrote."""
     path = out / name
     return path.is_file() and _digest(path.read_bytes()) != recorded_files(out).get(name)
 
@@ -107,13 +107,14 @@ def publish(
     book: gradebook.Gradebook,
     unmatched: Sequence[HandIn],
 ) -> list[str]:
-    """Write everything aside, then move it into a `claimed` folder. Returns notices.
+    """Write all the results to a draft folder, and then move them into `out`. Return notices.
 
-    `marks` is the text of `marks.json`, which also keeps the days that were not graded this time.
+    The caller must have locked `out`. `marks` is the text of `marks.json`, which also keeps the marks for
+    days that this run did not grade.
     """
     draft, earlier = out / _DRAFT, recorded_files(out)
     shown = pages(grades, settings, book, unmatched)
-    files = {name: _write(_at(draft, name), text) for name, text in shown}
+    files = {name: _write(_path_in(draft, name), text) for name, text in shown}
     notices = []
     sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: book.text}
     files |= {name: _write(draft / name, text) for name, text in sheets.items()}
@@ -129,14 +130,14 @@ def publish(
 
     (out / "feedback").mkdir(exist_ok=True)
     with _uninterrupted():
-        if marks:  # first, since all else can be made again from them
+        if marks:  # move the marks first, because every other file can be rebuilt from them
             (draft / stored.FILE).replace(out / stored.FILE)
         for name in [*(name for name in earlier if name not in files), *files]:
-            path = _at(out, name)
+            path = _path_in(out, name)
             if path.exists() and _digest(path.read_bytes()) not in (earlier.get(name), files.get(name)):
-                notices.append(f"{path} had been edited, and is kept as {_keep(path).name}.")
+                notices.append(f"{path} was edited, so the edited version is saved as {_back_up(path).name}.")
             if name in files:
-                _at(draft, name).replace(path)
+                _path_in(draft, name).replace(path)
             else:
                 path.unlink(missing_ok=True)
         (draft / RECORD).replace(out / RECORD)
@@ -145,18 +146,28 @@ def publish(
 
 def spreadsheet(grades: Iterable[Grade]) -> str:
     rows = (
-        [_line(x.work.student), x.work.lab.key, x.score, x.max_score, x.status, _line(" ".join(x.notes))]
+        [
+            _one_line(x.work.student),
+            x.work.lab.key,
+            x.score,
+            x.max_score,
+            x.status,
+            _one_line(" ".join(x.notes)),
+        ]
         for x in grades
     )
     return as_csv([COLUMNS, *rows])
 
 
-def _line(text: str) -> str:
+def _one_line(text: str) -> str:
     return " ".join(text.split())[:8000]
 
 
-def _at(folder: Path, name: str) -> Path:
-    """In UTF-8 whatever the locale, as the pages' links to each other are."""
+def _path_in(folder: Path, name: str) -> Path:
+    """Return the path of a result file.
+
+    Its name is UTF-8 in every locale, like the links between the pages.
+    """
     return folder / os.fsdecode(name.encode(errors="replace"))
 
 
@@ -174,13 +185,15 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def _keep(path: Path) -> Path:
+def _back_up(path: Path) -> Path:
+    """Copy an edited file to an unused name, and return the path of the copy."""
     names = (path.with_name(f"{path.stem}.edited-{number}{path.suffix}") for number in itertools.count(1))
     return Path(shutil.copy2(path, next(name for name in names if not name.exists())))
 
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
+    """Delay Ctrl-C and termination signals until the block ends."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
     try:
         yield

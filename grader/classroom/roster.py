@@ -1,4 +1,4 @@
-"""Giving each hand-in to its student on the roster, or to nobody."""
+"""Matches each submission to a student on the roster, or leaves it unmatched."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,24 +18,29 @@ from .marks import UNMATCHED
 
 @dataclass(frozen=True)
 class Enrolment:
+    """The result of matching the submissions to a roster."""
+
     roster: ClassList
-    students: list[HandIn]  # one for each of the roster's rows, with no files if need be
+    students: list[HandIn]  # one for each row of the roster. An absent student's has no files
     unmatched: list[HandIn]
-    waiting: set[str]  # the students whose work an unmatched hand-in may be
+    waiting: set[str]  # the students who may own one of the unmatched submissions
     notices: list[str]
 
 
 def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = None) -> Enrolment:
-    """`groups` is the heading of the column in which those who hand in together have the same value."""
+    """Match the submissions to the roster.
+
+    `groups` is the heading of a column. Students with the same value in that column share a submission.
+    """
     evidence, teams = Evidence(roster, hand_ins), _teams(roster, groups)
-    settled, moodle_teams = _settled(roster), teams or _moodle_teams(roster)
+    manual, moodle_teams = _manual_matches(roster), teams or _moodle_teams(roster)
     findings = [
-        settled.get(" ".join(each.student.split()))
+        manual.get(" ".join(each.student.split()))
         or _as_group(roster, each, moodle_teams if each.platform is Platform.MOODLE else teams)
         or evidence.judge(each)
         for each in hand_ins
     ]
-    _resolve_rivals(hand_ins, findings)
+    _unmatch_duplicates(hand_ins, findings)
     labels = _labels(roster, findings)
     owned, unmatched, waiting, taken = defaultdict(list), [], set(), set(labels)
     for hand_in, finding in zip(hand_ins, findings, strict=True):
@@ -55,19 +60,19 @@ def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = No
         for at, label in enumerate(labels)
     ]
     for enrolled, row in zip(students, roster.rows, strict=True):
-        if roster.of_kind(Kind.PARTICIPANT):  # Moodle's worksheet records lateness, and its download does not
+        if roster.of_kind(Kind.PARTICIPANT):  # Moodle records lateness only in its worksheet
             late = (
                 re.search(r"([^-]*\d[^-]*) late\b", cell)
                 for cell in row.cells
                 if cell.startswith("Submitted")
             )
-            enrolled.notes += [f"Handed in late, by {found[1].strip()}." for found in late if found]
+            enrolled.notes += [f"Submitted late, by {found[1].strip()}." for found in late if found]
     notices = list(roster.notices)
     if hand_ins and len(unmatched) == len(hand_ins):
         notices.append(
-            f"No hand-in matches {roster.path}: it lists {labels[0]!r}, and a hand-in is called "
-            f"{hand_ins[0].student!r}. Name the right column with --id-column or --name-column, "
-            "or add a column `hand-in` with the hand-ins' names."
+            f"No submission matches a student in {roster.path}. For example, the roster has {labels[0]!r}, "
+            f"and a submission is called {hand_ins[0].student!r}. Choose the right column with --id-column "
+            "or --name-column, or add a column `hand-in` with the submissions' names."
         )
         waiting = taken
     return Enrolment(roster, students, unmatched, waiting, notices)
@@ -76,28 +81,31 @@ def match(roster: ClassList, hand_ins: Sequence[HandIn], groups: str | None = No
 def _note(name: str, doubt: str, candidates: Sequence[str]) -> str:
     if not candidates:
         return doubt
-    shown = " or ".join([*candidates[:5], *["others"] * (len(candidates) > 5)])
-    advice = f"If so, add a column `hand-in` to the roster, with “{name}” in that student's row."
+    shown = " or ".join(candidates[:5])
+    if len(candidates) > 5:
+        shown += " or others"
+    advice = f"To match it, add a column `hand-in` to the roster, and put “{name}” in the student's row."
     return f"{doubt} It may be the work of {shown}. {advice}"
 
 
-def _settled(roster: ClassList) -> dict[str, Finding]:
-    """Return the hand-ins that the `hand-in` column names. A cell may name several, between semicolons."""
+def _manual_matches(roster: ClassList) -> dict[str, Finding]:
+    """Return the matches that the `hand-in` column sets. A cell may list several, separated by semicolons."""
     students = defaultdict(set)
     for column in roster.of_kind(Kind.HAND_IN):
         for student, row in enumerate(roster.rows):
             for name in (column.of(row), *column.of(row).split(";")):
                 students[name.strip().removeprefix("'").removesuffix(UNMATCHED)].add(student)
-    return {name: Finding(frozenset(own), by_id=True, settled=True) for name, own in students.items() if name}
+    return {name: Finding(frozenset(own), by_id=True, manual=True) for name, own in students.items() if name}
 
 
 def _teams(roster: ClassList, heading: str | None) -> dict[str, list[int]]:
+    """Return the students in each group, by the value in the column with this heading."""
     if heading is None:
         return {}
     headings = roster.header.cells if roster.header else ()
     if key(heading) not in map(key, headings):
         raise HarnessError(
-            f"{roster.path} has no column {heading!r}. It has: {', '.join(headings) or 'none'}."
+            f"{roster.path} has no column {heading!r}. Its columns are: {', '.join(headings) or 'none'}."
         )
     return _by_value(roster, [*map(key, headings)].index(key(heading)))
 
@@ -111,7 +119,10 @@ def _by_value(roster: ClassList, place: int) -> dict[str, list[int]]:
 
 
 def _moodle_teams(roster: ClassList) -> dict[str, list[int]]:
-    """Moodle names a group's work after the group, so there the column need not be given."""
+    """Return the groups from a column with a heading such as "Group".
+
+    Moodle names a group's submission after the group, so it does not need --groups.
+    """
     headings = roster.header.cells if roster.header else ()
     places = (at for at, heading in enumerate(headings) if re.match("gr[ou]+p|team", key(heading)))
     return next((_by_value(roster, place) for place in places), {})
@@ -121,44 +132,48 @@ def _as_group(roster: ClassList, hand_in: HandIn, teams: dict[str, list[int]]) -
     if roster.whole(hand_in.name, prefer_names=True)[1]:
         return None
     team = teams.get(key(hand_in.name))
-    return Finding(frozenset(team), remark=f"Handed in for {hand_in.name}.") if team else None
+    return Finding(frozenset(team), remark=f"Submitted for the group {hand_in.name}.") if team else None
 
 
-def _resolve_rivals(hand_ins: Sequence[HandIn], findings: list[Finding]) -> None:
-    """Several hand-ins for one student are all theirs only if they cannot be two people's."""
+def _unmatch_duplicates(hand_ins: Sequence[HandIn], findings: list[Finding]) -> None:
+    """Unmatch the submissions that match the same student but could come from different people."""
     claims = defaultdict(list)
     for at, finding in enumerate(findings):
         for student in () if finding.doubt else finding.students:
             claims[student].append(at)
-    for rivals in (each for each in claims.values() if len(each) > 1):
-        certain = [at for at in rivals if findings[at].settled] or [at for at in rivals if findings[at].by_id]
+    for duplicates in (each for each in claims.values() if len(each) > 1):
+        certain = [at for at in duplicates if findings[at].manual] or [
+            at for at in duplicates if findings[at].by_id
+        ]
         names = [hand_ins[at].name for at in certain]
-        if len({*map(key, names)}) < len({*names}) and not findings[certain[0]].settled:
-            # Usernames that differ only in case or punctuation: the roster's own spelling is the student's.
+        if len({*map(key, names)}) < len({*names}) and not findings[certain[0]].manual:
+            # If usernames differ only in case or punctuation, keep the one that is spelled as in the roster.
             certain = [at for at in certain if findings[at].exact]
-        numbers = {hand_ins[at].number for at in rivals if hand_ins[at].platform is Platform.CANVAS}
-        if len(certain) < len(rivals) and (
-            len(numbers) > 1 or not on_different_days([hand_ins[at] for at in rivals], every_lab())
+        numbers = {hand_ins[at].number for at in duplicates if hand_ins[at].platform is Platform.CANVAS}
+        if len(certain) < len(duplicates) and (
+            len(numbers) > 1 or not on_different_days([hand_ins[at] for at in duplicates], every_lab())
         ):
-            for at in set(rivals) - set(certain):
-                findings[at] = Finding(
-                    findings[at].students, "The same student seems to have another hand-in."
-                )
+            for at in set(duplicates) - set(certain):
+                findings[at] = Finding(findings[at].students, "Another submission matches the same student.")
 
 
 def _share(team: Sequence[int], owned: dict[int, list[HandIn]], labels: Sequence[str]) -> None:
-    """Those who handed in nothing get their group's work, if only one of the group handed in."""
+    """Share a group's submission with the members who submitted nothing, if exactly one member submitted."""
     authors = [student for student in team if owned[student]]
     for student in set(team) - set(authors):
         if len(authors) == 1:
-            note = f"Handed in for the group by {labels[authors[0]]}."
+            note = f"Submitted for the group by {labels[authors[0]]}."
             owned[student] = [replace(each, notes=[note]) for each in owned[authors[0]]]
         elif authors:
-            owned[student] = [HandIn("", notes=["Several of the group handed in, so none of it was shared."])]
+            note = "Several members of the group submitted work, so no submission was shared."
+            owned[student] = [HandIn("", notes=[note])]
 
 
 def _labels(roster: ClassList, findings: Sequence[Finding]) -> list[str]:
-    """What the students are called: the column that matches most hand-ins, and more for namesakes."""
+    """Return each student's name in the results, from the column that matches the most submissions.
+
+    If two students have the same name, other columns are added.
+    """
     matches = Counter(column for finding in findings for column in finding.columns)
     columns = [each for each in roster.columns if each.kind is not Kind.HAND_IN] or list(roster.columns)
     best = max(columns, key=lambda column: (matches[column], all(map(column.of, roster.rows))))

@@ -1,4 +1,4 @@
-"""A generated class to try the graders on. Its answers come from the reference and the mutants."""
+"""Generates a class for trying the graders. Its answers come from the reference and the mutants."""
 
 import itertools
 import json
@@ -19,10 +19,10 @@ ABSENT = "generated-absent"
 
 
 def write_sample_class(folder: Path, labs: Sequence[Lab], students: int) -> None:
-    """Write `submitted/`, as nbgrader lays it out, and `roster.csv`, with one student who is absent."""
+    """Write `submitted/` in nbgrader's layout, and `roster.csv`. The roster includes one absent student."""
     for path in (folder / "submitted", folder / "roster.csv"):
         if path.is_file() or (path.is_dir() and any(path.iterdir())):
-            raise HarnessError(f"{path} already exists, and may be a real class. Name another folder.")
+            raise HarnessError(f"{path} already exists, and may be a real class. Use another folder.")
     kinds = list(itertools.islice(itertools.cycle(KINDS), students))
     names = [f"generated-{number:03}-{kind}" for number, kind in enumerate(kinds, 1)]
     for lab in labs:
@@ -30,27 +30,27 @@ def write_sample_class(folder: Path, labs: Sequence[Lab], students: int) -> None
         wrong = itertools.cycle(partly_right(lab))
         for name, kind in zip(names, kinds, strict=True):
             answer = next(wrong) if kind == "partly" else fixed[kind]
-            # No two are the same program, so a grader cannot save time by checking one for all.
+            # Make every answer different, so that a grader cannot save time by reusing a result.
             answer = f'{answer.rstrip()}\n\n\nGENERATED_FOR = "{name}"'
             written = None if kind == "blank" else f"A generated written answer for Day {lab.day}, by {name}."
             path = folder / "submitted" / name / lab.name / f"{lab.name}.ipynb"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(filled_notebook(lab, answer, written), encoding="utf-8")
-            # `nbgrader submit` leaves these two, and feedback cannot be released without them.
+            # `nbgrader submit` creates these two files, and nbgrader needs them to release feedback.
             path.with_name("timestamp.txt").write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
             path.with_name("submission_secret.txt").write_text(secrets.token_hex(64))
     (folder / "roster.csv").write_text("\n".join(["id", *names, ABSENT, ""]), encoding="utf-8")
 
 
 def partly_right(lab: Lab) -> Iterator[str]:
-    """The reference with one mistake, for each of the day's mutants, the headline one first."""
+    """Yield the reference with each of the lab's mutants applied, starting with the headline mutant."""
     for mutant in sorted(list_mutants(lab), key=lambda mutant: mutant.name != lab.headline_mutant):
         if source := apply_mutant(lab, mutant.name, reference_cell(lab)):
             yield source
 
 
 def filled_notebook(lab: Lab, answer: str, written: str | None = None) -> str:
-    """The learner's notebook with these in its answer cell and its written one."""
+    """Return the learner's notebook with this code answer and this written answer filled in."""
     notebook = json.loads(notebook_of(lab).read_bytes())
     for cell in notebook["cells"]:
         if (text := {"answer": answer, "explain": written}.get(cell["id"])) is not None:

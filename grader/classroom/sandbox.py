@@ -1,4 +1,4 @@
-"""The bubblewrap command in which answers run: Python, the checks, one scratch folder, and nothing else."""
+"""Builds the bubblewrap sandbox for answers. It contains only Python, the checks and one scratch folder."""
 
 import os
 import re
@@ -17,8 +17,8 @@ from ..labs import Lab, harness_source
 SCRATCH_BYTES = 512 << 20
 
 _ETC = ("ld.so.cache", "alternatives", "localtime", "hosts", "nsswitch.conf", "passwd", "group")
-# Never a whole prefix: `python -m venv .` makes the instructor's own folder one.
-_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg")
+# Never mount a whole prefix, because `python -m venv .` makes the instructor's own folder a prefix.
+_PREFIX_CONTENTS = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg")
 _PROBE = "import grader.labs, importlib.util as u; assert u.find_spec('pytest'), 'pytest is not visible'"
 
 
@@ -28,7 +28,10 @@ class Sandbox:
     recent: bool = True  # bubblewrap 0.8 or later, which can limit a folder's size
 
     def command(self, lab: Lab) -> list[str]:
-        """Return the words to put before a command. The day's reference answer is an empty file in there."""
+        """Return the prefix that runs a command in the sandbox.
+
+        Inside the sandbox, the lab's reference answer is a file with no code.
+        """
         shown = [*system_programs(), *mounts_for([*_needed(), lab.folder.resolve().parent])]
         hidden = [*self.private, harness_source() / "__pycache__", lab.source / "__pycache__"]
         withheld = Mount(lab.source / lab.module, replacement=Path(__file__).with_name("withheld.txt"))
@@ -41,7 +44,7 @@ class Sandbox:
         if self.recent:
             options += ["--unshare-user", "--disable-userns", "--size", str(SCRATCH_BYTES)]
         options += ["--tmpfs", scratch, "--remount-ro", "/dev", "--remount-ro", "/proc"]
-        if _counts_processes_apart():
+        if _has_separate_process_limit():
             options += ["--setenv", "NIGHTRUN_SANDBOX", "1"]
         for variable in ("NIGHTRUN_SCRATCH", "TMPDIR", "HOME"):
             options += ["--setenv", variable, scratch]
@@ -49,7 +52,7 @@ class Sandbox:
 
 
 def find_sandbox(lab: Lab, private: Sequence[Path]) -> tuple[Sandbox | None, str]:
-    """Return a sandbox in which Python was seen to start, or None and sentences that say what to do."""
+    """Return a sandbox in which Python is known to start, or None and a message that says what to do."""
     if reason := why_no_sandbox():
         return None, reason
     hidden = tuple(path.resolve() for path in (*private, Path(os.path.expanduser("~"))))
@@ -65,22 +68,23 @@ def find_sandbox(lab: Lab, private: Sequence[Path]) -> tuple[Sandbox | None, str
             reason = type(error).__name__
     return None, (
         f"bubblewrap works, but this Python does not start inside it ({reason or 'it gave no reason'}). "
-        "Install the course in a virtual environment of its own, and try again."
+        "Install the course in its own virtual environment, and try again."
     )
 
 
-def _counts_processes_apart() -> bool:
-    """Since Linux 5.14 a limit on processes counts only those in the sandbox."""
+def _has_separate_process_limit() -> bool:
+    """Return whether the process limit counts only the sandbox's processes, as in Linux 5.14 and later."""
     return [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 14]
 
 
 def _needed() -> list[Path]:
+    """Return the paths that Python and the grader need inside the sandbox."""
     prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix}
     return [
         *map(Path, site.getsitepackages()),
         *([Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []),
         *(Path("/etc", name) for name in _ETC),
-        *(Path(prefix, name) for prefix in prefixes for name in _OF_A_PREFIX),
+        *(Path(prefix, name) for prefix in prefixes for name in _PREFIX_CONTENTS),
         Path(sys.executable).resolve(),
         harness_source(),
         Path(__file__).resolve().parent.parent,
@@ -88,7 +92,7 @@ def _needed() -> list[Path]:
 
 
 def _links(path: Path) -> Iterator[Path]:
-    """The links that lead from a virtualenv's `python` to the real one."""
+    """Yield the links that lead from a virtualenv's `python` to the real executable."""
     while path.is_symlink():
         yield path
         path = Path(os.path.normpath(path.parent / path.readlink()))

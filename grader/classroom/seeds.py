@@ -1,4 +1,7 @@
-"""The seed that a class is graded with. Students practise with seed 0, so an answer can be fitted to that."""
+"""Chooses the seed for grading a class.
+
+Students practise with seed 0, so an answer could be made to pass only with that seed.
+"""
 
 import secrets
 
@@ -10,7 +13,7 @@ def grading_seed(given: int | None, stored: int | None = None) -> tuple[int, lis
     practice = f"{DEFAULT_SEED}, which students practise with"
     if given == DEFAULT_SEED:
         return given, [
-            f"The seed is {practice}. An answer that only looks up its results can get full marks."
+            f"The seed is {practice}. An answer that stores the expected results could get full points."
         ]
     if given is not None:
         return given, []
@@ -19,5 +22,5 @@ def grading_seed(given: int | None, stored: int | None = None) -> tuple[int, lis
     seed = 1 + secrets.randbelow(10**9)
     if stored is None:
         return seed, []
-    advice = f"Marks may differ. To keep the earlier ones, give --seed {DEFAULT_SEED}."
-    return seed, [f"The earlier seed was {practice}, so the seed is now {seed}. {advice}"]
+    advice = f"Students' points may change. To keep the earlier points, pass --seed {DEFAULT_SEED}."
+    return seed, [f"The earlier seed was {practice}. So this run uses the new seed {seed}. {advice}"]

@@ -1,8 +1,8 @@
-"""Holding an answer to the oldest supported Python, so that it gets the same marks on every newer one.
+"""Limits an answer to the oldest supported Python, so that it gets the same points on every newer version.
 
-`syntax.py` refuses newer syntax before the answer runs. `running.py` runs the answer without the newer
-parts of the standard library, which `library.py` lists, and evaluates its annotations at once.
-A function that exists in both versions and behaves differently is not covered.
+`syntax.py` rejects newer syntax before the answer runs. `running.py` hides the newer parts of the standard
+library, which `library.py` lists, and evaluates annotations immediately. This package does not detect a
+function that exists in both versions but behaves differently.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ NAME = "Python {}.{}".format(*VERSION)
 
 @dataclass(frozen=True)
 class TooNew:
-    """The argument of an exception about a part of the library that the oldest supported Python lacks."""
+    """The argument of an exception about a library feature that the oldest supported Python does not have."""
 
     what: str
 

@@ -1,7 +1,7 @@
-"""What Python 3.12, 3.13 and 3.14 added to the standard library, as far as an answer might use it.
+"""Lists what Python 3.12, 3.13 and 3.14 added to the standard library, if an answer might use it.
 
-The lists come from comparing the names and signatures in 3.11 and 3.14. They leave out what concerns only
-networks, debuggers or one operating system. A test checks that the oldest Python has none of these.
+The lists come from a comparison of the names and signatures in 3.11 and 3.14. They omit features that are
+only for networks, debuggers or one operating system. A test checks that the oldest Python has none of them.
 """
 
 MODULES = "annotationlib compression concurrent.interpreters dbm.sqlite3 pathlib.types string.templatelib"

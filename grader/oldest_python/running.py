@@ -1,8 +1,8 @@
-"""Running an answer as the oldest supported Python would.
+"""Runs an answer as the oldest supported Python would run it.
 
-The answer's syntax tree gets a guard before each use of a name that `library.py` lists. The guard looks at
-the real object, so a learner's own `walk` is not mistaken for `Path.walk`. It raises what the oldest Python
-would, so a fallback in `try` works, and a line that never runs costs no marks.
+This module adds a guard to the answer's syntax tree before each use of a name that `library.py` lists. The
+guard inspects the real object, so it does not confuse a learner's own `walk` with `Path.walk`. It raises the
+same exception as the oldest Python. So a fallback in `try` works, and a line that never runs costs no points.
 """
 
 import ast
@@ -37,7 +37,7 @@ def execute(source: str, module: ModuleType) -> None:
 
 
 def import_answer(name: str, source: str) -> None:
-    """Import the module that holds an answer, by way of `execute`."""
+    """Import the module that contains an answer, and run its source with `execute`."""
     spec = importlib.util.find_spec(name)
     assert spec  # the lab has just been assembled
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -84,14 +84,14 @@ def _find(path: str) -> object:
 
 
 def _gets_from(value: object, name: str, owner: object) -> bool:
-    """Whether `value.name` would come from `owner`, a module or a class of the standard library."""
+    """Return whether `value.name` would come from `owner`, a module or a class of the standard library."""
     if not isinstance(owner, type):
         return value is owner
     ancestors = (value if isinstance(value, type) else type(value)).__mro__
     if owner not in ancestors:
         return False
     own = [each for each in ancestors if each.__module__.partition(".")[0] not in sys.stdlib_module_names]
-    # A subclass may have had the name all along, as `datetime` has had `strptime`.
+    # A subclass may already have the name in the oldest Python. For example, `datetime` has `strptime`.
     others = [*ancestors[: ancestors.index(owner)], *own, *([value] if own else [])]
     return not any(name in getattr(each, "__dict__", ()) for each in others)
 
@@ -139,7 +139,7 @@ class _AddGuards(ast.NodeTransformer):
         return node
 
     def visit_MatchValue(self, node: ast.pattern) -> ast.pattern:
-        return node  # a pattern cannot hold a call
+        return node  # a pattern cannot contain a call
 
     visit_MatchClass = visit_MatchMapping = visit_MatchValue
 
@@ -168,5 +168,5 @@ class _AddGuards(ast.NodeTransformer):
     def _evaluate(self, *annotations: ast.expr | None) -> list[ast.stmt]:
         if not self._evaluate_annotations:
             return []
-        # In a tuple, `*Ts` is valid, and a string is not taken for a docstring.
+        # Inside a tuple, `*Ts` is valid, and Python does not treat a string as a docstring.
         return [_statement(ast.Tuple([each], ast.Load()), each) for each in annotations if each]

@@ -1,4 +1,4 @@
-"""Finding syntax that the running Python accepts and the oldest supported one does not."""
+"""Finds syntax that the running Python accepts but the oldest supported Python does not."""
 
 import ast
 import io
@@ -11,7 +11,10 @@ from . import VERSION
 
 
 def first_newer_syntax(source: str) -> tuple[int, str] | None:
-    """Return the first line that is too new and the reason, or None. The source must be valid here."""
+    """Return the first line that is too new and the reason, or None.
+
+    The source must be valid in the running Python.
+    """
     if sys.version_info[:2] == VERSION:
         return None
     tokens = list(tokenize.generate_tokens(io.StringIO(source, newline=None).readline))
@@ -24,8 +27,11 @@ def first_newer_syntax(source: str) -> tuple[int, str] | None:
 
 
 def _in_f_strings(tokens: Sequence[tokenize.TokenInfo]) -> Iterator[tuple[int, str]]:
-    """Yield what Python 3.12 began to allow between an f-string's braces. `feature_version` ignores it."""
-    quotes: list[str] = []  # of the f-strings that are open, the outermost first
+    """Yield the f-string syntax that only Python 3.12 and later allow.
+
+    `feature_version` does not detect it.
+    """
+    quotes: list[str] = []  # the quotes of the open f-strings, outermost first
     for at, (previous, token) in enumerate(itertools.pairwise([tokens[0], *tokens])):
         kind, line = tokenize.tok_name[token.type], token.start[0]
         # The text of an f-string, and its closing quote, lie outside its own braces.
@@ -33,7 +39,7 @@ def _in_f_strings(tokens: Sequence[tokenize.TokenInfo]) -> Iterator[tuple[int, s
         if around:
             continued = line > previous.end[0] and not previous.string.endswith("\n")
             if any(quote in token.string for quote in around):
-                yield line, "An f-string cannot use its own kind of quote between its braces"
+                yield line, "The braces of an f-string cannot contain the kind of quote that encloses it"
             elif "\\" in token.string or continued:
                 yield line, "An f-string cannot have a backslash between its braces"
             elif kind == "COMMENT":

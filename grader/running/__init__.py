@@ -1,1 +1,1 @@
-"""Running an answer, in a process of its own. `runner.py` is the way in."""
+"""Runs an answer in a separate process. The entry point is `runner.py`."""

@@ -1,4 +1,7 @@
-"""How results leave the answer's process: numbered, signed lines in a file that the answer can also write."""
+"""Sends results out of the answer's process.
+
+Each line is numbered and signed, because the answer can write to the same file.
+"""
 
 import hmac
 import itertools
@@ -21,7 +24,7 @@ class Channel:
             data = data[write(self.descriptor, data) :]
 
     def genuine(self, content: bytes) -> str:
-        """The messages that `send` wrote, a line each, as far as none has been taken out."""
+        """Return the messages that `send` wrote, one per line. Stop at the first message that is missing."""
         messages: list[bytes] = []
         for line in content.split(b"\n", 100_000):
             signature, _, text = line.partition(b" ")

@@ -1,4 +1,4 @@
-"""The one process in which an answer runs: a fork that does a single job and ends."""
+"""The child process in which an answer runs. It is a fork that does one job and then exits."""
 
 import contextlib
 import faulthandler
@@ -22,21 +22,21 @@ from .jobs import LIST_RUNS, Job
 from .seal import Seal, withhold_reference
 from .watch import SHOWN_CHARACTERS, SHOWN_OF_ONE_CHECK, Watch
 
-STACK_SIGNAL = signal.SIGUSR2  # makes the process write down where it is, and end
+STACK_SIGNAL = signal.SIGUSR2  # makes the process write its stack trace and exit
 LIMITS = {resource.RLIMIT_DATA: 1 << 30, resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_CORE: 0}
 MAX_PROCESSES = 128  # threads count too
 
 
 def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
-    """Do a job on the lab assembled in `folder`. Takes over the process, so call it after a fork.
+    """Run a job on the lab that is assembled in `folder`. This never returns, so call it after a fork.
 
-    Results go to `channel`, never to standard output, and a last message says
-    that the job finished: neither printing nor leaving early can pass for a result.
+    Results go to `channel`, never to standard output, and a final message says that the job finished. So an
+    answer cannot fake a result by printing or by exiting early.
     """
-    gc.set_threshold(50_000)  # most jobs are over before a collection would pay
+    gc.set_threshold(50_000)  # most jobs end before garbage collection would help
     cells = job.cells()
-    _move_in(folder, keep=(channel.descriptor, stack))
-    # These two work even while the interpreter is stuck inside one call, where Python code cannot run.
+    _isolate_process(folder, keep=(channel.descriptor, stack))
+    # These two handlers work even while the interpreter is blocked in a call and runs no Python code.
     faulthandler.enable(stack)
     faulthandler.register(STACK_SIGNAL, stack, chain=True)
     alone = job.only or job.scenario is not None
@@ -45,7 +45,7 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     try:
         if job.run is None:
             from ..checking import ANSWER_MODULE
-            from .session import play_alone, run_session  # experiments do without pytest
+            from .session import play_alone, run_session  # experiments do not need pytest
 
             lab, seal = load_lab(Path(job.lab_folder)), Seal(folder)
             os.environ[ANSWER_MODULE] = f"harness.{Path(lab.module).stem}"
@@ -83,24 +83,28 @@ def _run_experiment(job: Job, home: Path, watch: Watch) -> None:
     audit = {**extra, **experiment.RUNS}[job.run](home, **job.settings)
     events = []
     for line in log.read_bytes().splitlines() if log.exists() else []:
-        with contextlib.suppress(ValueError):  # a run that is killed on purpose can tear a line
+        with contextlib.suppress(ValueError):  # a run that is killed on purpose can leave an incomplete line
             events.append(json.loads(line))
     watch.send("run", summary=audit.to_json(), events=events)
 
 
-def _move_in(folder: Path, keep: tuple[int, int]) -> None:
-    """Cut the ties to the parent, and make `harness` mean the copy in `folder`, for children too."""
-    nowhere = os.open(os.devnull, os.O_RDWR)
+def _isolate_process(folder: Path, keep: tuple[int, int]) -> None:
+    """Isolate this process from its parent, and set its limits.
+
+    Afterwards, `harness` means the copy in `folder`, both here and in any child process.
+    """
+    devnull = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
-        os.dup2(nowhere, descriptor)
-    # Among these is the pipe whose closing tells our process group that the parent has died.
+        os.dup2(devnull, descriptor)
+    # This also closes the pipe through which our process group detects that the parent has died.
     for descriptor in set(range(3, 256)) - set(keep):
         with contextlib.suppress(OSError):
             os.close(descriptor)
     # Outside a sandbox, the count of processes would include all of the user's other programs.
     processes = {resource.RLIMIT_NPROC: MAX_PROCESSES} if "NIGHTRUN_SANDBOX" in os.environ else {}
     for limit, value in (LIMITS | processes).items():
-        with contextlib.suppress(ValueError, OSError):  # already lower, or not on this system
+        # The limit is already lower, or this system does not have it.
+        with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(limit, (value, value))
 
     os.chdir(folder)

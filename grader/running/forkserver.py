@@ -1,7 +1,7 @@
-"""The warm process: it forks a keeper for each job, and clears up after it.
+"""The fork server, which forks a monitor process for each job and cleans up after the job.
 
-The keeper reads the job, runs it in a fork of its own, and writes how it ended. The warm process never
-runs an answer or even reads one, so a later fork finds nothing of an earlier answer in its memory.
+The monitor reads the job, runs it in a child process, and reports how the child ended. The server never runs
+or even reads an answer, so a later fork cannot find an earlier answer in its memory.
 """
 
 import contextlib
@@ -34,43 +34,43 @@ MAX_REPORT_BYTES = 32 << 20
 
 
 def serve() -> None:
-    scratch = Path(os.environ["NIGHTRUN_SCRATCH"])  # emptied after each job, so never a default folder
-    not_ours, settings = os.listdir(scratch), leftovers.own_settings()
+    scratch = Path(os.environ["NIGHTRUN_SCRATCH"])  # emptied after each job, so it must not have a default
+    existing, settings = os.listdir(scratch), leftovers.own_settings()
     leftovers.adopt_orphans()
     leftovers.set_private(True)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # without a handler, no signal reaches a sandbox's process 1
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 of a sandbox ignores signals with no handler
     for count, kind in enumerate(iter(lambda: os.read(0, 1), b"")):
         if kind == CHECKS:
-            importlib.import_module("grader.running.session")  # and with it pytest
-        if count == 1:  # a single check of an early day is over sooner without GitPython
+            importlib.import_module("grader.running.session")  # this also imports pytest
+        if count == 1:  # wait for a second job: a single check is faster without GitPython
             all_labs()  # parsed once, for every fork
             with contextlib.suppress(ImportError):
                 importlib.import_module("nightrun.core.git")
-        gc.freeze()  # a collection in the fork would copy every page that it shares with us
-        keeper = os.fork()
-        if keeper == 0:
-            _keep_job(scratch)
-        replied = _ends_well(keeper)
+        gc.freeze()  # otherwise garbage collection in the fork would copy every shared page
+        monitor = os.fork()
+        if monitor == 0:
+            _monitor_job(scratch)
+        replied = _exits_cleanly(monitor)
         leftovers.end_children()
         try:
-            leftovers.empty(scratch, keep=not_ours)
+            leftovers.empty(scratch, keep=existing)
             clean = leftovers.own_settings() == settings
         except (OSError, RecursionError):
             clean = False
         if replied:
             os.write(1, b"\n\n")
         if not (replied and clean):
-            os._exit(1)  # the runner starts another
+            os._exit(1)  # the runner will start a new server
 
 
-def _keep_job(scratch: Path) -> NoReturn:
-    """Read one job, see it through and write how it ended. Takes over the process."""
+def _monitor_job(scratch: Path) -> NoReturn:
+    """Read one job, run it, and report how it ended. This never returns."""
     try:
         job = Job.decode(sys.stdin.buffer.readline())
         lab, folder = load_lab(Path(job.lab_folder)), Path(tempfile.mkdtemp(prefix="lab-", dir=scratch))
         harness = {f"harness/{name}": content for name, content in lab_files(lab, job.answers).items()}
         _write_all(folder, harness | lab_scripts(lab))
-        # From here on a death of this process is the answer's doing, not the installation's.
+        # After this byte, the runner blames the answer, not the installation, if this process dies.
         print(end=" ", flush=True)
         print(json.dumps(asdict(run_in_fork(job, folder))), end="", flush=True)
         os._exit(0)
@@ -81,7 +81,10 @@ def _keep_job(scratch: Path) -> NoReturn:
 
 
 def _write_all(folder: Path, files: dict[str, bytes]) -> None:
-    """Fill a new folder. `assemble` takes three times as long, since it replaces each file atomically."""
+    """Write the files into a new folder.
+
+    `assemble` takes three times as long, because it writes each file atomically.
+    """
     for name in {os.path.dirname(name) for name in files}:
         os.makedirs(os.path.join(folder, name), exist_ok=True)
     for name, content in files.items():
@@ -89,12 +92,14 @@ def _write_all(folder: Path, files: dict[str, bytes]) -> None:
             file.write(content)
 
 
-def _ends_well(keeper: int) -> bool:
+def _exits_cleanly(monitor: int) -> bool:
+    """Wait for the monitor process, and return whether it exited with status 0."""
     while True:
-        pid, status = os.waitpid(-1, os.WUNTRACED)  # any child, so that adopted ones are not left as zombies
-        if pid == keeper and os.WIFSTOPPED(status):
-            os.kill(keeper, signal.SIGKILL)
-        elif pid == keeper:
+        # Wait for any child, so that orphans do not stay as zombies.
+        pid, status = os.waitpid(-1, os.WUNTRACED)
+        if pid == monitor and os.WIFSTOPPED(status):
+            os.kill(monitor, signal.SIGKILL)
+        elif pid == monitor:
             return status == 0
 
 
@@ -113,7 +118,7 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
                 os._exit(1)  # never unwind into the server's own code
         exit_code = None
         try:
-            exit_code = _wait(pid, job.timeout, _Progress(results).tell if job.run is None else None)
+            exit_code = _wait(pid, job.timeout, _Progress(results).report if job.run is None else None)
             timed_out = exit_code is None
             if timed_out:
                 os.kill(pid, STACK_SIGNAL)
@@ -131,14 +136,17 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
 
 
 class _Progress:
-    """Tells the runner when a check has ended. It is for show, so the lines' signatures are not read."""
+    """Tells the runner when a check has ended.
+
+    This only drives a progress display, so it ignores signatures.
+    """
 
     def __init__(self, results: IO[bytes]) -> None:
         self._results = results.fileno()
         self._read = 0
         self._ended: set[bytes] = set()
 
-    def tell(self) -> None:
+    def report(self) -> None:
         lines = os.pread(self._results, 1 << 20, self._read).rpartition(b"\n")[0]
         self._read += len(lines)
         for test in re.findall(rb'{"kind": "(?:passed|failed)", "test": "(\w+)', lines):
@@ -148,7 +156,7 @@ class _Progress:
 
 
 def _wait(pid: int, seconds: float, meanwhile: Callable[[], None] | None = None) -> int | None:
-    """The fork's exit code, or None if it is still running after this long."""
+    """Wait for the child and return its exit code, or None if it is still running after `seconds`."""
     started = time.monotonic()
     while (waited := time.monotonic() - started) < seconds:
         ended, status = os.waitpid(pid, os.WNOHANG)
@@ -157,7 +165,7 @@ def _wait(pid: int, seconds: float, meanwhile: Callable[[], None] | None = None)
         if ended:
             return os.waitstatus_to_exitcode(status)
         if select.select([sys.stdin], [], [], min(0.05, 0.002 + waited / 50))[0]:
-            sys.exit()  # nothing is sent during a job, so the grader has hung up
+            sys.exit()  # no input is sent during a job, so the grader has closed the pipe
     return None
 
 
@@ -168,4 +176,4 @@ def _read(file: IO[bytes]) -> bytes:
 
 if __name__ == "__main__":
     serve()
-    os._exit(0)  # the grader is waiting, and taking the interpreter apart is slow
+    os._exit(0)  # skip Python's slow shutdown, because the grader is waiting

@@ -1,4 +1,4 @@
-"""What passes between the grader and the process that runs an answer."""
+"""The data that the grader exchanges with the process that runs an answer."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -8,14 +8,14 @@ from typing import Any, Self
 from ..labs import labs_up_to, load_lab
 from ..problems import Cell, Cells
 
-CHECKS, EXPERIMENT = b"c", b"e"  # sent before a job: all that the warm process itself learns of it
-CHECK_ENDED = b"\t"  # sent ahead of the reply, as progress. To JSON it is only space
-LIST_RUNS = "?"  # in place of a run's name: asks which runs the experiment has
+CHECKS, EXPERIMENT = b"c", b"e"  # the first byte of a job. The fork server reads only this byte
+CHECK_ENDED = b"\t"  # sent before the reply to show progress. JSON treats it as whitespace
+LIST_RUNS = "?"  # used as a run's name, to ask which runs the experiment has
 
 
 @dataclass(frozen=True)
 class Job:
-    """Run a lab's checks, one `run` of its experiment, or one `scenario` of a challenge."""
+    """A request to run a lab's checks, one `run` of its experiment, or one `scenario` of a challenge."""
 
     lab_folder: str
     answers: dict[int, str]
@@ -23,7 +23,7 @@ class Job:
     seed: int = 0
     run: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
-    only: str = ""  # the one test to run, if not all
+    only: str = ""  # a single test to run. Empty means all tests
     scenario: str | None = None  # "" means the first
 
     def cells(self) -> Cells:
@@ -35,17 +35,17 @@ class Job:
 
     @classmethod
     def decode(cls, line: bytes) -> Self:
-        """From what `encode` gave, after its first byte."""
+        """Build a job from the output of `encode`, without its first byte."""
         fields = json.loads(line)
         return cls(**fields | {"answers": {int(day): cell for day, cell in fields["answers"].items()}})
 
 
 @dataclass(frozen=True)
 class Ending:
-    """How a job's process ended, and what it had reported by then."""
+    """How a job's process ended, and what it had reported before it ended."""
 
-    channel: str = ""  # one JSON object a line, each with a `kind`
-    stack: str = ""  # faulthandler's dump, after a time-out or a fatal signal
+    channel: str = ""  # one JSON object per line, each with a `kind`
+    stack: str = ""  # faulthandler's dump, after a timeout or a fatal signal
     timed_out: bool = False
     exit_code: int = 0  # negative for a signal
 

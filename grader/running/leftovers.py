@@ -1,4 +1,4 @@
-"""What the warm process does so that nothing of one job reaches the next."""
+"""Cleans up after each job in the fork server, so that one job cannot affect the next job."""
 
 import contextlib
 import ctypes
@@ -15,26 +15,27 @@ _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def adopt_orphans() -> None:
-    """Become the parent of whatever a job leaves running, even in a session of its own. Linux only."""
+    """Become the parent of any process that a job leaves running, even in a new session. Linux only."""
     _prctl(_SET_CHILD_SUBREAPER, 1)
 
 
 def set_private(private: bool) -> None:
-    """Whether this process's pipes and memory are closed to others of the same user, under /proc."""
+    """Set whether other processes of the same user are denied access to our pipes and memory in /proc."""
     _prctl(_SET_DUMPABLE, not private)
 
 
 def own_settings() -> object:
-    """What another process of the same user can change about this one, and a fork would inherit."""
+    """Return the process settings that another process of the same user can change and a fork inherits."""
     limits = [resource.getrlimit(getattr(resource, name)) for name in dir(resource) if "RLIMIT_" in name]
     cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
     return limits, cores, os.getpriority(os.PRIO_PROCESS, 0)
 
 
 def end_children() -> None:
+    """Kill every child process, and wait until all of them have ended."""
     pid = os.getpid()
     while True:
-        # Process 1 of a sandbox can signal all the others at once, which no chain of forks outruns.
+        # Process 1 of a sandbox can signal all other processes at once, so repeated forking cannot escape.
         targets = [-1] if pid == 1 else _children(pid)
         for target in targets:
             with contextlib.suppress(ProcessLookupError):
@@ -47,6 +48,7 @@ def end_children() -> None:
 
 
 def empty(scratch: Path, keep: Collection[str]) -> None:
+    """Delete everything in the folder except the names in `keep`."""
     scratch.chmod(0o700)
     for parent, folders, _ in os.walk(scratch):
         for folder in (Path(parent, name) for name in folders):

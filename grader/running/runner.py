@@ -1,4 +1,4 @@
-"""The grader's end of a warm process that runs each job in a fresh fork of itself."""
+"""The client of the fork server, which runs each job in a new fork of itself."""
 
 import contextlib
 import json
@@ -22,19 +22,19 @@ from nightrun.core.types import HarnessError
 from ..problems import AnswerError, Cause, never_finished, number_of, shorten
 from .jobs import CHECK_ENDED, Ending, Job
 
-# All that an answer sees of the caller's environment: no keys, no proxy, no pytest or git settings.
+# The only environment variables that an answer inherits. No keys, proxies, or pytest or git settings.
 _INHERITED = (
     *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
     *("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX"),
 )
-_GRACE_SECONDS = 60  # for starting up on a busy machine; the job's own limit is kept by the server
+_GRACE_SECONDS = 60  # time to start on a busy machine. The server enforces the job's timeout
 
 
 class Runner:
-    """Runs jobs one at a time, paying for Python's and pytest's start only once. Use one for each thread.
+    """Runs jobs one at a time, and starts Python and pytest only once. Use one runner for each thread.
 
-    `launcher` is put in front of the warm process's command, to start it in a sandbox. That process
-    talks over standard input and output, and writes only under NIGHTRUN_SCRATCH, which is `scratch`.
+    `launcher` is a prefix for the fork server's command, which starts the server in a sandbox. The server
+    communicates over standard input and output. It writes only under NIGHTRUN_SCRATCH, which is `scratch`.
     """
 
     def __init__(self, launcher: Sequence[str] = ()) -> None:
@@ -46,7 +46,7 @@ class Runner:
         self._live: tuple[ProcessGroup, subprocess.Popen[bytes]] | None = None
 
     def run(self, job: Job, on_check: Callable[[], None] | None = None) -> Ending:
-        """Whatever the answer does, this returns, and the next job starts clean."""
+        """Run one job and return how it ended. No answer can block this call or affect the next job."""
         is_warm = self._live is not None
         server = self._server()
         assert server.stdin and server.stdout
@@ -62,7 +62,8 @@ class Runner:
                 ready = waiting.poll(max(0, deadline - time.monotonic()) * 1000)
                 if not ready or not (chunk := os.read(server.stdout.fileno(), 1 << 20)):
                     self.stop()
-                    if not reply and is_warm:  # it left because it could not clear up after the last job
+                    # The server exited because its cleanup after the last job failed.
+                    if not reply and is_warm:
                         return self.run(job, on_check)
                     if not reply:
                         raise self._failure()
@@ -72,24 +73,24 @@ class Runner:
                     if on_check:
                         on_check()
         except BaseException:
-            self.stop()  # or the next job would be handed this one's reply
+            self.stop()  # otherwise the next job would receive this job's reply
             raise
         return Ending(**json.loads(reply))
 
     def stop(self) -> None:
-        """End the warm process and whatever it is running. The next job starts another."""
+        """Stop the fork server and its current job. The next job starts a new server."""
         with self._lock:
             if self._live is None:
                 return
             (group, server), self._live = self._live, None
-            # Seeing its input end, the server kills its job and waits for it, which a kill would not.
+            # When its input closes, the server kills its job and waits for it. A kill would skip that step.
             with group, contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):
                 assert server.stdin
                 server.stdin.close()
                 server.wait(2)
 
     def close(self) -> None:
-        """Stop for good. Another thread may call this to interrupt a job."""
+        """Stop the runner permanently. Another thread may call this to interrupt a job."""
         self.closed = True
         self.stop()
         self._scratch.cleanup()
@@ -118,14 +119,14 @@ class Runner:
 
     def _environment(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        if "PYTHONPATH" in inherited:  # a job has a current folder of its own
+        if "PYTHONPATH" in inherited:  # make the paths absolute, because a job runs in another folder
             paths = inherited["PYTHONPATH"].split(os.pathsep)
             inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
         return inherited | {
             "NIGHTRUN_SCRATCH": str(self.scratch),
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
-            "PYTHONUSERBASE": site.getuserbase(),  # or the new HOME would hide a `pip install --user`
+            "PYTHONUSERBASE": site.getuserbase(),  # with the new HOME, Python would miss `pip install --user`
             "PYTHONHASHSEED": "0",
             "PYTHONUTF8": "1",
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
@@ -139,7 +140,7 @@ class Runner:
 
 
 def problem_in(ending: Ending, job: Job) -> AnswerError | None:
-    """Why a job stopped short, or None if it ran to its end."""
+    """Return the reason why a job stopped early, or None if the job finished."""
     for message in ending.messages("problem"):
         cause = Cause.TIMEOUT if message.get("cause") == Cause.TIMEOUT else Cause.CRASHED
         return AnswerError(shorten(str(message.get("message")), 3000), cause, message.get("line", 0))

@@ -1,6 +1,7 @@
-"""Keeping an answer away from the reference, and noticing when it changes the checks.
+"""Blocks an answer's access to the reference, and detects when an answer changes the checks.
 
-This closes the short ways to a false mark. An answer that searches its process's memory has others.
+This prevents the easy ways to forge a result. It does not stop an answer that searches the memory of its own
+process.
 """
 
 import importlib.util
@@ -14,7 +15,7 @@ from ..labs import harness_source
 
 TAMPERED = (
     "Your answer changes or imports the code that checks it, so the checks were stopped.\n"
-    "Remove that part: only the function's own behaviour earns marks."
+    "Remove that part of your answer. Only the behaviour of your function earns points."
 )
 _GRADER = (
     *("grader.checking", "grader.problems", "grader.scenarios"),
@@ -24,7 +25,7 @@ _PYTEST = ("_pytest.python", "_pytest.runner", "pluggy._callers", "pluggy._hooks
 
 
 def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None:
-    """From now on, this process cannot open these files of the installed harness, by any name."""
+    """Prevent this process from opening these files of the installed harness, through any path."""
     root = root or harness_source()
     paths = [root / module for module in modules]
     paths += [Path(importlib.util.cache_from_source(str(path))) for path in paths]
@@ -34,21 +35,21 @@ def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None
         if event == "open" and _identity(arguments[0]) in files:
             raise PermissionError("that file is the finished answer. Write the function yourself.")
 
-    sys.addaudithook(refuse)  # which nothing can remove
+    sys.addaudithook(refuse)  # an audit hook cannot be removed
 
 
 class Seal:
-    """The checking code as it was before the answer ran."""
+    """A snapshot of the checking code from before the answer ran, used to detect changes to that code."""
 
     def __init__(self, folder: Path) -> None:
         self._scripts = {path: path.read_bytes() for path in folder.glob("*.py")}
         self._members: list[tuple[Mapping[str, object], str, object]] = []
         self._functions: list[tuple[FunctionType, object]] = []
         self._add(_GRADER)
-        self._add(_PYTEST, bodies=False)  # there are too many to compare after every check
+        self._add(_PYTEST, bodies=False)  # pytest has too many functions to compare after every check
 
     def load_checks(self) -> bool:
-        """Import `checks.py`, unless the answer has put something in its place or in a helper's."""
+        """Import `checks.py`. Return False if the answer has replaced that file or one of its helpers."""
         for path, content in self._scripts.items():
             spec = None if path.stem in sys.modules else importlib.util.find_spec(path.stem)
             if not (spec and spec.origin == str(path) and path.read_bytes() == content):
@@ -58,6 +59,7 @@ class Seal:
         return self.intact()
 
     def intact(self) -> bool:
+        """Return whether the checking code is unchanged."""
         return all(space.get(name) is value for space, name, value in self._members) and all(
             function.__code__ is code for function, code in self._functions
         )
@@ -77,6 +79,7 @@ def _callables(module: ModuleType) -> Iterator[tuple[Mapping[str, object], str, 
 
 
 def _identity(path: object) -> tuple[int, int] | None:
+    """Return the device and inode of a file, or None if there is no such file."""
     try:
         status = os.stat(path) if isinstance(path, str | bytes | os.PathLike) else None
     except (OSError, ValueError):

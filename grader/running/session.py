@@ -1,4 +1,4 @@
-"""One pytest session on a lab's `checks.py`, inside the answer's process."""
+"""Runs one pytest session on a lab's `checks.py`, inside the answer's process."""
 
 import importlib
 import linecache
@@ -16,21 +16,21 @@ from ..scenarios import Played, Scenario, ScenarioResult, excerpt, find_scenario
 from .seal import TAMPERED, Seal
 from .watch import Watch
 
-# These only cost time here, or would take over the output and the signals that the watch needs.
+# These plugins only cost time here, or would take over the output and signals that the watchdog needs.
 _UNUSED = (
     *("cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "legacypath"),
     *("logging", "pastebin", "setuponly", "setupplan", "stepwise", "terminal", "terminalprogress"),
     *("threadexception", "unittest", "unraisableexception", "warnings"),
 )
 
-# Imported now, in the warm process, rather than by pytest in every fork.
+# Import the plugins once in the fork server, so that pytest does not import them in every fork.
 for _name in set(default_plugins) - set(_UNUSED):
     importlib.import_module(f"_pytest.{_name}")
-get_config([f"-pno:{name}" for name in _UNUSED])  # and this fills the caches of patterns and signatures
+get_config([f"-pno:{name}" for name in _UNUSED])  # this call fills the caches of patterns and signatures
 
 
 def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "") -> None:
-    # Imported first so that an error in the file is an ordinary exception, with its traceback.
+    # Import checks.py before pytest does, so that an error in it is a normal exception with a traceback.
     if not seal.load_checks():
         watch.halt(TAMPERED, Cause.CRASHED)
     status = pytest.main(
@@ -41,7 +41,7 @@ def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "
 
 
 def play_alone(label: str, name: str, seed: int, watch: Watch) -> None:
-    """Play one scenario of a challenge, outside any check, and send its whole trace."""
+    """Play one scenario of a challenge outside any check, and send its complete trace."""
     try:
         scenario = find_scenario(checking.drawn(seed), name, label)
     except HarnessError as error:
@@ -57,10 +57,12 @@ def _as_result(scenario: Scenario, played: Played | Exception, watch: Watch) -> 
 
 
 def pytest_arguments(folder: Path, only: str = "") -> list[str]:
-    """For the `checks.py` in `folder`: all of its tests, or only the named one."""
-    settings = folder / "pytest.ini"  # naming one ends pytest's search through the folders above
+    """Return the arguments that run the `checks.py` in `folder`: all its tests, or only the named test."""
+    settings = folder / "pytest.ini"  # with this file, pytest does not search the parent folders
     settings.write_text("[pytest]\n", encoding="utf-8")
-    tests = str(folder / "checks.py") + f"::{only}" * bool(only)
+    tests = str(folder / "checks.py")
+    if only:
+        tests += f"::{only}"
     arguments = [tests, "-c", str(settings), f"--basetemp={folder / 'tmp' / 'checks'}", "--noconftest"]
     return [*arguments, "--assert=plain", "--capture=no", *(f"-pno:{name}" for name in _UNUSED)]
 
@@ -86,14 +88,15 @@ class _Reporter:
         self._watch.send("started", test=_test_name(item))
         self._watch.expect_progress()
         if not self._alone:
-            self._watch.printed()  # that was another check's
+            self._watch.printed()  # discard the output of the previous check
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
-        # In place of pytest's own report, whose tracebacks take longer to lay out than checks take to run.
+        # This replaces pytest's own report, whose tracebacks take longer to format than the checks take to
+        # run.
         while checking.PLAYED:
             self._report_scenario(*checking.PLAYED.pop(0))
-        if call.excinfo:  # a skip too: only running to the end passes
+        if call.excinfo:  # this includes a skip, because a check passes only if it runs to its end
             message, crashed = self._describe(call.excinfo.value)
             output = self._watch.printed()
             line = number_of(self._watch.cells.raising(call.excinfo.value))
@@ -119,13 +122,15 @@ class _Reporter:
         self._watch.send("scenario", result=vars(replace(result, trace=trace)))
 
     def _describe(self, error: BaseException) -> tuple[str, bool]:
-        """The learner's message, and whether the answer crashed rather than misbehaved."""
+        """Return the message for the learner, and whether the answer crashed instead of failing a check."""
         where = self._watch.cells.raising(error)
         if isinstance(error, checking.Mismatch):
-            return shorten(str(error), 2000) + (f"\n{where} was running then." if where else ""), False
+            return shorten(str(error), 2000) + (
+                f"\n{where} was running at that moment." if where else ""
+            ), False
         if isinstance(error, AssertionError | pytest.fail.Exception) and not where:
             detail = str(error) or linecache.getline(*stack_of(error)[0]).strip()
-            return f"This did not hold: {shorten(detail, 2000)}", False
+            return f"This assertion failed: {shorten(detail, 2000)}", False
         return explain(error, self._watch.cells), True
 
 

@@ -1,7 +1,7 @@
-"""Watching a running answer for what raises no exception: spinning, waiting, flooding, leaving.
+"""Stops a running answer that loops forever, waits for input, prints too much or exits.
 
-This turns mistakes into plain messages. It is no sandbox: an answer shares its process with the
-checks, and one written to attack them can reach whatever they can.
+None of these raises an exception, so this module turns them into clear messages. It is not a sandbox. An
+answer runs in the same process as the checks, so a hostile answer can access everything that they can.
 """
 
 import io
@@ -17,10 +17,10 @@ from .. import problems
 from ..problems import Cause, Cells, Line, RefusedImport, number_of
 from .channel import Channel
 
-# Processor time, unlike the clock, does not run faster for an answer because the machine is busy.
+# This limit is in processor time, so a busy machine does not make an answer reach it sooner.
 SPIN_SECONDS = 3
 SHOWN_CHARACTERS = 4_000
-SHOWN_OF_ONE_CHECK = 1_000_000  # when it is run alone
+SHOWN_OF_ONE_CHECK = 1_000_000  # when a check runs alone
 FLOOD_CHARACTERS = 20_000_000
 FLOOD_WRITES = 200_000
 
@@ -28,6 +28,8 @@ _exit = os._exit
 
 
 class Watch:
+    """Captures an answer's output, stops the answer when necessary, and sends the job's messages."""
+
     def __init__(self, cells: Cells, channel: Channel, shown: int = SHOWN_CHARACTERS) -> None:
         self.cells = cells
         self._channel = channel
@@ -39,39 +41,40 @@ class Watch:
         sys.stdout = sys.stderr = self._output
         sys.stdin = _Keyboard(lambda: self._halt_here(problems.asked_for_input))
         sys.breakpointhook = lambda *_, **__: self._halt_here(problems.asked_for_input)
-        os._exit = self._leave
+        os._exit = self._on_exit
         for name in [name for name in sys.modules if name.partition(".")[0] == "nightrun"]:
             del sys.modules[name]
         sys.meta_path.insert(0, _NoReference())
         self.expect_progress()
 
     def expect_progress(self, progress: Callable[[], object] = lambda: None) -> None:
-        """From now, stop an answer that computes for SPIN_SECONDS while `progress()` stays the same."""
+        """Start a timer that stops the answer if it computes for SPIN_SECONDS and `progress()` is unchanged."""
         last = progress()
 
-        def look(_signal: int, frame: FrameType | None) -> None:
+        def check_progress(_signal: int, frame: FrameType | None) -> None:
             nonlocal last
             before, last = last, progress()
             if before == last and (where := self.cells.running(frame)):
                 message = problems.never_finished(where, f"{SPIN_SECONDS} s of computing")
                 self.halt(message, Cause.TIMEOUT, where)
 
-        signal.signal(signal.SIGVTALRM, look)
+        signal.signal(signal.SIGVTALRM, check_progress)
         signal.setitimer(signal.ITIMER_VIRTUAL, SPIN_SECONDS, SPIN_SECONDS)
 
     def printed(self) -> str:
-        """What was printed since the last call."""
+        """Return what was printed since the last call."""
         latest, self._output.latest = self._output.latest, Printed(self._shown)
         return str(latest)
 
     def send(self, kind: str, **fields: object) -> None:
-        if os.getpid() != self._pid:  # a fork made by the answer has no say
+        if os.getpid() != self._pid:  # ignore a fork that the answer made
             return
-        if kind in ("output", "problem") or not self.cells.running(sys._getframe()):  # nor has its own code
+        # Ignore a result that the answer's own code tries to send.
+        if kind in ("output", "problem") or not self.cells.running(sys._getframe()):
             self._channel.send({"kind": kind, **fields})
 
     def halt(self, message: str, cause: Cause, where: Line | None = None) -> NoReturn:
-        """End the job on the spot. An exception would not do, since the answer could catch it."""
+        """End the job immediately. An exception is not enough, because the answer could catch it."""
         self._end("problem", message=message, cause=cause, line=number_of(where))
 
     def finish(self) -> NoReturn:
@@ -88,14 +91,14 @@ class Watch:
         where = self.cells.running(sys._getframe())
         self.halt(describe(where or "The run"), Cause.CRASHED, where)
 
-    def _leave(self, status: int) -> NoReturn:
+    def _on_exit(self, status: int) -> NoReturn:
         if os.getpid() != self._pid:
             _exit(status)
         self._halt_here(problems.exited)
 
 
 class Printed:
-    """The start and the end of what was printed, since people debug with `print`."""
+    """Keeps the start and the end of the printed output, because learners debug with `print`."""
 
     def __init__(self, limit: int) -> None:
         self._half = limit // 2
@@ -111,7 +114,8 @@ class Printed:
 
     def __str__(self) -> str:
         cut = self._size - len(self._start) - len(self._end)
-        return self._start + f"\n[{cut:,} characters cut here]\n" * bool(cut) + "".join(self._end)
+        gap = f"\n[{cut:,} characters cut here]\n" if cut else ""
+        return self._start + gap + "".join(self._end)
 
 
 class _Output(io.StringIO):
@@ -119,8 +123,8 @@ class _Output(io.StringIO):
 
     def __init__(self, limit: int, on_flood: Callable[[], NoReturn]) -> None:
         super().__init__()
-        self.shown = ""  # the start of it all
-        self.latest = Printed(limit)  # since the present check, or the run, began
+        self.shown = ""  # the start of the job's output
+        self.latest = Printed(limit)  # the output since the current check or run began
         self._on_flood = on_flood
         self._characters = self._writes = 0
 
@@ -146,7 +150,7 @@ class _Keyboard(io.StringIO):
 
 
 class _NoReference:
-    """Refuses the installed harness, however the import is spelled."""
+    """An import hook that blocks every import of the installed harness."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
         if name.partition(".")[0] == "nightrun":

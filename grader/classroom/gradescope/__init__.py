@@ -1,1 +1,1 @@
-"""An autograder for Gradescope: the zip that an instructor uploads, and the program that runs inside it."""
+"""The Gradescope autograder: the zip file that an instructor uploads, and the program inside it."""

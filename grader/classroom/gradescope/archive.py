@@ -1,4 +1,4 @@
-"""The zip that an instructor uploads to Gradescope."""
+"""Builds the zip file that an instructor uploads to Gradescope."""
 
 import io
 import json
@@ -15,12 +15,12 @@ from ...labs import Lab, data_root, harness_source
 
 SETTINGS = "nightrun.json"
 _SCRIPTS = ("setup.sh", "run_autograder")
-# Grading needs neither the notebooks' nor the site's packages, nor a model's.
+# Grading does not need the packages for notebooks, the site or models.
 _NOT_NEEDED = re.compile(r"anthropic|openai|ipy|jupy|matplotlib|mkdocs|nb")
 
 
 class Visibility(StrEnum):
-    """When students see their checks, in Gradescope's words."""
+    """When students can see the results of their checks. The values are Gradescope's."""
 
     VISIBLE = "visible"
     AFTER_DUE_DATE = "after_due_date"
@@ -42,7 +42,10 @@ def autograder(labs: Sequence[Lab], seed: int, visibility: Visibility) -> bytes:
 
 
 def seed_in(path: Path) -> int | None:
-    """Return the seed of the autograder that is at this path, if there is one. Any other file raises."""
+    """Return the seed of the autograder at this path, or None if there is no file.
+
+    Raises HarnessError if the file is not an autograder.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             return int(json.loads(archive.read(SETTINGS))["seed"])
@@ -50,7 +53,7 @@ def seed_in(path: Path) -> int | None:
         return None
     except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
         raise HarnessError(
-            f"{path} exists, and is not one of the course's autograders. Give another name."
+            f"{path} exists, and is not one of the course's autograders. Use another file name."
         ) from error
 
 

@@ -1,7 +1,7 @@
 """Grades one submission inside Gradescope's container, as root, and writes `results/results.json`.
 
-bubblewrap cannot be expected to start there. So the answer runs as the user `nobody`, on a copy of the course
-that lacks the reference answer. That user cannot open the autograder's own folders.
+bubblewrap may not start in that container. So the answer runs as the user `nobody`, on a copy of the course
+without the reference answer. That user cannot open the autograder's own folders.
 """
 
 import json
@@ -32,7 +32,7 @@ _PRIVATE = ("source", "results", "submission", "submission_metadata.json")
 
 def main(root: Path) -> None:
     if os.geteuid() != 0:
-        raise HarnessError("Run this as root, as Gradescope does. It runs the answer as another user.")
+        raise HarnessError("Run this as root, as Gradescope does. It must start the answer as another user.")
     (root / "results").mkdir(exist_ok=True)
     for path in filter(Path.exists, (root / name for name in _PRIVATE)):
         path.chmod(0o700)
@@ -50,14 +50,17 @@ def main(root: Path) -> None:
 
 
 def as_results(grades: Sequence[Grade], visibility: str) -> dict[str, Any]:
-    """Return Gradescope's results. Which file was found is shown at once, since a student can fix that."""
+    """Return the results in Gradescope's format.
+
+    Students see immediately which file was found, because they can fix a wrong upload.
+    """
     found = []
     for grade in grades:
         lab, choice = grade.work.lab, grade.work.choice
         if choice.graded:
             found.append(f"{lab.label}: found `{lab.function}` in {choice.graded.where}.")
         else:
-            found.append(f"{lab.label}: no answer was found. Hand in {lab.name}.ipynb.")
+            found.append(f"{lab.label}: no answer was found. Submit {lab.name}.ipynb.")
         found += choice.notes
         if grade.report and not was_run(grade.report):
             found.append(grade.report.checks[0].message)
@@ -75,7 +78,7 @@ def _tests(grade: Grade) -> Iterator[dict[str, Any]]:
 
 
 def _check(lab: Lab, source: str, seed: int) -> CheckReport:
-    """Check an answer as `nobody`. Raises if the course's own answer fails here too."""
+    """Check an answer as the user `nobody`. Raises HarnessError if the reference answer also fails here."""
     with tempfile.TemporaryDirectory(prefix="nightrun-") as name:
         folder = Path(name).resolve()
         public = _public_copy(lab, folder / "course")
@@ -98,7 +101,7 @@ def _public_copy(lab: Lab, folder: Path) -> Lab:
 
 
 def _as_nobody(course: Path, scratch: Path) -> list[str]:
-    """Return the words to put before a command, and give that user a folder to write in."""
+    """Return the prefix that runs a command as `nobody`, and create a folder that this user can write to."""
     user = pwd.getpwnam("nobody")
     scratch.mkdir()
     os.chown(scratch, user.pw_uid, user.pw_gid)

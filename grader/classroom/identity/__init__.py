@@ -1,1 +1,4 @@
-"""Whose hand-in is it? A doubtful one is given to nobody, and two people's are never merged."""
+"""Identifies the student who made each submission.
+
+A doubtful submission stays unmatched, and the submissions of two people are never merged.
+"""

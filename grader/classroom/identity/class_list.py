@@ -1,4 +1,4 @@
-"""A roster as it was read: its students, and the ways in which a file's name may mention one."""
+"""A roster in memory, with methods to find the students that a file name mentions."""
 
 import re
 from collections import defaultdict
@@ -16,6 +16,8 @@ MAX_WORDS = 8  # in one name or id
 
 @dataclass(frozen=True)
 class Mention:
+    """A range of words in a name that matches one column of the roster, for one or more students."""
+
     start: int
     end: int
     students: frozenset[int]
@@ -26,7 +28,7 @@ class Mention:
 class ClassList:
     path: Path
     header: Row | None
-    rows: Sequence[Row]  # a student is a place in this
+    rows: Sequence[Row]  # a student is identified by an index into this list
     columns: Sequence[Column]
     points: Row | None = None  # what each assignment is worth, in Canvas's and Google Classroom's exports
     notices: Sequence[str] = ()
@@ -43,7 +45,10 @@ class ClassList:
         return [value for column in self.of_kind(*kinds) if (value := column.of(self.rows[student]))]
 
     def mentions(self, found: Sequence[Word]) -> list[Mention]:
-        """Every id and name among these words, but not "Li Bo" as a part of "Li Bo Wen"."""
+        """Return every id and name in these words.
+
+        Skip one that is part of a longer match, such as "Li Bo" in "Li Bo Wen".
+        """
         every = [
             Mention(start, end, frozenset(students), column)
             for start, end, spelling in _runs(found)
@@ -55,7 +60,7 @@ class ClassList:
         return [each for each in every if (each.start, each.end) not in inner]
 
     def knows(self, name: str) -> set[int]:
-        """The students whom a name mentions. A short number among other words is nobody's."""
+        """Return the students that a name mentions. A short number among other words is ignored."""
         if whole := self._index.get(key(name)):
             return set().union(*whole.values())
         found = own_words(name)
@@ -63,16 +68,20 @@ class ClassList:
         return {student for each in mentions for student in each.students}
 
     def whole(self, name: str, prefer_names: bool) -> tuple[frozenset[Column], frozenset[int]]:
-        """Who has the whole of this name, and in which columns. One who spells it just so goes first."""
+        """Return the columns and the students that match this complete name.
+
+        An exact spelling is preferred.
+        """
         pairs = [(column, each) for column, rows in self._index.get(key(name), {}).items() for each in rows]
         if prefer_names:
             pairs = [pair for pair in pairs if pair[0].kind is Kind.NAME] or pairs
         exact = [(column, each) for column, each in pairs if column.of(self.rows[each]) == name]
-        # A student may type a name in either order or without its accents, and a platform does not.
+        # A student may change the order of a name or omit its accents. A platform does not.
         pairs = [pair for pair in exact if prefer_names or pair[0].kind is not Kind.NAME] or pairs
         return frozenset(column for column, _ in pairs), frozenset(each for _, each in pairs)
 
     def numbered(self, columns: Sequence[Column], numbers: Sequence[str]) -> frozenset[int]:
+        """Return the students who have one of these numbers in one of these columns."""
         found = (self._numbers.get((column, key(number)), ()) for column in columns for number in numbers)
         return frozenset(student for students in found for student in students)
 
@@ -113,18 +122,23 @@ class ClassList:
 
 
 def is_short(found: Sequence[Word], mention: Mention) -> bool:
+    """Return whether the mention is a number with fewer than four digits."""
     text = joined([word.text for word in found[mention.start : mention.end]])
     return text.isdecimal() and len(text) < 4
 
 
 def _runs(found: Sequence[Word]) -> Iterator[tuple[int, int, str]]:
+    """Yield each sequence of consecutive words, with its start and its end."""
     for start in range(min(len(found), 40)):
         for end in range(start + 1, min(start + MAX_WORDS, len(found)) + 1):
             yield start, end, joined([word.text for word in found[start:end]])
 
 
 def _stands_alone(found: Sequence[Word], start: int, end: int, column: Column) -> bool:
-    """The username "ada" is not in "ada2", but a long number or a name may be glued to anything."""
+    """Return whether these words count as a separate mention.
+
+    The username "ada" does not match "ada2". But a long number or a name may be attached to other text.
+    """
     if not (found[start].glued or (end < len(found) and found[end].glued)):
         return True
     text = found[start].text

@@ -1,4 +1,4 @@
-"""The columns of a roster that say who a student is. A heading or an option names each one."""
+"""Finds the roster columns that identify a student, from their headings or from the options."""
 
 import re
 from collections.abc import Sequence
@@ -16,10 +16,10 @@ class Kind(Enum):
     PARTICIPANT = "participant"  # "Participant 12" in Moodle's grading worksheet
     FIRST = "first"
     LAST = "last"
-    HAND_IN = "hand-in"  # the instructor says here whose a hand-in is
+    HAND_IN = "hand-in"  # the column in which the instructor matches a submission by hand
 
 
-# Where two columns match the hand-ins equally well, the earlier heading names the students.
+# If two columns match the submissions equally well, the earlier heading here names the students.
 _KNOWN = (
     (Kind.NAME, "student"),
     (Kind.ID, "studentid id username user login loginid sisloginid userid netid sisuserid idnumber sid"),
@@ -43,7 +43,7 @@ _PARTICIPANT = re.compile(
 @dataclass(frozen=True)
 class Column:
     kind: Kind
-    places: tuple[int, ...]  # a name may take several
+    places: tuple[int, ...]  # column indexes. A name may use several columns
 
     def of(self, row: Row) -> str:
         return " ".join(filter(None, (row[place] for place in self.places)))
@@ -54,7 +54,10 @@ def kind_of(heading: str) -> Kind | None:
 
 
 def spellings(kind: Kind, value: str) -> set[str]:
-    """How a hand-in may be named after this value: "Ada King" is also "kingada", and an address its user."""
+    """Return the forms of this value that a submission's name may use.
+
+    For example, "Ada King" may be "kingada", and an email address may appear without its domain.
+    """
     if kind is Kind.EMAIL or "@" in value:
         return {key(value), key(value.partition("@")[0])} - {""}
     if kind is not Kind.NAME:
@@ -66,7 +69,7 @@ def spellings(kind: Kind, value: str) -> set[str]:
 def find_columns(
     header: Row | None, body: Sequence[Row], ids: Sequence[int], names: Sequence[int]
 ) -> list[Column]:
-    """Return the identifying columns. `ids` and `names` are the places that the options chose."""
+    """Return the columns that identify students. `ids` and `names` are the indexes that the options chose."""
     headings = header.cells if header else ()
     places = sorted(range(len(headings)), key=lambda at: _ORDER.get(key(headings[at]), 0))
     kinds = {at: kind for at in places if at not in (*ids, *names) and (kind := kind_of(headings[at]))}
@@ -86,7 +89,10 @@ def find_columns(
 
 
 def _refined(column: Column, values: Sequence[str]) -> Column:
-    """Moodle's "Identifier" holds participants, and a column headed "student" may hold usernames."""
+    """Correct a column's kind from its values.
+
+    Moodle's "Identifier" column contains participants, and a "student" column may contain usernames.
+    """
     if column == Column(Kind.ID, (0,)) and all(map(_PARTICIPANT.fullmatch, values)):
         return Column(Kind.PARTICIPANT, column.places)
     if column.kind is Kind.NAME and all(re.fullmatch(r"[a-z._-]+|\S*[\d@]\S*", value) for value in values):

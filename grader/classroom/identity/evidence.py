@@ -1,4 +1,4 @@
-"""What one hand-in's name and files say about whose it is. Any contradiction blocks the match."""
+"""Matches one submission to a student, from its name and its files. Any contradiction prevents the match."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,13 +15,15 @@ _IDENTITIES = (Kind.NAME, Kind.ID, Kind.EMAIL)
 
 @dataclass(frozen=True)
 class Finding:
-    students: frozenset[int] = frozenset()  # the owner, or with a doubt the candidates
-    doubt: str = ""
-    by_id: bool = False  # which two people cannot share, as they can a name
+    """The result of matching one submission."""
+
+    students: frozenset[int] = frozenset()  # the owner, or the candidates if there is a doubt
+    doubt: str = ""  # why the submission stays unmatched
+    by_id: bool = False  # matched by an id, which is unique, unlike a name
     columns: frozenset[Column] = frozenset()
     remark: str = ""
-    exact: bool = False  # spelled just as the roster has it
-    settled: bool = False  # by the instructor
+    exact: bool = False  # spelled exactly as in the roster
+    manual: bool = False  # matched by the instructor, in the `hand-in` column
 
     @property
     def owner(self) -> int | None:
@@ -33,13 +35,13 @@ SEVERAL = "Matches several students on the roster."
 
 
 class Evidence:
-    """Judges each hand-in in the light of the whole download."""
+    """Matches each submission to a student, using patterns in the whole download as context."""
 
     def __init__(self, roster: ClassList, hand_ins: Sequence[HandIn]) -> None:
         self._roster = roster
         names = {tuple(own_words(each.name)) for each in hand_ins if each.platform is Platform.NONE}
         uses = Counter(text for found in names for text in {word.text for word in found})
-        # The course's name or the year, which most hand-ins carry.
+        # Words that appear in most submissions, such as the course's name or the year.
         self._common = {text: count for text, count in uses.items() if count > max(1, len(names) / 2)}
         self._numbers = {
             platform: number_columns(roster, hand_ins, platform, self._common)
@@ -47,39 +49,48 @@ class Evidence:
         }
 
     def judge(self, hand_in: HandIn) -> Finding:
+        """Return the student who made this submission, or the candidates and the reason for doubt."""
         if hand_in.platform is Platform.NONE:
             finding = self._by_typed_name(hand_in.name)
         elif hand_in.platform is Platform.GRADESCOPE:
             finding = self._by_address(hand_in)
         else:
             finding = self._by_platform(hand_in)
-        signed = self._signatures(hand_in)
-        everyone = frozenset[int]().union(*signed)
+        in_files = self._students_in_file_names(hand_in)
+        everyone = frozenset[int]().union(*in_files)
         if finding.owner is None:
             if hand_in.platform is Platform.ANONYMOUS and len(everyone) == 1 and not finding.students:
-                return Finding(everyone, remark="Anonymous, and matched by the name of its file.")
-            return replace(finding, students=finding.students or everyone or self._alike(hand_in))
-        if hand_in.platform is Platform.NONE and any(finding.owner not in each for each in signed):
-            return Finding(finding.students | everyone, "Its name and its files name different students.")
+                return Finding(everyone, remark="This anonymous submission was matched by its file name.")
+            return replace(finding, students=finding.students or everyone or self._similar_students(hand_in))
+        if hand_in.platform is Platform.NONE and any(finding.owner not in each for each in in_files):
+            return Finding(finding.students | everyone, "The files are named after a different student.")
         return finding
 
     def _by_platform(self, hand_in: HandIn) -> Finding:
-        """A platform gives the whole name, so a part of it is no match."""
+        """Match a name that a platform generated.
+
+        A platform uses complete names, so a part does not match.
+        """
         columns, named = self._roster.whole(hand_in.name, hand_in.platform is not Platform.BLACKBOARD)
         numbers = self._numbers.get(hand_in.platform, [])
         numbered = self._roster.numbered(numbers, [hand_in.number, *hand_in.other_numbers])
         if not (numbers and hand_in.number):
             by_id = any(column.kind is not Kind.NAME for column in columns)
-            return Finding(named, SEVERAL if len(named) > 1 else NOT_LISTED * (not named), by_id, columns)
+            if not named:
+                return Finding(named, NOT_LISTED, by_id, columns)
+            return Finding(named, SEVERAL if len(named) > 1 else "", by_id, columns)
         if len(numbered) != 1:
-            differs = f"Its number in {hand_in.platform.value}, {hand_in.number}, is not on the roster."
+            differs = f"The number {hand_in.number} from {hand_in.platform.value} is not on the roster."
             return Finding(numbered or named, SEVERAL if numbered else differs if named else NOT_LISTED)
-        if numbered <= named or (not named and self._could_be(hand_in, min(numbered))):
+        if numbered <= named or (not named and self._name_is_compatible(hand_in, min(numbered))):
             return Finding(numbered, by_id=True, columns=columns | frozenset(numbers))
-        return Finding(numbered | named, "Its name and its number are not the same student's.")
+        return Finding(numbered | named, "The name and the number belong to different students.")
 
     def _by_address(self, hand_in: HandIn) -> Finding:
-        """Gradescope gives an address and an id. The name counts only if the roster has no addresses."""
+        """Match a Gradescope submission by email address or id.
+
+        Use the name only if the roster has no addresses.
+        """
         found = [self._roster.whole(each, False) for each in (hand_in.number, *hand_in.other_numbers)]
         students = frozenset[int]().union(*(students for _, students in found))
         if len(students) > 1:
@@ -90,11 +101,11 @@ class Evidence:
             )
         finding = self._by_platform(hand_in)
         if finding.owner is not None and hand_in.number and self._roster.values(finding.owner, Kind.EMAIL):
-            return Finding(finding.students, f"Its address, {hand_in.number}, is not on the roster.")
+            return Finding(finding.students, f"The email address {hand_in.number} is not on the roster.")
         return finding
 
-    def _could_be(self, hand_in: HandIn, student: int) -> bool:
-        """Whether a name that is not on the roster leaves the number standing."""
+    def _name_is_compatible(self, hand_in: HandIn, student: int) -> bool:
+        """Return whether the submission's name is compatible with the student that its number matches."""
         names = self._roster.values(student, Kind.NAME)
         hidden = f"{key(hand_in.name)}{hand_in.number}" in map(
             key, self._roster.values(student, Kind.PARTICIPANT)
@@ -106,6 +117,7 @@ class Evidence:
         return sum(word in key(hand_in.name) for word in spelled) >= min(2, len(spelled))
 
     def _by_typed_name(self, name: str) -> Finding:
+        """Match a file name or a folder name that a student typed."""
         columns, whole = self._roster.whole(name, prefer_names=False)
         if len(whole) == 1:
             exact = name in self._roster.values(min(whole), *_IDENTITIES)
@@ -114,7 +126,7 @@ class Evidence:
         if whole:
             return Finding(whole, SEVERAL, columns=columns)
         found = own_words(name)
-        mentions = [each for each in self._roster.mentions(found) if not self._is_background(found, each)]
+        mentions = [each for each in self._roster.mentions(found) if not self._is_common(found, each)]
         if any(not is_short(found, each) for each in mentions) and not self._numbers[Platform.NONE]:
             mentions = [each for each in mentions if not is_short(found, each)]
         spans: dict[tuple[int, int], frozenset[int]] = {}
@@ -124,19 +136,22 @@ class Evidence:
             return Finding(doubt=NOT_LISTED)
         agreed = frozenset.intersection(*spans.values())
         if not agreed:
-            return Finding(frozenset[int]().union(*spans.values()), "Its name mentions different students.")
+            return Finding(frozenset[int]().union(*spans.values()), "The name mentions different students.")
         if len(agreed) > 1:
             return Finding(agreed, SEVERAL)
         mentions = [each for each in mentions if each.students & agreed]
         if stray := self._unexplained(found, mentions, min(agreed)):
             if all(is_short(found, each) for each in mentions):
                 return Finding(doubt=NOT_LISTED)
-            return Finding(agreed, f"The “{stray}” in its name does not fit the roster.")
+            return Finding(agreed, f"The name contains “{stray}”, which does not match the roster.")
         by_id = any(each.column.kind is not Kind.NAME for each in mentions)
         return Finding(agreed, "", by_id, frozenset(each.column for each in mentions))
 
     def _unexplained(self, found: Sequence[Word], mentions: Sequence[Mention], student: int) -> str:
-        """A word that may make this somebody else: a namesake's number, or a stranger's name."""
+        """Return a word that suggests another person, such as a different number or name.
+
+        Return "" if there is none.
+        """
         roster = self._roster
         used = {at for each in mentions for at in range(each.start, each.end)}
         own = name_words(roster.values(student, *_IDENTITIES))
@@ -149,7 +164,7 @@ class Evidence:
         if named and ids:
             return ""
         if any(not is_short(found, each) and found[each.start].text.isdecimal() for each in ids):
-            # Beside a student's number, only another name speaks against it, and only in the roster's script.
+            # Only another name, in the same writing system as the roster, can contradict a student number.
             foreign = (
                 x for x in rest if not x.isdecimal() and not any(name in x for name in names if len(name) > 1)
             )
@@ -160,21 +175,22 @@ class Evidence:
                 return text
             if lengths and (len(text) in lengths or not is_count(text)):
                 return text
-        # "ada_k" is not the username "ada", unless her surname begins so.
+        # "ada_k" matches the username "ada" only if that student's surname begins with k.
         letters = (word.text for at, word in enumerate(found) if at not in used and len(word.text) == 1)
         initials = {word[0] for word in own} | self._common.keys()
         return next((x for x in letters if ids and x.isalpha() and x.isascii() and x not in initials), "")
 
-    def _is_background(self, found: Sequence[Word], mention: Mention) -> bool:
+    def _is_common(self, found: Sequence[Word], mention: Mention) -> bool:
+        """Return whether the mention is a generic word, or a number that most submissions contain."""
         texts = [word.text for word in found[mention.start : mention.end]]
         is_everywhere = all(self._common.get(text, 0) > 2 for text in texts)
         return (is_everywhere and any(map(str.isdecimal, texts))) or (
             len(texts) == 1 and says_nothing(texts[0])
         )
 
-    def _signatures(self, hand_in: HandIn) -> list[frozenset[int]]:
-        """For each file or folder inside that is plainly named after students, those students."""
-        signed = []
+    def _students_in_file_names(self, hand_in: HandIn) -> list[frozenset[int]]:
+        """Return the students that each file or folder in the submission is clearly named after."""
+        in_files = []
         for part in {stem(part) for file in hand_in.files[:200] for part in file.parts[-2:]}:
             found = own_words(part) if personal(part) else []
             plain = [
@@ -188,11 +204,14 @@ class Evidence:
                     or each.column.kind is Kind.NAME
                 )
             ]
-            signed += [frozenset[int]().union(*plain)] * bool(plain)
-        return signed
+            if plain:
+                in_files.append(frozenset[int]().union(*plain))
+        return in_files
 
-    def _alike(self, hand_in: HandIn) -> frozenset[int]:
-        """For a stranger's note: the few students of whose name this is a part."""
+    def _similar_students(self, hand_in: HandIn) -> frozenset[int]:
+        """Return up to three students whose names contain this name, as candidates for an unmatched
+        submission.
+        """
         own = {word.text for word in own_words(hand_in.name) if word.text.isalpha()}
         own = {text for text in own if not says_nothing(text) and text not in self._common}
         alike = self._roster.with_words(own)

@@ -1,4 +1,7 @@
-"""Gradescope's export, which has a numbered folder for each hand-in and says in one file whose they are."""
+"""Reads Gradescope's export.
+
+It has a numbered folder for each submission, and one file that lists the submitters.
+"""
 
 from collections.abc import Iterator
 
@@ -18,12 +21,12 @@ def is_export(groups: Children) -> bool:
 
 
 def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
-    """Yield a hand-in for each submitter. A folder that the file does not list keeps its own name."""
+    """Yield a submission for each submitter. A folder that the metadata does not list keeps its own name."""
     submitters, notes = {}, []
     try:
         submitters = _submitters(groups[METADATA][0])
     except Refused as refusal:
-        notes.append(f"{METADATA} {refusal}, so it cannot say whose this is.")
+        notes.append(f"{METADATA} {refusal}, so the submitter is unknown.")
     for folder, group in groups.items():
         if folder == METADATA:
             continue
@@ -35,7 +38,8 @@ def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
 
 def _submitters(entry: Entry) -> dict[str, list[tuple[str, ...]]]:
     """Return the name, address and id of each folder's submitters. Raises Refused."""
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # which builds only texts, lists and mappings
+    # These loaders build only strings, lists and mappings.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     data, depth = entry.read() if entry.opener else b"", 0
     try:
         for event in yaml.parse(data, loader):  # the C loader has no limit on its own recursion

@@ -1,4 +1,4 @@
-"""One person's files, and when two sets of files are the same person's."""
+"""One person's submitted files, and functions to merge several sets of files from the same person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from ..files import Entry
 
 
 class Platform(Enum):
-    NONE = "a file's name"  # which a student typed, and may have typed wrongly
+    NONE = "a file's name"  # typed by a student, so it may contain mistakes
     CANVAS = "Canvas"
     MOODLE = "Moodle"
     BLACKBOARD = "Blackboard"
@@ -23,13 +23,13 @@ class Platform(Enum):
 class HandIn:
     student: str
     files: list[Entry] = field(default_factory=list)
-    number: str = ""  # the platform's own: an id, Moodle's participant number or Gradescope's address
-    name: str = ""  # without what tells two namesakes apart
+    number: str = ""  # the platform's id, Moodle's participant number or Gradescope's email address
+    name: str = ""  # without the suffix that separates two people with the same name
     notes: list[str] = field(default_factory=list)
     platform: Platform = Platform.NONE
-    place: tuple[str, ...] = ()  # the folders and archives around it
-    other_numbers: tuple[str, ...] = ()  # Moodle numbers each assignment afresh
-    origins: tuple[str, ...] = ()  # what the download calls it, whichever student it is then given to
+    place: tuple[str, ...] = ()  # the folders and archives that contain the submission
+    other_numbers: tuple[str, ...] = ()  # Moodle uses a new number for each assignment
+    origins: tuple[str, ...] = ()  # its names in the download, which do not change when it is matched
 
     def __post_init__(self) -> None:
         if self.platform is Platform.NONE:
@@ -37,16 +37,20 @@ class HandIn:
 
 
 def on_different_days(hand_ins: Sequence[HandIn], labs: Sequence[Lab]) -> bool:
-    """Whether these are one name's work for several days. Two for the same day may be two people's."""
+    """Return whether these submissions are all for different days.
+
+    Two submissions for the same day may come from two people.
+    """
     days = [_days(each, labs) for each in hand_ins]
     return all(days) and sum(map(len, days)) == len(set().union(*days))
 
 
 def merged(hand_ins: Sequence[HandIn]) -> HandIn:
+    """Combine several submissions from one person into one submission."""
     first, *others = hand_ins
     if not others:
         return first
-    # Where they came from different folders, the folder's name may be all that says which day a file is.
+    # Keep the names of different parent folders, because they may be the only sign of a file's day.
     apart = len({each.place for each in hand_ins}) > 1
     files = [
         replace(file, parts=(*each.place[-1:], *file.parts)) if apart else file

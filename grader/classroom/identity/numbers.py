@@ -1,4 +1,7 @@
-"""Whether the numbers in a download are the roster's. A platform's own ids often collide with a school's."""
+"""Decides whether the numbers in a download are the roster's ids.
+
+A platform's ids often collide with a school's ids.
+"""
 
 from collections.abc import Container, Sequence
 
@@ -11,34 +14,36 @@ from .words import key, own_words
 def number_columns(
     roster: ClassList, hand_ins: Sequence[HandIn], platform: Platform, common: Container[str]
 ) -> list[Column]:
-    """The roster's columns that hold the same kind of number as this platform's hand-ins do."""
+    """Return the roster columns that contain the same kind of number as this platform's submissions."""
     if platform is Platform.CANVAS and roster.is_canvas:
         return [column for column in roster.of_kind(Kind.ID) if key(roster.heading(column.places[0])) == "id"]
-    if platform is Platform.MOODLE:  # its number is the participant's in one assignment, and no other id
+    if platform is Platform.MOODLE:  # Moodle's number identifies a participant in one assignment only
         columns = roster.of_kind(Kind.PARTICIPANT)
     else:
         columns = [c for c in roster.of_kind(Kind.ID) if any(c.of(row).isdecimal() for row in roster.rows)]
-    claims = [_claim(roster, each, common) for each in hand_ins if each.platform is platform]
-    claims = [(numbers, students) for numbers, students in claims if numbers]
-    named = [(numbers, students) for numbers, students in claims if students]
+    pairs = [_numbers_and_students(roster, each, common) for each in hand_ins if each.platform is platform]
+    pairs = [(numbers, students) for numbers, students in pairs if numbers]
+    named = [(numbers, students) for numbers, students in pairs if students]
 
     def agrees(column: Column) -> bool:
         if named:
             count = sum(bool(roster.numbered([column], numbers) & students) for numbers, students in named)
-            return count >= (len(named) / 2 if platform is Platform.CANVAS else 1)  # one may be chance
-        return 2 * sum(bool(roster.numbered([column], numbers)) for numbers, _ in claims) > len(claims)
+            return count >= (len(named) / 2 if platform is Platform.CANVAS else 1)  # One match may be chance.
+        return 2 * sum(bool(roster.numbered([column], numbers)) for numbers, _ in pairs) > len(pairs)
 
     if (agreeing := list(filter(agrees, columns))) or len(named) > 2:
         return agreeing
-    # One or two that disagree may be namesakes, unless both numbers have another length than the roster's.
+    # One or two mismatches may be other people with the same names. Two numbers of the wrong length are not.
     if len(named) == 2 and platform is not Platform.MOODLE:
         lengths = {len(key(number)) for numbers, _ in named for number in numbers}
         return [each for each in columns if lengths & {len(key(each.of(row))) for row in roster.rows}]
     return columns
 
 
-def _claim(roster: ClassList, hand_in: HandIn, common: Container[str]) -> tuple[list[str], frozenset[int]]:
-    """The numbers that a hand-in carries, and the students whose name it does."""
+def _numbers_and_students(
+    roster: ClassList, hand_in: HandIn, common: Container[str]
+) -> tuple[list[str], frozenset[int]]:
+    """Return the numbers in a submission's name, and the students whose names appear in it."""
     if hand_in.platform is not Platform.NONE:
         numbers = [*filter(None, [hand_in.number, *hand_in.other_numbers])]
         return numbers, roster.whole(hand_in.name, prefer_names=True)[1]

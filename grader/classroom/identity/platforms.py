@@ -1,6 +1,6 @@
-"""The names that Canvas, Moodle, Blackboard and Brightspace give to hand-ins.
+"""Parses the names that Canvas, Moodle, Blackboard and Brightspace give to submissions.
 
-Students' own names can look like Canvas's, so a folder is judged as a whole and never a name alone.
+A name that a student chose can look like a Canvas name. So all the names in a folder are examined together.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from datetime import datetime
 from .hand_in import Platform
 from .words import key, personal, stem, without_days
 
-_GROUP = r"(?i:gr[ou]+p|team)[^-_]+-(?=[^_]+ )"  # which older versions of Moodle put in front of the name
+_GROUP = r"(?i:gr[ou]+p|team)[^-_]+-(?=[^_]+ )"  # older versions of Moodle put this before the name
 _MOODLE = re.compile(
     rf"(?:{_GROUP})?(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)"
 )
@@ -23,21 +23,23 @@ _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(
 _BRIGHTSPACE = re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>[^-]*20\d\d.*?)(?: - (?P<file>.+))?")
 _BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %B %Y %H%M", "%d %b %Y %H%M")
 
-Knows = Callable[[str], Collection[int]]  # the roster's students whom a name mentions
+Knows = Callable[[str], Collection[int]]  # returns the students on the roster that a name mentions
 
 
 @dataclass(frozen=True)
 class Label:
+    """The parts of a file name or a folder name that a platform generated."""
+
     platform: Platform
     name: str
     number: str = ""
-    file: tuple[str, ...] = ()  # what the student called it; nothing for a folder or a receipt
+    file: tuple[str, ...] = ()  # the student's own file name. Empty for a folder or a receipt
     late: bool = False
-    attempt: int = 0  # larger for a later one
+    attempt: int = 0  # larger for a later attempt
 
 
 def labels(files: Collection[str], folders: Collection[str], knows: Knows) -> dict[str, Label]:
-    """Of the names in one folder, those that a platform made."""
+    """Parse the names in one folder, and return those that a platform generated."""
     found = _blackboard(files, knows)
     for name in (*files, *folders):
         if match := _MOODLE.fullmatch(name):
@@ -51,7 +53,7 @@ def labels(files: Collection[str], folders: Collection[str], knows: Knows) -> di
 
 
 def _brightspace_time(text: str) -> int:
-    """Return a number that is larger for a later time, or 0 for a form that is not known."""
+    """Return a number that is larger for a later time, or 0 if the format is unknown."""
     padded = re.sub(r"\b\d{3}\b", r"0\g<0>", re.sub(r"(?<=\d)[:_](?=\d)", "", text))  # 105 is 1:05
     for form in _BRIGHTSPACE_TIMES:
         with contextlib.suppress(ValueError):
@@ -64,7 +66,7 @@ def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
     by_id = defaultdict(list)
     for match in matches:
         by_id[match["id"]].append(match)
-    # Canvas gives each student one name, and each upload a number of its own.
+    # Canvas gives each student one name, and each upload a unique number.
     if len({match["upload"] for match in matches}) < len(matches):
         return {}
     if any(len({match["name"] for match in own}) > 1 for own in by_id.values()):
@@ -79,7 +81,7 @@ def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
 
 
 def _is_course_prefix(own: list[re.Match[str]], few: bool, knows: Knows) -> bool:
-    """Whether "name_number_" is the course and the year, and the student comes after it."""
+    """Return whether "name_number_" is really a course and a year, followed by the student."""
     name = own[0]["name"]
     if knows(name):
         return False
@@ -87,10 +89,10 @@ def _is_course_prefix(own: list[re.Match[str]], few: bool, knows: Knows) -> bool
         return True
     if any(len(match["upload"]) > 3 and knows(match["upload"]) and not knows(match["id"]) for match in own):
         return True
-    if len({match["file"] for match in own}) < len(own):  # Canvas would have renamed the second
+    if len({match["file"] for match in own}) < len(own):  # Canvas would have renamed the second file
         return True
-    signed = {personal(stem(match["file"])) for match in own} - {""}
-    return len(signed) > (1 if few else 7)  # each file is named after another person
+    people = {personal(stem(match["file"])) for match in own} - {""}
+    return len(people) > (1 if few else 7)  # each file is named after a different person
 
 
 def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:
@@ -98,7 +100,7 @@ def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:
     heads = {match["head"]: _pieces(match["head"]) for match in matches}
     if not heads:
         return {}
-    # The assignment's title and the username may both hold underscores. The title is what all share.
+    # Both the assignment's title and the username may contain underscores. All files share the title.
     cuts = range(1, min(map(len, heads.values())))
     shared = [cut for cut in cuts if len({key("".join(each[:cut])) for each in heads.values()}) == 1] or [1]
     cut = max(shared, key=lambda cut: (sum(bool(knows("_".join(h[cut:]))) for h in heads.values()), cut))

@@ -1,4 +1,4 @@
-"""Reading a roster's file: which row has the headings, and which rows are students."""
+"""Reads a roster file, and finds its row of headings and its rows of students."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _PLATFORM_ROWS = (*_POINTS_ROWS, "date", "studenttest", "teststudent")
 class RosterFile:
     path: Path
     encoding: str | None = None
-    id_columns: Sequence[str] = ()  # each is a heading, or a number that counts from 1
+    id_columns: Sequence[str] = ()  # each is a heading, or a column number that counts from 1
     name_columns: Sequence[str] = ()
 
     def is_heading(self, cell: str) -> bool:
@@ -36,15 +36,17 @@ def is_total(cell: str) -> bool:
 
 
 def read_class_list(file: RosterFile) -> ClassList:
-    """Read the roster. Of a workbook, the first sheet that has a known heading is read."""
+    """Read the roster. In a workbook, read the first sheet that has a known heading."""
     sheets = [each for each in tables(file.path, "the roster", file.is_heading, file.encoding) if each.rows]
     if not sheets:
-        raise HarnessError(f"{file.path} lists no students. Put one on each row, below `name` or `id`.")
+        raise HarnessError(f"{file.path} lists no students. List them below a heading `name` or `id`.")
     headed = [each for each in sheets if _header(file, each)]
     table = (headed or sheets)[0]
     notices = [table.notice] if table.notice else []
     if len(headed) > 1:
-        notices.append(f"{file.path} has {len(headed)} sheets that list people. Only the first was read.")
+        notices.append(
+            f"{file.path} has {len(headed)} sheets that list people. Only the first sheet was read."
+        )
 
     header = _header(file, table)
     body = [row for row in table.rows if not header or (row.line > header.line and row.cells != header.cells)]
@@ -55,22 +57,23 @@ def read_class_list(file: RosterFile) -> ClassList:
         if any(row.filled > 1 for row in body):
             raise HarnessError(
                 f"{file.path} has no heading such as `id`, `username`, `email` or `name`. Its first row is "
-                f"“{_shown(table.rows[0])}”. Name its columns with --id-column or --name-column, by heading "
-                "or, if there are no headings, by number. If the text looks wrong, give --encoding."
+                f"“{_shown(table.rows[0])}”. Pass a column's heading to --id-column or --name-column. "
+                "If there are no headings, pass the column's number. "
+                "If the text looks wrong, pass --encoding."
             )
         names = [0]
     if not header:
-        notices.append(f"{file.path} has no known heading, so every row is taken for a student.")
+        notices.append(f"{file.path} has no known heading, so every row is read as a student.")
 
     columns = find_columns(header, body, ids, names)
     body = [row for row in body if any(column.of(row) for column in columns)]
     _require_whole_ids(file.path, body, columns)
     others = _not_students(body, columns)
     notices += [
-        f"{file.path}, row {row.line}, “{_shown(row)}”, has no id and no full name, and was skipped."
+        f"Skipped row {row.line} of {file.path}, “{_shown(row)}”, because it has no id and no full name."
         for row in others[:10]
     ]
-    # A row that is there twice is one student. Two that differ, if only in their section, may be two.
+    # Identical rows are one student. Rows that differ, even if only in their section, may be two students.
     has_id, skipped = any(column.kind is not Kind.NAME for column in columns), set(others)
     students = {
         tuple(column.of(row) for column in columns) if has_id else tuple(filter(None, row.cells)): row
@@ -78,17 +81,21 @@ def read_class_list(file: RosterFile) -> ClassList:
         if row not in skipped
     }
     if not students:
-        raise HarnessError(f"{file.path} lists no students. Put one on each row, below the headings.")
+        raise HarnessError(f"{file.path} lists no students. Add one row for each student below the headings.")
     return ClassList(file.path, header, list(students.values()), columns, points, notices)
 
 
 def _header(file: RosterFile, table: Table) -> Row | None:
-    """Return the row with most known headings. A title may have one too, but it has fewer cells."""
+    """Return the row with the most known headings.
+
+    A title row may contain one too, but it has fewer cells.
+    """
     rows = [row for row in table.rows[: MAX_TITLES + 1] if any(map(file.is_heading, row.cells))]
     return max(rows, key=lambda row: (sum(map(file.is_heading, row.cells)), row.filled), default=None)
 
 
 def _places(file: RosterFile, table: Table, header: Row | None, wanted: Sequence[str]) -> list[int]:
+    """Return the indexes of the columns that `wanted` names, by heading or by number."""
     headings = [key(cell) for cell in header.cells] if header else []
     places = []
     for name in wanted:
@@ -99,12 +106,13 @@ def _places(file: RosterFile, table: Table, header: Row | None, wanted: Sequence
         else:
             raise HarnessError(
                 f"{file.path} has no column “{name}”. Its first row is “{_shown(header or table.rows[0])}”. "
-                "If that looks wrong, give --encoding."
+                "If that text looks wrong, pass --encoding."
             )
     return places
 
 
 def _require_whole_ids(path: Path, body: Sequence[Row], columns: Sequence[Column]) -> None:
+    """Raise HarnessError if a spreadsheet has rounded an id to a value such as 2.02E+11."""
     for row in body:
         for value in (column.of(row) for column in columns):
             if re.fullmatch(r"\d[.,]\d+E\+\d+", value):
@@ -115,20 +123,20 @@ def _require_whole_ids(path: Path, body: Sequence[Row], columns: Sequence[Column
 
 
 def _not_students(body: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
-    """Return the totals, footers and headings of sections: the rows that have no id and no full name."""
+    """Return the rows that have no id and no full name, such as totals, footers and section headings."""
     ids = [column for column in columns if column.kind not in (Kind.NAME, Kind.HAND_IN)]
     names = [column for column in columns if column.kind is Kind.NAME]
     numbered = [each for each in ids if 2 * sum(_has_number(each.of(row)) for row in body) > len(body)]
 
     def has_id(row: Row, column: Column) -> bool:
         value = column.of(row)
-        if column in numbered:  # but a username need have no digit
+        if column in numbered:  # a username is an id even if it has no digit
             return _has_number(value) or bool(re.fullmatch(r"#?[a-z._-]+", value))
         return bool(value)
 
     def is_student(row: Row) -> bool:
         texts = [cell for cell in row.cells if re.search(r"[^\W\d]|\d{4}", cell)]
-        if len(texts) == 1 and is_total(texts[0]):  # somebody called Sum has a surname or an id too
+        if len(texts) == 1 and is_total(texts[0]):  # a student called Sum would also have a surname or an id
             return False
         parts = [part for column in names for part in column.of(row).split()]
         has_full_name = len(parts) > 1 and not parts[0][0].islower() and not parts[-1][0].islower()
@@ -138,7 +146,7 @@ def _not_students(body: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
 
 
 def _label(row: Row) -> str:
-    """Return the first cell in one spelling. Canvas's row of points is found in any column."""
+    """Return the row's first cell, normalised. Canvas's "Points Possible" is recognised in any column."""
     return "pointspossible" if "Points Possible" in row.cells else key(row[0])
 
 

@@ -1,4 +1,4 @@
-"""The words of a file's name, and which of them say nothing about whose it is."""
+"""Splits a file name into words, and separates generic words from words that may identify a person."""
 
 import itertools
 import re
@@ -14,12 +14,13 @@ ENDINGS = (".ipynb", ".py", ".ipynb.txt", ".ipynb.json", ".py.txt", ".pdf", ".ra
 _KINDS = (
     "day|lab|hw|homework|assignment|exercise|ex|task|week|part|version|v|attempt|try|section|sec|tag|jour|dia"
 )
-_PLAIN = f"""{_KINDS}|nightrun|course|class|group|submitted|submissions?|downloads?|students|hand|ins?|files?
+_GENERIC_WORDS = f"""{_KINDS}
+    |nightrun|course|class|group|submitted|submissions?|downloads?|students|hand|ins?|files?
     |late|final|draft|new|old|copy|of|my|mine|the|and|for|by|from|with|untitled|folder|solutions?|answers?
     |notebooks?|labs|workspace|harness|work|project|code|src|main|master|backups?|scratch|tests?|fixed|updated
     |revised|resubmission|latest|done|completed?|first|second|last|all|export|challenges?|checkpoints?|ipynb|py
     |zip|helpers?|utils|notes|abgaben?|aufgabe|gruppe|devoir|groupe|tarea|grupo|作业|作業|实验|實驗|課題|과제|副本|班|组|[a-z]"""
-_SAYS_NOTHING = re.compile(_PLAIN, re.VERBOSE)
+_GENERIC = re.compile(_GENERIC_WORDS, re.VERBOSE)
 _NUMBERED = (
     rf"(?<![^\W\d_])(?:{_KINDS})[-_ ]?\d{{1,2}}(?!\d)",
     r"(?:作业|作業|实验|實驗|課題|과제)\d{0,2}(?!\d)|第[\d一二三四五六七]{1,2}[天次周]",
@@ -31,11 +32,14 @@ _NUMBERED = (
 @dataclass(frozen=True)
 class Word:
     text: str
-    glued: bool = False  # to the word before, as the 2 of "ada2"
+    glued: bool = False  # attached to the previous word, like the 2 in "ada2"
 
 
 def words(text: str) -> list[Word]:
-    """Without case and accents, and cut where letters, digits and East Asian writing meet."""
+    """Split the text into words, without case or accents.
+
+    A change between letters, digits and East Asian characters also starts a new word.
+    """
     plain = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text).casefold())
     found, before = [], ""
     for kind, run in itertools.groupby(unicodedata.normalize("NFC", plain), _kind):
@@ -49,37 +53,39 @@ def words(text: str) -> list[Word]:
 
 @lru_cache(maxsize=100_000)
 def key(text: str) -> str:
-    """Return a text that is the same for two spellings of one name."""
+    """Normalise a name, so that two spellings of the same name are equal."""
     return joined([word.text for word in words(text)])
 
 
 def joined(parts: list[str]) -> str:
-    """Only two numbers are kept apart, since 1 and 2 are not 12."""
+    """Join the words without spaces. Keep a space between two numbers, because 1 and 2 are not 12."""
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
 
 
 def stem(name: str) -> str:
+    """Return the name without its file extension, if that is one of ENDINGS."""
     ending = max((each for each in ENDINGS if name.lower().endswith(each)), key=len, default="")
     return name[: len(name) - len(ending)]
 
 
 def without_days(text: str) -> str:
-    """The "ada" in "ada_day1" or "day-01-two-windows - ada (1)"."""
+    """Remove the lab's name and a copy number: "ada_day1" and "day-01-two-windows - ada (1)" become "ada"."""
     return re.sub(r" ?\(\d{1,2}\)$", "", _lab_names().sub("", text)).strip(" _-.")
 
 
 def own_words(text: str) -> list[Word]:
-    """The words that are left without a day, a version or a date."""
+    """Return the words in the text, without any day, version or date."""
     return words(re.sub("|".join(_NUMBERED), " ", _lab_names().sub(" ", text), flags=re.IGNORECASE))
 
 
 def says_nothing(word: str) -> bool:
-    return bool(_SAYS_NOTHING.fullmatch(word)) or word in _course_words()
+    """Return whether the word is generic, like "homework" or "final", and so cannot identify a person."""
+    return bool(_GENERIC.fullmatch(word)) or word in _course_words()
 
 
 @lru_cache(maxsize=100_000)
 def personal(text: str) -> str:
-    """What in this name could be a person's. It is empty for "homework 2" or "section-b"."""
+    """Return the part of a name that could identify a person. It is empty for "homework 2" or "section-b"."""
     found = own_words(text)
     if all(says_nothing(word.text) or is_count(word.text) for word in found):
         return ""
@@ -87,7 +93,7 @@ def personal(text: str) -> str:
 
 
 def is_count(word: str) -> bool:
-    """A number that is too short for a student's own, or a year."""
+    """Return whether the word is a year, or a number that is too short to be a student number."""
     return word.isdecimal() and (len(word) < 3 or bool(re.fullmatch(r"20[1-3]\d", word)))
 
 

@@ -1,1 +1,1 @@
-"""From the checks' points to a final mark: the written answers, their marks and the gradebook."""
+"""Handles the written answers and their marks, and writes the final marks to the gradebook."""

@@ -1,4 +1,4 @@
-"""`gradebook.csv`: the marks that this run knows to be final. Every other cell stays as the export has it."""
+"""Builds `gradebook.csv` from the marks that are final. Every other cell keeps its value from the export."""
 
 import re
 from collections import defaultdict
@@ -14,21 +14,21 @@ from ..roster import Enrolment
 from .upload_forms import Form, MarkColumn, number
 
 FILE = "gradebook.csv"
-MAX_NAMES = 10  # in a notice. The class page has them all
+MAX_NAMES = 10  # in one notice. The class page lists all the names
 
 
 class Hold(Enum):
-    """Why a mark is not written."""
+    """The reason why a mark is not final, and so is not written to the gradebook."""
 
     UNMARKED = "The written answer is not marked yet (`--checks-only` leaves the written answers out)"
     CHANGED = "The written answer has changed since it was marked"
     DISPUTED = "The written answer has two different marks"
-    MISSING = "Nothing was handed in (`--zero-missing` gives 0)"
-    UNREADABLE = "No answer was found in the hand-in (`--zero-missing` gives 0)"
-    UNMATCHED = "The work may be among the hand-ins that were given to nobody"
+    MISSING = "Nothing was submitted (`--zero-missing` gives 0)"
+    UNREADABLE = "No answer was found in the submission (`--zero-missing` gives 0)"
+    UNMATCHED = "One of the unmatched submissions may be this student's work"
     EARLIER = "No answer was found this time, but there is an earlier mark"
     EXCUSED = "The export says that the student is excused"
-    NO_WORTH = "The export does not say what the assignment is worth (give that with `--out-of`)"
+    NO_WORTH = "The export does not say what the assignment is worth (set that with `--out-of`)"
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,10 @@ class Gradebook:
 
 
 def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, policy: Policy) -> Gradebook:
-    """Unmatched hand-ins are left out, since a platform would match them by name."""
+    """Build the gradebook.
+
+    Unmatched submissions are left out, because a platform would match them by name.
+    """
     own: dict[str, dict[Lab, Grade]] = defaultdict(dict)
     for grade in grades:
         own[grade.work.student][grade.work.lab] = grade
@@ -85,14 +88,14 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
                 replaced.append(f"{student}, “{column.heading}”: {old} to {new}")
         table.append(cells)
     book.text = as_csv(table, form.quote_all)
-    book.notices = [*form.notices, *_scaling(full), *_holds(book, len(worth) > 1)]
+    book.notices = [*form.notices, *_scaling_notices(full), *_not_final_notices(book, len(worth) > 1)]
     if replaced:
-        book.notices.append(f"{FILE} changes marks that the export has: {'; '.join(replaced)}.")
+        book.notices.append(f"{FILE} changes these marks from the export: {'; '.join(replaced)}.")
     return book
 
 
 def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | Hold:
-    """Return one day's final mark, or why there is none."""
+    """Return one day's final mark, or the reason why the mark is not final."""
     if any(cell.upper() == "EX" for cell in exported):
         return Hold.EXCUSED
     if not grade.work.choice.graded:
@@ -112,7 +115,10 @@ def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Polic
 
 
 def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
-    """Return the export's cells for this lab. A sum that this run replaces says nothing about one day."""
+    """Return the export's cells for this lab.
+
+    Skip a total that this run replaces, because it is not the mark for one day.
+    """
     return [
         row[column.place]
         for column in form.marks
@@ -123,6 +129,7 @@ def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[
 
 
 def _cell(column: MarkColumn, marks: dict[Lab, float | Hold], full: int, old: str) -> str:
+    """Return the scaled mark for one cell, or the old value if any part of the mark is not final."""
     parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], Hold)]
     if len(parts) < len(column.labs):
         return old
@@ -131,7 +138,7 @@ def _cell(column: MarkColumn, marks: dict[Lab, float | Hold], full: int, old: st
 
 
 def _copied(row: Row, place: int) -> str:
-    """Return the roster's cell, but without `="0042"`, which is a spreadsheet's way of keeping the zeros."""
+    """Return the roster's cell. Unwrap `="0042"`, which spreadsheets use to keep leading zeros."""
     return re.sub(r'^="(\w*)"$', r"\1", row.untouched(place))
 
 
@@ -151,15 +158,16 @@ def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, in
         yield ["    Points Possible", *points[1:]]
 
 
-def _scaling(full: dict[MarkColumn, int]) -> Iterator[str]:
+def _scaling_notices(full: dict[MarkColumn, int]) -> Iterator[str]:
     for column, points in full.items():
         if column.out_of and column.out_of != points:
             yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
 
 
-def _holds(book: Gradebook, name_days: bool) -> Iterator[str]:
+def _not_final_notices(book: Gradebook, name_days: bool) -> Iterator[str]:
+    """Yield the notices that list the marks that are not final."""
     if book.held:
-        yield f"These cells of {FILE} are left as the roster has them, because their marks are not final:"
+        yield f"Some marks are not final, so they were not written to {FILE}:"
     for hold in (each for each in Hold if each in book.held):
         names = [
             f"{student} ({', '.join(lab.label for lab in labs)})" if name_days else student

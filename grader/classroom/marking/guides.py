@@ -1,4 +1,4 @@
-"""What a marker is shown above a day's written answers. It comes from the lab's `marking.toml`."""
+"""Loads the marking guide that appears above a day's written answers, from the lab's `marking.toml`."""
 
 import tomllib
 from dataclasses import dataclass
@@ -24,4 +24,4 @@ def guide_to(lab: Lab) -> Guide:
         table = tomllib.loads(path.read_text(encoding="utf-8"))
         return Guide(question(lab), tuple(table["points"]), " ".join(table["model"].split()))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise HarnessError(f"{path} needs a list `points` and a text `model`: {error!r}.") from error
+        raise HarnessError(f"{path} needs a list `points` and a string `model`: {error!r}.") from error

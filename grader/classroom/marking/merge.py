@@ -1,4 +1,4 @@
-"""Merging the markers' sheets into the stored marks."""
+"""Merges the markers' sheets into the stored marks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,9 +13,9 @@ from .sheet import FILE, read_sheet
 def merge(
     stored: Sequence[Edit], sheets: Sequence[Path], owners: Owners, out: Path, encoding: str | None = None
 ) -> tuple[list[Edit], list[str]]:
-    """Return the stored edits with the sheets' new ones, and notices. Raises if two edits conflict."""
+    """Return the stored edits plus the sheets' new edits, and notices. Raises HarnessError on a conflict."""
     known = {_identity(edit) for edit in stored}
-    places: dict[Edit, str] = {}  # of the new edits
+    places: dict[Edit, str] = {}  # the file and row of each new edit
     notices = []
     for path in sorted(set(sheets)):
         is_own = path.resolve() == (out / FILE).resolve()
@@ -42,12 +42,13 @@ def merge(
                 notices.append(f"{whose}: {change} ({places[new[0]]}).")
     if conflicts:
         advice = (
-            "These marks conflict, so nothing was changed. Make the rows agree, and run this again. To "
-            f"replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
+            "These marks conflict, so nothing was changed. Edit the rows so that they agree, and run "
+            "the command again. "
+            f"To replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
         )
         raise HarnessError("\n".join([*conflicts, advice]))
     if sheets and not places:
-        notices.append("The sheets hold no mark that was not merged already.")
+        notices.append("The sheets contain no new marks.")
     return merged, notices
 
 

@@ -1,4 +1,4 @@
-"""`written.csv`: the written answers go out in it, and their marks come back."""
+"""Writes `written.csv`, the sheet of written answers, and reads the marks back from it."""
 
 import json
 import re
@@ -30,24 +30,25 @@ _VERSION = re.compile(r"s(\w{10}) h(\w{10}) a(\w*)( changed)?((?: [pc]\w{10})*)(
 
 
 class _Refused(Exception):
-    """Why one row is not merged."""
+    """One row cannot be merged. The message says why."""
 
 
 @dataclass(frozen=True)
 class Version:
-    """What a row held when it was given to the marker. marking.js writes this cell too."""
+    """What a row contained when the marker received it. marking.js also writes this cell."""
 
-    student: str  # a hash, which shows if the cell has moved to another student's row
+    student: str  # a hash, used to detect that the cell has moved to another student's row
     origin: str
     answer: str
     changed: bool = False  # the points were given to an earlier answer
-    ids: tuple[str, ...] = ()  # of the current edits
-    saved: dict[str, list[str]] = field(default_factory=dict)  # by column: what the page saved before this
+    ids: tuple[str, ...] = ()  # the ids of the current edits
+    # By column, the values that the page saved earlier.
+    saved: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, grade: Grade) -> "Version":
         work = grade.work
-        student, answer = short_hash(_loosely(work.student)), fingerprint(work.choice.written)
+        student, answer = short_hash(_normalise_name(work.student)), fingerprint(work.choice.written)
         return cls(student, work.origin, answer, grade.changed, _current_ids(grade.mark))
 
     @classmethod
@@ -59,7 +60,7 @@ class Version:
         except (ValueError, TypeError):
             pass
         raise _Refused(
-            "its `version` was changed, or the cells have shifted. Copy it from the original sheet"
+            "`version` was edited, or the cells have moved. Copy `version` from the original sheet"
         )
 
     def __str__(self) -> str:
@@ -68,6 +69,7 @@ class Version:
 
 
 def sheet(grades: Iterable[Grade]) -> str:
+    """Return the text of `written.csv`."""
     rows: list[Sequence[object]] = [COLUMNS]
     for grade in sorted(filter(lambda each: each.is_markable, grades), key=lambda each: each.work.lab.day):
         work, lab, mark = grade.work, grade.work.lab, grade.mark
@@ -82,9 +84,10 @@ def sheet(grades: Iterable[Grade]) -> str:
 def read_sheet(
     path: Path, stored: Sequence[Edit], owners: Owners, is_own: bool = False, encoding: str | None = None
 ) -> tuple[list[tuple[Edit, int]], list[str]]:
-    """Return what the marker changed, each edit with its row, and notices. Raises if any row is bad.
+    """Return the marker's edits, each with its row number, and notices. Raises HarnessError if any row is
+    invalid.
 
-    `is_own` says that this is the sheet in the results folder, which began with the stored marks.
+    `is_own` means that this is the sheet in the results folder, which started with the stored marks.
     """
     reader = _Reader(stored, owners, is_own)
     edits, refusals = [], []
@@ -104,11 +107,13 @@ def read_sheet(
                 except _Refused as refusal:
                     refusals.append(f"{path}, row {row.line}: {refusal}.")
     if not has_headings:
-        raise HarnessError(f"{path} needs the headings `student`, `day` and `points`, as {FILE} has them.")
+        raise HarnessError(f"{path} needs the headings `student`, `day` and `points`, like {FILE}.")
     if len(refusals) > MAX_SHOWN:
         refusals[MAX_SHOWN:] = [f"And {len(refusals) - MAX_SHOWN} more."]
     if refusals:
-        raise HarnessError("\n".join([*refusals, "Nothing was changed. Fix those rows, and run this again."]))
+        raise HarnessError(
+            "\n".join([*refusals, "Nothing was changed. Fix those rows, and run the command again."])
+        )
     return edits, [table.notice for table in found if table.notice]
 
 
@@ -118,7 +123,7 @@ class _Cells:
     columns: dict[str, int]
 
     def __getitem__(self, column: str) -> str:
-        """Return the cell on one line, without a spreadsheet's changes to a number."""
+        """Return the cell's text on one line, and undo a spreadsheet's changes to a number."""
         return self.row[self.columns[column]] if column in self.columns else ""
 
     def text(self, column: str) -> str:
@@ -133,18 +138,20 @@ class _Reader:
         self._worth = {lab.day: lab.written_points for lab in all_labs() if lab.written_points}
         self._names = defaultdict(set)
         for student in {*owners.students, *(edit.student for edit in stored)}:
-            self._names[_loosely(student)].add(student)
+            self._names[_normalise_name(student)].add(student)
 
     def edits(self, cells: _Cells) -> Iterator[Edit]:
         name = as_typed(cells["student"])
-        is_sum = not (name or cells["day"]) or (is_total(cells.row[0]) and _loosely(name) not in self._names)
+        is_sum = not (name or cells["day"]) or (
+            is_total(cells.row[0]) and _normalise_name(name) not in self._names
+        )
         if is_sum or not (cells["points"] or cells["comment"] or cells["version"]):
             return
         student, day = self._student(name), self._day(cells["day"])
         worth = self._worth[day]
         if (most := cells["max_points"]) and _number(most) != worth:
             raise _Refused(
-                f"`max_points` is “{most}”, and Day {day} is out of {worth}. Have the cells shifted?"
+                f"`max_points` is “{most}”, but Day {day}'s maximum is {worth}. Have the cells moved?"
             )
         version = self._version(cells, student, day)
         self._require_own_answer(cells, student, day, version)
@@ -159,37 +166,40 @@ class _Reader:
             if kind is Field.POINTS:
                 values = [self._points(each, student, day) for each in values]
             if not (values[-1] or cells["version"]):
-                continue  # without a version, an empty cell may always have been empty
+                continue  # without a version, an empty cell does not show that a mark was removed
             ids = tuple(name for name in version.ids if name.startswith(kind))
             first = Edit(student, day, version.origin, version.answer, kind, "", ids)
             yield from self._steps(first, values, confirms and kind is Field.POINTS)
 
     def _steps(self, first: Edit, values: Sequence[str], confirms: bool) -> Iterator[Edit]:
-        """Yield an edit for each value that differs from the one before. Each replaces the one before."""
+        """Yield an edit for each value that differs from the previous value.
+
+        Each edit replaces the previous edit.
+        """
         ids = first.replaces
         base = Mark(tuple(self._by_id[name] for name in ids if name in self._by_id))
         before = base.value(first.field)
         for at, value in enumerate(values):
-            # The page lists an unchanged value among those it saved only if the marker confirmed it.
+            # The page lists an unchanged value as saved only if the marker confirmed that value.
             if plain(value) != plain(before) or (at == 0 and value and (confirms or len(values) > 1)):
                 edit = replace(first, value=value, replaces=ids)
                 ids, before = (edit.id,), value
                 yield edit
 
     def _version(self, cells: _Cells, student: str, day: int) -> Version:
-        """Return the row's version, or what is known about a row that has none."""
+        """Return the row's version. If the row has no version, build one from the current submissions."""
         if cells["version"]:
             return Version.parse(cells.text("version"))
         if work := self._owners.works.get((student, day)):
             origin, now = work.origin, fingerprint(work.choice.written)
-        else:  # the row may have the hand-in's name, and not its student's
+        else:  # the row may use the submission's name instead of the student's name
             holders = self._owners.holders(day, origin := origin_of(student))
             now = min(holders.values(), default="")
-            if not holders and _loosely(student) not in self._names:
-                advice = "Give the same roster and hand-ins as before"
-                raise _Refused(f"“{student}” is not one student of this class. {advice}")
+            if not holders and _normalise_name(student) not in self._names:
+                advice = "Use the same roster and submissions as before"
+                raise _Refused(f"“{student}” is not a student in this class. {advice}")
         answer = fingerprint(cells.text("answer").removeprefix(CHANGED)) or now
-        version = Version(short_hash(_loosely(student)), origin, answer)
+        version = Version(short_hash(_normalise_name(student)), origin, answer)
         if self._is_own and (mark := self._marks.get((student, day))):
             return replace(version, changed=answer == now and not mark.is_for(now), ids=_current_ids(mark))
         return version
@@ -197,18 +207,25 @@ class _Reader:
     def _require_own_answer(self, cells: _Cells, student: str, day: int, version: Version) -> None:
         owners = self._owners.of(student, day, version.origin, {version.answer})
         work = self._owners.works.get((student, day))
-        if version.student != short_hash(_loosely(student)) and not (work and version.origin in work.origins):
-            raise _Refused(f"its `version` is not {student}'s. Was one column sorted alone?")
+        if version.student != short_hash(_normalise_name(student)) and not (
+            work and version.origin in work.origins
+        ):
+            raise _Refused(f"`version` does not belong to {student}. Did you sort only one column?")
         shown = fingerprint(cells.text("answer").removeprefix(CHANGED))
         authors = self._owners.authors(day, shown)
         marked = (edit.answer for edit in self._marks.get((student, day), Mark()).edits)
         was_theirs = shown in marked or (cells["version"] and shown == version.answer)
         if shown and authors and authors.isdisjoint(owners) and not was_theirs:
-            raise _Refused(f"its answer is by {min(authors)}, not by {student}. Was one column sorted alone?")
+            raise _Refused(
+                f"the answer is by {min(authors)}, not by {student}. Did you sort only one column?"
+            )
 
     def _student(self, name: str) -> str:
-        """Only what a spreadsheet does by itself is forgiven: a dropped zero, a capital, a space."""
-        alike = self._names.get(_loosely(name), set())
+        """Return the student with this name.
+
+        Ignore only automatic changes by a spreadsheet: leading zeros, case and spaces.
+        """
+        alike = self._names.get(_normalise_name(name), set())
         exact = [each for each in alike if " ".join(each.split()) == name]
         if len(exact or alike) == 1:
             return min(exact or alike)
@@ -232,7 +249,7 @@ class _Reader:
         worth = self._worth[day]
         points = _number(re.sub(rf" ?/ ?{worth}$", "", typed))
         if points is None or not 0 <= points <= worth:
-            raise _Refused(f"{student} has “{typed}” points for Day {day}. Give a number from 0 to {worth}")
+            raise _Refused(f"{student} has “{typed}” points for Day {day}. Use a number from 0 to {worth}")
         return f"{points:g}"
 
 
@@ -244,7 +261,7 @@ def _current_ids(mark: Mark) -> tuple[str, ...]:
     return tuple(edit.id for kind in Field for edit in mark.current(kind))
 
 
-def _loosely(name: str) -> str:
+def _normalise_name(name: str) -> str:
     return " ".join(name.casefold().split()).lstrip("0")
 
 

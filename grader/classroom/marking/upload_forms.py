@@ -1,4 +1,4 @@
-"""The form of `gradebook.csv`: the columns that the roster's own platform imports."""
+"""Chooses the columns of `gradebook.csv`, in the format that the roster's platform imports."""
 
 import re
 import unicodedata
@@ -14,30 +14,35 @@ from ..identity.columns import Kind
 from ..identity.words import key, words
 from ..reading.tables import Row, inert
 
-# Canvas makes an assignment of every column, except one with these words in its heading.
+# Canvas creates an assignment from every column, unless the heading contains these words.
 CANVAS_TOTAL = "Total (Final Points)"
 
 # The headings of assignments in the platforms' exports.
 _BLACKBOARD = re.compile(r"(?P<title>.+?) ?\[Total Pts: (?P<worth>[\d.,]+) ?(?P<display>[^\]]*)\] ?\|\w+")
 _BRIGHTSPACE = re.compile(r"(?P<title>.+) Points Grade(?: <.*?MaxPoints:(?P<worth>[\d.,]+).*>)?")
 _MOODLE = re.compile(r"(?P<title>.+) \(Real\)")
-_CANVAS = re.compile(r"(?P<title>.+?) ?(?:\(\d+\)|\|\w+)")  # also Blackboard's, with no points
-_BESIDE_A_DAY = {"nightrun", "assignment", "homework", "hw", "lab", "challenge"}
+# Also matches Blackboard's headings that have no points.
+_CANVAS = re.compile(r"(?P<title>.+?) ?(?:\(\d+\)|\|\w+)")
+_ALLOWED_TITLE_WORDS = {"nightrun", "assignment", "homework", "hw", "lab", "challenge"}
 
 
 @dataclass(frozen=True)
 class MarkColumn:
+    """A gradebook column that receives marks."""
+
     heading: str
-    labs: tuple[Lab, ...]  # it holds their sum
-    place: int | None = None  # in the export, if that has this column
-    out_of: float | None = None  # on the platform, if that is known
+    labs: tuple[Lab, ...]  # the column contains the sum of these labs' marks
+    place: int | None = None  # the column's index in the export, if the export has this column
+    out_of: float | None = None  # the maximum points on the platform, if known
     decimal_comma: bool = False
     needs_worth: bool = False  # it is a platform's assignment, and `out_of` is not known
 
 
 @dataclass(frozen=True)
 class Form:
-    columns: Sequence[int | MarkColumn]  # a number is a column of the roster, which is copied
+    """The layout of `gradebook.csv`."""
+
+    columns: Sequence[int | MarkColumn]  # a number is the index of a roster column to copy
     has_points_row: bool = False
     quote_all: bool = False
     notices: Sequence[str] = field(default_factory=tuple)
@@ -62,24 +67,29 @@ def upload_form(
     identity = sorted({at for each in roster.columns if each.kind is not Kind.HAND_IN for at in each.places})
     offered = {at: _assignment(roster, at) for at in range(len(headings)) if at not in identity}
     if assignment:
-        days = [_in_export(roster, total, _named(roster, offered, assignment), out_of)]
+        days = [_in_export(roster, total, _column_named(roster, offered, assignment), out_of)]
     else:
-        days = [_in_export(roster, day, _own(roster, offered, day.labs[0]), out_of) for day in days]
+        days = [
+            _in_export(roster, day, _column_for_lab(roster, offered, day.labs[0]), out_of) for day in days
+        ]
     new = [day.heading for day in days if day.place is None]
     advice = f"{roster.path} has no assignment called {' or '.join(new)}."
-    other = "If it has another name, give that with --assignment."
+    other = "If the assignment has another name, pass that name to --assignment."
 
     if roster.is_canvas and "section" in headings:
         leading = [at for at in range(headings.index("section") + 1) if headings[at] != "handin"]
         notices = [f"{advice} Canvas will offer to create it. {other}"] if new else []
         return Form([*leading, *days, replace(total, heading=CANVAS_TOTAL)], True, notices=notices)
-    if "endoflineindicator" in headings:  # Brightspace takes no other columns than these
+    if "endoflineindicator" in headings:  # Brightspace accepts only these columns
         ids = [at for at in identity if headings[at] in ("orgdefinedid", "username")]
         days = [replace(x, heading=f"{x.heading} Points Grade") if x.place is None else x for x in days]
         notices = [f"{advice} Let Brightspace create it when you import. {other}"] if new else []
         return Form([*ids, *days, headings.index("endoflineindicator")], notices=notices)
     if headings[:3] == ["lastname", "firstname", "username"]:  # Blackboard
-        why = "Blackboard would make a text column that counts in no total. Create it, and export again."
+        why = (
+            "Blackboard would import the marks as text, and leave them out of its totals. "
+            "Create the column in Blackboard, and export again."
+        )
         return Form([*identity, *days], quote_all=True, notices=[f"{advice} {why} {other}"] if new else [])
     return Form([*identity, *days, total])
 
@@ -92,9 +102,9 @@ def _assignment(roster: ClassList, place: int) -> dict[str, str]:
     return {"worth": roster.points[place] if roster.points else "", "display": ""} | about
 
 
-def _own(roster: ClassList, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
-    """Return the column that is called after this lab and nothing else. "Day 1 quiz" is not Day 1's."""
-    allowed = _BESIDE_A_DAY | {word.text for word in words(f"{lab.label} {lab.title} {lab.name}")}
+def _column_for_lab(roster: ClassList, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
+    """Return the column that is named after this lab only. "Day 1 quiz" does not match Day 1."""
+    allowed = _ALLOWED_TITLE_WORDS | {word.text for word in words(f"{lab.label} {lab.title} {lab.name}")}
     places = [
         at
         for at, about in offered.items()
@@ -108,7 +118,7 @@ def _own(roster: ClassList, offered: dict[int, dict[str, str]], lab: Lab) -> int
     return places[0] if places else None
 
 
-def _named(roster: ClassList, offered: dict[int, dict[str, str]], name: str) -> int:
+def _column_named(roster: ClassList, offered: dict[int, dict[str, str]], name: str) -> int:
     places = [
         at for at, about in offered.items() if key(name) in (key(about["title"]), key(roster.heading(at)))
     ]
@@ -121,12 +131,13 @@ def _named(roster: ClassList, offered: dict[int, dict[str, str]], name: str) -> 
 
 
 def _in_export(roster: ClassList, column: MarkColumn, place: int | None, out_of: float | None) -> MarkColumn:
+    """Return the column with the heading, index and maximum points that it has in the export."""
     if place is None or roster.header is None:
         return column
     about, heading = _assignment(roster, place), roster.header.untouched(place)
     if about["display"] not in ("", "Score"):
         advice = "Set its primary display to Score, and export again."
-        raise HarnessError(f"In {roster.path}, “{heading}” does not hold points. {advice}")
+        raise HarnessError(f"In {roster.path}, “{heading}” does not contain points. {advice}")
     has_comma = bool(re.fullmatch(r"\d+,\d\d?", about["worth"]))
     worth, is_platforms = number(about["worth"]) or out_of, key(about["title"]) != key(heading)
     return MarkColumn(heading, column.labs, place, worth, has_comma, needs_worth=is_platforms and not worth)
@@ -151,7 +162,10 @@ def _maximum_grade(roster: ClassList) -> int | None:
 
 
 def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequence[Lab]) -> Form:
-    """Moodle takes back the whole worksheet, and reads its one grade from the column before the maximum."""
+    """Return the layout for Moodle's worksheet.
+
+    Moodle imports the complete worksheet, and reads the grade from the column before the maximum grade.
+    """
     written = roster.rows[0].untouched(maximum)
     grade = MarkColumn(
         header.untouched(maximum - 1), tuple(labs), maximum - 1, number(written), "," in written
@@ -159,7 +173,10 @@ def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequen
     extra = [*(MarkColumn(lab.label, (lab,)) for lab in labs), MarkColumn("Total", tuple(labs))]
 
     def is_copied(at: int) -> bool:
-        """Moodle would store a comment with the `'` that stops a formula, so such a column is left out."""
+        """Return whether to copy this column.
+
+        Skip a column that needs `'` to block a formula, because Moodle would store the `'` in a comment.
+        """
         texts = (row.untouched(at) for row in roster.rows)
         is_ours = header[at] in (each.heading for each in extra)
         return not is_ours and (at <= maximum or all(inert(text) == text for text in texts))
@@ -167,6 +184,6 @@ def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequen
     places = filter(is_copied, range(len(header.cells)))
     notice = (
         "Moodle skips a grade that has changed since this worksheet was downloaded. "
-        "Before a second upload, download the worksheet again and give it as --roster."
+        "Before a second upload, download the worksheet again and pass it to --roster."
     )
     return Form([*(grade if at == grade.place else at for at in places), *extra], notices=[notice])

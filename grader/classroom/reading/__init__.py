@@ -1,1 +1,1 @@
-"""Files as people save them: tables, the names inside archives, and written answers."""
+"""Reads tables, file names in archives and written answers, in the many forms in which people save them."""

@@ -1,4 +1,4 @@
-"""File names that are not UTF-8, as in a zip that was made on Windows."""
+"""Decodes file names that are not UTF-8, such as those in a zip file that was made on Windows."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from nightrun.decoding import readings
 
-# Windows writes a zip's names in the console's code page, which in Europe is not the one for documents.
+# Windows writes zip names in the console's code page. In Europe, documents use a different code page.
 _CODE_PAGES = ("cp850", "cp866", "cp874", "gb18030", "big5hkscs", "cp932", "cp949")
 _RAW_BYTE = re.compile(r"[\udc80-\udcff]")
 
@@ -18,7 +18,10 @@ class Spelling:
     assumed: set[str] = field(default_factory=set)  # the encodings that had to be guessed
 
     def decoded(self, names: Sequence[str]) -> list[str]:
-        """Decode the names of one folder or archive, where Python left all but UTF-8 as raw bytes."""
+        """Decode the names in one folder or archive.
+
+        Python has left the names that are not UTF-8 as raw bytes.
+        """
         # In an ASCII locale, Python leaves UTF-8 as raw bytes too.
         names = [name if name.isascii() else _decode(name, "utf-8") for name in names]
         if not (raw := [name for name in names if _RAW_BYTE.search(name)]):
@@ -32,7 +35,7 @@ class Spelling:
 
 
 def printable(name: str) -> str:
-    """Return one spelling for a name, whichever system wrote it. Names that differ still do."""
+    """Escape control characters and normalise Unicode in a name. Different names stay different."""
     escaped = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
     return unicodedata.normalize("NFC", escaped)
 

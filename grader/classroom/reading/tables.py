@@ -1,4 +1,4 @@
-"""A table as a spreadsheet saves it, and cells that no spreadsheet takes for a formula."""
+"""Reads tables that a spreadsheet saved, and writes CSV whose cells cannot be read as formulas."""
 
 import csv
 import io
@@ -17,10 +17,10 @@ from nightrun.decoding import readings
 
 MAX_BYTES = 16 << 20
 MAX_ROWS, MAX_COLUMNS = 50_000, 2_000
-MAX_CELLS = 10_000_000  # of a workbook, where an empty row counts as 10 and an empty cell as 1
+MAX_CELLS = 10_000_000  # in a workbook. An empty row counts as 10 cells, and an empty cell as 1
 MAX_TITLES = 30  # rows above the headings
-_SEPARATORS = "\t;|,"  # the comma last, since it is the one that also stands inside names
-# Also after a semicolon, a tab or a line's end, where a spreadsheet in another locale starts a new cell.
+_SEPARATORS = "\t;|,"  # the comma is last, because it also appears inside names
+# In some locales, a spreadsheet also starts a new cell after a semicolon, a tab or a line break.
 _CELL_START, _FORMULA = r"(^|[;\t\n])", r"(?=[ \"]*[-=+@－＝＋＠])"
 
 
@@ -28,7 +28,7 @@ _CELL_START, _FORMULA = r"(^|[;\t\n])", r"(?=[ \"]*[-=+@－＝＋＠])"
 class Row:
     line: int
     raw: tuple[str, ...]
-    cells: tuple[str, ...]  # on one line each, and without a spreadsheet's ways with an id
+    cells: tuple[str, ...]  # each on one line, with a spreadsheet's changes to ids undone
 
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -43,7 +43,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    rows: tuple[Row, ...]  # without the empty ones
+    rows: tuple[Row, ...]  # empty rows are left out
     notice: str = ""  # which encoding was assumed
 
 
@@ -54,9 +54,9 @@ def tables(
     encoding: str | None = None,
     max_bytes: int = MAX_BYTES,
 ) -> list[Table]:
-    """Return a workbook's sheets, or the one table of a text file.
+    """Return the sheets of a workbook, or the single table in a text file.
 
-    The separator is the one that divides the row of headings, so nothing in a later cell can change it.
+    The separator is detected from the row of headings, so the text in later cells cannot affect it.
     """
     try:
         with path.open("rb") as file:
@@ -75,7 +75,7 @@ def tables(
         except UnicodeError as error:
             raise HarnessError(f"{path} is not in {encoding}. Save it as UTF-8.") from error
     elif reading.assumed:
-        advice = "If it looks wrong, give --encoding, or save it as UTF-8."
+        advice = "If the text looks wrong, pass --encoding, or save the file as UTF-8."
         notice = f"{path} is not UTF-8, and was read as {reading.assumed}. {advice}"
     return [Table(_split(path, text, is_heading), notice)]
 
@@ -105,18 +105,18 @@ def _split(path: Path, text: str, is_heading: Callable[[str], object]) -> tuple[
         rows = _rows(path, records())
     except csv.Error as error:
         raise HarnessError(
-            f"{path} cannot be read as CSV: {error}. Is a quotation mark left open?"
+            f"{path} cannot be read as CSV: {error}. Is a closing quotation mark missing?"
         ) from error
     try:
         sum(1 for _ in records(strict=True))
     except csv.Error as error:
-        if rows and "end of data" in str(error):  # all that follows the mark would be taken for one cell
+        if rows and "end of data" in str(error):  # the rest of the file would be read as one cell
             raise HarnessError(f"{path}, row {rows[-1].line}: a quotation mark is never closed.") from error
     return rows
 
 
 def _sheets(path: Path, data: bytes) -> list[Table]:
-    import openpyxl  # a fifth of a second, which a CSV file need not wait for
+    import openpyxl  # slow to import, and not needed for a CSV file
 
     cells = 0
 
@@ -127,7 +127,7 @@ def _sheets(path: Path, data: bytes) -> list[Table]:
             row = row[:MAX_COLUMNS]
             cells += len(row) or 10
             if cells > MAX_CELLS:
-                advice = "Formatted empty cells count too. Save the sheet as CSV, and give that file."
+                advice = "Formatted empty cells count too. Save the sheet as CSV, and use that file."
                 raise HarnessError(f"{path} has over {MAX_CELLS:,} cells, which is the limit. {advice}")
             filled = [at for at, cell in enumerate(row) if cell.value is not None]
             yield [_shown(cell) for cell in row[: filled[-1] + 1]] if filled else []
@@ -140,12 +140,13 @@ def _sheets(path: Path, data: bytes) -> list[Table]:
             return [Table(_rows(path, records(sheet))) for sheet in sheets]
     except HarnessError:
         raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise
-        advice = "Save the sheet as CSV or .xlsx, with no password, and give that file."
+    except Exception as error:  # openpyxl does not wrap the exceptions of its parsers
+        advice = "Save the sheet as CSV or .xlsx, with no password, and use that file."
         raise HarnessError(f"{path} is a workbook that cannot be read. {advice}") from error
 
 
 def _shown(cell: object) -> str:
+    """Return a workbook cell's text as the spreadsheet displays it, with any leading zeros."""
     value, pattern = getattr(cell, "value", None), getattr(cell, "number_format", None) or ""
     if isinstance(value, int | float) and value == int(value):
         return str(int(value)).zfill(len(pattern) if set(pattern) == {"0"} else 0)
@@ -169,14 +170,14 @@ def _tidy(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """Return the text with `'` before whatever a spreadsheet could take for a formula."""
+    """Put `'` before any text that a spreadsheet could read as a formula."""
     if re.fullmatch(r"-[\d.,]*", text):  # a negative mark, or Moodle's sign for "none"
         return text
     return re.sub(_CELL_START + _FORMULA, r"\1'", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", " ", text))
 
 
 def as_typed(text: str) -> str:
-    """Undoes `inert`."""
+    """Remove the `'` characters that `inert` added."""
     return re.sub(f"{_CELL_START}'{_FORMULA}", r"\1", text)
 
 

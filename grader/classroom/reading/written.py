@@ -1,4 +1,4 @@
-"""A day's written question, and a student's answer to it, in whichever cells that was typed."""
+"""Finds a day's written question, and a student's answer to it, in whichever cells the student used."""
 
 import ast
 import itertools
@@ -14,8 +14,8 @@ MAX_CELLS = 12
 _LESSON_ID = re.compile(r"[0-9a-f]{10}(-\d+)?|goals|setup|answer|checks|hint|quiz")
 
 # A notebook records its own question and placeholder, as `SavedCell.given`. These English texts are for
-# those that do not: notebooks of releases 9bb60f7 and d98a36f, and ones whose editor dropped the metadata.
-_ASKS = "**Explain why.**"
+# notebooks without that record: those from releases 9bb60f7 and d98a36f, and those that lost their metadata.
+_QUESTION_PREFIX = "**Explain why.**"
 _PLACEHOLDER = re.compile(
     r"\*?Double-click here, and replace this line with your answer\.\*?|YOUR ANSWER HERE"
 )
@@ -27,14 +27,14 @@ def notebook_of(lab: Lab) -> Path:
 
 
 def question(lab: Lab) -> str:
-    """Return the question as the learner's notebook words it, in Markdown."""
+    """Return the written question from the learner's notebook, in Markdown."""
     pairs = itertools.pairwise(_lesson(lab))
     asked = next((cell.source for cell, following in pairs if "explain" in following.labels), "")
-    return " ".join(asked.rpartition(_ASKS)[2].split())
+    return " ".join(asked.rpartition(_QUESTION_PREFIX)[2].split())
 
 
 def written_answer(lab: Lab, document: Document) -> str:
-    """Return all that the student put between the question and the lesson's next cell."""
+    """Return all the text that the student wrote between the question and the lesson's next cell."""
     if not (lab.written_points and document.is_notebook):
         return ""
     cells, parts = document.cells, dict[int, str]()
@@ -47,7 +47,7 @@ def written_answer(lab: Lab, document: Document) -> str:
     for at, cell in enumerate(cells):
         if "explain" in cell.labels:
             parts[at] = cell.source
-        elif not cell.is_code and (cell.given or _ASKS in cell.source):
+        elif not cell.is_code and (cell.given or _QUESTION_PREFIX in cell.source):
             parts.setdefault(at, _after_question(lab, cell))
         else:
             continue
@@ -67,14 +67,17 @@ def _after_question(lab: Lab, cell: SavedCell) -> str:
     """Return what was typed into the question's own cell."""
     if cell.given and cell.given in cell.source:
         return cell.source.partition(cell.given)[2]
-    text = cell.source.partition(_ASKS)[2] or cell.source
+    text = cell.source.partition(_QUESTION_PREFIX)[2] or cell.source
     if asked := re.match(r"\s*" + r"\s+".join(map(re.escape, question(lab).split())), text):
         return text[asked.end() :]
-    return text.strip().partition("\n\n")[2]  # the question has another wording, but is still one paragraph
+    return text.strip().partition("\n\n")[2]  # the question was reworded, but is still one paragraph
 
 
 def _is_prose(cell: SavedCell) -> bool:
-    """A new cell is a code cell, so some answer in one: as plain text, a comment or a string."""
+    """Return whether the cell contains prose.
+
+    A new cell is a code cell by default, so some students answer there, as plain text, a comment or a string.
+    """
     if not cell.is_code or (tree := parse(cell.source)) is None:
         return not cell.is_code or not cell.source.lstrip().startswith(("%", "!"))
     return all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in tree.body)

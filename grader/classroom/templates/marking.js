@@ -1,12 +1,12 @@
 "use strict";
-// Keeps what the marker types in this browser, shows how far each mark has got, and saves written.csv.
+// Stores what the marker types in this browser, shows the state of each mark, and saves written.csv.
 //
-// A draft holds an entry for each field that the marker has touched:
+// A draft has an entry for each field that the marker has edited:
 //   value    what is typed now
 //   saves    the values that went into saved sheets, oldest first
-//   base     the merged value when the marker began, and `current`, the ids of the edits behind it
+//   base     the merged value when the marker began, and `current`, the ids of the edits that produced it
 //   seen     the ids of all the edits that had been merged then
-// An entry is removed only once its value has been merged, or when the marker chooses the merged one.
+// An entry is removed only when its value has been merged, or when the marker chooses the merged value.
 const FIELDS = ["points", "comment"];
 const bar = document.getElementById("save");
 const rows = [...document.querySelectorAll(".marking")].map((form) => ({
@@ -41,13 +41,13 @@ function newEntry(row, name, value) {
   return { value, saves: [], base, current, seen: Object.keys(edits) };
 }
 
-// The values that have been merged since the marker began.
+// Returns the values that have been merged since the marker began.
 function mergedSince(row, name) {
   const edits = Object.entries(row.merged[name].edits);
   return edits.filter(([id]) => !row.draft[name].seen.includes(id)).map(([, value]) => value);
 }
 
-// Whether the marker has said that unchanged points also hold for a changed answer.
+// Returns whether the marker has confirmed the same points for an answer that changed.
 const confirms = (row, name) => name === "points" && row.merged.changed && row.draft.answer === row.merged.answer;
 
 function stateOf(row, name) {
@@ -61,14 +61,14 @@ function stateOf(row, name) {
     return entry.saves.length || confirms(row, name) || !same(name, entry.value, merged) ? "typed" : "merged";
   }
   if (same(name, entry.value, merged)) return same(name, entry.value, lastSaved(entry)) || !entry.saves.length ? "merged" : "typed";
-  // Each value that was saved has been merged, and somebody has replaced the last since.
+  // Each value that was saved has been merged, and someone has since replaced the last value.
   const count = (values) => values.filter((value) => same(name, value, entry.value)).length;
   if (isSaved && count(since) >= count(entry.saves)) return "merged";
   if (entry.saves.some((value) => same(name, value, merged))) return isSaved ? "saved" : "typed";
   return "conflict";
 }
 
-// Release d98a36f stored the two values, and the merged values that the page had come with.
+// Converts a draft from release d98a36f, which has the two typed values and the page's merged values.
 function upgraded(row, old) {
   const draft = { answer: old.answer };
   JSON.parse(old.served).forEach((base, at) => {
@@ -97,21 +97,21 @@ function restore(row) {
   return merged.length > 0 || Boolean(stored.served);
 }
 
-// A hand-in that has been given to its student has another name now, and takes its draft along.
-function followHandIns() {
+// Moves a draft to its submission's new name, after the submission is matched to a student.
+function moveRenamedDrafts() {
   const own = new Set(rows.map((row) => row.key));
   for (const key of Object.keys(localStorage).filter((key) => key.startsWith('["nightrun-mark",') && !own.has(key))) {
     const [, page, , day] = JSON.parse(key);
     const text = localStorage.getItem(key);
     const { origin, shown } = JSON.parse(text);
-    const heirs = rows.filter((row) => page === location.pathname && row.form.dataset.day === day
+    const renamed = rows.filter((row) => page === location.pathname && row.form.dataset.day === day
       && row.merged.origin === origin && row.merged.answer === shown && !localStorage.getItem(row.key));
-    for (const row of heirs) localStorage.setItem(row.key, text);
-    if (heirs.length) localStorage.removeItem(key);
+    for (const row of renamed) localStorage.setItem(row.key, text);
+    if (renamed.length) localStorage.removeItem(key);
   }
 }
 
-// The fingerprint of the answer that the points on show were given to, or null for an earlier answer.
+// Returns the fingerprint of the answer that received the displayed points, or null for an earlier answer.
 function markedAnswer(row) {
   if (row.draft.points) return row.draft.answer;
   return row.merged.changed ? null : row.merged.answer;
@@ -121,15 +121,15 @@ function showRow(row) {
   const states = FIELDS.map((name) => stateOf(row, name));
   row.state = ["conflict", "typed", "saved"].find((state) => states.includes(state)) ?? "merged";
   const { points, comment } = row.merged;
-  let merged = points.value ? `The merged mark is ${points.value}.` : "No mark is merged.";
+  let merged = points.value ? `The merged mark is ${points.value}.` : "No mark has been merged.";
   if (comment.value && row.draft.comment) merged += ` The merged comment is “${comment.value}”.`;
   const line = row.form.querySelector(".state");
   line.className = `state muted ${row.state}`;
   line.textContent = {
     merged: points.value || comment.value ? "Merged." : "",
-    typed: `Typed, and not saved yet. ${merged}`,
-    saved: `Saved, and not merged when this page was made. ${merged}`,
-    conflict: `Another mark was merged after you began. ${merged}`,
+    typed: `Typed, but not saved yet. ${merged}`,
+    saved: `Saved, but not merged yet. After you merge it, reload this page. ${merged}`,
+    conflict: `Another mark was merged after you started typing. ${merged}`,
   }[row.state];
   row.form.querySelector(".choice").hidden = row.state !== "conflict";
   const stands = markedAnswer(row) === row.merged.answer;
@@ -146,19 +146,19 @@ function showBar() {
     "out of range": rows.filter((row) => !isValid(row)),
     "in conflict": rows.filter((row) => row.state === "conflict"),
     "not saved": rows.filter((row) => row.state === "typed"),
-    "saved and not merged": rows.filter((row) => row.state === "saved"),
+    "saved but not merged": rows.filter((row) => row.state === "saved"),
   };
   bar.querySelector("[role=status]").textContent = [
     `${marked.length} of ${written.length} marked.`,
     ...Object.entries(counts).filter(([, some]) => some.length).map(([what, some]) => `${some.length} ${what}.`),
-    ...(keepsDrafts ? [] : ["This browser will not keep them: save before you leave."]),
+    ...(keepsDrafts ? [] : ["This browser cannot store your marks, so save them before you leave the page."]),
   ].join(" ");
 }
 
-// As `inert` in tables.py: no cell may start a formula.
+// Quotes a CSV cell. Like `inert` in tables.py, it prevents the text from starting a formula.
 const cell = (text) => `"${text.replace(/(^|[;\t\n])(?=[ "]*[-=+@－＝＋＠])/g, "$1'").replaceAll('"', '""')}"`;
 
-// As `Version` in sheet.py.
+// Builds the `version` cell, in the same format as `Version` in sheet.py.
 function version(row) {
   const { student, origin, answer, changed } = row.merged;
   const words = [`s${student}`, `h${origin}`, `a${markedAnswer(row) ?? answer}`, ...(changed ? ["changed"] : [])];
@@ -201,7 +201,7 @@ function save() {
 
 function edit(row, target) {
   const name = target.name === "stands" ? "points" : target.name;
-  // A field that shows as merged starts afresh, so that the next edit replaces the merged value.
+  // Start a new entry for a merged field, so that this edit replaces the merged value.
   if (stateOf(row, name) === "merged") row.draft[name] = newEntry(row, name, "");
   row.draft[name].value = input(row, name).value;
   if (name === "points") row.draft.answer = target.name === "points" || target.checked ? row.merged.answer : "";
@@ -215,7 +215,7 @@ function choose(row, keepsOwn) {
   }
 }
 
-// The marker's place is the open sections, and the first answer on the screen with its distance from the top.
+// The marker's position: the open sections, the first answer on the screen, and its distance from the top.
 const PLACE = JSON.stringify(["nightrun-place", location.pathname]);
 const sections = [...document.querySelectorAll("details[id]")];
 
@@ -236,7 +236,7 @@ function restorePlace() {
   scrollTo(0, row ? scrollY + row.form.getBoundingClientRect().top - place.top : place.y);
 }
 
-withStorage(followHandIns);
+withStorage(moveRenamedDrafts);
 for (const row of rows) {
   withStorage(() => restore(row) && keep(row));
   showRow(row);
@@ -251,7 +251,7 @@ for (const row of rows) {
     button.addEventListener("click", after(() => choose(row, button.name === "mine")));
   });
 }
-// Two tabs share the drafts, so that neither saves a sheet without the other's.
+// Two tabs share the drafts, so that a sheet saved in one tab includes the marks typed in the other tab.
 addEventListener("storage", (event) => {
   for (const row of rows.filter((row) => row.key === event.key)) {
     restore(row);
