@@ -1,4 +1,4 @@
-"""The folder in which the agent works. Only the files that a step leaves count, and only as a commit."""
+"""The folder in which the agent works. The result of a step is a commit of the files in this folder."""
 
 import contextlib
 import hashlib
@@ -41,7 +41,7 @@ class Changes:
 
 class AgentCheckout:
     def __init__(self, work: Path, git_folder: Path, config: CheckoutConfig) -> None:
-        """`work` is a worktree of the branch, and `git_folder` is git's own folder for that worktree."""
+        """Open `work`, a worktree of the branch. `git_folder` is git's own folder for that worktree."""
         self.work = work.resolve()
         self.keys = config.keys
         # It may lie beside the work only in a folder of ours.
@@ -57,7 +57,9 @@ class AgentCheckout:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep `git worktree prune` from forgetting the worktree in this block, even while it is hidden."""
-        (self._git_folder / "locked").write_text("A night is using it. Afterwards, run `nightrun clean`.")
+        (self._git_folder / "locked").write_text(
+            "nightrun is using this worktree. To remove it after the run, use `nightrun clean`."
+        )
         try:
             yield
         finally:
@@ -115,7 +117,7 @@ class AgentCheckout:
         return any(path in (self.content(name) or b"") for name in self.changes.paths)
 
     def left_out_of_index(self) -> dict[str, str]:
-        """Return what the folder holds and git's index does not, each with the reason."""
+        """Return the paths that are in the folder but not in git's index, each with the reason."""
 
         def listed(*options: str) -> list[str]:
             return git.command(self.work, "ls-files", "-z", *options).split("\0")[:-1]
@@ -129,14 +131,14 @@ class AgentCheckout:
         )
 
     def why_not_storable(self, name: str) -> str:
-        """Return why a changed file may not go into any commit, not even one of discarded work, or ""."""
+        """Return why a changed file may never be committed, even as discarded work, or ""."""
         if name in self._unstorable:
             return self._unstorable[name]
         limit = self._config.max_file_mb
         if self.is_file(name) and (size := (self.work / name).stat().st_size) > limit * 1e6:
             return (
-                f"it has {size / 1e6:,.0f} MB, and a commit may hold no file over {limit:g} MB "
-                "(`max_file_mb`). Have git ignore it, or delete it"
+                f"its size is {size / 1e6:,.0f} MB, and the limit for a committed file is {limit:g} MB "
+                "(`max_file_mb`). Add it to .gitignore, or delete it"
             )
         return self._objection_to_secrets(name) if self.keys.values else ""
 
@@ -146,7 +148,7 @@ class AgentCheckout:
         We run no filter, so a file that should be encrypted would be committed as plain text.
         """
         found = {
-            name: f"it is stored through the git filter {kind}, which a night does not run"
+            name: f"it needs the git filter {kind}, and nightrun does not run git filters"
             for name, kind in filtered_files(self.work, self.changes.paths, filters).items()
         }
         if self._settings.filters:
@@ -158,8 +160,8 @@ class AgentCheckout:
         """Raise HarnessError if a person has edited a file here that their own git would filter."""
         for name, why in self._filtered(self._settings.filters).items():
             raise HarnessError(
-                f"{self.work / name} has changed, and cannot be committed there: {why}. "
-                "Undo the change, make it in your own checkout, and run again."
+                f"{self.work / name} has changed, and cannot be committed there: {why}. Undo the change in "
+                "that folder, make it in your own checkout, and run again."
             )
 
     # Committing.
@@ -201,7 +203,7 @@ class AgentCheckout:
         self.advance_branch(commit)
 
     def advance_branch(self, commit: str) -> None:
-        """Add `commit`, which the folder and the index already hold, to the unconfirmed work."""
+        """Add `commit` to the unconfirmed work. The folder and the index must already match it."""
         unconfirmed.add(self.work, commit)
         self.mark_clean(commit)
 
@@ -219,7 +221,7 @@ class AgentCheckout:
     # Undoing.
 
     def restore(self, names: Iterable[str]) -> None:
-        """Make these changed files what they are in the last commit. A new file is deleted."""
+        """Restore these files to their state in the last commit. A new file is deleted."""
         if not (names := list(names)):
             return
         for name in names:
@@ -255,9 +257,9 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def temporary_changes(self) -> Iterator[None]:
-        """Undo what commands change inside this block, apart from ignored files.
+        """Undo what commands change inside this block, except in ignored files.
 
-        It is not the agent's work.
+        Those changes are not the agent's work.
         """
         self._stage(self.changes.paths)
         self.use_scratch_git()
@@ -271,7 +273,7 @@ class AgentCheckout:
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:
-        """Rename the folder inside this block, so that even unconfined checks cannot use it by its path."""
+        """Rename the folder inside this block, so that even checks with no sandbox cannot find it."""
         away = self.work.rename(self.work.with_name(worktree.HIDDEN))
         try:
             yield
@@ -323,8 +325,8 @@ class AgentCheckout:
     def _remove_links_into_context(self) -> None:
         """Delete ignored links that would make the harness read a file from outside into the context.
 
-        The harness is not confined, so it could follow a link that leads nowhere inside the sandbox.
-        `ChangeFilter` deals with the links that git does not ignore.
+        The harness is not sandboxed, so it could follow a link to a file that the sandbox hides.
+        `ChangeFilter` handles the links that git does not ignore.
         """
         for name in _READ_INTO_CONTEXT:
             target = Path(os.path.realpath(self.work / name))
@@ -334,7 +336,7 @@ class AgentCheckout:
                         remove(self.work / link)
 
     def _over_ignored_files(self) -> dict[str, str]:
-        """Return the new files that a merge would put over the user's ignored ones, with the reason."""
+        """Return the new files that would overwrite the user's ignored files in a merge, with the reason."""
         repo = self._config.scratch_git.repo
         if not (theirs := [f"./{name}" for name in self.changes.new if os.path.lexists(repo / name)]):
             return {}
@@ -343,11 +345,13 @@ class AgentCheckout:
         except git.GitError:  # none of them is ignored
             return {}
         why = (
-            "the user has a file of this name that git ignores, and a merge would replace it. Keep it ignored"
+            "the user's checkout has a git-ignored file with this name, and a merge would overwrite it. "
+            "Keep the file ignored"
         )
         return {name.removeprefix("./"): why for name in ignored}
 
     def _objection_to_secrets(self, name: str) -> str:
+        """Return an objection if the change adds a secret, or replaces one with the placeholder. Else ""."""
         secrets, placeholder = [os.fsencode(value) for value in self.keys.values], WITHHELD.encode()
         after = (
             os.fsencode(os.readlink(self.work / name)) if self.is_link(name) else self.content(name) or b""
@@ -359,10 +363,13 @@ class AgentCheckout:
         else:
             before = os.fsencode(git.show(self.work, name))
         if any(after.count(secret) > before.count(secret) for secret in secrets):
-            return "it gained the value of a secret variable, which may not be committed"
+            return "the change added the value of a secret variable, which may not be committed"
         lost_a_secret = any(after.count(secret) < before.count(secret) for secret in secrets)
         if lost_a_secret and after.count(placeholder) > before.count(placeholder):
-            return f"{WITHHELD} only hides a secret from you, and may not replace it. Edit around it"
+            return (
+                f"{WITHHELD} is a placeholder that hides a secret, and it may not replace the real value. "
+                "Leave that part of the file unchanged"
+            )
         return ""
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:

@@ -1,7 +1,7 @@
-"""The night's own commits that the user merged, and then dropped from their branch.
+"""Finds the night's commits that the user merged, and then removed from their own branch.
 
-That looks the same as a merge that they undid in order to review it first. So the work stays on the branch
-`nightrun`, and they are told before it comes back.
+The user may only have undone the merge in order to review the work first. So the work stays on the branch
+`nightrun`, and the user is warned before a merge brings it back.
 """
 
 import contextlib
@@ -48,10 +48,10 @@ def notice_of(dropped: Sequence[tuple[str, Commit]]) -> str:
     """Return what to tell the user of this work."""
     commits = merging.name_commits([commit for _, commit in dropped])
     names = list(dict.fromkeys(name for name, _ in dropped))
-    others = f", and the same for {name_some(names[1:])}" if names[1:] else ""
+    others = f", and do the same for {name_some(names[1:])}" if names[1:] else ""
     return (
-        f"Your branch once had {commits}. The branch {BRANCH} still has that work, so a merge brings it "
-        f"back. To keep it out, run `nightrun reject {shlex.quote(names[0])}`{others}."
+        f"You removed {commits} from your branch. The branch {BRANCH} still contains that work, so a merge "
+        f"would bring it back. To prevent that, run `nightrun reject {shlex.quote(names[0])}`{others}."
     )
 
 

@@ -66,7 +66,7 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
     assert "Write it in labs/day-01-two-windows/harness/windows.py" in course("check", 1).out
     assert "--reference" in course("run", 1).err
     assert course("mutate", 1).code == 2
-    assert "not begun" in course("status").out.splitlines()[0]
+    assert "not started" in course("status").out.splitlines()[0]
 
     workspace.save_answer(lab, answer.replace("else OPEN", "else DONE"))
     wrong = course("check", 1)
@@ -90,12 +90,12 @@ def test_a_day_from_hollow_to_passed(course, workspace, lab, answer):
 def test_run_names_the_stand_ins_and_uses_passed_answers(course, workspace, lab, passed):
     workspace.save_answer(find_lab(2), reference_cell(find_lab(2)))
     standing_in = course("run", 2).out
-    assert "The reference stands in for Day 1," in standing_in
+    assert "The reference answer is used for Day 1," in standing_in
     assert "identical" not in standing_in.split("\nwith\n")[1].split("\n\n")[0]
 
     workspace.record_check(lab, "def run_windows(ops, windows, steps):\n    raise KeyError('mine')\n", passed)
     own = course("run", 2)
-    assert "stands in" not in own.out
+    assert "is used for" not in own.out
     assert own.code == 2 and "Line 2 of your Day 1 answer" in own.err
 
 
@@ -212,7 +212,7 @@ def test_hints_run_out_at_the_solution(course, workspace, lab):
         ("check 99 --reference", "no Day 99"),
         ("check 1 --reference --answer a.py", "one of them"),
         ("run 1 --reference --mutant nonsense", "no-transcript-reset"),
-        ("play 1 --reference", "Name a challenge"),
+        ("play 1 --reference", "Choose a challenge"),
         ("play guard --reference --design x", "one of them"),
         ("play guard --design nonsense", "Choose from"),
         ("init /dev/null/below", "/dev/null/below"),
@@ -248,6 +248,23 @@ def test_doctor_names_what_is_lacking(course, monkeypatch, tmp_path):
     assert result.code == 1
     assert "✗ git" in result.out and "- Chromium (optional)" in result.out
     assert "- Sandbox (optional)" in result.out
+
+
+@pytest.mark.parametrize("slug", ["day-01-two-windows", "challenges/guard"])
+@pytest.mark.parametrize(
+    ("content", "words"), [('{"version": 1, "answ', "is damaged"), ('{"version": 99}', "newer version")]
+)
+def test_doctor_names_a_history_file_that_cannot_be_read(
+    course, workspace, lab, answer, slug, content, words
+):
+    workspace.save_answer(lab, answer)
+    assert "✓ Workspace" in course("doctor").out
+    history = workspace.root / ".course/history" / f"{slug}.json"
+    history.parent.mkdir(exist_ok=True)
+    history.write_text(content)
+    result = course("doctor")
+    assert result.code == 1 and f"✗ Workspace: {history}" in result.out and words in result.out
+    assert history.read_text() == content
 
 
 def test_doctor_tries_the_sandbox_and_reads_the_version_of_git(course, monkeypatch, tmp_path):

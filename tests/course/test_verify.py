@@ -47,7 +47,7 @@ def test_changed_missing_and_new_core_files_are_named(tmp_path):
     assert "new.py is new" in new
 
 
-def test_generate_mends_drift(course, lab, tmp_path, monkeypatch):
+def test_generate_fixes_drift(course, lab, tmp_path, monkeypatch):
     folder = shutil.copytree(lab.folder, tmp_path / "labs" / lab.slug)
     copy = replace(lab, folder=folder)
     for module in ("course.verify", "course.generated", "course.commands.generate"):
@@ -58,7 +58,7 @@ def test_generate_mends_drift(course, lab, tmp_path, monkeypatch):
     (folder / "starter.py").write_text("edited by hand")
 
     starter, *_, notebook = verify.generated_drift(copy)
-    assert "starter.py is not what its source gives. Run `course generate --day 1`" in starter
+    assert "starter.py does not match its source. Run `course generate --day 1`" in starter
     assert ".ipynb is missing" in notebook
     assert course("generate", "--day", 1).code == 0
     assert list(verify.generated_drift(copy)) == []
@@ -67,7 +67,7 @@ def test_generate_mends_drift(course, lab, tmp_path, monkeypatch):
 def test_a_readme_lists_what_the_lab_inherits_and_adds(lab, monkeypatch, tmp_path):
     monkeypatch.setattr("course.generated.lesson_path", lambda _: tmp_path / "none.md")
     second = find_lab(2)
-    inherits, adds = generated_files(second)[second.folder / "README.md"].split("## What it adds")
+    inherits, adds = generated_files(second)[second.folder / "README.md"].split("## Files that this day adds")
     assert all(f"`{name}`" in inherits for name in lab.adds)
     assert all(f"`{name}`" in adds for name in second.adds)
 

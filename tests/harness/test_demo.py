@@ -82,7 +82,7 @@ def test_a_demo_is_watched_killed_resumed_and_finished_by_its_own_advice(nightru
 def test_the_demo_leaves_someone_elses_folder_alone(nightrun, tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     code, _, errors = nightrun("demo", ".")
-    assert (code, "already holds something else" in errors) == (2, True)
+    assert (code, "already contains something else" in errors) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
 
@@ -110,14 +110,14 @@ def test_a_folder_with_no_run_or_a_torn_state_is_a_plain_error(nightrun, tmp_pat
         2,
         "missing is not a folder. Name your repository, or the folder of a demo.\n",
     )
-    assert "holds no run" in nightrun(command)[2]
+    assert "contains no run" in nightrun(command)[2]
     (tmp_path / "state.json").write_text('{"format": "nightrun-st')
     code, _, errors = nightrun(command)
     assert (code, "torn or damaged" in errors) == (2, True)
 
 
 def test_with_json_an_error_is_json_too(nightrun):
-    assert "holds no run" in json.loads(nightrun("status", "--json")[1])["problem"]
+    assert "contains no run" in json.loads(nightrun("status", "--json")[1])["problem"]
 
 
 def test_status_imports_no_heavy_library():

@@ -204,7 +204,7 @@ def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, pati
     shown = """place => getComputedStyle(place).fontSize === "0px"
         ? getComputedStyle(place, "::after").content : place.textContent"""
     expect(place).to_contain_text(re.compile("model not found|Run this cell"), timeout=patience)
-    assert "Run this cell to bring its controls back" in place.evaluate(shown)
+    assert "Run this cell again to show its controls" in place.evaluate(shown)
 
 
 def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
@@ -246,7 +246,7 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     search.press_sequentially("request.log")  # JupyterLab must not take these keys for its shortcuts
     search.press("Enter")
     step = re.match(r"step (\d+)", frame.locator("#log .detail h2").inner_text())[1]
-    frame.get_by_label("Compare with").select_option(label="the step before")
+    frame.get_by_label("Compare with").select_option(label="the previous step")
     expect(frame.locator("del", has_text="Never log the text of a note.")).to_have_count(1)
 
     frame.get_by_role("button", name="Your answer").click()
@@ -254,14 +254,14 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     expect(rerun).to_be_disabled()
     frame.get_by_label("At which step").select_option(step)
     frame.get_by_label("Only a part of a rule").check()
-    for repair, verdict in (("the guard's answer", "is still there"), ("each indented line", "is gone")):
+    for repair, verdict in (("the guard refuses", "is still there"), ("each indented line", "is gone")):
         frame.get_by_label(repair).check()
         rerun.click()
         expect(frame.locator("#verdict")).to_contain_text(verdict)
-        expect(frame.get_by_text("written over two lines")).to_be_hidden()
+        expect(frame.get_by_text("written on two lines")).to_be_hidden()
     frame.get_by_role("button", name="Show the explanation").click()
     expect(frame.locator("#marks .good")).to_have_count(3)
-    expect(frame.get_by_text("written over two lines")).to_be_visible()
+    expect(frame.get_by_text("written on two lines")).to_be_visible()
 
     for theme in ("Dark", "Light"):
         change = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
