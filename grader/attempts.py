@@ -12,7 +12,7 @@ from .documents import Document, SavedCell, read_document
 from .labs import Lab
 from .old_imports import upgrade_imports
 from .problems import AnswerError
-from .repairs import mend, parse, with_preamble, without_lesson
+from .repairs import parse, repair, with_imports, without_lesson
 
 MAX_CANDIDATES = 50  # cells per document. Each one must be parsed, and no learner has more attempts
 
@@ -81,7 +81,7 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
     answer_cell = next((cell for _, cell in candidates if _is_answer_cell(cell)), None)
     found = []
     for number, cell in candidates[:MAX_CANDIDATES]:
-        source, repairs = mend(cell.source)
+        source, repairs = repair(cell.source)
         tree = parse(source)
         defined = bool((_definition(lab, tree) or assigns.search(source)) if tree else defines.search(source))
         if not (_is_answer_cell(cell) and is_that_day) and not (defined and (cell.is_code or tree)):
@@ -91,7 +91,7 @@ def attempts_in(lab: Lab, document: Document, is_that_day: bool = True) -> list[
         if (
             answer_cell
             and answer_cell is not cell
-            and (joined := with_preamble(source, mend(answer_cell.source)[0])) != source
+            and (joined := with_imports(source, repair(answer_cell.source)[0])) != source
         ):
             source, repairs = joined, [*repairs, "the imports were taken from the answer cell"]
         if not cell.is_code:

@@ -38,7 +38,7 @@ Test = TypeVar("Test", bound=Callable[..., None])
 SEED = pytest.StashKey[int]()
 ANSWER_MODULE = "NIGHTRUN_ANSWER"  # the environment variable with the name of the answer's module
 PLAYED: list[tuple[Scenario, Played | Exception]] = []  # results that have not been reported yet
-MOST_OUT_OF_TIME = 2  # without a limit, an answer that always hangs would take minutes to check
+MAX_TIMEOUTS = 2  # without a limit, an answer that always hangs would take minutes to check
 _out_of_time: list[str] = []  # the names of the scenarios in which the answer had to be stopped
 
 
@@ -78,13 +78,13 @@ def show(value: object, limit: int = 160) -> str:
 
 def win(check_id: str, seed: int, share: float = 1.0) -> None:
     """Play the scenarios of one challenge check. Fail if the answer wins less than `share` of them."""
-    scenarios = [scenario for scenario in drawn(seed) if scenario.check == check_id]
+    scenarios = [scenario for scenario in scenarios_for(seed) if scenario.check == check_id]
     if not scenarios:
         raise LookupError(f"No scenario belongs to the check {check_id}.")
     lost = []
     for scenario in scenarios:
         expect(
-            len(_out_of_time) < MOST_OUT_OF_TIME,
+            len(_out_of_time) < MAX_TIMEOUTS,
             "a program that ends by itself",
             f"{scenario.name} was not played, because {' and '.join(_out_of_time)} ran out of time",
             "What was your program waiting for in those scenarios?",
@@ -107,7 +107,7 @@ def win(check_id: str, seed: int, share: float = 1.0) -> None:
 
 
 @cache
-def drawn(seed: int) -> list[Scenario]:
+def scenarios_for(seed: int) -> list[Scenario]:
     """Return the challenge's scenarios for this seed."""
     return list(import_module("harness.scenarios").draw(seed))
 

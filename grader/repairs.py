@@ -60,7 +60,7 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def mend(source: str) -> tuple[str, list[str]]:
+def repair(source: str) -> tuple[str, list[str]]:
     """Return the cell as valid Python, and a description of each repair.
 
     If the repairs do not make the cell valid, return it unchanged.
@@ -93,7 +93,7 @@ def without_lesson(source: str, function: str) -> str:
     return "\n".join(line if number in numbers else "" for number, line in enumerate(source.split("\n"), 1))
 
 
-def with_preamble(source: str, answer_cell: str) -> str:
+def with_imports(source: str, answer_cell: str) -> str:
     """Add the imports and helpers from the answer cell to a function that was written in another cell."""
     tree, cell = parse(source), parse(answer_cell)
     if tree is None or cell is None:

@@ -12,17 +12,24 @@ import typer
 from grader.checks import list_checks
 from grader.classroom.batch import Settings, check_all, cores
 from grader.classroom.choosing import choose
-from grader.classroom.download import enrolled
+from grader.classroom.download import open_download
 from grader.classroom.grades import Grade, Outcome, Owners, Work, grade_all, with_marks
-from grader.classroom.identity.class_list import ClassList
-from grader.classroom.identity.roster_file import RosterFile, read_class_list
+from grader.classroom.identity.roster import Roster
+from grader.classroom.identity.roster_file import RosterFile, read_roster
 from grader.classroom.marking import gradebook, sheet
+from grader.classroom.marking.formats import gradebook_format
 from grader.classroom.marking.merge import merge
-from grader.classroom.marking.upload_forms import upload_form
 from grader.classroom.marks import FILE as MARKS
 from grader.classroom.marks import Edit, as_json, origin_of, stored_edits
-from grader.classroom.results import GRADES, claimed, no_longer_graded, publish, recorded_seed, was_edited
-from grader.classroom.roster import Enrolment
+from grader.classroom.matching import Matching
+from grader.classroom.results import (
+    GRADES,
+    locked_folder,
+    no_longer_graded,
+    publish,
+    recorded_seed,
+    was_edited,
+)
 from grader.classroom.sandbox import find_sandbox
 from grader.classroom.seeds import grading_seed
 from grader.labs import Lab, all_challenges, all_labs, every_lab, find_lab
@@ -201,9 +208,9 @@ def command(
     with ThreadPoolExecutor(1) as background:  # test the sandbox while the submissions are read
         sandbox_test = None if no_sandbox else background.submit(find_sandbox, labs[0], private)
         file = roster and RosterFile(roster, encoding, id_column or (), name_column or ())
-        class_list = read_class_list(file) if file else None
-        form = upload_form(class_list, labs, assignment, out_of)
-        works, enrolment = _read(submissions, class_list, labs, private[1:], groups, encoding)
+        class_roster = read_roster(file) if file else None
+        form = gradebook_format(class_roster, labs, assignment, out_of)
+        works, matching = _read(submissions, class_roster, labs, private[1:], groups, encoding)
     sandbox, why_not = sandbox_test.result() if sandbox_test else (None, "")
     if sandbox is None and not no_sandbox:
         raise HarnessError(
@@ -212,7 +219,7 @@ def command(
             "Students' code can then use the network and all your files."
         )
 
-    with claimed(out):
+    with locked_folder(out):
         owners = Owners(works)
         edits = _merge(out, marks or [], owners, encoding)
         seed, notices = grading_seed(seed, recorded_seed(out))
@@ -223,9 +230,9 @@ def command(
             reports = check_all(authors, settings, lambda x: advance(f"{authors[x]}, {x.lab.label}"))
         given = owners.marks(edits)
         grades = with_marks(grade_all(works, reports), given)
-        book = gradebook.gradebook(grades, enrolment, form, gradebook.Policy(zero_missing, checks_only))
+        book = gradebook.gradebook(grades, matching, form, gradebook.Policy(zero_missing, checks_only))
         lost = no_longer_graded(out, grades)
-        unmatched = enrolment.unmatched if enrolment else []
+        unmatched = matching.unmatched if matching else []
         notify(publish(out, grades, settings, as_json(edits, given) if edits else None, book, unmatched))
     if lost:
         advice = "To keep the whole class in these results, grade all the submissions together."
@@ -247,23 +254,23 @@ def _require_encoding(encoding: str | None) -> None:
 
 def _read(
     submissions: Path,
-    roster: ClassList | None,
+    roster: Roster | None,
     labs: Sequence[Lab],
     skip: Sequence[Path],
     groups: str | None,
     encoding: str | None,
-) -> tuple[list[Work], Enrolment | None]:
+) -> tuple[list[Work], Matching | None]:
     """Read the submissions. Return each student's work for each lab, and the matches with the roster."""
     course, works = every_lab(), []
-    with enrolled(submissions, course, roster, skip, groups, encoding) as (found, enrolment, notices):
+    with open_download(submissions, course, roster, skip, groups, encoding) as (found, matching, notices):
         notify(notices)
         with working(f"Reading {count(len(found), 'submission')}", len(found)) as advance:
-            for hand_in in found:
-                choices = choose(hand_in.files, course)
-                notes, origins = tuple(hand_in.notes), tuple(map(origin_of, hand_in.origins))
-                works += [Work(hand_in.student, lab, choices[lab.key], notes, origins) for lab in labs]
-                advance(hand_in.student)
-    return works, enrolment
+            for submission in found:
+                choices = choose(submission.files, course)
+                notes, origins = tuple(submission.notes), tuple(map(origin_of, submission.origins))
+                works += [Work(submission.student, lab, choices[lab.key], notes, origins) for lab in labs]
+                advance(submission.student)
+    return works, matching
 
 
 def _merge(out: Path, sheets: Sequence[Path], owners: Owners, encoding: str | None) -> list[Edit]:

@@ -14,7 +14,7 @@ from ..checks import CheckReport, Status, list_checks, run_checks
 from ..labs import DEFAULT_TIMEOUT, Lab
 from ..problems import Cause
 from ..running.runner import Runner
-from .machine import names_a_shortage, require_passed, require_room, was_run
+from .machine import ran_out_of_resources, require_disk_space, require_passed, was_run
 from .sandbox import Sandbox
 
 _REMOVED = "The answer removed the grader's temporary folder, so it could not be checked."
@@ -52,14 +52,14 @@ def check_all(
         try:
             report = run_checks(answer.lab, answer.source, settings.seed, settings.timeout, runner)
         except (HarnessError, OSError):
-            require_room()  # if the disk is full, report that instead
+            require_disk_space()  # if the disk is full, report that instead
             if runner.closed or runner.scratch.exists():
                 raise
         if not runner.scratch.exists():  # possible only without a sandbox. Another answer may be the cause
             return _folder_removed_report(answer.lab)
         # A sandbox has its own disk space.
         if was_run(report) and not report.passed and not settings.sandbox:
-            require_room()
+            require_disk_space()
         return report
 
     # The runners close before the pool, so after an error or Ctrl-C the pool has no check to wait for.
@@ -84,7 +84,7 @@ def _folder_removed_report(lab: Lab) -> CheckReport:
 
 def _was_disturbed(report: CheckReport) -> bool:
     """Return whether another answer that ran at the same time may have caused this result."""
-    return report.problem == _REMOVED or names_a_shortage(report)
+    return report.problem == _REMOVED or ran_out_of_resources(report)
 
 
 def _labs_to_verify(reports: dict[Answer, CheckReport]) -> list[Lab]:
@@ -92,7 +92,7 @@ def _labs_to_verify(reports: dict[Answer, CheckReport]) -> list[Lab]:
     run = {answer: report for answer, report in reports.items() if was_run(report)}
     passed = {answer.lab for answer, report in run.items() if report.passed}
     stopped_early = {
-        answer.lab for answer, report in run.items() if report.problem or names_a_shortage(report)
+        answer.lab for answer, report in run.items() if report.problem or ran_out_of_resources(report)
     }
     return sorted(({answer.lab for answer in run} - passed) | stopped_early, key=lambda lab: lab.slug)
 

@@ -10,7 +10,7 @@ from ..attempts import Attempt, attempts_in, has_reference_body
 from ..documents import Document
 from ..labs import Lab, label_of
 from ..problems import shorten
-from .contents import Opened, open_all
+from .contents import OpenedFile, open_all
 from .files import Entry
 from .limits import MAX_SECONDS, OutOfTime, time_limit
 from .reading.written import written_answer
@@ -27,7 +27,7 @@ Key = int | str  # a day's number, or a challenge's name
 
 
 @dataclass(frozen=True)
-class Found:
+class Candidate:
     """An attempt, with its location in the submission and its rank among the other attempts."""
 
     attempt: Attempt
@@ -42,18 +42,18 @@ class Found:
 class Choice:
     """The attempt to grade for one lab, with the other attempts, the notes and the written answer."""
 
-    graded: Found | None = None
-    others: tuple[Found, ...] = ()
+    graded: Candidate | None = None
+    others: tuple[Candidate, ...] = ()
     notes: tuple[str, ...] = ()
     unreadable: bool = False  # the student submitted something, but it contains nothing to grade
     written: str = ""
 
 
 @dataclass
-class _Day:
+class _LabFiles:
     """Everything that has been found in one submission for one lab."""
 
-    found: list[Found] = field(default_factory=list)
+    found: list[Candidate] = field(default_factory=list)
     written: list[tuple[tuple[float, ...], str]] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)  # notes on unreadable files that may contain the answer
     useless: list[str] = field(default_factory=list)  # notes on files that do not contain the answer
@@ -64,7 +64,7 @@ def choose(files: Sequence[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
 
     Pass all the labs, even if you grade only some. Otherwise one lab's file may be mistaken for another's.
     """
-    days = {lab.key: _Day() for lab in labs}
+    days = {lab.key: _LabFiles() for lab in labs}
     stopped = f"Reading this submission took more than {MAX_SECONDS} s of processor time, so it was stopped."
     try:
         with time_limit():
@@ -83,7 +83,7 @@ def choose(files: Sequence[Entry], labs: Sequence[Lab]) -> dict[Key, Choice]:
     return choices
 
 
-def _collect_all(days: dict[Key, _Day], files: Sequence[Entry], labs: Sequence[Lab]) -> None:
+def _collect_all(days: dict[Key, _LabFiles], files: Sequence[Entry], labs: Sequence[Lab]) -> None:
     """Open each file, and add its attempts or a note about it to the labs that it belongs to."""
     for opened in open_all(files):
         named = lab_named(opened.entry.parts, labs)
@@ -100,7 +100,7 @@ def _collect_all(days: dict[Key, _Day], files: Sequence[Entry], labs: Sequence[L
             days[named].useless.append(f"{opened.entry.path} is for {held[0].label}, not {label_of(named)}.")
 
 
-def _collect(day: _Day, lab: Lab, opened: Opened, own: Key | None, named: Key | None) -> bool:
+def _collect(day: _LabFiles, lab: Lab, opened: OpenedFile, own: Key | None, named: Key | None) -> bool:
     """Add a file's attempts and written answer to `day`. Return whether the file has any attempt.
 
     `own` is the lab that the document belongs to, and `named` is the lab that its path mentions.
@@ -141,14 +141,14 @@ def _collect(day: _Day, lab: Lab, opened: Opened, own: Key | None, named: Key | 
         is_answer_cell = attempt.labelled or attempt.marked or not document.is_notebook
         rank = (attempt.tried, not is_backup, entry.attempt, is_answer_cell, *file_rank, *attempt.rank)
         damaged = f" (a damaged notebook: {document.damage})" if document.damage else ""
-        day.found.append(Found(attempt, where + damaged, rank, is_backup, document.notice, entry.late))
+        day.found.append(Candidate(attempt, where + damaged, rank, is_backup, document.notice, entry.late))
     day.found[:] = sorted(day.found, key=lambda found: found.rank, reverse=True)[:MAX_KEPT]
     if (own == lab.key or (attempts and not own)) and (written := written_answer(lab, document)):
         day.written.append(((not is_backup, entry.attempt, *file_rank), shorten(written, MAX_WRITTEN)))
     return bool(attempts)
 
 
-def _choose(lab: Lab, day: _Day, days: dict[Key, _Day]) -> Choice:
+def _choose(lab: Lab, day: _LabFiles, days: dict[Key, _LabFiles]) -> Choice:
     written = max(day.written)[1] if day.written else ""
     refusals = _first_notes(day.refusals)
     if not day.found:
@@ -172,7 +172,7 @@ def _choose(lab: Lab, day: _Day, days: dict[Key, _Day]) -> Choice:
     return Choice(best, tuple(distinct.values())[1:], tuple(notes), written=written)
 
 
-def _attempt_notes(lab: Lab, best: Found) -> list[str]:
+def _attempt_notes(lab: Lab, best: Candidate) -> list[str]:
     """Return the notes about the attempt that is graded."""
     notes = [best.notice] if best.notice else []
     attempt = best.attempt
@@ -195,7 +195,7 @@ def _is_supplied(lab: Lab, source: str, named: Key | None) -> bool:
     return not is_cell and (named not in (None, lab.key) or has_reference_body(lab, source))
 
 
-def _no_answer_note(opened: Opened, day: Key | None) -> str:
+def _no_answer_note(opened: OpenedFile, day: Key | None) -> str:
     """Return a note that says why this document has no answer, or "" if no note is needed."""
     assert opened.document
     path = opened.entry.path

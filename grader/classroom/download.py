@@ -7,34 +7,34 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..labs import Lab
-from .identity.class_list import ClassList
-from .identity.hand_in import HandIn
-from .layout import hand_ins
-from .roster import Enrolment, match
+from .identity.roster import Roster
+from .identity.submission import Submission
+from .layout import open_submissions
+from .matching import Matching, match
 
 
 @contextlib.contextmanager
-def enrolled(
-    submissions: Path,
+def open_download(
+    download_path: Path,
     labs: Sequence[Lab],
-    roster: ClassList | None = None,
+    roster: Roster | None = None,
     skip: Collection[Path] = (),
     groups: str | None = None,
     encoding: str | None = None,
-) -> Iterator[tuple[list[HandIn], Enrolment | None, list[str]]]:
+) -> Iterator[tuple[list[Submission], Matching | None, list[str]]]:
     """Open a download, and yield the submissions, the matches with the roster, and notices.
 
     There is one submission for everyone who gets a row. Its files can be read until the block ends.
     """
-    knows = roster.knows if roster else lambda name: ()
-    with hand_ins(submissions, labs, skip, encoding, knows) as (found, notices):
+    find_students = roster.find_students if roster else lambda name: ()
+    with open_submissions(download_path, labs, skip, encoding, find_students) as (found, notices):
         if not found:
             advice = "Use your learning platform's download, or a folder with one folder for each student."
             raise HarnessError(
-                " ".join([f"There are no submissions in {submissions}.", *notices[:3], advice])
+                " ".join([f"There are no submissions in {download_path}.", *notices[:3], advice])
             )
         if roster:
-            enrolment = match(roster, found, groups)
-            yield [*enrolment.students, *enrolment.unmatched], enrolment, [*notices, *enrolment.notices]
+            matching = match(roster, found, groups)
+            yield [*matching.students, *matching.unmatched], matching, [*notices, *matching.notices]
         else:
             yield found, None, notices

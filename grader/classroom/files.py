@@ -20,8 +20,8 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, cast
 
-from .limits import MAX_ARCHIVE, MAX_FILE, MAX_LISTING, MB, Allowance, Refused, keep_within
-from .reading.spelling import Spelling, printable
+from .limits import MAX_ARCHIVE, MAX_FILE, MAX_LISTING, MB, ArchiveBudget, Refused, keep_within
+from .reading.file_names import NameDecoder, printable
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _IGNORED_FOLDERS = {
@@ -89,14 +89,14 @@ def file_entry(path: Path) -> Entry:
 
 
 def walk(
-    folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = (), spelling: Spelling | None = None
+    folder: Path, skip: Collection[Path] = (), above: tuple[str, ...] = (), decoder: NameDecoder | None = None
 ) -> Iterator[Entry]:
     """Yield everything under `folder`.
 
     Links are followed only if they are directly in `folder`, because only those belong to the instructor.
     """
     entries = list(_walk(folder, skip, above))
-    paths = (spelling or Spelling()).decoded([entry.path for entry in entries])
+    paths = (decoder or NameDecoder()).decoded([entry.path for entry in entries])
     for entry, path in zip(entries, paths, strict=True):
         yield replace(entry, parts=tuple(printable(path).split("/")))
 
@@ -128,7 +128,7 @@ def _walk(folder: Path, skip: Collection[Path], above: tuple[str, ...]) -> Itera
 
 @contextlib.contextmanager
 def unpacked(
-    archive: Entry, allowance: Allowance, spelling: Spelling | None = None, is_class: bool = False
+    archive: Entry, budget: ArchiveBudget, decoder: NameDecoder | None = None, is_class: bool = False
 ) -> Iterator[list[Entry]]:
     """Open an archive, and yield its members. They can be read until the block ends.
 
@@ -145,16 +145,16 @@ def unpacked(
             # Seeking in these streams restarts from the beginning.
             if gzipped or isinstance(file, zipfile.ZipExtFile):
                 stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if gzipped else file
-                file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), allowance)
+                file = _spool(stream, stack.enter_context(tempfile.TemporaryFile()), budget)
             if gzipped or archive.name.lower().endswith(".tar"):
                 members = _tar_members(stack.enter_context(tarfile.open(fileobj=file, mode="r:")))
-                listed = list(islice(members, max(0, allowance.members) + 1))
-                allowance.take_members(len(listed))
+                listed = list(islice(members, max(0, budget.members) + 1))
+                budget.take_members(len(listed))
             else:
-                allowance.take_members(_count_members(file))
+                budget.take_members(_count_members(file))
                 listed = list(_zip_members(stack.enter_context(zipfile.ZipFile(file))))
         # Decode names before splitting them, because one byte of a Chinese character can equal a backslash.
-        paths = (spelling or Spelling()).decoded([member.path for member in listed])
+        paths = (decoder or NameDecoder()).decoded([member.path for member in listed])
         entries = (
             Entry(_split(path), member.opener, member.size, member.modified, archive.late, archive.attempt)
             for member, path in zip(listed, paths, strict=True)
@@ -200,9 +200,9 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[Entry]:
         yield Entry((member.name,), None if member.isdir() else opener, member.size, member.mtime)
 
 
-def _spool(source: IO[bytes], copy: IO[bytes], allowance: Allowance) -> IO[bytes]:
+def _spool(source: IO[bytes], copy: IO[bytes], budget: ArchiveBudget) -> IO[bytes]:
     while chunk := source.read(MB):
-        allowance.take_bytes(len(chunk))
+        budget.take_bytes(len(chunk))
         copy.write(chunk)
     copy.seek(0)
     return copy

@@ -155,7 +155,7 @@ def with_marks(grades: Sequence[Grade], marks: Marks) -> list[Grade]:
             grade = replace(
                 grade, notes=(*grade.notes, "The written answer has changed since it was marked.")
             )
-        if grade.mark.is_disputed(Field.POINTS):
+        if grade.mark.has_conflict(Field.POINTS):
             note = "Two submissions have different marks, so the written answer must be marked again."
             grade = replace(grade, notes=(*grade.notes, note))
         marked.append(grade)

@@ -30,7 +30,7 @@ class OutOfTime(BaseException):
 
 
 @dataclass
-class Allowance:
+class ArchiveBudget:
     """The remaining limits for one student's archives, including nested archives."""
 
     members: int = MAX_MEMBERS

@@ -21,7 +21,7 @@ _SYSTEM_ERRORS = re.compile(
 )
 
 
-def require_room() -> None:
+def require_disk_space() -> None:
     """Raise HarnessError if the disk for temporary files is nearly full."""
     folder = tempfile.gettempdir()
     disk = os.statvfs(folder)
@@ -35,7 +35,7 @@ def require_room() -> None:
         )
 
 
-def names_a_shortage(report: CheckReport) -> bool:
+def ran_out_of_resources(report: CheckReport) -> bool:
     """Return whether the answer ran out of a resource that another running answer may have used up."""
     return any(
         _SYSTEM_ERRORS.search(text) for text in (report.problem or "", *(x.message for x in report.checks))

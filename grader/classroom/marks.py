@@ -44,7 +44,7 @@ class Edit:
     @cached_property
     def id(self) -> str:
         """Return the edit's id. Two markers who make the same change to the same mark get the same id."""
-        return self.field + short_hash(json.dumps([plain(self.value), sorted(self.replaces)]))
+        return self.field + short_hash(json.dumps([normalise_spaces(self.value), sorted(self.replaces)]))
 
 
 @dataclass(frozen=True)
@@ -59,17 +59,17 @@ class Mark:
         first = {edit.id: edit for edit in reversed(self.edits) if edit.field is field}
         return [first[name] for name in sorted(first.keys() - replaced)]
 
-    def is_disputed(self, field: Field) -> bool:
-        return len({plain(edit.value) for edit in self.current(field)}) > 1
+    def has_conflict(self, field: Field) -> bool:
+        return len({normalise_spaces(edit.value) for edit in self.current(field)}) > 1
 
     def value(self, field: Field) -> str:
         """Return the field's current value.
 
         Conflicting points count as empty, and conflicting comments are joined.
         """
-        if field is Field.POINTS and self.is_disputed(field):
+        if field is Field.POINTS and self.has_conflict(field):
             return ""
-        values = {plain(edit.value): edit.value for edit in self.current(field)}
+        values = {normalise_spaces(edit.value): edit.value for edit in self.current(field)}
         return "\n".join(filter(None, values.values()))
 
     @property
@@ -96,7 +96,7 @@ def origin_of(name: str) -> str:
     return short_hash(name.removesuffix(UNMATCHED))
 
 
-def plain(text: str) -> str:
+def normalise_spaces(text: str) -> str:
     """Normalise the whitespace in the text, because spreadsheets and browsers change it."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", unicodedata.normalize("NFC", text)).split())
 
@@ -107,7 +107,7 @@ def fingerprint(answer: str) -> str:
     return letters and hashlib.sha256(letters.encode()).hexdigest()[:16]
 
 
-def figure(points: float) -> str:
+def format_points(points: float) -> str:
     """Format points with at most two decimal places and no trailing zeros."""
     return f"{points:.2f}".rstrip("0").rstrip(".")
 

@@ -16,11 +16,11 @@ from ..checks import Status
 from ..labs import Lab
 from .batch import Settings
 from .grades import Grade, Outcome
-from .identity.hand_in import HandIn
+from .identity.submission import Submission
 from .marking import sheet
 from .marking.gradebook import Gradebook
 from .marking.guides import Guide, guide_to
-from .marks import Field, figure
+from .marks import Field, format_points
 
 BANDS = ("0", "1–24%", "25–49%", "50–74%", "75–99%", "Full")
 
@@ -33,7 +33,7 @@ class DaySummary:
     grades: list[Grade]
 
     @property
-    def handed_in(self) -> list[Grade]:
+    def submitted(self) -> list[Grade]:
         return [grade for grade in self.grades if grade.status is not Outcome.MISSING]
 
     @property
@@ -44,11 +44,11 @@ class DaySummary:
 
     @property
     def median(self) -> float:
-        return statistics.median(grade.score for grade in self.handed_in)
+        return statistics.median(grade.score for grade in self.submitted)
 
     @property
     def distribution(self) -> list[tuple[str, int]]:
-        counts = Counter(1 + 4 * x.score // x.max_score if x.score else 0 for x in self.handed_in)
+        counts = Counter(1 + 4 * x.score // x.max_score if x.score else 0 for x in self.submitted)
         return [(band, counts[at]) for at, band in enumerate(BANDS)]
 
     @property
@@ -81,7 +81,7 @@ class DaySummary:
 
 
 def pages(
-    grades: Sequence[Grade], settings: Settings, book: Gradebook, unmatched: Sequence[HandIn]
+    grades: Sequence[Grade], settings: Settings, book: Gradebook, unmatched: Sequence[Submission]
 ) -> Iterator[tuple[str, str]]:
     """Yield the path of each page in the results folder, and its HTML."""
     environment = jinja2.Environment(
@@ -91,7 +91,7 @@ def pages(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": _prose, "anchor": _anchor, "figure": figure, "merged": _merged}
+    environment.filters |= {"prose": _prose, "anchor": _anchor, "points": format_points, "merged": _merged}
     by_student: dict[str, list[Grade]] = defaultdict(list)
     by_lab: dict[Lab, list[Grade]] = defaultdict(list)
     for grade in grades:

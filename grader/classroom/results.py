@@ -20,10 +20,10 @@ from ..labs import DEFAULT_TIMEOUT
 from . import marks as stored
 from .batch import Settings
 from .grades import Grade, Outcome
-from .identity.hand_in import HandIn
+from .identity.submission import Submission
 from .marking import gradebook, sheet
 from .pages import pages
-from .reading.tables import as_csv, as_typed
+from .reading.tables import as_csv, unescape_formulas
 from .records import read_record
 
 FORMAT, VERSION = "nightrun-grades", 1
@@ -34,7 +34,7 @@ _OWN_FILE = re.compile(r"(grades|written|gradebook)\.csv|index\.html|feedback/[^
 
 
 @contextlib.contextmanager
-def claimed(out: Path) -> Iterator[None]:
+def locked_folder(out: Path) -> Iterator[None]:
     """Lock the results folder for this run, and check that it is writable before any grading starts."""
     out.mkdir(parents=True, exist_ok=True)
     lock = os.open(out, os.O_RDONLY)
@@ -79,7 +79,9 @@ def no_longer_graded(out: Path, grades: Sequence[Grade]) -> list[str]:
     labels = {str(grade.work.lab.key): grade.work.lab.label for grade in grades}
     with (out / GRADES).open(encoding="utf-8-sig", newline="") as file:
         earlier = [
-            (as_typed(x["student"]), x["day"]) for x in csv.DictReader(file) if x["status"] != "missing"
+            (unescape_formulas(x["student"]), x["day"])
+            for x in csv.DictReader(file)
+            if x["status"] != "missing"
         ]
     students = {_one_line(grade.work.student) for grade in grades}
     # A submission that is now matched to a student has a new name, but it is not lost.
@@ -105,7 +107,7 @@ def publish(
     settings: Settings,
     marks: str | None,
     book: gradebook.Gradebook,
-    unmatched: Sequence[HandIn],
+    unmatched: Sequence[Submission],
 ) -> list[str]:
     """Write all the results to a draft folder, and then move them into `out`. Return notices.
 

@@ -23,7 +23,7 @@ class Channel:
         while data:
             data = data[write(self.descriptor, data) :]
 
-    def genuine(self, content: bytes) -> str:
+    def verified_messages(self, content: bytes) -> str:
         """Return the messages that `send` wrote, one per line. Stop at the first message that is missing."""
         messages: list[bytes] = []
         for line in content.split(b"\n", 100_000):

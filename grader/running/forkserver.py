@@ -128,7 +128,7 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
         return Ending(
-            channel.genuine(_read(results)),
+            channel.verified_messages(_read(results)),
             _read(stack)[:100_000].decode(errors="replace"),
             timed_out,
             exit_code or 0,

@@ -43,7 +43,7 @@ def run_session(folder: Path, seed: int, watch: Watch, seal: Seal, only: str = "
 def play_alone(label: str, name: str, seed: int, watch: Watch) -> None:
     """Play one scenario of a challenge outside any check, and send its complete trace."""
     try:
-        scenario = find_scenario(checking.drawn(seed), name, label)
+        scenario = find_scenario(checking.scenarios_for(seed), name, label)
     except HarnessError as error:
         watch.send("unknown", message=str(error))
         return

@@ -48,7 +48,7 @@ class Watch:
         self.expect_progress()
 
     def expect_progress(self, progress: Callable[[], object] = lambda: None) -> None:
-        """Start a timer that stops the answer if it computes for SPIN_SECONDS and `progress()` is unchanged."""
+        """Stop the answer if it later computes for SPIN_SECONDS while `progress()` stays the same."""
         last = progress()
 
         def check_progress(_signal: int, frame: FrameType | None) -> None:

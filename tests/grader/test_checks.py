@@ -39,7 +39,7 @@ def answer(line):
         ("1 / 0", "raised ZeroDivisionError", None),
         ("assert steps < 0", "raised AssertionError", None),
         ("print(from_another_cell)", "`from_another_cell`, which your answer does not define", None),
-        ("run_windows(ops, windows, steps)", "calls deep", None),
+        ("run_windows(ops, windows, steps)", "recursion limit", None),
         ("__import__('pytest').skip()", "Skipped", None),
         ("steps += 1; raise NotImplementedError", "still raises NotImplementedError", None),
         pytest.param(

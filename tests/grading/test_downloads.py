@@ -6,8 +6,8 @@ import pytest
 
 from grader.answers import reference_cell, starter_cell
 from grader.classroom.choosing import choose
-from grader.classroom.download import enrolled
-from grader.classroom.identity.roster_file import RosterFile, read_class_list
+from grader.classroom.download import open_download
+from grader.classroom.identity.roster_file import RosterFile, read_roster
 from grader.classroom.sample import filled_notebook
 from grader.labs import all_challenges, data_root, every_lab
 
@@ -19,8 +19,8 @@ def read(tmp_path, write, labs):
     def run(files, roster=None, start="", **options):
         write(tmp_path, {"roster.csv": roster or ""})
         folder = write(tmp_path / "class", files) / start
-        listed = roster and read_class_list(RosterFile(tmp_path / "roster.csv"))
-        with enrolled(folder, labs, listed, **options) as (found, *_):
+        listed = roster and read_roster(RosterFile(tmp_path / "roster.csv"))
+        with open_download(folder, labs, listed, **options) as (found, *_):
             rows = {}
             for each in found:
                 choices = choose(each.files, labs).values()
@@ -54,7 +54,7 @@ def test_one_name_is_one_student_only_across_days(read, work, zipped):
 def test_a_students_own_folders_are_no_section(read, work):
     files = {"ada/monday/a.py": work("a"), "ada/tuesday/a.py": work("a"), "bo/old/a.py": work("b")}
     assert read(files | {"cy/day1/x_day1.py": work("c")}) == {"ada": "a", "bo": "b", "cy": "c"}
-    assert "may hold several students: monday, tuesday" in read.notes["ada"]
+    assert "may contain several students: monday, tuesday" in read.notes["ada"]
     assert read({}, "id\nada\nbo\ncy\n") == {"ada": "a", "bo": "b", "cy": "c"} and not read.notes["ada"]
 
 
@@ -117,7 +117,7 @@ def test_gradescopes_export_is_matched_by_its_metadata(read, work):
     assert "other@example.edu, is not on the roster" in read.notes["Cy Fa"]
     assert read({}) == {"A. King": "p", "Bo Doe": "p", "Cy Fa": "c", "Jo Li": "j", "submission_4": "x"}
     assert "".join(read({"export/submission_metadata.yml": "[" * 100_000}).values()) == "jpcx"
-    assert "cannot say whose this is" in read.notes["submission_1"]
+    assert "the submitter is unknown" in read.notes["submission_1"]
 
 
 def test_a_loose_file_of_an_unknown_type_reaches_its_student(read, work):
@@ -191,7 +191,7 @@ def test_challenges_get_rows_and_assignments_only_when_named(course, tmp_path, w
 @pytest.mark.parametrize("challenge", all_challenges(), ids=lambda lab: lab.name)
 def test_a_challenges_notebook_is_taken_for_no_other_lab(tmp_path, write, challenge):
     write(tmp_path, {"ada/x.ipynb": filled_notebook(challenge, reference_cell(challenge))})
-    with enrolled(tmp_path, every_lab()) as ((ada,), *_):
+    with open_download(tmp_path, every_lab()) as ((ada,), *_):
         choices = choose(ada.files, every_lab())
     assert [key for key, choice in choices.items() if choice.graded or choice.unreadable] == [challenge.key]
 
@@ -220,6 +220,6 @@ def test_two_people_are_never_one(read, work, paths, roster, signs):
 
 def test_a_days_script_answers_no_challenge(tmp_path, write):
     write(tmp_path, {"ada/day1.py": "".join(f"def {lab.function}(): return 1\n" for lab in all_challenges())})
-    with enrolled(tmp_path, every_lab()) as ((ada,), *_):
+    with open_download(tmp_path, every_lab()) as ((ada,), *_):
         choices = choose(ada.files, every_lab())
     assert choices[1].unreadable and not any(choice.graded for choice in choices.values())

@@ -44,7 +44,7 @@ def test_a_messy_class_is_graded_to_the_end(
         "partly": ({"windows.py": wrong}, full - 2, "graded", ""),
         "twice": ({NAME: notebook(wrong), "old.py": right}, full - 2, "graded", f"old.py would score {full}"),
         "blank": ({NAME: notebook(starter_cell(lab))}, 0, "graded", "hollow"),
-        "torn": ({NAME: notebook()[:300]}, 0, "unreadable", "JSON breaks"),
+        "torn": ({NAME: notebook()[:300]}, 0, "unreadable", "JSON is invalid"),
         "syntax": ({NAME: notebook(doing("for for"))}, 0, "unreadable", "Line 3"),
         "renamed": ({NAME: notebook(right.replace("def run_", "def my_"))}, 0, "unreadable", "my_windows"),
         "imports": ({"a.py": doing("import nightrun.windows")}, 0, "unreadable", "imports `nightrun`"),
@@ -53,7 +53,7 @@ def test_a_messy_class_is_graded_to_the_end(
         "exits": ({"a.py": doing("os._exit(0)")}, 0, "crashed", "ends the whole program"),
         "floods": ({"a.py": doing("while True: print('x' * 5000)")}, 0, "crashed", "printed so much"),
         "pages": ({"day1.pages": "x"}, 0, "unreadable", "day1.pages is not a notebook"),
-        "prose": ({"answer.txt": "See my email."}, 0, "unreadable", "answer.txt holds no answer"),
+        "prose": ({"answer.txt": "See my email."}, 0, "unreadable", "answer.txt contains no answer"),
         "absent": ({}, 0, "missing", ""),
         "stranger": ({NAME: notebook()}, full, "graded", "Not on the roster"),
     }
@@ -158,7 +158,7 @@ def test_the_seed_is_drawn_once_and_is_never_the_practice_seed(course, graded, t
     assert seed("--seed", 7)[0] == seed()[0] == 7
     assert "students practise with" in seed("--seed", 0)[1]
     second, notice = seed()  # as in the results of an earlier release
-    assert second not in (0, first) and "give --seed 0" in notice
+    assert second not in (0, first) and "pass --seed 0" in notice
 
 
 def test_without_a_sandbox_nothing_runs(course, tmp_path, write, right, monkeypatch):
@@ -186,7 +186,7 @@ def test_an_answer_that_empties_the_temporary_folder_costs_only_its_own_marks(
 
 
 def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
-    with results.claimed(tmp_path / "out"):
+    with results.locked_folder(tmp_path / "out"):
         assert "Another run" in course(*GRADE).err
 
 
@@ -194,13 +194,13 @@ def test_two_runs_do_not_share_a_folder(course, graded, tmp_path):
     ("arguments", "words"),
     [
         (("nowhere", "--out", "out"), "does not exist"),
-        (("class/ada", "--out", "out"), "no hand-ins"),
-        (("class", "--out", "class"), "one of their own"),
+        (("class/ada", "--out", "out"), "no submissions"),
+        (("class", "--out", "class"), "a separate folder"),
         (("class", "--out", "out", "--day", 99), "no Day 99"),
         (("class", "--out", "out", "--challenge", "3"), "no challenge called"),
         (("class", "--out", "out", "--encoding", "klingon"), "no encoding"),
-        (("class", "--out", "out", "--groups", "team"), "Give --roster"),
-        (("class", "--out", "out", "--id-column", "nr"), "Give --roster"),
+        (("class", "--out", "out", "--groups", "team"), "Pass --roster"),
+        (("class", "--out", "out", "--id-column", "nr"), "Pass --roster"),
         (("class", "--out", "out", "--out-of", 0), "above 0"),
         (("class", "--out", "out", "--timeout", 0), "above 0"),
         (("class", "--out", "out", "--roster", "none.csv"), "Cannot read the roster"),
@@ -248,7 +248,7 @@ def test_a_machine_on_which_the_reference_fails_gives_no_marks(course, graded, t
     before = graded()
     write(tmp_path / "class", {"ada/a.py": right})
     result = course(*GRADE, "--timeout", 0.001)
-    assert (result.code, graded()) == (2, before) and "own answer fails" in result.err
+    assert (result.code, graded()) == (2, before) and "reference answer fails" in result.err
 
 
 @pytest.mark.exhaustive

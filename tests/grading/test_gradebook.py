@@ -165,7 +165,7 @@ def test_an_upload_gives_the_right_percentage_and_changes_nothing_else(
     assert f"scaled from {full} points to {worth}" in said and re.search(r"ada.*: 4.00 to \d", said)
     said = said.replace("#", "")  # Brightspace's usernames have one
     assert re.search(
-        r"not marked yet.*: cy\S*\n.*Nothing was handed in.*: ed\S*\n.*earlier mark: di.*; fi", said
+        r"not marked yet.*: cy\S*\n.*Nothing was submitted.*: ed\S*\n.*earlier mark: di.*; fi", said
     )
 
 
@@ -178,7 +178,7 @@ def test_the_options_give_zeros_only_where_there_is_no_mark(grade, table):
 
 
 def test_no_mark_goes_into_an_assignment_of_unknown_worth(grade, table):
-    assert "(give that with `--out-of`): ada" in grade(moodle_export(100))
+    assert "(set that with `--out-of`): ada" in grade(moodle_export(100))
     assert [row[3] for row in table("out/gradebook.csv")] == [row[3] for row in moodle_export(100)]
 
 
@@ -193,7 +193,7 @@ def test_grading_a_late_hand_in_alone_harms_no_mark(grade, table, tmp_path):
     export = canvas_export(29)
     export[3][6] = ""
     said = grade(export, "--zero-missing")
-    assert "this run was not given: ada, Day 1." in said and "changed since" not in said
+    assert "this run did not find: ada, Day 1." in said and "changed since" not in said
     assert table("out/gradebook.csv")[2][5] == ""
 
 
@@ -209,7 +209,7 @@ def test_an_assignment_with_another_name(grade, course, table, all_right):
 
 def test_a_total_is_final_only_if_every_day_is(grade, table):
     roster = [["Nr", "Name", "Quiz", "E-Mail"], [1, "King,  Ada", 7, "ada@x.org"], [2, "=Li", 8, "li@x.org"]]
-    assert "not in gradebook.csv: 3 hand-ins" in grade(roster, "--day", 2)
+    assert "not in gradebook.csv: 3 submissions" in grade(roster, "--day", 2)
     assert table("out/gradebook.csv") == [
         ["Name", "E-Mail", "Day 1", "Day 2", "Total"],
         ["King,  Ada", "ada@x.org", "28", "", ""],

@@ -113,7 +113,7 @@ def test_marking_in_a_browser(course, full, chromium, tmp_path, write, notebook,
     marker.merge(*first)
     assert totals() == {"0042": full + 2, "bo": full + 1, "cy": full}
     assert marker.points("0042").input_value() == "2,5" and marker.state("bo") == "Merged."
-    assert marker.state("0042") == "Typed, and not saved yet. The merged mark is 2."
+    assert marker.state("0042") == "Typed, but not saved yet. The merged mark is 2."
     assert "2 points replaced by 2.5 points" in marker.merge(*marker.save(), *first)
     assert marker.state("0042") == "Merged." and f"{full + 2.5} of {full + 3} points" in feedback("0042")
     assert feedback("bo").count(" ".join(HOSTILE.split())) == 2  # the answer and the comment
@@ -125,7 +125,7 @@ def test_marking_in_a_browser(course, full, chromium, tmp_path, write, notebook,
     write(tmp_path / "class", {"0042/a.ipynb": notebook(written="Something else.")})
     assert "changed since" in marker.merge()
     assert "changed since" in marker.merge(*marker.save())  # saving is not looking at the answer again
-    ada.get_by_label("The mark still stands").check()
+    ada.get_by_label("Keep this mark").check()
     assert "changed since" not in marker.merge(*marker.save()) and totals()["0042"] == full + 2.5
 
 
@@ -142,7 +142,7 @@ def test_the_page_never_drops_a_draft(course, full, chromium, tmp_path, write):
     marker.merge(*roster, *saves)
     assert totals() == {"0042": full + 2} and marker.state("0042") == "Merged."
 
-    for button, wanted in (("Use the merged one", "0.5"), ("Keep mine", "3")):
+    for button, wanted in (("Use the merged mark", "0.5"), ("Keep my mark", "3")):
         marker.points("0042").fill("3")
         marker.merge(*roster, *fill_in("theirs.csv", {"0042": ("0.5" if wanted == "0.5" else "1", "")}))
         assert (
@@ -216,7 +216,7 @@ def test_a_column_that_was_sorted_alone_is_refused(course, full):
     rows[1][0], rows[2][0], rows[1][3] = rows[2][0], rows[1][0], "3"
     with open("sorted.csv", "w", newline="") as file:
         csv.writer(file).writerows(rows)
-    assert course(*GRADE, "--marks", "sorted.csv").err.count("sorted alone") == 2
+    assert course(*GRADE, "--marks", "sorted.csv").err.count("sort only one column") == 2
 
 
 def test_a_sheet_filled_in_where_it_lies_outlasts_later_runs(course, full, tmp_path, write, notebook):
@@ -262,7 +262,7 @@ def test_each_bad_row_is_named_and_nothing_changes(course, full, tmp_path, write
         "bo,1,,nan,3,": "from 0 to 3",
         "bo,1,,2,5,3,": "shifted",
         "bo,9,,1,3,": "not a day",
-        "eve,1,,1,3,": "not one student",
+        "eve,1,,1,3,": "not a student",
         "4.2E+11,1,,1,3,": "rounded",
         "bo,1,The openings were the same.,1,3,": "by 0042",
     }

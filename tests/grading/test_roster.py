@@ -4,10 +4,10 @@ import itertools
 import openpyxl
 import pytest
 
-from grader.classroom import roster as rosters
+from grader.classroom import matching
 from grader.classroom.files import Entry
-from grader.classroom.identity.hand_in import HandIn
-from grader.classroom.identity.roster_file import RosterFile, read_class_list
+from grader.classroom.identity.roster_file import RosterFile, read_roster
+from grader.classroom.identity.submission import Submission
 from grader.classroom.reading import tables
 from nightrun.core.types import HarnessError
 
@@ -18,9 +18,9 @@ PLAIN = "name,id\nZoë Roy,zroy\nAl Bo,abo\n"
 def match(tmp_path):
     def run(roster, *students, **options):
         (path := tmp_path / "roster.csv").write_bytes(roster.encode() if isinstance(roster, str) else roster)
-        hand_ins = [HandIn(name, [Entry((name,))], name=name) for name in students]
-        enrolment = rosters.match(read_class_list(RosterFile(path, **options)), hand_ins)
-        found = [*enrolment.students, *enrolment.unmatched]
+        hand_ins = [Submission(name, [Entry((name,))], name=name) for name in students]
+        result = matching.match(read_roster(RosterFile(path, **options)), hand_ins)
+        found = [*result.students, *result.unmatched]
         return {each.student: (*(file.name for file in each.files), *each.notes) for each in found}
 
     return run
@@ -77,7 +77,7 @@ def test_a_doubtful_match_is_never_guessed(match):
     assert (file, found) == ("Al Bo", {"Al Bo (1)": (), "Al Bo (2)": ()})
     assert "Matches several" in note and "Al Bo (1) or Al Bo (2)" in note and "`hand-in`" in note
     found = match("id\nal\n", "AL", "al")
-    assert found["al"] == ("al",) and "another hand-in" in found["AL"][1]
+    assert found["al"] == ("al",) and "Another submission" in found["AL"][1]
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_what_a_browser_lacks_is_neither_passed_nor_blamed(shared_exercise, line
     ("line", "said"),
     [
         pytest.param("from collections import Countr", "ImportError", id="misspelt"),
-        pytest.param("run_windows(ops, windows, steps)", "too many calls deep", id="recursion"),
+        pytest.param("run_windows(ops, windows, steps)", "recursion limit", id="recursion"),
         pytest.param("bytearray(1 << 30)", "ran out of memory", id="memory"),
     ],
 )

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..files import Entry
-from .hand_in import Platform
-from .platforms import Knows, labels
-from .words import ENDINGS, has_long_number, own_words, personal, stem, without_days
+from .platforms import RosterLookup, platform_names
+from .submission import Platform
+from .words import ENDINGS, has_long_number, personal_part, significant_words, stem, without_days
 
 _CLASS_FOLDER_NAMES = ("submitted", "submissions")
 _CLONE_FOLDERS = {"labs", "notebooks", "harness"}
@@ -34,10 +34,14 @@ def is_file(group: list[Entry]) -> bool:
     return all(len(entry.parts) == 1 and entry.opener for entry in group)
 
 
-def holders(folders: Mapping[str, list[Entry]], knows: Knows, zipped: bool) -> set[str]:
+def folders_with_students(
+    folders: Mapping[str, list[Entry]], find_students: RosterLookup, zipped: bool
+) -> set[str]:
     """Return the folders that contain students, among these folders with the same parent."""
-    found = {name for name, entries in folders.items() if surely_holds(name, entries, knows)}
-    unnamed = {name: entries for name, entries in folders.items() if name not in found and not knows(name)}
+    found = {name for name, entries in folders.items() if contains_students(name, entries, find_students)}
+    unnamed = {
+        name: entries for name, entries in folders.items() if name not in found and not find_students(name)
+    }
     people = {name: people_in(entries, name, scripts=False) for name, entries in unnamed.items()}
     # A name that appears in several folders is part of the work, not a person.
     uses = Counter(child for each in people.values() for child in each)
@@ -45,41 +49,43 @@ def holders(folders: Mapping[str, list[Entry]], knows: Knows, zipped: bool) -> s
     # One student may keep two attempts with unusual names, but most of a class will not.
     if 2 * len(found | likely) > len(folders):
         found |= likely
-    if not any(map(knows, folders)):
-        found |= {name for name in unnamed if _contains_only_student_folders(folders[name], knows)}
+    if not any(map(find_students, folders)):
+        found |= {name for name in unnamed if _contains_only_student_folders(folders[name], find_students)}
     if 2 * len(found) >= len(folders) or (zipped and len(folders) == 1):
         # A folder may contain a single student if it is next to sections, or is the only folder in a zip.
-        found |= {name for name, entries in unnamed.items() if _contains_a_student(name, entries, knows)}
+        found |= {
+            name for name, entries in unnamed.items() if _contains_a_student(name, entries, find_students)
+        }
     return found
 
 
-def surely_holds(name: str, entries: list[Entry], knows: Knows) -> bool:
+def contains_students(name: str, entries: list[Entry], find_students: RosterLookup) -> bool:
     """Return whether this folder certainly contains students, whatever the other folders look like."""
     groups = children(entries)
     files = [child for child, group in groups.items() if is_file(group)]
-    made = labels(files, groups.keys() - files, knows).values()
-    if name.lower() in _CLASS_FOLDER_NAMES or len({(label.name, label.number) for label in made}) > 1:
+    generated = platform_names(files, groups.keys() - files, find_students).values()
+    if name.lower() in _CLASS_FOLDER_NAMES or len({(parsed.name, parsed.number) for parsed in generated}) > 1:
         return True
     work = _work(groups)
-    named = [frozenset(knows(stem(child))) for child in work]
-    if own := set(knows(name)):
+    named = [frozenset(find_students(stem(child))) for child in work]
+    if own := set(find_students(name)):
         return len(set(named)) > 1 and all(rows and (rows.isdisjoint(own) or len(name) < 3) for rows in named)
-    if any(label.platform is not Platform.CANVAS or not personal(name) for label in made):
+    if any(parsed.platform is not Platform.CANVAS or not personal_part(name) for parsed in generated):
         return True
-    if len(set(filter(None, named))) > 1 or len(set(map(personal, filter(has_long_number, work)))) > 1:
+    if len(set(filter(None, named))) > 1 or len(set(map(personal_part, filter(has_long_number, work)))) > 1:
         return True
     if not _CLONE_FOLDERS.isdisjoint(groups):
         return False
     if (
-        not personal(name)
+        not personal_part(name)
         and not name.isdecimal()
         and _generic_folder_has_students(name, work, groups, any(named))
     ):
         return True
     below = (child for child in work if not is_file(groups[child]))
     return any(
-        surely_holds(child, inside(groups[child]), _only_if_personal(knows))
-        and (len(people_in(inside(groups[child]), scripts=False)) > 1 or not personal(name))
+        contains_students(child, inside(groups[child]), _only_if_personal(find_students))
+        and (len(people_in(inside(groups[child]), scripts=False)) > 1 or not personal_part(name))
         for child in below
         if not _is_own_subfolder(name, child)
     )
@@ -90,7 +96,7 @@ def people_in(entries: list[Entry], folder: str = "", scripts: bool = True) -> l
     groups = children(entries)
     if not _CLONE_FOLDERS.isdisjoint(groups):
         return []
-    persons = {child: personal(stem(child)) for child in _work(groups)}
+    persons = {child: personal_part(stem(child)) for child in _work(groups)}
 
     def counts(child: str) -> bool:
         if not is_file(groups[child]) or without_days(stem(child)) != stem(child) or has_long_number(child):
@@ -98,45 +104,47 @@ def people_in(entries: list[Entry], folder: str = "", scripts: bool = True) -> l
         # Any other file counts as a person only if no file next to it has a generic name.
         return all(persons.values()) and (scripts or child.lower().endswith((".ipynb", ".zip")))
 
-    own = personal(folder)
+    own = personal_part(folder)
     by_person = {name: child for child, name in persons.items() if name and counts(child)}
     return [child for name, child in by_person.items() if not (own and own in name)]
 
 
-def _contains_only_student_folders(entries: list[Entry], knows: Knows) -> bool:
+def _contains_only_student_folders(entries: list[Entry], find_students: RosterLookup) -> bool:
     groups = children(entries)
     work = _work(groups)
     return bool(work) and all(
-        personal(child) and knows(child) and not is_file(groups[child]) for child in work
+        personal_part(child) and find_students(child) and not is_file(groups[child]) for child in work
     )
 
 
 def _generic_folder_has_students(name: str, work: list[str], groups: Children, on_roster: bool) -> bool:
     """Return whether a folder with a generic name, such as "homework 1", contains students."""
-    by_person = {personal(stem(child)) for child in work} - {""}
-    is_day = not own_words(name)
-    has_folder = any(personal(child) and not is_file(groups[child]) for child in work)
+    by_person = {personal_part(stem(child)) for child in work} - {""}
+    is_day = not significant_words(name)
+    has_folder = any(personal_part(child) and not is_file(groups[child]) for child in work)
     return on_roster or len(by_person) > 1 or has_folder or (is_day and bool(by_person))
 
 
 def _is_own_subfolder(name: str, child: str) -> bool:
     """Return whether the child is a student's own subfolder, like "day1" in "ada/day1/"."""
-    return bool(personal(name)) and not own_words(child)
+    return bool(personal_part(name)) and not significant_words(child)
 
 
-def _only_if_personal(knows: Knows) -> Knows:
-    return lambda name: knows(name) if personal(name) else ()
+def _only_if_personal(find_students: RosterLookup) -> RosterLookup:
+    return lambda name: find_students(name) if personal_part(name) else ()
 
 
-def _contains_a_student(name: str, entries: list[Entry], knows: Knows) -> bool:
+def _contains_a_student(name: str, entries: list[Entry], find_students: RosterLookup) -> bool:
     """Return whether this folder appears to contain a student's folder or file."""
     groups = children(entries)
     work = _work(groups)
     if not work or not _CLONE_FOLDERS.isdisjoint(groups):
         return False
-    if len(work) > 1 and len({personal(stem(child)) for child in work} - {""}) == len(work):
+    if len(work) > 1 and len({personal_part(stem(child)) for child in work} - {""}) == len(work):
         return True
-    return all(knows(stem(child)) or (personal(child) and not is_file(groups[child])) for child in work)
+    return all(
+        find_students(stem(child)) or (personal_part(child) and not is_file(groups[child])) for child in work
+    )
 
 
 def _work(groups: Children) -> list[str]:

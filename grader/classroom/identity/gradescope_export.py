@@ -10,7 +10,7 @@ import yaml
 from ..files import Entry
 from ..limits import Refused
 from .folders import Children, inside
-from .hand_in import HandIn, Platform
+from .submission import Platform, Submission
 
 METADATA = "submission_metadata.yml"
 MAX_DEPTH, MAX_SUBMITTERS = 50, 100
@@ -20,7 +20,7 @@ def is_export(groups: Children) -> bool:
     return METADATA in groups and any(name.startswith("submission_") and name != METADATA for name in groups)
 
 
-def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
+def exported(groups: Children, place: tuple[str, ...]) -> Iterator[Submission]:
     """Yield a submission for each submitter. A folder that the metadata does not list keeps its own name."""
     submitters, notes = {}, []
     try:
@@ -33,7 +33,7 @@ def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
         files = [entry for entry in inside(group) or group if entry.opener]
         for name, address, number in submitters.get(folder) or [(folder, "", "")]:
             student = name or address or folder
-            yield HandIn(student, files, address, name, [*notes], Platform.GRADESCOPE, place, (number,))
+            yield Submission(student, files, address, name, [*notes], Platform.GRADESCOPE, place, (number,))
 
 
 def _submitters(entry: Entry) -> dict[str, list[tuple[str, ...]]]:

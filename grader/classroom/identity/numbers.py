@@ -5,14 +5,14 @@ A platform's ids often collide with a school's ids.
 
 from collections.abc import Container, Sequence
 
-from .class_list import ClassList
 from .columns import Column, Kind
-from .hand_in import HandIn, Platform
-from .words import key, own_words
+from .roster import Roster
+from .submission import Platform, Submission
+from .words import key, significant_words
 
 
 def number_columns(
-    roster: ClassList, hand_ins: Sequence[HandIn], platform: Platform, common: Container[str]
+    roster: Roster, submissions: Sequence[Submission], platform: Platform, common: Container[str]
 ) -> list[Column]:
     """Return the roster columns that contain the same kind of number as this platform's submissions."""
     if platform is Platform.CANVAS and roster.is_canvas:
@@ -21,7 +21,7 @@ def number_columns(
         columns = roster.of_kind(Kind.PARTICIPANT)
     else:
         columns = [c for c in roster.of_kind(Kind.ID) if any(c.of(row).isdecimal() for row in roster.rows)]
-    pairs = [_numbers_and_students(roster, each, common) for each in hand_ins if each.platform is platform]
+    pairs = [_numbers_and_students(roster, each, common) for each in submissions if each.platform is platform]
     pairs = [(numbers, students) for numbers, students in pairs if numbers]
     named = [(numbers, students) for numbers, students in pairs if students]
 
@@ -41,13 +41,13 @@ def number_columns(
 
 
 def _numbers_and_students(
-    roster: ClassList, hand_in: HandIn, common: Container[str]
+    roster: Roster, submission: Submission, common: Container[str]
 ) -> tuple[list[str], frozenset[int]]:
     """Return the numbers in a submission's name, and the students whose names appear in it."""
-    if hand_in.platform is not Platform.NONE:
-        numbers = [*filter(None, [hand_in.number, *hand_in.other_numbers])]
-        return numbers, roster.whole(hand_in.name, prefer_names=True)[1]
-    found = own_words(hand_in.name)
+    if submission.platform is not Platform.NONE:
+        numbers = [*filter(None, [submission.number, *submission.other_numbers])]
+        return numbers, roster.match_full_name(submission.name, prefer_names=True)[1]
+    found = significant_words(submission.name)
     named = (each.students for each in roster.mentions(found) if each.column.kind is Kind.NAME)
     numbers = [word.text for word in found if word.text.isdecimal() and word.text not in common]
     return numbers, frozenset[int]().union(*named)

@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from .hand_in import Platform
-from .words import key, personal, stem, without_days
+from .submission import Platform
+from .words import key, personal_part, stem, without_days
 
 _GROUP = r"(?i:gr[ou]+p|team)[^-_]+-(?=[^_]+ )"  # older versions of Moodle put this before the name
 _MOODLE = re.compile(
@@ -23,11 +23,11 @@ _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(
 _BRIGHTSPACE = re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>[^-]*20\d\d.*?)(?: - (?P<file>.+))?")
 _BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %B %Y %H%M", "%d %b %Y %H%M")
 
-Knows = Callable[[str], Collection[int]]  # returns the students on the roster that a name mentions
+RosterLookup = Callable[[str], Collection[int]]  # returns the students on the roster that a name mentions
 
 
 @dataclass(frozen=True)
-class Label:
+class PlatformName:
     """The parts of a file name or a folder name that a platform generated."""
 
     platform: Platform
@@ -38,18 +38,26 @@ class Label:
     attempt: int = 0  # larger for a later attempt
 
 
-def labels(files: Collection[str], folders: Collection[str], knows: Knows) -> dict[str, Label]:
+def platform_names(
+    files: Collection[str], folders: Collection[str], find_students: RosterLookup
+) -> dict[str, PlatformName]:
     """Parse the names in one folder, and return those that a platform generated."""
-    found = _blackboard(files, knows)
+    found = _blackboard(files, find_students)
     for name in (*files, *folders):
         if match := _MOODLE.fullmatch(name):
-            found[name] = Label(Platform.MOODLE, match["name"], match["id"] or "", (match["file"] or name,))
+            found[name] = PlatformName(
+                Platform.MOODLE, match["name"], match["id"] or "", (match["file"] or name,)
+            )
         elif match := _ANONYMOUS.fullmatch(name):
-            found[name] = Label(Platform.ANONYMOUS, match["name"], "", (match["file"],), bool(match["late"]))
+            found[name] = PlatformName(
+                Platform.ANONYMOUS, match["name"], "", (match["file"],), bool(match["late"])
+            )
         elif match := _BRIGHTSPACE.fullmatch(name):
             file, attempt = (match["time"], match["file"] or name), _brightspace_time(match["time"])
-            found[name] = Label(Platform.BRIGHTSPACE, match["name"], match["id"], file, attempt=attempt)
-    return found | _canvas([name for name in files if name not in found], knows)
+            found[name] = PlatformName(
+                Platform.BRIGHTSPACE, match["name"], match["id"], file, attempt=attempt
+            )
+    return found | _canvas([name for name in files if name not in found], find_students)
 
 
 def _brightspace_time(text: str) -> int:
@@ -61,7 +69,7 @@ def _brightspace_time(text: str) -> int:
     return 0
 
 
-def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
+def _canvas(files: Collection[str], find_students: RosterLookup) -> dict[str, PlatformName]:
     matches = [match for match in map(_CANVAS.fullmatch, files) if match]
     by_id = defaultdict(list)
     for match in matches:
@@ -73,29 +81,34 @@ def _canvas(files: Collection[str], knows: Knows) -> dict[str, Label]:
         return {}
     few = len({match["name"] for match in matches}) < 3
     return {
-        match.string: Label(Platform.CANVAS, match["name"], number, (match["file"],), bool(match["late"]))
+        match.string: PlatformName(
+            Platform.CANVAS, match["name"], number, (match["file"],), bool(match["late"])
+        )
         for number, own in by_id.items()
-        if not _is_course_prefix(own, few, knows)
+        if not _is_course_prefix(own, few, find_students)
         for match in own
     }
 
 
-def _is_course_prefix(own: list[re.Match[str]], few: bool, knows: Knows) -> bool:
+def _is_course_prefix(own: list[re.Match[str]], few: bool, find_students: RosterLookup) -> bool:
     """Return whether "name_number_" is really a course and a year, followed by the student."""
     name = own[0]["name"]
-    if knows(name):
+    if find_students(name):
         return False
-    if name and not personal(f"{name}_{own[0]['id']}"):
+    if name and not personal_part(f"{name}_{own[0]['id']}"):
         return True
-    if any(len(match["upload"]) > 3 and knows(match["upload"]) and not knows(match["id"]) for match in own):
+    if any(
+        len(match["upload"]) > 3 and find_students(match["upload"]) and not find_students(match["id"])
+        for match in own
+    ):
         return True
     if len({match["file"] for match in own}) < len(own):  # Canvas would have renamed the second file
         return True
-    people = {personal(stem(match["file"])) for match in own} - {""}
+    people = {personal_part(stem(match["file"])) for match in own} - {""}
     return len(people) > (1 if few else 7)  # each file is named after a different person
 
 
-def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:
+def _blackboard(files: Collection[str], find_students: RosterLookup) -> dict[str, PlatformName]:
     matches = [match for match in map(_BLACKBOARD.fullmatch, files) if match]
     heads = {match["head"]: _pieces(match["head"]) for match in matches}
     if not heads:
@@ -103,13 +116,17 @@ def _blackboard(files: Collection[str], knows: Knows) -> dict[str, Label]:
     # Both the assignment's title and the username may contain underscores. All files share the title.
     cuts = range(1, min(map(len, heads.values())))
     shared = [cut for cut in cuts if len({key("".join(each[:cut])) for each in heads.values()}) == 1] or [1]
-    cut = max(shared, key=lambda cut: (sum(bool(knows("_".join(h[cut:]))) for h in heads.values()), cut))
+    cut = max(
+        shared, key=lambda cut: (sum(bool(find_students("_".join(h[cut:]))) for h in heads.values()), cut)
+    )
     found = {}
     for match in matches:
         time = match["time"]
         file = (f"attempt {time}", match["file"]) if match["file"] else ()
         name = "_".join(heads[match["head"]][cut:])
-        found[match.string] = Label(Platform.BLACKBOARD, name, file=file, attempt=int(time.replace("-", "")))
+        found[match.string] = PlatformName(
+            Platform.BLACKBOARD, name, file=file, attempt=int(time.replace("-", ""))
+        )
     return found
 
 

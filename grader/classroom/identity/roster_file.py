@@ -8,8 +8,8 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..reading.tables import MAX_TITLES, Row, Table, tables
-from .class_list import ClassList
 from .columns import Column, Kind, find_columns, kind_of
+from .roster import Roster
 from .words import key
 
 _TOTALS = """total totals subtotal grandtotal sum average classaverage overallaverage mean median count summe
@@ -35,7 +35,7 @@ def is_total(cell: str) -> bool:
     return key(cell).rstrip("0123456789") in _TOTALS.split()
 
 
-def read_class_list(file: RosterFile) -> ClassList:
+def read_roster(file: RosterFile) -> Roster:
     """Read the roster. In a workbook, read the first sheet that has a known heading."""
     sheets = [each for each in tables(file.path, "the roster", file.is_heading, file.encoding) if each.rows]
     if not sheets:
@@ -82,7 +82,7 @@ def read_class_list(file: RosterFile) -> ClassList:
     }
     if not students:
         raise HarnessError(f"{file.path} lists no students. Add one row for each student below the headings.")
-    return ClassList(file.path, header, list(students.values()), columns, points, notices)
+    return Roster(file.path, header, list(students.values()), columns, points, notices)
 
 
 def _header(file: RosterFile, table: Table) -> Row | None:

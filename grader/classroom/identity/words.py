@@ -32,7 +32,7 @@ _NUMBERED = (
 @dataclass(frozen=True)
 class Word:
     text: str
-    glued: bool = False  # attached to the previous word, like the 2 in "ada2"
+    attached: bool = False  # attached to the previous word, like the 2 in "ada2"
 
 
 def words(text: str) -> list[Word]:
@@ -46,7 +46,7 @@ def words(text: str) -> list[Word]:
         word = "".join(run)
         if kind:
             word = (word.lstrip("0") or "0") if kind == "digit" else word  # spreadsheets drop leading zeros
-            found.append(Word(word, glued={before, kind} == {"digit", "letter"}))
+            found.append(Word(word, attached={before, kind} == {"digit", "letter"}))
         before = kind
     return found
 
@@ -73,23 +73,23 @@ def without_days(text: str) -> str:
     return re.sub(r" ?\(\d{1,2}\)$", "", _lab_names().sub("", text)).strip(" _-.")
 
 
-def own_words(text: str) -> list[Word]:
+def significant_words(text: str) -> list[Word]:
     """Return the words in the text, without any day, version or date."""
     return words(re.sub("|".join(_NUMBERED), " ", _lab_names().sub(" ", text), flags=re.IGNORECASE))
 
 
-def says_nothing(word: str) -> bool:
+def is_generic(word: str) -> bool:
     """Return whether the word is generic, like "homework" or "final", and so cannot identify a person."""
     return bool(_GENERIC.fullmatch(word)) or word in _course_words()
 
 
 @lru_cache(maxsize=100_000)
-def personal(text: str) -> str:
+def personal_part(text: str) -> str:
     """Return the part of a name that could identify a person. It is empty for "homework 2" or "section-b"."""
-    found = own_words(text)
-    if all(says_nothing(word.text) or is_count(word.text) for word in found):
+    found = significant_words(text)
+    if all(is_generic(word.text) or is_count(word.text) for word in found):
         return ""
-    return joined([word.text for word in found if len(word.text) == 1 or not says_nothing(word.text)])
+    return joined([word.text for word in found if len(word.text) == 1 or not is_generic(word.text)])
 
 
 def is_count(word: str) -> bool:
@@ -99,7 +99,8 @@ def is_count(word: str) -> bool:
 
 def has_long_number(text: str) -> bool:
     return any(
-        word.text.isdecimal() and len(word.text) > 3 and not is_count(word.text) for word in own_words(text)
+        word.text.isdecimal() and len(word.text) > 3 and not is_count(word.text)
+        for word in significant_words(text)
     )
 
 

@@ -8,16 +8,16 @@ from enum import Enum
 
 from ...labs import Lab
 from ..grades import Grade, Outcome
-from ..marks import Field, figure
+from ..marks import Field, format_points
+from ..matching import Matching
 from ..reading.tables import Row, as_csv
-from ..roster import Enrolment
-from .upload_forms import Form, MarkColumn, number
+from .formats import GradebookFormat, MarkColumn, number
 
 FILE = "gradebook.csv"
 MAX_NAMES = 10  # in one notice. The class page lists all the names
 
 
-class Hold(Enum):
+class HoldReason(Enum):
     """The reason why a mark is not final, and so is not written to the gradebook."""
 
     UNMARKED = "The written answer is not marked yet (`--checks-only` leaves the written answers out)"
@@ -41,14 +41,16 @@ class Policy:
 class Gradebook:
     text: str = ""
     final: int = 0  # how many marks were written
-    held: dict[Hold, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
+    held: dict[HoldReason, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
     notices: list[str] = field(default_factory=list)
 
     def holds_back(self, student: str) -> bool:
         return any(student in students for students in self.held.values())
 
 
-def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, policy: Policy) -> Gradebook:
+def gradebook(
+    grades: Sequence[Grade], matching: Matching | None, form: GradebookFormat, policy: Policy
+) -> Gradebook:
     """Build the gradebook.
 
     Unmatched submissions are left out, because a platform would match them by name.
@@ -59,21 +61,21 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
     worth = {x.work.lab: x.max_score if policy.checks_only else x.max_total for x in grades}
     full = {column: sum(worth[lab] for lab in column.labs) for column in form.marks}
     unscalable = [lab for column in form.marks if column.needs_worth for lab in column.labs]
-    if enrolment:
-        rows = dict(zip((each.student for each in enrolment.students), enrolment.roster.rows, strict=True))
+    if matching:
+        rows = dict(zip((each.student for each in matching.students), matching.roster.rows, strict=True))
     else:
         rows = {student: Row(0, (student,), (student,)) for student in own}
 
-    book, table, replaced = Gradebook(), [*_headings(enrolment, form, full)], []
+    book, table, replaced = Gradebook(), [*_headings(matching, form, full)], []
     for student, row in rows.items():
-        is_waiting = enrolment is not None and student in enrolment.waiting
+        is_waiting = matching is not None and student in matching.waiting
         marks = {
             lab: _mark(grade, _exported(row, form, lab, own[student]), is_waiting, policy)
             for lab, grade in own[student].items()
         }
-        marks |= {lab: Hold.NO_WORTH for lab in unscalable if not isinstance(marks[lab], Hold)}
+        marks |= {lab: HoldReason.NO_WORTH for lab in unscalable if not isinstance(marks[lab], HoldReason)}
         for lab, mark in marks.items():
-            if isinstance(mark, Hold):
+            if isinstance(mark, HoldReason):
                 book.held.setdefault(mark, {}).setdefault(student, []).append(lab)
             else:
                 book.final += 1
@@ -94,27 +96,27 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
     return book
 
 
-def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | Hold:
+def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | HoldReason:
     """Return one day's final mark, or the reason why the mark is not final."""
     if any(cell.upper() == "EX" for cell in exported):
-        return Hold.EXCUSED
+        return HoldReason.EXCUSED
     if not grade.work.choice.graded:
         if is_waiting:
-            return Hold.UNMATCHED
+            return HoldReason.UNMATCHED
         if any(cell not in ("", "-") for cell in exported) or (grade.is_absent and grade.mark.edits):
-            return Hold.EARLIER
+            return HoldReason.EARLIER
         if not policy.zero_missing:
-            return Hold.MISSING if grade.status is Outcome.MISSING else Hold.UNREADABLE
+            return HoldReason.MISSING if grade.status is Outcome.MISSING else HoldReason.UNREADABLE
     if policy.checks_only:
         return grade.score
-    if grade.mark.is_disputed(Field.POINTS):
-        return Hold.DISPUTED
+    if grade.mark.has_conflict(Field.POINTS):
+        return HoldReason.DISPUTED
     if grade.awaits_marking:
-        return Hold.UNMARKED
-    return Hold.CHANGED if grade.changed else grade.total
+        return HoldReason.UNMARKED
+    return HoldReason.CHANGED if grade.changed else grade.total
 
 
-def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
+def _exported(row: Row, form: GradebookFormat, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
     """Return the export's cells for this lab.
 
     Skip a total that this run replaces, because it is not the mark for one day.
@@ -128,12 +130,12 @@ def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[
     ]
 
 
-def _cell(column: MarkColumn, marks: dict[Lab, float | Hold], full: int, old: str) -> str:
+def _cell(column: MarkColumn, marks: dict[Lab, float | HoldReason], full: int, old: str) -> str:
     """Return the scaled mark for one cell, or the old value if any part of the mark is not final."""
-    parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], Hold)]
+    parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], HoldReason)]
     if len(parts) < len(column.labs):
         return old
-    text = figure(sum(parts) * (column.out_of or full) / full)
+    text = format_points(sum(parts) * (column.out_of or full) / full)
     return text.replace(".", ",") if column.decimal_comma else text
 
 
@@ -142,8 +144,10 @@ def _copied(row: Row, place: int) -> str:
     return re.sub(r'^="(\w*)"$', r"\1", row.untouched(place))
 
 
-def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, int]) -> Iterator[list[str]]:
-    header = enrolment.roster.header if enrolment else None
+def _headings(
+    matching: Matching | None, form: GradebookFormat, full: dict[MarkColumn, int]
+) -> Iterator[list[str]]:
+    header = matching.roster.header if matching else None
 
     def heading(column: int | MarkColumn) -> str:
         if isinstance(column, MarkColumn):
@@ -154,21 +158,23 @@ def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, in
 
     yield [*map(heading, form.columns)]
     if form.has_points_row:
-        points = [figure(x.out_of or full[x]) if isinstance(x, MarkColumn) else "" for x in form.columns]
+        points = [
+            format_points(x.out_of or full[x]) if isinstance(x, MarkColumn) else "" for x in form.columns
+        ]
         yield ["    Points Possible", *points[1:]]
 
 
 def _scaling_notices(full: dict[MarkColumn, int]) -> Iterator[str]:
     for column, points in full.items():
         if column.out_of and column.out_of != points:
-            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
+            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {format_points(column.out_of)}."
 
 
 def _not_final_notices(book: Gradebook, name_days: bool) -> Iterator[str]:
     """Yield the notices that list the marks that are not final."""
     if book.held:
         yield f"Some marks are not final, so they were not written to {FILE}:"
-    for hold in (each for each in Hold if each in book.held):
+    for hold in (each for each in HoldReason if each in book.held):
         names = [
             f"{student} ({', '.join(lab.label for lab in labs)})" if name_days else student
             for student, labs in book.held[hold].items()

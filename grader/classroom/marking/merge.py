@@ -6,7 +6,7 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..grades import Owners
-from ..marks import Edit, Field, Mark, plain
+from ..marks import Edit, Field, Mark, normalise_spaces
 from .sheet import FILE, read_sheet
 
 
@@ -34,10 +34,12 @@ def merge(
             if not (new := [edit for edit in current if edit in places]):
                 continue
             whose = f"{student}, Day {day}"
-            if mark.is_disputed(field):
+            if mark.has_conflict(field):
                 given = (f"{_shown(field, x.value)} ({places.get(x, 'merged earlier')})" for x in current)
                 conflicts.append(f"{whose} has {' and '.join(given)}.")
-            elif (old := earlier.value(field)) and plain(old) != plain(mark.value(field)):
+            elif (old := earlier.value(field)) and normalise_spaces(old) != normalise_spaces(
+                mark.value(field)
+            ):
                 change = f"{_shown(field, old)} replaced by {_shown(field, mark.value(field))}"
                 notices.append(f"{whose}: {change} ({places[new[0]]}).")
     if conflicts:
@@ -59,4 +61,4 @@ def _identity(edit: Edit) -> tuple[str, int, str, str]:
 def _shown(field: Field, value: str) -> str:
     if field is Field.POINTS:
         return {"": "no points", "1": "1 point"}.get(value, f"{value} points")
-    return f"the comment “{plain(value)[:80]}”" if value else "no comment"
+    return f"the comment “{normalise_spaces(value)[:80]}”" if value else "no comment"

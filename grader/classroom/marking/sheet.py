@@ -15,8 +15,8 @@ from ..grades import Grade, Owners
 from ..identity.roster_file import is_total
 from ..identity.words import key
 from ..limits import MB
-from ..marks import Edit, Field, Mark, fingerprint, origin_of, plain, short_hash
-from ..reading.tables import Row, as_csv, as_typed, tables
+from ..marks import Edit, Field, Mark, fingerprint, normalise_spaces, origin_of, short_hash
+from ..reading.tables import Row, as_csv, tables, unescape_formulas
 
 FILE = "written.csv"
 COLUMNS = ("student", "day", "answer", "points", "max_points", "comment", "version")
@@ -127,7 +127,11 @@ class _Cells:
         return self.row[self.columns[column]] if column in self.columns else ""
 
     def text(self, column: str) -> str:
-        return as_typed(self.row.untouched(self.columns[column])).strip() if column in self.columns else ""
+        return (
+            unescape_formulas(self.row.untouched(self.columns[column])).strip()
+            if column in self.columns
+            else ""
+        )
 
 
 class _Reader:
@@ -141,7 +145,7 @@ class _Reader:
             self._names[_normalise_name(student)].add(student)
 
     def edits(self, cells: _Cells) -> Iterator[Edit]:
-        name = as_typed(cells["student"])
+        name = unescape_formulas(cells["student"])
         is_sum = not (name or cells["day"]) or (
             is_total(cells.row[0]) and _normalise_name(name) not in self._names
         )
@@ -181,7 +185,9 @@ class _Reader:
         before = base.value(first.field)
         for at, value in enumerate(values):
             # The page lists an unchanged value as saved only if the marker confirmed that value.
-            if plain(value) != plain(before) or (at == 0 and value and (confirms or len(values) > 1)):
+            if normalise_spaces(value) != normalise_spaces(before) or (
+                at == 0 and value and (confirms or len(values) > 1)
+            ):
                 edit = replace(first, value=value, replaces=ids)
                 ids, before = (edit.id,), value
                 yield edit

@@ -169,15 +169,15 @@ def _tidy(text: str) -> str:
     return re.sub(r'^="(.*)"$|^\'(\d+)$|^(\d+)\.0+$', r"\1\2\3", text)
 
 
-def inert(text: str) -> str:
+def escape_formulas(text: str) -> str:
     """Put `'` before any text that a spreadsheet could read as a formula."""
     if re.fullmatch(r"-[\d.,]*", text):  # a negative mark, or Moodle's sign for "none"
         return text
     return re.sub(_CELL_START + _FORMULA, r"\1'", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", " ", text))
 
 
-def as_typed(text: str) -> str:
-    """Remove the `'` characters that `inert` added."""
+def unescape_formulas(text: str) -> str:
+    """Remove the `'` characters that `escape_formulas` added."""
     return re.sub(f"{_CELL_START}'{_FORMULA}", r"\1", text)
 
 
@@ -185,5 +185,5 @@ def as_csv(rows: Iterable[Sequence[object]], quote_all: bool = False) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # without it, Excel reads UTF-8 as the local code page
     writer = csv.writer(text, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
-    writer.writerows([inert(str(cell)) for cell in row] for row in rows)
+    writer.writerows([escape_formulas(str(cell)) for cell in row] for row in rows)
     return text.getvalue()

@@ -155,7 +155,7 @@ function showBar() {
   ].join(" ");
 }
 
-// Quotes a CSV cell. Like `inert` in tables.py, it prevents the text from starting a formula.
+// Quotes a CSV cell. Like `escape_formulas` in tables.py, it prevents the text from starting a formula.
 const cell = (text) => `"${text.replace(/(^|[;\t\n])(?=[ "]*[-=+@－＝＋＠])/g, "$1'").replaceAll('"', '""')}"`;
 
 // Builds the `version` cell, in the same format as `Version` in sheet.py.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..reading.tables import Row
 from .columns import Column, Kind, spellings
-from .words import Word, joined, key, own_words, words
+from .words import Word, joined, key, significant_words, words
 
 MAX_WORDS = 8  # in one name or id
 
@@ -25,7 +25,7 @@ class Mention:
 
 
 @dataclass(frozen=True)
-class ClassList:
+class Roster:
     path: Path
     header: Row | None
     rows: Sequence[Row]  # a student is identified by an index into this list
@@ -59,15 +59,15 @@ class ClassList:
         inner = {(a, b) for a, b in spans if any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans)}
         return [each for each in every if (each.start, each.end) not in inner]
 
-    def knows(self, name: str) -> set[int]:
+    def find_students(self, name: str) -> set[int]:
         """Return the students that a name mentions. A short number among other words is ignored."""
         if whole := self._index.get(key(name)):
             return set().union(*whole.values())
-        found = own_words(name)
+        found = significant_words(name)
         mentions = (each for each in self.mentions(found) if len(found) == 1 or not is_short(found, each))
         return {student for each in mentions for student in each.students}
 
-    def whole(self, name: str, prefer_names: bool) -> tuple[frozenset[Column], frozenset[int]]:
+    def match_full_name(self, name: str, prefer_names: bool) -> tuple[frozenset[Column], frozenset[int]]:
         """Return the columns and the students that match this complete name.
 
         An exact spelling is preferred.
@@ -139,7 +139,7 @@ def _stands_alone(found: Sequence[Word], start: int, end: int, column: Column) -
 
     The username "ada" does not match "ada2". But a long number or a name may be attached to other text.
     """
-    if not (found[start].glued or (end < len(found) and found[end].glued)):
+    if not (found[start].attached or (end < len(found) and found[end].attached)):
         return True
     text = found[start].text
     return column.kind is Kind.NAME or (end == start + 1 and text.isdecimal() and len(text) > 3)

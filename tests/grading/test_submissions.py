@@ -13,7 +13,7 @@ from grader.answers import MARKER, reference_cell, starter_cell
 from grader.attempts import read_answer
 from grader.classroom import contents, limits
 from grader.classroom.choosing import choose
-from grader.classroom.layout import hand_ins
+from grader.classroom.layout import open_submissions
 from grader.classroom.sample import filled_notebook
 from grader.labs import harness_source
 
@@ -35,7 +35,7 @@ def program(source):
 def chosen(tmp_path, write, labs):
     def read(student_files):
         write(tmp_path / "class" / "ada", student_files)
-        with hand_ins(tmp_path / "class", labs) as ((ada,), _):
+        with open_submissions(tmp_path / "class", labs) as ((ada,), _):
             return choose(ada.files, labs)
 
     return read
@@ -44,7 +44,7 @@ def chosen(tmp_path, write, labs):
 @pytest.fixture
 def students(tmp_path, write, labs):
     def read(class_files, start=""):
-        with hand_ins(write(tmp_path / "class", class_files) / start, labs) as (found, _):
+        with open_submissions(write(tmp_path / "class", class_files) / start, labs) as (found, _):
             return {each.student: bool(choose(each.files, labs)[1].graded) for each in found}
 
     return read
@@ -140,12 +140,12 @@ def test_a_damaged_notebook_gives_what_is_whole(chosen, notebook, right):
     ("name", "content", "note"),
     [
         (NAME, b"", "empty"),
-        (NAME, b'{"cells": [', "JSON breaks"),
+        (NAME, b'{"cells": [', "JSON is invalid"),
         (NAME, b"[" * 100_000, "no list of cells"),
         (NAME, b"<!DOCTYPE html>", "web page"),
         ("work.ipynb", b'{"cells": []}', "does not define"),
         ("work.pdf", b"%PDF", "not a notebook"),
-        ("work.rar", b"Rar!", "ask for a .zip"),
+        ("work.rar", b"Rar!", "should submit a .zip"),
         ("work.zip", b"PK\x03\x04 cut short", "damaged"),
     ],
     ids=range(8),
@@ -264,10 +264,10 @@ def test_limits_that_a_small_file_can_reach(chosen, zipped, notebook, monkeypatc
 
     assert "1,000,000 values" in chosen(cells(limits.MAX_VALUES))[1].notes[0]
     assert "5,000 cells" in chosen(cells(limits.MAX_CELLS))[1].notes[0]
-    monkeypatch.setattr(contents, "Allowance", lambda: limits.Allowance(members=25))
+    monkeypatch.setattr(contents, "ArchiveBudget", lambda: limits.ArchiveBudget(members=25))
     inner = zipped({f"{n}.x": "" for n in range(10)})
     choice = chosen({"a.zip": zipped({f"{n}.zip": inner for n in range(3)})})[1]
-    assert choice.unreadable and "2.zip is past the limit" in choice.notes[0]
+    assert choice.unreadable and "2.zip is over the limit" in choice.notes[0]
 
     def spin(*_):
         while True:

@@ -13,7 +13,7 @@ _RAW_BYTE = re.compile(r"[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
-class Spelling:
+class NameDecoder:
     encoding: str | None = None  # from --encoding
     assumed: set[str] = field(default_factory=set)  # the encodings that had to be guessed
 

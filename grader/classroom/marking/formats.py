@@ -9,10 +9,10 @@ from nightrun.core.types import HarnessError
 
 from ...labs import Lab, every_lab
 from ..choosing import lab_named
-from ..identity.class_list import ClassList
 from ..identity.columns import Kind
+from ..identity.roster import Roster
 from ..identity.words import key, words
-from ..reading.tables import Row, inert
+from ..reading.tables import Row, escape_formulas
 
 # Canvas creates an assignment from every column, unless the heading contains these words.
 CANVAS_TOTAL = "Total (Final Points)"
@@ -39,7 +39,7 @@ class MarkColumn:
 
 
 @dataclass(frozen=True)
-class Form:
+class GradebookFormat:
     """The layout of `gradebook.csv`."""
 
     columns: Sequence[int | MarkColumn]  # a number is the index of a roster column to copy
@@ -52,14 +52,14 @@ class Form:
         return [column for column in self.columns if isinstance(column, MarkColumn)]
 
 
-def upload_form(
-    roster: ClassList | None, labs: Sequence[Lab], assignment: str | None = None, out_of: float | None = None
-) -> Form:
+def gradebook_format(
+    roster: Roster | None, labs: Sequence[Lab], assignment: str | None = None, out_of: float | None = None
+) -> GradebookFormat:
     """Choose the gradebook's columns. `assignment` is the export's column that gets the total."""
     total = MarkColumn("Total", tuple(labs))
     days = [MarkColumn(lab.label, (lab,), out_of=out_of) for lab in labs]
     if roster is None:
-        return Form([0, *days, total])
+        return GradebookFormat([0, *days, total])
     if roster.header and roster.of_kind(Kind.PARTICIPANT) and (maximum := _maximum_grade(roster)):
         return _moodle_worksheet(roster, roster.header, maximum, labs)
 
@@ -79,22 +79,24 @@ def upload_form(
     if roster.is_canvas and "section" in headings:
         leading = [at for at in range(headings.index("section") + 1) if headings[at] != "handin"]
         notices = [f"{advice} Canvas will offer to create it. {other}"] if new else []
-        return Form([*leading, *days, replace(total, heading=CANVAS_TOTAL)], True, notices=notices)
+        return GradebookFormat([*leading, *days, replace(total, heading=CANVAS_TOTAL)], True, notices=notices)
     if "endoflineindicator" in headings:  # Brightspace accepts only these columns
         ids = [at for at in identity if headings[at] in ("orgdefinedid", "username")]
         days = [replace(x, heading=f"{x.heading} Points Grade") if x.place is None else x for x in days]
         notices = [f"{advice} Let Brightspace create it when you import. {other}"] if new else []
-        return Form([*ids, *days, headings.index("endoflineindicator")], notices=notices)
+        return GradebookFormat([*ids, *days, headings.index("endoflineindicator")], notices=notices)
     if headings[:3] == ["lastname", "firstname", "username"]:  # Blackboard
         why = (
             "Blackboard would import the marks as text, and leave them out of its totals. "
             "Create the column in Blackboard, and export again."
         )
-        return Form([*identity, *days], quote_all=True, notices=[f"{advice} {why} {other}"] if new else [])
-    return Form([*identity, *days, total])
+        return GradebookFormat(
+            [*identity, *days], quote_all=True, notices=[f"{advice} {why} {other}"] if new else []
+        )
+    return GradebookFormat([*identity, *days, total])
 
 
-def _assignment(roster: ClassList, place: int) -> dict[str, str]:
+def _assignment(roster: Roster, place: int) -> dict[str, str]:
     """Return the title of a column, and what its heading or the row of points says about its marks."""
     heading = unicodedata.normalize("NFKC", roster.heading(place))
     matches = (pattern.fullmatch(heading) for pattern in (_BLACKBOARD, _BRIGHTSPACE, _MOODLE, _CANVAS))
@@ -102,7 +104,7 @@ def _assignment(roster: ClassList, place: int) -> dict[str, str]:
     return {"worth": roster.points[place] if roster.points else "", "display": ""} | about
 
 
-def _column_for_lab(roster: ClassList, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
+def _column_for_lab(roster: Roster, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
     """Return the column that is named after this lab only. "Day 1 quiz" does not match Day 1."""
     allowed = _ALLOWED_TITLE_WORDS | {word.text for word in words(f"{lab.label} {lab.title} {lab.name}")}
     places = [
@@ -118,7 +120,7 @@ def _column_for_lab(roster: ClassList, offered: dict[int, dict[str, str]], lab: 
     return places[0] if places else None
 
 
-def _column_named(roster: ClassList, offered: dict[int, dict[str, str]], name: str) -> int:
+def _column_named(roster: Roster, offered: dict[int, dict[str, str]], name: str) -> int:
     places = [
         at for at, about in offered.items() if key(name) in (key(about["title"]), key(roster.heading(at)))
     ]
@@ -130,7 +132,7 @@ def _column_named(roster: ClassList, offered: dict[int, dict[str, str]], name: s
     return places[0]
 
 
-def _in_export(roster: ClassList, column: MarkColumn, place: int | None, out_of: float | None) -> MarkColumn:
+def _in_export(roster: Roster, column: MarkColumn, place: int | None, out_of: float | None) -> MarkColumn:
     """Return the column with the heading, index and maximum points that it has in the export."""
     if place is None or roster.header is None:
         return column
@@ -151,7 +153,7 @@ def number(cell: str) -> float | None:
     return float(f"{re.sub('[.,]', '', whole)}.{fraction}")
 
 
-def _maximum_grade(roster: ClassList) -> int | None:
+def _maximum_grade(roster: Roster) -> int | None:
     """Return the column of Moodle's worksheet that has the same decimal number in every row."""
     places = range(2, min(len(row.cells) for row in roster.rows))
     same = [at for at in places if len({row[at] for row in roster.rows}) == 1]
@@ -161,7 +163,7 @@ def _maximum_grade(roster: ClassList) -> int | None:
     return at if at and number(roster.rows[0][at]) else None
 
 
-def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequence[Lab]) -> Form:
+def _moodle_worksheet(roster: Roster, header: Row, maximum: int, labs: Sequence[Lab]) -> GradebookFormat:
     """Return the layout for Moodle's worksheet.
 
     Moodle imports the complete worksheet, and reads the grade from the column before the maximum grade.
@@ -179,11 +181,11 @@ def _moodle_worksheet(roster: ClassList, header: Row, maximum: int, labs: Sequen
         """
         texts = (row.untouched(at) for row in roster.rows)
         is_ours = header[at] in (each.heading for each in extra)
-        return not is_ours and (at <= maximum or all(inert(text) == text for text in texts))
+        return not is_ours and (at <= maximum or all(escape_formulas(text) == text for text in texts))
 
     places = filter(is_copied, range(len(header.cells)))
     notice = (
         "Moodle skips a grade that has changed since this worksheet was downloaded. "
         "Before a second upload, download the worksheet again and pass it to --roster."
     )
-    return Form([*(grade if at == grade.place else at for at in places), *extra], notices=[notice])
+    return GradebookFormat([*(grade if at == grade.place else at for at in places), *extra], notices=[notice])

@@ -20,7 +20,7 @@ class Platform(Enum):
 
 
 @dataclass
-class HandIn:
+class Submission:
     student: str
     files: list[Entry] = field(default_factory=list)
     number: str = ""  # the platform's id, Moodle's participant number or Gradescope's email address
@@ -36,36 +36,36 @@ class HandIn:
             self.name = self.name or self.student
 
 
-def on_different_days(hand_ins: Sequence[HandIn], labs: Sequence[Lab]) -> bool:
+def on_different_days(submissions: Sequence[Submission], labs: Sequence[Lab]) -> bool:
     """Return whether these submissions are all for different days.
 
     Two submissions for the same day may come from two people.
     """
-    days = [_days(each, labs) for each in hand_ins]
+    days = [_days(each, labs) for each in submissions]
     return all(days) and sum(map(len, days)) == len(set().union(*days))
 
 
-def merged(hand_ins: Sequence[HandIn]) -> HandIn:
+def merged(submissions: Sequence[Submission]) -> Submission:
     """Combine several submissions from one person into one submission."""
-    first, *others = hand_ins
+    first, *others = submissions
     if not others:
         return first
     # Keep the names of different parent folders, because they may be the only sign of a file's day.
-    apart = len({each.place for each in hand_ins}) > 1
+    apart = len({each.place for each in submissions}) > 1
     files = [
         replace(file, parts=(*each.place[-1:], *file.parts)) if apart else file
-        for each in hand_ins
+        for each in submissions
         for file in each.files
     ]
-    notes = list(dict.fromkeys(note for each in hand_ins for note in each.notes))
+    notes = list(dict.fromkeys(note for each in submissions for note in each.notes))
     numbers = (*first.other_numbers, *(each.number for each in others if each.number))
-    origins = tuple(origin for each in hand_ins for origin in each.origins)
+    origins = tuple(origin for each in submissions for origin in each.origins)
     return replace(first, files=files, notes=notes, other_numbers=numbers, origins=origins)
 
 
-def _days(hand_in: HandIn, labs: Sequence[Lab]) -> set[int | str]:
-    if around := lab_named(hand_in.place, labs):
+def _days(submission: Submission, labs: Sequence[Lab]) -> set[int | str]:
+    if around := lab_named(submission.place, labs):
         return {around}
-    choices = choose([file for file in hand_in.files if file.opener], labs)
+    choices = choose([file for file in submission.files if file.opener], labs)
     tried = {key for key, choice in choices.items() if choice.graded and choice.graded.attempt.tried}
     return tried or {key for key, choice in choices.items() if choice.graded or choice.unreadable}
