@@ -29,8 +29,8 @@ from pathlib import Path
 
 import psutil
 
-from grader.classroom.download import enrolled
-from grader.classroom.identity.roster_file import RosterFile, read_class_list
+from grader.classroom.download import open_download
+from grader.classroom.identity.roster_file import RosterFile, read_roster
 from grader.labs import Lab, all_challenges, all_labs, find_lab
 
 SEED = "4711"
@@ -191,9 +191,9 @@ def matching_seconds(folder: Path, size: int) -> float:
         (own / "windows.py").touch()
     (folder / "roster.csv").write_text("\n".join(lines))
     labs, roster = all_labs(), RosterFile(folder / "roster.csv")
-    read_class_list(roster)  # the first call imports the decoder
+    read_roster(roster)  # the first call imports the decoder
     began = time.process_time()
-    with enrolled(folder / "class", labs, read_class_list(roster)):
+    with open_download(folder / "class", labs, read_roster(roster)):
         return time.process_time() - began
 
 

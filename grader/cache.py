@@ -13,7 +13,7 @@ from nightrun.core.types import HarnessError
 from .writing import write_atomically
 
 
-def remembered(
+def cached(
     files: Callable[[], Mapping[str, bytes]],
     settings: object,
     make: Callable[[], dict[str, Any]],

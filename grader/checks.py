@@ -16,7 +16,7 @@ from .answers import require_runnable
 from .assembly import lab_scripts
 from .labs import Lab
 from .problems import AnswerError, Cause
-from .running.jobs import Ending, Job
+from .running.jobs import Job, JobResult
 from .running.runner import Runner, problem_in
 from .scenarios import ScenarioResult
 
@@ -175,15 +175,15 @@ def run_checks(
     job = Job(str(lab.folder.resolve()), {lab.day: source}, timeout or lab.timeout, seed, only=alone)
     names = iter(check.name for check in checks if alone in ("", check.test))
     with contextlib.nullcontext(runner) if runner else Runner() as running:
-        ending = running.run(job, on_progress and (lambda: on_progress(next(names, ""))))
-    problem = problem_in(ending, job)
+        job_result = running.run(job, on_progress and (lambda: on_progress(next(names, ""))))
+    problem = problem_in(job_result, job)
     return CheckReport(
         lab.key,
-        tuple(_result(check, ending, problem, bool(alone)) for check in checks),
+        tuple(_result(check, job_result, problem, bool(alone)) for check in checks),
         str(problem) if problem else None,
         problem.cause if problem else None,
-        "".join(str(message.get("text")) for message in ending.messages("output")[:1]),
-        tuple(ScenarioResult(**message["result"]) for message in ending.messages("scenario")),
+        "".join(str(message.get("text")) for message in job_result.messages("output")[:1]),
+        tuple(ScenarioResult(**message["result"]) for message in job_result.messages("scenario")),
     )
 
 
@@ -202,22 +202,22 @@ def play_scenario(
         require_runnable(lab, source)
     job = Job(str(lab.folder.resolve()), {lab.day: source}, lab.timeout, seed, scenario=name)
     with contextlib.nullcontext(runner) if runner else Runner() as running:
-        ending = running.run(job)
-    if problem := problem_in(ending, job):
+        job_result = running.run(job)
+    if problem := problem_in(job_result, job):
         raise problem
-    for message in ending.messages("unknown"):
+    for message in job_result.messages("unknown"):
         raise HarnessError(str(message["message"]))
-    printed = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
-    return ScenarioResult(**ending.messages("scenario")[0]["result"]), printed
+    printed = "".join(str(message.get("latest")) for message in job_result.messages("output")[:1])
+    return ScenarioResult(**job_result.messages("scenario")[0]["result"]), printed
 
 
-def _result(check: Check, ending: Ending, problem: AnswerError | None, alone: bool) -> CheckResult:
+def _result(check: Check, job_result: JobResult, problem: AnswerError | None, alone: bool) -> CheckResult:
     """Build the result of one check from the messages that the answer's process sent."""
     planned, started, passed, failed = (
-        [message for message in ending.messages(kind) if message.get("test") == check.test]
+        [message for message in job_result.messages(kind) if message.get("test") == check.test]
         for kind in ("planned", "started", "passed", "failed")
     )
-    last_output = "".join(str(message.get("latest")) for message in ending.messages("output")[:1])
+    last_output = "".join(str(message.get("latest")) for message in job_result.messages("output")[:1])
     if failed:
         message, crashed = str(failed[0].get("message")), bool(failed[0].get("crashed"))
         return check.result(Status.FAILED, message, crashed, str(failed[0]["output"]), failed[0]["line"])

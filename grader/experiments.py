@@ -12,7 +12,7 @@ from nightrun.core.types import HarnessError
 
 from .answers import is_reference, require_runnable
 from .assembly import lab_files, lab_scripts
-from .cache import remembered
+from .cache import cached
 from .labs import Lab, labs_up_to
 from .problems import AnswerError
 from .running.jobs import LIST_RUNS, Job
@@ -92,17 +92,17 @@ def _run_cached(lab: Lab, job: Job, runner: Runner) -> RunResult:
         return _run_uncached(job, runner)
     settings = [CACHE_VERSION, job.run, job.settings]
     return RunResult(
-        **remembered(files, settings, lambda: vars(_run_uncached(job, runner)), lambda: runner.closed)
+        **cached(files, settings, lambda: vars(_run_uncached(job, runner)), lambda: runner.closed)
     )
 
 
 def _run_uncached(job: Job, runner: Runner) -> RunResult:
-    ending = runner.run(job)
-    printed = "".join(message["latest"] for message in ending.messages("output")[:1])
-    if problem := problem_in(ending, job):
+    job_result = runner.run(job)
+    printed = "".join(message["latest"] for message in job_result.messages("output")[:1])
+    if problem := problem_in(job_result, job):
         text = str(problem)
         if printed.strip():
             text += f"\n\nYour code printed:\n{printed.rstrip()}"
         raise AnswerError(text, problem.cause) if job.answers else HarnessError(text)
-    run = ending.messages("run")[0]
+    run = job_result.messages("run")[0]
     return RunResult(run["summary"], run["events"], printed)

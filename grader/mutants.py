@@ -17,7 +17,7 @@ from .mutating import Mutant, design, parses
 from .running.runner import Runner
 
 
-class Fate(StrEnum):
+class MutantStatus(StrEnum):
     CAUGHT = "caught"
     SURVIVED = "survived"
     NOT_APPLICABLE = "not_applicable"
@@ -27,7 +27,7 @@ class Fate(StrEnum):
 class MutantResult:
     name: str
     description: str
-    status: Fate
+    status: MutantStatus
     caught_by: tuple[str, ...] = ()  # the names of the checks that failed
     diff: str = ""
     report: CheckReport | None = None  # the checks on the mutated answer
@@ -41,7 +41,9 @@ class MutantReport:
 
     @property
     def passed(self) -> bool:
-        return self.problem is None and all(mutant.status is not Fate.SURVIVED for mutant in self.mutants)
+        return self.problem is None and all(
+            mutant.status is not MutantStatus.SURVIVED for mutant in self.mutants
+        )
 
     def to_json(self) -> dict[str, Any]:
         mutants = [
@@ -113,19 +115,19 @@ def run_mutants(
         unchanged = run_checks(lab, source, seed, timeout, running)
         if not unchanged.passed:
             untried = tuple(
-                MutantResult(each.name, each.description, Fate.NOT_APPLICABLE) for each in mutants
+                MutantResult(each.name, each.description, MutantStatus.NOT_APPLICABLE) for each in mutants
             )
             return MutantReport(lab.key, untried, _not_ready(unchanged))
         for mutant in mutants:
             mutated = _apply(mutant, source)
             if mutated is None:
-                results.append(MutantResult(mutant.name, mutant.description, Fate.NOT_APPLICABLE))
+                results.append(MutantResult(mutant.name, mutant.description, MutantStatus.NOT_APPLICABLE))
             else:
                 report = run_checks(lab, mutated, seed, timeout, running)
                 failed = tuple(check.name for check in report.checks if check.status is Status.FAILED)
-                fate = Fate.SURVIVED if report.passed else Fate.CAUGHT
+                status = MutantStatus.SURVIVED if report.passed else MutantStatus.CAUGHT
                 change = diff(source, mutated)
-                results.append(MutantResult(mutant.name, mutant.description, fate, failed, change, report))
+                results.append(MutantResult(mutant.name, mutant.description, status, failed, change, report))
             if on_progress:
                 on_progress(mutant.name)
     return MutantReport(lab.key, tuple(results))

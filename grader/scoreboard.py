@@ -9,7 +9,7 @@ from nightrun.core.types import HarnessError
 
 from .answers import reference_cell
 from .assembly import lab_files, lab_scripts
-from .cache import remembered
+from .cache import cached
 from .checks import CheckReport, CheckResult, Status, run_checks
 from .labs import Lab
 from .mutants import apply_mutant, list_mutants
@@ -51,6 +51,6 @@ def report_on(lab: Lab, design: str, seed: int) -> CheckReport:
             raise HarnessError(f"The reference lost a scenario. Is the machine very busy? {first}")
         return asdict(report)
 
-    kept = remembered(files, ["checks", seed], make)
+    kept = cached(files, ["checks", seed], make)
     checks = tuple(CheckResult(**each | {"status": Status(each["status"])}) for each in kept["checks"])
     return CheckReport(lab.key, checks, scenarios=tuple(ScenarioResult(**each) for each in kept["scenarios"]))

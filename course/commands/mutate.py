@@ -5,7 +5,7 @@ import typer
 from grader.answers import reference_cell
 from grader.checks import chosen_seed
 from grader.labs import find_lab, label_of
-from grader.mutants import Fate, MutantReport, catching_check, list_mutants, run_mutants
+from grader.mutants import MutantReport, MutantStatus, catching_check, list_mutants, run_mutants
 
 from .arguments import AsJson, DayOrChallenge, Reference, current_workspace, stored_answer
 from .terminal import err, out, print_json, print_status, working
@@ -44,9 +44,9 @@ def _show(report: MutantReport, named_checks: dict[str, str]) -> None:
     """Print each mutant's result. `named_checks` gives the check that is meant to catch each mutant."""
     for mutant in report.mutants:
         title = f"{mutant.name}: {mutant.description}"
-        if mutant.status is Fate.NOT_APPLICABLE:
+        if mutant.status is MutantStatus.NOT_APPLICABLE:
             print_status(None, title, "not applicable: it finds nothing to change in this answer")
-        elif mutant.status is Fate.SURVIVED:
+        elif mutant.status is MutantStatus.SURVIVED:
             print_status(False, title, f"survived: every check passes with this change\n{mutant.diff}")
         elif not mutant.caught_by:
             print_status(True, title, "caught: the changed answer cannot run")
@@ -57,5 +57,5 @@ def _show(report: MutantReport, named_checks: dict[str, str]) -> None:
             more = f" and {others} more" if others else ""
             print_status(True, title, f'caught by "{first}"{more}')
     fates = [mutant.status for mutant in report.mutants]
-    tally = (f"{fates.count(fate)} {fate.replace('_', ' ')}" for fate in Fate)
+    tally = (f"{fates.count(fate)} {fate.replace('_', ' ')}" for fate in MutantStatus)
     out.print(f"\n{label_of(report.day)}: {', '.join(tally)}.", style="bold")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from grader.cache import remembered
+from grader.cache import cached
 from grader.labs import data_root, harness_source
 from nightrun.core.types import HarnessError
 
@@ -44,9 +44,7 @@ class Mystery:
         changes += [self.fault.plant] if planted else []
         changes += [repair.mend] if repair else []
         described = repr([self.plan, self.fault.name, planted, repair and repair.name])
-        return Night(
-            **remembered(_sources, described, lambda: vars(run_night(self.case, self.plan, changes)))
-        )
+        return Night(**cached(_sources, described, lambda: vars(run_night(self.case, self.plan, changes))))
 
 
 @dataclass(frozen=True)

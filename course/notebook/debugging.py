@@ -25,7 +25,7 @@ from grader.checks import Check
 from grader.labs import Lab
 from grader.problems import shorten
 from grader.running.session import pytest_arguments
-from grader.running.watch import SPIN_SECONDS
+from grader.running.watchdog import SPIN_SECONDS
 from nightrun.core.types import HarnessError
 
 from . import show

@@ -35,7 +35,7 @@ class Edit:
 
     student: str  # the name in the sheet. `grades.Owners` finds the current owner of the mark
     day: int
-    origin: str  # the hash of the hand-in's name in the download
+    origin: str  # the hash of the submission's name in the download
     answer: str  # the fingerprint of the answer that the marker read
     field: Field
     value: str  # empty if the marker removed the value

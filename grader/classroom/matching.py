@@ -71,8 +71,8 @@ def match(roster: Roster, submissions: Sequence[Submission], groups: str | None 
     if submissions and len(unmatched) == len(submissions):
         notices.append(
             f"No submission matches a student in {roster.path}. For example, the roster has {labels[0]!r}, "
-            f"and a submission is called {submissions[0].student!r}. Choose the right column with --id-column "
-            "or --name-column, or add a column `hand-in` with the submissions' names."
+            f"and a submission is called {submissions[0].student!r}. Choose the right column with "
+            "--id-column or --name-column, or add a column `hand-in` with the submissions' names."
         )
         waiting = taken
     return Matching(roster, students, unmatched, waiting, notices)

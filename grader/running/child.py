@@ -19,8 +19,8 @@ from ..oldest_python.running import import_answer
 from ..problems import Cause, Cells, explain
 from .channel import Channel
 from .jobs import LIST_RUNS, Job
-from .seal import Seal, withhold_reference
-from .watch import SHOWN_CHARACTERS, SHOWN_OF_ONE_CHECK, Watch
+from .tampering import CodeSnapshot, withhold_reference
+from .watchdog import SHOWN_CHARACTERS, SHOWN_OF_ONE_CHECK, Watchdog
 
 STACK_SIGNAL = signal.SIGUSR2  # makes the process write its stack trace and exit
 LIMITS = {resource.RLIMIT_DATA: 1 << 30, resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_CORE: 0}
@@ -40,30 +40,32 @@ def run_job(job: Job, folder: Path, channel: Channel, stack: int) -> NoReturn:
     faulthandler.enable(stack)
     faulthandler.register(STACK_SIGNAL, stack, chain=True)
     alone = job.only or job.scenario is not None
-    watch = Watch(cells, channel, SHOWN_OF_ONE_CHECK if alone else SHOWN_CHARACTERS)
-    watch.start()
+    watchdog = Watchdog(cells, channel, SHOWN_OF_ONE_CHECK if alone else SHOWN_CHARACTERS)
+    watchdog.start()
     try:
         if job.run is None:
             from ..checking import ANSWER_MODULE
             from .session import play_alone, run_session  # experiments do not need pytest
 
-            lab, seal = load_lab(Path(job.lab_folder)), Seal(folder)
+            lab, snapshot = load_lab(Path(job.lab_folder)), CodeSnapshot(folder)
             os.environ[ANSWER_MODULE] = f"harness.{Path(lab.module).stem}"
             withhold_reference(cells.by_file, lab.source)
             _import_answers(cells)
             if job.scenario is None:
-                run_session(folder, job.seed, watch, seal, job.only)
+                run_session(folder, job.seed, watchdog, snapshot, job.only)
             else:
-                play_alone(lab.label, job.scenario, job.seed, watch)
+                play_alone(lab.label, job.scenario, job.seed, watchdog)
         else:
             _import_answers(cells)
-            _run_experiment(job, folder / "run", watch)
+            _run_experiment(job, folder / "run", watchdog)
     except BaseException as error:
         if where := cells.raising(error):
-            watch.halt(explain(error, cells), Cause.CRASHED, where)
+            watchdog.halt(explain(error, cells), Cause.CRASHED, where)
         lead = explain(error, cells) if cells.by_file and job.run else "The lab's own code failed."
-        watch.halt(f"{lead}\n{''.join(traceback.format_exception(error, limit=-2))}".strip(), Cause.CRASHED)
-    watch.finish()
+        watchdog.halt(
+            f"{lead}\n{''.join(traceback.format_exception(error, limit=-2))}".strip(), Cause.CRASHED
+        )
+    watchdog.finish()
 
 
 def _import_answers(cells: Cells) -> None:
@@ -71,21 +73,21 @@ def _import_answers(cells: Cells) -> None:
         import_answer(f"harness.{Path(file).stem}", cell.source)
 
 
-def _run_experiment(job: Job, home: Path, watch: Watch) -> None:
+def _run_experiment(job: Job, home: Path, watchdog: Watchdog) -> None:
     experiment = importlib.import_module("experiment")
     extra = getattr(experiment, "EXTRA_RUNS", {})
     if job.run == LIST_RUNS:
-        watch.send("run", summary={"runs": list(experiment.RUNS), "extra": list(extra)}, events=[])
+        watchdog.send("run", summary={"runs": list(experiment.RUNS), "extra": list(extra)}, events=[])
         return
     home.mkdir()
     log = home / "events.jsonl"
-    watch.expect_progress(lambda: log.stat().st_size if log.exists() else 0)
+    watchdog.expect_progress(lambda: log.stat().st_size if log.exists() else 0)
     audit = {**extra, **experiment.RUNS}[job.run](home, **job.settings)
     events = []
     for line in log.read_bytes().splitlines() if log.exists() else []:
         with contextlib.suppress(ValueError):  # a run that is killed on purpose can leave an incomplete line
             events.append(json.loads(line))
-    watch.send("run", summary=audit.to_json(), events=events)
+    watchdog.send("run", summary=audit.to_json(), events=events)
 
 
 def _isolate_process(folder: Path, keep: tuple[int, int]) -> None:

@@ -25,19 +25,19 @@ from nightrun.core.process import ProcessGroup
 
 from ..assembly import lab_files, lab_scripts
 from ..labs import all_labs, load_lab
-from . import leftovers
+from . import cleanup
 from .channel import Channel
 from .child import STACK_SIGNAL, run_job
-from .jobs import CHECK_ENDED, CHECKS, Ending, Job
+from .jobs import CHECK_ENDED, CHECKS, Job, JobResult
 
 MAX_REPORT_BYTES = 32 << 20
 
 
 def serve() -> None:
     scratch = Path(os.environ["NIGHTRUN_SCRATCH"])  # emptied after each job, so it must not have a default
-    existing, settings = os.listdir(scratch), leftovers.own_settings()
-    leftovers.adopt_orphans()
-    leftovers.set_private(True)
+    existing, settings = os.listdir(scratch), cleanup.own_settings()
+    cleanup.adopt_orphans()
+    cleanup.set_private(True)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 of a sandbox ignores signals with no handler
     for count, kind in enumerate(iter(lambda: os.read(0, 1), b"")):
         if kind == CHECKS:
@@ -51,10 +51,10 @@ def serve() -> None:
         if monitor == 0:
             _monitor_job(scratch)
         replied = _exits_cleanly(monitor)
-        leftovers.end_children()
+        cleanup.end_children()
         try:
-            leftovers.empty(scratch, keep=existing)
-            clean = leftovers.own_settings() == settings
+            cleanup.empty(scratch, keep=existing)
+            clean = cleanup.own_settings() == settings
         except (OSError, RecursionError):
             clean = False
         if replied:
@@ -103,7 +103,7 @@ def _exits_cleanly(monitor: int) -> bool:
             return status == 0
 
 
-def run_in_fork(job: Job, folder: Path) -> Ending:
+def run_in_fork(job: Job, folder: Path) -> JobResult:
     """Run a job on the lab assembled in `folder`, and end every process that it started."""
     with tempfile.TemporaryFile() as results, tempfile.TemporaryFile() as stack, ProcessGroup() as group:
         channel = Channel(results.fileno())
@@ -111,7 +111,7 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
         if pid == 0:
             try:
                 os.setpgid(0, group.id)
-                leftovers.set_private(False)
+                cleanup.set_private(False)
                 signal.signal(signal.SIGINT, signal.default_int_handler)
                 run_job(job, folder, channel, stack.fileno())
             finally:
@@ -127,7 +127,7 @@ def run_in_fork(job: Job, folder: Path) -> Ending:
             if exit_code is None:
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
-        return Ending(
+        return JobResult(
             channel.verified_messages(_read(results)),
             _read(stack)[:100_000].decode(errors="replace"),
             timed_out,

@@ -41,7 +41,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Ending:
+class JobResult:
     """How a job's process ended, and what it had reported before it ended."""
 
     channel: str = ""  # one JSON object per line, each with a `kind`

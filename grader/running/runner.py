@@ -20,7 +20,7 @@ from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
 from ..problems import AnswerError, Cause, never_finished, number_of, shorten
-from .jobs import CHECK_ENDED, Ending, Job
+from .jobs import CHECK_ENDED, Job, JobResult
 
 # The only environment variables that an answer inherits. No keys, proxies, or pytest or git settings.
 _INHERITED = (
@@ -45,7 +45,7 @@ class Runner:
         self._lock = threading.Lock()
         self._live: tuple[ProcessGroup, subprocess.Popen[bytes]] | None = None
 
-    def run(self, job: Job, on_check: Callable[[], None] | None = None) -> Ending:
+    def run(self, job: Job, on_check: Callable[[], None] | None = None) -> JobResult:
         """Run one job and return how it ended. No answer can block this call or affect the next job."""
         is_warm = self._live is not None
         server = self._server()
@@ -67,7 +67,7 @@ class Runner:
                         return self.run(job, on_check)
                     if not reply:
                         raise self._failure()
-                    return Ending(timed_out=not ready, exit_code=server.returncode or 0)
+                    return JobResult(timed_out=not ready, exit_code=server.returncode or 0)
                 reply += chunk
                 for _ in range(chunk.count(CHECK_ENDED)):
                     if on_check:
@@ -75,7 +75,7 @@ class Runner:
         except BaseException:
             self.stop()  # otherwise the next job would receive this job's reply
             raise
-        return Ending(**json.loads(reply))
+        return JobResult(**json.loads(reply))
 
     def stop(self) -> None:
         """Stop the fork server and its current job. The next job starts a new server."""
@@ -139,19 +139,19 @@ class Runner:
         return HarnessError(f"The grader's own process failed. Run `course doctor`.\n{log[-1500:]}".strip())
 
 
-def problem_in(ending: Ending, job: Job) -> AnswerError | None:
+def problem_in(job_result: JobResult, job: Job) -> AnswerError | None:
     """Return the reason why a job stopped early, or None if the job finished."""
-    for message in ending.messages("problem"):
+    for message in job_result.messages("problem"):
         cause = Cause.TIMEOUT if message.get("cause") == Cause.TIMEOUT else Cause.CRASHED
         return AnswerError(shorten(str(message.get("message")), 3000), cause, message.get("line", 0))
-    if ending.messages("finished"):
+    if job_result.messages("finished"):
         return None
-    stack = [(file, int(at)) for file, at in re.findall(r'File "(.*)", line (\d{1,9})', ending.stack)]
+    stack = [(file, int(at)) for file, at in re.findall(r'File "(.*)", line (\d{1,9})', job_result.stack)]
     line = job.cells().locate(stack)
     where = line or "The run"
-    if ending.timed_out:
+    if job_result.timed_out:
         return AnswerError(never_finished(where, f"{job.timeout:g} s"), Cause.TIMEOUT, number_of(line))
-    code = ending.exit_code
+    code = job_result.exit_code
     how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
     died = f"{where} ended Python before the work was done ({how}).\nDoes your answer end a process?"
     return AnswerError(died, Cause.CRASHED, number_of(line))

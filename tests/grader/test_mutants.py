@@ -4,7 +4,7 @@ import pytest
 
 from grader.answers import starter_cell
 from grader.checks import run_checks
-from grader.mutants import Fate, apply_mutant, diff, run_mutants
+from grader.mutants import MutantStatus, apply_mutant, diff, run_mutants
 from grader.mutating import first_of, replace, rewrite, seam
 from grader.problems import AnswerError
 from nightrun.core.types import HarnessError
@@ -103,7 +103,7 @@ def test_each_fate_of_a_mutant(toy_lab, runner, reference):
 def test_mutants_wait_for_a_passing_answer(lab, runner, reference):
     report = run_mutants(lab, reference.replace("{observation}", ""), runner=runner)
     assert "course check 1" in report.problem and not report.passed
-    assert {mutant.status for mutant in report.mutants} == {Fate.NOT_APPLICABLE}
+    assert {mutant.status for mutant in report.mutants} == {MutantStatus.NOT_APPLICABLE}
     with pytest.raises(AnswerError, match="hollow"):
         apply_mutant(lab, "wrong-marker", starter_cell(lab))
 

@@ -18,8 +18,8 @@ CLASS = {
     "bo": ("Bo", "Doe", ""),  # graded now, with no written answer
     "cy": ("Cy", "Roe", "7.50"),  # her written answer is not marked yet
     "di": ("Di", "Fa", "9.00"),  # graded earlier, and not in this download
-    "ed": ("Ed", "Li", ""),  # never handed in
-    "fi": ("Fi", "Ng", "-1"),  # handed in a file that cannot be read
+    "ed": ("Ed", "Li", ""),  # submitted nothing
+    "fi": ("Fi", "Ng", "-1"),  # submitted a file that cannot be read
 }
 
 
@@ -187,7 +187,7 @@ def test_a_class_that_matches_nobody_gets_no_zeros(grade, table):
     assert table("out/gradebook.csv")[1:] == [["1001", "", ""], ["1002", "", ""]]
 
 
-def test_grading_a_late_hand_in_alone_harms_no_mark(grade, table, tmp_path):
+def test_grading_a_late_submission_alone_harms_no_mark(grade, table, tmp_path):
     grade(canvas_export(29))
     (tmp_path / "class/ada").rename(tmp_path / "on time")
     export = canvas_export(29)

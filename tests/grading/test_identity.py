@@ -1,6 +1,6 @@
-"""Generated classes in every layout: no mark reaches the wrong row, and every unambiguous hand-in is matched.
+"""Generated classes in every layout: no mark reaches the wrong row, and every clear submission is matched.
 
-Each hand-in holds an answer with a score of its own, so a row's score says whose work it got.
+Each submission holds an answer with a score of its own, so a row's score says whose work it got.
 NIGHTRUN_CLASSES sets how many classes of each layout are drawn.
 """
 
@@ -24,7 +24,7 @@ from grader.running.runner import Runner
 pytestmark = pytest.mark.slow
 
 SEEDS = range(int(os.environ.get("NIGHTRUN_CLASSES", "3")))
-SIZE = 7  # hand-ins in a class
+SIZE = 7  # submissions in a class
 LATIN = (
     ["Ada", "Bo", "Zoë", "Jo", "Ana María", "Li", "Kofi", "Sum"],
     ["King", "Doe", "Müller", "O'Neil", "Day", "Wen", "Green", "Roy-Singh"],
@@ -132,7 +132,7 @@ def canvas(x, at):
     return f"{x.slug}_{'LATE_' * (at == 2)}{x.platform}_{9000 + at}_day1.py"
 
 
-# How a hand-in is named, the roster, and whether the name says more than what the person is called.
+# How a submission is named, the roster, and whether the name says more than what the person is called.
 LAYOUTS = {
     "numbers": (lambda rng: lambda x, at: f"{x.number}/day1.py", plain_roster, True),
     "usernames": (lambda rng: lambda x, at: f"homework 1/{x.user}_day1.py", plain_roster, True),

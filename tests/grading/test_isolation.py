@@ -70,7 +70,7 @@ import gc, os
 assert "left" not in os.listdir(os.environ["NIGHTRUN_SCRATCH"])
 assert not os.path.exists("/proc/{pid}")
 gc.unfreeze()
-assert len([each for each in gc.get_objects() if type(each).__name__ in ("Job", "Ending")]) == 1
+assert len([each for each in gc.get_objects() if type(each).__name__ in ("Job", "JobResult")]) == 1
 """
 
 

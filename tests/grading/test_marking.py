@@ -154,7 +154,7 @@ def test_the_page_never_drops_a_draft(course, full, chromium, tmp_path, write):
     marker.points("0042").fill("")
     assert "3 points replaced by no points" in marker.merge(*roster, *marker.save()) and not totals()
 
-    marker.points("bo").fill("1.5")  # a hand-in that is nobody's yet
+    marker.points("bo").fill("1.5")  # a submission that is nobody's yet
     write(tmp_path, {"roster.csv": "id,hand-in\n0042,\nrob,bo\n"})
     marker.merge(*roster)
     assert marker.points("rob").input_value() == "1.5"
@@ -194,7 +194,7 @@ def test_a_sheet_without_versions_never_replaces_a_mark(course, full, tmp_path, 
     assert course(*GRADE, "--marks", "one.csv").code == 0 and totals()["bo"] == full + 2
 
 
-def test_a_mark_follows_its_hand_in(course, full, tmp_path, write):
+def test_a_mark_follows_its_submission(course, full, tmp_path, write):
     def settle(roster, *options):
         write(tmp_path, {"roster.csv": "id,hand-in\n0042,\n" + roster})
         result = course(*GRADE, "--roster", "roster.csv", *options)

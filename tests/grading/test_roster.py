@@ -18,8 +18,8 @@ PLAIN = "name,id\nZoë Roy,zroy\nAl Bo,abo\n"
 def match(tmp_path):
     def run(roster, *students, **options):
         (path := tmp_path / "roster.csv").write_bytes(roster.encode() if isinstance(roster, str) else roster)
-        hand_ins = [Submission(name, [Entry((name,))], name=name) for name in students]
-        result = matching.match(read_roster(RosterFile(path, **options)), hand_ins)
+        submissions = [Submission(name, [Entry((name,))], name=name) for name in students]
+        result = matching.match(read_roster(RosterFile(path, **options)), submissions)
         found = [*result.students, *result.unmatched]
         return {each.student: (*(file.name for file in each.files), *each.notes) for each in found}
 

@@ -13,7 +13,7 @@ from grader.checks import CheckReport, Status, run_checks
 from grader.labs import find_lab
 from grader.old_imports import upgrade_imports
 from grader.problems import Cause, shorten
-from grader.running.jobs import Ending, Job
+from grader.running.jobs import Job, JobResult
 from grader.running.runner import Runner
 
 from ...notebook import marks, scores, show
@@ -35,10 +35,10 @@ class _JobPending(Exception):
 class _WorkerRunner(Runner):
     """Returns the result that a child worker produced, or raises _JobPending if there is none yet."""
 
-    def __init__(self, ending: Ending | None) -> None:
+    def __init__(self, ending: JobResult | None) -> None:
         self._ending = ending
 
-    def run(self, job: Job, on_check: Callable[[], None] | None = None) -> Ending:
+    def run(self, job: Job, on_check: Callable[[], None] | None = None) -> JobResult:
         if self._ending is None:
             raise _JobPending(job)
         return self._ending
@@ -55,7 +55,7 @@ def grade(key: str, source: str, columns: str, ended: str = "") -> str:
     `columns` holds the scoreboard's recorded columns, and site/editor/python.js writes `ended`.
     """
     output = json.loads(ended or "{}")
-    ending = Ending("\n".join(output["lines"]), timed_out=output["timed_out"]) if output else None
+    ending = JobResult("\n".join(output["lines"]), timed_out=output["timed_out"]) if output else None
     try:
         report = run_checks(find_lab(key), source, runner=_WorkerRunner(ending))
     except _JobPending as pending:
@@ -75,7 +75,7 @@ def _own_results(report: CheckReport, recorded: dict[str, Any]) -> dict[str, str
     return {"losses": marks.losses(report, ADVICE).html, "scoreboard": scores.table(report, columns).html}
 
 
-def _unsupported(ending: Ending, failure: str) -> str:
+def _unsupported(ending: JobResult, failure: str) -> str:
     """Return what the browser could not do, if that is why the job ended. Otherwise return ""."""
     for message in ending.messages("unsupported"):
         return str(message["message"])

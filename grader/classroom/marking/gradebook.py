@@ -167,7 +167,8 @@ def _headings(
 def _scaling_notices(full: dict[MarkColumn, int]) -> Iterator[str]:
     for column, points in full.items():
         if column.out_of and column.out_of != points:
-            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {format_points(column.out_of)}."
+            maximum = format_points(column.out_of)
+            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {maximum}."
 
 
 def _not_final_notices(book: Gradebook, name_days: bool) -> Iterator[str]:

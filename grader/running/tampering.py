@@ -19,7 +19,7 @@ TAMPERED = (
 )
 _GRADER = (
     *("grader.checking", "grader.problems", "grader.scenarios"),
-    *(f"grader.running.{name}" for name in ("channel", "seal", "session", "watch")),
+    *(f"grader.running.{name}" for name in ("channel", "session", "tampering", "watchdog")),
 )
 _PYTEST = ("_pytest.python", "_pytest.runner", "pluggy._callers", "pluggy._hooks")
 
@@ -38,7 +38,7 @@ def withhold_reference(modules: Iterable[str], root: Path | None = None) -> None
     sys.addaudithook(refuse)  # an audit hook cannot be removed
 
 
-class Seal:
+class CodeSnapshot:
     """A snapshot of the checking code from before the answer ran, used to detect changes to that code."""
 
     def __init__(self, folder: Path) -> None:

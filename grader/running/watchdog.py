@@ -27,7 +27,7 @@ FLOOD_WRITES = 200_000
 _exit = os._exit
 
 
-class Watch:
+class Watchdog:
     """Captures an answer's output, stops the answer when necessary, and sends the job's messages."""
 
     def __init__(self, cells: Cells, channel: Channel, shown: int = SHOWN_CHARACTERS) -> None:
@@ -39,7 +39,7 @@ class Watch:
 
     def start(self) -> None:
         sys.stdout = sys.stderr = self._output
-        sys.stdin = _Keyboard(lambda: self._halt_here(problems.asked_for_input))
+        sys.stdin = _BlockedInput(lambda: self._halt_here(problems.asked_for_input))
         sys.breakpointhook = lambda *_, **__: self._halt_here(problems.asked_for_input)
         os._exit = self._on_exit
         for name in [name for name in sys.modules if name.partition(".")[0] == "nightrun"]:
@@ -63,7 +63,7 @@ class Watch:
 
     def printed(self) -> str:
         """Return what was printed since the last call."""
-        latest, self._output.latest = self._output.latest, Printed(self._shown)
+        latest, self._output.latest = self._output.latest, OutputExcerpt(self._shown)
         return str(latest)
 
     def send(self, kind: str, **fields: object) -> None:
@@ -97,7 +97,7 @@ class Watch:
         self._halt_here(problems.exited)
 
 
-class Printed:
+class OutputExcerpt:
     """Keeps the start and the end of the printed output, because learners debug with `print`."""
 
     def __init__(self, limit: int) -> None:
@@ -124,7 +124,7 @@ class _Output(io.StringIO):
     def __init__(self, limit: int, on_flood: Callable[[], NoReturn]) -> None:
         super().__init__()
         self.shown = ""  # the start of the job's output
-        self.latest = Printed(limit)  # the output since the current check or run began
+        self.latest = OutputExcerpt(limit)  # the output since the current check or run began
         self._on_flood = on_flood
         self._characters = self._writes = 0
 
@@ -138,7 +138,7 @@ class _Output(io.StringIO):
         return len(text)
 
 
-class _Keyboard(io.StringIO):
+class _BlockedInput(io.StringIO):
     def __init__(self, on_read: Callable[[], NoReturn]) -> None:
         super().__init__()
         self._on_read = on_read
