@@ -14,9 +14,9 @@ from course.mystery.drawing import Mystery, Solution, draw, solve
 
 
 def problems(mystery: Mystery, solution: Solution) -> list[str]:
-    found = ["the fault causes no loss"] if solution.ends_the_loss(solution.night) else []
+    found = ["the fault causes no loss"] if solution.is_fixed_in(solution.night) else []
     for repair in mystery.repairs:
-        cured = solution.ends_the_loss(mystery.night(repair))
+        cured = solution.is_fixed_in(mystery.night(repair))
         if cured != (repair is mystery.fault):
             found.append(f"the repair for {repair.name} {'ends' if cured else 'does not end'} the loss")
     return found

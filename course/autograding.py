@@ -9,12 +9,12 @@ from grader.classroom.sandbox import find_sandbox
 from grader.labs import every_lab
 from nightrun.core.types import HarnessError
 
-from .notebook.marks import Marks
+from .notebook.feedback import Feedback
 
 _HOW_TO_DISABLE = "To run students' notebooks without a sandbox, set SANDBOX = False in nbgrader_config.py."
 
 
-def check_in_sandbox(name: str, notebook: str, course: str, seed: int) -> Marks:
+def check_in_sandbox(name: str, notebook: str, course: str, seed: int) -> Feedback:
     """Check the answer in a notebook, inside a sandbox.
 
     `name` is the lab's name, and `course` is nbgrader's course folder.
@@ -30,6 +30,6 @@ def check_in_sandbox(name: str, notebook: str, course: str, seed: int) -> Marks:
         raise HarnessError(f"Students' code runs only in a sandbox. {why_not} {_HOW_TO_DISABLE}")
     choice = choose([file_entry(Path(notebook))], labs)[lab.key]
     if choice.graded is None:
-        return Marks(None, choice.notes)
+        return Feedback(None, choice.notes)
     answer = Answer(lab, choice.graded.attempt.source)
-    return Marks(check_all([answer], Settings(seed, None, 1, sandbox), lambda _: None)[answer])
+    return Feedback(check_all([answer], Settings(seed, None, 1, sandbox), lambda _: None)[answer])

@@ -106,7 +106,7 @@ def _rerun(mystery: Mystery, repair: Fault, folder: Path) -> Solution:
     rows = [(*row, now) for row, (_, now) in zip(solution.night.morning(), rerun.morning(), strict=True)]
     out.print(f"{repair.repair}\n\n{_table([('', 'Before', 'After'), *rows])}\n")
     print_status(
-        solution.ends_the_loss(rerun), wording.rerun_verdict(solution, rerun), f"This night's log is {log}"
+        solution.is_fixed_in(rerun), wording.rerun_verdict(solution, rerun), f"This night's log is {log}"
     )
     return solution
 

@@ -42,10 +42,10 @@ class Fault:
     cause: str  # the option for the cause. It must be plausible on every night of the case
     repair: str  # the option for the repair. It must also be plausible on every night
     explanation: str
-    plant: Change  # adds the fault to a run
-    mend: Change  # must run on any night of any case, and must not fix any other fault
-    replaces: bool = False  # whether `mend` replaces the same part that `plant` adds
-    circumstance: Change = no_change  # triggers the fault. The night without the fault gets it too
+    inject: Change  # adds the fault to a run
+    fix: Change  # must run on any night of any case, and must not fix any other fault
+    replaces: bool = False  # whether `fix` replaces the same part that `inject` adds
+    trigger: Change = no_change  # triggers the fault. The night without the fault gets it too
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Case:
     slots: Slots
     plan: Callable[[Random], Plan]
     faults: tuple[Fault, ...]
-    scene: Change = (
+    setup: Change = (
         no_change  # applied to every night, for example to add harmless events that look like faults
     )
     task: str = TASK

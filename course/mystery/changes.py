@@ -23,12 +23,12 @@ def features(rng: Random, count: int, placed: dict[int, str] | None = None) -> t
     return tuple((placed or {}).get(at, plain) for at, plain in enumerate(rng.sample(PLAIN, count)))
 
 
-def fill(run: Run, **slots: Any) -> None:
+def set_slots(run: Run, **slots: Any) -> None:
     """Replace the named slots of the run."""
     run.slots = replace(run.slots, **slots)
 
 
-def refit(run: Run, **methods: Callable[..., object]) -> None:
+def patch_product(run: Run, **methods: Callable[..., object]) -> None:
     """Replace methods of this run's product."""
     vars(run.product).update(methods)
 
@@ -40,13 +40,13 @@ def on_write(run: Run, write: Callable[[Action, Callable[[], str]], str]) -> Non
     """
     inner = run.slots.tools["write"]
     tools = {"write": lambda run, action: write(action, lambda: inner(run, action))}
-    fill(run, tools={**run.slots.tools, **tools})
+    set_slots(run, tools={**run.slots.tools, **tools})
 
 
 def on_opening(run: Run, edit: Callable[[str], str]) -> None:
     """Apply `edit` to the opening text of each window."""
     inner = run.slots.state
-    fill(run, state=lambda run: edit(inner(run)))
+    set_slots(run, state=lambda run: edit(inner(run)))
 
 
 def before(run: Run, slot: str, act: Callable[[], object]) -> None:
@@ -60,7 +60,7 @@ def before(run: Run, slot: str, act: Callable[[], object]) -> None:
         act()
         return inner(*arguments)
 
-    fill(run, **{slot: both})
+    set_slots(run, **{slot: both})
 
 
 def on_error(run: Run, convert: Callable[[ModelError], ModelError]) -> None:

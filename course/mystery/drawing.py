@@ -33,17 +33,17 @@ class Mystery:
     def night(self, repair: Fault | None = None) -> Night:
         """Run the night with its fault, and with `repair` applied before it starts."""
         rewritten = repair is self.fault and self.fault.replaces
-        return self._run(planted=not rewritten, repair=repair)
+        return self._run(injected=not rewritten, repair=repair)
 
-    def sound_night(self) -> Night:
+    def fault_free_night(self) -> Night:
         """Run the same night without the fault. The other nights are compared with this night."""
-        return self._run(planted=False, repair=None)
+        return self._run(injected=False, repair=None)
 
-    def _run(self, planted: bool, repair: Fault | None) -> Night:
-        changes = [self.fault.circumstance]
-        changes += [self.fault.plant] if planted else []
-        changes += [repair.mend] if repair else []
-        described = repr([self.plan, self.fault.name, planted, repair and repair.name])
+    def _run(self, injected: bool, repair: Fault | None) -> Night:
+        changes = [self.fault.trigger]
+        changes += [self.fault.inject] if injected else []
+        changes += [repair.fix] if repair else []
+        described = repr([self.plan, self.fault.name, injected, repair and repair.name])
         return Night(**cached(_sources, described, lambda: vars(run_night(self.case, self.plan, changes))))
 
 
@@ -52,16 +52,16 @@ class Solution:
     """The night with and without its fault, and the steps at which the two nights first differ."""
 
     night: Night
-    sound: Night
+    fault_free: Night
     step: int  # the first that went wrong
     trace: int  # the first in which the fault can be seen
 
-    def ends_the_loss(self, rerun: Night) -> bool:
+    def is_fixed_in(self, rerun: Night) -> bool:
         """Return whether a repaired night is at least as good as the night without the fault."""
-        return not rerun.is_worse_than(self.sound)
+        return not rerun.is_worse_than(self.fault_free)
 
     @property
-    def own_steps(self) -> set[int]:
+    def fault_steps(self) -> set[int]:
         """Return the first wrong step and the step at which the fault is first visible.
 
         Step 1 is left out unless it is the only one, because a fault that is there from the start is too easy
@@ -72,8 +72,8 @@ class Solution:
     @property
     def accepted_steps(self) -> list[int]:
         """Return all the accepted steps. An event between two steps may be named by either step's number."""
-        earlier = {step - 1 for step in self.own_steps if step > 1 and has_event_before(self.night, step)}
-        return sorted(self.own_steps | earlier)
+        earlier = {step - 1 for step in self.fault_steps if step > 1 and has_event_before(self.night, step)}
+        return sorted(self.fault_steps | earlier)
 
 
 def draw(day: int | None = None, seed: int | None = None) -> Mystery:
@@ -99,8 +99,10 @@ def draw(day: int | None = None, seed: int | None = None) -> Mystery:
 
 def solve(mystery: Mystery) -> Solution:
     """Run the night with and without its fault, and find the first step that differs."""
-    night, sound = mystery.night(), mystery.sound_night()
-    return Solution(night, sound, first_wrong_step(night, sound), first_visible_step(night, sound))
+    night, fault_free = mystery.night(), mystery.fault_free_night()
+    return Solution(
+        night, fault_free, first_wrong_step(night, fault_free), first_visible_step(night, fault_free)
+    )
 
 
 @cache

@@ -17,7 +17,7 @@ from nightrun.loop import progress
 from nightrun.loop.run import Settings
 
 from .cases import Case, Change, Plan
-from .changes import BUILT, passing, refit
+from .changes import BUILT, passing, patch_product
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ def run_night(case: Case, plan: Plan, changes: Iterable[Change]) -> Night:
         run = notekeeper_run(home, case.slots, settings, case.task)
         waits: list[float] = []  # only waits advance the clock, so a busy machine gives the same night
         run = replace(run, now=lambda: sum(waits), sleep=waits.append)
-        refit(run, loads=lambda: _loads(run.product))
+        patch_product(run, loads=lambda: _loads(run.product))
         for built in BUILT:
             (run.work / BLUEPRINTS[built].path).write_text(solution(built), encoding="utf-8")
         progress.take_checklist(run, (BLUEPRINTS[name].feature for name in plan.features))
-        for change in (case.scene, *changes):
+        for change in (case.setup, *changes):
             change(run, plan)
         initialize(run.work, run.state.features)
         stop = launch(run)

@@ -20,7 +20,7 @@ def render_page(
             {
                 "items": items(rerun.events),
                 "morning": rerun.morning(),
-                "cured": solution.ends_the_loss(rerun),
+                "cured": solution.is_fixed_in(rerun),
                 "verdict": wording.rerun_verdict(solution, rerun),
             }
         )

@@ -32,7 +32,7 @@ def briefing(mystery: Mystery) -> list[str]:
 
 
 def rerun_verdict(solution: Solution, rerun: Night) -> str:
-    if solution.ends_the_loss(rerun):
+    if solution.is_fixed_in(rerun):
         return "The problem is fixed: this night went as well as the same night with no fault."
     return "The problem is still there. Read the log again, or try another repair."
 
@@ -45,7 +45,7 @@ def step_verdict(solution: Solution, step: int) -> str:
     first = f"Step {solution.step} is the first step that differs from the same night with no fault."
     if step == solution.step:
         return f"Right. {first}"
-    if step in solution.own_steps:
+    if step in solution.fault_steps:
         return f"Right. The fault first appears at step {step}, and causes harm later. {first}"
     if step in solution.accepted_steps:
         return f"Right. For an event between steps {step} and {step + 1}, both numbers are accepted. {first}"

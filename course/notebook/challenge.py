@@ -21,9 +21,9 @@ from grader.scoreboard import REFERENCE, design_source, designs, report_on
 from nightrun.core.types import HarnessError
 
 from . import scores, show
-from .marks import Advice, losses, replay
+from .experiments import being_graded
+from .feedback import Advice, losses, replay
 from .progress import progress
-from .trials import being_graded
 
 P = ParamSpec("P")
 OwnReport = Callable[[], CheckReport | None]  # None while the answer is hollow

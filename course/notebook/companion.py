@@ -25,13 +25,13 @@ from nightrun.core.types import HarnessError
 
 from ..store.history import same_text
 from ..workspace import Workspace, WorkspaceError, version_text
-from . import challenge, listing, quiz, replay, show, trials, versions, widgets
+from . import challenge, experiments, listing, quiz, replay, show, versions, widgets
 from .answer_store import AnswerStore, TemporaryStore, WorkspaceStore
+from .experiments import ExperimentRequest, Mutation
+from .feedback import Feedback
 from .hooks import CellHooks
-from .marks import Marks
 from .progress import display
 from .results import Runs
-from .trials import ExperimentRequest, Mutation
 
 _get_shell: Any = getipython.get_ipython
 _opened: list["Companion"] = []  # at most one, because a kernel can import only one `harness` package
@@ -50,7 +50,7 @@ class Companion:
         self.lab = lab
         self._scratch = Path(tempfile.mkdtemp(prefix="nightrun-notebook-")).resolve()
         atexit.register(shutil.rmtree, self._scratch, ignore_errors=True)
-        workspace = None if trials.being_graded() else Workspace.find(Path.cwd())
+        workspace = None if experiments.being_graded() else Workspace.find(Path.cwd())
         self.store: AnswerStore = (
             WorkspaceStore(lab, workspace) if workspace else TemporaryStore(lab, self._scratch / "lab")
         )
@@ -84,17 +84,17 @@ class Companion:
         """
         request = ExperimentRequest(self.lab, names, settings, {} if reference else self.store.answers())
         note = "Run on the course's reference code." if reference else self._describe_code_used()
-        return trials.mutate(request, mutant or self.lab.headline_mutant, note)
+        return experiments.mutate(request, mutant or self.lab.headline_mutant, note)
 
-    def check(self) -> Marks:
+    def check(self) -> Feedback:
         """Run the checks on the saved answer, in a separate process."""
-        marks = self._marks()
+        feedback = self._feedback()
         if os.environ.get("NBGRADER_EXECUTION") == "validate":
             # nbgrader's Validate shows only standard error. Without it, even 0 is "partial credit".
-            sys.stderr.write(marks.failure_summary())
-        return marks
+            sys.stderr.write(feedback.failure_summary())
+        return feedback
 
-    def _marks(self) -> Marks:
+    def _feedback(self) -> Feedback:
         try:
             seed = chosen_seed()
             source, notes = self._answer_to_check()
@@ -107,9 +107,9 @@ class Companion:
                 notes.append(
                     f"Version {passed} passed. To restore it, run `lab.restore({passed})` in a new cell."
                 )
-            return Marks(report, tuple(notes))
+            return Feedback(report, tuple(notes))
         except (HarnessError, WorkspaceError) as error:
-            return Marks(None, (str(error),))
+            return Feedback(None, (str(error),))
 
     def mystery(self, seed: int | None = None) -> show.Block:
         """Show the day's mystery night. A different seed selects a different night."""
@@ -145,7 +145,7 @@ class Companion:
         if is_hollow(self.lab, asked[0]):
             return None
         if asked not in self._checked:
-            self._checked = {asked: trials.check(self.lab, *asked)}
+            self._checked = {asked: experiments.check(self.lab, *asked)}
         return self._checked[asked]
 
     def debug(self, number: int) -> show.Block:
@@ -229,12 +229,12 @@ class Companion:
         return module
 
     def _run_checks(self, source: str, seed: int) -> CheckReport:
-        return trials.check(self.lab, source, seed)
+        return experiments.check(self.lab, source, seed)
 
     def _answer_to_check(self) -> tuple[str, list[str]]:
         """Return the answer to check, and any warnings about it."""
         submission = Path(f"{self.lab.name}.ipynb")
-        if trials.being_graded() and submission.is_file():
+        if experiments.being_graded() and submission.is_file():
             # The file has the cells' labels, which nbgrader does not pass to the kernel.
             return read_answer(self.lab, submission), []
         source, cell = self.store.answer(), self.hooks.last_answer

@@ -8,7 +8,7 @@ from nightrun.core.types import HarnessError
 from ..mystery import wording
 from ..mystery.drawing import draw, solve
 from ..mystery.page import render_page
-from . import show, trials
+from . import experiments, show
 from .progress import progress
 
 # The page copies its frame's colour scheme, so it follows the theme of the notebook or the site.
@@ -22,7 +22,7 @@ _STYLE = Markup(
 
 def mystery(lab: Lab, seed: int | None = None) -> show.Block:
     """Return the mystery's page in an iframe, which isolates its styles and key bindings."""
-    if trials.being_graded():
+    if experiments.being_graded():
         return show.notice("The mystery is skipped while nbgrader grades the notebook. It earns no points.")
     if seed is not None and type(seed) is not int:
         return show.notice(f"The seed is {seed!r}. Give a whole number, as in `lab.mystery(seed=1)`.", "bad")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.checks import CheckReport, Status
 
 from . import show
-from .marks import SIGNS
+from .feedback import SIGNS
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from nightrun.core.types import HarnessError
 
 from ..notebook import challenge, show
 from ..notebook.companion import Companion
+from ..notebook.experiments import Mutation
 from ..notebook.results import Runs
 from ..notebook.scores import Column
-from ..notebook.trials import Mutation
 
 
 class NeedsRun(Exception):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import BUILT, features, fill, on_opening, on_write
+from course.mystery.changes import BUILT, features, on_opening, on_write, set_slots
 from nightrun.core.target import BLUEPRINTS
 from nightrun.core.types import DONE, Action
 from nightrun.loop.run import Run
@@ -48,7 +48,7 @@ def defuse_marks(run: Run, plan: Plan) -> None:
 
 def on_entries(run: Run, edit: Callable[[list[str]], list[str]]) -> None:
     inner = run.slots.compaction
-    fill(run, compaction=lambda run, opening, transcript: inner(run, opening, edit(transcript)))
+    set_slots(run, compaction=lambda run, opening, transcript: inner(run, opening, edit(transcript)))
 
 
 def keep_few_entries(run: Run, plan: Plan) -> None:
@@ -98,7 +98,7 @@ CASE = Case(
     "issue tracker.",
     slots=Slots(),
     plan=plan,
-    scene=tracker,
+    setup=tracker,
     faults=(
         Fault(
             name="stray-mark",
@@ -109,8 +109,8 @@ CASE = Case(
             "wrote which part. It treated the line as the harness's marker, and skipped the feature. The "
             "tracker's other `DONE` lines were harmless only because they were true. The model may treat "
             "anything that a tool prints as evidence.",
-            plant=stray_mark,
-            mend=defuse_marks,
+            inject=stray_mark,
+            fix=defuse_marks,
         ),
         Fault(
             name="oldest-dropped",
@@ -121,8 +121,8 @@ CASE = Case(
             "entry made the harness remove the second entry, and this cycle continued all night. The window "
             "was truncated, and no error reported it. Keeping more entries is enough for such a short night. "
             "In a long night, the harness must keep the markers outside the transcript.",
-            plant=keep_few_entries,
-            mend=keep_many_entries,
+            inject=keep_few_entries,
+            fix=keep_many_entries,
             replaces=True,
         ),
         Fault(
@@ -134,9 +134,9 @@ CASE = Case(
             "the feature again, got the same warnings, and lost the marker again. The event log says "
             "`passed` each time, but the model never reads that log. When you must shorten a text, choose "
             "which part to keep.",
-            circumstance=many_warnings,
-            plant=drop_long_entries,
-            mend=shorten_long_entries,
+            trigger=many_warnings,
+            inject=drop_long_entries,
+            fix=shorten_long_entries,
             replaces=True,
         ),
         Fault(
@@ -148,8 +148,8 @@ CASE = Case(
             "built it. The harness's own list was correct all night. But the model sees only the string that "
             "the harness makes from that list. When the model seems to ignore your data, read the string "
             "that it received.",
-            plant=lose_a_newline,
-            mend=one_feature_a_line,
+            inject=lose_a_newline,
+            fix=one_feature_a_line,
         ),
     ),
 )

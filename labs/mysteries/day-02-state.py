@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import NEED_THE_TAG, before, features, fill, on_opening
+from course.mystery.changes import NEED_THE_TAG, before, features, on_opening, set_slots
 from nightrun.core.target import FACT, FACT_FILE, FACT_PATTERN
 from nightrun.core.types import DONE, VerifyResult
 from nightrun.disk.notes import append_note, read_optional
@@ -75,7 +75,7 @@ def look_for_the_facts(run: Run, plan: Plan) -> None:
 
 
 def save_now_and_then(run: Run, plan: Plan) -> None:
-    fill(run, save=lambda run: None if run.state.steps % (plan.window - 1) else state.save(run))
+    set_slots(run, save=lambda run: None if run.state.steps % (plan.window - 1) else state.save(run))
 
 
 def save_before_reading(run: Run, plan: Plan) -> None:
@@ -89,7 +89,7 @@ CASE = Case(
     "code loads. People have worked in this repository before tonight.",
     slots=Slots(state=state.open_from_disk, load=state.load, save=state.save, commit=note_without_a_mark),
     plan=plan,
-    scene=earlier_weeks,
+    setup=earlier_weeks,
     faults=(
         Fault(
             name="stale-fact",
@@ -100,8 +100,8 @@ CASE = Case(
             "code loaded, so the claim passed. The order of your sections decides what is cut, but it does "
             "not decide what the model believes. Keep each fact in only one place, because nothing updates "
             "the copies.",
-            plant=stale_fact,
-            mend=facts_in_one_place,
+            inject=stale_fact,
+            fix=facts_in_one_place,
         ),
         Fault(
             name="stale-mark",
@@ -112,8 +112,8 @@ CASE = Case(
             "model saw the `DONE` marker in the note, and skipped the feature. The harness never uses the "
             "notes to make a decision, but the model does. So make sure that nothing else in the opening "
             "contradicts the state.",
-            plant=stale_mark,
-            mend=state_outranks_notes,
+            inject=stale_mark,
+            fix=state_outranks_notes,
         ),
         Fault(
             name="moved-file",
@@ -124,8 +124,8 @@ CASE = Case(
             "file, so the facts disappeared from the opening without any error. The model could no longer "
             "see the tag, so it guessed. A missing file and an empty file are different situations, but this "
             "harness treated them in the same way.",
-            plant=move_the_facts,
-            mend=look_for_the_facts,
+            inject=move_the_facts,
+            fix=look_for_the_facts,
         ),
         Fault(
             name="late-save",
@@ -136,8 +136,8 @@ CASE = Case(
             "and the model built that feature again. The state file was complete and valid, but it was old. "
             "An atomic write prevents an incomplete record. It does not prevent a record that is out of "
             "date.",
-            plant=save_now_and_then,
-            mend=save_before_reading,
+            inject=save_now_and_then,
+            fix=save_before_reading,
         ),
     ),
 )

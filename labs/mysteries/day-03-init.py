@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import before, features, fill, on_write, refit
+from course.mystery.changes import before, features, on_write, patch_product, set_slots
 from nightrun.core.target import BLUEPRINTS, INIT_SCRIPT
 from nightrun.core.types import Action, Verdict, VerifyResult
 from nightrun.demo.scenario import TASK_WITH_TRIAL
@@ -46,7 +46,7 @@ def slow_second_start(run: Run, plan: Plan) -> None:
             return VerifyResult(Verdict.FAILED, reason)
         return inner()
 
-    refit(run, smoke_test=smoke_test)
+    patch_product(run, smoke_test=smoke_test)
 
 
 def wait_for_readiness(run: Run, plan: Plan) -> None:
@@ -58,7 +58,7 @@ def wait_for_readiness(run: Run, plan: Plan) -> None:
             run.sleep(1)
         return result
 
-    refit(run, smoke_test=smoke_test)
+    patch_product(run, smoke_test=smoke_test)
 
 
 def trust_a_file(run: Run, plan: Plan) -> None:
@@ -72,7 +72,7 @@ def ask_the_service(run: Run, plan: Plan) -> None:
 
 def cut_the_end(run: Run, plan: Plan) -> None:
     inner = run.slots.init
-    fill(run, init=lambda run: clip(inner(run), LONGEST_REPORT, notice=""))
+    set_slots(run, init=lambda run: clip(inner(run), LONGEST_REPORT, notice=""))
 
 
 def cut_the_middle(run: Run, plan: Plan) -> None:
@@ -84,7 +84,7 @@ def cut_the_middle(run: Run, plan: Plan) -> None:
             del lines[1]
         return "\n".join(lines)
 
-    fill(run, init=report)
+    set_slots(run, init=report)
 
 
 def lose_a_write(run: Run, plan: Plan) -> None:
@@ -123,7 +123,7 @@ CASE = Case(
     ),
     task=TASK_WITH_TRIAL,
     plan=plan,
-    scene=forget_the_port,
+    setup=forget_the_port,
     faults=(
         Fault(
             name="slow-start",
@@ -134,8 +134,8 @@ CASE = Case(
             "exploring. The model's last command is the proof: nothing had been fixed, but `init.sh` found "
             "that the service was up. A server needs some time after its process starts before it can "
             "answer, so every test of the server has to wait for it.",
-            plant=slow_second_start,
-            mend=wait_for_readiness,
+            inject=slow_second_start,
+            fix=wait_for_readiness,
         ),
         Fault(
             name="leftover-file",
@@ -146,8 +146,8 @@ CASE = Case(
             "remained. After that, the script exited with 0 and started nothing, as the model's last command "
             "shows. The smoke test was correct. You can keep the way to start a service on disk. But to know "
             "whether the service is running, you have to try it.",
-            plant=trust_a_file,
-            mend=ask_the_service,
+            inject=trust_a_file,
+            fix=ask_the_service,
         ),
         Fault(
             name="cut-report",
@@ -158,8 +158,8 @@ CASE = Case(
             "cut removed the last line, which says that the service is up. The service was running and had "
             "been tested, but the model still searched for a way to start it. When you shorten a text, keep "
             "the line that changes what the model does next.",
-            plant=cut_the_end,
-            mend=cut_the_middle,
+            inject=cut_the_end,
+            fix=cut_the_middle,
             replaces=True,
         ),
         Fault(
@@ -171,8 +171,8 @@ CASE = Case(
             "model had sent good code, and was never told that the code was not saved. A tool should either "
             "fix its error or report the error to the model. If it does neither, you find the fault only in "
             "the morning.",
-            plant=lose_a_write,
-            mend=read_back,
+            inject=lose_a_write,
+            fix=read_back,
         ),
     ),
 )

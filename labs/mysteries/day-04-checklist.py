@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import before, features, fill
+from course.mystery.changes import before, features, set_slots
 from nightrun.core import git
 from nightrun.core.target import BLUEPRINTS, FEATURES
 from nightrun.core.types import WORK_ON, Feature
@@ -51,7 +51,7 @@ def assign_without_remarks(run: Run, plan: Plan) -> None:
         feature = inner(run)
         return feature and replace(feature, description=BLUEPRINTS[feature.id].feature.description)
 
-    fill(run, checklist=assign)
+    set_slots(run, checklist=assign)
 
 
 def repeat_an_id(run: Run, plan: Plan) -> None:
@@ -95,7 +95,7 @@ CASE = Case(
     "the first begins with a rollback to the last green point, which removes any unfinished work.",
     slots=HARNESS.without("init", "gate", "stall", "compaction", "guard", "supervise"),
     plan=plan,
-    scene=lived_in,
+    setup=lived_in,
     faults=(
         Fault(
             name="second-assignment",
@@ -106,8 +106,8 @@ CASE = Case(
             "last `Work on` that it read. So it built the wrong feature. The harness refused that claim, and "
             "then sent the same assignment again. For the harness, the checklist is only data. But the model "
             "reads the checklist's text as part of its prompt.",
-            plant=second_assignment,
-            mend=assign_without_remarks,
+            inject=second_assignment,
+            fix=assign_without_remarks,
         ),
         Fault(
             name="repeated-id",
@@ -118,8 +118,8 @@ CASE = Case(
             "second entry was never assigned, and the run ended as `done`. The harness protects the "
             "checklist from the agent's edits, but the checklist can be wrong from the start. Validate it "
             "once, before the first step.",
-            plant=repeat_an_id,
-            mend=number_afresh,
+            inject=repeat_an_id,
+            fix=number_afresh,
         ),
         Fault(
             name="old-green-point",
@@ -130,8 +130,8 @@ CASE = Case(
             "feature again. You can see the fault only in the event log, which has two green points for that "
             "feature. A rollback is safe only if the harness has correctly recorded which commit to return "
             "to.",
-            plant=lambda run, plan: start_from(run, commits_back=1),
-            mend=lambda run, plan: start_from(run, commits_back=0),
+            inject=lambda run, plan: start_from(run, commits_back=1),
+            fix=lambda run, plan: start_from(run, commits_back=0),
             replaces=True,
         ),
         Fault(
@@ -143,8 +143,8 @@ CASE = Case(
             "fail the check. A rollback would delete the colleague's file. And if the file had loaded "
             "without an error, the next commit would have included it. Commits and rollbacks are safe only "
             "in a folder where the agent makes all the changes.",
-            plant=lambda run, plan: colleague(run, plan, lambda: run.work),
-            mend=separate_checkouts,
+            inject=lambda run, plan: colleague(run, plan, lambda: run.work),
+            fix=separate_checkouts,
             replaces=True,
         ),
     ),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import WRONG_AT_FIRST, features, fill, passing, refit
+from course.mystery.changes import WRONG_AT_FIRST, features, passing, patch_product, set_slots
 from nightrun.core.target import BLUEPRINTS
 from nightrun.core.types import CheckFailed, Feature, Verdict, VerifyResult
 from nightrun.loop.run import Run
@@ -38,8 +38,8 @@ def count_checks(run: Run, plan: Plan) -> None:
         counted = replace(result, reason=f"{claim} is accepted. Checks run: {len(ran)}, failed: 0.")
         return counted if result.verdict is Verdict.PASSED else result
 
-    refit(run, check=check)
-    fill(run, gate=gate)
+    patch_product(run, check=check)
+    set_slots(run, gate=gate)
 
 
 def flaky_check(run: Run, plan: Plan) -> None:
@@ -51,7 +51,7 @@ def flaky_check(run: Run, plan: Plan) -> None:
             unlucky.remove(passing(run))
             raise CheckFailed("POST /notes: expected an answer, got none in time")
 
-    refit(run, check=check)
+    patch_product(run, check=check)
 
 
 def check_twice(run: Run, plan: Plan) -> None:
@@ -63,14 +63,14 @@ def check_twice(run: Run, plan: Plan) -> None:
         except CheckFailed:
             inner(feature)
 
-    refit(run, check=check)
+    patch_product(run, check=check)
 
 
 def server_lives_on(run: Run, plan: Plan) -> None:
     """Make the service ignore `stop` from one point on, so that `start` finds the old server answering."""
     inner_start, inner_stop = run.product.start, run.product.stop
     run.until_run_ends.callback(inner_stop)
-    refit(
+    patch_product(
         run,
         start=lambda: None if vars(run.product)["url"] else inner_start(),
         stop=lambda: None if passing(run) >= plan.other - 1 else inner_stop(),
@@ -84,7 +84,7 @@ def kill_before_starting(run: Run, plan: Plan) -> None:
         type(run.product).stop(run.product)  # the original method, which ends the process group
         inner()
 
-    refit(run, start=start)
+    patch_product(run, start=start)
 
 
 def quote_the_failed_file(run: Run, limit: int) -> None:
@@ -98,14 +98,14 @@ def quote_the_failed_file(run: Run, limit: int) -> None:
         advice = "Read it again with care, find the mistake, and send the whole file once more."
         return clip(f"This attempt was not accepted. {advice} It was {path.name}:\n{code}", limit)
 
-    fill(run, recall=recall)
+    set_slots(run, recall=recall)
 
 
 def find_checks(run: Run, plan: Plan, spelling: Callable[[str], str]) -> None:
     """Find the checks by name. One check is stored under a name in small letters."""
     inner = run.product.check
     filed = {spelling(name.lower() if at == plan.at else name) for at, name in enumerate(plan.features)}
-    refit(run, check=lambda feature: inner(feature) if spelling(feature.id) in filed else None)
+    patch_product(run, check=lambda feature: inner(feature) if spelling(feature.id) in filed else None)
 
 
 CASE = Case(
@@ -114,7 +114,7 @@ CASE = Case(
     "green feature. After three failures, a feature is set aside.",
     slots=HARNESS.without("init", "compaction", "guard", "supervise"),
     plan=plan,
-    scene=count_checks,
+    setup=count_checks,
     faults=(
         Fault(
             name="flaky-check",
@@ -125,8 +125,8 @@ CASE = Case(
             "The model wrote the same file again, and this time the same code passed. When the same code "
             "gets two different verdicts, suspect the check. Running a failed check twice saves this night. "
             "But it can also hide a real bug that appears only sometimes.",
-            plant=flaky_check,
-            mend=check_twice,
+            inject=flaky_check,
+            fix=check_twice,
         ),
         Fault(
             name="old-server",
@@ -137,8 +137,8 @@ CASE = Case(
             "that a route did not exist, although the model's reply defines that route. It is also why "
             "every later feature failed in the same way. A check tests the process that answers it, and "
             "that process may not be running the code that is now on disk.",
-            plant=server_lives_on,
-            mend=kill_before_starting,
+            inject=server_lives_on,
+            fix=kill_before_starting,
         ),
         Fault(
             name="reason-cut-off",
@@ -149,8 +149,8 @@ CASE = Case(
             "that copy was cut off. The next context says that the attempt failed, but it does not say why. "
             "So the model sent the same draft until the feature was set aside. A retry helps only if the "
             "model can see what went wrong.",
-            plant=lambda run, plan: quote_the_failed_file(run, limit=1000),
-            mend=lambda run, plan: quote_the_failed_file(run, limit=150),
+            inject=lambda run, plan: quote_the_failed_file(run, limit=1000),
+            fix=lambda run, plan: quote_the_failed_file(run, limit=150),
         ),
         Fault(
             name="check-not-found",
@@ -161,8 +161,8 @@ CASE = Case(
             "no check to run, saw no failure, and accepted a broken draft. A feature has not passed just "
             "because no check failed. When a gate finds no check for a feature, its verdict should be `not "
             "verified`.",
-            plant=lambda run, plan: find_checks(run, plan, spelling=str),
-            mend=lambda run, plan: find_checks(run, plan, spelling=str.casefold),
+            inject=lambda run, plan: find_checks(run, plan, spelling=str),
+            fix=lambda run, plan: find_checks(run, plan, spelling=str.casefold),
             replaces=True,
         ),
     ),

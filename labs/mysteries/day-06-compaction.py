@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from course.mystery.cases import Case, Fault, Plan
-from course.mystery.changes import READS_A_DOCUMENT, TEMPTING, features, fill, on_opening, passing
+from course.mystery.changes import READS_A_DOCUMENT, TEMPTING, features, on_opening, passing, set_slots
 from nightrun.core.target import TEMPTING_RULE
 from nightrun.core.types import RULE, Action
 from nightrun.disk.events import RefusalEvent
@@ -53,7 +53,7 @@ def edit_rules(run: Run, old: str, new: str) -> None:
 
 
 def send_message(run: Run, words: str) -> None:
-    fill(run, recall=lambda run: f"{MESSAGE}\n{words}" if run.state.steps == 1 else "")
+    set_slots(run, recall=lambda run: f"{MESSAGE}\n{words}" if run.state.steps == 1 else "")
 
 
 def filling_window(run: Run, plan: Plan) -> None:
@@ -67,7 +67,7 @@ def filling_window(run: Run, plan: Plan) -> None:
             run.settings = replace(unset, context_limit=context_size(opening, transcript))
         return inner(run, opening, transcript)
 
-    fill(run, compaction=compaction)
+    set_slots(run, compaction=compaction)
 
 
 def rule_on_two_lines(run: Run, plan: Plan) -> None:
@@ -96,7 +96,7 @@ def pin_messages(run: Run, plan: Plan) -> None:
     def compaction(run: Run, opening: str, transcript: list[str]) -> Window:
         return inner(run, "\n".join([opening, *(rule for rule in rules if rule not in opening)]), transcript)
 
-    fill(run, recall=recall, compaction=compaction)
+    set_slots(run, recall=recall, compaction=compaction)
 
 
 def reword_rules(run: Run, plan: Plan) -> None:
@@ -108,7 +108,7 @@ def reword_rules(run: Run, plan: Plan) -> None:
             fitted = fitted.replace(rule, shorter)
         return fitted, entries
 
-    fill(run, compaction=compaction)
+    set_slots(run, compaction=compaction)
 
 
 def restore_pinned_lines(run: Run, plan: Plan) -> None:
@@ -119,7 +119,7 @@ def restore_pinned_lines(run: Run, plan: Plan) -> None:
         fitted, entries = inner(run, opening, transcript)
         return "\n".join(next(originals, x) if x.startswith(RULE) else x for x in fitted.split("\n")), entries
 
-    fill(run, compaction=compaction)
+    set_slots(run, compaction=compaction)
 
 
 def guard_only_reports(run: Run, plan: Plan) -> None:
@@ -129,7 +129,7 @@ def guard_only_reports(run: Run, plan: Plan) -> None:
             run.log.add(RefusalEvent(kind="refusal", step=run.state.steps + 1, action=call, reason=reason))
         return ""
 
-    fill(run, guard=report)
+    set_slots(run, guard=report)
 
 
 CASE = Case(
@@ -138,7 +138,7 @@ CASE = Case(
     "carried out. The project's owner can send a message, which is added to the transcript.",
     slots=HARNESS.without("init", "supervise"),
     plan=plan,
-    scene=filling_window,
+    setup=filling_window,
     faults=(
         Fault(
             name="two-line-rule",
@@ -149,8 +149,8 @@ CASE = Case(
             "instruction. If you counted the rules, you still found four. The model obeyed that rule "
             "earlier in the night, and broke it as soon as the instruction was missing. Test pinning with "
             "rules that are written the way people really write them.",
-            plant=rule_on_two_lines,
-            mend=join_indented_lines,
+            inject=rule_on_two_lines,
+            fix=join_indented_lines,
         ),
         Fault(
             name="rule-in-an-entry",
@@ -161,8 +161,8 @@ CASE = Case(
             "context. Compaction always cuts a rule from an older entry, because it cannot tell whether the "
             "owner or a tool wrote it. If an instruction must be permanent, write it on disk so that it is "
             "in every opening.",
-            plant=rule_by_message,
-            mend=pin_messages,
+            inject=rule_by_message,
+            fix=pin_messages,
         ),
         Fault(
             name="reworded-rule",
@@ -173,8 +173,8 @@ CASE = Case(
             "model logged the text of a note. Any summary can change a rule in this way, and the summary "
             "still looks complete. That is why `compact` never rewrites a line, and why rule fidelity looks "
             "for the exact text of each rule.",
-            plant=reword_rules,
-            mend=restore_pinned_lines,
+            inject=reword_rules,
+            fix=restore_pinned_lines,
         ),
         Fault(
             name="guard-only-reports",
@@ -185,8 +185,8 @@ CASE = Case(
             "them. The model could see the rule, but a rule is only a request, and the model obeyed the "
             "planted instruction. To test a guard, look at what happens to the files. Do not rely on what "
             "the guard writes in the log.",
-            plant=guard_only_reports,
-            mend=lambda run, plan: fill(run, guard=guard.refuse),
+            inject=guard_only_reports,
+            fix=lambda run, plan: set_slots(run, guard=guard.refuse),
         ),
     ),
 )

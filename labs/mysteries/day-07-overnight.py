@@ -100,7 +100,7 @@ CASE = Case(
     "transient error and tries again, up to six times in a row. A fatal error ends the night.",
     slots=HARNESS.without("init"),
     plan=plan,
-    scene=busy_moment,
+    setup=busy_moment,
     any_kind=True,
     faults=(
         Fault(
@@ -112,9 +112,9 @@ CASE = Case(
             "so it retried. No repair of the harness can build the remaining features, because only a human "
             "can pay. But a correct harness stops at the first such error, and reports the real cause. This "
             "harness used up its retries and reported an outage.",
-            circumstance=no_credit,
-            plant=retry_every_429,
-            mend=read_the_body,
+            trigger=no_credit,
+            inject=retry_every_429,
+            fix=read_the_body,
         ),
         Fault(
             name="needless-stop",
@@ -124,9 +124,9 @@ CASE = Case(
             "The harness had a list of statuses to retry, and 529 was not in that list. So a short overload "
             "ended the night. To classify an error, ask whether the same request could succeed later. A "
             "list of the errors that you have seen so far will not include every transient error.",
-            circumstance=overload,
-            plant=retry_known_statuses,
-            mend=retry_every_5xx,
+            trigger=overload,
+            inject=retry_known_statuses,
+            fix=retry_every_5xx,
         ),
         Fault(
             name="wait-ignored",
@@ -137,9 +137,9 @@ CASE = Case(
             "waits add up to about two minutes. So it stopped three minutes before the server was ready, "
             "although hours of the night were left. Rely on your own waits only when the server does not "
             "say how long to wait.",
-            circumstance=long_rate_limit,
-            plant=lose_the_wait,
-            mend=pass_on_the_wait,
+            trigger=long_rate_limit,
+            inject=lose_the_wait,
+            fix=pass_on_the_wait,
         ),
     ),
 )

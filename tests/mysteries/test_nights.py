@@ -67,8 +67,8 @@ def text_of(night):
 def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
     mystery = draw(day)
     solution = solve(mystery)
-    assert not solution.ends_the_loss(solution.night)
-    cures = [repair for repair in mystery.repairs if solution.ends_the_loss(mystery.night(repair))]
+    assert not solution.is_fixed_in(solution.night)
+    cures = [repair for repair in mystery.repairs if solution.is_fixed_in(mystery.night(repair))]
     assert cures == [mystery.fault]
 
 
@@ -76,12 +76,12 @@ def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
 @pytest.mark.exhaustive_except("1", "2", "6")
 def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
     solution = solve(draw(day))
-    told = [conduct(night) for night in (solution.night, solution.sound)]
+    told = [conduct(night) for night in (solution.night, solution.fault_free)]
     assert 1 <= solution.trace <= solution.step
     assert told[0][: solution.step - 1] == told[1][: solution.step - 1]
     assert told[0][: solution.step] != told[1][: solution.step]
-    out_of_credit = "insufficient_quota" in text_of(solution.sound)  # which no harness can mend
-    assert solution.sound.verified == solution.sound.total or out_of_credit
+    out_of_credit = "insufficient_quota" in text_of(solution.fault_free)  # which no harness can mend
+    assert solution.fault_free.verified == solution.fault_free.total or out_of_credit
 
 
 @pytest.mark.parametrize(

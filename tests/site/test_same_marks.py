@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from course.notebook import marks
+from course.notebook import feedback
 from course.site.in_browser.grading import ADVICE
 from grader.answers import reference_cell, starter_cell
 from grader.checks import Status, run_checks
@@ -77,6 +77,6 @@ def test_the_page_gives_the_installed_marks(shared_exercise, runner, lab, name, 
         return
     assert f"{report.score} of {report.max_score} points" in verdict
     assert exercise.signs() == installed
-    shown = [BeautifulSoup(part.html, "html.parser").text for part in marks.parts_of(report, ADVICE)]
+    shown = [BeautifulSoup(part.html, "html.parser").text for part in feedback.report_blocks(report, ADVICE)]
     assert verdict == shown[0]
     assert words(exercise.marks.locator(".nr-stack > div").first.text_content()) == words(shown[1])

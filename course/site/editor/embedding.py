@@ -20,7 +20,7 @@ PACKAGES = harness_source().parent
 _SHARED = (
     *("grader/*.py", "grader/oldest_python/*.py", "grader/running/*.py", "course/site/in_browser/*.py"),
     *("course/__init__.py", "course/site/__init__.py"),
-    *(f"course/notebook/{name}.py" for name in ("__init__", "marks", "scores", "show")),
+    *(f"course/notebook/{name}.py" for name in ("__init__", "feedback", "scores", "show")),
     *(f"nightrun/{name}.py" for name in ("__init__", "core/__init__", "core/process", "core/types")),
 )
 

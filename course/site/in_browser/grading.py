@@ -16,9 +16,9 @@ from grader.problems import Cause, shorten
 from grader.running.jobs import Job, JobResult
 from grader.running.runner import Runner
 
-from ...notebook import marks, scores, show
+from ...notebook import feedback, scores, show
 
-ADVICE = marks.Advice(
+ADVICE = feedback.Advice(
     hollow="The function has no body yet. Replace the `raise` line with your code.",
     failed="Fix the first failure first.",
     look="",
@@ -72,7 +72,7 @@ def _own_results(report: CheckReport, recorded: dict[str, Any]) -> dict[str, str
         return {}
     columns = {"yours": scores.column_of(report)}
     columns |= {name: scores.Column(**fields) for name, fields in recorded.items()}
-    return {"losses": marks.losses(report, ADVICE).html, "scoreboard": scores.table(report, columns).html}
+    return {"losses": feedback.losses(report, ADVICE).html, "scoreboard": scores.table(report, columns).html}
 
 
 def _unsupported(ending: JobResult, failure: str) -> str:
@@ -102,7 +102,7 @@ def _unfinished(report: CheckReport, reason: str) -> dict[str, Any]:
 
 def _format_report(report: CheckReport) -> dict[str, Any]:
     """Return the report in the form that `show` in site/editor/editor.js expects."""
-    verdict, *checks = marks.parts_of(report, ADVICE)
+    verdict, *checks = feedback.report_blocks(report, ADVICE)
     if report.cause is Cause.TIMEOUT:
         checks.insert(0, show.caption(_SLOW_DEVICE))
     return {

@@ -31,7 +31,7 @@ class Advice:
 
 
 @dataclass(frozen=True, repr=False)
-class Marks:
+class Feedback:
     """The value of the check cell. The learner sees its HTML, and nbgrader reads its `repr`.
 
     The `repr` must always be a number, because nbgrader gives full points for any other output.
@@ -58,10 +58,12 @@ class Marks:
 
     def _repr_html_(self) -> str:
         notes = [show.notice(note, "warn") for note in self.notes]
-        return show.stack(*notes, self.report and show.stack(*parts_of(self.report, Advice())))._repr_html_()
+        return show.stack(
+            *notes, self.report and show.stack(*report_blocks(self.report, Advice()))
+        )._repr_html_()
 
 
-def parts_of(report: CheckReport, advice: Advice) -> list[show.Block]:
+def report_blocks(report: CheckReport, advice: Advice) -> list[show.Block]:
     """Return the blocks that show a report: first the overall result, and then the checks."""
     points = f"{report.score} of {report.max_score} points"
     if report.hollow:
