@@ -162,7 +162,8 @@ def main() -> int:
                 problem = str(result)
             else:
                 problem = ", ".join(f"different {key}" for key in expected if result[key] != expected[key])
-            failed += len(numbers) * bool(problem)
+            if problem:
+                failed += len(numbers)
             for n in numbers:
                 verdict = f"FAILED: {problem}" if problem else "same result"
                 print(f"{n:>3}  {points[n].kind:<16} from step {points[n].step:<3} {verdict}", flush=True)

@@ -118,13 +118,13 @@ def slow(sizes: list[int]) -> Iterator[Row]:
 
 
 def planted(features: int) -> Iterator[Row]:
-    """At each step in turn the agent breaks an earlier feature. It mends that when told, or never does."""
+    """At each step in turn the agent breaks an earlier feature. It fixes that when told, or never does."""
     for step in range(2, features + 1):
         culprit, victim = f"F{step}", f"F{Random(step).randrange(1, step)}"
         breaks = f"test $NIGHTRUN_FEATURE != {culprit} || {{ echo no > {victim}; touch broke; }}"
         for way, agent in (
-            ("mended", f"if test -e {culprit}; then echo ok > {victim}; else {breaks}; fi; {RIGHT}"),
-            ("not mended", f"{RIGHT}; {breaks}; ! test -e broke || echo no$$ > {victim}"),
+            ("fixed", f"if test -e {culprit}; then echo ok > {victim}; else {breaks}; fi; {RIGHT}"),
+            ("not fixed", f"{RIGHT}; {breaks}; ! test -e broke || echo no$$ > {victim}"),
         ):
             settings = {"regression_seconds": 2 * SECONDS, "max_failures": 2}
             morning = (night := Night(features, agent, settings, SECONDS, watched=True)).run()
@@ -132,7 +132,7 @@ def planted(features: int) -> Iterator[Row]:
             yield (
                 f"{culprit} breaks {victim}, {way}: found {found}. {len(passed(morning))} pass, and "
                 f"{len(night.false_passes)} were ever shown as passed while broken",
-                traced and not night.false_passes and len(passed(morning)) == features - (way != "mended"),
+                traced and not night.false_passes and len(passed(morning)) == features - (way != "fixed"),
             )
 
 
