@@ -23,7 +23,12 @@ def command(
     challenges: Challenges = None,
     seed: Seed = None,
     visibility: Annotated[
-        Visibility, typer.Option(help="When students can see the results of the checks and their points.")
+        Visibility,
+        typer.Option(
+            metavar="WHEN",
+            help="When students can see the results of the checks and their points: "
+            "visible (at once), after_due_date or after_published.",
+        ),
     ] = Visibility.AFTER_PUBLISHED,
 ) -> None:
     """Write an autograder to upload to a Gradescope programming assignment.

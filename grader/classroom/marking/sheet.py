@@ -105,7 +105,8 @@ def read_sheet(
                 try:
                     edits += [(edit, row.line) for edit in reader.edits(_Cells(row, columns))]
                 except _Refused as refusal:
-                    refusals.append(f"{path}, row {row.line}: {refusal}.")
+                    full_stop = "" if str(refusal).endswith("?") else "."
+                    refusals.append(f"{path}, row {row.line}: {refusal}{full_stop}")
     if not has_headings:
         raise HarnessError(f"{path} needs the headings `student`, `day` and `points`, like {FILE}.")
     if len(refusals) > MAX_SHOWN:
