@@ -16,7 +16,6 @@ from ..real_model import COST_WARNING, NO_SANDBOX_WARNING, RealModel, run_on_rea
 from .arguments import (
     AsJson,
     BaseUrl,
-    DayOrChallenge,
     KeyEnv,
     MaxUsd,
     Reference,
@@ -28,7 +27,7 @@ from .terminal import notify, out, print_json, working
 
 
 def command(
-    day: DayOrChallenge,
+    day: Annotated[str, typer.Argument(metavar="DAY", help="The day's number.", show_default=False)],
     reference: Reference = False,
     mutant: Annotated[
         str | None,
