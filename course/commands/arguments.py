@@ -13,7 +13,7 @@ from ..store.history import same_text
 from ..workspace import Workspace
 from .terminal import notify
 
-Day = Annotated[int, typer.Argument(metavar="DAY", help="The day's number.", show_default=False)]
+Day = Annotated[str, typer.Argument(metavar="DAY", help="The day's number.", show_default=False)]
 DayOrChallenge = Annotated[
     str, typer.Argument(metavar="DAY", help="A day's number, or a challenge's name.", show_default=False)
 ]

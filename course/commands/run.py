@@ -16,6 +16,7 @@ from ..real_model import COST_WARNING, NO_SANDBOX_WARNING, RealModel, run_on_rea
 from .arguments import (
     AsJson,
     BaseUrl,
+    Day,
     KeyEnv,
     MaxUsd,
     Reference,
@@ -27,7 +28,7 @@ from .terminal import notify, out, print_json, working
 
 
 def command(
-    day: Annotated[str, typer.Argument(metavar="DAY", help="The day's number.", show_default=False)],
+    day: Day,
     reference: Reference = False,
     mutant: Annotated[
         str | None,
