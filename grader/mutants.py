@@ -1,4 +1,4 @@
-"""Breaking a working answer on purpose, to see which checks notice."""
+"""Adds deliberate mistakes to a working answer, to see which checks detect them."""
 
 import contextlib
 import difflib
@@ -17,7 +17,7 @@ from .mutating import Mutant, design, parses
 from .running.runner import Runner
 
 
-class Fate(StrEnum):
+class MutantStatus(StrEnum):
     CAUGHT = "caught"
     SURVIVED = "survived"
     NOT_APPLICABLE = "not_applicable"
@@ -27,7 +27,7 @@ class Fate(StrEnum):
 class MutantResult:
     name: str
     description: str
-    status: Fate
+    status: MutantStatus
     caught_by: tuple[str, ...] = ()  # the names of the checks that failed
     diff: str = ""
     report: CheckReport | None = None  # the checks on the mutated answer
@@ -41,7 +41,9 @@ class MutantReport:
 
     @property
     def passed(self) -> bool:
-        return self.problem is None and all(mutant.status is not Fate.SURVIVED for mutant in self.mutants)
+        return self.problem is None and all(
+            mutant.status is not MutantStatus.SURVIVED for mutant in self.mutants
+        )
 
     def to_json(self) -> dict[str, Any]:
         mutants = [
@@ -74,14 +76,14 @@ def find_mutant(lab: Lab, name: str) -> Mutant:
 
 
 def catching_check(lab: Lab, mutant: Mutant) -> str:
-    """The name of the check that is meant to catch this mutant."""
+    """Return the name of the check that is meant to catch this mutant."""
     return next((check.name for check in list_checks(lab) if check.id == mutant.caught_by), mutant.caught_by)
 
 
 def apply_mutant(lab: Lab, name: str, source: str) -> str | None:
-    """The mutated cell, or None if the mutant finds nothing to change in this one.
+    """Return the mutated cell, or None if the mutant finds nothing to change in this cell.
 
-    Raises AnswerError if the cell is hollow or could not run even unchanged.
+    Raises AnswerError if the original cell is hollow or cannot run.
     """
     mutant = find_mutant(lab, name)
     require_runnable(lab, source)
@@ -89,7 +91,7 @@ def apply_mutant(lab: Lab, name: str, source: str) -> str | None:
 
 
 def diff(source: str, mutated: str) -> str:
-    """The change that a mutant made, as a unified diff."""
+    """Return the change that a mutant made, as a unified diff."""
     before, after = source.rstrip().splitlines(), mutated.rstrip().splitlines()
     return "\n".join(difflib.unified_diff(before, after, "answer", "mutant", n=2, lineterm=""))
 
@@ -103,26 +105,29 @@ def run_mutants(
     on_progress: Callable[[str], None] | None = None,
     runner: Runner | None = None,
 ) -> MutantReport:
-    """Run the checks on each mutant of an answer. `on_progress` gets each name as that mutant ends."""
+    """Run the checks on each mutant of an answer.
+
+    `on_progress` receives each mutant's name when its checks end.
+    """
     mutants = list_mutants(lab) if names is None else [find_mutant(lab, name) for name in names]
     results = []
     with contextlib.nullcontext(runner) if runner else Runner() as running:
         unchanged = run_checks(lab, source, seed, timeout, running)
         if not unchanged.passed:
             untried = tuple(
-                MutantResult(each.name, each.description, Fate.NOT_APPLICABLE) for each in mutants
+                MutantResult(each.name, each.description, MutantStatus.NOT_APPLICABLE) for each in mutants
             )
             return MutantReport(lab.key, untried, _not_ready(unchanged))
         for mutant in mutants:
             mutated = _apply(mutant, source)
             if mutated is None:
-                results.append(MutantResult(mutant.name, mutant.description, Fate.NOT_APPLICABLE))
+                results.append(MutantResult(mutant.name, mutant.description, MutantStatus.NOT_APPLICABLE))
             else:
                 report = run_checks(lab, mutated, seed, timeout, running)
                 failed = tuple(check.name for check in report.checks if check.status is Status.FAILED)
-                fate = Fate.SURVIVED if report.passed else Fate.CAUGHT
+                status = MutantStatus.SURVIVED if report.passed else MutantStatus.CAUGHT
                 change = diff(source, mutated)
-                results.append(MutantResult(mutant.name, mutant.description, fate, failed, change, report))
+                results.append(MutantResult(mutant.name, mutant.description, status, failed, change, report))
             if on_progress:
                 on_progress(mutant.name)
     return MutantReport(lab.key, tuple(results))
@@ -131,14 +136,15 @@ def run_mutants(
 def _apply(mutant: Mutant, source: str) -> str | None:
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     mutated = mutant.change(source)
-    # A change of text can land badly in code laid out another way, and broken syntax teaches nothing.
+    # A text replacement can break the syntax of code with another layout. Such a mutant teaches nothing.
     return mutated if mutated and mutated != source and parses(mutated) else None
 
 
 def _not_ready(report: CheckReport) -> str:
+    """Return the message that says why an answer cannot be mutated yet."""
     if report.hollow:
         return report.checks[0].message
     return report.problem or (
-        f"Your answer scores {report.score} of {report.max_score}, and a mutant shows something only "
-        f"when it breaks working code.\nPass `course check {report.day}` first."
+        f"Your answer scores {report.score} of {report.max_score}. Mutants need code that works.\n"
+        f"First make `course check {report.day}` pass."
     )

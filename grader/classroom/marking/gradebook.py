@@ -1,4 +1,4 @@
-"""`gradebook.csv`: the marks that this run knows to be final. Every other cell stays as the export has it."""
+"""Builds `gradebook.csv` from the marks that are final. Every other cell keeps its value from the export."""
 
 import re
 from collections import defaultdict
@@ -8,27 +8,27 @@ from enum import Enum
 
 from ...labs import Lab
 from ..grades import Grade, Outcome
-from ..marks import Field, figure
+from ..marks import Field, format_points
+from ..matching import Matching
 from ..reading.tables import Row, as_csv
-from ..roster import Enrolment
-from .upload_forms import Form, MarkColumn, number
+from .formats import GradebookFormat, MarkColumn, number
 
 FILE = "gradebook.csv"
-MAX_NAMES = 10  # in a notice. The class page has them all
+MAX_NAMES = 10  # in one notice. The class page lists all the names
 
 
-class Hold(Enum):
-    """Why a mark is not written."""
+class HoldReason(Enum):
+    """The reason why a mark is not final, and so is not written to the gradebook."""
 
     UNMARKED = "The written answer is not marked yet (`--checks-only` leaves the written answers out)"
     CHANGED = "The written answer has changed since it was marked"
     DISPUTED = "The written answer has two different marks"
-    MISSING = "Nothing was handed in (`--zero-missing` gives 0)"
-    UNREADABLE = "No answer was found in the hand-in (`--zero-missing` gives 0)"
-    UNMATCHED = "The work may be among the hand-ins that were given to nobody"
+    MISSING = "Nothing was submitted (`--zero-missing` gives 0)"
+    UNREADABLE = "No answer was found in the submission (`--zero-missing` gives 0)"
+    UNMATCHED = "One of the unmatched submissions may be this student's work"
     EARLIER = "No answer was found this time, but there is an earlier mark"
     EXCUSED = "The export says that the student is excused"
-    NO_WORTH = "The export does not say what the assignment is worth (give that with `--out-of`)"
+    NO_WORTH = "The export does not say what the assignment is worth (set that with `--out-of`)"
 
 
 @dataclass(frozen=True)
@@ -41,36 +41,41 @@ class Policy:
 class Gradebook:
     text: str = ""
     final: int = 0  # how many marks were written
-    held: dict[Hold, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
+    held: dict[HoldReason, dict[str, list[Lab]]] = field(default_factory=dict)  # by student
     notices: list[str] = field(default_factory=list)
 
     def holds_back(self, student: str) -> bool:
         return any(student in students for students in self.held.values())
 
 
-def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, policy: Policy) -> Gradebook:
-    """Unmatched hand-ins are left out, since a platform would match them by name."""
+def gradebook(
+    grades: Sequence[Grade], matching: Matching | None, form: GradebookFormat, policy: Policy
+) -> Gradebook:
+    """Build the gradebook.
+
+    Unmatched submissions are left out, because a platform would match them by name.
+    """
     own: dict[str, dict[Lab, Grade]] = defaultdict(dict)
     for grade in grades:
         own[grade.work.student][grade.work.lab] = grade
     worth = {x.work.lab: x.max_score if policy.checks_only else x.max_total for x in grades}
     full = {column: sum(worth[lab] for lab in column.labs) for column in form.marks}
     unscalable = [lab for column in form.marks if column.needs_worth for lab in column.labs]
-    if enrolment:
-        rows = dict(zip((each.student for each in enrolment.students), enrolment.roster.rows, strict=True))
+    if matching:
+        rows = dict(zip((each.student for each in matching.students), matching.roster.rows, strict=True))
     else:
         rows = {student: Row(0, (student,), (student,)) for student in own}
 
-    book, table, replaced = Gradebook(), [*_headings(enrolment, form, full)], []
+    book, table, replaced = Gradebook(), [*_headings(matching, form, full)], []
     for student, row in rows.items():
-        is_waiting = enrolment is not None and student in enrolment.waiting
+        is_waiting = matching is not None and student in matching.waiting
         marks = {
             lab: _mark(grade, _exported(row, form, lab, own[student]), is_waiting, policy)
             for lab, grade in own[student].items()
         }
-        marks |= {lab: Hold.NO_WORTH for lab in unscalable if not isinstance(marks[lab], Hold)}
+        marks |= {lab: HoldReason.NO_WORTH for lab in unscalable if not isinstance(marks[lab], HoldReason)}
         for lab, mark in marks.items():
-            if isinstance(mark, Hold):
+            if isinstance(mark, HoldReason):
                 book.held.setdefault(mark, {}).setdefault(student, []).append(lab)
             else:
                 book.final += 1
@@ -85,34 +90,37 @@ def gradebook(grades: Sequence[Grade], enrolment: Enrolment | None, form: Form, 
                 replaced.append(f"{student}, “{column.heading}”: {old} to {new}")
         table.append(cells)
     book.text = as_csv(table, form.quote_all)
-    book.notices = [*form.notices, *_scaling(full), *_holds(book, len(worth) > 1)]
+    book.notices = [*form.notices, *_scaling_notices(full), *_not_final_notices(book, len(worth) > 1)]
     if replaced:
-        book.notices.append(f"{FILE} changes marks that the export has: {'; '.join(replaced)}.")
+        book.notices.append(f"{FILE} changes these marks from the export: {'; '.join(replaced)}.")
     return book
 
 
-def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | Hold:
-    """Return one day's final mark, or why there is none."""
+def _mark(grade: Grade, exported: Sequence[str], is_waiting: bool, policy: Policy) -> float | HoldReason:
+    """Return one day's final mark, or the reason why the mark is not final."""
     if any(cell.upper() == "EX" for cell in exported):
-        return Hold.EXCUSED
+        return HoldReason.EXCUSED
     if not grade.work.choice.graded:
         if is_waiting:
-            return Hold.UNMATCHED
+            return HoldReason.UNMATCHED
         if any(cell not in ("", "-") for cell in exported) or (grade.is_absent and grade.mark.edits):
-            return Hold.EARLIER
+            return HoldReason.EARLIER
         if not policy.zero_missing:
-            return Hold.MISSING if grade.status is Outcome.MISSING else Hold.UNREADABLE
+            return HoldReason.MISSING if grade.status is Outcome.MISSING else HoldReason.UNREADABLE
     if policy.checks_only:
         return grade.score
-    if grade.mark.is_disputed(Field.POINTS):
-        return Hold.DISPUTED
+    if grade.mark.has_conflict(Field.POINTS):
+        return HoldReason.DISPUTED
     if grade.awaits_marking:
-        return Hold.UNMARKED
-    return Hold.CHANGED if grade.changed else grade.total
+        return HoldReason.UNMARKED
+    return HoldReason.CHANGED if grade.changed else grade.total
 
 
-def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
-    """Return the export's cells for this lab. A sum that this run replaces says nothing about one day."""
+def _exported(row: Row, form: GradebookFormat, lab: Lab, grades: dict[Lab, Grade]) -> list[str]:
+    """Return the export's cells for this lab.
+
+    Skip a total that this run replaces, because it is not the mark for one day.
+    """
     return [
         row[column.place]
         for column in form.marks
@@ -122,21 +130,24 @@ def _exported(row: Row, form: Form, lab: Lab, grades: dict[Lab, Grade]) -> list[
     ]
 
 
-def _cell(column: MarkColumn, marks: dict[Lab, float | Hold], full: int, old: str) -> str:
-    parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], Hold)]
+def _cell(column: MarkColumn, marks: dict[Lab, float | HoldReason], full: int, old: str) -> str:
+    """Return the scaled mark for one cell, or the old value if any part of the mark is not final."""
+    parts = [mark for lab in column.labs if not isinstance(mark := marks[lab], HoldReason)]
     if len(parts) < len(column.labs):
         return old
-    text = figure(sum(parts) * (column.out_of or full) / full)
+    text = format_points(sum(parts) * (column.out_of or full) / full)
     return text.replace(".", ",") if column.decimal_comma else text
 
 
 def _copied(row: Row, place: int) -> str:
-    """Return the roster's cell, but without `="0042"`, which is a spreadsheet's way of keeping the zeros."""
+    """Return the roster's cell. Unwrap `="0042"`, which spreadsheets use to keep leading zeros."""
     return re.sub(r'^="(\w*)"$', r"\1", row.untouched(place))
 
 
-def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, int]) -> Iterator[list[str]]:
-    header = enrolment.roster.header if enrolment else None
+def _headings(
+    matching: Matching | None, form: GradebookFormat, full: dict[MarkColumn, int]
+) -> Iterator[list[str]]:
+    header = matching.roster.header if matching else None
 
     def heading(column: int | MarkColumn) -> str:
         if isinstance(column, MarkColumn):
@@ -147,20 +158,24 @@ def _headings(enrolment: Enrolment | None, form: Form, full: dict[MarkColumn, in
 
     yield [*map(heading, form.columns)]
     if form.has_points_row:
-        points = [figure(x.out_of or full[x]) if isinstance(x, MarkColumn) else "" for x in form.columns]
+        points = [
+            format_points(x.out_of or full[x]) if isinstance(x, MarkColumn) else "" for x in form.columns
+        ]
         yield ["    Points Possible", *points[1:]]
 
 
-def _scaling(full: dict[MarkColumn, int]) -> Iterator[str]:
+def _scaling_notices(full: dict[MarkColumn, int]) -> Iterator[str]:
     for column, points in full.items():
         if column.out_of and column.out_of != points:
-            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {figure(column.out_of)}."
+            maximum = format_points(column.out_of)
+            yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {maximum}."
 
 
-def _holds(book: Gradebook, name_days: bool) -> Iterator[str]:
+def _not_final_notices(book: Gradebook, name_days: bool) -> Iterator[str]:
+    """Yield the notices that list the marks that are not final."""
     if book.held:
-        yield f"These cells of {FILE} are left as the roster has them, because their marks are not final:"
-    for hold in (each for each in Hold if each in book.held):
+        yield f"Some marks are not final, so they were not written to {FILE}:"
+    for hold in (each for each in HoldReason if each in book.held):
         names = [
             f"{student} ({', '.join(lab.label for lab in labs)})" if name_days else student
             for student, labs in book.held[hold].items()
