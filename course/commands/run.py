@@ -16,7 +16,7 @@ from ..real_model import COST_WARNING, NO_SANDBOX_WARNING, RealModel, run_on_rea
 from .arguments import (
     AsJson,
     BaseUrl,
-    DayOrChallenge,
+    Day,
     KeyEnv,
     MaxUsd,
     Reference,
@@ -28,7 +28,7 @@ from .terminal import notify, out, print_json, working
 
 
 def command(
-    day: DayOrChallenge,
+    day: Day,
     reference: Reference = False,
     mutant: Annotated[
         str | None,
