@@ -114,7 +114,7 @@ def test_gradescopes_export_is_matched_by_its_metadata(read, work):
     roster = "name,email\n" + "".join(f"{name},{user}@example.edu\n" for user, name in people.items())
     found = read(files | {"export/submission_metadata.yml": metadata}, roster)
     assert [*found.values()] == ["p", "p", "", "j", "", "c", "x"]
-    assert "other@example.edu, is not on the roster" in read.notes["Cy Fa"]
+    assert "other@example.edu is not on the roster" in read.notes["Cy Fa"]
     assert read({}) == {"A. King": "p", "Bo Doe": "p", "Cy Fa": "c", "Jo Li": "j", "submission_4": "x"}
     assert "".join(read({"export/submission_metadata.yml": "[" * 100_000}).values()) == "jpcx"
     assert "the submitter is unknown" in read.notes["submission_1"]

@@ -89,7 +89,7 @@ WARM = "warm = int(open(f'/proc/{os.getppid()}/stat').read().rpartition(')')[2].
         WARM + "os.kill(warm, 9)",
         WARM + "import resource; resource.prlimit(warm, resource.RLIMIT_NOFILE, (12, 12))",
     ],
-    ids=["stops its parent", "kills the warm process", "starves the warm process"],
+    ids=["stops its parent", "kills the fork server", "starves the fork server"],
 )
 def test_harm_to_the_runner_does_not_reach_the_next(check, right, harm):
     assert check(IDLE + harm).score == 0

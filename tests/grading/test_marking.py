@@ -260,7 +260,7 @@ def test_each_bad_row_is_named_and_nothing_changes(course, full, tmp_path, write
         "bo,1,,3.5,3,": "from 0 to 3",
         "bo,1,,-1,3,": "from 0 to 3",
         "bo,1,,nan,3,": "from 0 to 3",
-        "bo,1,,2,5,3,": "shifted",
+        "bo,1,,2,5,3,": "cells moved",
         "bo,9,,1,3,": "not a day",
         "eve,1,,1,3,": "not a student",
         "4.2E+11,1,,1,3,": "rounded",
