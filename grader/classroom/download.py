@@ -1,4 +1,4 @@
-"""Reading a download, and giving its hand-ins to the students of a roster."""
+"""Reads a download, and matches its submissions to the students on a roster."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
@@ -7,29 +7,34 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..labs import Lab
-from .identity.class_list import ClassList
-from .identity.hand_in import HandIn
-from .layout import hand_ins
-from .roster import Enrolment, match
+from .identity.roster import Roster
+from .identity.submission import Submission
+from .layout import open_submissions
+from .matching import Matching, match
 
 
 @contextlib.contextmanager
-def enrolled(
-    submissions: Path,
+def open_download(
+    download_path: Path,
     labs: Sequence[Lab],
-    roster: ClassList | None = None,
+    roster: Roster | None = None,
     skip: Collection[Path] = (),
     groups: str | None = None,
     encoding: str | None = None,
-) -> Iterator[tuple[list[HandIn], Enrolment | None, list[str]]]:
-    """Everybody who gets a row, with files readable until the block ends; the matches; and notices."""
-    knows = roster.knows if roster else lambda name: ()
-    with hand_ins(submissions, labs, skip, encoding, knows) as (found, notices):
+) -> Iterator[tuple[list[Submission], Matching | None, list[str]]]:
+    """Open a download, and yield the submissions, the matches with the roster, and notices.
+
+    There is one submission for everyone who gets a row. Its files can be read until the block ends.
+    """
+    find_students = roster.find_students if roster else lambda name: ()
+    with open_submissions(download_path, labs, skip, encoding, find_students) as (found, notices):
         if not found:
-            advice = "It should hold a folder for each student, or your learning platform's download."
-            raise HarnessError(" ".join([f"There are no hand-ins in {submissions}.", *notices[:3], advice]))
+            advice = "Use your learning platform's download, or a folder with one folder for each student."
+            raise HarnessError(
+                " ".join([f"There are no submissions in {download_path}.", *notices[:3], advice])
+            )
         if roster:
-            enrolment = match(roster, found, groups)
-            yield [*enrolment.students, *enrolment.unmatched], enrolment, [*notices, *enrolment.notices]
+            matching = match(roster, found, groups)
+            yield [*matching.students, *matching.unmatched], matching, [*notices, *matching.notices]
         else:
             yield found, None, notices

@@ -1,4 +1,7 @@
-"""Gradescope's export, which has a numbered folder for each hand-in and says in one file whose they are."""
+"""Reads Gradescope's export.
+
+It has a numbered folder for each submission, and one file that lists the submitters.
+"""
 
 from collections.abc import Iterator
 
@@ -7,7 +10,7 @@ import yaml
 from ..files import Entry
 from ..limits import Refused
 from .folders import Children, inside
-from .hand_in import HandIn, Platform
+from .submission import Platform, Submission
 
 METADATA = "submission_metadata.yml"
 MAX_DEPTH, MAX_SUBMITTERS = 50, 100
@@ -17,25 +20,26 @@ def is_export(groups: Children) -> bool:
     return METADATA in groups and any(name.startswith("submission_") and name != METADATA for name in groups)
 
 
-def exported(groups: Children, place: tuple[str, ...]) -> Iterator[HandIn]:
-    """Yield a hand-in for each submitter. A folder that the file does not list keeps its own name."""
+def exported(groups: Children, place: tuple[str, ...]) -> Iterator[Submission]:
+    """Yield a submission for each submitter. A folder that the metadata does not list keeps its own name."""
     submitters, notes = {}, []
     try:
         submitters = _submitters(groups[METADATA][0])
     except Refused as refusal:
-        notes.append(f"{METADATA} {refusal}, so it cannot say whose this is.")
+        notes.append(f"{METADATA} {refusal}, so the submitter is unknown.")
     for folder, group in groups.items():
         if folder == METADATA:
             continue
         files = [entry for entry in inside(group) or group if entry.opener]
         for name, address, number in submitters.get(folder) or [(folder, "", "")]:
             student = name or address or folder
-            yield HandIn(student, files, address, name, [*notes], Platform.GRADESCOPE, place, (number,))
+            yield Submission(student, files, address, name, [*notes], Platform.GRADESCOPE, place, (number,))
 
 
 def _submitters(entry: Entry) -> dict[str, list[tuple[str, ...]]]:
     """Return the name, address and id of each folder's submitters. Raises Refused."""
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # which builds only texts, lists and mappings
+    # These loaders build only strings, lists and mappings.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     data, depth = entry.read() if entry.opener else b"", 0
     try:
         for event in yaml.parse(data, loader):  # the C loader has no limit on its own recursion

@@ -1,4 +1,4 @@
-"""Merging the markers' sheets into the stored marks."""
+"""Merges the markers' sheets into the stored marks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,16 +6,16 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ..grades import Owners
-from ..marks import Edit, Field, Mark, plain
+from ..marks import Edit, Field, Mark, normalise_spaces
 from .sheet import FILE, read_sheet
 
 
 def merge(
     stored: Sequence[Edit], sheets: Sequence[Path], owners: Owners, out: Path, encoding: str | None = None
 ) -> tuple[list[Edit], list[str]]:
-    """Return the stored edits with the sheets' new ones, and notices. Raises if two edits conflict."""
+    """Return the stored edits plus the sheets' new edits, and notices. Raises HarnessError on a conflict."""
     known = {_identity(edit) for edit in stored}
-    places: dict[Edit, str] = {}  # of the new edits
+    places: dict[Edit, str] = {}  # the file and row of each new edit
     notices = []
     for path in sorted(set(sheets)):
         is_own = path.resolve() == (out / FILE).resolve()
@@ -34,20 +34,23 @@ def merge(
             if not (new := [edit for edit in current if edit in places]):
                 continue
             whose = f"{student}, Day {day}"
-            if mark.is_disputed(field):
+            if mark.has_conflict(field):
                 given = (f"{_shown(field, x.value)} ({places.get(x, 'merged earlier')})" for x in current)
                 conflicts.append(f"{whose} has {' and '.join(given)}.")
-            elif (old := earlier.value(field)) and plain(old) != plain(mark.value(field)):
+            elif (old := earlier.value(field)) and normalise_spaces(old) != normalise_spaces(
+                mark.value(field)
+            ):
                 change = f"{_shown(field, old)} replaced by {_shown(field, mark.value(field))}"
                 notices.append(f"{whose}: {change} ({places[new[0]]}).")
     if conflicts:
         advice = (
-            "These marks conflict, so nothing was changed. Make the rows agree, and run this again. To "
-            f"replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
+            "These marks conflict, so nothing was changed. Edit the rows so that they agree, and run "
+            "the command again. "
+            f"To replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
         )
         raise HarnessError("\n".join([*conflicts, advice]))
     if sheets and not places:
-        notices.append("The sheets hold no mark that was not merged already.")
+        notices.append("The sheets contain no new marks.")
     return merged, notices
 
 
@@ -58,4 +61,4 @@ def _identity(edit: Edit) -> tuple[str, int, str, str]:
 def _shown(field: Field, value: str) -> str:
     if field is Field.POINTS:
         return {"": "no points", "1": "1 point"}.get(value, f"{value} points")
-    return f"the comment “{plain(value)[:80]}”" if value else "no comment"
+    return f"the comment “{normalise_spaces(value)[:80]}”" if value else "no comment"
