@@ -78,7 +78,7 @@ def memory(process: psutil.Process) -> int:
                     total += (
                         each.memory_full_info().pss if sys.platform == "linux" else each.memory_info().rss
                     )
-                except psutil.AccessDenied:  # the warm process closes its memory to others
+                except psutil.AccessDenied:  # the fork server closes its memory to others
                     total += each.memory_info().rss
     return total
 

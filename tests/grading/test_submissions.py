@@ -165,7 +165,7 @@ def test_a_bad_or_stray_file_blames_no_other_day(chosen, notebook):
 
 def test_the_content_decides_the_day(chosen, notebook):
     days = chosen({"day-02-state.ipynb": notebook()})
-    assert days[1].graded and not days[2].graded and "holds Day 1" in days[2].notes[0]
+    assert days[1].graded and not days[2].graded and "is for Day 1" in days[2].notes[0]
 
 
 def test_which_of_several_attempts_is_graded(chosen, notebook, right, wrong, lab):
