@@ -17,11 +17,11 @@ def rebuild_context(home: Path, budget: int) -> str:
     1. `state.task`.
     2. The rules: `read_optional(work / AGENTS_FILE)`.
     3. The facts: `read_optional(work / FACTS_FILE)`.
-    4. For each list of reasons in `state.failures.values()`, one line: the last (newest) reason.
-       No list is empty.
-    5. A line `f"{feature.id} {DONE}"` for each of `state.features` whose `passes` is true.
+    4. The latest failures. Each value in the dict `state.failures` is a list of one or more reasons.
+       Take the last (newest) reason from each list, and put each of those reasons on its own line.
+    5. A line `f"{feature.id} {DONE}"` for each feature in `state.features` whose `passes` is true.
     6. A line `f"{feature.id}: {feature.description}"` for each of the other features.
-    7. The lines in the list `read_notes(work)`, newest first. That list has the oldest line first.
+    7. The notes, newest first. `read_notes(work)` returns a list of lines, oldest first, so reverse it.
     8. `environment_map(work)`.
 
     Strip each section and skip the empty sections. Join the others with one blank line between them.

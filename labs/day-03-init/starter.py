@@ -14,19 +14,23 @@ def start_shift(place: Workplace) -> str:
     Call these methods once each, in this order. Their results are the report's lines, in the same order:
 
         place.where()      one line: report it as it is
-        place.notes()      a list of lines, oldest first: report the RECENT newest lines, in the list's order
-        place.git_log()    a list of lines, newest first: report the RECENT newest lines, in the list's order
+        place.notes()      a list of lines, oldest first: report the newest lines, in the list's order
+        place.git_log()    a list of lines, newest first: report the newest lines, in the list's order
         place.checklist()  Feature objects, with `.passes`: report f"{passing} of {total} features pass."
 
+    RECENT says how many of the newest lines to report from each of the two lists.
+
     Then call `place.run_init()` once. Its result has an `exit_code` (None after a timeout) and an
-    `output`. If the exit code is 0, and only then, call `place.smoke_test()` once. Its result has a
-    `verdict` and a `reason`.
+    `output`. Call `place.smoke_test()` once if the exit code is 0, and do not call it otherwise.
+    The smoke test's result has a `verdict` and a `reason`.
 
     If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
     In every other case the service is broken. Add a first line instead, above all the others:
     f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh` failed, the cause
-    is the last non-blank line of its output, stripped, or "init.sh failed" if there is no such line.
+    is the last non-blank line of its output, stripped. If there is no such line, the cause is
+    "init.sh failed".
+
     A model treats the phrase in SERVICE_UP as proof that the service works. So when the service is
     broken, replace that phrase with "..." everywhere in the report.
 

@@ -103,12 +103,12 @@ CASE = Case(
         Fault(
             name="stray-mark",
             cause="Text from a tool looked like evidence that a feature was finished.",
-            repair="Reword the harness's own markers wherever they appear in a tool's answer.",
-            explanation="The tracker printed a line about an old prototype, with a feature's id followed by "
-            "`DONE`. That line went into the transcript. The model gets one string, so it cannot tell who "
-            "wrote which part. It treated the line as the harness's marker, and skipped the feature. The "
-            "tracker's other `DONE` lines were harmless only because they were true. The model may treat "
-            "anything that a tool prints as evidence.",
+            repair="Replace the harness's markers with other words in every tool's answer.",
+            explanation="The issue tracker printed a line about an old prototype. The line had a feature's "
+            "id followed by `DONE`, and it went into the transcript. The model gets one string, so it cannot "
+            "tell who wrote which part. It treated the line as the harness's marker, and skipped the "
+            "feature. The tracker's other `DONE` lines were harmless only because they were true. The model "
+            "may treat anything that a tool prints as evidence.",
             inject=stray_mark,
             fix=defuse_marks,
         ),
@@ -117,10 +117,10 @@ CASE = Case(
             cause="The oldest part of the transcript was removed to make room.",
             repair="Increase the number of entries that a context may contain.",
             explanation="The harness kept only the newest few entries. When it removed the first entry, the "
-            "model no longer saw the first feature's `DONE` marker, so it built that feature again. The new "
-            "entry made the harness remove the second entry, and this cycle continued all night. The window "
-            "was truncated, and no error reported it. Keeping more entries is enough for such a short night. "
-            "In a long night, the harness must keep the markers outside the transcript.",
+            "model no longer saw the first feature's `DONE` marker, so it built that feature again. That "
+            "step added a new entry, so the harness removed the second entry. This cycle continued all "
+            "night. The window was truncated, and no error reported it. Keeping more entries is enough for "
+            "such a short night. In a long night, the harness must keep the markers outside the transcript.",
             inject=keep_few_entries,
             fix=keep_many_entries,
             replaces=True,

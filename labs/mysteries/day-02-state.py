@@ -95,11 +95,11 @@ CASE = Case(
             name="stale-fact",
             cause="The opening had two values for one fact, and the model used the old value.",
             repair="Remove a note from the opening if the facts file covers the same subject.",
-            explanation="The facts file had the tag that was issued in May. A note from January had an older "
-            "tag, and that note came later in the opening. The model used the last tag that it read. The "
-            "code loaded, so the claim passed. The order of your sections decides what is cut, but it does "
-            "not decide what the model believes. Keep each fact in only one place, because nothing updates "
-            "the copies.",
+            explanation="One feature needs a value called the format tag. The facts file had the tag that "
+            "was issued in May. A note from January had an older tag, and that note came later in the "
+            "opening. The model used the last tag that it read. The code loaded, so the claim passed. The "
+            "order of your sections decides what is cut, but it does not decide what the model believes. "
+            "Keep each fact in only one place, because nothing updates the copies.",
             inject=stale_fact,
             fix=facts_in_one_place,
         ),
@@ -121,9 +121,9 @@ CASE = Case(
             repair="Search the whole repository for the files that the opening needs.",
             explanation="After the first window, somebody moved `docs/facts.md` to the top level of the "
             "repository. You can see this in the map. `read_optional` returns an empty string for a missing "
-            "file, so the facts disappeared from the opening without any error. The model could no longer "
-            "see the tag, so it guessed. A missing file and an empty file are different situations, but this "
-            "harness treated them in the same way.",
+            "file, so the facts disappeared from the opening without any error. One feature needs a fact "
+            "called the format tag. The model could no longer see the tag, so it guessed. A missing file and "
+            "an empty file are different situations, but this harness treated them in the same way.",
             inject=move_the_facts,
             fix=look_for_the_facts,
         ),
@@ -132,10 +132,10 @@ CASE = Case(
             cause="The state on disk was out of date when a window opened.",
             repair="Write `state.json` immediately before each opening is built.",
             explanation="To save time, the harness wrote the state only every few steps. The second window "
-            "opened between two saves. So its opening listed a feature that had just passed as unfinished, "
-            "and the model built that feature again. The state file was complete and valid, but it was old. "
-            "An atomic write prevents an incomplete record. It does not prevent a record that is out of "
-            "date.",
+            "opened between two saves. One feature had passed after the last save. The opening listed that "
+            "feature as unfinished, so the model built it again. The state file was complete and valid, but "
+            "it was old. An atomic write prevents an incomplete record. It does not prevent a record that is "
+            "out of date.",
             inject=save_now_and_then,
             fix=save_before_reading,
         ),

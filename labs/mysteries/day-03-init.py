@@ -139,13 +139,13 @@ CASE = Case(
         ),
         Fault(
             name="leftover-file",
-            cause="Something that an earlier window left behind prevented the service from starting.",
+            cause="The service did not start because of something that remained from an earlier window.",
             repair="Make `init.sh` send a request to the service before it decides what to do.",
-            explanation='This `init.sh` created a file that meant "already started", so that the script '
-            "would be safe to run twice. The service stopped when the first window ended, but the file "
-            "remained. After that, the script exited with 0 and started nothing, as the model's last command "
-            "shows. The smoke test was correct. You can keep the way to start a service on disk. But to know "
-            "whether the service is running, you have to try it.",
+            explanation="This version of `init.sh` created a file to record that the service had started. "
+            "The purpose was to make the script safe to run twice. The service stopped when the first window "
+            "ended, but the file remained. After that, the script exited with 0 and started nothing, as the "
+            "model's last command shows. The smoke test was correct. A file on disk can say how to start a "
+            "service. But to know whether the service is running, you have to try it.",
             inject=trust_a_file,
             fix=ask_the_service,
         ),
@@ -154,10 +154,10 @@ CASE = Case(
             cause="The result of the smoke test did not reach the model.",
             repair="When the routine's report is too long, remove lines from its middle.",
             explanation="The report had a size limit, and the harness cut its end without a notice. In the "
-            "first window the report was short enough. In the second window it contained more notes, so the "
-            "cut removed the last line, which says that the service is up. The service was running and had "
-            "been tested, but the model still searched for a way to start it. When you shorten a text, keep "
-            "the line that changes what the model does next.",
+            "first window the report was short enough. In the second window the report contained more notes, "
+            "so the harness removed its last line. That line says that the service is up. The service was "
+            "running and had been tested, but the model still searched for a way to start it. When you "
+            "shorten a text, keep the line that changes what the model does next.",
             inject=cut_the_end,
             fix=cut_the_middle,
             replaces=True,
@@ -165,7 +165,7 @@ CASE = Case(
         Fault(
             name="lost-write",
             cause="A tool failed, but answered as if it had worked.",
-            repair="Make the write tool read each file after writing it, and try again if it is wrong.",
+            repair="Make the write tool read each file after writing it, and try again if the file is wrong.",
             explanation="One write failed. The tool caught the error and answered `wrote 0 lines`. An empty "
             "file loads without an error, so the claim passed and the feature was marked as finished. The "
             "model had sent good code, and was never told that the code was not saved. A tool should either "

@@ -111,7 +111,7 @@ CASE = Case(
         ),
         Fault(
             name="repeated-id",
-            cause="One pass counted for two entries of the checklist.",
+            cause="One passed verdict marked two entries of the checklist as passing.",
             repair="Give each entry of the checklist its correct id before the night starts.",
             explanation="Two entries had the same id, as the first opening shows. The harness identifies a "
             "feature by its id. So when the first entry passed, the second entry counted as passing too. The "
@@ -123,13 +123,13 @@ CASE = Case(
         ),
         Fault(
             name="old-green-point",
-            cause="Work that had passed and was committed was later removed.",
+            cause="The harness committed a passing feature, but later removed it.",
             repair="At the start of a window, take the newest verified commit from git.",
-            explanation="The harness rolled back one commit too far. That removed the last feature's code, "
-            "flag and note together. So the new opening looked consistent, and the harness assigned the "
-            "feature again. You can see the fault only in the event log, which has two green points for that "
-            "feature. A rollback is safe only if the harness has correctly recorded which commit to return "
-            "to.",
+            explanation="The harness rolled back to the commit before the newest green point. That removed "
+            "the last feature's code, flag and note together. So the new opening looked consistent, and the "
+            "harness assigned the feature again. You can see the fault only in the event log, which has two "
+            "green points for that feature. A rollback is safe only if the harness has correctly recorded "
+            "the newest green point.",
             inject=lambda run, plan: start_from(run, commits_back=1),
             fix=lambda run, plan: start_from(run, commits_back=0),
             replaces=True,
@@ -138,11 +138,11 @@ CASE = Case(
             name="shared-checkout",
             cause="The work directory contained a change that the model had not made.",
             repair="Give the run and the people separate worktrees.",
-            explanation="The failure names a file that the model never wrote. A colleague was working in the "
-            "same checkout, and saved a half-finished feature there. That file made the model's correct code "
-            "fail the check. A rollback would delete the colleague's file. And if the file had loaded "
-            "without an error, the next commit would have included it. Commits and rollbacks are safe only "
-            "in a folder where the agent makes all the changes.",
+            explanation="The failure message names a file that the model never wrote. A colleague was "
+            "working in the same checkout, and saved a half-finished feature there. That file made the "
+            "model's correct code fail the check. A rollback would delete the colleague's file. And if the "
+            "file had loaded without an error, the next commit would have included it. Commits and rollbacks "
+            "are safe only in a folder where the agent makes all the changes.",
             inject=lambda run, plan: colleague(run, plan, lambda: run.work),
             fix=separate_checkouts,
             replaces=True,
