@@ -56,8 +56,8 @@ ConfineLikeLastRun = Annotated[
     bool | None,
     typer.Option(
         "--confine/--no-confine",
-        help="Whether the checks run in the sandbox. The default is the option that you gave the last run, "
-        "or else the setting in nightrun.toml.",
+        help="Whether the checks run in the sandbox. If you gave one of these options to the last run, that "
+        "option is the default. Otherwise the setting in nightrun.toml applies.",
     ),
 ]
 

@@ -120,13 +120,13 @@ class Config(BaseModel):
     max_tokens: Count | None = Field(
         default=None,
         description="The run stops after it has sent and received this many tokens, including cached "
-        "tokens. If this is not set, only tokens with no known price are limited, to "
-        "5,000,000.",
+        "tokens. If this is not set, the limit is 5,000,000, and it counts only the tokens whose price is "
+        "not known.",
     )
     step_timeout: Timeout = Field(
         default=1800,
-        description="The timeout, in seconds, for one call of a coding agent or one request to a model. No "
-        "check or other command may run for longer either.",
+        description="The timeout, in seconds, for one call of a coding agent or one request to a model. It "
+        "is also the upper limit for `command_timeout`.",
     )
     command_timeout: Timeout = Field(
         default=300,
@@ -180,9 +180,8 @@ class Config(BaseModel):
     )
     regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(
         default=30,
-        description="How many seconds nightrun may spend on the checks of earlier features, each time the "
-        "agent finishes a feature. With 0, those checks run only when nightrun checks all "
-        "features in a fresh clone.",
+        description="The time, in seconds, for the checks of earlier features after each claim. With 0, "
+        "those checks run only when nightrun tests all features in a fresh clone.",
     )
     max_file_mb: Amount = Field(
         default=50,  # GitHub warns about files above this size
@@ -195,8 +194,8 @@ class Config(BaseModel):
     )
     smoke: str = Field(
         default="",
-        description="A quick test command that runs after `init.sh` when a context window starts. If it "
-        "passes at the start of the run, a feature passes only if this command also passes.",
+        description="A quick test command that runs after `init.sh` when a context window starts. If the "
+        "command passes at the start of the run, it must also pass for every feature.",
     )
     alert: str = Field(
         default="",
