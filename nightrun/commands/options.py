@@ -56,8 +56,8 @@ ConfineLikeLastRun = Annotated[
     bool | None,
     typer.Option(
         "--confine/--no-confine",
-        help="Whether the checks run in the sandbox. If you gave one of these options to the last run, that "
-        "option is the default. Otherwise the setting in nightrun.toml applies.",
+        help="Whether the checks run in the sandbox. If you started the last run with --confine or "
+        "--no-confine, the same choice is the default here. Otherwise the setting in nightrun.toml applies.",
     ),
 ]
 

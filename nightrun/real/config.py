@@ -120,8 +120,8 @@ class Config(BaseModel):
     max_tokens: Count | None = Field(
         default=None,
         description="The run stops after it has sent and received this many tokens, including cached "
-        "tokens. If this is not set, the limit is 5,000,000, and it counts only the tokens whose price is "
-        "not known.",
+        "tokens. If this is not set, the run stops after 5,000,000 tokens that have no known price. "
+        "Tokens with a known price are then not counted.",
     )
     step_timeout: Timeout = Field(
         default=1800,
@@ -180,8 +180,8 @@ class Config(BaseModel):
     )
     regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(
         default=30,
-        description="The time, in seconds, for the checks of earlier features after each claim. With 0, "
-        "those checks run only when nightrun tests all features in a fresh clone.",
+        description="How many seconds nightrun may spend on the checks of earlier features after each "
+        "claim. If this is 0, those checks run only when nightrun tests all features in a fresh clone.",
     )
     max_file_mb: Amount = Field(
         default=50,  # GitHub warns about files above this size
