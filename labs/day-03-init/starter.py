@@ -14,11 +14,11 @@ def start_shift(place: Workplace) -> str:
     Call these methods once each, in this order. Their results are the report's lines, in the same order:
 
         place.where()      one line: report it as it is
-        place.notes()      a list of lines, oldest first: report the newest lines, in the list's order
-        place.git_log()    a list of lines, newest first: report the newest lines, in the list's order
+        place.notes()      a list of lines, oldest first: report the last RECENT lines
+        place.git_log()    a list of lines, newest first: report the first RECENT lines
         place.checklist()  Feature objects, with `.passes`: report f"{passing} of {total} features pass."
 
-    RECENT says how many of the newest lines to report from each of the two lists.
+    So the report has only the newest notes and the newest commits. Do not change their order.
 
     Then call `place.run_init()` once. Its result has an `exit_code` (None after a timeout) and an
     `output`. Call `place.smoke_test()` once if the exit code is 0, and do not call it otherwise.
