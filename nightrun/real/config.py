@@ -120,8 +120,8 @@ class Config(BaseModel):
     max_tokens: Count | None = Field(
         default=None,
         description="The run stops after it has sent and received this many tokens, including cached "
-        "tokens. If this is not set, the run stops after 5,000,000 tokens that have no known price. "
-        "Tokens with a known price are then not counted.",
+        "tokens. If this is not set, the limit is 5,000,000, and it applies only to models whose price "
+        "is not known.",
     )
     step_timeout: Timeout = Field(
         default=1800,
@@ -146,8 +146,8 @@ class Config(BaseModel):
     )
     reply_tokens: Count = Field(
         default=32_000,
-        description="The maximum length of one reply from a model, in tokens. The model's thinking is "
-        "counted too, so allow enough for it.",
+        description="The maximum length of one reply from a model, in tokens. The model's reasoning is "
+        "counted too, so allow enough tokens for it.",
     )
     window_steps: Count = Field(
         default=40,
@@ -160,12 +160,12 @@ class Config(BaseModel):
     )
     max_edits: Count = Field(
         default=30,
-        description="A feature is set aside after a model has changed one file this many times without a "
-        "pass.",
+        description="A feature is set aside if it still does not pass after a model has changed the same "
+        "file this many times.",
     )
     patience: Count = Field(
         default=40,
-        description="A feature is set aside after this many steps without a pass.",
+        description="A feature is set aside if it still does not pass after this many steps.",
     )
 
     suite: str = Field(
@@ -195,7 +195,7 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. If the "
-        "command passes at the start of the run, it must also pass for every feature.",
+        "command passes at the start of the run, it becomes required: a claim fails if this command fails.",
     )
     alert: str = Field(
         default="",
