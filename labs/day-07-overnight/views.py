@@ -144,7 +144,7 @@ def ablation(runs: Runs) -> show.Block:
             axes.spines["bottom"].set_visible(False)
         drawing.axes[0].invert_yaxis()
     key = show.caption(
-        "A red bar with a bold number is worse than the complete harness. The table lists the same runs in the same order."
+        "Red and bold: worse than the complete harness. The table lists the same runs in the same order."
     )
     return show.stack(drawing.block, key, _losses(counts, whole), show.caption(runs.note))
 
