@@ -254,7 +254,7 @@ def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     expect(rerun).to_be_disabled()
     frame.get_by_label("At which step").select_option(step)
     frame.get_by_label("Only a part of a rule").check()
-    for repair, verdict in (("the guard refuses", "is still there"), ("each indented line", "is gone")):
+    for repair, verdict in (("the guard refuses", "is still there"), ("each indented line", "is fixed")):
         frame.get_by_label(repair).check()
         rerun.click()
         expect(frame.locator("#verdict")).to_contain_text(verdict)
