@@ -10,7 +10,7 @@ CUT_NOTICE = "[the rest is on disk]"
 
 
 def rebuild_context(home: Path, budget: int) -> str:
-    """Return a window's opening, of at most `budget` characters, from the run's folder `home`.
+    """Build a window's opening from the run's folder `home`, and return at most `budget` characters.
 
     Let `state = load_state(home)` and `work = home / "work"`. These are the sections, most important first:
 

@@ -10,7 +10,7 @@ REPAIR = "Repair the service before any new work:"
 def start_shift(place: Workplace) -> str:
     """Look at the project, start the service, and return a report for the window's opening.
 
-    Call these methods once each, in this order. Their results are the report's lines, in the same order:
+    Call these methods once each, in this order. Add their results to the report in that order too:
 
         place.where()      one line: report it as it is
         place.notes()      a list of lines, oldest first: report the last RECENT lines
@@ -25,7 +25,7 @@ def start_shift(place: Workplace) -> str:
 
     If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
-    In every other case the service is broken. Add a first line instead, above all the others:
+    In every other case the service is broken. Do not add that last line. Put this line first instead:
     f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh` failed, the cause
     is the last non-blank line of its output, stripped. If there is no such line, the cause is
     "init.sh failed".
