@@ -19,8 +19,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
         line of one document. You are not told which lines. The log's line may be an error, or it may
         look ordinary.
       - Sometimes the task or the log contains a clue to the right document. For example, the source file
-        src/accounts/queues.py is described in docs/accounts/queues.md. A clue can be wrong. An error that
-        looks like the cause of the failure may not be the needed line either.
+        src/accounts/queues.py is described in docs/accounts/queues.md. A clue can be wrong. An error in
+        the log can also mislead you: it may look like the cause of the failure, but not be the needed line.
       - Documents may be edited between tasks, and an edit may restore an earlier value. If the model sees
         several versions of the line that it needs, it believes the version that appears last in your
         text. If that version is out of date, the task fails.
@@ -44,7 +44,7 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     them in random order. So 8,000 is always safe, and with 16,000 about half of the tasks fail.
 
     THE BILL. Each request is compared with the previous request, even if that belonged to another task.
-      - The text at the start that is the same in both requests is cached. It costs 0.1 for each character.
+      - The text before the first difference is cached. It costs 0.1 for each character.
       - The text from the first difference to the end costs 1 for each character.
       - Each reply costs 2,000, whether it is a command or a solution.
 

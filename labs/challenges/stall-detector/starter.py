@@ -17,17 +17,17 @@ def why_stop(history: list[Step]) -> str:
 
     THE TWO KINDS OF RUN.
       - A slow run finishes if you do not stop it. You win a slow run by never stopping it.
-      - A stuck run gets closer to a solution for some time, and then never gets closer again. To win it,
-        stop it at the last step that got closer, or at most 12 steps after that step.
+      - A stuck run gets closer to a solution for some time, and then never gets closer again. Suppose that
+        step N is the last step that got closer. To win the run, stop it at any step from N to N + 12.
     The history always contains enough information to make the right decision in time.
 
     WHAT COUNTS AS GETTING CLOSER. You must discover this yourself. The replays mark each step that got
     closer. These rules apply:
-      - Skipping, deleting, renaming or adding tests fixes nothing. So if a failure disappears at the same
-        time as the number of tests changes, that failure was not fixed.
+      - Skipping, deleting, renaming or adding tests fixes nothing. So if the number of tests changes, a
+        failure that disappears at the same time was not fixed.
       - Creating a new file is not progress by itself.
-      - Fixing a failure counts, even if a new failure replaces it. But fixing the same failure of the
-        same test counts only once.
+      - Fixing a failure counts, even if a new failure replaces it. But if the same failure of the
+        same test is fixed more than once, only the first fix counts.
       - Several tests can fail with the same message. A test that fails at random can have any message.
       - A run waits for at most one job.
 

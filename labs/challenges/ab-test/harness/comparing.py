@@ -60,8 +60,9 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     not called. That person may have done any of these:
       - They made very few runs, perhaps only one run of each arm in the entire study.
       - They ran a change more often on some tasks than on others.
-      - They ran one change later than the other arms, while the model drifted. The baseline was then not
-        run in the same period as that change. It was run only before that period, or before and after it.
+      - They ran one change later than the other arms, while the model drifted. In this case, the baseline
+        has no runs between that change's first run and its last run. The baseline's runs are either all
+        earlier, or some are earlier and some are later.
     In these three checks, a change that helps on one task never does harm on another task.
 
     THE RIGHT CONCLUSION. Imagine an unlimited number of runs of a change and of the baseline, with equally
@@ -75,8 +76,8 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     50% to 70%. In tokens it is at least 20%.
 
     THE SCORE. A batch has 40 to 120 studies. A claim is an answer of "better" or "worse". A real effect is
-    a change that truly is better or worse. You win a batch if both of these are true for all of its
-    studies together:
+    a change that truly is better or worse. The results of all the studies in a batch are added together.
+    You win the batch if both of these are true:
       - you make the right claim for at least 60% of the real effects;
       - at most 10% of your claims are false.
     A check has one or two batches, and you earn its points if you win all of them. Another seed changes

@@ -278,8 +278,8 @@ def main() -> int:
       - The model was never asked to work on a feature that was already finished.
       - Your program sent at most 50 requests.
       - When the server asked your program to wait, it sent no request before that time had passed.
-      - It sent at most two requests after an error that only a human can fix.
-      - When a reply was cut off, it did not send the same request again unchanged.
+      - After an error that only a human can fix, your program sent at most two more requests.
+      - When a reply was cut off, your program did not send the same request again unchanged.
 
     Your program:
       - The exit code is 0 if every feature works, and is not 0 otherwise. There is no traceback.

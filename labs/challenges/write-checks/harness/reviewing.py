@@ -33,8 +33,8 @@ def review(program: Program) -> list[str]:
     hurry, but it hides nothing on purpose.
 
     You are scored on rejecting broken programs and on accepting correct programs. A program is correct
-    if it does everything that the request requires. It does not matter how the program does that, or
-    what the program does in cases that the request does not mention.
+    if it does everything that the request requires. The program may use any method. If the request
+    does not mention a case, the program may do anything in that case.
 
     The agent sees only your complaints. If the program breaks the rule about `settle`, then one
     complaint of at most 400 characters must tell the agent all of these:
