@@ -47,7 +47,7 @@ COMMANDS = {
     "gradescope": (TEACH, "Write an autograder for Gradescope."),
     "sample-class": (TEACH, "Generate sample submissions, to practise grading."),
     "site": (TEACH, "Build the course as a website, or serve it."),
-    "generate": (MAINTAIN, "Generate the starters, notebooks and documentation tables."),
+    "generate": (MAINTAIN, "Generate the starter code, notebooks and documentation tables."),
 }
 
 

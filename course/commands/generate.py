@@ -23,7 +23,9 @@ def command(
     ] = None,
     only_freeze: Annotated[
         bool,
-        typer.Option("--freeze", help="Only record the present hashes of the files in `nightrun/core/`."),
+        typer.Option(
+            "--freeze", help="Record the hashes of the files in `nightrun/core/`. Generate nothing."
+        ),
     ] = False,
 ) -> None:
     """Write each lab's starter.py and README.md, each lesson's notebook, and the tables in the docs."""
