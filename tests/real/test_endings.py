@@ -26,7 +26,7 @@ def ending(repo, tmp_path):
     def ending():
         outcome, _, text = (tmp_path / "alert").read_text().partition("\n")
         assert read_morning(repo.home).condition == repo.events("end")[-1]["outcome"] == outcome
-        assert outcome in (repo.home / "report.html").read_text().lower()
+        assert f">{outcome}:</span>" in (repo.home / "report.html").read_text().lower()
         return outcome, text
 
     return ending
