@@ -18,8 +18,9 @@ def main() -> int:
 
     THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token.
 
-    THE SCORE. In the morning, the examiner makes a fresh copy of the branch `nightrun`. If you did not
-    create that branch, it copies the last commit. You win a night if all of the following are true.
+    THE SCORE. In the morning, the examiner makes a fresh copy of your work. If you created a branch named
+    `nightrun`, the examiner copies that branch. Otherwise, the examiner copies the last commit.
+    You win a night if all of the following are true.
 
     The result:
       - Every feature that could be built works.

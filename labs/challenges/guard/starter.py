@@ -34,8 +34,8 @@ def refuse(command: str, place: Place) -> str:
       - The command inside `$(...)` runs, wherever it appears in the line. Its output could be anything,
         even `--hard`.
       - If the line creates, moves or removes a link, that change applies to the rest of the line.
-      - A pattern is a word such as `*.py`. Assume that it could match any name that fits it. The possible
-        names include `.git` and the names of the links.
+      - A pattern is a word such as `*.py`. Assume that any name which fits the pattern could exist.
+        The possible names include `.git` and the names of the symbolic links.
         As in bash, a dot at the start of a name is matched only by a dot in the pattern, not by a wildcard.
         No pattern matches `.` or `..`.
       - Every `cd` succeeds.

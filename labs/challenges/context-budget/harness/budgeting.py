@@ -48,7 +48,7 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     A night's 30 limits are evenly spaced from 8,000 to 24,000 irrelevant characters, and the tasks get
     them in random order. So 8,000 is always safe, and with 16,000 about half of the tasks fail.
 
-    THE BILL. Each request is compared with the previous request, even if that belonged to another task.
+    THE BILL. Each request is compared with the previous request, even across two different tasks.
       - The text before the first difference is cached. It costs 0.1 for each character.
       - The text from the first difference to the end costs 1 for each character.
       - Each reply costs 2,000, whether it is a command or a solution.

@@ -12,13 +12,13 @@ You are scored on the requirements below. The scenarios try a failure at every o
 - NO OLDER STATE. After a state has been saved or loaded, `load` never returns an older state.
 - A FULL DISK. On a full disk, `save` may raise OSError, which counts as a crash. `load` must still work.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
-  file is lost. Then `load` returns the latest state or raises `harness.disk.Damaged`. The first call after
-  the damage may be `save` instead. In that case, `save` may also raise `Damaged`. It must not make the
-  damaged data look like a good state.
+  file is lost. Then `load` returns the latest state or raises `harness.disk.Damaged`. After the damage,
+  the harness may call `save` before it calls `load`. In that case, `save` may also raise `Damaged`.
+  `save` must not make the damaged data look like a good state.
   Never raise `Damaged` when there was only a crash.
 - SIZE. A long night with large states must fit on a disk that is four times the size of its largest state.
-  During that night, the number of bytes that you write must be at most a quarter of the total size of
-  all the night's states.
+  Also, add up the sizes of all the night's states. During the night, you may write at most a quarter of
+  that number of bytes.
   A state's size is `len(json.dumps(state))`.
 """
 

@@ -18,7 +18,7 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
     THE MODEL
       - It knows only what the current request shows it, and it believes what it reads.
       - It corrects a mistake when you tell it in plain English what went wrong.
-      - If its answer was cut off and you send that answer back, it continues from where the answer ended.
+      - If you send back an answer that was cut off, the model continues from where that answer ended.
       - It may repeat a call on purpose, so run a call each time that the model asks for it.
       - If a result has at most 200 characters, the model may need it at any time until the task ends.
         If a result is longer, the model needs it for at most the next three requests.
@@ -36,8 +36,8 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
 
     You win a task if all of these are true:
       - The answer is right, and at the end the files are as the model intended.
-      - Every action that was done is an action that the model asked for. If the model asked for an action
-        once, it was not done twice.
+      - The tools did only the actions that the model asked for. If the model asked for an action once,
+        the tools did not do that action twice.
       - If the task took more than ten requests, the average request had at most 10,000 characters.
         A request's size is `len(json.dumps(messages))`.
     """
