@@ -48,7 +48,7 @@ Challenges = Annotated[
         "--challenge",
         metavar="NAME",
         help="Include this challenge. Repeat the option for several challenges. "
-        "Days are then included only if you name them with --day.",
+        "With this option, a day is included only if you name it with --day.",
     ),
 ]
 Seed = Annotated[
@@ -57,7 +57,7 @@ Seed = Annotated[
         metavar="N",
         envvar="NIGHTRUN_SEED",
         help="The number from which the checks generate their inputs. "
-        "By default, the first run chooses a random seed and later runs use it again.",
+        "By default, the first run chooses a random seed, and later runs use the same seed.",
     ),
 ]
 NoSandbox = Annotated[
@@ -134,8 +134,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The encoding, such as gbk, of a roster, a sheet of marks or file names "
-            "that are not Unicode. By default, the command guesses.",
+            help="The encoding of any text that is not Unicode, such as gbk. It applies to the roster, "
+            "copies of written.csv and file names. By default, the command guesses.",
         ),
     ] = None,
     id_column: Annotated[
@@ -158,7 +158,7 @@ def command(
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="The assignment in your gradebook export that gets the total of all the graded days. "
+            help="Put the total of all the graded days in this assignment's column of the gradebook. "
             "By default, each day's mark goes to the assignment that is named after that day.",
         ),
     ] = None,
@@ -166,7 +166,7 @@ def command(
         float | None,
         typer.Option(
             metavar="POINTS",
-            help="The assignment's maximum points on your platform, if the export does not include them.",
+            help="What the assignment is worth on your platform. Use this option if the export does not say.",
         ),
     ] = None,
     zero_missing: Annotated[
