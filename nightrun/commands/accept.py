@@ -22,7 +22,7 @@ from .places import STILL_RUNNING, find_morning
 from .report import report_and_advise
 from .terminal import one_line
 
-_OPTIONAL_ID = "The id of the feature whose proposal you accept. Without it, the proposals are only shown."
+_OPTIONAL_ID = "The id of the feature whose proposal you accept. With no id, the proposals are only shown."
 _NO_PROPOSALS = "No proposal is waiting for your decision."
 
 

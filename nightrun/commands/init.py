@@ -35,8 +35,8 @@ def init(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="A file that describes what to build. An agent or a model drafts the feature list and "
-            "init.sh from it.",
+            help="A file that describes what to build. A coding agent or a model reads this file, and "
+            "drafts the feature list and init.sh.",
         ),
     ] = None,
     agent: Agent = None,

@@ -56,8 +56,9 @@ ConfineLikeLastRun = Annotated[
     bool | None,
     typer.Option(
         "--confine/--no-confine",
-        help="Whether the checks run in the sandbox. If you started the last run with --confine or "
-        "--no-confine, the same choice is the default here. Otherwise the setting in nightrun.toml applies.",
+        help="Whether the checks run in the sandbox. By default, nightrun repeats the --confine or "
+        "--no-confine option of your last run. If that run had neither option, the setting in nightrun.toml "
+        "applies.",
     ),
 ]
 

@@ -23,7 +23,7 @@ def report(
     path: Annotated[
         Path | None,
         typer.Option(
-            "--out", metavar="FILE", help="Write the report to this HTML file instead of the run's folder."
+            "--out", metavar="FILE", help="Write the report to this HTML file instead of its usual place."
         ),
     ] = None,
     show: Annotated[bool, typer.Option("--open", help="Open the report in your browser.")] = False,

@@ -68,8 +68,8 @@ class Config(BaseModel):
     )
     base_url: str = Field(
         default="",
-        description="The address of a server to use instead of the provider's own, such as a gateway or "
-        "llama.cpp.",
+        description="The address of another server, such as a gateway or llama.cpp. Requests go to that "
+        "server instead of the provider.",
     )
     key_env: str = Field(
         default="",
@@ -96,7 +96,7 @@ class Config(BaseModel):
     )
     judge_base_url: str = Field(
         default="",
-        description="The address of a server to use for the judge instead of its provider's own.",
+        description="The address of another server for the judge. This setting works like `base_url`.",
     )
     judge_key_env: str = Field(
         default="",
@@ -110,8 +110,8 @@ class Config(BaseModel):
     )
     max_hours: Amount = Field(
         default=8,
-        description="The run stops after this many hours. Checks that have already started, and the final "
-        "checks in a fresh clone, may finish later.",
+        description="The run stops after this many hours. It may take longer, because nightrun "
+        "finishes any checks in progress, and then runs the final checks in a fresh clone.",
     )
     max_usd: Amount = Field(
         default=20,
@@ -120,13 +120,13 @@ class Config(BaseModel):
     max_tokens: Count | None = Field(
         default=None,
         description="The run stops after it has sent and received this many tokens, including cached "
-        "tokens. If this is not set, the limit is 5,000,000, and it applies only to models whose price "
-        "is not known.",
+        "tokens. By default, a model with a known price has no token limit, and a model with an unknown "
+        "price has a limit of 5,000,000.",
     )
     step_timeout: Timeout = Field(
         default=1800,
-        description="The timeout, in seconds, for one call of a coding agent or one request to a model. It "
-        "is also the upper limit for `command_timeout`.",
+        description="The timeout, in seconds, for one call of a coding agent or one request to a model. "
+        "If the setting `command_timeout` is longer, it is reduced to this value.",
     )
     command_timeout: Timeout = Field(
         default=300,
@@ -181,7 +181,7 @@ class Config(BaseModel):
     regression_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(
         default=30,
         description="How many seconds nightrun may spend on the checks of earlier features after each "
-        "claim. If this is 0, those checks run only when nightrun tests all features in a fresh clone.",
+        "claim. With 0, those checks run only when nightrun tests all features in a fresh clone.",
     )
     max_file_mb: Amount = Field(
         default=50,  # GitHub warns about files above this size
@@ -194,13 +194,14 @@ class Config(BaseModel):
     )
     smoke: str = Field(
         default="",
-        description="A quick test command that runs after `init.sh` when a context window starts. If the "
-        "command passes at the start of the run, it becomes required: a claim fails if this command fails.",
+        description="A quick test command that runs after `init.sh` when a context window starts. "
+        "nightrun also tries the command at the start of the run. If the command passes then, nightrun "
+        "runs it at every claim too, and the claim fails if the command fails.",
     )
     alert: str = Field(
         default="",
-        description="A shell command that runs when the run ends with features that do not pass. It gets the "
-        "reason on standard input.",
+        description="A shell command that notifies you if a run ends before every feature passes. The "
+        "command can read from standard input why the run ended.",
     )
 
     confine: bool = Field(
@@ -210,8 +211,8 @@ class Config(BaseModel):
     )
     pass_env: tuple[str, ...] = Field(
         default=(),
-        description="The names of additional environment variables that commands get, with or without the "
-        "sandbox.",
+        description="The names of additional environment variables that nightrun gives to commands. This "
+        "setting applies with or without the sandbox.",
     )
     allow_hosts: tuple[str, ...] = Field(
         default=(),
