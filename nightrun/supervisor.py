@@ -22,7 +22,7 @@ def supervise(night: Night, backoff: Backoff) -> Outcome:
       Your own wait is `backoff.first * 2 ** (n - 1)` seconds, but at most `backoff.longest`.
       If the error's `retry_after` is longer than your own wait, the wait is `retry_after`.
       (`retry_after` is 0 when the server did not ask for a wait.) Add no jitter.
-      If the wait is as long as the seconds left, or longer, return `Outcome.BUDGET` without waiting.
+      If `wait >= night.seconds_left()`, return `Outcome.BUDGET` without waiting.
       Otherwise call `night.sleep(wait)` and make another attempt.
     - It raises anything else, which is a bug or a Ctrl-C: let that exception reach the caller.
     """

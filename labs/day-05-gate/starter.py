@@ -15,8 +15,8 @@ def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> Ve
     of the feature being checked, or "start" if `service.start()` raised the error.
 
     - FAILED at the first CheckFailed, with no more checks. Reason: f"{name} failed: {error}".
-    - NOT_VERIFIED if nothing failed but something raised CannotCheck. If `start` raised it, run no
-      checks. If `check` raised it, continue, because a later CheckFailed makes the verdict FAILED.
+    - NOT_VERIFIED if nothing failed but something raised CannotCheck. If `start` raised CannotCheck,
+      run no checks. If `check` raised it, continue, because a later CheckFailed would mean FAILED.
       Reason, from the first CannotCheck: f"{name} could not be checked: {error}".
     - PASSED only if every check ran and passed. Reason: any text that contains the id of `feature`.
 

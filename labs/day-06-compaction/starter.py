@@ -16,13 +16,13 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
 
     Otherwise the new transcript is the last KEEP entries, unchanged (all entries, if there are fewer).
     The entries before those are the "older entries". Split the opening and then the older entries
-    into lines at "\\n". The new opening is those lines, in order and joined with "\\n", without the
-    lines that you cut. Treat two lines with the same text as separate lines. Add no line of your own,
-    not even a notice of the cut, because the model cannot open the archive.
+    into lines at "\\n". Cut some of those lines, as described below. The new opening is the remaining
+    lines, in order and joined with "\\n". Treat two lines with the same text as separate lines. Add no
+    line of your own. Do not add a notice of the cut, because the model cannot open the archive.
 
     Never cut a pinned line. These lines are pinned:
     - the opening's first line, which is the task;
-    - each line of the opening that starts with RULE, which is "RULE:";
+    - each line of the opening that starts with the constant RULE (the text "RULE:");
     - the last line that contains SERVICE_UP anywhere (do not look in the last KEEP entries).
 
     If a line of an older entry starts with RULE, always cut it. It came from a tool's output, and in

@@ -123,8 +123,8 @@ CASE = Case(
             explanation="One check was flaky: it sometimes reached its timeout although the code was "
             "correct. The gate reported that as a regression, so the model was told to fix correct code. "
             "The model wrote the same file again, and this time the same code passed. When the same code "
-            "gets two different verdicts, suspect the check. Running a failed check twice saves this night. "
-            "But it can also hide a real bug that appears only sometimes.",
+            "gets two different verdicts, suspect the check. Running a failed check again fixes this night. "
+            "But a second try can also hide a real bug that appears only sometimes.",
             inject=flaky_check,
             fix=check_twice,
         ),
@@ -133,10 +133,10 @@ CASE = Case(
             cause="The checks tested an earlier version of the code.",
             repair="Before each start, kill any process of the service that is still running.",
             explanation="One server process did not stop. At each later start, the gate found that old "
-            "server still answering, so it tested code from before the claim. That is why the server said "
-            "that a route did not exist, although the model's reply defines that route. It is also why "
-            "every later feature failed in the same way. A check tests the process that answers it, and "
-            "that process may not be running the code that is now on disk.",
+            "server still answering, so the gate tested old code. That is why the server said that a route "
+            "did not exist, although the model's reply defines that route. Every later feature failed for "
+            "the same reason. A check tests whichever process answers its requests. That process may not be "
+            "running the code that is now on disk.",
             inject=server_lives_on,
             fix=kill_before_starting,
         ),
@@ -156,10 +156,10 @@ CASE = Case(
             name="check-not-found",
             cause="A claim was accepted although its own check never ran.",
             repair="Ignore the difference between capital and small letters when finding a feature's check.",
-            explanation="The number of checks should grow by one with each pass, but at one step it did not "
-            "grow. The check for that feature was stored under a slightly different name. So the gate found "
-            "no check to run, saw no failure, and accepted a broken draft. A feature has not passed just "
-            "because no check failed. When a gate finds no check for a feature, its verdict should be `not "
+            explanation="The number of checks should grow by one after each pass. At one step, it did not "
+            "grow. That step's feature had a check, but under a slightly different name. So the gate found "
+            "no check to run, saw no failure, and accepted a broken draft. A feature should pass only "
+            "if its check really ran. When a gate finds no check for a feature, the verdict should be `not "
             "verified`.",
             inject=lambda run, plan: find_checks(run, plan, spelling=str),
             fix=lambda run, plan: find_checks(run, plan, spelling=str.casefold),

@@ -106,11 +106,11 @@ CASE = Case(
         Fault(
             name="hopeless-retry",
             cause="A request that could never succeed was sent again and again.",
-            repair="Classify the server's errors by their body as well as their status.",
+            repair="Classify each error by the body of the response as well as by its status.",
             explanation="The account had no credit left. The server reported this with status 429, the same "
             "status as the harmless rate limit earlier in the night. The harness looked only at the status, "
-            "so it retried. No repair of the harness can build the remaining features, because only a human "
-            "can pay. But a correct harness stops at the first such error, and reports the real cause. This "
+            "so it retried. Even a correct harness cannot build the remaining features until a human pays. "
+            "But a correct harness stops at the first error about credit, and reports the real cause. This "
             "harness used up its retries and reported an outage.",
             trigger=no_credit,
             inject=retry_every_429,
@@ -133,10 +133,10 @@ CASE = Case(
             cause="The supervisor used up its retries before the server was ready again.",
             repair="When the server says how long to wait, pass that time to the supervisor.",
             explanation="The harness correctly classified the error as transient. The server also said when "
-            "it would answer again, but that number never reached the supervisor. The supervisor's own "
-            "waits add up to about two minutes. So it stopped three minutes before the server was ready, "
-            "although hours of the night were left. Rely on your own waits only when the server does not "
-            "say how long to wait.",
+            "it would answer again, but the supervisor never received that time. The server needed five "
+            "minutes, and the supervisor's own waits add up to about two. So the supervisor stopped three "
+            "minutes too early, although hours of the night were left. Rely on your own waits only when "
+            "the server does not say how long to wait.",
             trigger=long_rate_limit,
             inject=lose_the_wait,
             fix=pass_on_the_wait,
