@@ -11,7 +11,7 @@ the target assumes, and checking only the answer in the sandbox. It uses one cor
 the ratio of processor time is printed too. Memory comes from a second run, since measuring it takes time:
 the peak of the command and its children together, with shared pages counted once. Exits 1 if marks differ
 or a target is missed. Run `speed` on a quiet machine. `matching` compares the processor time of giving 200
-and 2,000 hand-ins to a roster's students, when a third of them match nobody.
+and 2,000 submissions to a roster's students, when a third of them match nobody.
 """
 
 import argparse
@@ -136,7 +136,7 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
         megabytes = grade(folder, labs, watch_memory=True)[0].megabytes
         cost, marks = grade(folder, labs)
         cost = Cost(cost.seconds, cost.processor, megabytes)
-        row(f"`course grade`, {len(labs)} day{'s' * (len(labs) > 1)}", len(marks), cost)
+        row(f"`course grade`, days: {len(labs)}", len(marks), cost)
         return cost, marks
 
     ours, our_marks = measure("small", first, students)
@@ -167,7 +167,7 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
 def matching(scratch: Path) -> bool:
     small, large = (matching_seconds(scratch / str(size), size) for size in (200, 2000))
     print(
-        f"200 hand-ins take {small:.2f} s, and 2,000 take {large:.2f} s: {large / small:.1f} times as much."
+        f"200 submissions take {small:.2f} s, and 2,000 take {large:.2f} s: {large / small:.1f} times as much."
     )
     return verdict(f"At most {MATCHING_RATIO} times as much", large <= MATCHING_RATIO * small)
 

@@ -1,4 +1,4 @@
-"""On many seeds of each mystery, the right repair ends the loss and no other does.
+"""On many seeds of each mystery, check that the correct repair fixes the problem, and that no other repair does.
 
 python benchmarks/mysteries.py [--seeds 20] [DAY ...]
 """

@@ -56,9 +56,7 @@ class Case:
     slots: Slots
     plan: Callable[[Random], Plan]
     faults: tuple[Fault, ...]
-    setup: Change = (
-        no_change  # applied to every night, for example to add harmless events that look like faults
-    )
+    setup: Change = no_change  # applied to every night. It can add harmless events that look like faults
     task: str = TASK
     any_kind: bool = False  # whether the other days' faults can be selected too
 

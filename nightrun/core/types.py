@@ -106,7 +106,7 @@ class Stop(Exception):
 
 
 class HarnessError(Exception):
-    """Input that a person has to mend. The message says what, where and how."""
+    """Input that the user has to fix. The message says what is wrong, where, and how to fix it."""
 
 
 class ModelError(Exception):
