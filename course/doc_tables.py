@@ -15,9 +15,9 @@ import typer
 from nightrun import cli as nightrun_cli
 from nightrun.core.types import HarnessError
 
-from . import cli as course_cli
+from . import app as course_app
 
-PROGRAMS = {"course": course_cli.build_app, "nightrun": nightrun_cli.build_app}
+PROGRAMS = {"course": course_app.build_app, "nightrun": nightrun_cli.build_app}
 MARKED_TABLE = re.compile(
     r"^<!-- generated: (?P<subject>[^\n]+) -->\n(?:(?!<!-- generated:).)*?^<!-- end generated -->$",
     re.MULTILINE | re.DOTALL,

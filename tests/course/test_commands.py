@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from course.cli import COMMANDS
+from course.app import COMMANDS
 from course.commands import terminal
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.labs import find_lab

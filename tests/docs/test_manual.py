@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pymdownx.slugs import slugify
 
-from course import cli as course_cli
+from course import app as course_app
 from course.doc_tables import MARKED_TABLE, find_command
 from nightrun import cli as nightrun_cli
 
@@ -152,7 +152,7 @@ def test_every_command_that_a_message_names_exists_with_those_options():
 def test_every_command_has_one_generated_table_and_every_option_has_help():
     text = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md"))
     subjects = [table["subject"] for table in MARKED_TABLE.finditer(text)]
-    names = [f"course {name}" for name in course_cli.COMMANDS if name != "site"]
+    names = [f"course {name}" for name in course_app.COMMANDS if name != "site"]
     names += [
         "course site build",
         "course site serve",
