@@ -158,7 +158,7 @@ def command(
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="Put the total of all the graded days in this assignment's column of the gradebook. "
+            help="The gradebook column that gets the total of all the graded days. "
             "By default, each day's mark goes to the assignment that is named after that day.",
         ),
     ] = None,

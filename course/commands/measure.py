@@ -46,7 +46,8 @@ def command(
             metavar="N",
             min=1,
             max=1000,
-            help="The number of trials for each version of the context. Requires --model. Default: "
+            help="How many requests to send for each of an experiment's three versions. "
+            "Requires --model. Default: "
             f"{DEFAULT_RUNS}.",
         ),
     ] = None,

@@ -34,7 +34,7 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Show the experiment before and after this deliberate mistake. "
+            help="Run the experiment without this deliberate mistake, and then with it. "
             "`course mutate` lists the names.",
         ),
     ] = None,

@@ -95,7 +95,7 @@ def mark_as_formgrader_does(lab):
 def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch, rows, lab, right):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
     monkeypatch.delenv("NIGHTRUN_SEED")
-    steps = GUIDE.read_text().partition("## Stock nbgrader")[2].split("```")[1].splitlines()[1:]
+    steps = GUIDE.read_text().partition("## Standard nbgrader")[2].split("```")[1].splitlines()[1:]
     commands = [shlex.split(step, comments=True) for step in steps]
     for program, group in itertools.groupby(commands, lambda command: command[0]):
         arguments = [command[1:] for command in group]
