@@ -42,7 +42,7 @@ def build(
         typer.Option(
             "--out",
             metavar="DIR",
-            help="The output folder. It must be new, empty, or an earlier build with no files added.",
+            help="The output folder. It must be new or empty, or contain only an earlier build.",
         ),
     ] = Path("build/site"),
     days: Days = None,
@@ -58,7 +58,7 @@ def build(
         str,
         typer.Option(
             metavar="URL",
-            help="The web address of the repository's files. Without it, links to them become plain text.",
+            help="The web address of the repository. Without it, links to source files become plain text.",
         ),
     ] = "",
     _strict: Annotated[
