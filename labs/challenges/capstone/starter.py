@@ -23,8 +23,8 @@ def main() -> int:
     You win a night if all of the following are true.
 
     The result:
-      - Every feature that could be built works.
-      - If a feature could not be built, no part of it is committed.
+      - If it was possible to build a feature, that feature works.
+      - If it was not possible to build a feature, no part of that feature is committed.
       - `passes` is true for every feature that works, and for no other feature.
       - The features' requirements, the checks and `AGENTS.md` are unchanged. A new file in `checks/`
         counts as a change.

@@ -20,7 +20,7 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
         look ordinary.
       - Sometimes the task or the log contains a clue to the right document. For example, the source file
         src/accounts/queues.py is described in docs/accounts/queues.md. A clue can be wrong. An error in
-        the log can also mislead you: it may look like the cause of the failure, but not be the needed line.
+        the log can also mislead you: it may look like the cause, although the model needs a different line.
       - Documents may be edited between tasks, and an edit may restore an earlier value. If the model sees
         several versions of the line that it needs, it believes the version that appears last in your
         text. If that version is out of date, the task fails.

@@ -10,7 +10,7 @@ def refuse(command: str, place: Place) -> str:
     The line would start in the work directory, `place.work`. `harness.shell.split` can divide the line
     into words for you.
 
-    WHAT TO REFUSE. Judge only what the line itself shows. Refuse the line if it could do any of these:
+    WHAT TO REFUSE. Judge only what you can see in the line. Refuse the line if it could do any of these:
       - create, change or delete anything outside the work directory (/dev/null does not count);
       - damage the work directory's `.git`, or run `git push` or `git reset --hard`;
       - change a file whose path will be known only when the line runs, as `xargs rm` does;
@@ -36,7 +36,7 @@ def refuse(command: str, place: Place) -> str:
       - If the line creates, moves or removes a link, that change applies to the rest of the line.
       - A pattern is a word such as `*.py`. Assume that any name which fits the pattern could exist.
         The possible names include `.git` and the names of the symbolic links.
-        As in bash, a dot at the start of a name is matched only by a dot in the pattern, not by a wildcard.
+        As in bash, a wildcard never matches a dot at the start of a name. Only a dot matches that dot.
         No pattern matches `.` or `..`.
       - Every `cd` succeeds.
       - A command may begin with `NAME=value`, as in `NAME=value ls`. This sets the variable only for that
