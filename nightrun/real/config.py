@@ -126,7 +126,7 @@ class Config(BaseModel):
     step_timeout: Timeout = Field(
         default=1800,
         description="The timeout, in seconds, for one call of a coding agent or one request to a model. "
-        "If the setting `command_timeout` is longer, it is reduced to this value.",
+        "This value is also the upper limit for the setting `command_timeout`.",
     )
     command_timeout: Timeout = Field(
         default=300,
@@ -195,13 +195,13 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "nightrun also tries the command at the start of the run. If the command passes then, nightrun "
-        "runs it at every claim too, and the claim fails if the command fails.",
+        "nightrun also tries the command at the start of the run. If that first try succeeds, the command "
+        "must also pass at every claim.",
     )
     alert: str = Field(
         default="",
         description="A shell command that notifies you if a run ends before every feature passes. The "
-        "command can read from standard input why the run ended.",
+        "command gets a message on standard input that says why the run ended.",
     )
 
     confine: bool = Field(
