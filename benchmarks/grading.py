@@ -167,7 +167,7 @@ def speed(scratch: Path, students: int, large: int, week: int) -> bool:
 def matching(scratch: Path) -> bool:
     small, large = (matching_seconds(scratch / str(size), size) for size in (200, 2000))
     print(
-        f"200 submissions take {small:.2f} s, and 2,000 take {large:.2f} s: {large / small:.1f} times as much."
+        f"200 submissions take {small:.2f} s, and 2,000 take {large:.2f} s: a ratio of {large / small:.1f}."
     )
     return verdict(f"At most {MATCHING_RATIO} times as much", large <= MATCHING_RATIO * small)
 

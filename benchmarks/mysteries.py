@@ -1,4 +1,4 @@
-"""On many seeds of each mystery, check that the correct repair fixes the problem, and that no other repair does.
+"""Check on many seeds of each mystery that only the correct repair fixes the problem.
 
 python benchmarks/mysteries.py [--seeds 20] [DAY ...]
 """
