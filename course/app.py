@@ -43,6 +43,7 @@ COMMANDS = {
     "gradescope": (TEACH, "Write an autograder for Gradescope."),
     "sample-class": (TEACH, "Generate sample submissions, to practise grading."),
     "site": (TEACH, "Build the course as a website, or serve it."),
+    "translate": (MAINTAIN, "Prepare a language's files for translating."),
     "generate": (MAINTAIN, "Generate the starter code, notebooks and documentation tables."),
 }
 

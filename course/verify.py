@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from grader.labs import Lab, all_challenges, data_root, every_lab
+from grader.translation import ENGLISH, languages, translations_folder
 
 from .doc_tables import pages_with_tables
 from .frozen import current_hashes, hashes_file, recorded_hashes
@@ -72,6 +73,18 @@ def outdated_tables(data: Path) -> Iterator[str]:
     for path, text in pages_with_tables(data / "docs").items():
         if path.read_text(encoding="utf-8") != text:
             yield f"A table in docs/{path.name} does not match the code. {_advice('Run `course generate`.')}"
+
+
+def outdated_translations() -> Iterator[str]:
+    """Report each section of a translation that is missing, or whose English has changed."""
+    from .translating import files, sources  # slow to import, and other commands use this module too
+
+    english = sources.english_sources()
+    for language in (code for code in languages() if code != ENGLISH):
+        found = list(files.problems(translations_folder() / language, english))
+        yield from found
+        if found:
+            yield _advice(f"Run `course translate {language}`, and then update those sections.")
 
 
 def lab_completeness(lab: Lab) -> Iterator[str]:

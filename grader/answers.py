@@ -47,6 +47,14 @@ def starter_cell(lab: Lab) -> str:
     return "\n".join(lines)
 
 
+def contract(lab: Lab) -> str:
+    """Return the docstrings of the starter, which say what an answer must do. Each function's follows its name."""
+    tree = ast.parse(starter_cell(lab))
+    functions = [each for each in tree.body if isinstance(each, ast.FunctionDef)]
+    parts = [f"{each.name}:\n\n{ast.get_docstring(each)}" for each in functions]
+    return "\n\n".join([ast.get_docstring(tree) or "", *parts]).strip()
+
+
 def _challenge_starter(source: str, tree: ast.Module, hollow: Mapping[ast.stmt, list[str]]) -> str:
     """Return a challenge's starter, with only the code that states the task.
 

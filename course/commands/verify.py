@@ -26,6 +26,7 @@ def command() -> None:
             problem for lab in labs for problem in verify.generated_drift(lab)
         ),
         "The tables in the docs match the code": verify.outdated_tables(data),
+        "The translations match the English": verify.outdated_translations(),
         "Only one module uses git, and every call names its repository": verify.single_git_module(
             verify.SOURCE, data
         ),

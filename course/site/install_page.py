@@ -66,7 +66,8 @@ def _release() -> str:
 def _sources() -> Iterator[tuple[str, Path]]:
     """Yield each source file with its path in the wheel. The layout matches pyproject.toml."""
     folders = {name: harness_source().parent / name for name in ("nightrun", "grader", "course")}
-    folders |= {f"course/_data/{name}": data_root() / name for name in ("labs", "notebooks", "site", "docs")}
+    data = ("labs", "notebooks", "site", "docs", "translations")
+    folders |= {f"course/_data/{name}": data_root() / name for name in data}
     for place, folder in folders.items():
         for path in sorted(folder.rglob("*")):
             parts = path.relative_to(folder).parts
