@@ -48,7 +48,7 @@ def starter_cell(lab: Lab) -> str:
 
 
 def contract(lab: Lab) -> str:
-    """Return the docstrings of the starter, which say what an answer must do. Each function's follows its name."""
+    """Return the starter's docstrings as one text. They say what an answer must do."""
     tree = ast.parse(starter_cell(lab))
     functions = [each for each in tree.body if isinstance(each, ast.FunctionDef)]
     parts = [f"{each.name}:\n\n{ast.get_docstring(each)}" for each in functions]

@@ -30,7 +30,8 @@ def command(
         raise HarnessError("English is the source language. Name another language, such as zh.")
     if language not in languages():
         raise HarnessError(
-            f"The course has no language {language!r}. To add it, create translations/{language}/language.toml "
+            f"The course has no language {language!r}. To add it, create "
+            f"translations/{language}/language.toml "
             'with the name of the language, such as name = "Deutsch".'
         )
     folder, sources = translations_folder() / language, english_sources()

@@ -59,7 +59,7 @@ def _unseen(sources: Iterable[Source], seen: set[str]) -> Iterator[Source]:
 
 
 def _prose(page: Path) -> Iterator[Source]:
-    """Yield the page's sections of prose, each labelled with its heading and its number under that heading."""
+    """Yield the page's sections of prose. A label is the heading and the section's number under it."""
     heading, number = "top", 0
     for text, is_prose in split_markdown(page.read_text(encoding="utf-8")):
         if is_prose:

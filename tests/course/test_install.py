@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[2]
 NOT_SHIPPED = shutil.ignore_patterns("__pycache__", ".*")
-SHIPPED = ("nightrun", "course", "grader", "labs", "notebooks", "site", "docs")
+SHIPPED = ("nightrun", "course", "grader", "labs", "notebooks", "site", "docs", "translations")
 
 
 @pytest.fixture(autouse=True, scope="module")
