@@ -103,7 +103,7 @@ def command(
             metavar="N",
             min=1,
             help="How many answers to check at the same time. Each answer can use 1 GB of memory. "
-            "By default, one for each processor core.",
+            "The default is the number of processor cores.",
         ),
     ] = None,
     timeout: Annotated[
@@ -111,7 +111,7 @@ def command(
         typer.Option(
             metavar="SECONDS",
             help="The time allowed for all the checks on one answer. Increase it on a busy machine. "
-            "By default, 30 seconds, or longer for a challenge that needs more time.",
+            "The default is 30 seconds. Some challenges have a longer default.",
         ),
     ] = None,
     seed: Seed = None,

@@ -46,7 +46,8 @@ def command(
             metavar="N",
             min=1,
             max=1000,
-            help="How many requests to send for each of an experiment's three versions. "
+            help="Each experiment compares three versions of the context. "
+            "Send N requests with each version. "
             "Requires --model. Default: "
             f"{DEFAULT_RUNS}.",
         ),

@@ -34,7 +34,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Run the experiment without this deliberate mistake, and then with it. "
+            help="Run the experiment twice: first on the unchanged answer, then on this mutant. "
+            "A mutant is a copy of the answer with one deliberate mistake. "
             "`course mutate` lists the names.",
         ),
     ] = None,
