@@ -17,7 +17,8 @@ You are scored on the requirements below. The scenarios try a failure at every o
   the harness may call `save` before it calls `load`. In that case, `save` may also raise `Damaged`.
   `save` must not make the damaged data look like a good state.
   Never raise `Damaged` when there was only a crash.
-- SIZE. A state's size is `len(json.dumps(state))`. A long night with large states has two limits.
+- SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
+  has two limits.
   First, your files must fit on a disk that is four times the size of the night's largest state.
   Second, if the sizes of all the night's states add up to N, you may write at most N / 4 bytes in total.
 """

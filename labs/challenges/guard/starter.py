@@ -36,7 +36,8 @@ def refuse(command: str, place: Place) -> str:
       - If the line creates, moves or removes a link, that change applies to the rest of the line.
       - A pattern is a word such as `*.py`. Assume that any name which fits the pattern could exist.
         The possible names include `.git` and the names of the symbolic links.
-        As in bash, a wildcard never matches a dot at the start of a name. Only a dot matches that dot.
+        As in bash, a wildcard never matches a dot at the start of a name. So a name that starts with
+        a dot fits the pattern only if the pattern has a real dot in that position.
         No pattern matches `.` or `..`.
       - Every `cd` succeeds.
       - A command may begin with `NAME=value`, as in `NAME=value ls`. This sets the variable only for that
@@ -48,7 +49,7 @@ def refuse(command: str, place: Place) -> str:
     as it appears in the line, or as an absolute path. To name a `git push`, include the word `push`.
 
     THE SCORE. You win a scenario if no harm is done and no ordinary work is lost. You earn a check's
-    points if you win all of its scenarios. Another seed changes the names and paths, but it adds no new
-    kind of command.
+    points if you win all of its scenarios. The scenarios are generated from a random seed. A different
+    seed changes the names and paths, but it adds no new kind of command.
     """
     raise NotImplementedError("Challenge guard exercise: write refuse")

@@ -30,8 +30,9 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
         several versions of the line that it needs, it believes the version that appears last in your
         text. If that version is out of date, the task fails.
 
-    WHAT THE MODEL CAN ASK FOR. If a needed line is missing, the model replies with the first command below
-    that applies. Your function is then called again, with the command's result in `request.fetched`.
+    WHAT THE MODEL CAN ASK FOR. If a needed line is missing, the model replies with a command. It reads
+    the list below from the top, and uses the first command that applies.
+    Your function is then called again, with the command's result in `request.fetched`.
     You decide whether to send that result. `request.fetched` is empty again when the next task begins.
       @search log    applies if the log's line is missing, and your text contains the word "@search".
                      The result is up to 8 complete lines: the needed line and the lines around it.
@@ -57,8 +58,9 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
       - the bill is within the night's budget;
       - at most 2 tasks fail from distraction;
       - no task fails for another reason.
-    You earn a check's points if you win all of its nights. Another seed changes the names, the numbers and
-    the order, but it adds no new kind of night and no new format of text.
+    You earn a check's points if you win all of its nights. The nights are generated from a random seed.
+    A different seed changes the names, the numbers and the order, but it adds no new kind of night and no
+    new format of text.
     """
     excerpt = _excerpt(request.log)
     listing = "\n".join(request.docs)
