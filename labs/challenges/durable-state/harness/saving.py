@@ -5,15 +5,18 @@ after each step. Only one process uses the disk at a time. Any call may happen i
 nothing in memory between calls. The docstring of `Disk` says what the disk guarantees. You choose the
 files and their contents.
 
-You are scored on the requirements below. The scenarios try a failure at every operation of every save.
+You are scored on the requirements below. The scenarios cause a failure at each disk operation of each
+save in turn. A night is one unattended run of the harness.
 
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
-  `save`, `load` returns the old state or the new state, and the night can continue.
-- NO OLDER STATE. After a state has been saved or loaded, `load` never returns an older state.
-- A FULL DISK. On a full disk, `save` may raise OSError, which counts as a crash. `load` must still work.
+  `save`, `load` must return the old state or the new state, and the night must be able to continue.
+- NO OLDER STATE. After a state has been saved or loaded, `load` must never return an older state.
+- A FULL DISK. On a full disk, `save` may raise OSError. The rules for a crash then apply.
+  `load` must still work while the disk is full.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
-  file is lost. Then `load` returns the latest state or raises `harness.disk.Damaged`. After the damage,
-  the harness may call `save` before it calls `load`. In that case, `save` may also raise `Damaged`.
+  file is lost. Then `load` must return the latest state or raise `harness.disk.Damaged`.
+  After the damage, the harness may call `save` before it calls `load`. In that case, `save` is also
+  allowed to raise `Damaged`.
   `save` must not make the damaged data look like a good state.
   Never raise `Damaged` when there was only a crash.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
