@@ -195,8 +195,8 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "nightrun also tries the command at the start of the run. If that first try succeeds, the command "
-        "must also pass at every claim.",
+        "nightrun also runs it once at the start of the night. If it passes then, it becomes a required "
+        "test: a feature passes only if this command also passes.",
     )
     alert: str = Field(
         default="",
