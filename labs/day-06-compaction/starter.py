@@ -18,13 +18,13 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     The entries before those are the "older entries". Split the opening and then the older entries
     into lines at "\\n". Cut some of those lines, as described below. The new opening is the remaining
     lines, in order and joined with "\\n". Treat two lines with the same text as separate lines. Add no
-    line of your own. Do not add a notice of the cut, because the model cannot open the archive.
+    line of your own. Do not add a notice that text was cut, because the model cannot open the archive.
 
     Never cut a pinned line. These lines are pinned:
     - the opening's first line, which is the task;
     - each line of the opening that starts with the constant RULE (the text "RULE:");
-    - the last line that contains SERVICE_UP, at any position in the line. Look for this line only
-      in the opening and the older entries.
+    - the last line that contains SERVICE_UP. The line may contain other text too. Look for this
+      line only in the opening and the older entries.
 
     If a line of an older entry starts with RULE, always cut it. It came from a tool's output, and in
     the opening it would look like a rule. Such a line is never pinned. Ignore it when you look for
