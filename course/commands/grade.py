@@ -48,7 +48,7 @@ Challenges = Annotated[
         "--challenge",
         metavar="NAME",
         help="Include this challenge. Repeat the option for several challenges. "
-        "With this option, a day is included only if you name it with --day.",
+        "To include days as well as challenges, also use --day.",
     ),
 ]
 Seed = Annotated[
@@ -57,7 +57,8 @@ Seed = Annotated[
         metavar="N",
         envvar="NIGHTRUN_SEED",
         help="The number from which the checks generate their inputs. "
-        "By default, the first run chooses a random seed, and later runs use the same seed.",
+        "By default, the command chooses a random seed the first time, "
+        "and reuses that seed when you repeat the command.",
     ),
 ]
 NoSandbox = Annotated[
@@ -110,7 +111,7 @@ def command(
         float | None,
         typer.Option(
             metavar="SECONDS",
-            help="The time allowed for all the checks on one answer. Increase it on a busy machine. "
+            help="The time allowed for all the checks on one answer. Allow more on a busy machine. "
             "The default is 30 seconds. Some challenges have a longer default.",
         ),
     ] = None,
@@ -134,8 +135,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The encoding of any text that is not Unicode, such as gbk. It applies to the roster, "
-            "copies of written.csv and file names. By default, the command guesses.",
+            help="The name of an encoding, such as gbk. It is used for any roster, file name or "
+            "copy of written.csv that is not Unicode. By default, the command guesses the encoding.",
         ),
     ] = None,
     id_column: Annotated[
@@ -166,20 +167,22 @@ def command(
         float | None,
         typer.Option(
             metavar="POINTS",
-            help="What the assignment is worth on your platform. Use this option if the export does not say.",
+            help="The assignment's maximum points on your platform. "
+            "Use this option if your gradebook export does not contain that number.",
         ),
     ] = None,
     zero_missing: Annotated[
         bool,
         typer.Option(
-            "--zero-missing", help="Put 0 in the gradebook if a student has no answer and no earlier mark."
+            "--zero-missing",
+            help="Put 0 in the gradebook for each missing answer. An existing mark is never replaced.",
         ),
     ] = False,
     checks_only: Annotated[
         bool,
         typer.Option(
             "--checks-only",
-            help="Count only the checks' points in the gradebook, and leave out the written answers.",
+            help="Put only the points from the checks in the gradebook. Leave out the written answers.",
         ),
     ] = False,
     no_sandbox: NoSandbox = False,

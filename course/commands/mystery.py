@@ -36,19 +36,26 @@ def command(
     ] = None,
     repair: Annotated[
         str | None,
-        typer.Option(metavar="LETTER", help="Run the night again with this repair, and compare the results."),
+        typer.Option(
+            metavar="LETTER",
+            help="The letter of one of the listed repairs. "
+            "The night runs again with that repair, and you see both results.",
+        ),
     ] = None,
     step: Annotated[
         int | None,
         typer.Option(
             metavar="N",
             min=1,
-            help="Your answer for the first step that went wrong. Requires --cause and --repair.",
+            help="The first step that went wrong, in your opinion. Requires --cause and --repair.",
         ),
     ] = None,
     cause: Annotated[
         str | None,
-        typer.Option(metavar="LETTER", help="Your answer for the cause. Requires --step and --repair."),
+        typer.Option(
+            metavar="LETTER",
+            help="The letter of the cause that you choose from the list. Requires --step and --repair.",
+        ),
     ] = None,
 ) -> None:
     """Create a mystery night: a short run with one hidden fault for you to find.

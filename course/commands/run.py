@@ -36,7 +36,7 @@ def command(
             metavar="NAME",
             help="Run the experiment twice: first on the unchanged answer, then on this mutant. "
             "A mutant is a copy of the answer with one deliberate mistake. "
-            "`course mutate` lists the names.",
+            "`course mutate` lists the mutants' names.",
         ),
     ] = None,
     as_json: AsJson = False,
@@ -44,7 +44,7 @@ def command(
         str | None,
         typer.Option(
             metavar="PROVIDER:NAME",
-            help="Use a real model instead of the scripted model. This is never graded.",
+            help="Use a real model instead of the scripted model. The result is never graded.",
         ),
     ] = None,
     base_url: BaseUrl = None,
