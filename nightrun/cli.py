@@ -22,7 +22,7 @@ BAD_INPUT = 2
 COMMANDS = {
     "demo": (".commands.demo:demo", "Watch a demonstration run. It needs no API key."),
     "init": (".commands.init:init", "Prepare your repository, and test its checks."),
-    "login": (".commands.login:login", "Log a coding agent in to your subscription."),
+    "login": (".commands.login:login", "Save a login, so that an agent can use your subscription."),
     "run": (".commands.run:run", "Build the features in your list, or resume a run."),
     "status": (".commands.status:status", "Show the status of each feature."),
     "log": (".commands.log:log", "Show the steps of a run and the agent's output."),

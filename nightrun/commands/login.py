@@ -31,7 +31,7 @@ def login(
         bool, typer.Option("--forget", help="Delete the saved login, so that later runs use an API key.")
     ] = False,
 ) -> None:
-    """Log a coding agent in to your subscription.
+    """Save a login, so that a coding agent can use your subscription.
 
     The login is saved in a folder that only this agent can see during a run.
     nightrun does not read or change the login that you normally use for the agent.

@@ -195,7 +195,7 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "nightrun also runs it once at the start of the night. If it passes then, it becomes a required "
+        "nightrun also runs it once at the start of the night. If that run passes, it is a required "
         "test: a feature passes only if this command also passes.",
     )
     alert: str = Field(
