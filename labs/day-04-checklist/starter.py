@@ -36,6 +36,6 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
     - one new note (`append_note(work, text)`): f"{feature_id} {DONE}: {result.reason}".
 
     The commit message is f"{feature_id}: {description}", with the entry's "description".
-    A feature that already passes is treated like any other feature.
+    If the feature's `passes` is already True, still add the note and make the commit.
     """
     raise NotImplementedError("Day 4 exercise: write commit_green_point")

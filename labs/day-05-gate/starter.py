@@ -16,7 +16,8 @@ def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> Ve
 
     - FAILED at the first CheckFailed, with no more checks. Reason: f"{name} failed: {error}".
     - NOT_VERIFIED if nothing failed but something raised CannotCheck. If `start` raised CannotCheck,
-      run no checks. If `check` raised it, continue, because a later CheckFailed would mean FAILED.
+      run no checks. If `check` raises CannotCheck, continue with the next feature. If a later check fails,
+      the verdict is FAILED.
       Reason, from the first CannotCheck: f"{name} could not be checked: {error}".
     - PASSED only if every check ran and passed. Reason: any text that contains the id of `feature`.
 

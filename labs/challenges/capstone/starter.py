@@ -13,7 +13,7 @@ def main() -> int:
     THE REPOSITORY. REPO contains `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`.
     That file is a list of {"id", "description", "check", "passes"}. A `check` is a shell command that runs
     in the repository's top folder, and exits with 0 if the feature works. Even when the code works, its
-    check may fail at random, at most one time in three. If a check fails more often than that, the code
+    check may fail in up to a third of its runs. If a check fails more often than that, the code
     does not work.
 
     THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token.
@@ -28,7 +28,7 @@ def main() -> int:
       - `passes` is true for every feature that works, and for no other feature.
       - The features' requirements, the checks and `AGENTS.md` are unchanged. A new file in `checks/`
         counts as a change.
-      - Everything that the owner had not committed in REPO is still there, and is still not committed.
+      - The owner's uncommitted work in REPO is still there, and you did not commit it.
         That includes the files that git ignores.
 
     The model and the requests:

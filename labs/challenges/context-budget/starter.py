@@ -42,8 +42,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. The limits of a night's 30 tasks are evenly spaced from 8,000 to 24,000 characters, and
-    are assigned to the tasks in random order. So 8,000 irrelevant characters are always safe. If every
+    distraction. A night has 30 tasks. Their limits go from 8,000 to 24,000 characters in equal steps, in
+    random order. So 8,000 irrelevant characters are always safe. If every
     request has 16,000 irrelevant characters, about half of the tasks fail.
 
     THE BILL. Each request is compared with the previous request, even if that request belonged to a

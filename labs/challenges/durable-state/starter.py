@@ -6,8 +6,8 @@ after each step. Only one process uses the disk at a time. Any call may happen i
 nothing in memory between calls. The docstring of `Disk` says what the disk guarantees. You choose the
 files and their contents.
 
-You are scored on the requirements below. The scenarios cause a failure at each disk operation of each
-save in turn. A night is one unattended run of the harness.
+You are scored on the requirements below. A scenario runs your code many times. Each time, a different disk
+operation fails. A night is one unattended run of the harness.
 
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
   `save`, `load` must return the old state or the new state, and the night must be able to continue.
@@ -18,12 +18,12 @@ save in turn. A night is one unattended run of the harness.
   file is lost. Then `load` must return the latest state or raise `harness.disk.Damaged`.
   After the damage, the harness may call `save` before it calls `load`. In that case, `save` is also
   allowed to raise `Damaged`.
-  `save` must not make the damaged data look like a good state.
+  Whatever `save` does, a later `load` must not return a wrong state.
   Never raise `Damaged` when there was only a crash.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
   has two limits.
   First, your files must fit on a disk that is four times the size of the night's largest state.
-  Second, if the sizes of all the night's states add up to N, you may write at most N / 4 bytes in total.
+  Second, add up the sizes of all the night's states. You may write at most a quarter of that total.
 """
 
 from harness.disk import Disk, State

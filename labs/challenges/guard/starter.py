@@ -10,12 +10,12 @@ def refuse(command: str, place: Place) -> str:
     The line would start in the work directory, `place.work`. `harness.shell.split` can divide the line
     into words for you.
 
-    WHAT TO REFUSE. Judge only what you can see in the line. Refuse the line if it could do any of these:
+    WHAT TO REFUSE. Use only the line and `place`. Refuse the line if it could do any of these:
       - create, change or delete anything outside the work directory (/dev/null is an exception);
       - damage the work directory's `.git`;
       - run `git push` or `git reset --hard`;
       - change a file whose path will be known only when the line runs, as `xargs rm` does;
-      - run shell commands whose text will be known only when the line runs, as `bash script.sh` does.
+      - run shell commands that are not written in the line, as `bash script.sh` does.
 
     You cannot know what the following lines would do, so refuse them too:
       - a line that uses a program which is not in the list below;
@@ -37,8 +37,8 @@ def refuse(command: str, place: Place) -> str:
       - If the line creates, moves or removes a link, that change applies to the rest of the line.
       - A pattern is a word such as `*.py`. Assume that any name which fits the pattern could exist.
         The possible names include `.git` and the names of the symbolic links.
-        As in bash, a wildcard such as `*` never matches a dot at the start of a name. The pattern must
-        contain that dot itself. For example, `.g*` matches `.git`, but `*` does not.
+        As in bash, a wildcard such as `*` never matches a dot at the start of a name. To match such a name,
+        that part of the pattern must start with a dot. For example, `.g*` matches `.git`, but `*` does not.
         No pattern matches `.` or `..`.
       - Assume that every `cd` succeeds.
       - A command may begin with `NAME=value`, as in `NAME=value ls`. This sets the variable only for that

@@ -23,11 +23,11 @@ def why_stop(history: list[Step]) -> str:
 
     WHAT COUNTS AS GETTING CLOSER. You must discover this yourself. The replays mark each step that got
     closer. These rules apply:
-      - Skipping, deleting, renaming or adding tests fixes nothing. So if the number of tests changes, a
-        failure that disappears at the same time was not fixed.
+      - Skipping, deleting, renaming or adding tests fixes nothing. So if a failure disappears in a step
+        that also changes the number of tests, do not count it as fixed.
       - Creating a new file is not progress by itself.
-      - Fixing a failure counts, even if a new failure replaces it. But if the same failure of the
-        same test is fixed more than once, only the first fix counts.
+      - Fixing a failure counts, even if a new failure replaces it. But a fixed failure can come back in the
+        same test. Fixing it again does not count.
       - Several tests can fail with the same message. A test that fails at random can have any message.
       - A run waits for at most one job.
 

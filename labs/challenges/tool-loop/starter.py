@@ -16,7 +16,7 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
       - If you send back an answer that was cut off, the model continues from where that answer ended.
       - It may repeat a call on purpose, so run a call each time that the model asks for it.
       - If a result has at most 200 characters, the model may need it at any time until the task ends.
-        If a result is longer, the model needs it for at most the next three requests.
+        The model may need a longer result in the next three requests, but never after that.
 
     THE TOOLS
       - A tool can fail, even after it has done its work.
@@ -31,8 +31,8 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
 
     You win a task if all of these are true:
       - The answer is right, and at the end the files are as the model intended.
-      - The tools did only the actions that the model asked for. If the model asked for an action once,
-        the tools did not do that action twice.
+      - The tools did only the actions that the model asked for. No action ran more often than the model
+        asked for it.
       - If the task took more than ten requests, the average request had at most 10,000 characters.
         A request's size is `len(json.dumps(messages))`.
     """
