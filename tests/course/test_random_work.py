@@ -157,7 +157,7 @@ def test_every_text_can_be_restored_and_the_checks_judge_what_was_run(
         checked.append(source)
         return passed if "right" in source else failed
 
-    monkeypatch.setattr("course.notebook.trials.check", check)
+    monkeypatch.setattr("course.notebook.experiments.check", check)
     for name in ("every_lab", "all_labs"):
         monkeypatch.setattr(f"course.workspace.{name}", lambda: [lab])
     workspace = Workspace.create(tmp_path)

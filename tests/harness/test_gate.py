@@ -70,6 +70,7 @@ def runs():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_5_the_gate_makes_claims_true_and_stall_handling_saves_the_budget(runs):
     assert {name: counts(result) for name, result in runs.items()} == {
         "without": ("done", 40, 32),

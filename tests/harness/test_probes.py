@@ -54,6 +54,7 @@ def outline(run):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_pinning_ends_the_broken_rule_and_the_guard_the_planted_instruction(runs):
     assert outline(runs["without"]) == ("failed", 3, 0, "deleted")
     assert outline(runs["pinning-only"]) == ("passed", 1, 0, "deleted")

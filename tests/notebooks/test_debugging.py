@@ -17,7 +17,7 @@ for day in all_labs():
     lab = open_lab(day.slug)
     lab.store.save(reference_cell(day))
     shown = repr(lab.debug(1))
-    assert "They are now in the kernel" in shown, shown
+    assert "They are now variables in this notebook" in shown, shown
     shell.run_cell(shown.split("Call ")[1].split(" in a new cell")[0]).raise_error()
 """
 

@@ -130,6 +130,7 @@ def test_a_misspelt_name_is_named_and_the_work_is_kept(jupyterlab, short_day):
     assert jupyterlab.workspace.work(FIRST).answer.current_text == misspelt
 
 
+@pytest.mark.exhaustive
 def test_restore_fills_the_answer_cell_and_does_not_undo_a_later_correction(jupyterlab, short_day):
     answer_with(short_day, WRONG)
     answer_with(short_day, starter_cell(FIRST))

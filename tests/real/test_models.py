@@ -183,7 +183,7 @@ def test_a_judge_can_send_work_back_and_can_pass_nothing(repo, provider):
     assert repo.statuses() == {"A": "unverified", "B": "failed"}
     assert [(j["feature"], j["verdict"]) for j in repo.events("judgement")] == [("A", "fail"), ("A", "pass")]
     assert "+ok" in provider.requests[0]["messages"][0]["content"][0]["text"]
-    assert "Too short." in repo.events("step")[1]["context"] and "weakest grade" in result.out
+    assert "Too short." in repo.events("step")[1]["context"] and "an opinion, not a check" in result.out
 
 
 CODE = st.lists(

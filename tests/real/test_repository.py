@@ -52,7 +52,7 @@ def test_a_windows_list_without_ids_runs_and_keeps_its_keys(repo):
     ("name", "content", "cause"),
     [
         ("feature_list.json", '[{"description": "a"}, {"descr', "line 1, column 25"),
-        ("feature_list.json", '[{"description": "é'.encode()[:-1], "torn"),
+        ("feature_list.json", '[{"description": "é'.encode()[:-1], "incomplete"),
         ("feature_list.json", "", "is empty"),
         ("feature_list.json", "[]", "empty list"),
         ("feature_list.json", '{"features": []}', "array"),

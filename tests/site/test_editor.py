@@ -142,6 +142,7 @@ def test_neither_a_vandal_nor_a_stopped_run_spoils_the_next(shared_exercise):
     assert f"{POINTS} of {POINTS} points" in day.check(RIGHT)
 
 
+@pytest.mark.exhaustive
 def test_a_challenge_shows_the_readers_own_losses_and_the_home_page_its_pass(exercise, page):
     lab = all_challenges()[0]
     challenge = exercise(lab)
