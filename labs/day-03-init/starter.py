@@ -16,8 +16,8 @@ def start_shift(place: Workplace) -> str:
         place.where()      one line: report it as it is
         place.notes()      a list of lines, oldest first: report the last RECENT lines
         place.git_log()    a list of lines, newest first: report the first RECENT lines
-        place.checklist()  Feature objects. Count those whose `.passes` is true, and report f"{passing} of
-        {total} features pass."
+        place.checklist()  Feature objects. Count those whose `.passes` is true, and report
+                           f"{passing} of {total} features pass."
 
     So the report has only the newest notes and the newest commits. Do not change their order.
 
