@@ -135,8 +135,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The name of an encoding, such as gbk. It is used for any roster, file name or "
-            "copy of written.csv that is not Unicode. By default, the command guesses the encoding.",
+            help="The encoding, such as gbk, for text that is not Unicode. It applies to the roster, "
+            "file names and copies of written.csv. By default, the command guesses the encoding.",
         ),
     ] = None,
     id_column: Annotated[
