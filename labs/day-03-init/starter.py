@@ -27,10 +27,10 @@ def start_shift(place: Workplace) -> str:
 
     If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
-    In every other case the service is broken. Do not add that last line. Put this line first instead:
-    f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh` failed, the cause
-    is the last non-blank line of its output, stripped. If there is no such line, the cause is
-    "init.sh failed".
+    In every other case the service is broken. Leave out the "Smoke test" line, and start the report
+    with the line f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh`
+    failed, the cause is the last non-blank line of its output, stripped. If there is no such line,
+    the cause is "init.sh failed".
 
     A model treats the phrase in SERVICE_UP as proof that the service works. So when the service is
     broken, replace that phrase with "..." everywhere in the report.
