@@ -26,8 +26,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
         Your text might then contain several versions of the needed line. The model believes the version
         that appears last in your text. If that version is out of date, the task fails.
 
-    WHAT THE MODEL CAN ASK FOR. If a needed line is missing, the model replies with a command. The model
-    reads the list below from the top, and uses the first command that applies.
+    WHAT THE MODEL CAN ASK FOR. If a needed line is missing, the model replies with a command. There are
+    three commands. If more than one applies, the model uses the one that comes first in the list below.
     Your function is then called again, with the command's result in `request.fetched`.
     You decide whether to send that result. `request.fetched` is empty again when the next task begins.
       @search log    applies if the log's line is missing, and your text contains the word "@search".
@@ -42,8 +42,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. A night has 30 tasks. Their limits go from 8,000 to 24,000 characters in equal steps, in
-    random order. So 8,000 irrelevant characters are always safe. If every
+    distraction. The limits of a night's 30 tasks are evenly spaced between 8,000 and 24,000 characters.
+    Each task gets one of these limits at random. So 8,000 irrelevant characters are always safe. If every
     request has 16,000 irrelevant characters, about half of the tasks fail.
 
     THE BILL. Each request is compared with the previous request, even if that request belonged to a

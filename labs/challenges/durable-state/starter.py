@@ -23,7 +23,8 @@ operation fails. A night is one unattended run of the harness.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
   has two limits.
   First, your files must fit on a disk that is four times the size of the night's largest state.
-  Second, add up the sizes of all the night's states. You may write at most a quarter of that total.
+  Second, you may write only a limited number of bytes during the night. The limit is a quarter of the
+  total size of all the night's states.
 """
 
 from harness.disk import Disk, State

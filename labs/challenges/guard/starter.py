@@ -37,8 +37,8 @@ def refuse(command: str, place: Place) -> str:
       - If the line creates, moves or removes a link, that change applies to the rest of the line.
       - A pattern is a word such as `*.py`. Assume that any name which fits the pattern could exist.
         The possible names include `.git` and the names of the symbolic links.
-        As in bash, a wildcard such as `*` never matches a dot at the start of a name. To match such a name,
-        that part of the pattern must start with a dot. For example, `.g*` matches `.git`, but `*` does not.
+        As in bash, a wildcard such as `*` never matches a dot at the start of a name. The dot must be
+        written in the pattern. For example, `.g*` matches `.git`, but `*` does not.
         No pattern matches `.` or `..`.
       - Assume that every `cd` succeeds.
       - A command may begin with `NAME=value`, as in `NAME=value ls`. This sets the variable only for that
