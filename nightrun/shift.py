@@ -15,7 +15,8 @@ def start_shift(place: Workplace) -> str:
         place.where()      one line: report it as it is
         place.notes()      a list of lines, oldest first: report the last RECENT lines
         place.git_log()    a list of lines, newest first: report the first RECENT lines
-        place.checklist()  Feature objects, with `.passes`: report f"{passing} of {total} features pass."
+        place.checklist()  Feature objects. Count those whose `.passes` is true, and report
+                           f"{passing} of {total} features pass."
 
     So the report has only the newest notes and the newest commits. Do not change their order.
 
@@ -25,10 +26,10 @@ def start_shift(place: Workplace) -> str:
 
     If the verdict is `Verdict.PASSED`, add a last line: f"Smoke test: {SERVICE_UP}."
 
-    In every other case the service is broken. Do not add that last line. Put this line first instead:
-    f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh` failed, the cause
-    is the last non-blank line of its output, stripped. If there is no such line, the cause is
-    "init.sh failed".
+    In every other case the service is broken. Leave out the "Smoke test" line, and start the report
+    with the line f"{REPAIR} {cause}". If the smoke test ran, the cause is its reason. If `init.sh`
+    failed, the cause is the last non-blank line of its output, stripped. If there is no such line,
+    the cause is "init.sh failed".
 
     A model treats the phrase in SERVICE_UP as proof that the service works. So when the service is
     broken, replace that phrase with "..." everywhere in the report.

@@ -195,8 +195,8 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "nightrun also tries the command at the start of the run. If that first try succeeds, the command "
-        "must also pass at every claim.",
+        "nightrun also runs it once at the start of the night. If the command passes at the start, "
+        "nightrun runs it again at every claim, and the claim fails if the command fails.",
     )
     alert: str = Field(
         default="",

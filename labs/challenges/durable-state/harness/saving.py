@@ -5,20 +5,25 @@ after each step. Only one process uses the disk at a time. Any call may happen i
 nothing in memory between calls. The docstring of `Disk` says what the disk guarantees. You choose the
 files and their contents.
 
-You are scored on the requirements below. The scenarios try a failure at every operation of every save.
+You are scored on the requirements below. A scenario runs your code many times. Each time, a different disk
+operation fails. A night is one unattended run of the harness.
 
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
-  `save`, `load` returns the old state or the new state, and the night can continue.
-- NO OLDER STATE. After a state has been saved or loaded, `load` never returns an older state.
-- A FULL DISK. On a full disk, `save` may raise OSError, which counts as a crash. `load` must still work.
+  `save`, `load` must return the old state or the new state, and the night must be able to continue.
+- NO OLDER STATE. After a state has been saved or loaded, `load` must never return an older state.
+- A FULL DISK. On a full disk, `save` may raise OSError. The rules for a crash then apply.
+  `load` must still work while the disk is full.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
-  file is lost. Then `load` returns the latest state or raises `harness.disk.Damaged`. After the damage,
-  the harness may call `save` before it calls `load`. In that case, `save` may also raise `Damaged`.
-  `save` must not make the damaged data look like a good state.
+  file is lost. Then `load` must return the latest state or raise `harness.disk.Damaged`.
+  After the damage, the harness may call `save` before it calls `load`. In that case, `save` is also
+  allowed to raise `Damaged`.
+  Whatever `save` does, a later `load` must not return a wrong state.
   Never raise `Damaged` when there was only a crash.
-- SIZE. A state's size is `len(json.dumps(state))`. A long night with large states has two limits.
+- SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
+  has two limits.
   First, your files must fit on a disk that is four times the size of the night's largest state.
-  Second, if the sizes of all the night's states add up to N, you may write at most N / 4 bytes in total.
+  Second, you may write only a limited number of bytes during the night. The limit is a quarter of the
+  total size of all the night's states.
 """
 
 import json
