@@ -103,7 +103,13 @@ def init(
         if has_list:
             _try_checks(source, repo.resolve(), config, features)
     if has_list:
-        out.print("\nCommit these files. Then start the night with `nightrun run`.")
+        if has_worker:
+            out.print("\nCommit these files. Then start the night with `nightrun run`.")
+        else:
+            out.print("\nCommit these files. Then choose a coding agent or a model, and start the night:")
+            out.print("  nightrun run --agent NAME            # a coding agent, such as claude or codex")
+            out.print("  nightrun run --model PROVIDER:NAME   # a model")
+            out.print("  nightrun run --agent-cmd CMD         # any other agent program")
     elif drafted:
         out.print("Read the draft first. A model wrote the checks, and they decide which features pass.")
         out.print("Then run `nightrun init` again to test the checks.")

@@ -49,17 +49,21 @@ def report(
     print_summary(morning)
     if review:
         print_concerns(review)
-    out.print(f"\nThe morning report is {page}")
+    out.print(f"\nThe morning report is {_path_to_show(repo, page)}")
     if reader.exists():
-        out.print(f"To search the log and compare contexts, open {reader}")
+        out.print(f"To search the log and compare contexts, open {_path_to_show(repo, reader)}")
     else:
         out.print(
             f"The log reader could not be written to {reader}. Check the free disk space.", style="yellow"
         )
     if review:
         _print_commands(repo, morning)
-    if show:
-        webbrowser.open(page.resolve().as_uri())
+    if show and not webbrowser.open(page.resolve().as_uri()):
+        out.print(
+            "\nnightrun could not open a browser on this machine. Open the report yourself, or copy it to a "
+            f"machine that has a browser: {_path_to_show(repo, page)}",
+            style="yellow",
+        )
 
 
 def report_and_advise(repo: Path, morning: Morning) -> None:
@@ -68,10 +72,16 @@ def report_and_advise(repo: Path, morning: Morning) -> None:
     review = review_of(repo, morning)
     print_concerns(review)
     page = _write_pages(repo, morning, review)
-    out.print(f"\nThe morning report is {repo / LINKS / page.name}")
+    out.print(f"\nThe morning report is {_path_to_show(repo, page)}")
     if morning.work.exists() and not (repo / LINKS / morning.work.name).exists():
         out.print(f"The agent's worktree is {morning.work}")
     _print_commands(repo, morning)
+
+
+def _path_to_show(repo: Path, page: Path) -> Path:
+    """Return the link to `page` in `.nightrun/`, or `page` itself if there is no such link."""
+    link = repo / LINKS / page.name
+    return link if link.exists() and link.samefile(page) else page
 
 
 def _is_night_of(folder: Path, morning: Morning) -> bool:

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.text import Text
 
 from ..core.types import Outcome
-from ..disk.events import Event
+from ..disk.events import Event, InterventionEvent, select
 from ..disk.folder import is_scenario
 from ..loop.alert import last_words
 from ..loop.printable import printable
@@ -31,6 +31,8 @@ _STATUS[Status.UNCONFIRMED] = "yellow"
 _MAX_CONCERNS = 5  # for one feature. The report lists all of them
 # The course calls these commits green points. Someone who runs a night may not have taken the course.
 _PLAIN_LABELS = {"green": "passed", "changes": "committed"}
+# The third action, "halt and alert", ends the run. The summary already shows that as the outcome.
+_PLAIN_ACTIONS = {"roll back": "discarded unfinished changes", "switch task": "set a feature aside"}
 
 
 def one_line(text: str, limit: int = 300) -> str:
@@ -121,13 +123,12 @@ def print_summary(morning: Morning) -> None:
     quote = last_words([morning.latest]) if morning.latest else ""
     if quote and morning.state.outcome and not is_scenario(morning.home):
         out.print(one_line(quote, 400))
-    if morning.events:
-        kinds = ["step", "window", "intervention", "fault", "refusal"]
-        if not is_scenario(morning.home):  # the number of windows says little about a real night
-            kinds.remove("window")
-        out.print(", ".join(count(len(morning.of_kind(kind)), kind) for kind in kinds) + ".")
+    if morning.events and (counts := _counts(morning)):
+        out.print(counts)
     if spending := morning.spending:
         out.print(f"{spending.sent:,} tokens sent, {spending.received:,} received. {morning.cost}")
+    elif morning.cost:
+        out.print(morning.cost)
     if refused := morning.refused_hosts:
         out.print(
             one_line(f"The sandbox blocked connections to: {', '.join(refused['hosts'])}.", 600),
@@ -142,6 +143,25 @@ def print_summary(morning: Morning) -> None:
         out.print(Text.assemble("  ", name, " ", one_line(each.feature.description)))
         for line in _reasons_for_attention(each):
             _print_indented(line, 4)
+
+
+def _counts(morning: Morning) -> str:
+    """Say how many steps ran, and how often something went wrong. Only the demo uses the course's terms."""
+    if is_scenario(morning.home):
+        kinds = ("step", "window", "intervention", "fault", "refusal")
+        return ", ".join(count(morning.total(kind), kind) for kind in kinds) + "."
+    sentences = []
+    if steps := morning.total("step"):
+        sentences.append(f"The agent took {count(steps, 'step')}.")
+    if faults := morning.total("fault"):
+        sentences.append(f"{count(faults, 'call')} to the model or the agent failed.")
+    if refusals := morning.total("refusal"):
+        sentences.append(f"nightrun blocked or undid {count(refusals, 'action')} of the agent.")
+    actions: list[str] = [event["action"] for event in select(morning.events, InterventionEvent)]
+    for action, words in _PLAIN_ACTIONS.items():
+        if times := actions.count(action):
+            sentences.append(f"nightrun {words} {'once' if times == 1 else count(times, 'time')}.")
+    return " ".join(sentences)
 
 
 def _reasons_for_attention(standing: Standing) -> Iterator[str]:

@@ -30,6 +30,12 @@ class Row:
     time: float
     step: int
     entry: Entry
+    last_step: int = 0  # for a row that covers several steps
+
+    @property
+    def steps(self) -> str:
+        """The row's step or steps, as in "step 4" or "steps 4-7"."""
+        return f"steps {self.step}-{self.last_step}" if self.last_step > self.step else f"step {self.step}"
 
 
 def render_report(morning: Morning, review: Review | None = None, reader: str = "") -> str:
@@ -136,7 +142,7 @@ def _merge_greens(greens: list[Row]) -> Iterator[Row]:
     if greens:
         label = "green point" if len(greens) == 1 else f"{len(greens)} green points"
         text = "Passed and committed: " + ", ".join(row.entry.text for row in greens)
-        yield Row("green", greens[0].time, greens[0].step, Entry(label, text, Tone.GOOD))
+        yield Row("green", greens[0].time, greens[0].step, Entry(label, text, Tone.GOOD), greens[-1].step)
 
 
 def _clock(seconds: float, pattern: str = "%H:%M:%S") -> str:

@@ -7,6 +7,7 @@ import fcntl
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,16 @@ class Morning:
     def of_kind(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event["kind"] in kinds]
 
+    def total(self, kind: str) -> int:
+        """Count the events of one kind. A window counts only if a step ran in it.
+
+        The loop opens a window before it knows that the run is over, so the last window is often empty.
+        """
+        if kind != "window":
+            return len(self.of_kind(kind))
+        kinds = [event["kind"] for event in self.of_kind("window", "step")]
+        return sum(pair == ("window", "step") for pair in pairwise(kinds))
+
     def _last_of(self, *kinds: str) -> str:
         """Return which of these kinds of event came last, or "" if there was none."""
         return next((event["kind"] for event in reversed(self.events) if event["kind"] in kinds), "")
@@ -173,9 +184,11 @@ class Morning:
 
     @property
     def cost(self) -> str:
-        """Sentences that give the cost and the share read from the cache, or "" if nothing was reported."""
+        """Sentences about the cost and the share read from the cache, or "" if nothing was spent."""
         if not (total := self.spending):
-            return ""
+            if is_scenario(self.home) or not self.of_kind("step"):
+                return ""
+            return "The cost is not known, because the agent did not report it."
         starts = [place for place, event in enumerate(self.events) if event["kind"] == "start"]
         last_run = add_up(self.events[max(starts, default=0) :])
         if not total.cost:

@@ -90,9 +90,9 @@ class CommandCaller(Caller):
             "login."
         )
         self.notice = (
-            f"nightrun cannot see what --agent-cmd spends, so the limit of {dollars(config.max_usd)} does "
-            f"not cover it. The run is limited only to {count(config.max_steps, 'call')} (`max_steps`) and "
-            f"{duration(config.max_hours * 3600)} (`max_hours`)."
+            "nightrun cannot see what your --agent-cmd program spends, so it cannot limit that cost. "
+            f"The run stops after {count(config.max_steps, 'call')} of the program (`max_steps`) or after "
+            f"{duration(config.max_hours * 3600)} (`max_hours`), whichever comes first."
         )
         if known := RECIPES.keys() & {Path(word).name for word in programs_in(config.agent_cmd)}:
             better = (

@@ -46,8 +46,8 @@ class Budget:
     def no_price_notice(self, name: str) -> str:
         """Return what to tell the user about a model whose tokens are counted but have no known price."""
         return (
-            f"No price is known for {name}, so the limit of {dollars(self.max_usd)} does not cover it. The "
-            f"run stops after {self.max_tokens:,} tokens instead (`max_tokens`)."
+            f"No price is known for {name}, so nightrun cannot limit its cost in dollars. "
+            f"The run stops after {self.max_tokens:,} tokens instead (`max_tokens`)."
         )
 
 
