@@ -300,9 +300,16 @@ def _summarise(grades: Sequence[Grade], book: gradebook.Gradebook, seed: int, ou
     statuses = ", ".join(f"{counts[status]} {status}" for status in Outcome if counts[status])
     students = count(len({grade.work.student for grade in grades}), "student")
     noted = sum(bool(grade.notes) for grade in grades)
+    labs = {grade.work.lab for grade in grades}
+    exercises = count(len(labs), "exercise" if any(lab.is_challenge for lab in labs) else "day")
     terminal.out.print(
-        f"{students}, {count(len(grades), 'row')}: {statuses}; {noted} with notes.", style="bold"
+        f"{students} and {exercises}, so {count(len(grades), 'result')}: {statuses}.", style="bold"
     )
+    if noted:
+        terminal.out.print(
+            f"The class page has notes about {count(noted, 'result')}. "
+            "For example, a note says that an answer is blank."
+        )
     terminal.out.print(f"Points:     {out / GRADES}, with seed {seed}")
     terminal.out.print(f"Gradebook:  {out / gradebook.FILE}, with {count(book.final, 'final mark')}")
     terminal.out.print(f"Class page: {out / 'index.html'}")

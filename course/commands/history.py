@@ -60,7 +60,7 @@ def _subject(lab: Lab, written: bool) -> str:
 
 
 def _table(history: History) -> Table:
-    table = Table("N", "State", "First seen", "Origin", "Lines", box=None, pad_edge=False)
+    table = Table("N", "State", "First seen", "How it was added", "Lines", box=None, pad_edge=False)
     before = None
     for number, version in enumerate(history.versions, 1):
         state = ", ".join(history.labels(number))

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from grader.labs import data_root, find_lab
+from grader.labs import data_root, every_lab, find_lab
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
@@ -72,11 +72,11 @@ def build(
     if source:
         addresses = [f"--site-url={site_url}", f"--repository-url={repository_url}"]
         raise typer.Exit(_build_in_subprocess(folder, days, _require_clone(source), addresses))
-    for day in days or ():
-        find_lab(day)  # report an unknown day before the slow imports
+    chosen = {find_lab(day).day for day in days or ()}  # report an unknown day before the slow imports
+    lessons = [lab for lab in every_lab() if not chosen or lab.day in chosen]
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # Material's notice about a version that is not used
     omissions: list[str] = []
-    with working("Building the site") as advance:
+    with working("Building the site", len(lessons)) as advance:
         from ..site.builder import BuildOptions, build_site
 
         build_site(folder, BuildOptions(days or (), site_url, repository_url), advance, omissions.append)

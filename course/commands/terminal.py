@@ -39,8 +39,13 @@ def working(title: str, total: int | None = None) -> Iterator[Callable[[str], No
 
     The block gets a function, which it can call with the name of each part that it finishes.
     """
-    with _progress_bar(title, total) if err.is_terminal else _progress_lines(title) as advance:
+    with _progress_bar(title, total) if err.is_terminal else _progress_lines(title, total) as advance:
         yield advance
+
+
+def _progress_text(title: str, done: int, total: int | None, part: str) -> str:
+    amount = f"{done} of {total}" if total else str(done)
+    return f"{title}: {amount} finished (latest: {part})"
 
 
 @contextmanager
@@ -58,13 +63,13 @@ def _progress_bar(title: str, total: int | None) -> Iterator[Callable[[str], Non
 
         def advance(part: str) -> None:
             done = int(bar.tasks[0].completed) + 1
-            bar.update(task, completed=done, description=f"{title}: {done} finished (latest: {part})")
+            bar.update(task, completed=done, description=_progress_text(title, done, total, part))
 
         yield advance
 
 
 @contextmanager
-def _progress_lines(title: str) -> Iterator[Callable[[str], None]]:
+def _progress_lines(title: str, total: int | None) -> Iterator[Callable[[str], None]]:
     """Show progress as plain lines, for a pipe.
 
     Quick work prints nothing. Slow work prints at most one line every `QUIET_SECONDS`, if there is new
@@ -77,7 +82,7 @@ def _progress_lines(title: str) -> Iterator[Callable[[str], None]]:
     def advance(part: str) -> None:
         nonlocal latest, done
         done += 1
-        latest = f"{title}: {done} finished (latest: {part})"
+        latest = _progress_text(title, done, total, part)
 
     def print_updates() -> None:
         printed = None

@@ -83,7 +83,10 @@ class Companion:
         The default mutant is the lab's `headline_mutant`.
         """
         request = ExperimentRequest(self.lab, names, settings, {} if reference else self.store.answers())
-        note = "Run on the course's reference code." if reference else self._describe_code_used()
+        code = "the course's reference code" if reference else f"your `{self.lab.function}`"
+        note = f"A “before” run uses {code}. An “after” run uses a copy with the mutant's change."
+        if not reference:
+            note = self._describe_code_used(note)
         return experiments.mutate(request, mutant or self.lab.headline_mutant, note)
 
     def check(self) -> Feedback:
@@ -269,9 +272,9 @@ class Companion:
             ]
         return []
 
-    def _describe_code_used(self) -> str:
+    def _describe_code_used(self, first_sentence: str = "") -> str:
         """Return a note that says which answers an experiment used."""
-        sentences = [f"Run on your `{self.lab.function}`."]
+        sentences = [first_sentence or f"Run on your `{self.lab.function}`."]
         if self._failing == self.store.answer():
             sentences.append("Your answer fails some checks, so the result may differ from the lesson.")
         if days := [str(day) for day in self.store.reference_days()]:

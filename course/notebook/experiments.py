@@ -92,7 +92,7 @@ class Mutation(show.Shown):
 
     def block(self) -> show.Block:
         caught = show.stack(*(show.prose(f"✗ {name}") for name in self.caught_by))
-        summary = f"Caught by {len(self.caught_by)} of the checks"
+        summary = f"This mutant fails {len(self.caught_by)} of the checks"
         return show.stack(self.change, self.runs, show.fold(summary, caught) if self.caught_by else None)
 
 

@@ -23,8 +23,8 @@ class Origin(StrEnum):
 
 
 _ORIGIN_WORDS: dict[str, str] = {
-    Origin.RUN: "run",
-    Origin.SAVED: "saved",
+    Origin.RUN: "run as code",
+    Origin.SAVED: "saved in a notebook or on the site",
     Origin.FILE: "edited in the answer file",
     Origin.EARLIER: "kept by an earlier release",
 }

@@ -18,7 +18,7 @@ from .batch import Settings
 from .grades import Grade, Outcome
 from .identity.submission import Submission
 from .marking import sheet
-from .marking.gradebook import Gradebook
+from .marking.gradebook import Gradebook, describe_labs
 from .marking.guides import Guide, guide_to
 from .marks import Field, format_points
 
@@ -92,6 +92,7 @@ def pages(
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "anchor": _anchor, "points": format_points, "merged": _merged}
+    environment.filters["describe_labs"] = describe_labs
     by_student: dict[str, list[Grade]] = defaultdict(list)
     by_lab: dict[Lab, list[Grade]] = defaultdict(list)
     for grade in grades:

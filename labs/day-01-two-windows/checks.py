@@ -168,7 +168,7 @@ def test_transcript_is_reset(rng: Random) -> None:
             expect(transcript == [], expected, happened, question)
 
 
-@check(1, "the context is built from what fit returned")
+@check(1, "the context is built from the values that ops.fit returns")
 def test_context_uses_fit(rng: Random) -> None:
     run(spy := Spy(rng, fit_changes=True, odd=("cut opening",)))
     for fit, build in follow(spy, "fit", "build_context"):
@@ -177,7 +177,7 @@ def test_context_uses_fit(rng: Random) -> None:
         expect_given(build, 1, fit.returned[1], "the transcript that ops.fit returned", question)
 
 
-@check(2, "what fit returned is still in use at the next step")
+@check(2, "the next step keeps the opening and transcript that ops.fit returned")
 def test_fit_lasts(rng: Random) -> None:
     run(spy := Spy(rng, fit_changes=True))
     for before, after in follow(spy, "fit", "fit"):
@@ -284,7 +284,7 @@ def test_errors(rng: Random) -> None:
             expect_to_escape(rng, operation, error)
 
 
-@check(1, "zero windows make no calls, and a window of zero steps is only opened")
+@check(1, "with 0 windows nothing is called, and with 0 steps each window is only opened")
 def test_zero(rng: Random) -> None:
     size = rng.randint(2, 4)
     for windows, steps in ((0, size), (size, 0)):

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Protocol
 
 AskModel = Callable[[str], str]
-"""A model: one string in, one string out. What is not in the string does not exist for it."""
+"""A model takes one string and returns one string. It knows only what the input string contains."""
 
 # Markers: the phrases by which a context carries evidence.
 DONE = "DONE"  # "F01 DONE": the feature is finished
@@ -72,7 +72,7 @@ class Step:
     """One reply of the model, and its results."""
 
     number: int  # starts at 1, and does not restart in a new window
-    feature: str  # what the reply says it finished: a feature's id, ALL or NOTHING
+    feature: str  # the id of the feature that the model says it finished, or the constant ALL or NOTHING
     output: str = ""  # what the tools answered
     actions: tuple[Action, ...] = ()  # the tool calls that were carried out
 

@@ -15,7 +15,7 @@ function draw() {
     const goals = Array.from({ length: day.dataset.goals }, (_, at) => `${day.dataset.day}/${at + 1}`);
     const done = goals.filter(isTicked).length;
     day.style.setProperty("--done", `${(100 * done) / goals.length}%`);
-    day.querySelector("[data-count]")?.replaceChildren(`${done} of ${goals.length}`);
+    day.querySelector("[data-count]")?.replaceChildren(`${done} of ${goals.length} goals`);
     const isPassed = day.toggleAttribute("data-passed", hasPassed(day.dataset.day));
     day.querySelector("[data-count]")?.prepend(isPassed ? "✓ passed, " : "");
     if (day.ariaLabel) day.ariaLabel = `Day ${day.textContent}${isPassed ? ", passed" : ""}`;

@@ -165,7 +165,9 @@ def test_an_upload_gives_the_right_percentage_and_changes_nothing_else(
     assert f"scaled from {full} points to {worth}" in said and re.search(r"ada.*: 4.00 to \d", said)
     said = said.replace("#", "")  # Brightspace's usernames have one
     assert re.search(
-        r"not marked yet.*: cy\S*\n.*Nothing was submitted.*: ed\S*\n.*earlier mark: di.*; fi", said
+        r"not marked yet.*\n.*\n +cy\S*\n.*Nothing was submitted.*\n.*\n +ed\S*\n"
+        r".*earlier mark.*\n.*\n +di.*\n +fi",
+        said,
     )
 
 
@@ -174,11 +176,11 @@ def test_the_options_give_zeros_only_where_there_is_no_mark(grade, table):
     export[4][6] = "EX"
     said = grade(export, "--zero-missing", "--checks-only")
     assert [row[5] for row in table("out/gradebook.csv")[2:]] == ["100", "EX", "100", "9.00", "0", "-1"]
-    assert "excused: bo" in said
+    assert re.search(r"excused: 1 student.\n.*\n +bo", said)
 
 
 def test_no_mark_goes_into_an_assignment_of_unknown_worth(grade, table):
-    assert "(set that with `--out-of`): ada" in grade(moodle_export(100))
+    assert "with `--out-of`.\n    ada" in grade(moodle_export(100))
     assert [row[3] for row in table("out/gradebook.csv")] == [row[3] for row in moodle_export(100)]
 
 

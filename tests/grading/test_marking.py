@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -219,8 +220,18 @@ def test_a_column_that_was_sorted_alone_is_refused(course, full):
     assert course(*GRADE, "--marks", "sorted.csv").err.count("sort only one column") == 2
 
 
+def test_merging_says_how_many_answers_were_marked(course, full):
+    assert "Merged" not in course(*GRADE).err
+    options = fill_in("mine.csv", {"0042": ("2", "Good."), "bo": ("1", "")})
+    assert "Merged the marks for 2 written answers." in course(*GRADE, *options).err
+    again = course(*GRADE, *options).err
+    assert "no new marks" in again and "Merged" not in again
+
+
 def test_a_sheet_filled_in_where_it_lies_outlasts_later_runs(course, full, tmp_path, write, notebook):
-    assert "leaves the written answers out): 0042; bo." in course(*GRADE).err and totals() == {"cy": full}
+    said = course(*GRADE).err
+    assert "not marked yet: 2 students.\n" in said and "`--checks-only`.\n    0042\n    bo\n" in said
+    assert totals() == {"cy": full}
     sheet = Path("out/written.csv")
     sheet.write_text(sheet.read_text().replace("same.,,3,", "same.,2,3,Good."))
     for options in ((), ("--day", 2), ()):
@@ -229,7 +240,8 @@ def test_a_sheet_filled_in_where_it_lies_outlasts_later_runs(course, full, tmp_p
     assert table("grades.csv")[1][2] == str(full)
 
     write(tmp_path / "class", {"0042/a.ipynb": notebook(written="Something else.")})
-    assert "changed since it was marked: 0042" in course(*GRADE).err and "0042" not in totals()
+    assert re.search(r"changed since it was marked: 1 student.\n.*\n +0042", course(*GRADE).err)
+    assert "0042" not in totals()
     assert "changed since" in course(*GRADE, "--marks", sheet).err
     sheet.write_text(sheet.read_text().replace(CHANGED, ""))
     assert "changed since" not in course(*GRADE).err and totals()["0042"] == full + 2

@@ -108,7 +108,9 @@ def test_the_history_is_listed_as_text_and_a_wrong_call_changes_nothing(kernel):
     kernel.run(f"{RIGHT}# <img src=x>")
     shown = kernel.run("lab.history()")
     assert (
-        re.search(r"Version \d+: run, .*, current", shown) and "<img" in shown and "<img" not in kernel.html
+        re.search(r"Version \d+: run as code, .*, current", shown)
+        and "<img" in shown
+        and "<img" not in kernel.html
     )
     assert "Choose one from 1 to" in kernel.run("lab.restore(999)")
     assert "cell that contains nothing else" in kernel.run("x = 1\nlab.restore(1)")

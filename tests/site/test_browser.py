@@ -27,7 +27,7 @@ def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page, site):
     expect(goals.nth(0)).not_to_be_checked()
     page.goto("./")
     expect(page.locator("[data-week]")).to_have_text(f"1 of {in_the_week} goals this week", **SOON)
-    expect(page.locator(f"[data-day={SECOND.slug}] [data-count]")).to_have_text("1 of 3")
+    expect(page.locator(f"[data-day={SECOND.slug}] [data-count]")).to_have_text("1 of 3 goals")
 
 
 def test_goals_say_so_when_the_browser_keeps_nothing(page):

@@ -83,7 +83,10 @@ def test_a_lesson_has_its_parts(site, lab):
     assert page.select(".site-part.site-new"), "the diagram gains nothing"
     assert page.select(".nr-figure")
     assert all(len(figure["aria-label"]) > 20 for figure in page.select(".nr-figure"))
-    assert not re.search(r"Run on your|Run each cell|Nothing to show yet|only in the notebook", page.text)
+    assert not re.search(
+        r"Run on your|“before” run uses your|Run each cell|Nothing to show yet|only in the notebook",
+        page.text,
+    )
     replay = page.select_one("[data-kind=replay]")
     frames = Frames.model_validate_json((site / "frames" / Path(replay["data-frames"]).name).read_bytes())
     assert len(frames.controls[0].values) >= min(lab.day, 2), "from the second day, without and with"
@@ -121,7 +124,7 @@ def test_a_challenge_has_its_page_and_keeps_its_reference(site, lab):
     assert starter_cell(lab).strip() in page.text and "scenarios won" in page.text
     assert ("This exercise needs the installed course" in page.text) == lab.needs_processes
     assert not (lab.needs_processes and page.select(".site-editor"))
-    assert not re.search(r"Your answer|still hollow|Run on your", page.text)
+    assert not re.search(r"Your answer|still hollow|Run on your|“before” run uses your", page.text)
     telling = [line.strip() for line in reference_cell(lab).splitlines() if line not in starter_cell(lab)]
     assert [line for line in telling if len(line) > 50 and line in page.text] == []
     day = read(site / "days" / all_labs()[lab.day - 1].slug / "index.html").article

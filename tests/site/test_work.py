@@ -69,7 +69,9 @@ def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothin
     page.goto("./")
     page.evaluate("stored => Object.assign(localStorage, stored)", STORED)
     page.reload()
-    expect(page.locator(f"[data-day={FIRST.slug}] [data-count]")).to_have_text("✓ passed, 1 of 3", **SOON)
+    expect(page.locator(f"[data-day={FIRST.slug}] [data-count]")).to_have_text(
+        "✓ passed, 1 of 3 goals", **SOON
+    )
 
     day = exercise(FIRST)
     expect(page.get_by_role("textbox", name="Your explanation")).to_have_value(stored["explanation"], **SOON)

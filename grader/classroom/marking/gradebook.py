@@ -20,15 +20,33 @@ MAX_NAMES = 10  # in one notice. The class page lists all the names
 class HoldReason(Enum):
     """The reason why a mark is not final, and so is not written to the gradebook."""
 
-    UNMARKED = "The written answer is not marked yet (`--checks-only` leaves the written answers out)"
+    UNMARKED = "The written answer is not marked yet"
     CHANGED = "The written answer has changed since it was marked"
     DISPUTED = "The written answer has two different marks"
-    MISSING = "Nothing was submitted (`--zero-missing` gives 0)"
-    UNREADABLE = "No answer was found in the submission (`--zero-missing` gives 0)"
+    MISSING = "Nothing was submitted"
+    UNREADABLE = "No answer was found in the submission"
     UNMATCHED = "One of the unmatched submissions may be this student's work"
     EARLIER = "No answer was found this time, but there is an earlier mark"
     EXCUSED = "The export says that the student is excused"
-    NO_WORTH = "The export does not say what the assignment is worth (set that with `--out-of`)"
+    NO_WORTH = "The export does not say what the assignment is worth"
+
+    @property
+    def advice(self) -> str:
+        """Return what the instructor can do about this reason."""
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    HoldReason.UNMARKED: "Mark the answers on the class page. To leave them out, add `--checks-only`.",
+    HoldReason.CHANGED: "Mark the new answers on the class page.",
+    HoldReason.DISPUTED: "Mark the answers again on the class page.",
+    HoldReason.MISSING: "To give 0 points, add `--zero-missing`.",
+    HoldReason.UNREADABLE: "Read the notes on the class page. To give 0 points, add `--zero-missing`.",
+    HoldReason.UNMATCHED: "The class page says how to match a submission to a student.",
+    HoldReason.EARLIER: "To replace the earlier mark, add the student's submission and grade again.",
+    HoldReason.EXCUSED: "You do not need to do anything.",
+    HoldReason.NO_WORTH: "Give the assignment's maximum points with `--out-of`.",
+}
 
 
 @dataclass(frozen=True)
@@ -90,7 +108,7 @@ def gradebook(
                 replaced.append(f"{student}, “{column.heading}”: {old} to {new}")
         table.append(cells)
     book.text = as_csv(table, form.quote_all)
-    book.notices = [*form.notices, *_scaling_notices(full), *_not_final_notices(book, len(worth) > 1)]
+    book.notices = [*form.notices, *_scaling_notices(full), *_not_final_notices(book, list(worth))]
     if replaced:
         book.notices.append(f"{FILE} changes these marks from the export: {'; '.join(replaced)}.")
     return book
@@ -171,15 +189,32 @@ def _scaling_notices(full: dict[MarkColumn, int]) -> Iterator[str]:
             yield f"In {FILE}, “{column.heading}” is scaled from {points} points to {maximum}."
 
 
-def _not_final_notices(book: Gradebook, name_days: bool) -> Iterator[str]:
+def _not_final_notices(book: Gradebook, graded: Sequence[Lab]) -> Iterator[str]:
     """Yield the notices that list the marks that are not final."""
     if book.held:
         yield f"Some marks are not final, so they were not written to {FILE}:"
     for hold in (each for each in HoldReason if each in book.held):
         names = [
-            f"{student} ({', '.join(lab.label for lab in labs)})" if name_days else student
+            f"{student} ({describe_labs(labs, graded)})" if len(graded) > 1 else student
             for student, labs in book.held[hold].items()
         ]
+        students = "1 student" if len(names) == 1 else f"{len(names)} students"
         if len(names) > MAX_NAMES:
             names[MAX_NAMES:] = [f"and {len(names) - MAX_NAMES} more, listed on the class page"]
-        yield f"  {hold.value}: {'; '.join(names)}."
+        yield f"  {hold.value}: {students}."
+        yield f"  {hold.advice}"
+        yield from (f"    {name}" for name in names)
+
+
+def describe_labs(labs: Sequence[Lab], graded: Sequence[Lab]) -> str:
+    """Name some of the graded labs briefly, as in "all days" or "Days 1 to 3, Day 5"."""
+    if set(labs) == set(graded) and not any(lab.is_challenge for lab in graded):
+        return "all days"
+    ranges: list[list[int]] = []
+    for day in sorted(lab.day for lab in labs if not lab.is_challenge):
+        if ranges and ranges[-1][-1] == day - 1:
+            ranges[-1].append(day)
+        else:
+            ranges.append([day])
+    names = [f"Days {days[0]} to {days[-1]}" if len(days) > 1 else f"Day {days[0]}" for days in ranges]
+    return ", ".join([*names, *(lab.label for lab in labs if lab.is_challenge)])

@@ -49,7 +49,11 @@ def merge(
             f"To replace a mark that was merged earlier, change it in {out / FILE} or on the class page."
         )
         raise HarnessError("\n".join([*conflicts, advice]))
-    if sheets and not places:
+    if places:
+        answers = len({(edit.student, edit.day) for edit in places})
+        noun = "written answer" if answers == 1 else "written answers"
+        notices.append(f"Merged the marks for {answers} {noun}.")
+    elif sheets:
         notices.append("The sheets contain no new marks.")
     return merged, notices
 
