@@ -83,7 +83,7 @@ def test_the_report_lists_each_features_files_and_commands_that_work_as_pasted(r
     (again,) = [text for text in commands if "--agent-cmd" in text]
     (undo,) = {text for text in commands if " reject A " in text}
     assert again in result.out and shlex.split(undo)[-3:] == ["reject", "A", str(repo.path)]
-    assert "1 step," in repo.command("status", repo.work).out  # the worktree leads to its run
+    assert "took 1 step." in repo.command("status", repo.work).out  # the worktree leads to its run
     words = shlex.split(again)
     assert repo.command(*words[words.index("run") :]).code == 0 and repo.show("<b>") == "$x\n$x"
 
