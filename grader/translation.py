@@ -81,6 +81,9 @@ class Translation:
         )
 
 
+UNTRANSLATED = Translation(ENGLISH, {})
+
+
 def translations_folder() -> Path:
     return data_root() / "translations"
 

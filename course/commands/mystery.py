@@ -85,13 +85,14 @@ def _write_mystery(mystery: Mystery, folder: Path) -> None:
         solution = solve(mystery)
         page = render_page(mystery, solution)
     again = f"course mystery {mystery.day} --seed {mystery.seed}"
+    labels = wording.labels()
     paragraphs = [
         wording.title(mystery),
         *map(_wrapped, wording.briefing(mystery)),
         _table(solution.night.morning()),
-        f"1. {wording.STEP_QUESTION}\n{_wrapped(wording.STEP_ADVICE, '   ')}",
-        f"2. {wording.CAUSE_QUESTION}\n{_lettered([fault.cause for fault in mystery.causes])}",
-        f"3. {wording.REPAIR_QUESTION}\n{_lettered([fault.repair for fault in mystery.repairs])}",
+        f"1. {labels['step_question']}\n{_wrapped(labels['step_advice'], '   ')}",
+        f"2. {labels['cause_question']}\n{_lettered([fault.cause for fault in mystery.causes])}",
+        f"3. {labels['repair_question']}\n{_lettered([fault.repair for fault in mystery.repairs])}",
         f"Try a repair:  {again} --repair LETTER\n"
         f"Answer:        {again} --step N --cause LETTER --repair LETTER",
     ]

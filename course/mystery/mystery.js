@@ -32,6 +32,7 @@ function answers() {
 }
 
 const optionText = (name, at) => document.getElementsByName(name)[at].parentElement.textContent;
+const plain = (words) => words.replaceAll("`", "");
 
 function mark(right, question, words) {
   return element("li", "", element("b", right ? "good" : "bad", `${right ? "✓" : "✗"} ${question}. `), words);
@@ -77,10 +78,10 @@ byId("run").onclick = () => {
   answered = answers();
   const rerun = data.reruns[answered[2]];
   byId("tried").textContent = optionText("repair", answered[2]);
-  const columns = element("tr", "", element("td"), heading("Before", "col"), heading("After", "col"));
+  const columns = element("tr", "", element("td"), heading(data.labels.before, "col"), heading(data.labels.after, "col"));
   byId("compared").replaceChildren(columns, ...resultRows(rerun));
   Object.assign(byId("verdict"), { textContent: rerun.verdict, className: rerun.cured ? "good" : "bad" });
-  byId("explain").textContent = rerun.cured ? "Show the explanation" : "Give up, and show the explanation";
+  byId("explain").textContent = byId("explain").dataset[rerun.cured ? "cured" : "uncured"];
   logReader(byId("rerun"), rerun.items);
   document.querySelector("nav [data-view=rerun]").hidden = false;
   reveal("result");
@@ -88,12 +89,10 @@ byId("run").onclick = () => {
 
 byId("explain").onclick = () => {
   const [step, cause, repair] = answered;
-  const choice = (question, name, given) =>
-    mark(given === data[name], question, (given === data[name] ? "Right. " : "The right answer is: ") + optionText(name, data[name]));
   byId("marks").replaceChildren(
-    mark(data.accepted.includes(step), "The step", data.stepVerdicts[step]),
-    choice("The cause", "cause", cause),
-    choice("The repair", "repair", repair),
+    mark(data.accepted.includes(step), data.labels.step, data.stepVerdicts[step]),
+    mark(cause === data.cause, data.labels.cause, plain(data.causeVerdicts[cause])),
+    mark(repair === data.repair, data.labels.repair, plain(data.repairVerdicts[repair])),
   );
   reveal("explanation");
 };
@@ -113,5 +112,6 @@ if (window.frameElement) {
   restoreChosen();
 }
 
+document.documentElement.lang = data.language;
 byId("found").append(...resultRows());
 view("morning");

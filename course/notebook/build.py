@@ -1,4 +1,8 @@
-"""Builds three notebooks from one Markdown lesson: the learner's, a solved one, and nbgrader's source."""
+"""Builds three notebooks from one Markdown lesson: the learner's, a solved one, and nbgrader's source.
+
+A translated notebook has the same cells as the English one, with the same ids and the same code. It also has
+the exercise's contract as prose, above the answer cell.
+"""
 
 import hashlib
 import json
@@ -11,9 +15,10 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
-from grader.answers import reference_cell, starter_cell
+from grader.answers import contract, reference_cell, starter_cell
 from grader.checks import list_checks
 from grader.labs import Lab, all_challenges
+from grader.translation import ENGLISH, UNTRANSLATED, Translation
 from nightrun.core.types import HarnessError
 
 from ..store.cells import Notebook
@@ -24,21 +29,11 @@ PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
 """The tags of the empty cells that this module fills in. A lesson has one cell with each tag."""
 _DAYS_ONLY = ("quiz", "explain")
 
-# The grader recognises this text in stored notebooks, so it must not change.
-_WRITTEN_ANSWER_PLACEHOLDER = "*Double-click here, and replace this line with your answer.*"
 _SETUP = """\
 # Run this cell first, and again whenever you restart the kernel.
 from course.notebook import open_lab, show
 
 lab = open_lab("{slug}")"""
-_CHALLENGES = """\
-## {heading}
-
-In today's exercise, the docstring told you what to write. In a challenge, you get only a goal, and you design
-the solution. Challenges are optional, and no later day depends on them.
-
-{links}
-"""
 _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -46,45 +41,47 @@ _METADATA = {
 _format: Any = nbformat  # its functions have no type annotations
 
 
-def student_notebook(lab: Lab) -> NotebookNode:
+def student_notebook(lab: Lab, translation: Translation = UNTRANSLATED) -> NotebookNode:
     """Return the notebook that a learner starts with, in which the exercise is hollow."""
-    return _build(lab, starter_cell(lab))
+    return _build(lab, starter_cell(lab), translation)
 
 
-def student_notebook_text(lab: Lab) -> str:
+def student_notebook_text(lab: Lab, translation: Translation = UNTRANSLATED) -> str:
     """Return the text of the lab's file under `notebooks/`. Every call returns exactly the same text."""
-    return Notebook(json.loads(_format.writes(student_notebook(lab)))).with_edition().to_bytes().decode()
+    document = json.loads(_format.writes(student_notebook(lab, translation)))
+    return Notebook(document).with_edition().to_bytes().decode()
 
 
-def solved_notebook(lab: Lab, front_end: FrontEnd = "notebook") -> NotebookNode:
+def solved_notebook(
+    lab: Lab, front_end: FrontEnd = "notebook", translation: Translation = UNTRANSLATED
+) -> NotebookNode:
     """Return the notebook with the reference answer in its answer cell."""
-    return _build(lab, reference_cell(lab), front_end)
+    return _build(lab, reference_cell(lab), translation, front_end)
 
 
-def source_notebook(lab: Lab) -> NotebookNode:
+def source_notebook(lab: Lab, translation: Translation = UNTRANSLATED) -> NotebookNode:
     """Return the notebook for `nbgrader generate_assignment`, with the solution between delimiters."""
     starter, reference = starter_cell(lab).split("\n"), reference_cell(lab).split("\n")
     if lab.is_challenge:  # a challenge's solution also has helpers, so only the `raise` lines are delimited
         hollow = re.compile(r"^    raise NotImplementedError.*", re.MULTILINE)
-        return _build(
-            lab, hollow.sub(r"    ### BEGIN SOLUTION\n\g<0>\n    ### END SOLUTION", starter_cell(lab))
-        )
+        answer = hollow.sub(r"    ### BEGIN SOLUTION\n\g<0>\n    ### END SOLUTION", starter_cell(lab))
+        return _build(lab, answer, translation)
     # The starter is the reference with the body replaced by a single line.
     first = next(at for at, (one, other) in enumerate(zip(starter, reference, strict=False)) if one != other)
     last = first + 1 + len(reference) - len(starter)
     body = ["    ### BEGIN SOLUTION", *reference[first:last], "    ### END SOLUTION"]
-    return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]))
+    return _build(lab, "\n".join([*reference[:first], *body, *reference[last:]]), translation)
 
 
-def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookNode:
+def _build(lab: Lab, answer: str, translation: Translation, front_end: FrontEnd = "notebook") -> NotebookNode:
     """Build the lab's notebook, with `answer` in the answer cell."""
     cells = []
     ids: Counter[str] = Counter()
-    for cell in _lesson_cells(lab, front_end):
+    for english, cell in _paired_cells(lab, front_end, translation):
         tags = list(cell.metadata.get("tags", []))
         role = next((tag for tag in tags if tag in PLACEHOLDERS), None)
         if role:
-            built = _placeholder_cell(lab, role, answer)
+            built = _placeholder_cell(lab, role, answer, translation)
         else:
             make = _format.v4.new_code_cell if cell.cell_type == "code" else _format.v4.new_markdown_cell
             built = make(cell.source)
@@ -92,10 +89,12 @@ def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookN
             tags += ["widget", "replay"]
         if tags:
             built.metadata["tags"] = list(dict.fromkeys(tags))
-        # A cell's id is a hash of its text, so editing one cell does not change the ids of other cells.
-        name = role or hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+        # A cell's id is a hash of its English, so editing one cell does not change the ids of other cells.
+        name = role or hashlib.sha256(english.source.encode()).hexdigest()[:10]
         ids[name] += 1
         built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
+        if role == "answer" and translation.language != ENGLISH:
+            cells.append(_format.v4.new_markdown_cell(translation.translate(contract(lab)), id="contract"))
         cells.append(built)
         if role == "explain":  # record the supplied text, so that the grader can find the student's own words
             for each in cells[-2:]:
@@ -107,13 +106,30 @@ def _build(lab: Lab, answer: str, front_end: FrontEnd = "notebook") -> NotebookN
                 "see docs/authors.md."
             )
     notebook: NotebookNode = _format.v4.new_notebook(cells=cells, metadata=_format.from_dict(_METADATA))
+    if translation.language != ENGLISH:
+        notebook.metadata["nightrun"] = {"language": translation.language}
     return notebook
 
 
-def _lesson_cells(lab: Lab, front_end: FrontEnd) -> list[NotebookNode]:
+def _paired_cells(
+    lab: Lab, front_end: FrontEnd, translation: Translation
+) -> Iterator[tuple[NotebookNode, NotebookNode]]:
+    """Return each cell of the English lesson together with its translation."""
+    english = _lesson_cells(lab, front_end, UNTRANSLATED)
+    translated = _lesson_cells(lab, front_end, translation) if translation.sections else english
+    if [cell.cell_type for cell in english] != [cell.cell_type for cell in translated]:
+        raise HarnessError(
+            f"The translation of the {lab.label} lesson does not have the same cells as the English. "
+            f"Run `course translate {translation.language}` to see which section differs."
+        )
+    return zip(english, translated, strict=True)
+
+
+def _lesson_cells(lab: Lab, front_end: FrontEnd, translation: Translation) -> list[NotebookNode]:
     path = lesson_path(lab)
     try:
-        text = text_for(front_end, "\n".join([path.read_text(encoding="utf-8"), *_closing_sections(lab)]))
+        lesson = translation.markdown(path.read_text(encoding="utf-8"))
+        text = text_for(front_end, "\n".join([lesson, *_closing_sections(lab, translation)]))
     except OSError as error:
         raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error.strerror}.") from error
     except ValueError as error:
@@ -124,26 +140,41 @@ def _lesson_cells(lab: Lab, front_end: FrontEnd) -> list[NotebookNode]:
     return list(jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells)
 
 
-def _closing_sections(lab: Lab) -> Iterator[str]:
+def _closing_sections(lab: Lab, translation: Translation) -> Iterator[str]:
     """Yield the sections that follow a day's own text: its mystery night, and the links to its challenges."""
     if lab.is_challenge:
         return
     if (mystery := lesson_path(lab).parent / "mysteries" / lesson_path(lab).name).exists():
-        yield mystery.read_text(encoding="utf-8")
-    if challenges := [each for each in all_challenges() if each.day == lab.day]:
-        links = (f"- [{each.title}]({each.slug}.ipynb) (about {each.hours} hours)" for each in challenges)
-        heading = "The challenge" if len(challenges) == 1 else "The challenges"
-        yield _CHALLENGES.format(heading=heading, links="\n".join(links))
+        yield translation.markdown(mystery.read_text(encoding="utf-8"))
+    if challenges := [translation.lab(each) for each in all_challenges() if each.day == lab.day]:
+        yield _challenge_links(challenges, translation)
 
 
-def _placeholder_cell(lab: Lab, role: str, answer: str) -> Any:
+def _challenge_links(challenges: list[Lab], translation: Translation) -> str:
+    """Return the section that links to a day's challenges."""
+    translate = translation.translate
+    heading = translate("The challenge") if len(challenges) == 1 else translate("The challenges")
+    introduction = translate(
+        "In today's exercise, the docstring told you what to write. In a challenge, you get only a goal, and "
+        "you design\nthe solution. Challenges are optional, and no later day depends on them."
+    )
+    item = translate("{link} (about {hours} hours)")
+    links = (item.format(link=f"[{each.title}]({each.slug}.ipynb)", hours=each.hours) for each in challenges)
+    return f"## {heading}\n\n{introduction}\n\n" + "".join(f"- {link}\n" for link in links)
+
+
+def _placeholder_cell(lab: Lab, role: str, answer: str, translation: Translation) -> Any:
     """Return the cell that replaces the empty cell tagged `role`."""
     code, markdown = _format.v4.new_code_cell, _format.v4.new_markdown_cell
+    translate = translation.translate
     match role:
         case "goals":
-            period = "this challenge" if lab.is_challenge else "today"
-            goals = "\n".join(f"- {goal}" for goal in lab.goals)
-            return markdown(f"**By the end of {period} you can:**\n\n{goals}")
+            if lab.is_challenge:
+                heading = translate("**By the end of this challenge you can:**")
+            else:
+                heading = translate("**By the end of today you can:**")
+            goals = "\n".join(f"- {goal}" for goal in translation.lab(lab).goals)
+            return markdown(f"{heading}\n\n{goals}")
         case "setup":
             return code(_SETUP.format(slug=lab.name), metadata=_nbgrader_metadata(role))
         case "answer":
@@ -152,8 +183,9 @@ def _placeholder_cell(lab: Lab, role: str, answer: str) -> Any:
             points = sum(check.points for check in list_checks(lab))
             return code("lab.check()", metadata=_nbgrader_metadata(role, points=points))
         case "explain":
+            # The grader recognises the English in stored notebooks, so it must not change.
             return markdown(
-                _WRITTEN_ANSWER_PLACEHOLDER,
+                translate("*Double-click here, and replace this line with your answer.*"),
                 metadata=_nbgrader_metadata(role, solution=True, points=lab.written_points),
             )
     return code("lab.hints()" if role == "hint" else "lab.quiz()")

@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from grader.labs import Lab
+from grader.translation import UNTRANSLATED, Translation
 from nightrun.core.types import HarnessError
 
 from ..mystery import wording
@@ -20,7 +21,7 @@ _STYLE = Markup(
 )
 
 
-def mystery(lab: Lab, seed: int | None = None) -> show.Block:
+def mystery(lab: Lab, seed: int | None = None, translation: Translation = UNTRANSLATED) -> show.Block:
     """Return the mystery's page in an iframe, which isolates its styles and key bindings."""
     if experiments.being_graded():
         return show.notice("The mystery is skipped while nbgrader grades the notebook. It earns no points.")
@@ -29,14 +30,18 @@ def mystery(lab: Lab, seed: int | None = None) -> show.Block:
     try:
         drawn = draw(lab.day, seed)
         with progress("Running the night, and repeating it with each repair") as report:
-            page = render_page(drawn, solve(drawn), lambda done: report(done, len(drawn.repairs)))
+            page = render_page(
+                drawn, solve(drawn), lambda done: report(done, len(drawn.repairs)), translation
+            )
     except HarnessError as error:
         return show.notice(str(error), "bad")
     frame = '{}<iframe class="nr-mystery" title="{}" srcdoc="{}"></iframe>'
     command = f"course mystery {drawn.day} --seed {drawn.seed}"
     return show.stack(
-        show.html(frame, _STYLE, wording.title(drawn), page),
+        show.html(frame, _STYLE, wording.title(drawn, translation), page),
         show.caption(
-            f"Run on the course's reference code. `{command}` writes this page and its log to files."
+            translation.translate(
+                "Run on the course's reference code. `{command}` writes this page and its log to files."
+            ).format(command=command)
         ),
     )

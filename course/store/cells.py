@@ -71,9 +71,9 @@ class Notebook:
         The edition is stored in the notebook's own metadata, so it is always written together with the cells.
         """
         edition = Edition(fingerprint(self.to_bytes()), self.fingerprints())
-        return Notebook(
-            self.document | {"metadata": self.document["metadata"] | {"nightrun": asdict(edition)}}
-        )
+        metadata = self.document["metadata"]
+        record = metadata.get("nightrun", {}) | asdict(edition)
+        return Notebook(self.document | {"metadata": metadata | {"nightrun": record}})
 
     def edition(self) -> Edition | None:
         """Return the edition that is recorded in the notebook's metadata, or None."""
