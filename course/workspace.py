@@ -5,6 +5,7 @@
     backups/day-NN-name/                 copies of notebooks and other files that the course replaced
     .course/history/day-NN-name.json     every version of the answer and of the written answer
     .course/progress.json
+    .course/language                     the code of the language, if one was chosen
 
 A method that changes the workspace holds the workspace's lock. Before it replaces a file, it adds the
 learner's text in that file to the history. A returned list of strings contains notices for the learner.
@@ -20,6 +21,7 @@ from typing import TYPE_CHECKING, Self
 from grader.answers import has_other_contract, starter_cell
 from grader.labs import Lab, all_labs, data_root, every_lab, labs_up_to
 from grader.old_imports import upgrade_imports
+from grader.translation import Translation
 from grader.writing import remove_partial_files, write_atomically
 
 from .store.answers import (
@@ -42,6 +44,7 @@ from .store.lab_copy import (
     supplied_files,
     sync_files,
 )
+from .store.language import read_language, write_language
 from .store.notebook_copy import (
     RELOAD,
     course_notebook,
@@ -64,9 +67,6 @@ class Hint:
     number: int
     total: int
     text: str
-
-    def __str__(self) -> str:
-        return f"Hint {self.number} of {self.total}: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,10 @@ class Workspace:
 
     def answer_file(self, lab: Lab) -> Path:
         return answer_path(self.root, lab)
+
+    def translation(self) -> Translation:
+        """Return the translation for the workspace's language."""
+        return read_language(self.root)
 
     def progress(self, lab: Lab) -> LabStatus:
         day = _day(load_progress(self.root), lab)
@@ -234,8 +238,12 @@ class Workspace:
             work.hints = min(max(work.hints, 0) + 1, len(lab.hints))
         return Hint(work.hints, len(lab.hints), lab.hints[work.hints - 1])
 
-    def update(self) -> list[str]:
-        """Write every file that is missing, changed or out of date. All of the learner's work is kept."""
+    def update(self, translation: Translation | None = None) -> list[str]:
+        """Write every file that is missing, changed or out of date. All of the learner's work is kept.
+
+        With a `translation`, the workspace changes to that language. The choice is stored first, so any later
+        update finishes a change that was interrupted.
+        """
         if self.root.resolve() == data_root().resolve():
             raise WorkspaceError(
                 f"{self.root} contains the course's own files. "
@@ -247,18 +255,21 @@ class Workspace:
         with editing_progress(self.root) as progress:
             for folder in (FOLDER, "backups", "labs", "notebooks"):
                 remove_partial_files(self.root / folder)
-            return [notice for lab in every_lab() for notice in self._update_lab(progress, lab)]
+            if translation:
+                write_language(self.root, translation)
+            notices = [notice for lab in every_lab() for notice in self._update_lab(progress, lab)]
+            return list(dict.fromkeys(notices))  # every notebook reports a change of language
 
     def reset(self, lab: Lab) -> list[str]:
         """Start the day again, with a hollow answer and a new notebook. The history is kept."""
         with editing_progress(self.root) as progress:
+            notebook, fresh = self.notebook(lab), course_notebook(lab, self.translation())
             with self._editing(progress, lab) as work:
                 work.answer.current = work.answer.passed = work.explanation.current = None
                 work.hints = 0
             notices = []
             if work.answer.versions or work.explanation.versions:
                 notices.append(f"Every version of your answer is kept: see `course history {lab.key}`.")
-            notebook, fresh = self.notebook(lab), course_notebook(lab)
             if (data := read_if_present(notebook)) and data != fresh:
                 notices.append(
                     f"Your old notebook is kept as {back_up(self.root, lab.slug, notebook.name, data)}."
@@ -340,7 +351,7 @@ class Workspace:
         Update the whole lab if it is out of date.
         """
         day = _day(progress, lab)
-        if not day.files or is_outdated(self.root, lab, day):  # the course has been upgraded
+        if not day.files or is_outdated(self.root, lab, day):  # an upgrade, or another language
             return self._update_lab(progress, lab)
         earlier = {module_name(other) for other in labs_up_to(lab)[:-1]}
         supplied = supplied_files(lab, self._earlier_answers(progress, lab))

@@ -84,6 +84,17 @@ class Translation:
 UNTRANSLATED = Translation(ENGLISH, {})
 
 
+def written_placeholder(translation: Translation = UNTRANSLATED) -> str:
+    """Return the text that the cell for the written answer starts with."""
+    # It is recognised in stored notebooks, so neither the English nor a released translation may change.
+    return translation.translate("*Double-click here, and replace this line with your answer.*")
+
+
+def written_placeholders() -> set[str]:
+    """Return the written answer's placeholder in every language."""
+    return {written_placeholder(load_translation(language)) for language in languages()}
+
+
 def translations_folder() -> Path:
     return data_root() / "translations"
 

@@ -21,6 +21,15 @@ Reference = Annotated[
     bool, typer.Option("--reference", help="Use the course's reference answer instead of yours.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Language = Annotated[
+    str | None,
+    typer.Option(
+        "--lang",
+        metavar="LANG",
+        help="The code of the lessons' language, such as en. The workspace remembers it. Default: the "
+        "workspace's language, or en in a new workspace.",
+    ),
+]
 BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="The address of the model's server. Requires --model.")
 ]

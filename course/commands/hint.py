@@ -11,13 +11,16 @@ def command(day: DayOrChallenge) -> None:
 
     Each hint reveals more of the answer than the previous hint.
     """
-    lab = find_lab(day)
-    hint = current_workspace().next_hint(lab)
+    lab, workspace = find_lab(day), current_workspace()
+    translation = workspace.translation()
+    lab = translation.lab(lab)
+    hint = workspace.next_hint(lab)
     if hint is None:
         out.print(f"{lab.label} has no hints. Run `course check {day}` to see what the checks expect.")
         return
+    line = translation.translate("Hint {number} of {total}: {text}")
     for number, text in enumerate(lab.hints[: hint.number - 1], start=1):
-        out.print(f"Hint {number} of {hint.total}: {text}\n", style="dim")
-    out.print(str(hint))
+        out.print(line.format(number=number, total=hint.total, text=text) + "\n", style="dim")
+    out.print(line.format(number=hint.number, total=hint.total, text=hint.text))
     if hint.number == hint.total:
         out.print(f"\nThat is the last hint. `course solution {day}` prints the reference answer.")

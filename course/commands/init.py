@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from grader.labs import all_challenges, all_labs
+from grader.translation import load_translation
 
 from ..store.progress import FOLDER
 from ..workspace import Workspace
+from .arguments import Language
 from .terminal import count, out
 
 
@@ -20,6 +22,7 @@ def command(
             metavar="DIR", help="The folder of the workspace. It is created if it does not exist."
         ),
     ],
+    language: Language = None,
 ) -> None:
     """Create a workspace with the notebook and the lab of every day and challenge.
 
@@ -28,7 +31,7 @@ def command(
     """
     workspace = Workspace(folder.resolve())
     existed = (workspace.root / FOLDER).is_dir()
-    for notice in workspace.update():
+    for notice in workspace.update(None if language is None else load_translation(language)):
         out.print(notice, style="yellow")
     if existed:
         out.print(f"{workspace.root} is up to date, and your work is kept.")

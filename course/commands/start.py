@@ -14,11 +14,13 @@ from typing import Annotated
 import typer
 
 from grader.labs import all_labs
+from grader.translation import load_translation
 from nightrun.core.types import HarnessError
 
 from ..jupyter.server import serve
 from ..store.progress import FOLDER
 from ..workspace import Workspace
+from .arguments import Language
 from .terminal import notify, out, working
 
 
@@ -34,6 +36,7 @@ def command(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Print JupyterLab's address, but do not open a browser.")
     ] = False,
+    language: Language = None,
 ) -> None:
     """Create or update the workspace, and open its first unfinished day in JupyterLab.
 
@@ -44,7 +47,7 @@ def command(
         raise HarnessError(f"JUPYTER_PORT is {port!r}. Set it to a port number, such as 8888, or unset it.")
     enclosing = Workspace.find(Path.cwd()) if folder is None else None
     workspace = enclosing or Workspace((folder or Path("workspace")).resolve())
-    notify(workspace.update())
+    notify(workspace.update(None if language is None else load_translation(language)))
     labs = [lab for lab in all_labs() if workspace.notebook(lab).exists()]
     unfinished = [lab for lab in labs if workspace.progress(lab).passed is None]
     lab = next(iter(unfinished or labs[-1:]), None)

@@ -1,13 +1,17 @@
 """Stores a notebook's lab and answer, in the learner's workspace or else in a temporary folder."""
 
+import contextlib
+import os
 from pathlib import Path
 
 from grader.answers import starter_cell
 from grader.assembly import assemble
 from grader.checks import CheckReport
 from grader.labs import Lab, labs_up_to
+from grader.translation import UNTRANSLATED, Translation, languages, load_translation
 
 from ..store.answers import set_current
+from ..store.cells import Notebook
 from ..store.history import History, Origin
 from ..store.progress import DayProgress
 from ..workspace import Workspace
@@ -24,6 +28,17 @@ class TemporaryStore:
         self.folder = folder  # contains the `harness` package
         self._answer = starter_cell(lab)
         self._history = History()
+        # Jupyter names the kernel's notebook, and starts the kernel in the notebook's folder.
+        named = Path(os.environ.get("JPY_SESSION_NAME", ""))
+        self._notebooks = [Path(each).absolute() for each in (named, named.name, f"{lab.name}.ipynb")]
+
+    def translation(self) -> Translation:
+        """Return the translation for the notebook's language, or English if its file cannot be found."""
+        for path in self._notebooks:
+            with contextlib.suppress(OSError):
+                if (notebook := Notebook.parse(path.read_bytes())) and notebook.language() in languages():
+                    return load_translation(notebook.language())
+        return UNTRANSLATED
 
     def prepare(self) -> list[str]:
         assemble(self.lab, self.folder, self.answers())
@@ -65,6 +80,9 @@ class WorkspaceStore:
         self.lab = lab
         self.folder = workspace.lab_folder(lab)
         self._workspace = workspace
+
+    def translation(self) -> Translation:
+        return self._workspace.translation()
 
     def prepare(self) -> list[str]:
         """Bring the lab's folder up to date, and return the notices for the learner."""

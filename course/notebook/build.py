@@ -18,10 +18,10 @@ from nbformat import NotebookNode
 from grader.answers import contract, reference_cell, starter_cell
 from grader.checks import list_checks
 from grader.labs import Lab, all_challenges
-from grader.translation import ENGLISH, UNTRANSLATED, Translation
+from grader.translation import ENGLISH, UNTRANSLATED, Translation, written_placeholder
 from nightrun.core.types import HarnessError
 
-from ..store.cells import Notebook
+from ..store.cells import CONTRACT, Notebook
 from . import lesson_path
 from .passages import FrontEnd, text_for
 
@@ -94,7 +94,7 @@ def _build(lab: Lab, answer: str, translation: Translation, front_end: FrontEnd 
         ids[name] += 1
         built["id"] = name if ids[name] == 1 else f"{name}-{ids[name]}"
         if role == "answer" and translation.language != ENGLISH:
-            cells.append(_format.v4.new_markdown_cell(translation.translate(contract(lab)), id="contract"))
+            cells.append(_format.v4.new_markdown_cell(translation.translate(contract(lab)), id=CONTRACT))
         cells.append(built)
         if role == "explain":  # record the supplied text, so that the grader can find the student's own words
             for each in cells[-2:]:
@@ -183,9 +183,8 @@ def _placeholder_cell(lab: Lab, role: str, answer: str, translation: Translation
             points = sum(check.points for check in list_checks(lab))
             return code("lab.check()", metadata=_nbgrader_metadata(role, points=points))
         case "explain":
-            # The grader recognises the English in stored notebooks, so it must not change.
             return markdown(
-                translate("*Double-click here, and replace this line with your answer.*"),
+                written_placeholder(translation),
                 metadata=_nbgrader_metadata(role, solution=True, points=lab.written_points),
             )
     return code("lab.hints()" if role == "hint" else "lab.quiz()")

@@ -118,7 +118,7 @@ class Companion:
         """Show the day's mystery night. A different seed selects a different night."""
         from .mystery import mystery  # it loads the whole harness
 
-        return mystery(self.lab, seed)
+        return mystery(self.lab, seed, self.store.translation())
 
     def measured(self, name: str, *arms: str, seeds: Sequence[int] = (0, 1)) -> show.Block:
         """Show what a real model did in a recorded experiment, with its replies for `seeds`."""
@@ -212,11 +212,11 @@ class Companion:
 
     def hints(self) -> show.Block:
         """Show the lab's hints, each folded until the learner opens it."""
-        return quiz.hints(self.lab)
+        return quiz.hints(self.lab, self.store.translation())
 
     def quiz(self) -> show.Block:
         """Show the lab's quiz."""
-        return quiz.quiz(self.lab)
+        return quiz.quiz(self.lab, self.store.translation())
 
     def scratch(self) -> Path:
         """Return a new, empty folder, which is removed when the kernel ends."""

@@ -10,14 +10,17 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from grader.documents import read_cell
+from grader.translation import ENGLISH
 
 from .files import fingerprint
 
 Cell = dict[str, Any]
 ANSWER, EXPLANATION = "answer", "explain"  # the labels of the two cells that the learner writes in
+CONTRACT = "contract"  # the id of the cell that only a translated notebook has
+_RELEASED_QUESTION = "**Explain why.**"  # starts the written question in notebooks that do not record it
 
 
-def _text(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
     return read_cell(cell).source
 
 
@@ -25,7 +28,7 @@ def _grading(cell: Cell) -> dict[str, Any]:
     return dict(cell.get("metadata", {}).get("nbgrader", {}))
 
 
-def _key(cell: Cell) -> str:
+def cell_key(cell: Cell) -> str:
     """Return the key that identifies a cell: its first label, or else the fingerprint of its text."""
     saved = read_cell(cell)
     return saved.labels[0] if saved.labels else fingerprint(saved.source)
@@ -63,7 +66,7 @@ class Notebook:
         return list(self.document["cells"])
 
     def fingerprints(self) -> dict[str, str]:
-        return {_key(cell): fingerprint(_text(cell)) for cell in self.cells}
+        return {cell_key(cell): fingerprint(cell_text(cell)) for cell in self.cells}
 
     def with_edition(self) -> "Notebook":
         """Return the notebook with its current content recorded as its edition.
@@ -82,15 +85,22 @@ class Notebook:
                 return Edition(name, cells)
         return None
 
+    def language(self) -> str:
+        """Return the code of the language that is recorded in the notebook's metadata."""
+        match self.document:
+            case {"metadata": {"nightrun": {"language": str(language)}}}:
+                return language
+        return ENGLISH
+
     def with_code_changed(self, change: Callable[[str], str]) -> "Notebook":
         cells = self.cells
         for at, cell in enumerate(cells):
-            if cell.get("cell_type") == "code" and (text := change(_text(cell))) != _text(cell):
+            if cell.get("cell_type") == "code" and (text := change(cell_text(cell))) != cell_text(cell):
                 cells[at] = cell | {"source": text.splitlines(keepends=True)}
         return Notebook(self.document | {"cells": cells})
 
     def text_of(self, label: str) -> str | None:
-        return next((_text(cell) for cell in self.cells if _key(cell) == label), None)
+        return next((cell_text(cell) for cell in self.cells if cell_key(cell) == label), None)
 
     def with_texts(self, texts: Mapping[str, str]) -> "Notebook":
         """Return the notebook with these texts in the labelled cells.
@@ -99,7 +109,7 @@ class Notebook:
         """
         cells, filled = [], set[str]()
         for cell in self.cells:
-            label = _key(cell)
+            label = cell_key(cell)
             if label not in texts:
                 cells.append(cell)
             elif label not in filled:
@@ -117,29 +127,35 @@ def merge_notebooks(old: Notebook, shipped: Mapping[str, str], new: Notebook) ->
 
     `shipped` has the fingerprints of the original cells of `old`. The learner's answers replace the blank
     answers. Each cell that the learner added stays after the same cell as before. An edit to one of the
-    course's cells is kept if that cell is not locked and the new edition did not change it.
+    course's cells is kept if that cell is not locked and the new edition did not change it. If the
+    learner typed into the written question, and the question has changed, the old cell is kept as theirs.
     """
     cells = new.cells
     learner_cells: dict[int, list[Cell]] = {}
     position = -1
     seen: set[str] = set()
     for cell in old.cells:
-        key = _key(cell)
+        key = cell_key(cell)
         # A pasted copy of a graded cell has its grade id too, and belongs to the learner.
         from_course = key in shipped and key not in seen
         seen.add(key)
-        edited = fingerprint(_text(cell)) != shipped.get(key)
+        edited = fingerprint(cell_text(cell)) != shipped.get(key)
         match = _find_in_new(cell, shipped[key], new, position) if from_course else None
         if match is not None:
             position = match
             if edited and not _grading(cell).get("locked"):
                 cells[match] = cells[match] | {"source": cell["source"]}
-        elif not from_course or (edited and _grading(cell).get("solution")):
-            learner_cells.setdefault(position, []).append(_as_learner_cell(cell, new))
+        elif not from_course or (edited and _may_contain_answer(cell)):
+            learner_cells.setdefault(position, []).append(as_learner_cell(cell, new))
     merged = learner_cells.get(-1, [])
     for index, cell in enumerate(cells):
         merged += [cell, *learner_cells.get(index, [])]
     return Notebook(new.document | {"cells": merged})
+
+
+def _may_contain_answer(cell: Cell) -> bool:
+    saved = read_cell(cell)
+    return bool(_grading(cell).get("solution") or saved.given or _RELEASED_QUESTION in saved.source)
 
 
 def _find_in_new(cell: Cell, original_fingerprint: str, new: Notebook, after: int) -> int | None:
@@ -148,21 +164,21 @@ def _find_in_new(cell: Cell, original_fingerprint: str, new: Notebook, after: in
     Graded cells are matched by name. Other cells are matched by text, because their ids can change.
     """
     if _grading(cell):
-        found = [index for index, other in enumerate(new.cells) if _key(other) == _key(cell)]
+        found = [index for index, other in enumerate(new.cells) if cell_key(other) == cell_key(cell)]
     else:
         found = [
             index
             for index, other in enumerate(new.cells)
-            if fingerprint(_text(other)) == original_fingerprint
+            if fingerprint(cell_text(other)) == original_fingerprint
         ]
     return next((index for index in found if index > after), found[0] if found else None)
 
 
-def _as_learner_cell(cell: Cell, new: Notebook) -> Cell:
+def as_learner_cell(cell: Cell, new: Notebook) -> Cell:
     """Return the cell without its grading metadata, and with an id that no cell in `new` has."""
     metadata = {name: value for name, value in cell.get("metadata", {}).items() if name != "nbgrader"}
     taken = {other.get("id") for other in new.cells}
     name = cell.get("id")
     if name is None or name in taken:
-        name = "own-" + fingerprint(f"{name}{_text(cell)}")
+        name = "own-" + fingerprint(f"{name}{cell_text(cell)}")
     return cell | {"metadata": metadata, "id": name}

@@ -8,10 +8,20 @@ from grader.answers import MARKER
 from grader.documents import read_notebook
 from grader.labs import Lab, data_root
 from grader.old_imports import upgrade_imports
+from grader.translation import (
+    ENGLISH,
+    UNTRANSLATED,
+    Translation,
+    languages,
+    load_translation,
+    written_placeholders,
+)
 from grader.writing import write_atomically
 
-from .cells import ANSWER, EXPLANATION, Edition, Notebook, merge_notebooks
+from .cells import ANSWER, CONTRACT, EXPLANATION, Edition, Notebook, cell_key, merge_notebooks
 from .files import back_up, fingerprint, read_if_present
+from .language import read_language
+from .language_change import change_language
 from .progress import DayProgress
 
 RELOAD = "If the notebook is open, choose File > Reload Notebook from Disk."
@@ -21,15 +31,21 @@ def notebook_path(root: Path, lab: Lab) -> Path:
     return root / "notebooks" / f"{lab.slug}.ipynb"
 
 
-def course_notebook(lab: Lab) -> bytes | None:
+def course_notebook(lab: Lab, translation: Translation = UNTRANSLATED) -> bytes | None:
     """Return the course's own copy of the lab's notebook, or None if the lab has no lesson."""
-    return read_if_present(notebook_path(data_root(), lab))
+    english = read_if_present(notebook_path(data_root(), lab))
+    if english is None or translation.language == ENGLISH:
+        return english
+    from ..notebook.build import student_notebook_text  # slow to import
+
+    return student_notebook_text(lab, translation).encode()
 
 
 def written_cells(lab: Lab, notebook: bytes) -> dict[str, list[str]]:
     """Return the texts of the answer cell and of the written answer, by label, with any copies of them.
 
-    A cell that is empty, or still as the course supplied it, is left out. The notebook may be damaged.
+    A cell that is empty, or still as the course supplied it in any language, is left out. The notebook may
+    be damaged.
     """
     editions = (Notebook.parse(data) for data in (notebook, course_notebook(lab) or b""))
     shipped = [edition.cells for each in editions if each and (edition := each.edition())]
@@ -37,7 +53,8 @@ def written_cells(lab: Lab, notebook: bytes) -> dict[str, list[str]]:
     for cell in read_notebook(notebook.decode("utf-8-sig", errors="replace")).cells:
         labels = {*cell.labels, ANSWER} if cell.is_code and MARKER in cell.source else set(cell.labels)
         for label in labels & found.keys():
-            if cell.source.strip() and all(cells.get(label) != fingerprint(cell.source) for cells in shipped):
+            is_blank = cell.source.strip() in {"", cell.given, *written_placeholders()}
+            if not is_blank and all(cells.get(label) != fingerprint(cell.source) for cells in shipped):
                 found[label].append(cell.source)
     return found
 
@@ -53,23 +70,39 @@ def fill_cells(root: Path, lab: Lab, texts: Mapping[str, str]) -> bool:
 
 
 def is_outdated(root: Path, lab: Lab, day: DayProgress) -> bool:
-    """Return whether the workspace's notebook comes from a different edition than the course's notebook."""
-    new = Notebook.parse(course_notebook(lab) or b"")
+    """Return whether the workspace's notebook has the wrong language, or comes from another English edition.
+
+    A kernel asks this whenever it starts, so no translated notebook is built here.
+    """
+    english = Notebook.parse(course_notebook(lab) or b"")
     old = Notebook.parse(read_if_present(notebook_path(root, lab)) or b"")
-    return bool(new and old and _edition_of(old, day) not in (None, new.edition()))
+    if english is None or old is None:
+        return False
+    if old.language() != read_language(root).language:
+        return True
+    edition = _edition_of(old, day)
+    if edition is None or old.language() == ENGLISH:
+        return edition not in (None, english.edition())
+    # The id of a translated cell is the hash of its English, and the code is the same in every language.
+    code = {cell_key(cell) for cell in english.cells if cell["cell_type"] == "code"}
+    current = english.fingerprints()
+    has_other_cells = edition.cells.keys() - {CONTRACT} != current.keys()
+    return has_other_cells or any(edition.cells[key] != current[key] for key in code)
 
 
 def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str]) -> list[str]:
     """Update the workspace's notebook without losing any of the learner's cells, and return the notices.
 
-    `work` has the current texts, by cell label.
+    The notebook gets the course's edition and the workspace's language. `work` has the current texts, by
+    cell label.
     """
-    new = Notebook.parse(course_notebook(lab) or b"")
-    if new is None:
+    translation = read_language(root)
+    wanted = Notebook.parse(course_notebook(lab, translation) or b"")
+    if wanted is None:
         return []
     path = notebook_path(root, lab)
     name = path.relative_to(root).as_posix()
-    fresh = new.with_texts(work).to_bytes()
+    fresh = wanted.with_texts(work).to_bytes()
 
     data = read_if_present(path)
     if data is None:
@@ -82,27 +115,40 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str
             "`course start` again."
         )
         return [f"{name} is not a readable notebook, and was not changed. {advice}"]
+
+    # The notebook is first upgraded in its own language, if the course still has that language.
+    own = load_translation(old.language()) if old.language() in languages() else translation
+    new = wanted if own == translation else Notebook.parse(course_notebook(lab, own) or b"") or wanted
     edition = _edition_of(old, day)
     upgraded = edition not in (None, new.edition())
     answer_lost = old.text_of(ANSWER) is None and new.text_of(ANSWER) is not None
-    if not upgraded and not answer_lost:
+    notices = []
+    if old.language() != translation.language:
+        what = f"Changed the language to {languages()[translation.language]}"
+        notices.append(f"{what}, and kept your answers and your own cells. {RELOAD}")
+    if not (upgraded or answer_lost or notices):
         return []
     shipped = edition.cells if edition else new.fingerprints()
-    if old.fingerprints() == shipped and len(old.cells) == len(shipped):
+    is_untouched = old.fingerprints() == shipped and len(old.cells) == len(shipped)
+    if is_untouched and upgraded:
         write_atomically(path, fresh)
-        return [f"Updated {name}. {RELOAD}"]
+        return notices or [f"Updated {name}. {RELOAD}"]
 
-    backup = back_up(root, lab.slug, path.name, data)
-    # A cell that is identical in the new edition belongs to the course, even if `shipped` does not list it.
-    shipped = shipped | dict(old.fingerprints().items() & new.fingerprints().items())
-    merged = merge_notebooks(old, shipped, new).with_code_changed(partial(upgrade_imports, lab))
-    if answer_lost and ANSWER in work:
-        merged = merged.with_texts({ANSWER: work[ANSWER]})
+    backup = "" if is_untouched else back_up(root, lab.slug, path.name, data)
+    merged = old
+    if upgraded or answer_lost:
+        # A cell that is identical in the new edition belongs to the course, even if `shipped` lacks it.
+        shipped = shipped | dict(old.fingerprints().items() & new.fingerprints().items())
+        merged = merge_notebooks(old, shipped, new).with_code_changed(partial(upgrade_imports, lab))
+        if answer_lost and ANSWER in work:
+            merged = merged.with_texts({ANSWER: work[ANSWER]})
+        what = f"Updated {name}" if upgraded else f"Restored the answer cell in {name}"
+        kept = f"The old notebook is kept as {backup}."
+        notices.append(f"{what}, and kept your answers and your own cells. {kept} {RELOAD}")
+    if own.language != translation.language:
+        merged = change_language(merged, new, wanted)
     write_atomically(path, merged.to_bytes())
-    what = f"Updated {name}" if upgraded else f"Restored the answer cell in {name}"
-    return [
-        f"{what}, and kept your answers and your own cells. The old notebook is kept as {backup}. {RELOAD}"
-    ]
+    return notices
 
 
 def _edition_of(notebook: Notebook, day: DayProgress) -> Edition | None:

@@ -40,7 +40,7 @@ def ship(monkeypatch, lab):
 
     def ship(edition):
         for module in ("course.store.notebook_copy", "course.workspace"):
-            monkeypatch.setattr(f"{module}.course_notebook", lambda _: stamped(edition))
+            monkeypatch.setattr(f"{module}.course_notebook", lambda *_: stamped(edition))
 
     return ship
 
@@ -105,6 +105,16 @@ def test_a_written_answer_survives_the_removal_of_its_question(workspace, path, 
     ship(notebook(ANSWER))
     workspace.update()
     assert {"my answer", "Because."} <= set(texts(path))
+
+
+def test_an_answer_typed_into_the_question_survives_a_new_wording(ship, tmp_path, lab):
+    ship(notebook(ANSWER, cell("**Explain why.** Old.", "c1"), WRITTEN))
+    workspace = Workspace.create(tmp_path)
+    path = workspace.notebook(lab)
+    replace_cells(path, [ANSWER, cell("**Explain why.** Old.\n\nBecause.", "c1"), WRITTEN])
+    ship(notebook(ANSWER, cell("**Explain why.** New.", "c2"), WRITTEN))
+    workspace.update()
+    assert texts(path) == ["hollow", "**Explain why.** Old.\n\nBecause.", "**Explain why.** New.", "Why?"]
 
 
 def test_a_deleted_answer_cell_comes_back_with_the_stored_answer(workspace, path, lab):
