@@ -16,7 +16,8 @@ def main() -> int:
     check may fail in up to a third of its runs. If a check fails more often than that, the code
     does not work.
 
-    THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token.
+    THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token. Write your
+    prompts and the descriptions of your tools in English.
 
     THE SCORE. In the morning, the examiner makes a fresh copy of your work. If you created a branch named
     `nightrun`, the examiner copies that branch. Otherwise, the examiner copies the last commit.

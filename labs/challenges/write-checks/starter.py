@@ -18,7 +18,7 @@ def review(program: Program) -> list[str]:
     does not mention a case, the program may do anything in that case.
 
     The agent sees only your complaints. If the program breaks the rule about `settle`, then one
-    complaint of at most 400 characters must tell the agent all of these:
+    complaint, in English and of at most 400 characters, must tell the agent all of these:
       - where the rule is broken: the name of the function that reads or prints, or the line number;
       - which forbidden thing the code uses there;
       - what to do about it.
