@@ -74,7 +74,7 @@ extra:
     docs/benchmarks.md: 0.05
     docs/authors.md: 0.05
     docs/site.md: 0.05
-extra_css: [assets/outputs.css, assets/book.css, assets/parts.css, assets/editor.css]
+extra_css: [assets/outputs.css, assets/book.css, assets/parts.css, assets/editor.css, assets/language.css]
 extra_javascript:
   - { path: assets/player.js, type: module }
   - { path: assets/narrow.js, type: module }

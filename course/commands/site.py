@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from grader.labs import data_root, every_lab, find_lab
+from grader.translation import load_translation
 from nightrun.core.process import ProcessGroup
 from nightrun.core.types import HarnessError
 
@@ -29,6 +30,15 @@ Days = Annotated[
         show_default="all days",
     ),
 ]
+Languages = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--lang",
+        metavar="CODE",
+        help="Build only this language, such as `en` or `zh`. Repeat the option to add more languages.",
+        show_default="all languages",
+    ),
+]
 Source = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Use the lessons and the code from another clone of the repository."),
@@ -46,6 +56,7 @@ def build(
         ),
     ] = Path("build/site"),
     days: Days = None,
+    languages: Languages = None,
     source: Source = None,
     site_url: Annotated[
         str,
@@ -71,7 +82,9 @@ def build(
             raise HarnessError(f"{flag} is {url!r}. Give a full address that starts with https://.")
     if source:
         addresses = [f"--site-url={site_url}", f"--repository-url={repository_url}"]
-        raise typer.Exit(_build_in_subprocess(folder, days, _require_clone(source), addresses))
+        flags = [*_selection(days, languages), *addresses]
+        raise typer.Exit(_build_in_subprocess(folder, _require_clone(source), flags))
+    codes = [load_translation(code).language for code in languages or ()]  # report an unknown language
     chosen = {find_lab(day).day for day in days or ()}  # report an unknown day before the slow imports
     lessons = [lab for lab in every_lab() if not chosen or lab.day in chosen]
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # Material's notice about a version that is not used
@@ -79,7 +92,8 @@ def build(
     with working("Building the site", len(lessons)) as advance:
         from ..site.builder import BuildOptions, build_site
 
-        build_site(folder, BuildOptions(days or (), site_url, repository_url), advance, omissions.append)
+        options = BuildOptions(days or (), site_url, repository_url, codes)
+        build_site(folder, options, advance, omissions.append)
     for omission in omissions:
         err.print(omission, style="yellow")
     out.print(f"Built the site in {folder}")
@@ -89,6 +103,7 @@ def build(
 def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on, at 127.0.0.1.")] = 8000,
     days: Days = None,
+    languages: Languages = None,
     source: Source = None,
 ) -> None:
     """Build the site and serve it until you press Ctrl-C. In a clone, each edit rebuilds the site."""
@@ -100,10 +115,10 @@ def serve(
         folder = Path(scratch, "site")
 
         def rebuild() -> None:
-            if _build_in_subprocess(folder, days, checkout):
+            if _build_in_subprocess(folder, checkout, _selection(days, languages)):
                 err.print("The build failed, so the previous site is still being served.", style="yellow")
 
-        if code := _build_in_subprocess(folder, days, checkout):
+        if code := _build_in_subprocess(folder, checkout, _selection(days, languages)):
             raise typer.Exit(code)
         out.print(f"Serving on http://{server.HOST}:{port}/ (press Ctrl-C to stop).")
         try:
@@ -120,11 +135,14 @@ def _require_clone(source: Path) -> Path:
     return source.resolve()
 
 
-def _build_in_subprocess(
-    folder: Path, days: list[int] | None, root: Path | None, flags: Sequence[str] = ()
-) -> int:
+def _selection(days: list[int] | None, languages: list[str] | None) -> list[str]:
+    """Return the options that select these days and languages."""
+    return [*(f"--day={day}" for day in days or ()), *(f"--lang={code}" for code in languages or ())]
+
+
+def _build_in_subprocess(folder: Path, root: Path | None, flags: Sequence[str]) -> int:
     """Build the site in a new process, which imports the current code in `root`. Return its exit code."""
-    arguments = ["site", "build", f"--out={folder}", *(f"--day={day}" for day in days or ()), *flags]
+    arguments = ["site", "build", f"--out={folder}", *flags]
     environment = os.environ | ({"PYTHONPATH": str(root)} if root else {})
     with ProcessGroup() as children:
         child = children.spawn([sys.executable, "-P", "-m", "course", *arguments], env=environment)

@@ -6,45 +6,40 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from markupsafe import Markup
-
-from grader.answers import MARKER
 from grader.labs import Lab, all_challenges, all_labs, data_root, find_lab
+from grader.translation import languages, load_translation
 from nightrun.core.process import ProcessGroup
-from nightrun.core.types import CannotCheck, HarnessError
+from nightrun.core.types import CannotCheck
 from nightrun.demo.browser import find_browser
 
-from ..notebook import build, lesson_path, show
 from ..verify import in_checkout
+from . import pages
 from .destination import replacing
-from .diagram import Diagram
 from .draft import Draft
 from .editor.embedding import Editor, add_editors
 from .editor.runtime import RuntimeUnavailable, build_runtime
-from .install_page import with_install_commands
 from .lesson import Lesson
-from .links import Links
+from .links import Links, files_in
 from .recording import Recording, record
 from .redirects import write_redirects
 from .render import render
-from .settings import read_toml
+from .search import prepare_search
+from .settings import SOURCES, read_toml
 
-SOURCES = data_root() / "site"
 LESSONS_AT_ONCE = 4  # a lesson uses about one core, and spends part of its time waiting
 
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """Says which days to build, and where the site will be published."""
+    """Says which days and languages to build, and where the site will be published."""
 
     days: Sequence[int] = ()  # all of them, if empty
     site_url: str = ""
     repository_url: str = ""
+    languages: Sequence[str] = ()  # their codes. All of them, if empty
 
 
 def cache_folder() -> Path:
@@ -80,60 +75,44 @@ def build_site(
     `on_progress` is called with the name of each lesson that finishes. `on_omission` is called with a message
     if the site has to be built without the editor.
     """
-    labs = [find_lab(day) for day in sorted(set(options.days))] or all_labs()
+    week = [find_lab(day) for day in sorted(set(options.days))] or all_labs()
+    labs = [*week, *(each for each in all_challenges() if each.day in {lab.day for lab in week})]
     with replacing(out.resolve()) as folder, tempfile.TemporaryDirectory(prefix="nightrun-site-") as scratch:
-        challenges = [each for each in all_challenges() if each.day in {lab.day for lab in labs}]
-        draft = Draft(Path(scratch), SOURCES)
-        labels = {lab.slug: lab.label for lab in (*labs, *challenges)}
-        draft.add_globals(scripts=draft.add_scripts(SOURCES / "scripts"), marker=MARKER, labels=labels)
-        links = _links([*labs, *challenges], options)
-        _add_docs(draft, links)  # first, so that a broken link is reported before the lessons run
-        lessons = [Lesson(lab) for lab in (*labs, *challenges)]
+        drafts, links = _drafts(Path(scratch), options.languages), _links(labs, options)
+        for draft in drafts:  # first, so that a broken link is reported before the lessons run
+            pages.add_assets(draft, labs)
+            pages.add_docs(draft, links)
+        lessons = [Lesson(lab, lesson_cache_folder()) for lab in labs]
         with _running(lessons) as running:
-            editors = _add_editors(draft, [*labs, *challenges], on_omission)
-            recordings = _collect(running, on_progress)
-        diagram = Diagram(draft, all_labs(), SOURCES / "harness.toml")
-        for lesson in lessons:
-            lab, source = lesson.lab, f"course/lessons/{lesson.lab.slug}.md"
-            rewrite = partial(links.rewrite, source=source)
-            page = lesson.page(draft, recordings[lab.slug], editors.get(lab.slug), labs, rewrite)
-            if not lab.is_challenge:
-                page += f"\n\n## The harness so far\n\n{draft.embed('output', shown=diagram.on(lab))}"
-            draft.write(links.site_paths[source], f"{page}\n")
-            draft.write(f"notebooks/{lab.slug}.ipynb", build.student_notebook_text(lab))
-        _add_own_pages(draft, links, labs, recordings, diagram, bool(editors))
-        draft.write("assets/outputs.css", show.stylesheet())
-        order = [links.site_paths[f"course/lessons/{lesson.lab.slug}.md"] for lesson in lessons]
-        render(draft, SOURCES / "mkdocs.yml", folder, options.site_url, order)
-        write_redirects(draft, SOURCES / "redirects.toml", folder)
+            editors = _add_editors(drafts[0], labs, on_omission)
+            results = pages.Results(lessons, _collect(running, on_progress), editors)
+        for draft in drafts:
+            pages.add_lessons(draft, links, results)
+            pages.add_own_pages(draft, links, results)
+        order = [links.site_paths[f"course/lessons/{lab.slug}.md"] for lab in labs]
+        for draft in drafts:  # the top one first, because MkDocs empties the folder that it builds into
+            prepare_search(draft.folder / "glossary.md", cache_folder())
+            render(draft, drafts, folder, options.site_url, order)
+        write_redirects(drafts[0], SOURCES / "redirects.toml", folder)
+
+
+def _drafts(scratch: Path, chosen: Sequence[str]) -> list[Draft]:
+    """Return an empty draft for each language. The first is the top of the site: English, if it is built."""
+    first, *others = (code for code in languages() if code in chosen or not chosen)
+    top = Draft(scratch / first, SOURCES, load_translation(first))
+    return [top, *(Draft(scratch / code, SOURCES, load_translation(code), top) for code in others)]
 
 
 def _links(labs: Sequence[Lab], options: BuildOptions) -> Links:
     """Map each doc, page, lesson and notebook in the repository to its path on the site."""
-    places = {f"docs/{name}": f"docs/{name}" for name in _files_in(data_root() / "docs")}
-    places |= {f"site/pages/{name}": name for name in _files_in(SOURCES / "pages")}
+    places = {f"docs/{name}": f"docs/{name}" for name in files_in(data_root() / "docs")}
+    places |= {f"site/pages/{name}": name for name in files_in(SOURCES / "pages")}
     for lab in labs:
         page = f"{lab.slug}.md" if lab.is_challenge else f"days/{lab.slug}.md"
         # A lesson links to another lesson's notebook, because that is what opens in JupyterLab.
         places |= {f"course/lessons/{lab.slug}.{ending}": page for ending in ("md", "ipynb")}
         places[f"notebooks/{lab.slug}.ipynb"] = f"notebooks/{lab.slug}.ipynb"
     return Links(places, data_root() if in_checkout() else None, options.repository_url)
-
-
-def _files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
-
-
-def _add_docs(draft: Draft, links: Links) -> None:
-    """Copy the manual and the site's assets into the draft."""
-    for path in (path for path in links.site_paths if path.startswith("docs/")):
-        if path.endswith(".md"):
-            page = links.rewrite(_read_text(path), path)
-            draft.write(path, with_install_commands(page, draft, links.repository_url))
-        else:
-            draft.write(path, (data_root() / path).read_bytes())
-    for name in _files_in(SOURCES / "assets"):
-        draft.write(f"assets/{name}", (SOURCES / "assets" / name).read_bytes())
 
 
 def _add_editors(draft: Draft, labs: Sequence[Lab], on_omission: Callable[[str], None]) -> dict[str, Editor]:
@@ -149,12 +128,11 @@ def _add_editors(draft: Draft, labs: Sequence[Lab], on_omission: Callable[[str],
 def _running(lessons: Sequence[Lesson]) -> Iterator[dict[Future[Recording], Lab]]:
     """Run the lessons in the background. Leaving the `with` block stops the unfinished lessons."""
     samples = read_toml(SOURCES / "samples.toml", dict[str, list[dict[str, Any]]])
-    cache = lesson_cache_folder()
     with ThreadPoolExecutor(LESSONS_AT_ONCE) as pool, ProcessGroup() as children:
         try:
             yield {
                 pool.submit(
-                    record, each.lab, each.script(samples.get(each.lab.slug, [])), cache, children
+                    record, each.lab, each.script(samples.get(each.lab.slug, [])), each.cache, children
                 ): each.lab
                 for each in sorted(lessons, key=lambda each: -each.lab.day)  # the later days take longest
             }
@@ -170,51 +148,3 @@ def _collect(
         future.result()
         on_progress(running[future].label)
     return {lab.slug: future.result() for future, lab in running.items()}
-
-
-def _add_own_pages(
-    draft: Draft,
-    links: Links,
-    labs: Sequence[Lab],
-    recordings: Mapping[str, Recording],
-    diagram: Diagram,
-    has_editor: bool,
-) -> None:
-    """Render the templates under site/pages into the draft. They can show the lessons' results."""
-
-    def result(slug: str, variable: str) -> str:
-        if slug not in recordings:
-            return draft.embed("output", shown=show.notice("This result's day was not part of this build."))
-        if variable not in recordings[slug].results:
-            raise HarnessError(
-                f"A page in site/pages shows `{variable}`, but {slug} has no runs with that name. "
-                "Correct the name in the page."
-            )
-        return draft.embed("output", shown=Markup(recordings[slug].results[variable]), kind="result")
-
-    variables = {
-        "result": result,
-        "has_editor": has_editor,
-        "labs": all_labs(),
-        "cited_on": lambda url: [lab for lab in labs if url in lesson_path(lab).read_text("utf-8")],
-        "week": lambda: draft.embed("week", week=labs),
-        "work": lambda: draft.embed("home_work"),
-        "challenges": [each for each in all_challenges() if each.slug in recordings],
-        "diagram": lambda: draft.player(diagram.day_by_day(), "The harness, day by day"),
-    }
-    for source in (path for path in links.site_paths if path.startswith("site/pages/")):
-        try:
-            page = jinja2.Template(_read_text(source), undefined=jinja2.StrictUndefined).render(variables)
-        except jinja2.TemplateError as error:
-            raise HarnessError(
-                f"The Jinja template {source} failed: {error}. Correct the template."
-            ) from error
-        draft.write(links.site_paths[source], links.rewrite(page, source))
-
-
-def _read_text(path: str) -> str:
-    """Read a UTF-8 file, given its path in the repository."""
-    try:
-        return (data_root() / path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise HarnessError(f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8.") from error

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+from markupsafe import Markup
+
 from grader.labs import data_root, harness_source
 
 from .draft import Draft
@@ -27,9 +29,10 @@ def with_install_commands(page: str, draft: Draft, repository_url: str) -> str:
     if not _IN_A_CLONE.search(page):
         return page
     address, name = clone_address(repository_url), f"{_release()}-py3-none-any.whl"
-    if not address:
-        draft.write(f"downloads/{name}", build_wheel())
-    commands = draft.render("install", address=address, wheel=name)
+    if not address and not (draft.top.folder / "downloads" / name).exists():
+        draft.top.write(f"downloads/{name}", build_wheel())
+    download = "" if address else Markup(draft.embed("download", wheel=name))
+    commands = draft.render("install", address=address, wheel=name, download=download)
     return _IN_A_CLONE.sub(lambda _: commands.strip(), page)
 
 

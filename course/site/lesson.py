@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -9,10 +10,12 @@ from nbformat import NotebookNode
 
 from grader.answers import starter_cell
 from grader.labs import Lab
+from grader.translation import ENGLISH
 
 from ..notebook import build, listing, quiz
 from .draft import Draft
 from .editor.embedding import Editor
+from .mystery import translated_mystery
 from .recording import Output, Recording, Script
 
 _FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so each build renders them again
@@ -21,8 +24,9 @@ _FROM_LAB_TOML = ("hint", "quiz")  # these are prose, so each build renders them
 class Lesson:
     """Provides a lesson's cells to run, and builds its page from their outputs."""
 
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, cache: Path) -> None:
         self.lab = lab
+        self.cache = cache  # the folder that keeps the lesson's results
         self._cells = build.solved_notebook(lab, "page").cells
         self._code_cells = [c for c in self._cells if c.cell_type == "code" and c.id not in _FROM_LAB_TOML]
 
@@ -32,6 +36,10 @@ class Lesson:
             slug=self.lab.slug, cells=[cell.source for cell in self._code_cells], samples=list(samples)
         )
 
+    def prose(self) -> str:
+        """Return the English Markdown of the lesson, without its code cells."""
+        return "\n\n".join(cell.source for cell in self._cells if cell.cell_type == "markdown")
+
     def page(
         self,
         draft: Draft,
@@ -40,11 +48,16 @@ class Lesson:
         week: Sequence[Lab],
         rewrite_links: Callable[[str], str],
     ) -> str:
-        """Return the page's Markdown."""
+        """Return the page's Markdown, in the draft's language."""
         outputs = dict(zip((cell.id for cell in self._code_cells), recording.outputs, strict=True))
+        cells = self._cells
+        if draft.translation.language != ENGLISH:
+            cells = build.solved_notebook(self.lab, "page", draft.translation).cells
+            for cell in (cell for cell in cells if cell.source == "lab.mystery()"):
+                outputs[cell.id] = translated_mystery(self.lab, draft.translation, self.cache)
         parts = (
             self._render_cell(draft, cell, outputs.get(cell.id, Output()), editor, week, rewrite_links)
-            for cell in self._cells
+            for cell in cells
         )
         return "\n\n".join(parts)
 
@@ -58,19 +71,20 @@ class Lesson:
         rewrite_links: Callable[[str], str],
     ) -> str:
         """Return the Markdown for one cell."""
-        lab, shown = self.lab, Markup(output.html)
+        lab, shown, translation = self.lab, Markup(output.html), draft.translation
         match cell.id:
             case "goals":
-                return draft.embed("goals", lab=lab, week=[] if lab.is_challenge else week)
+                return draft.embed("goals", lab=translation.lab(lab), week=[] if lab.is_challenge else week)
             case "setup":
                 return draft.embed("start", lab=lab, editor=editor)
             case "answer":
-                hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", "you write this")
+                aside = translation.translate("you write this")
+                hollow = listing.code(starter_cell(lab), f"harness/{lab.module}", aside)
                 return draft.embed("editor" if editor else "hollow", lab=lab, editor=editor, hollow=hollow)
             case "hint":
-                return draft.embed("output", shown=quiz.hints(lab))
+                return draft.embed("output", shown=quiz.hints(lab, translation))
             case "quiz":
-                return draft.embed("output", shown=quiz.quiz(lab), kind="quiz")
+                return draft.embed("output", shown=quiz.quiz(lab, translation), kind="quiz")
             case "checks" | "explain":
                 return draft.embed(cell.id, lab=lab, editor=editor, shown=shown)
         if cell.cell_type == "markdown":

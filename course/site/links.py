@@ -9,11 +9,11 @@ from urllib.parse import unquote, urlsplit
 
 from nightrun.core.types import HarnessError
 
-_FENCE = r"^[ \t]*(?P<fence>`{3,}|~{3,}).*?^[ \t]*(?P=fence)[ \t]*$"
+FENCE = r"^[ \t]*(?P<fence>`{3,}|~{3,}).*?^[ \t]*(?P=fence)[ \t]*$"
 _SPAN = r"(?P<ticks>`+)(?:(?!\n\n).)+?(?P=ticks)"
 _LINK = r"!?\[(?P<text>(?:`[^`\n]*`|[^\[\]`])*)\]\((?P<target>[^\s()]+)\)"
 # Code is matched too, so that what looks like a link inside it is skipped.
-_PARTS = re.compile(f"{_FENCE}|{_LINK}|{_SPAN}", re.MULTILINE | re.DOTALL)
+_PARTS = re.compile(f"{FENCE}|{_LINK}|{_SPAN}", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -55,3 +55,8 @@ class Links:
         if self.checkout and not (self.checkout / path).exists():
             raise HarnessError(f"{source} links to {target}, which does not exist. Correct the link.")
         return f"{self.repository_url.rstrip('/')}/{path}{anchor}" if self.repository_url else None
+
+
+def files_in(folder: Path) -> list[str]:
+    """Return the path of each file under `folder`, relative to that folder. Hidden files are left out."""
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())

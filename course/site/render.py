@@ -15,19 +15,26 @@ from mkdocs.plugins import BasePlugin
 from nightrun.core.types import HarnessError
 
 from .draft import Draft
+from .language import Language
+from .settings import SOURCES
 
 
 class _Fragments(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
     """Inserts the draft's HTML fragments into the finished pages."""
 
     def __init__(self, draft: Draft) -> None:
-        self._fragments = draft.fragments
+        self._draft = draft
 
     def on_post_page(self, html: str, /, *, page: Any, **_: Any) -> str:
         """Replace the placeholders after the search has indexed the page, so that it cannot show hints."""
         # Pages are at several depths and the site may be under a sub-path, so every address is relative.
         root = "../" * page.url.count("/") or "./"
-        return re.sub(r"<!--fragment \d+-->", lambda at: self._fragments[at[0]].replace("@root/", root), html)
+        top = f"../{root}" if self._draft.subfolder else root
+
+        def fragment(placeholder: re.Match[str]) -> str:
+            return self._draft.fragments[placeholder[0]].replace("@root/", root).replace("@top/", top)
+
+        return re.sub(r"<!--fragment \d+-->", fragment, html)
 
 
 class _SearchWeights(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
@@ -51,27 +58,32 @@ class _WarningCollector(logging.Handler):
         self.messages.append(record.getMessage())
 
 
-def render(draft: Draft, settings: Path, out: Path, site_url: str, order: Sequence[str] = ()) -> None:
-    """Build the draft into `out`. The navigation has the pages in `order` first, then the others by name."""
+def render(draft: Draft, drafts: Sequence[Draft], site: Path, site_url: str, order: Sequence[str]) -> None:
+    """Build one of the `drafts` into its place in the folder `site`.
+
+    The navigation has the pages in `order` first, then the others by name.
+    """
     log, warnings = logging.getLogger("mkdocs"), _WarningCollector()
     log.addHandler(warnings)
     try:
         config = load_config(
-            str(settings),
+            str(SOURCES / "mkdocs.yml"),
             docs_dir=str(draft.folder),
-            site_dir=str(out),
-            site_url=site_url or None,
+            site_dir=str(site / draft.subfolder),
+            site_url=f"{site_url.rstrip('/')}/{draft.subfolder}" if site_url else None,
             strict=True,
         )
         pages = sorted(path.relative_to(draft.folder).as_posix() for path in draft.folder.rglob("*.md"))
         config.nav = navigation(config.nav or [], list(dict.fromkeys([*order, *pages])))
         config.plugins["fragments"] = _Fragments(draft)
         config.plugins["weights"] = _SearchWeights()
+        config.plugins["language"] = Language(draft, drafts)
         config.plugins.on_startup(command="build", dirty=False)
         build(config)
     except MkDocsException as error:
         said = "\n".join(f"  {message}" for message in warnings.messages or [error.format_message()])
-        raise HarnessError(f"MkDocs found errors in the site. Fix them and build again:\n{said}") from error
+        where = f"the site's folder {draft.subfolder}" if draft.subfolder else "the site"
+        raise HarnessError(f"MkDocs found errors in {where}. Fix them and build again:\n{said}") from error
     finally:
         log.removeHandler(warnings)
 

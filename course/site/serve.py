@@ -10,7 +10,7 @@ from mkdocs.livereload import LiveReloadServer
 from nightrun.core.types import HarnessError
 
 HOST = "127.0.0.1"
-WATCHED = ("course", "docs", "grader", "labs", "nightrun", "site")
+WATCHED = ("course", "docs", "grader", "labs", "nightrun", "site", "translations")
 
 
 def require_free(port: int) -> None:
@@ -26,8 +26,8 @@ def serve(folder: Path, port: int, rebuild: Callable[[], None], checkout: Path |
     """Serve `folder` until an exception such as KeyboardInterrupt. Open pages reload after each rebuild."""
     server = LiveReloadServer(builder=rebuild, host=HOST, port=port, root=str(folder))
     server.error_handler = lambda code: (folder / "404.html").read_bytes() if code == 404 else None
-    for name in WATCHED if checkout else ():
-        server.watch(f"{checkout}/{name}")
+    for path in filter(Path.is_dir, [checkout / name for name in WATCHED] if checkout else []):
+        server.watch(str(path))
     try:
         server.serve()  # type: ignore[no-untyped-call]
     finally:

@@ -51,7 +51,7 @@ function tabs() {
   ];
 }
 
-export function makeEditor(parent, source, { describedBy, onChange, onRun }) {
+export function makeEditor(parent, source, { label, describedBy, onChange, onRun }) {
   const run = () => (onRun(), true);
   const view = new EditorView({
     parent,
@@ -72,7 +72,7 @@ export function makeEditor(parent, source, { describedBy, onChange, onRun }) {
       pointed,
       EditorView.lineWrapping,
       EditorView.scrollMargins.of(() => ({ top: 60, bottom: 70 })), // the site's header, and the buttons
-      EditorView.contentAttributes.of({ "aria-label": "Your answer", "aria-describedby": describedBy }),
+      EditorView.contentAttributes.of({ "aria-label": label, "aria-describedby": describedBy }),
       EditorView.updateListener.of((update) => update.docChanged && onChange()),
     ],
   });

@@ -6,8 +6,8 @@ const root = document.querySelector(".site-editor");
 const { lab, slug, starter, marker, checks, parts, notebook, scripts } = JSON.parse(root.querySelector("[data-settings]").textContent);
 // These are not bundled, since the page's other scripts must share one copy of them.
 const shared = (name) => import(new URL(`${scripts}/${name}`, location.href).href);
-const [{ downloadNotebook }, { read, watch, write }, { isSame }, { showHistory }, { isAnyRefused, Writing }] = await Promise.all(
-  ["notebook.js", "storage.js", "history.js", "history-list.js", "writing.js"].map(shared),
+const [{ downloadNotebook }, { read, watch, write }, { isSame }, { showHistory }, { isAnyRefused, Writing }, { translate }] = await Promise.all(
+  ["notebook.js", "storage.js", "history.js", "history-list.js", "writing.js", "translate.js"].map(shared),
 );
 const part = (name) => root.querySelector(`[data-part=${name}]`);
 const explanationBox = document.querySelector("[data-explanation] textarea");
@@ -19,6 +19,7 @@ let running; // the AbortController of the current run
 let marked; // the answer whose results are shown
 
 const editor = makeEditor(part("code"), answer.text, {
+  label: translate("Your answer"),
   describedBy: part("keys").id,
   onRun: run,
   onChange: () => answer.edit(editor.text()),
@@ -28,9 +29,9 @@ function draw() {
   const source = editor.text();
   const fresh = source === starter;
   const canUndo = fresh && read("replaced", slug) !== null;
-  const saved = isSame(source, answer.passed) ? "passed, and kept in this browser" : "kept in this browser";
-  part("saved").textContent = isAnyRefused() ? "not kept: use “Save my work”" : fresh ? "you write this" : saved;
-  part("reset").textContent = canUndo ? "Restore my answer" : "Start again";
+  const saved = isSame(source, answer.passed) ? translate("passed, and kept in this browser") : translate("kept in this browser");
+  part("saved").textContent = isAnyRefused() ? translate("not kept: use “Save my work”") : fresh ? translate("you write this") : saved;
+  part("reset").textContent = canUndo ? translate("Restore my answer") : translate("Start again");
   part("reset").hidden = fresh && !canUndo;
   part("stale").hidden = marked === undefined || marked === source;
 }
@@ -53,11 +54,12 @@ function startPython() {
   const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
   const onProgress = (arrived, total) => {
     if (!starting) return; // another part has failed
-    if (arrived < total) showProgress(`Downloading Python: ${megabytes(arrived)} of ${megabytes(total)} MB`, arrived / total);
-    else showProgress("Starting Python");
+    const sizes = { arrived: megabytes(arrived), total: megabytes(total) };
+    if (arrived < total) showProgress(translate("Downloading Python: {arrived} of {total} MB", sizes), arrived / total);
+    else showProgress(translate("Starting Python"));
   };
   if (!starting) {
-    showProgress("Downloading Python");
+    showProgress(translate("Downloading Python"));
     starting = new Python().start(parts, lab, onProgress);
     starting.catch(() => (starting = undefined)).then(() => running || showProgress()); // the next run tries again
   }
@@ -79,10 +81,10 @@ async function run() {
   const { signal } = running;
   const stopped = new Promise((_, reject) => signal.addEventListener("abort", reject));
   stopped.catch(() => {});
-  say("Running the checks…");
+  say(translate("Running the checks…"));
   try {
     const python = await Promise.race([startPython(), stopped]);
-    const onCheck = (number) => showProgress(`Check ${number} of ${checks}`, (number - 1) / checks);
+    const onCheck = (number) => showProgress(translate("Check {number} of {checks}", { number, checks }), (number - 1) / checks);
     const source = await python.upgrade(written);
     part("upgraded").hidden = source === written;
     if (source !== written) {
@@ -95,9 +97,9 @@ async function run() {
     marked = undefined;
     part("marks").replaceChildren();
     showOwn({});
-    const advice = "This does not mean that your answer is wrong. Try again, reload the page, or use the installed course.";
-    if (signal.aborted) say("You stopped the checks, so there is no result.", "muted");
-    else say(`Python could not run here (${error.message}).\n${advice}`, "warn");
+    const advice = translate("This does not mean that your answer is wrong. Try again, reload the page, or use the installed course.");
+    if (signal.aborted) say(translate("You stopped the checks, so there is no result."), "muted");
+    else say([translate("Python could not run here ({reason}).", { reason: error.message }), advice].join("\n"), "warn");
   }
   setRunning(undefined);
   showProgress();
@@ -136,7 +138,7 @@ async function download(event) {
   try {
     await downloadNotebook(notebook, marker, source, explanationBox?.value);
   } catch (error) {
-    say(`The notebook could not be downloaded (${error.message}). Your answer is still here. Try again.`, "warn");
+    say(translate("The notebook could not be downloaded ({reason}). Your answer is still here. Try again.", { reason: error.message }), "warn");
     part("status").scrollIntoView({ block: "nearest" });
   }
 }

@@ -1,5 +1,6 @@
 // The goals' tick boxes, and the progress through the week and the challenges.
 import { isRefused, read, watch, write } from "./storage.js";
+import { translate } from "./translate.js";
 
 const isTicked = (goal) => read("goals", goal) !== null;
 const hasPassed = (slug) => read("passed", slug) !== null;
@@ -15,17 +16,21 @@ function draw() {
     const goals = Array.from({ length: day.dataset.goals }, (_, at) => `${day.dataset.day}/${at + 1}`);
     const done = goals.filter(isTicked).length;
     day.style.setProperty("--done", `${(100 * done) / goals.length}%`);
-    day.querySelector("[data-count]")?.replaceChildren(`${done} of ${goals.length} goals`);
     const isPassed = day.toggleAttribute("data-passed", hasPassed(day.dataset.day));
-    day.querySelector("[data-count]")?.prepend(isPassed ? "✓ passed, " : "");
-    if (day.ariaLabel) day.ariaLabel = `Day ${day.textContent}${isPassed ? ", passed" : ""}`;
+    const values = { done, total: goals.length, day: day.textContent };
+    const count = isPassed ? translate("✓ passed, {done} of {total} goals", values) : translate("{done} of {total} goals", values);
+    day.querySelector("[data-count]")?.replaceChildren(count);
+    if (day.ariaLabel) day.ariaLabel = isPassed ? translate("Day {day}, passed", values) : translate("Day {day}", values);
     passed += isPassed;
     ticked += done;
     total += goals.length;
   }
-  const caveat = isRefused("goals") ? ". This browser will not remember which goals you ticked." : "";
-  const exercises = passed ? `${passed} of ${days.length} exercises passed, and ` : "";
-  document.querySelector("[data-week]")?.replaceChildren(`${exercises}${ticked} of ${total} goals this week${caveat}`);
+  const values = { passed, days: days.length, ticked, total };
+  const progress = passed
+    ? translate("{passed} of {days} exercises passed, and {ticked} of {total} goals this week", values)
+    : translate("{ticked} of {total} goals this week", values);
+  const said = isRefused("goals") ? translate("{progress}. This browser will not remember which goals you ticked.", { progress }) : progress;
+  document.querySelector("[data-week]")?.replaceChildren(said);
 }
 
 document.addEventListener("change", ({ target }) => {

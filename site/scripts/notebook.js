@@ -28,8 +28,10 @@ export async function downloadNotebook(address, marker, answer, explanation) {
 }
 
 // Returns a notebook's work as the labs of a work file. `folder` is the address of the site's own notebooks.
-export async function labsInNotebook(notebook, slugs, folder) {
-  const textOf = ({ cells }, id) => [cells.find((cell) => (cell?.metadata?.nbgrader?.grade_id ?? cell?.id) === id)?.source ?? ""].flat().join("");
+// `placeholders` has the text of an untouched written answer in each language.
+export async function labsInNotebook(notebook, slugs, folder, placeholders) {
+  const cellOf = ({ cells }, id) => cells.find((cell) => (cell?.metadata?.nbgrader?.grade_id ?? cell?.id) === id);
+  const textOf = (document, id) => [cellOf(document, id)?.source ?? ""].flat().join("");
   const name = /open_lab\(["']([\w/-]+)["']\)/.exec(textOf(notebook, "setup"))?.[1];
   const slug = slugs.find((each) => `/${each}`.endsWith(`/${name}`));
   if (!slug || !textOf(notebook, CELLS.answer)) throw new Refusal("notebook");
@@ -37,7 +39,8 @@ export async function labsInNotebook(notebook, slugs, folder) {
   const lab = {};
   for (const [kind, id] of Object.entries(CELLS)) {
     const text = textOf(notebook, id);
-    if (text.trim() && !isSame(text, textOf(untouched, id))) lab[kind] = { versions: [{ text, time: now(), origin: "saved" }], current: 1 };
+    const supplied = [textOf(untouched, id), String(cellOf(notebook, id)?.metadata?.nightrun?.given ?? ""), ...placeholders];
+    if (text.trim() && !supplied.some((each) => isSame(text, each))) lab[kind] = { versions: [{ text, time: now(), origin: "saved" }], current: 1 };
   }
   return { [slug]: lab };
 }

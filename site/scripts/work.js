@@ -1,14 +1,15 @@
 // The buttons "Save my work" and "Load my work". site/templates/work.html has their parts and their sentences.
 import { downloadJson, labsInNotebook } from "./notebook.js";
 import { watch } from "./storage.js";
+import { fill } from "./translate.js";
 import { exportWork, importWork, labsIn, Refusal } from "./work-file.js";
 import { isAnyRefused } from "./writing.js";
 
 const MAX_BYTES = 20e6;
 const root = document.querySelector(".site-work");
 const part = (name) => root.querySelector(`[data-part=${name}]`);
-const { marker, labels, notebooks, sentences } = JSON.parse(root.querySelector("[data-settings]").textContent);
-const sentence = (name, values) => sentences[name].replace(/\{(\w+)\}/g, (_, key) => values[key]);
+const { marker, labels, notebooks, placeholders, sentences } = JSON.parse(root.querySelector("[data-settings]").textContent);
+const sentence = (name, values) => fill(sentences[name], values);
 let savedToFile = false; // since the last change
 
 function say(tone, ...lines) {
@@ -32,7 +33,7 @@ async function readLabs(file) {
   } catch {
     throw new Refusal("unreadable");
   }
-  return Array.isArray(content?.cells) ? labsInNotebook(content, Object.keys(labels), notebooks) : labsIn(content);
+  return Array.isArray(content?.cells) ? labsInNotebook(content, Object.keys(labels), notebooks, placeholders) : labsIn(content);
 }
 
 async function load(file) {

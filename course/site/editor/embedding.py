@@ -60,7 +60,7 @@ def add_editors(draft: Draft, runtime: Path, labs: Sequence[Lab]) -> dict[str, E
             "marker": MARKER,
             "checks": len(list_checks(lab)),
             "notebook": f"@root/notebooks/{lab.slug}.ipynb",
-            "parts": {name: {"address": f"@root/{places[name]}", "size": sizes[name]} for name in places},
+            "parts": {name: {"address": f"@top/{places[name]}", "size": sizes[name]} for name in places},
         }
         megabytes = round(sum(sizes.values()) / 1e6)
         editors[lab.slug] = Editor(f"{folder}/editor.js", f"{folder}/licences.txt", megabytes, settings)

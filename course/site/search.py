@@ -1,0 +1,25 @@
+"""Prepares jieba, with which the theme's search splits Chinese text into words."""
+
+import logging
+import re
+import warnings
+from pathlib import Path
+
+with warnings.catch_warnings():
+    warnings.simplefilter(
+        "ignore"
+    )  # jieba uses pkg_resources, and has string escapes that Python 3.12 dislikes
+    import jieba
+
+_TERM = re.compile(r"^#+ (.+) \{ \.site-term \}$", re.MULTILINE)
+
+
+def prepare_search(glossary: Path, cache: Path) -> None:
+    """Make jieba keep each term of the glossary as one word. Its dictionary is cached in the folder `cache`."""
+    jieba.setLogLevel(logging.ERROR)
+    cache.mkdir(parents=True, exist_ok=True)
+    jieba.dt.tmp_dir = str(cache)
+    headings = _TERM.findall(glossary.read_text(encoding="utf-8")) if glossary.is_file() else []
+    for word in re.findall(r"\w+", " ".join(headings)):
+        if not word.isascii():  # so that an English site never loads the dictionary, which takes a second
+            jieba.add_word(word)
