@@ -40,12 +40,12 @@ class Language(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
         for palette in config.theme["palette"]:
             palette["toggle"]["name"] = self._translate(palette["toggle"]["name"])
         config.nav = self._translated_navigation(config.nav)
-        # The theme shows site/overrides/partials/alternate.html if this is true. If it were the usual list, the
+        # The theme shows site/overrides/partials/alternate.html if this is true. With the usual list, the
         # theme would switch by reading each language's sitemap, which is empty without --site-url.
         config.extra["alternate"] = len(self._drafts) > 1
 
     def _translated_navigation(self, entry: Any) -> Any:
-        """Translate the titles in the navigation. A page that is left in English gets a translated title too."""
+        """Translate the titles in the navigation. A page in English gets a translated title too."""
         if isinstance(entry, list):
             return [self._translated_navigation(each) for each in entry]
         if isinstance(entry, dict):
@@ -87,7 +87,7 @@ class Language(BasePlugin):  # type: ignore[type-arg,no-untyped-call]
             ) from error
 
     def on_page_context(self, context: Any, /, *, page: Any, config: Any, **_: Any) -> None:
-        """Make the theme remember the choice of light or dark for the whole site, and not for each language."""
+        """Make the theme keep one choice of light or dark for all the languages."""
         config.extra["scope"] = "../" * page.url.count("/") + self._to_top or "."
 
     def on_post_page(self, html: str, /, *, page: Any, **_: Any) -> str:

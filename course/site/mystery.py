@@ -1,8 +1,9 @@
 """Shows a lesson's mystery in another language, without running its nights again."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 from grader.labs import Lab
 from grader.translation import Translation
@@ -17,6 +18,16 @@ def translated_mystery(lab: Lab, translation: Translation, cache: Path) -> Outpu
     from ..notebook.progress import drawn_by
 
     drawn_by.set(lambda _bar: None)
-    with patch.dict(os.environ, NIGHTRUN_CACHE=str(cache)):
-        os.environ.pop("NBGRADER_EXECUTION", None)
+    with _using_cache(cache):
         return Output(html=hide_local_paths(str(mystery(lab, translation=translation).html)))
+
+
+@contextmanager
+def _using_cache(cache: Path) -> Iterator[None]:
+    """Point `grader.cache` at this folder until the `with` block ends."""
+    before = os.environ.get("NIGHTRUN_CACHE", "")
+    os.environ["NIGHTRUN_CACHE"] = str(cache)
+    try:
+        yield
+    finally:
+        os.environ["NIGHTRUN_CACHE"] = before

@@ -135,7 +135,7 @@ def _fill(template: str, source: str, variables: Mapping[str, Any]) -> str:
 
 
 def _note_original(draft: Draft, path: str, *, source: str, page: str) -> None:
-    """Record the English `page` of a translated draft, and whether most of its `source` has no translation."""
+    """Record a translated page's English, and whether most of its `source` has no translation."""
     if draft.translation.language == ENGLISH:
         return
     draft.originals[path] = page

@@ -15,7 +15,7 @@ _TERM = re.compile(r"^#+ (.+) \{ \.site-term \}$", re.MULTILINE)
 
 
 def prepare_search(glossary: Path, cache: Path) -> None:
-    """Make jieba keep each term of the glossary as one word. Its dictionary is cached in the folder `cache`."""
+    """Make jieba keep each term of the glossary as one word. It caches its dictionary in `cache`."""
     jieba.setLogLevel(logging.ERROR)
     cache.mkdir(parents=True, exist_ok=True)
     jieba.dt.tmp_dir = str(cache)
