@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from grader.answers import contract
 from grader.classroom.marking.guides import guide_to
 from grader.labs import Lab, data_root, every_lab, harness_source
@@ -46,6 +48,7 @@ def english_sources() -> dict[str, list[Source]]:
     files = {f"pages/{Path(page).name}": _prose(data_root() / page) for page in PAGES}
     files |= {f"{lab.slug}.md": _lab(lab) for lab in every_lab()}
     files["pages/diagram.md"] = _diagram()
+    files["pages/navigation.md"] = _navigation()
     files["interface.md"] = _interface()
     seen: set[str] = set()
     return {name: list(_unseen(sources, seen)) for name, sources in files.items()}
@@ -102,8 +105,21 @@ def _mystery(lab: Lab) -> Iterator[Source]:
 def _diagram() -> Iterator[Source]:
     days = tomllib.loads((data_root() / "site" / "harness.toml").read_text(encoding="utf-8"))
     for part in (part for parts in days.values() for part in parts):
-        for key in ("does", "default"):
+        for key in ("name", "does", "default"):
             yield Source(f"{part['name']}, {key}", part.get(key, ""))
+
+
+def _navigation() -> Iterator[Source]:
+    """Yield the texts of site/mkdocs.yml, and the title of each page that is not translated."""
+    site = data_root() / "site"
+    settings = yaml.load((site / "mkdocs.yml").read_text(encoding="utf-8"), yaml.BaseLoader)
+    yield from (Source(key, settings[key]) for key in ("site_description", "copyright"))
+    yield from _numbered("theme", [each["toggle"]["name"] for each in settings["theme"]["palette"]])
+    yield from _numbered("section", [title for entry in settings["nav"] for title in entry])
+    for page in sorted([*data_root().glob("docs/*.md"), *site.glob("pages/*.md")]):
+        title = re.search(r"(?m)^# (.+)", page.read_text(encoding="utf-8"))
+        if title and page.relative_to(data_root()).as_posix() not in PAGES:
+            yield Source(page.name, title[1])
 
 
 def _interface() -> Iterator[Source]:

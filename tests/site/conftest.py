@@ -1,7 +1,7 @@
 """The built site, served under a sub-path, and small copies of the course to edit.
 
 Building the whole site runs every lesson. So only a test that is marked `exhaustive` gets the whole site,
-and the others get a site of the first two days and their challenge.
+and the others get a site of the first two days and their challenge, in English.
 """
 
 import contextlib
@@ -60,7 +60,9 @@ def site(request, build):
     """One worker runs all the tests that use it. BUILT_SITE names a whole site to use instead."""
     if built := os.environ.get("BUILT_SITE"):
         return Path(built).resolve()
-    return build() if request.node.get_closest_marker("exhaustive") else build("--day=1", "--day=2")
+    if request.node.get_closest_marker("exhaustive"):
+        return build()
+    return build("--day=1", "--day=2", "--lang=en")
 
 
 @pytest.fixture(params=["first-days", pytest.param("whole", marks=pytest.mark.exhaustive)])
