@@ -28,7 +28,8 @@ def with_english_anchors(page: str, english: str, toc_settings: dict[str, Any]) 
     def add_anchor(part: re.Match[str]) -> str:
         if part["fence"]:
             return part[0]
-        return f"{part['heading']} {{ #{anchors.pop(0)} {part['attributes'] or ''} }}"
+        attributes = f"#{anchors.pop(0)} {part['attributes'] or ''}".strip()
+        return f"{part['heading']} {{ {attributes} }}"
 
     return _HEADING.sub(add_anchor, page)
 

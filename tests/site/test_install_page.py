@@ -7,9 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from hatchling.builders.wheel import WheelBuilder
 
-from course.site.builder import SOURCES
 from course.site.draft import Draft
 from course.site.install_page import build_wheel, clone_address, with_install_commands
+from course.site.settings import SOURCES
 from grader.labs import data_root
 
 

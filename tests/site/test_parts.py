@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from course.notebook.build import solved_notebook
 from course.notebook.passages import text_for
-from course.site.builder import SOURCES, lesson_cache_folder
+from course.site.builder import lesson_cache_folder
 from course.site.destination import MANIFEST, replacing
 from course.site.draft import Draft
 from course.site.editor.runtime import RuntimeUnavailable, build_runtime
@@ -21,6 +21,7 @@ from course.site.links import Links
 from course.site.local_paths import hide_local_paths
 from course.site.recording import Recording
 from course.site.redirects import write_redirects
+from course.site.settings import SOURCES
 from grader.labs import every_lab
 from nightrun.core.types import HarnessError
 
