@@ -185,11 +185,11 @@ def jupyterlab(chromium, tmp_path_factory):
 @pytest.fixture
 def start_jupyterlab(chromium, tmp_path):
     """For a `with` block: a JupyterLab that the test may stop. Each start has the same workspace."""
-    return lambda autosave: in_jupyterlab(chromium, tmp_path, autosave)
+    return lambda autosave, options=(): in_jupyterlab(chromium, tmp_path, autosave, options=options)
 
 
 @contextlib.contextmanager
-def in_jupyterlab(chromium, scratch, autosave, theme="light", height=700):
+def in_jupyterlab(chromium, scratch, autosave, theme="light", height=700, options=()):
     settings = "settings/@jupyterlab/{}.jupyterlab-settings".format
     files = {
         settings("apputils-extension/themes"): {"theme": f"JupyterLab {theme.title()}"},
@@ -202,7 +202,7 @@ def in_jupyterlab(chromium, scratch, autosave, theme="light", height=700):
         (scratch / name).write_text(json.dumps(content))
     viewport = {"width": 1400, "height": height}
     with (
-        course_start(scratch / "workspace", scratch) as (url, process),
+        course_start(scratch / "workspace", scratch, options) as (url, process),
         chromium.new_context(viewport=viewport, reduced_motion="reduce") as browser,
     ):
         page = browser.new_page()
@@ -213,7 +213,7 @@ def in_jupyterlab(chromium, scratch, autosave, theme="light", height=700):
 
 
 @contextlib.contextmanager
-def course_start(root, scratch):
+def course_start(root, scratch, options=()):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {
@@ -224,7 +224,7 @@ def course_start(root, scratch):
         "IPYTHONDIR": str(scratch / "ipython"),
         "PYTHONUNBUFFERED": "1",
     }
-    command = [sys.executable, "-m", "course", "start", str(root), "--no-browser"]
+    command = [sys.executable, "-m", "course", "start", str(root), "--no-browser", *options]
     with subprocess.Popen(
         command,
         env=environment,

@@ -14,16 +14,17 @@ from playwright.sync_api import Page, sync_playwright
 from course.notebook.build import solved_notebook, student_notebook
 from grader.labs import Lab, every_lab, find_lab
 from grader.scoreboard import designs
+from grader.translation import ENGLISH, Translation, languages, load_translation
 from nightrun.core.types import HarnessError
 from nightrun.demo.browser import find_browser
 
 OVERLAP = 60  # pixels that one screenshot shares with the next
 
 
-def notebook_to_show(lab: Lab) -> NotebookNode:
+def notebook_to_show(lab: Lab, translation: Translation) -> NotebookNode:
     if not lab.is_challenge:
-        return solved_notebook(lab)
-    notebook = student_notebook(lab)
+        return solved_notebook(lab, translation=translation)
+    notebook = student_notebook(lab, translation)
     next(cell for cell in notebook.cells if cell.id == "answer").source = designs(lab)[lab.headline_mutant]
     return notebook
 
@@ -45,6 +46,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the PNG files go")
     parser.add_argument("labs", nargs="*", metavar="LAB", help="a day's number or a challenge (default: all)")
     parser.add_argument("--theme", choices=["light", "dark"], default="light")
+    parser.add_argument("--lang", choices=languages(), default=ENGLISH)
     arguments = parser.parse_args()
     try:
         labs = [find_lab(name) for name in arguments.labs] or every_lab()
@@ -55,11 +57,16 @@ def main() -> None:
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=find_browser()) as chromium,
         in_jupyterlab(
-            chromium, Path(scratch), autosave=False, theme=arguments.theme, height=1500
+            chromium,
+            Path(scratch),
+            autosave=False,
+            theme=arguments.theme,
+            height=1500,
+            options=["--lang", arguments.lang],
         ) as jupyterlab,
     ):
         for lab in labs:
-            shown = notebook_to_show(lab)
+            shown = notebook_to_show(lab, load_translation(arguments.lang))
             notebook = jupyterlab.open(lab, shown)
             notebook.run_all()
             for at, cell in enumerate(shown.cells):

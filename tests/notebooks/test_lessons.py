@@ -9,6 +9,8 @@ from nbclient import NotebookClient
 from course.notebook import build
 from grader.answers import is_hollow, is_reference
 from grader.checks import list_checks
+from grader.labs import every_lab
+from grader.translation import load_translation
 
 BEATS = [
     "<goals>",
@@ -106,3 +108,22 @@ def test_solved_it_earns_every_point_under_nbgrader(lab, tmp_path, monkeypatch):
     assert points(notebook) == [worth] == [sum(check.points for check in list_checks(lab))]
     assert "is still hollow" not in shown
     assert "Experiments are skipped" in shown
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("each", every_lab(), ids=lambda lab: lab.name)
+def test_in_chinese_it_runs_hollow_and_solved(each, tmp_path, monkeypatch):
+    """The experiments come from the cache that the English notebooks use."""
+    chinese = load_translation("zh")
+    hollow = build.student_notebook(each, chinese)
+    nbformat.write(hollow, tmp_path / f"{each.name}.ipynb")  # the kernel reads the language from this file
+    shown = execute(hollow, tmp_path)
+    assert f"<code>{each.function}</code> is still hollow" in shown and points(hollow) == [0]
+    assert "提示 1（共 3 条）" in shown
+    assert each.is_challenge or ("答对了。" in shown and "谜案之夜：" in shown)
+
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    solved = build.solved_notebook(each, translation=chinese)
+    execute(solved, tmp_path)
+    assert points(solved) == [sum(check.points for check in list_checks(each))]
