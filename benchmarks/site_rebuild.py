@@ -62,9 +62,7 @@ def main() -> None:
             other = shutil.copytree(data_root(), Path(scratch, "other"), ignore=NOT_SOURCES)
             every = build(other, Path(scratch, "other-cache").resolve(), options.day, every_language=True)
             ratio = every / english
-            print(
-                f"First build in every language: {every:.1f} s, {ratio:.2f} times as long (target {TARGET_RATIO})"
-            )
+            print(f"First build in every language: {every:.1f} s, ratio {ratio:.2f} (target {TARGET_RATIO})")
         cached, times = set(cache.rglob("*.json")), []
         for number in range(options.repeat):
             sentence = f"This is edit {number}."

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from grader.answers import MARKER
 from grader.labs import Lab, all_labs, data_root
-from grader.translation import ENGLISH, Translation, languages, load_translation, split_markdown
+from grader.translation import ENGLISH, Translation, split_markdown, written_placeholders
 from nightrun.core.types import HarnessError
 
 from ..notebook import build, lesson_path, show
@@ -49,11 +49,7 @@ def add_assets(draft: Draft, labs: Sequence[Lab]) -> None:
         scripts=draft.add_scripts(),
         marker=MARKER,
         labels={lab.slug: _label(lab, draft.translation) for lab in labs},
-        # A reader may load a notebook of any language, even a language that this build leaves out.
-        placeholders=[
-            load_translation(code).translate("*Double-click here, and replace this line with your answer.*")
-            for code in languages()
-        ],
+        placeholders=sorted(written_placeholders()),  # a reader may load a notebook of any language
     )
 
 
