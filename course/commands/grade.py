@@ -33,6 +33,7 @@ from grader.classroom.results import (
 from grader.classroom.sandbox import find_sandbox
 from grader.classroom.seeds import grading_seed
 from grader.labs import Lab, all_challenges, all_labs, every_lab, find_lab
+from grader.translation import ENGLISH, load_translation
 from nightrun.core.types import HarnessError
 
 from . import terminal
@@ -186,13 +187,22 @@ def command(
         ),
     ] = False,
     no_sandbox: NoSandbox = False,
+    language: Annotated[
+        str,
+        typer.Option(
+            "--lang",
+            metavar="LANG",
+            help="The language of the questions and the marking guides on the class page. "
+            "Students can submit notebooks in any of the course's languages.",
+        ),
+    ] = ENGLISH,
 ) -> None:
     """Grade a class's submissions, and write feedback pages and a gradebook.
 
     Every day is graded, unless you use --day or --challenge. The exit status is 0 when every submission has a
     row in the results, whatever the points are.
     """
-    labs = chosen_labs(days, challenges)
+    labs, translation = chosen_labs(days, challenges), load_translation(language)
     for lab in labs:
         list_checks(lab)  # report a broken installation now, before the slow steps
     if timeout is not None and not (math.isfinite(timeout) and 0 < timeout <= 86_400):
@@ -236,7 +246,8 @@ def command(
         book = gradebook.gradebook(grades, matching, form, gradebook.Policy(zero_missing, checks_only))
         lost = no_longer_graded(out, grades)
         unmatched = matching.unmatched if matching else []
-        notify(publish(out, grades, settings, as_json(edits, given) if edits else None, book, unmatched))
+        stored = as_json(edits, given) if edits else None
+        notify(publish(out, grades, settings, stored, book, unmatched, translation))
     if lost:
         advice = "To keep the whole class in these results, grade all the submissions together."
         notify([f"The previous run graded work that this run did not find: {_list_names(lost)}. {advice}"])

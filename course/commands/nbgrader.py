@@ -9,6 +9,7 @@ import typer
 
 from grader.classroom.nbgrader_course import seed_of, write_course
 from grader.classroom.seeds import grading_seed
+from grader.translation import ENGLISH, load_translation
 
 from ..notebook.build import source_notebook
 from .grade import Challenges, Days, NoSandbox, Seed, chosen_labs
@@ -26,18 +27,27 @@ def command(
     seed: Seed = None,
     challenges: Challenges = None,
     no_sandbox: NoSandbox = False,
+    language: Annotated[
+        str,
+        typer.Option(
+            "--lang",
+            metavar="LANG",
+            help="The language of the notebooks and the marking guides. "
+            "Students can submit notebooks in any of the course's languages.",
+        ),
+    ] = ENGLISH,
 ) -> None:
     """Write a course folder for nbgrader.
 
     The course has one assignment for each day, unless you use --day or --challenge. The command never
     overwrites a file.
     """
-    labs = chosen_labs(days, challenges)
-    notebooks = {lab: f"{nbformat.writes(source_notebook(lab))}\n" for lab in labs}  # type: ignore[no-untyped-call]
+    labs, translation = chosen_labs(days, challenges), load_translation(language)
+    notebooks = {lab: f"{nbformat.writes(source_notebook(lab, translation))}\n" for lab in labs}  # type: ignore[no-untyped-call]
     stored = seed_of(folder)
     seed, notices = grading_seed(stored if seed is None else seed)  # an existing file keeps its seed
     notify(notices)
-    kept = write_course(folder, notebooks, seed, sandbox=not no_sandbox)
+    kept = write_course(folder, notebooks, translation, seed, sandbox=not no_sandbox)
     notify(
         f"{path} differs from the new version, and was not changed. "
         "To get the new version, delete the file and run this command again."

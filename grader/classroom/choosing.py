@@ -13,6 +13,7 @@ from ..problems import shorten
 from .contents import OpenedFile, open_all
 from .files import Entry
 from .limits import MAX_SECONDS, OutOfTime, time_limit
+from .reading.days import day_patterns
 from .reading.written import written_answer
 
 MAX_OTHERS = 3  # other attempts that are also checked, so that the note can show their points
@@ -213,9 +214,9 @@ def lab_named(parts: Sequence[str], labs: Sequence[Lab]) -> Key | None:
     Otherwise return the challenge that it mentions, or None.
     """
     for part in reversed(parts):
-        found = re.search(r"(?<![a-z])day[-_ ]?(\d{1,3})(?!\d)", part, re.IGNORECASE)
-        if found and any(lab.key == int(found[1]) for lab in labs):
-            return int(found[1])
+        for pattern in day_patterns():
+            if (found := pattern.search(part)) and any(lab.key == int(found[1]) for lab in labs):
+                return int(found[1])
     spelled = re.sub(r"[^a-z]+", "-", "/".join(["", *parts, ""]).lower())
     named = (
         lab for lab in labs if (lab.is_challenge and f"-{lab.name}-" in spelled) or [*parts] == [lab.module]

@@ -5,10 +5,12 @@ not import Nightrun, because Nightrun may be installed only in the notebooks' ke
 """
 
 import copy
+import json
 import os
+import runpy
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import nbformat
@@ -33,7 +35,9 @@ class RestoreCells(Preprocessor):
         release = Path(folders.root, folders.get("release_directory", "release"), about["assignment"])
         path = release / f"{about['notebook']}.ipynb"
         if path.exists():
-            restore(nb.cells, _format.read(path, as_version=4).cells)
+            released = _format.read(path, as_version=4).cells
+            restore(nb.cells, released)
+            gather_written_answer(nb.cells, released, Path(folders.root), about["notebook"])
         return nb, resources
 
 
@@ -92,8 +96,7 @@ def restore(cells: list[Cell], released: list[Cell]) -> None:
     originals = {name: cell for cell in released if (name := _grade_id(cell))}
     found: dict[str, Cell] = {}
     for cell in cells:
-        labels = [_grade_id(cell), cell.get("id"), *cell.metadata.get("tags", [])]
-        name = next((label for label in labels if label in originals), None)
+        name = next((label for label in _labels(cell) if label in originals), None)
         cell.metadata.pop("nbgrader", None)
         if name:
             # The checks find a second half or a copy by its tag, as `course grade` does.
@@ -102,34 +105,60 @@ def restore(cells: list[Cell], released: list[Cell]) -> None:
     for name, original in originals.items():
         if name not in found and name != "answer":  # the checks look for the function in any cell
             found[name] = copy.deepcopy(original)
-            cells.insert(_insert_position(cells, released, original), found[name])
+            cells.insert(0 if name == "setup" else len(cells), found[name])
         if name in found:
             found[name].metadata["nbgrader"] = copy.deepcopy(original.metadata["nbgrader"])
-    if "explain" in found:
-        _join_written_answer(cells, found["explain"], released)
 
 
-def _insert_position(cells: list[Cell], released: list[Cell], original: Cell) -> int:
-    """Return where to restore a cell: setup first, the written answer below its question, checks last."""
-    if _grade_id(original) == "setup":
-        return 0
-    question = released[released.index(original) - 1].source
-    below = (at + 1 for at, cell in enumerate(cells) if cell.source == question)
-    return next(below, len(cells)) if original.cell_type == "markdown" else len(cells)
+def gather_written_answer(cells: list[Cell], released: list[Cell], course: Path, name: str) -> None:
+    """Put all of the written answer into its own cell, directly below the question.
 
-
-def _join_written_answer(cells: list[Cell], written: Cell, released: Iterable[Cell]) -> None:
-    """Move the text of new cells below the written answer into that answer's cell.
-
-    Otherwise nbgrader would give it 0 for "No response".
+    nbgrader gives 0 for "No response" exactly when that cell has the released text. So the cell also gets
+    that text if the student wrote nothing, whatever the language of the student's placeholder.
     """
-    lesson = {mark for cell in released if not _grade_id(cell) for mark in (cell.source, cell.id)}
-    at = next(at for at, cell in enumerate(cells) if cell is written) + 1
-    while at < len(cells) and cells[at].cell_type == "markdown":
-        if cells[at].source in lesson or cells[at].get("id") in lesson or _grade_id(cells[at]):
-            break
-        if text := cells.pop(at).source.strip():
-            written.source += f"\n\n{text}"
+    original = next((cell for cell in released if _grade_id(cell) == "explain"), None)
+    if original is None:
+        return
+    reader = runpy.run_path(str(course / "nightrun_written.py"))
+    known = json.loads((course / "nightrun_wording.json").read_bytes()).get(name, {})
+    lesson = [cell for cell in released if cell is not original]
+    own = {  # the instructor may have edited the notebook
+        "questions": [released[released.index(original) - 1].source],
+        "placeholders": [original.source],
+        "first_lines": [reader["first_line"](cell.source) for cell in lesson if cell.source.strip()],
+        "ids": [label for cell in lesson for label in (cell.get("id"), _grade_id(cell)) if label],
+    }
+    wording = reader["Wording"](**{field: [*known.get(field, ()), *own[field]] for field in own})
+    saved = [_as_saved(cell) for cell in cells]
+    parts = reader["written_parts"](saved, wording)
+
+    written = next(cell for cell in cells if _grade_id(cell) == "explain")
+    written.source = reader["joined"](parts) or original.source
+    arranged = []
+    for at, cell in enumerate(cells):
+        # A code cell is only copied, because it may be an attempt at the exercise.
+        is_moved = at in parts and not saved[at].is_code and not reader["is_question"](saved[at], wording)
+        if cell is not written and not is_moved:
+            arranged.append(cell)
+        if at == min(parts):
+            arranged.append(written)
+    cells[:] = arranged
+
+
+def _as_saved(cell: Cell) -> SimpleNamespace:
+    """Return the cell in the form that nightrun_written.py reads."""
+    recorded = cell.metadata.get("nightrun")
+    given = recorded.get("given") if isinstance(recorded, dict) else None
+    return SimpleNamespace(
+        source=cell.source,
+        is_code=cell.cell_type == "code",
+        labels=[label for label in _labels(cell) if isinstance(label, str)],
+        given=given if isinstance(given, str) else "",
+    )
+
+
+def _labels(cell: Cell) -> list[Any]:
+    return [_grade_id(cell), cell.get("id"), cell.metadata.get("id"), *cell.metadata.get("tags", [])]
 
 
 def _grade_id(cell: Cell) -> str | None:

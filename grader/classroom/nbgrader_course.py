@@ -1,12 +1,16 @@
 """Writes a course folder for stock nbgrader. Its test cells run the same checks as `course grade`."""
 
+import json
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 
 from ..labs import Lab, every_lab
+from ..translation import Translation
 from ..writing import write_atomically
 from .marking.guides import guide_to
+from .reading.written import placeholder, wording_of
 
 CONFIG = '''\
 """nbgrader's settings for Nightrun. Run nbgrader from this folder."""
@@ -47,14 +51,18 @@ if SANDBOX:
 c.HTMLExporter.preprocessors = [cells["ShowGuide"]]
 
 c.ClearSolutions.code_stub = {{"python": 'raise NotImplementedError("Write your answer here")'}}
-c.ClearSolutions.text_stub = "*Double-click here, and replace this line with your answer.*"
+c.ClearSolutions.text_stub = {placeholder}
 
 # A local exchange folder, for trying nbgrader. Remove this line to use your institution's exchange.
 c.Exchange.root = os.path.join(c.CourseDirectory.root, "exchange")
 '''
+# The files of this package that the course folder needs, by their names in that folder.
+_SCRIPTS = {"nightrun_cells.py": "nbgrader_cells.py", "nightrun_written.py": "reading/written_cells.py"}
 
 
-def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int, sandbox: bool) -> list[Path]:
+def write_course(
+    folder: Path, notebooks: Mapping[Lab, str], translation: Translation, seed: int, sandbox: bool
+) -> list[Path]:
     """Write the settings and an assignment for each lab.
 
     Return the existing files that differ from the new versions. Those files are not changed.
@@ -62,13 +70,17 @@ def write_course(folder: Path, notebooks: Mapping[Lab, str], seed: int, sandbox:
     files = {folder / "source" / lab.name / f"{lab.name}.ipynb": text for lab, text in notebooks.items()}
     # Use the longest timeout of all labs, because the instructor may add more assignments later.
     longest = max(lab.timeout for lab in every_lab())
+    stub = json.dumps(placeholder(translation), ensure_ascii=False)
     files[folder / "nbgrader_config.py"] = CONFIG.format(
-        seed=seed, sandbox=sandbox, checks=longest, cell=3 * longest + 90
+        seed=seed, sandbox=sandbox, checks=longest, cell=3 * longest + 90, placeholder=stub
     )
-    files |= {folder / "marking" / f"{lab.name}.md": _guide(lab) for lab in notebooks if lab.written_points}
-    files[folder / "nightrun_cells.py"] = (
-        Path(__file__).with_name("nbgrader_cells.py").read_text(encoding="utf-8")
-    )
+    for lab in notebooks:
+        if lab.written_points:
+            files[folder / "marking" / f"{lab.name}.md"] = _guide(lab, translation)
+    for name, source in _SCRIPTS.items():
+        files[folder / name] = (Path(__file__).parent / source).read_text(encoding="utf-8")
+    wordings = {lab.name: asdict(wording_of(lab)) for lab in every_lab() if lab.written_points}
+    files[folder / "nightrun_wording.json"] = json.dumps(wordings, indent=1, ensure_ascii=False) + "\n"
     kept = []
     for path, text in files.items():
         if not path.exists():
@@ -87,9 +99,10 @@ def seed_of(folder: Path) -> int | None:
     return int(found[1]) if found else None
 
 
-def _guide(lab: Lab) -> str:
+def _guide(lab: Lab, translation: Translation) -> str:
     """Return the marking guide as a Markdown quotation."""
-    guide = guide_to(lab)
+    guide, translate = guide_to(lab, translation), translation.translate
     points = (f"{number}. {point}" for number, point in enumerate(guide.points, 1))
-    lines = ["**Marking guide.** Students do not see this. Give one point for each item:", "", *points]
-    return "".join(f"> {line}\n" for line in [*lines, "", f"**A model answer.** {guide.model}"])
+    heading = translate("**Marking guide.** Students do not see this. Give one point for each item:")
+    model = translate("**A model answer.** {answer}").format(answer=guide.model)
+    return "".join(f"> {line}\n" for line in [heading, "", *points, "", model])

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from ..checks import Status
 from ..labs import Lab
+from ..translation import ENGLISH, Translation
 from .batch import Settings
 from .grades import Grade, Outcome
 from .identity.submission import Submission
@@ -31,6 +32,7 @@ class DaySummary:
 
     lab: Lab
     grades: list[Grade]
+    translation: Translation  # for the question and the marking guide
 
     @property
     def submitted(self) -> list[Grade]:
@@ -77,11 +79,20 @@ class DaySummary:
 
     @property
     def guide(self) -> Guide:
-        return guide_to(self.lab)
+        return guide_to(self.lab, self.translation)
+
+    @property
+    def guide_language(self) -> str | None:
+        """Return the guide's language, or None if it is the language of the rest of the page."""
+        return None if self.translation.language == ENGLISH else self.translation.language
 
 
 def pages(
-    grades: Sequence[Grade], settings: Settings, book: Gradebook, unmatched: Sequence[Submission]
+    grades: Sequence[Grade],
+    settings: Settings,
+    book: Gradebook,
+    unmatched: Sequence[Submission],
+    translation: Translation,
 ) -> Iterator[tuple[str, str]]:
     """Yield the path of each page in the results folder, and its HTML."""
     environment = jinja2.Environment(
@@ -101,7 +112,7 @@ def pages(
     links = _page_names(by_student)
     for student, own in by_student.items():
         yield links[student], environment.get_template("feedback.html").render(student=student, grades=own)
-    days = [DaySummary(lab, own) for lab, own in by_lab.items()]
+    days = [DaySummary(lab, own, translation) for lab, own in by_lab.items()]
     page = environment.get_template("class.html")
     script = (Path(__file__).with_name("templates") / "marking.js").read_text(encoding="utf-8")
     # The page allows only the script with this hash, so a script in a student's text cannot run.

@@ -17,6 +17,7 @@ from typing import Any
 from nightrun.core.types import HarnessError
 
 from ..labs import DEFAULT_TIMEOUT
+from ..translation import Translation
 from . import marks as stored
 from .batch import Settings
 from .grades import Grade, Outcome
@@ -108,14 +109,15 @@ def publish(
     marks: str | None,
     book: gradebook.Gradebook,
     unmatched: Sequence[Submission],
+    translation: Translation,
 ) -> list[str]:
     """Write all the results to a draft folder, and then move them into `out`. Return notices.
 
     The caller must have locked `out`. `marks` is the text of `marks.json`, which also keeps the marks for
-    days that this run did not grade.
+    days that this run did not grade. `translation` is for the questions and the marking guides.
     """
     draft, earlier = out / _DRAFT, recorded_files(out)
-    shown = pages(grades, settings, book, unmatched)
+    shown = pages(grades, settings, book, unmatched, translation)
     files = {name: _write(_path_in(draft, name), text) for name, text in shown}
     notices = []
     sheets = {GRADES: spreadsheet(grades), sheet.FILE: sheet.sheet(grades), gradebook.FILE: book.text}

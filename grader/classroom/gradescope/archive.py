@@ -12,6 +12,7 @@ from pathlib import Path
 from nightrun.core.types import HarnessError
 
 from ...labs import Lab, data_root, harness_source
+from ...translation import translations_folder
 
 SETTINGS = "nightrun.json"
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -33,6 +34,9 @@ def autograder(labs: Sequence[Lab], seed: int, visibility: Visibility) -> bytes:
     files[SETTINGS] = json.dumps(settings, indent=1).encode()
     files["requirements.txt"] = "".join(f"{line}\n" for line in _requirements()).encode()
     files |= {f"course/{name}": path.read_bytes() for name, path in course_files()}
+    # The translations contain marking guides, so they are not among the files that an answer can read.
+    for path in sorted(filter(Path.is_file, translations_folder().rglob("*"))):
+        files[f"course/{path.relative_to(data_root()).as_posix()}"] = path.read_bytes()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
@@ -58,7 +62,7 @@ def seed_in(path: Path) -> int | None:
 
 
 def course_files() -> Iterator[tuple[str, Path]]:
-    """Yield the files that grading needs, each with its path in a checkout."""
+    """Yield the files that the checks need, each with its path in a checkout."""
     folders = [
         harness_source(),
         harness_source().with_name("grader"),

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from ...labs import every_lab
 from ..files import ARCHIVES
+from ..reading.days import day_patterns
 
 ENDINGS = (".ipynb", ".py", ".ipynb.txt", ".ipynb.json", ".py.txt", ".pdf", ".rar", ".7z", *ARCHIVES)
 
@@ -75,7 +76,10 @@ def without_days(text: str) -> str:
 
 def significant_words(text: str) -> list[Word]:
     """Return the words in the text, without any day, version or date."""
-    return words(re.sub("|".join(_NUMBERED), " ", _lab_names().sub(" ", text), flags=re.IGNORECASE))
+    text = re.sub("|".join(_NUMBERED), " ", _lab_names().sub(" ", text), flags=re.IGNORECASE)
+    for pattern in day_patterns():
+        text = pattern.sub(" ", text)
+    return words(text)
 
 
 def is_generic(word: str) -> bool:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from nightrun.core.types import HarnessError
 
 from ...labs import Lab, every_lab
+from ...translation import languages, load_translation
 from ..choosing import lab_named
 from ..identity.columns import Kind
 from ..identity.roster import Roster
 from ..identity.words import key, words
+from ..reading.days import day_label
 from ..reading.tables import Row, escape_formulas
 
 # Canvas creates an assignment from every column, unless the heading contains these words.
@@ -106,7 +108,12 @@ def _assignment(roster: Roster, place: int) -> dict[str, str]:
 
 def _column_for_lab(roster: Roster, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
     """Return the column that is named after this lab only. "Day 1 quiz" does not match Day 1."""
-    allowed = _ALLOWED_TITLE_WORDS | {word.text for word in words(f"{lab.label} {lab.title} {lab.name}")}
+    names = [lab.label, lab.name]
+    for translation in map(load_translation, languages()):
+        names.append(translation.translate(lab.title))
+        if not lab.is_challenge:
+            names.append(day_label(translation).format(number=lab.day))
+    allowed = _ALLOWED_TITLE_WORDS | {word.text for name in names for word in words(name)}
     places = [
         at
         for at, about in offered.items()

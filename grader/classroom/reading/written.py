@@ -1,90 +1,77 @@
-"""Finds a day's written question, and a student's answer to it, in whichever cells the student used."""
+"""Reads a day's written question and a student's answer to it, in any of the course's languages."""
 
-import ast
 import itertools
 import re
+import tomllib
 from functools import cache
 from pathlib import Path
 
+from ...answers import contract
 from ...documents import Document, SavedCell, read_document
 from ...labs import Lab, data_root
-from ...repairs import parse
+from ...translation import Translation, languages, load_translation
+from .written_cells import Wording, first_line, joined, split_question, written_parts
 
-MAX_CELLS = 12
-_LESSON_ID = re.compile(r"[0-9a-f]{10}(-\d+)?|goals|setup|answer|checks|hint|quiz")
-
-# A notebook records its own question and placeholder, as `SavedCell.given`. These English texts are for
-# notebooks without that record: those from releases 9bb60f7 and d98a36f, and those that lost their metadata.
-_QUESTION_PREFIX = "**Explain why.**"
-_PLACEHOLDER = re.compile(
-    r"\*?Double-click here, and replace this line with your answer\.\*?|YOUR ANSWER HERE"
-)
-_RELEASED_NEXT = "## How real products do it"
+_NBGRADER_PLACEHOLDER = "YOUR ANSWER HERE"
 
 
 def notebook_of(lab: Lab) -> Path:
     return data_root() / "notebooks" / f"{lab.slug}.ipynb"
 
 
-def question(lab: Lab) -> str:
-    """Return the written question from the learner's notebook, in Markdown."""
-    pairs = itertools.pairwise(_lesson(lab))
-    asked = next((cell.source for cell, following in pairs if "explain" in following.labels), "")
-    return " ".join(asked.rpartition(_QUESTION_PREFIX)[2].split())
+def question(lab: Lab, translation: Translation) -> str:
+    """Return the written question from the learner's notebook, in Markdown and without its label."""
+    return " ".join(split_question(_question_cell(lab, translation))[1].split())
+
+
+def placeholder(translation: Translation) -> str:
+    """Return the text that the cell for the written answer starts with."""
+    # Stored notebooks contain this English, so it must not change.
+    return translation.translate("*Double-click here, and replace this line with your answer.*")
 
 
 def written_answer(lab: Lab, document: Document) -> str:
     """Return all the text that the student wrote between the question and the lesson's next cell."""
     if not (lab.written_points and document.is_notebook):
         return ""
-    cells, parts = document.cells, dict[int, str]()
-    known = {_first_line(cell) for cell in _lesson(lab) if "explain" not in cell.labels} | {_RELEASED_NEXT}
-
-    def is_new(cell: SavedCell) -> bool:
-        is_lessons = _first_line(cell) in known or any(map(_LESSON_ID.fullmatch, cell.labels))
-        return "explain" in cell.labels or not is_lessons
-
-    for at, cell in enumerate(cells):
-        if "explain" in cell.labels:
-            parts[at] = cell.source
-        elif not cell.is_code and (cell.given or _QUESTION_PREFIX in cell.source):
-            parts.setdefault(at, _after_question(lab, cell))
-        else:
-            continue
-        following = itertools.takewhile(is_new, cells[at + 1 : at + 1 + MAX_CELLS])
-        parts |= {place: each.source for place, each in enumerate(following, at + 1) if _is_prose(each)}
-    texts = (_without_placeholder(parts[at], cells[at]) for at in sorted(parts))
-    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+    return joined(written_parts(document.cells, wording_of(lab)))
 
 
-def _without_placeholder(text: str, cell: SavedCell) -> str:
-    if cell.given:
-        text = text.replace(cell.given, "").replace(cell.given.strip("*"), "")
-    return _PLACEHOLDER.sub("", text).strip()
+@cache
+def wording_of(lab: Lab) -> Wording:
+    """Return the text that the lab's notebook supplies, in every language and in the earlier releases."""
+    released = tomllib.loads(Path(__file__).with_name("released.toml").read_text(encoding="utf-8"))
+    translations = [load_translation(language) for language in languages()]
+    cells = [cell for cell in _lesson(lab) if "explain" not in cell.labels]
+    questions = [*(_question_cell(lab, each) for each in translations), *released["questions"]]
+    starts = [*questions, released["next_heading"]]
+    for translation in translations:
+        starts.append(translation.translate(contract(lab)))
+        starts += [cell.source if cell.is_code else _translated_start(cell, translation) for cell in cells]
+    return Wording(
+        questions=tuple(filter(None, questions)),
+        placeholders=(*map(placeholder, translations), _NBGRADER_PLACEHOLDER),
+        first_lines=tuple(dict.fromkeys(map(first_line, starts))),
+        ids=("goals", "setup", "contract", "answer", "checks", "hint", "quiz"),
+    )
 
 
-def _after_question(lab: Lab, cell: SavedCell) -> str:
-    """Return what was typed into the question's own cell."""
-    if cell.given and cell.given in cell.source:
-        return cell.source.partition(cell.given)[2]
-    text = cell.source.partition(_QUESTION_PREFIX)[2] or cell.source
-    if asked := re.match(r"\s*" + r"\s+".join(map(re.escape, question(lab).split())), text):
-        return text[asked.end() :]
-    return text.strip().partition("\n\n")[2]  # the question was reworded, but is still one paragraph
+def _question_cell(lab: Lab, translation: Translation) -> str:
+    pairs = itertools.pairwise(_lesson(lab))
+    english = next((cell.source for cell, following in pairs if "explain" in following.labels), "")
+    return translation.markdown(english)
 
 
-def _is_prose(cell: SavedCell) -> bool:
-    """Return whether the cell contains prose.
+def _translated_start(cell: SavedCell, translation: Translation) -> str:
+    """Return the translation of the first section in a Markdown cell, or the English if it has none.
 
-    A new cell is a code cell by default, so some students answer there, as plain text, a comment or a string.
+    The cell does not record where that section ends, so the end of each line is tried.
     """
-    if not cell.is_code or (tree := parse(cell.source)) is None:
-        return not cell.is_code or not cell.source.lstrip().startswith(("%", "!"))
-    return all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in tree.body)
-
-
-def _first_line(cell: SavedCell) -> str:
-    return cell.source.strip().partition("\n")[0]
+    for english in reversed([*itertools.accumulate(cell.source.splitlines(keepends=True))]):
+        if (translated := translation.translate(english)) != english:
+            return translated
+    # The notebook's builder adds some headings, and translates only their words.
+    return re.sub(r"(?<=# ).+", lambda words: translation.translate(words[0]), first_line(cell.source))
 
 
 @cache
