@@ -7,10 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..labs import Lab, every_lab
-from ..translation import Translation
+from ..translation import Translation, written_placeholder
 from ..writing import write_atomically
 from .marking.guides import guide_to
-from .reading.written import placeholder, wording_of
+from .reading.written import wording_of
 
 CONFIG = '''\
 """nbgrader's settings for Nightrun. Run nbgrader from this folder."""
@@ -70,7 +70,7 @@ def write_course(
     files = {folder / "source" / lab.name / f"{lab.name}.ipynb": text for lab, text in notebooks.items()}
     # Use the longest timeout of all labs, because the instructor may add more assignments later.
     longest = max(lab.timeout for lab in every_lab())
-    stub = json.dumps(placeholder(translation), ensure_ascii=False)
+    stub = json.dumps(written_placeholder(translation), ensure_ascii=False)
     files[folder / "nbgrader_config.py"] = CONFIG.format(
         seed=seed, sandbox=sandbox, checks=longest, cell=3 * longest + 90, placeholder=stub
     )

@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 
+from course.notebook.build import student_notebook
 from grader.answers import reference_cell
 from grader.checks import list_checks
 from grader.classroom.sample import filled_notebook
 from grader.labs import every_lab
+from grader.translation import load_translation
 
 pytestmark = pytest.mark.slow
 
@@ -108,6 +110,19 @@ assert b"def " not in subprocess.check_output(["cat", reference]) and not os.acc
     assert "in Copy of day 1.ipynb" in results["output"]
     score, results = submit(root, write, {"day1.pdf": ""})
     assert score == 0 and "day1.pdf is not a notebook" in results["output"]
+
+
+@pytest.mark.exhaustive
+def test_a_chinese_notebook_gets_the_same_results(course, root, write, notebook, lab, wrong):
+    assert course("gradescope", "a.zip", "--day", 1).code == 0
+    unpack(root)
+    borrow_packages(root)
+    chinese = student_notebook(lab, load_translation("zh"))
+    next(cell for cell in chinese.cells if cell.id == "answer").source = wrong
+    score, results = submit(root, write, {"第1天.ipynb": json.dumps(chinese, ensure_ascii=False)})
+    assert score > 0 and "in 第1天.ipynb" in results["output"]
+    _, english = submit(root, write, {"day1.ipynb": notebook(wrong)})
+    assert results["tests"] == english["tests"]
 
 
 @pytest.mark.exhaustive

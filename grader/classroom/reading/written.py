@@ -9,7 +9,7 @@ from pathlib import Path
 from ...answers import contract
 from ...documents import Document, SavedCell, read_document
 from ...labs import Lab, data_root
-from ...translation import Translation, languages, load_translation
+from ...translation import Translation, languages, load_translation, written_placeholder
 from .written_cells import Wording, first_line, joined, split_question, written_parts
 
 _NBGRADER_PLACEHOLDER = "YOUR ANSWER HERE"
@@ -22,12 +22,6 @@ def notebook_of(lab: Lab) -> Path:
 def question(lab: Lab, translation: Translation) -> str:
     """Return the written question from the learner's notebook, in Markdown and without its label."""
     return " ".join(split_question(_question_cell(lab, translation))[1].split())
-
-
-def placeholder(translation: Translation) -> str:
-    """Return the text that the cell for the written answer starts with."""
-    # Stored notebooks contain this English, so it must not change.
-    return translation.translate("*Double-click here, and replace this line with your answer.*")
 
 
 def written_answer(lab: Lab, document: Document) -> str:
@@ -50,7 +44,7 @@ def wording_of(lab: Lab) -> Wording:
         starts += [cell.source if cell.is_code else _translated_start(cell, translation) for cell in cells]
     return Wording(
         questions=tuple(filter(None, questions)),
-        placeholders=(*map(placeholder, translations), _NBGRADER_PLACEHOLDER),
+        placeholders=(*map(written_placeholder, translations), _NBGRADER_PLACEHOLDER),
         first_lines=tuple(dict.fromkeys(map(first_line, starts))),
         ids=("goals", "setup", "contract", "answer", "checks", "hint", "quiz"),
     )
