@@ -134,7 +134,8 @@ def test_day_one_is_done_in_chinese_and_nothing_is_lost_in_either_language(start
 
         # This time the learner keeps typing in the English page, and overwrites the Chinese file.
         change_language("zh")
-        notebook.new_cell(typed[4])
+        add_cell = "jupyterapp.shell.currentWidget.model.sharedModel.addCell({cell_type: 'code', source})"
+        page.evaluate(f"source => void {add_cell}", typed[4])  # in one edit, as a dialog follows at once
         page.get_by_role("button", name="Overwrite").click()
         jupyterlab.wait_until(lambda: typed[4] in saved())
         assert "Explain why" in saved()
