@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -161,7 +160,7 @@ def test_a_new_language_needs_only_text_files_and_may_be_built_alone(course, cop
     out, flags = tmp_path / "out", ("--source", copy, "--site-url=https://example.org/course")
 
     done = course("site", "build", "--out", out, *flags)
-    assert (done.returncode, done.stderr) == (0, "") or not shutil.which("npm"), done.stderr
+    assert done.returncode == 0, done.stderr
     page = read(out / "xx/docs/learners/index.html")
     assert (page.html["lang"], page.h1["id"], page.h1.text[:6]) == ("xx", "set-up", "SET-UP")
     assert page.select_one("link[rel=canonical]")["href"] == "https://example.org/course/xx/docs/learners/"
