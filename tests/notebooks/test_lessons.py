@@ -125,5 +125,6 @@ def test_in_chinese_it_runs_hollow_and_solved(each, tmp_path, monkeypatch):
 
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     solved = build.solved_notebook(each, translation=chinese)
+    nbformat.write(solved, tmp_path / f"{each.name}.ipynb")
     execute(solved, tmp_path)
     assert points(solved) == [sum(check.points for check in list_checks(each))]
