@@ -97,6 +97,7 @@ def test_a_stored_language_that_the_course_lacks_can_be_replaced(course, workspa
 
 
 @BOTH_WAYS
+@pytest.mark.exhaustive_except("en")
 def test_repeated_changes_give_the_notebook_of_a_learner_who_never_changed(tmp_path, answer, one, other):
     changing, staying = Workspace(tmp_path / "changing"), Workspace(tmp_path / "staying")
     for workspace, translation in ((changing, one), (staying, other)):
@@ -112,6 +113,7 @@ def test_repeated_changes_give_the_notebook_of_a_learner_who_never_changed(tmp_p
     assert changing.update() == []
 
 
+@pytest.mark.exhaustive
 def test_an_edited_paragraph_and_a_note_in_the_contract_are_kept_once(workspace):
     workspace.update(CHINESE)
     supplied = dict(texts(workspace))
@@ -156,6 +158,7 @@ def test_a_chinese_notebook_with_no_edition_is_imported_without_its_placeholder(
 
 
 @BOTH_WAYS
+@pytest.mark.exhaustive
 def test_work_is_exported_from_one_language_and_imported_into_the_other(
     course, workspace, answer, tmp_path, monkeypatch, one, other
 ):
@@ -170,6 +173,7 @@ def test_work_is_exported_from_one_language_and_imported_into_the_other(
     assert dict(texts(target)) == expected
 
 
+@pytest.mark.exhaustive
 def test_a_change_that_is_killed_at_any_write_is_finished_by_the_next(tmp_path, answer, killed_during):
     original, finished = Workspace.create(tmp_path / "original"), Workspace(tmp_path / "finished")
     do_some_work(original, answer)
@@ -197,6 +201,7 @@ def test_a_notebook_overwritten_by_an_open_page_is_changed_again_by_the_kernel(w
 
 
 @pytest.mark.parametrize("at", [0, 3], ids=["prose", "code"])
+@pytest.mark.exhaustive
 def test_the_kernel_upgrades_a_translated_notebook_of_an_earlier_release(workspace, answer, at):
     workspace.update(CHINESE)
     current = texts(workspace)

@@ -25,7 +25,7 @@ def has_chinese(text):
 
 
 @pytest.mark.parametrize("each", every_lab(), ids=lambda lab: lab.name)
-@pytest.mark.exhaustive_except("day-01-two-windows", "guard")
+@pytest.mark.exhaustive_except("day-01-two-windows")
 def test_it_has_the_same_code_and_ids_and_adds_only_the_contract(each):
     for builder in (build.student_notebook, build.solved_notebook, build.source_notebook):
         english, chinese = builder(each), builder(each, translation=CHINESE)
