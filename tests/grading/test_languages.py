@@ -131,7 +131,9 @@ def test_a_mixed_class_gets_the_same_points_and_its_sheets_keep_chinese(course, 
         "李四_第1天.ipynb": submission("zh", "untouched", "both", answer=wrong),
     }
     write(Path("class"), files)
-    Path("名单.csv").write_text("姓名,第 1 天：两个窗口\nAda,\nBo,\n张三,\n李四,\n", encoding="utf-8")
+    Path("名单.csv").write_text(
+        "姓名,第 1 天：第二个窗口为什么从头再来\nAda,\nBo,\n张三,\n李四,\n", encoding="utf-8"
+    )
     grade = (*GRADE, "--roster", "名单.csv", "--lang", "zh")
     assert course(*grade).code == 0
     scores = {row[0]: int(row[2]) for row in table("out/grades.csv")[1:]}
@@ -146,7 +148,7 @@ def test_a_mixed_class_gets_the_same_points_and_its_sheets_keep_chinese(course, 
         csv.writer(file).writerows(sheet)
     assert course(*grade, "--marks", "评分.csv").code == 0
     heading, *marks = table("out/gradebook.csv")
-    assert heading[:2] == ["姓名", "第 1 天：两个窗口"]
+    assert heading[:2] == ["姓名", "第 1 天：第二个窗口为什么从头再来"]
     final = {"Ada": "", "张三": str(scores["Ada"] + 2), "Bo": str(scores["Bo"]), "李四": str(scores["Bo"])}
     assert {row[0]: row[1] for row in marks} == final
     feedback = Path("out/feedback/张三.html").read_text(encoding="utf-8")
