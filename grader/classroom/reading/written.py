@@ -61,10 +61,10 @@ def _translated_start(cell: SavedCell, translation: Translation) -> str:
 
     The cell does not record where that section ends, so the end of each line is tried.
     """
-    source = re.sub(r"(?m)^~~~", "```", cell.source)  # as the lesson has its blocks of shell or text
-    for english in reversed([*itertools.accumulate(source.splitlines(keepends=True))]):
-        if (translated := translation.translate(english)) != english:
-            return translated
+    for start in reversed([*itertools.accumulate(cell.source.splitlines(keepends=True))]):
+        for english in (start, start.replace("~~~", "```")):  # the builder changes the fences of some blocks
+            if (translated := translation.translate(english)) != english:
+                return translated
     # The notebook's builder adds some headings, and translates only their words.
     return re.sub(r"(?<=# ).+", lambda words: translation.translate(words[0]), first_line(cell.source))
 
