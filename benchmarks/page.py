@@ -25,7 +25,8 @@ from grader.answers import reference_cell
 from grader.labs import Lab, every_lab, find_lab
 from nightrun.demo.browser import find_browser
 
-MEGABYTES, FIRST_SECONDS, LATER_SECONDS = 10, 8, {4: 3}  # later results in any other lab: 1 s
+MEGABYTES, FIRST_SECONDS = 10, 8
+LATER_SECONDS: dict[int | str, int] = {4: 3}  # in any other day, and in every challenge, the target is 1 s
 EDITING_SECONDS = 1  # between two runs
 sent: list[int] = []
 
@@ -61,7 +62,7 @@ def measure(page: Page, address: str, lab: Lab, repeat: int) -> bool:
     for _ in range(repeat):
         page.wait_for_timeout(EDITING_SECONDS * 1000)
         later.append(seconds_to_marks(page, answer)[1])
-    megabytes, median, target = sum(sent) / 1e6, statistics.median(later), LATER_SECONDS.get(lab.day, 1)
+    megabytes, median, target = sum(sent) / 1e6, statistics.median(later), LATER_SECONDS.get(lab.key, 1)
     met = first <= FIRST_SECONDS and median <= target and not unasked and megabytes <= MEGABYTES
     figures = f"{unasked:>13} {megabytes:>5.1f} {first:>8.1f} {median:>8.2f}"
     print(f"{lab.label:<26} {figures} {'' if met else 'MISSED'}", flush=True)
