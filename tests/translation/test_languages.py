@@ -13,7 +13,9 @@ TRANSLATED = [code for code in languages() if code != ENGLISH]
 
 @pytest.fixture(scope="module")
 def sources():
-    return [(f"{name}, {each.label}", each.text) for name, found in english_sources().items() for each in found]
+    return [
+        (f"{name}, {each.label}", each.text) for name, found in english_sources().items() for each in found
+    ]
 
 
 def figures(text):
