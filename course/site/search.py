@@ -21,5 +21,5 @@ def prepare_search(glossary: Path, cache: Path) -> None:
     jieba.dt.tmp_dir = str(cache)
     headings = _TERM.findall(glossary.read_text(encoding="utf-8")) if glossary.is_file() else []
     for word in re.findall(r"\w+", " ".join(headings)):
-        if not word.isascii():  # so that an English site never loads the dictionary, which takes a second
+        if not word.isascii():  # a heading may give the English term too
             jieba.add_word(word)
