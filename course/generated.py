@@ -5,7 +5,7 @@ from pathlib import Path
 from grader.answers import starter_cell
 from grader.labs import Lab, all_labs, data_root
 
-from .notebook import lesson_path
+from .building import lesson_path
 from .store.notebook_copy import notebook_path
 
 
@@ -14,7 +14,7 @@ def generated_files(lab: Lab) -> dict[Path, str]:
     readme = _challenge_readme if lab.is_challenge else _readme
     files = {lab.folder / "starter.py": starter_cell(lab), lab.folder / "README.md": readme(lab)}
     if lesson_path(lab).exists():
-        from .notebook.build import student_notebook_text
+        from .building.build import student_notebook_text
 
         files[notebook_path(data_root(), lab)] = student_notebook_text(lab)
     return files

@@ -10,11 +10,11 @@ from pathlib import Path
 from grader.labs import Lab, all_challenges, data_root, every_lab
 from grader.translation import ENGLISH, languages, translations_folder
 
+from .building import lesson_path
 from .doc_tables import pages_with_tables
 from .frozen import current_hashes, hashes_file, recorded_hashes
 from .generated import generated_files
 from .git_rule import functions_without_work_directory, uses_of_git
-from .notebook import lesson_path
 from .store.files import read_if_present
 from .workspace import Workspace
 

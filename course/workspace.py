@@ -15,13 +15,14 @@ Every method may raise `WorkspaceError`.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grader.answers import has_other_contract, starter_cell
 from grader.labs import Lab, all_labs, data_root, every_lab, labs_up_to
 from grader.old_imports import upgrade_imports
-from grader.translation import Translation
+from grader.translation import ENGLISH, Translation
 from grader.writing import remove_partial_files, write_atomically
 
 from .store.answers import (
@@ -263,7 +264,7 @@ class Workspace:
     def reset(self, lab: Lab) -> list[str]:
         """Start the day again, with a hollow answer and a new notebook. The history is kept."""
         with editing_progress(self.root) as progress:
-            notebook, fresh = self.notebook(lab), course_notebook(lab, self.translation())
+            notebook, fresh = self.notebook(lab), _supplied_notebook(lab, self.translation())
             with self._editing(progress, lab) as work:
                 work.answer.current = work.answer.passed = work.explanation.current = None
                 work.hints = 0
@@ -333,7 +334,7 @@ class Workspace:
                 f'To read the new docstring, run `lab.source("{lab.module}")` in the notebook. '
                 "Then run the checks again."
             )
-        notices += sync_notebook(self.root, lab, day, texts)
+        notices += sync_notebook(self.root, lab, day, texts, partial(_supplied_notebook, lab))
         progress[lab.slug] = replace(day, files=files)
         # Fill only blank cells. An edited cell is kept, even if the current answer differs.
         cells = written_cells(lab, read_if_present(self.notebook(lab)) or b"") if texts else {}
@@ -385,6 +386,16 @@ def version_text(lab: Lab, history: History, number: int) -> str:
         choice = f"Choose one from 1 to {total}." if total else "It has no versions yet."
         raise WorkspaceError(f"{lab.label} has no version {number!r}. {choice}")
     return history.versions[number - 1].text
+
+
+def _supplied_notebook(lab: Lab, translation: Translation) -> bytes | None:
+    """Return the course's notebook in a language. Only the English is stored, so any other is built."""
+    english = course_notebook(lab)
+    if english is None or translation.language == ENGLISH:
+        return english
+    from .building.build import student_notebook_text  # slow to import
+
+    return student_notebook_text(lab, translation).encode()
 
 
 def _day(progress: Progress, lab: Lab) -> DayProgress:

@@ -11,7 +11,7 @@ from grader.classroom.nbgrader_course import seed_of, write_course
 from grader.classroom.seeds import grading_seed
 from grader.translation import ENGLISH, load_translation
 
-from ..notebook.build import source_notebook
+from ..building.build import source_notebook
 from .grade import Challenges, Days, NoSandbox, Seed, chosen_labs
 from .terminal import count, notify, out
 

@@ -1,18 +1,9 @@
-"""Builds the lessons as notebooks, and provides the `lab` object that a notebook uses in its kernel."""
+"""Provides the `lab` object that a notebook uses in its kernel."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-from grader.labs import Lab
 
 if TYPE_CHECKING:
     from .companion import Companion
-
-LESSONS = Path(__file__).resolve().parent.parent / "lessons"
-
-
-def lesson_path(lab: Lab) -> Path:
-    return LESSONS / f"{lab.slug}.md"
 
 
 def open_lab(slug: str) -> "Companion":
@@ -20,6 +11,6 @@ def open_lab(slug: str) -> "Companion":
 
     A notebook's first cell calls this function. Calling it again is safe.
     """
-    from .companion import open_companion  # building a notebook needs neither IPython nor widgets
+    from .companion import open_companion  # the other modules here need no kernel
 
     return open_companion(slug)

@@ -12,7 +12,8 @@ from grader.answers import starter_cell
 from grader.labs import Lab
 from grader.translation import ENGLISH
 
-from ..notebook import build, listing, quiz
+from ..building import build
+from ..notebook import listing, quiz
 from .draft import Draft
 from .editor.embedding import Editor
 from .mystery import translated_mystery

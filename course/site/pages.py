@@ -13,7 +13,8 @@ from grader.labs import Lab, all_labs, data_root
 from grader.translation import ENGLISH, Translation, split_markdown, written_placeholders
 from nightrun.core.types import HarnessError
 
-from ..notebook import build, lesson_path, show
+from ..building import build, lesson_path
+from ..notebook import show
 from .diagram import Diagram
 from .draft import Draft
 from .editor.embedding import Editor

@@ -1,6 +1,6 @@
 """Keeps a workspace's notebook up to date with the course's notebook."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from grader.labs import Lab, data_root
 from grader.old_imports import upgrade_imports
 from grader.translation import (
     ENGLISH,
-    UNTRANSLATED,
     Translation,
     languages,
     load_translation,
@@ -31,14 +30,9 @@ def notebook_path(root: Path, lab: Lab) -> Path:
     return root / "notebooks" / f"{lab.slug}.ipynb"
 
 
-def course_notebook(lab: Lab, translation: Translation = UNTRANSLATED) -> bytes | None:
-    """Return the course's own copy of the lab's notebook, or None if the lab has no lesson."""
-    english = read_if_present(notebook_path(data_root(), lab))
-    if english is None or translation.language == ENGLISH:
-        return english
-    from ..notebook.build import student_notebook_text  # slow to import
-
-    return student_notebook_text(lab, translation).encode()
+def course_notebook(lab: Lab) -> bytes | None:
+    """Return the course's English copy of the lab's notebook, or None if the lab has no lesson."""
+    return read_if_present(notebook_path(data_root(), lab))
 
 
 def written_cells(lab: Lab, notebook: bytes) -> dict[str, list[str]]:
@@ -90,14 +84,20 @@ def is_outdated(root: Path, lab: Lab, day: DayProgress) -> bool:
     return has_other_cells or any(edition.cells[key] != current[key] for key in code)
 
 
-def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str]) -> list[str]:
+def sync_notebook(
+    root: Path,
+    lab: Lab,
+    day: DayProgress,
+    work: Mapping[str, str],
+    supplied: Callable[[Translation], bytes | None],
+) -> list[str]:
     """Update the workspace's notebook without losing any of the learner's cells, and return the notices.
 
     The notebook gets the course's edition and the workspace's language. `work` has the current texts, by
-    cell label.
+    cell label. `supplied` returns the course's notebook in a language.
     """
     translation = read_language(root)
-    wanted = Notebook.parse(course_notebook(lab, translation) or b"")
+    wanted = Notebook.parse(supplied(translation) or b"")
     if wanted is None:
         return []
     path = notebook_path(root, lab)
@@ -118,7 +118,7 @@ def sync_notebook(root: Path, lab: Lab, day: DayProgress, work: Mapping[str, str
 
     # The notebook is first upgraded in its own language, if the course still has that language.
     own = load_translation(old.language()) if old.language() in languages() else translation
-    new = wanted if own == translation else Notebook.parse(course_notebook(lab, own) or b"") or wanted
+    new = wanted if own == translation else Notebook.parse(supplied(own) or b"") or wanted
     edition = _edition_of(old, day)
     upgraded = edition not in (None, new.edition())
     answer_lost = old.text_of(ANSWER) is None and new.text_of(ANSWER) is not None

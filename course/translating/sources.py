@@ -14,8 +14,8 @@ from grader.classroom.marking.guides import guide_to
 from grader.labs import Lab, data_root, every_lab, harness_source
 from grader.translation import source_hash, split_markdown
 
+from ..building import lesson_path
 from ..mystery.cases import all_cases
-from ..notebook import lesson_path
 
 PAGES = ("site/pages/glossary.md", "site/pages/index.md", "site/pages/harness.md", "docs/learners.md")
 CONTRACT = "contract"

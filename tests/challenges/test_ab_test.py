@@ -9,7 +9,7 @@ from types import ModuleType, SimpleNamespace
 
 import pytest
 
-from course.notebook import lesson_path
+from course.building import lesson_path
 from grader.labs import find_lab
 
 LAB = find_lab("ab-test")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from course.notebook import build, lesson_path
+from course.building import build, lesson_path
 from grader.answers import is_hollow, reference_cell, starter_cell
 from grader.attempts import read_answer
 from grader.checks import Status, list_checks, play_scenario, run_checks

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course.notebook.build import source_notebook, student_notebook_text
+from course.building.build import source_notebook, student_notebook_text
 from course.store.cells import Notebook
 from course.store.history import LabWork
 from course.workspace import Workspace

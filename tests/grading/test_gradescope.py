@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from course.notebook.build import student_notebook
+from course.building.build import student_notebook
 from grader.answers import reference_cell
 from grader.checks import list_checks
 from grader.classroom.sample import filled_notebook

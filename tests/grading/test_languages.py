@@ -13,7 +13,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
-from course.notebook.build import student_notebook_text
+from course.building.build import student_notebook_text
 from grader.classroom.choosing import choose
 from grader.classroom.files import file_entry
 from grader.classroom.gradescope.archive import course_files

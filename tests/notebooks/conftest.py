@@ -14,7 +14,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from course.notebook import lesson_path
+from course.building import lesson_path
 from course.workspace import Workspace
 from grader.labs import all_challenges, all_labs
 

@@ -11,7 +11,7 @@ from conftest import in_jupyterlab
 from nbformat import NotebookNode
 from playwright.sync_api import Page, sync_playwright
 
-from course.notebook.build import solved_notebook, student_notebook
+from course.building.build import solved_notebook, student_notebook
 from grader.labs import Lab, every_lab, find_lab
 from grader.scoreboard import designs
 from grader.translation import ENGLISH, Translation, languages, load_translation

@@ -2,7 +2,7 @@
 
 import pytest
 
-from course.notebook import build
+from course.building import build
 from grader.labs import all_labs
 from nightrun.core.types import HarnessError
 
@@ -12,7 +12,7 @@ EMPTY_CELLS = "".join(f'```python tags=["{tag}"]\n```\n\n' for tag in build.PLAC
 
 @pytest.fixture
 def cells_of(tmp_path, monkeypatch):
-    monkeypatch.setattr("course.notebook.LESSONS", tmp_path)
+    monkeypatch.setattr("course.building.LESSONS", tmp_path)
 
     def cells_of(text):
         build.lesson_path(LAB).write_text(text, encoding="utf-8")

@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from course.notebook import build
+from course.building import build
 from course.workspace import Workspace
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.attempts import read_answer

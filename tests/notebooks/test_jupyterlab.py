@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from course.notebook.build import solved_notebook, student_notebook
+from course.building.build import solved_notebook, student_notebook
 from grader.answers import MARKER, reference_cell, starter_cell
 from grader.checks import list_checks
 from grader.labs import all_labs, find_lab

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from course.notebook import build
+from course.building import build
 from grader.answers import is_hollow, is_reference
 from grader.checks import list_checks
 from grader.labs import every_lab

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from course.notebook import build, lesson_path
+from course.building import build, lesson_path
 from course.notebook.answer_store import TemporaryStore
 from grader.answers import reference_cell
 from grader.labs import every_lab, find_lab

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from course.notebook.build import student_notebook_text
+from course.building.build import student_notebook_text
 from grader.labs import all_labs
 
 FIRST, SECOND = all_labs()[:2]

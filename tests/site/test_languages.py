@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
-from course.notebook.build import student_notebook_text
+from course.building.build import student_notebook_text
 from course.site.anchors import with_english_anchors
 from course.site.draft import Draft
 from course.site.install_page import with_install_commands

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from bs4 import BeautifulSoup
 
-from course.notebook import lesson_path
-from course.notebook.build import student_notebook_text
+from course.building import lesson_path
+from course.building.build import student_notebook_text
 from course.site.frames import Frames
 from grader.answers import reference_cell, starter_cell
 from grader.labs import all_challenges, all_labs, data_root

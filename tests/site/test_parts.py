@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course.notebook.build import solved_notebook
-from course.notebook.passages import text_for
+from course.building.build import solved_notebook
+from course.building.passages import text_for
 from course.site.builder import lesson_cache_folder
 from course.site.destination import MANIFEST, replacing
 from course.site.draft import Draft
