@@ -238,3 +238,9 @@ def test_moodles_worksheet_in_another_language(course, tmp_path, write, notebook
         ["Teilnehmer/in13", "Jo Doe", status, "14,5", "14,50", "-", str(all_right), str(all_right)],
     ]
     assert "late, by 2 hours 5 mins" in table("out/grades.csv")[2][5]
+
+
+@pytest.mark.parametrize("title", ["Day 5: Saying so is not passing", "Day 5: A claim is not a pass"])
+def test_a_column_is_found_by_the_days_title_in_any_release(grade, title):
+    grade(canvas_export(10, title), "--day", 5)
+    assert f"{title} (8)" in Path("out/gradebook.csv").read_text(encoding="utf-8-sig").splitlines()[0]

@@ -14,6 +14,7 @@ from ..identity.columns import Kind
 from ..identity.roster import Roster
 from ..identity.words import key, words
 from ..reading.days import day_label
+from ..reading.released import released_texts
 from ..reading.tables import Row, escape_formulas
 
 # Canvas creates an assignment from every column, unless the heading contains these words.
@@ -108,7 +109,7 @@ def _assignment(roster: Roster, place: int) -> dict[str, str]:
 
 def _column_for_lab(roster: Roster, offered: dict[int, dict[str, str]], lab: Lab) -> int | None:
     """Return the column that is named after this lab only. "Day 1 quiz" does not match Day 1."""
-    names = [lab.label, lab.name]
+    names = [lab.label, lab.name, released_texts()["titles"].get(lab.name, "")]
     for translation in map(load_translation, languages()):
         names.append(translation.translate(lab.title))
         if not lab.is_challenge:

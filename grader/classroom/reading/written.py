@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from ...answers import contract
 from ...documents import Document, SavedCell, read_document
 from ...labs import Lab, data_root
 from ...translation import Translation, languages, load_translation, written_placeholder
+from .released import released_texts
 from .written_cells import Wording, first_line, joined, split_question, written_parts
 
 _NBGRADER_PLACEHOLDER = "YOUR ANSWER HERE"
@@ -34,7 +34,7 @@ def written_answer(lab: Lab, document: Document) -> str:
 @cache
 def wording_of(lab: Lab) -> Wording:
     """Return the text that the lab's notebook supplies, in every language and in the earlier releases."""
-    released = tomllib.loads(Path(__file__).with_name("released.toml").read_text(encoding="utf-8"))
+    released = released_texts()
     translations = [load_translation(language) for language in languages()]
     cells = [cell for cell in _lesson(lab) if "explain" not in cell.labels]
     questions = [*(_question_cell(lab, each) for each in translations), *released["questions"]]
