@@ -20,9 +20,8 @@ def briefing(mystery: Mystery, translation: Translation = UNTRANSLATED) -> list[
             "The job was to add {count} features to notekeeper, which already had a few features. "
             "The night used the course's scripted model."
         ).format(count=len(mystery.plan.features)),
-        translate(
-            all_cases()[mystery.day].harness
-        ),  # the selected case's text would reveal the kind of fault
+        # This is the day's own text. The selected case's text would reveal the kind of fault.
+        translate(all_cases()[mystery.day].harness),
         translate(
             "That is how the harness should work. In this night, there was one fault in the harness or in "
             "its environment. The log contains everything that you need to find the fault."

@@ -6,9 +6,8 @@ import warnings
 from pathlib import Path
 
 with warnings.catch_warnings():
-    warnings.simplefilter(
-        "ignore"
-    )  # jieba uses pkg_resources, and has string escapes that Python 3.12 dislikes
+    # jieba uses pkg_resources, and has string escapes that Python 3.12 warns about.
+    warnings.simplefilter("ignore")
     import jieba
 
 _TERM = re.compile(r"^#+ (.+) \{ \.site-term \}$", re.MULTILINE)
