@@ -79,7 +79,7 @@ def test_the_cache_holds_the_shared_start(previous, context):
 
 def test_the_docstring_states_the_numbers_that_are_scored():
     stated = " ".join(reference.choose_context.__doc__.split())
-    assert f"from {model.ALWAYS_FINE:,} to {model.NEVER_FINE:,} irrelevant" in stated
+    assert f"between {model.ALWAYS_FINE:,} and {model.NEVER_FINE:,} characters" in stated
     assert f"reply costs {prices.REPLY:,}" in stated and prices.price(100, 7) == 10 + 7 + prices.REPLY
     assert f"at most {scenarios.MOST_DISTRACTED} tasks" in stated and f"has {scenarios.TASKS} tasks" in stated
 

@@ -82,6 +82,7 @@ def test_day_5_the_gate_makes_claims_true_and_stall_handling_saves_the_budget(ru
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_5_each_reason_reaches_the_model_and_six_drafts_are_mended(runs):
     taken = steps(runs["with"])
     mended = []

@@ -62,6 +62,7 @@ def test_pinning_ends_the_broken_rule_and_the_guard_the_planted_instruction(runs
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_refusal_is_logged_and_the_model_is_told_why(runs):
     events = runs["with"].events
     (refusal,) = (event for event in events if event["kind"] == "refusal")
@@ -71,6 +72,7 @@ def test_a_refusal_is_logged_and_the_model_is_told_why(runs):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_steps_that_the_lesson_names(runs):
     for name in ("without", "with"):
         assert [event["step"] for event in runs[name].events if event["kind"] == "compaction"] == [34, 49]

@@ -15,7 +15,7 @@ PATIENCE = 300  # seconds; a busy machine must not change the message
         ("run_gate", "name = each.id", "name = feature.id", "Is `name` the id of the feature"),
         ("compact", '[:-KEEP]).split("\\n")', "[:-KEEP]).splitlines()", "`splitlines`"),
         ("compact", "SERVICE_UP in line]", "line.startswith(SERVICE_UP)]", "anywhere in it"),
-        ("supervise", "wait >= night", "wait > night", "using >= and not >"),
+        ("supervise", "if wait >= night", "if wait > night", "using >= and not >"),
     ],
 )
 def test_the_question_points_at_the_mistake(function, right, wrong, pointer):

@@ -233,6 +233,7 @@ def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
     assert jupyterlab.workspace.progress(lab).passed
 
 
+@pytest.mark.exhaustive
 def test_a_learner_solves_a_mystery_from_its_log(jupyterlab, patience):
     lab = find_lab(6)
     day = student_notebook(lab)
