@@ -24,6 +24,7 @@ from nightrun.core.types import HarnessError
 from ..store.cells import CONTRACT, Notebook
 from . import lesson_path
 from .passages import FrontEnd, text_for
+from .shown_code import with_translated_code
 
 PLACEHOLDERS = ("goals", "setup", "answer", "checks", "hint", "quiz", "explain")
 """The tags of the empty cells that this module fills in. A lesson has one cell with each tag."""
@@ -129,6 +130,7 @@ def _lesson_cells(lab: Lab, front_end: FrontEnd, translation: Translation) -> li
     path = lesson_path(lab)
     try:
         lesson = translation.markdown(path.read_text(encoding="utf-8"))
+        lesson = with_translated_code(lab, lesson, translation)
         text = text_for(front_end, "\n".join([lesson, *_closing_sections(lab, translation)]))
     except OSError as error:
         raise HarnessError(f"Cannot read the {lab.label} lesson, {path}: {error.strerror}.") from error

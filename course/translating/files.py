@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.translation import Section, read_sections, source_hash
 
-from .sources import CONTRACT, Source
+from .sources import CONTRACT, SHOWN_CODE, Source
 
 # The parts of a section that other code depends on, so a translation must have the same ones.
 _KEPT_PARTS = {
@@ -68,7 +68,7 @@ def _has_work(section: Section) -> bool:
 
 
 def _differences(source: Source, translation: str) -> Iterator[str]:
-    if source.label == CONTRACT:  # its English is plain text, and its translation is Markdown
+    if source.label.startswith((CONTRACT, SHOWN_CODE)):  # only the translation of these is Markdown
         return
     for kind, pattern in _KEPT_PARTS.items():
         english, translated = (Counter(re.findall(pattern, text)) for text in (source.text, translation))

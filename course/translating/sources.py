@@ -1,6 +1,5 @@
 """Lists all the English text that is translated, and the translation file that each section belongs in."""
 
-import io
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -15,17 +14,13 @@ from grader.labs import Lab, data_root, every_lab, harness_source
 from grader.translation import source_hash, split_markdown
 
 from ..building import lesson_path
+from ..building.shown_code import shown_code
 from ..mystery.cases import all_cases
+from .calls import strings_to_translate
 
 PAGES = ("site/pages/glossary.md", "site/pages/index.md", "site/pages/harness.md", "docs/learners.md")
 CONTRACT = "contract"
-
-_EXTRACTORS = {
-    ".py": "python",
-    ".js": "javascript",
-    ".html": "jinja2.ext:babel_extract",
-    ".jinja": "jinja2.ext:babel_extract",
-}
+SHOWN_CODE = "shown code"
 
 
 @dataclass(frozen=True)
@@ -77,6 +72,7 @@ def _lab(lab: Lab) -> Iterator[Source]:
     yield Source("hours", lab.hours)
     yield from _numbered("goal", lab.goals)
     yield from _prose(lesson_path(lab))
+    yield from _numbered(SHOWN_CODE, shown_code(lab, lesson_path(lab).read_text(encoding="utf-8")))
     yield Source(CONTRACT, contract(lab))
     yield from _numbered("hint", lab.hints)
     for number, question in enumerate(lab.quiz, 1):
@@ -124,16 +120,11 @@ def _navigation() -> Iterator[Source]:
 
 def _interface() -> Iterator[Source]:
     """Yield each literal string that the code, a template or a script passes to `translate`."""
-    from babel.messages.extract import extract
-
     packages = harness_source().parent
     for folder in (packages / "course", packages / "grader", data_root() / "site"):
         for path in sorted(folder.rglob("*")):
-            is_ours = {"node_modules", "_data"}.isdisjoint(path.relative_to(folder).parts)
-            if path.suffix in _EXTRACTORS and is_ours and b"translate(" in (code := path.read_bytes()):
-                options = {"parse_template_string": True, "silent": "false"}
-                calls = extract(_EXTRACTORS[path.suffix], io.BytesIO(code), {"translate": None}, (), options)
-                yield from _numbered(path.name, [str(text) for _, text, *_ in calls])
+            if {"node_modules", "_data"}.isdisjoint(path.relative_to(folder).parts):
+                yield from _numbered(path.name, strings_to_translate(path))
 
 
 def _numbered(label: str, texts: Iterable[str]) -> list[Source]:

@@ -10,10 +10,14 @@ import pytest
 from playwright.sync_api import expect
 
 from course.building import build, lesson_path
+from course.building.shown_code import with_translated_code
+from course.definitions import source_of
 from course.notebook.answer_store import TemporaryStore
+from course.translating.files import problems
+from course.translating.sources import english_sources
 from grader.answers import reference_cell
 from grader.labs import every_lab, find_lab
-from grader.translation import Translation, load_translation, source_hash, split_markdown
+from grader.translation import Translation, load_translation, source_hash, split_markdown, translations_folder
 from nightrun.core.types import HarnessError
 
 CHINESE = load_translation("zh")
@@ -38,6 +42,27 @@ def test_it_has_the_same_code_and_ids_and_adds_only_the_contract(each):
                 assert cell == original
             else:
                 assert cell.id == original.id and has_chinese(cell.source)
+
+
+def test_the_translation_of_shown_code_is_dropped_and_reported_when_that_code_changes(monkeypatch):
+    guard, folder = find_lab("guard"), translations_folder() / "zh"
+    assert "所有符号链接" in build.student_notebook_text(guard, CHINESE)
+    assert "shows:" not in build.student_notebook_text(guard)
+
+    def changed(source, filename, names):
+        return source_of(source.replace("class Place:", "class Place:  # changed"), filename, names)
+
+    monkeypatch.setattr("course.building.shown_code.source_of", changed)
+    assert "所有符号链接" not in build.student_notebook_text(guard, CHINESE)
+    assert list(problems(folder, english_sources())) == [
+        'translations/zh/challenges/guard.md, "shown code 1": its English has changed.'
+    ]
+
+
+@pytest.mark.parametrize("named", ["plaice.py Place", "place.py Plaice"])
+def test_a_marker_that_names_no_code_is_refused(named):
+    with pytest.raises(HarnessError, match=f"Correct `<!-- shows: {named} -->`"):
+        with_translated_code(find_lab("guard"), f"<!-- shows: {named} -->\n", CHINESE)
 
 
 def test_a_translation_that_adds_a_cell_is_refused():

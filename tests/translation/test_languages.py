@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from course.translating.sources import english_sources
+from course.translating.sources import SHOWN_CODE, english_sources
 from grader.translation import ENGLISH, languages, load_translation
 
 TRANSLATED = [code for code in languages() if code != ENGLISH]
@@ -26,7 +26,8 @@ def figures(text):
 @pytest.mark.parametrize("language", TRANSLATED)
 def test_every_figure_of_the_english_is_in_the_translation(language, sources):
     translate = load_translation(language).translate
-    lost = {where: figures(english) - figures(translate(english)) for where, english in sources}
+    prose = [(where, english) for where, english in sources if SHOWN_CODE not in where]
+    lost = {where: figures(english) - figures(translate(english)) for where, english in prose}
     assert {where: numbers for where, numbers in lost.items() if numbers} == {}
 
 
