@@ -82,7 +82,8 @@ def build_site(
         for draft in drafts:  # first, so that a broken link is reported before the lessons run
             pages.add_assets(draft, labs)
             pages.add_docs(draft, links)
-        lessons = [Lesson(lab, lesson_cache_folder()) for lab in labs]
+        cache = lesson_cache_folder()
+        lessons = [Lesson(lab, cache) for lab in labs]
         with _running(lessons) as running:
             editors = _add_editors(drafts[0], labs, on_omission)
             results = pages.Results(lessons, _collect(running, on_progress), editors)

@@ -1,19 +1,17 @@
 """Collects the input for MkDocs in a temporary folder. Each language has a draft of its own."""
 
 import hashlib
-import io
 import json
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from babel.messages.extract import extract
 from markupsafe import Markup
 
 from grader.translation import UNTRANSLATED, Translation
 
 from ..notebook import show
+from ..translating.calls import strings_to_translate
 from .frames import Frames
 
 
@@ -57,7 +55,8 @@ class Draft:
         The address contains a hash of the scripts, so a browser never mixes cached scripts from two builds.
         """
         files = {path.name: path.read_bytes() for path in sorted(self._sources.glob("scripts/*.js"))}
-        sentences = _sentences_in(sorted(self._sources.glob("*/*.js"))) if self.translation.sections else ()
+        scripts = sorted(self._sources.glob("*/*.js")) if self.translation.sections else []
+        sentences = (english for script in scripts for english in strings_to_translate(script))
         translations = {english: self.translation.translate(english) for english in sentences}
         files["translations.js"] = f"export default {json.dumps(translations)};\n".encode()
         address = f"scripts/{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
@@ -88,11 +87,3 @@ class Draft:
         self.top.write(path, data)
         first_frame = Markup(frames.first_frame())
         return self.embed("player", frames=frames, first_frame=first_frame, path=path, title=title)
-
-
-def _sentences_in(scripts: Iterable[Path]) -> Iterator[str]:
-    """Yield each literal string that the scripts pass to `translate`."""
-    for script in scripts:
-        if b"translate(" in (code := script.read_bytes()):
-            calls = extract("javascript", io.BytesIO(code), {"translate": None})
-            yield from (str(text) for _, text, *_ in calls)

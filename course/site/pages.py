@@ -9,6 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from grader.answers import MARKER
+from grader.classroom.reading.days import day_label
 from grader.labs import Lab, all_labs, data_root
 from grader.translation import ENGLISH, Translation, split_markdown, written_placeholders
 from nightrun.core.types import HarnessError
@@ -144,7 +145,7 @@ def _note_original(draft: Draft, path: str, *, source: str, page: str) -> None:
 def _label(lab: Lab, translation: Translation) -> str:
     if lab.is_challenge:
         return translation.translate("Challenge {name}").format(name=lab.key)
-    return translation.translate("Day {day}").format(day=lab.day)
+    return day_label(translation).format(day=lab.day)
 
 
 def _read_text(path: str) -> str:

@@ -68,6 +68,7 @@ def do_some_work(workspace, answer):
 
 def test_the_language_is_remembered_and_the_commands_follow_it(course, workspace, lab):
     assert course("init", ".", "--lang", "zh").out.count("Changed the language to 简体中文") == 1
+    assert (workspace.root / ".course" / "language").read_bytes() == b"zh\n"  # later releases must read this
     assert "Changed" not in course("init", ".").out
     assert workspace.notebook(lab).read_text() == student_notebook_text(lab, CHINESE)
     assert f"提示 1（共 3 条）：{CHINESE.lab(lab).hints[0]}" in course("hint", 1).out

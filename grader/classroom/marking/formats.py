@@ -113,7 +113,7 @@ def _column_for_lab(roster: Roster, offered: dict[int, dict[str, str]], lab: Lab
     for translation in map(load_translation, languages()):
         names.append(translation.translate(lab.title))
         if not lab.is_challenge:
-            names.append(day_label(translation).format(number=lab.day))
+            names.append(day_label(translation).format(day=lab.day))
     allowed = _ALLOWED_TITLE_WORDS | {word.text for name in names for word in words(name)}
     places = [
         at

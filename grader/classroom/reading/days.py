@@ -7,8 +7,8 @@ from ...translation import Translation, languages, load_translation
 
 
 def day_label(translation: Translation) -> str:
-    """Return the language's form of "Day 3", with `{number}` in place of the number."""
-    return translation.translate("Day {number}")
+    """Return the language's form of "Day 3", with `{day}` in place of the number."""
+    return translation.translate("Day {day}")
 
 
 @cache
@@ -16,7 +16,7 @@ def day_patterns() -> tuple[re.Pattern[str], ...]:
     """Return a pattern for each language. The English one finds the 3 in "Day 3", "day3" and "day-03"."""
     patterns = []
     for language in languages():
-        label = day_label(load_translation(language)).replace("{number}", " {number} ")
-        parts = (r"(\d{1,3})(?!\d)" if word == "{number}" else re.escape(word) for word in label.split())
+        label = day_label(load_translation(language)).replace("{day}", " {day} ")
+        parts = (r"(\d{1,3})(?!\d)" if word == "{day}" else re.escape(word) for word in label.split())
         patterns.append(re.compile(r"(?<![a-z])" + "[-_ ]?".join(parts), re.IGNORECASE))
     return tuple(patterns)
