@@ -70,7 +70,10 @@ def course_stall_signal(history: History, settings: Settings) -> str:
 
 
 def repeats_itself(history: History, settings: Settings) -> str:
-    """Give up if many steps in a row repeat earlier calls on the same code, with the same results."""
+    """Give up if many steps in a row repeat earlier calls on the same code, with the same results.
+
+    The limit is a quarter of `patience`, and at least `FEWEST_REPEATS` steps.
+    """
     count = max(FEWEST_REPEATS, settings.patience // 4)
     earlier, latest = history.attempts[:-count], history.attempts[-count:]
     if any(each.step.feature != NOTHING or not each.step.actions for each in latest):

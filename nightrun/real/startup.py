@@ -136,7 +136,8 @@ class StartUp:
     def _check_branch(self, features: list[Feature]) -> dict[str, str]:
         """Run the checks on the branch, and let the sandbox learn the hosts that the user's own commit needs.
 
-        A commit that holds the agent's work never teaches the sandbox a host.
+        A commit that holds the agent's work never teaches the sandbox a host. If the sandbox refuses a host
+        on such a commit, the checks run on the user's own commit, and then on the branch again.
         """
         repository, sandbox = self.repository, self.repository.checkout_config.sandbox
         checks, tip = repository.checks, repository.checkout.changes.head

@@ -65,7 +65,12 @@ def merge_list(repo: Path, base: str, tip: str, changed: Collection[str]) -> Mer
 
 
 def checks_that_may_run(tests: Iterable[str], checks: Iterable[str]) -> set[str]:
-    """Return the checks that may run one of these files. Only names are compared, so it may return extra."""
+    """Return the checks that may run one of these files.
+
+    Only names are compared. So the result may include an unaffected check, and may miss a check that starts
+    a script indirectly. A check that names no test file, such as `npm test`, may run any file that has a
+    standard test name.
+    """
     named = {check: _files_named_in(check) for check in checks}
     named_by_any = {stem for stems in named.values() for stem in stems}
     found = set()
