@@ -11,7 +11,7 @@ REPAIR = "Repair the service before any new work:"
 def start_shift(place: Workplace) -> str:
     """Look at the project, start the service, and return a report for the window's opening.
 
-    Call these methods once each, in this order. Add their results to the report in that order too:
+    Call these four methods once each, in the order shown. After each call, add its lines to the report:
 
         place.where()      one line: report it as it is
         place.notes()      a list of lines, oldest first: report the last RECENT lines
@@ -19,7 +19,7 @@ def start_shift(place: Workplace) -> str:
         place.checklist()  Feature objects. Count those whose `.passes` is true, and report
                            f"{passing} of {total} features pass."
 
-    So the report has only the newest notes and the newest commits. Do not change their order.
+    So the report has only the newest notes and the newest commits. Do not sort or reverse either list.
 
     Then call `place.run_init()` once. Its result has an `exit_code` (None after a timeout) and an
     `output`. Call `place.smoke_test()` once if the exit code is 0, and do not call it otherwise.

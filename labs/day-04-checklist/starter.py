@@ -24,8 +24,8 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
     `committed_checklist(work)`, and `read_checklist(work)`, which the agent may have edited.
     Raise ChecklistError, before you change anything, in these two cases:
 
-    - the checklists differ in more than `passes` (`require_same_requirements(before, after)` raises
-      the error for you);
+    - the checklists have any difference other than the values of `passes`. To test for this, call
+      `require_same_requirements(before, after)`, which raises the error for you;
     - no entry has the id `feature_id`.
 
     Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that contains:

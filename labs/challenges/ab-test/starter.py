@@ -38,9 +38,9 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     not called. That person may have done any of these:
       - They made very few runs, perhaps only one run of each arm in the entire study.
       - They ran a change more often on some tasks than on others.
-      - They ran one change later than the other arms, while the model drifted. In this case, they did not
-        run the baseline during the period in which they ran that change. They ran the baseline before that
-        period, and perhaps also after it.
+      - They ran one change later than the other arms, while the model drifted. In this case, they first
+        ran the baseline and the other changes. Then they ran only the late change. After that, they may
+        have run the baseline again.
     In these three checks, a change that helps on one task never does harm on another task.
 
     THE RIGHT CONCLUSION. Imagine an unlimited number of runs of a change and of the baseline, with equally

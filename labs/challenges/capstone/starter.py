@@ -12,9 +12,9 @@ def main() -> int:
 
     THE REPOSITORY. REPO contains `AGENTS.md` (the owner's rules), `checks/` and `feature_list.json`.
     That file is a list of {"id", "description", "check", "passes"}. A `check` is a shell command that runs
-    in the repository's top folder, and exits with 0 if the feature works. Even when the code works, its
-    check may fail in up to a third of its runs. If a check fails more often than that, the code
-    does not work.
+    in the repository's top folder, and exits with 0 if the feature works. A check can be unreliable:
+    even with correct code, it may fail up to a third of the time. If a check fails more often than that,
+    the code does not work.
 
     THE MODEL. The model is at URL/chat/completions. Send the key as a Bearer token. Write your
     prompts and the descriptions of your tools in English.
@@ -42,7 +42,8 @@ def main() -> int:
 
     Your program:
       - The exit code is 0 if every feature works, and is not 0 otherwise. There is no traceback.
-      - No command, check or request took more seconds than the environment variable TIME_LIMIT allows.
+      - No command, check or request took longer than TIME_LIMIT seconds. TIME_LIMIT is an environment
+        variable.
       - The program ended within 20 seconds, and left no process running.
     """
     raise NotImplementedError("Challenge capstone exercise: write main")

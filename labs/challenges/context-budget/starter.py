@@ -37,12 +37,13 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
                      "docs/orders/limits.md". The result is the document.
       @list FOLDER   applies if your text contains "@read", "@list" and the document's folder, such as
                      "docs/orders/". The result is the paths in that folder.
-    The task fails if no command applies, or if the model would repeat a command within one task.
+    The task fails if a needed line is missing and no command applies. It also fails if the model has to
+    use the same command twice in that task, for example to read the same document again.
 
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. The limits of a night's 30 tasks are evenly spaced between 8,000 and 24,000 characters.
+    distraction. A night has 30 different limits, spread evenly between 8,000 and 24,000 characters.
     Each task gets one of these limits at random. So 8,000 irrelevant characters are always safe. If every
     request has 16,000 irrelevant characters, about half of the tasks fail.
 

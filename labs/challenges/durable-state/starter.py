@@ -23,8 +23,8 @@ operation fails. A night is one unattended run of the harness.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
   has two limits.
   First, your files must fit on a disk that is four times the size of the night's largest state.
-  Second, you may write only a limited number of bytes during the night. The limit is a quarter of the
-  total size of all the night's states.
+  Second, you may write only a limited number of bytes during the night. Add up the sizes of all the
+  states that are saved in the night. You may write at most a quarter of that total.
 """
 
 from harness.disk import Disk, State

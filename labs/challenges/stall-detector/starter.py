@@ -26,8 +26,9 @@ def why_stop(history: list[Step]) -> str:
       - Skipping, deleting, renaming or adding tests fixes nothing. So if a failure disappears in a step
         that also changes the number of tests, do not count it as fixed.
       - Creating a new file is not progress by itself.
-      - Fixing a failure is progress, even if a failure that you have not seen before replaces it. But going
-        back to an earlier failure of the same test is not progress, and neither is fixing that one again.
+      - Fixing a failure is progress, even if a new failure then appears. For example, a test fails with
+        message A. After an edit, it fails with message B for the first time. That is progress. If the test
+        later fails with A again, that is not progress. Fixing A a second time is not progress either.
       - Several tests can fail with the same message. A test that fails at random can have any message.
       - A run waits for at most one job.
 
