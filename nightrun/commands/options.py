@@ -56,8 +56,8 @@ ConfineLikeLastRun = Annotated[
     bool | None,
     typer.Option(
         "--confine/--no-confine",
-        help="Whether the checks run in the sandbox. By default, nightrun repeats the --confine or "
-        "--no-confine option of your last run. If that run had neither option, the setting in nightrun.toml "
+        help="Whether the checks run in the sandbox. If you give neither option, nightrun uses the option "
+        "that you gave to your last run. If that run also had neither option, the setting in nightrun.toml "
         "applies.",
     ),
 ]

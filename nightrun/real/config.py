@@ -110,8 +110,8 @@ class Config(BaseModel):
     )
     max_hours: Amount = Field(
         default=8,
-        description="The run stops after this many hours. It may take longer, because nightrun "
-        "finishes any checks in progress, and then runs the final checks in a fresh clone.",
+        description="The run stops after this many hours. It may end later than that, because nightrun "
+        "first finishes any checks in progress, and then runs the final checks in a fresh clone.",
     )
     max_usd: Amount = Field(
         default=20,
