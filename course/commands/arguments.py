@@ -26,7 +26,7 @@ Language = Annotated[
     typer.Option(
         "--lang",
         metavar="LANG",
-        help="The code of the lessons' language, such as en. The workspace remembers it. Default: the "
+        help="The language of the lessons, such as en for English. The workspace remembers it. Default: the "
         "workspace's language, or en in a new workspace.",
     ),
 ]
