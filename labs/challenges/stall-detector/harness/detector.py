@@ -41,8 +41,8 @@ def why_stop(history: list[Step]) -> str:
       - A run waits for at most one job.
 
     THE SCORE. Each check has both slow runs and stuck runs. You earn its points if you win all of them.
-    Another seed changes the names, numbers and lengths, but it adds no new kind of run and no new format
-    of output.
+    The runs are generated randomly, from a number called the seed. A different seed changes the names,
+    numbers and lengths, but it adds no new kind of run and no new format of output.
     """
     idle = len(history) - max(_progress(history), default=0)
     return f"Nothing has got closer in {idle} steps." if idle >= PATIENCE else ""
