@@ -19,12 +19,14 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
 
     If `result.verdict` is anything other than `Verdict.PASSED`, change nothing and return None.
 
-    There are two checklists, each a list of dicts with "id", "passes" and other keys:
-    `committed_checklist(work)`, and `read_checklist(work)`, which the agent may have edited.
+    There are two checklists. `committed_checklist(work)` returns the one in the last commit.
+    `read_checklist(work)` returns the one in the work directory, which the agent may have edited.
+    Each checklist is a list of dicts with "id", "passes" and other keys.
+
     Raise ChecklistError, before you change anything, in these two cases:
 
-    - the checklists differ in more than `passes` (`require_same_requirements(before, after)` raises
-      the error for you);
+    - the checklists have any difference other than the values of `passes`. To test for this, call
+      `require_same_requirements(before, after)`, which raises the error for you;
     - no entry has the id `feature_id`.
 
     Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that contains:

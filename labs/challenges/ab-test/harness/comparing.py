@@ -28,8 +28,9 @@ def spend_runs(study: Study) -> None:
       - Some tasks are harder than others, and some take more tokens than others.
       - A change helps on some tasks and does harm on others. Similar tasks may be next to each other in
         the list.
-      - The model drifts: it slowly gets better or worse during the study, both in tasks solved and in
-        tokens. The drift is the same for every arm, and depends on the number of runs made so far.
+      - The model drifts: it slowly gets better or worse during the study. Both its success rate and the
+        number of tokens that it uses change. The drift is the same for every arm, and depends on the
+        number of runs made so far.
       - About one run in five, in any arm, uses ten times the usual number of tokens.
       - Most of the changes, or all of them, have no effect.
     """
@@ -60,9 +61,9 @@ def conclude(runs: list[Run]) -> dict[str, str]:
     not called. That person may have done any of these:
       - They made very few runs, perhaps only one run of each arm in the entire study.
       - They ran a change more often on some tasks than on others.
-      - They ran one change later than the other arms, while the model drifted. In this case, they did not
-        run the baseline during the period in which they ran that change. They ran the baseline before that
-        period, and perhaps also after it.
+      - They ran one change later than the other arms, while the model drifted. In this case, they first
+        ran the baseline and the other changes. Then they ran only the late change. After that, they may
+        have run the baseline again.
     In these three checks, a change that helps on one task never does harm on another task.
 
     THE RIGHT CONCLUSION. Imagine an unlimited number of runs of a change and of the baseline, with equally
