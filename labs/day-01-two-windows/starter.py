@@ -6,12 +6,12 @@ from harness.loop.operations import Operations
 
 
 def run_windows(ops: Operations, windows: int, steps: int) -> None:
-    r"""Run `windows` windows of `steps` steps each.
+    r"""Run the loop. `windows` is the number of windows, and `steps` is the number of steps in each.
 
     At the start of each window, call `ops.open_window()` once to get its opening, and start an empty
     transcript (a list of strings). Each step then makes these calls, once each and in this order:
 
-        ops.fit(opening, transcript)            -> (opening, transcript), to use from now on
+        ops.fit(opening, transcript)            -> (opening, transcript), which replace the old values
         ops.build_context(opening, transcript)  -> context
         ops.ask(context)                        -> reply
         ops.apply(reply)                        -> step

@@ -20,8 +20,10 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
 
     If `result.verdict` is anything other than `Verdict.PASSED`, change nothing and return None.
 
-    There are two checklists, each a list of dicts with "id", "passes" and other keys:
-    `committed_checklist(work)`, and `read_checklist(work)`, which the agent may have edited.
+    There are two checklists. `committed_checklist(work)` returns the one in the last commit.
+    `read_checklist(work)` returns the one in the work directory, which the agent may have edited.
+    Each checklist is a list of dicts with "id", "passes" and other keys.
+
     Raise ChecklistError, before you change anything, in these two cases:
 
     - the checklists have any difference other than the values of `passes`. To test for this, call

@@ -1,5 +1,5 @@
 # ANSWER CELL: running it saves it into your lab.
-"""Day 5: the gate, which tries a claim against the running service."""
+"""Day 5: the gate, which tests a claim on the running service."""
 
 from collections.abc import Sequence
 
@@ -7,18 +7,19 @@ from harness.core.types import CannotCheck, CheckFailed, Feature, Service, Verdi
 
 
 def run_gate(service: Service, feature: Feature, green: Sequence[Feature]) -> VerifyResult:
-    """Try `feature`, and the features that are already `green`, and give one of three verdicts.
+    """Test `feature` and the `green` features, which have already passed. Return one of three verdicts.
 
     Call `service.start()` once. Then call `service.check(...)` on `feature`, and on each of `green`
-    in order. Each of these calls returns None, or raises CheckFailed (the product is at fault) or
+    in order. Each of these calls returns None, or raises CheckFailed (the product has a bug) or
     CannotCheck (nobody knows whether the product works). In the reasons below, `name` is the `id`
     of the feature being checked, or "start" if `service.start()` raised the error.
 
-    - FAILED at the first CheckFailed, with no more checks. Reason: f"{name} failed: {error}".
+    - FAILED if any call raises CheckFailed. Run no more checks after that call.
+      Reason: f"{name} failed: {error}".
     - NOT_VERIFIED if nothing failed but something raised CannotCheck. If `start` raised CannotCheck,
       run no checks. If `check` raises CannotCheck, continue with the next feature. If a later check fails,
       the verdict is FAILED.
-      Reason, from the first CannotCheck: f"{name} could not be checked: {error}".
+      Reason: f"{name} could not be checked: {error}". If several calls raised CannotCheck, use the first.
     - PASSED only if every check ran and passed. Reason: any text that contains the id of `feature`.
 
     Return `VerifyResult(verdict, reason, log_tail)`, with a verdict such as `Verdict.FAILED`. For

@@ -8,9 +8,9 @@ from harness.loop.attempts import Backoff, Night
 def supervise(night: Night, backoff: Backoff) -> Outcome:
     """Attempt `night.work()` until there is an outcome, and return it.
 
-    Do this before each attempt, including the first. If `night.seconds_left()` is 0 or less, return
-    `Outcome.BUDGET`. Otherwise, if `night.is_dirty()`, call `night.roll_back()`. Do not roll back at
-    any other time.
+    Before each attempt, including the first, check the time and then the work directory.
+    If `night.seconds_left()` is 0 or less, return `Outcome.BUDGET`. Otherwise, if `night.is_dirty()`,
+    call `night.roll_back()`. Do not roll back at any other time.
 
     An attempt ends in one of these ways:
 

@@ -21,8 +21,9 @@ def spend_runs(study: Study) -> None:
       - Some tasks are harder than others, and some take more tokens than others.
       - A change helps on some tasks and does harm on others. Similar tasks may be next to each other in
         the list.
-      - The model drifts: it slowly gets better or worse during the study, both in tasks solved and in
-        tokens. The drift is the same for every arm, and depends on the number of runs made so far.
+      - The model drifts: it slowly gets better or worse during the study. Both its success rate and the
+        number of tokens that it uses change. The drift is the same for every arm, and depends on the
+        number of runs made so far.
       - About one run in five, in any arm, uses ten times the usual number of tokens.
       - Most of the changes, or all of them, have no effect.
     """

@@ -33,7 +33,7 @@ def why_stop(history: list[Step]) -> str:
       - A run waits for at most one job.
 
     THE SCORE. Each check has both slow runs and stuck runs. You earn its points if you win all of them.
-    Another seed changes the names, numbers and lengths, but it adds no new kind of run and no new format
-    of output.
+    The runs are generated randomly, from a number called the seed. A different seed changes the names,
+    numbers and lengths, but it adds no new kind of run and no new format of output.
     """
     raise NotImplementedError("Challenge stall-detector exercise: write why_stop")

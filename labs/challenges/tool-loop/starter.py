@@ -16,7 +16,7 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
       - If you send back an answer that was cut off, the model continues from where that answer ended.
       - It may repeat a call on purpose, so run a call each time that the model asks for it.
       - If a result has at most 200 characters, the model may need it at any time until the task ends.
-        The model may need a longer result in the next three requests, but it never needs it after that.
+        If a result has more than 200 characters, the model may need it only in the next three requests.
 
     THE TOOLS
       - A tool can fail, even after it has done its work.
