@@ -56,9 +56,8 @@ ConfineLikeLastRun = Annotated[
     bool | None,
     typer.Option(
         "--confine/--no-confine",
-        help="Whether the checks run in the sandbox. If you give neither option, nightrun uses the option "
-        "that you gave to your last run. If that run also had neither option, the setting in nightrun.toml "
-        "applies.",
+        help="Whether the checks run in the sandbox. Default: the same as in your last `nightrun run` "
+        "command. If that command had no --confine or --no-confine, the setting in nightrun.toml applies.",
     ),
 ]
 

@@ -195,8 +195,8 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "nightrun also runs it once at the start of the night. If the command passes at the start, "
-        "nightrun runs it again at every claim, and the claim fails if the command fails.",
+        "Every claim must also pass this test. But if the test already fails when the night starts, "
+        "nightrun does not use it for claims.",
     )
     alert: str = Field(
         default="",
