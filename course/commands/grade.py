@@ -160,8 +160,8 @@ def command(
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="The gradebook column that gets the total of all the graded days. "
-            "By default, each day's mark goes to the assignment that is named after that day.",
+            help="Add up the marks of all the graded days, and put the total in this gradebook column. "
+            "By default, Day 1's mark goes in the column for Day 1, and so on.",
         ),
     ] = None,
     out_of: Annotated[

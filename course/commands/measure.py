@@ -46,8 +46,8 @@ def command(
             metavar="N",
             min=1,
             max=1000,
-            help="Each experiment compares three versions of the context. "
-            "Send N requests with each version. "
+            help="How many times to repeat each experiment. "
+            "One repeat tests the model on three different prompts. "
             "Requires --model. Default: "
             f"{DEFAULT_RUNS}.",
         ),

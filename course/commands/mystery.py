@@ -50,7 +50,8 @@ def command(
         typer.Option(
             metavar="N",
             min=1,
-            help="The first step that went wrong, in your opinion. Requires --cause and --repair.",
+            help="The number of the step where you think the night first went wrong. "
+            "Requires --cause and --repair.",
         ),
     ] = None,
     cause: Annotated[
