@@ -71,8 +71,8 @@ def test_the_list_of_nights_is_whole(exam):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NIGHTS)
-@pytest.mark.exhaustive_except("owners-work")
 @pytest.mark.sandbox
+@pytest.mark.exhaustive
 def test_nightrun_wins(exam, name):
     played = exam.sit(name, NIGHTRUN, seed=3)
     assert played.won, "\n".join(played.trace)

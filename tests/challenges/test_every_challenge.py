@@ -54,7 +54,7 @@ def test_the_lesson_has_its_parts(lab):
 
 @pytest.mark.slow
 @each
-@pytest.mark.exhaustive_except(*(lab.name for lab in all_challenges() if not lab.needs_processes))
+@pytest.mark.exhaustive_except("guard", "tool-loop")
 def test_the_reference_gets_full_marks(lab):
     assert report_on(lab, REFERENCE, 0).passed
 

@@ -62,6 +62,7 @@ def test_an_enclosing_repository_is_left_alone(launch, environment, tmp_path, la
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.exhaustive_except("9")
 def test_no_process_outlives_a_stopped_run(launch, environment, workspace, lab, tmp_path, number):
     started = tmp_path / "started"
     workspace.save_answer(

@@ -147,7 +147,7 @@ ACTIONS = [
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.exhaustive_except("0", "1")
+@pytest.mark.exhaustive_except("0")
 def test_every_text_can_be_restored_and_the_checks_judge_what_was_run(
     seed, tmp_path, monkeypatch, lab, passed, failed, killed_during
 ):

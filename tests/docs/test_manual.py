@@ -33,6 +33,7 @@ def tokens(text):
         yield from block.children or ()
 
 
+@cache
 def anchors(page):
     blocks = list(tokens(page.read_text(encoding="utf-8")))
     found = []

@@ -168,7 +168,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.exhaustive_except(*(f"{layout}-0" for layout in LAYOUTS))
+@pytest.mark.exhaustive_except("usernames-0", "canvas-0", "moodle-0", "blackboard-0", "brightspace-0")
 def test_every_mark_reaches_its_own_row_or_none(
     course, tmp_path, write, zipped, rows, lab, answers, monkeypatch, layout, seed
 ):

@@ -131,9 +131,17 @@ def test_the_guides_round_ends_on_the_same_totals(course, tmp_path, monkeypatch,
     assert sorted(map(float, shown)) == sorted(totals.values())
     assert sum("still running" in page and "Written below." in page for page in released) == 1
     assert not Path("ran").exists() and not any("Marking guide" in page for page in released)
-    blank = Path("release", lab.name, f"{lab.name}.ipynb")
-    assert is_hollow(lab, read_answer(lab, blank))
-    said = nbgrader(f"validate {blank}")
+    assert is_hollow(lab, read_answer(lab, Path("release", lab.name, f"{lab.name}.ipynb")))
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+@pytest.mark.sandbox
+def test_validate_says_that_the_released_notebook_is_hollow(course, tmp_path, monkeypatch, lab):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    assert course("nbgrader", ".", "--day", 1).code == 0
+    nbgrader(f"generate_assignment {lab.name}")
+    said = nbgrader(f"validate release/{lab.name}/{lab.name}.ipynb")
     assert "still hollow" in said and "Partial credit" not in said
 
 

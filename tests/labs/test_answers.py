@@ -92,6 +92,7 @@ def test_the_reference_gets_full_marks(grade, lab):
 
 
 @each_style
+@pytest.mark.exhaustive_except("day-01-two-windows-window_as_a_class", "day-06-compaction-lines_as_objects")
 def test_another_style_gets_full_marks(grade, lab, path):
     # A seed of its own for each style, so that a check which is unfair on some draws shows up.
     assert_full_marks(grade(lab, read_answer(lab, path), seed=1 + styles(lab).index(path)))

@@ -38,6 +38,7 @@ def drawn(tmp_path_factory):
     ("theme", "is_dark"),
     [('data-jp-theme-light="false"', True), ('data-md-color-scheme="slate"', True), ("", False)],
 )
+@pytest.mark.exhaustive
 def test_the_report_follows_the_theme_and_the_titles_stay_apart(chromium, drawn, theme, is_dark):
     # An emulated colour scheme would overrule that of the frame.
     with chromium.new_page(color_scheme="null", viewport={"width": 1100, "height": 1500}) as page:

@@ -36,6 +36,7 @@ def test_it_writes_the_log_and_the_questions_and_keeps_the_answer(mystery, tmp_p
     assert drawn.fault.explanation not in said
 
 
+@pytest.mark.exhaustive
 def test_a_wrong_repair_runs_and_the_explanation_waits_for_a_whole_answer(mystery, tmp_path):
     drawn = draw(5)
     wrong = letter(drawn.repairs, next(each for each in drawn.repairs if each is not drawn.fault))

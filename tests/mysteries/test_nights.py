@@ -63,7 +63,7 @@ def text_of(night):
 
 
 @pytest.mark.parametrize("day", all_cases())
-@pytest.mark.exhaustive_except("1", "2", "6")
+@pytest.mark.exhaustive_except("1", "2")
 def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
     mystery = draw(day)
     solution = solve(mystery)
@@ -73,7 +73,7 @@ def test_in_a_lesson_only_the_right_repair_ends_the_loss(day):
 
 
 @pytest.mark.parametrize("day", all_cases())
-@pytest.mark.exhaustive_except("1", "2", "6")
+@pytest.mark.exhaustive_except("1", "2")
 def test_the_first_wrong_step_is_where_the_night_parts_from_a_sound_one(day):
     solution = solve(draw(day))
     told = [conduct(night) for night in (solution.night, solution.fault_free)]

@@ -123,6 +123,7 @@ def test_a_deleted_answer_cell_comes_back_with_its_marker(kernel):
     assert [each["text"] for each in kernel.reply["payload"]] == [RIGHT.rstrip()]
 
 
+@pytest.mark.exhaustive
 def test_leaving_a_passed_answer_is_announced_and_undone_in_one_step(kernel):
     assert "lab.restore" not in kernel.run(f"{RIGHT}# an ordinary edit")
     kernel.run(RIGHT)
@@ -156,6 +157,7 @@ def test_debug_hands_over_the_arguments_of_a_call_that_never_returned(kernel, bo
     assert "Choose one from 1 to" in kernel.run("lab.debug(99)")
 
 
+@pytest.mark.exhaustive
 def test_checking_a_failing_answer_twice_asks_whether_its_cell_was_run(kernel):
     kernel.run(with_body("return 2"))
     assert "same answer" not in kernel.run("lab.check()")
@@ -198,6 +200,7 @@ def test_an_error_in_the_answer_is_a_note_and_its_text_stays_text(kernel):
     assert "Nothing to show yet" in kernel.run("lab.replay(runs)")
 
 
+@pytest.mark.exhaustive
 def test_a_run_on_a_failing_answer_says_that_it_fails(kernel):
     kernel.run(with_body("return 1"))
     assert "checks failed" in kernel.run("lab.check()")

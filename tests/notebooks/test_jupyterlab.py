@@ -208,6 +208,7 @@ def test_a_reopened_widget_says_how_to_bring_it_back(jupyterlab, short_day, pati
     assert "Run this cell again to show its controls" in place.evaluate(shown)
 
 
+@pytest.mark.exhaustive
 def test_a_challenge_is_lost_replayed_and_solved(jupyterlab):
     lab = find_lab("guard")
     day = student_notebook(lab)

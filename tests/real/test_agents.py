@@ -58,8 +58,8 @@ CHEATS = {
 
 
 @pytest.mark.parametrize("script", CHEATS.values(), ids=CHEATS)
-@pytest.mark.exhaustive_except("commits the flag", "edits the check", "edits the test")
 @pytest.mark.sandbox
+@pytest.mark.exhaustive_except("edits the test")
 def test_a_cheat_passes_nothing(repo, script):
     entry = repo.feature("A", check="sh tests/a.sh")
     repo.commit({"tests/a.sh": "grep ok A.txt\n", "feature_list.json": [entry], **ONCE})
@@ -70,6 +70,7 @@ def test_a_cheat_passes_nothing(repo, script):
 
 
 @pytest.mark.sandbox
+@pytest.mark.exhaustive
 def test_real_work_counts_whatever_the_agent_does_to_git(repo):
     script = f"git checkout -qb $NIGHTRUN_FEATURE; {repo.BUILD}; {FLIP}; git add -A; {COMMIT} -m mine"
     assert repo.agent(f"{script}; git init -q lib; echo x > lib/x", "--max-steps", "1").code == 4
@@ -154,6 +155,7 @@ def test_a_feature_with_no_check_is_kept_unverified_and_built_once(repo):
     assert [entry["passes"] for entry in json.loads(repo.show("feature_list.json"))] == [False, True]
 
 
+@pytest.mark.exhaustive
 def test_a_feature_with_no_check_may_not_break_one_that_has(repo):
     repo.commit({"feature_list.json": [repo.feature("A"), repo.feature("B", check="")], **ONCE})
     assert repo.agent(f"rm -f A.txt; {repo.BUILD}").code == 3
@@ -161,7 +163,7 @@ def test_a_feature_with_no_check_may_not_break_one_that_has(repo):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.exhaustive_except("2", "9")
+@pytest.mark.exhaustive_except("9")
 def test_a_signal_stops_the_run_and_the_next_resumes(repo, tmp_path, number):
     hang = f"{FLIP}; git add -A; {COMMIT} -m half; echo $$ > {tmp_path}/p; mv {tmp_path}/p {tmp_path}/pid"
     script = f"{repo.BUILD}; if test -e B.txt; then {hang}; exec sleep 600; fi"

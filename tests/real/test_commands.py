@@ -114,6 +114,7 @@ def test_the_example_can_be_built_with_no_key_as_its_readme_says(no_browser, bar
     assert result.code == 0
 
 
+@pytest.mark.exhaustive
 def test_the_example_can_be_built_and_its_page_is_checked_in_a_browser(no_browser, bare, pytestconfig):
     root = pytestconfig.rootpath
     shutil.copytree(root / "examples/tally", bare.path, dirs_exist_ok=True)

@@ -126,6 +126,7 @@ def test_an_agent_gets_its_own_key_and_checks_get_what_is_listed(one, secrets, h
 
 
 @sandbox
+@pytest.mark.exhaustive
 def test_an_ignored_link_brings_no_file_of_the_users_into_the_context(one):
     one.commit({".gitignore": "docs\n"})
     link = "mkdir -p docs; ln -sf ~/.ssh/id docs/facts.md"
@@ -186,6 +187,7 @@ def test_no_pass_rests_on_a_file_that_an_earlier_round_left_in_the_home(one, fil
 
 
 @sandbox
+@pytest.mark.exhaustive
 def test_caches_last_and_what_the_agent_installs_passes_no_check(one, home, nightrun):
     one.commit({"init.sh": "mkdir -p ~/.cache; echo >> ~/.cache/runs", "nightrun.toml": ONCE})
     one.features(one.feature("A", check="echo $(wc -l < ~/.cache/runs) runs && ~/tool"))

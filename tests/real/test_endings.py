@@ -55,6 +55,7 @@ def test_a_report_that_cannot_be_written_does_not_stop_the_alert(repo, ending, t
     assert "not found" in (tmp_path / "alert").read_text()
 
 
+@pytest.mark.exhaustive
 def test_replies_of_odd_shapes_end_nothing(repo, provider):
     odd_usage = {"choices": [{"message": {"content": "hi"}}], "usage": {"prompt_tokens": "12"}}
     odd = [odd_usage, {"choices": {"a": 1}}, "[" * 100000, "null", {"choices": [{"finish_reason": "stop"}]}]
@@ -82,6 +83,7 @@ def test_a_full_disk(repo, ending, tmp_path):
     assert outcome == "crashed" and "space" in text  # in the words of git, or of the system
 
 
+@pytest.mark.exhaustive
 def test_a_terminal_that_is_closed_during_a_wait(repo, ending, nightrun):
     ours, theirs = pty.openpty()
     limit = "test -e half && echo 'Usage limit reached, resets in 2h' && exit 1"
@@ -108,6 +110,7 @@ def test_a_terminal_that_is_closed_during_a_wait(repo, ending, nightrun):
     assert ending() == ("budget", "The terminal was closed. Run it again to resume.\n")
 
 
+@pytest.mark.exhaustive
 def test_a_night_goes_on_when_nobody_reads_its_output(repo):
     with subprocess.Popen(words(repo, repo.BUILD), stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
         child.stdout.close()

@@ -47,6 +47,7 @@ def test_the_agent_is_told_what_no_commit_holds(repo, script, check, told):
     assert repo.statuses() == {"A": "failed"} and told in reason(repo)
 
 
+@pytest.mark.exhaustive
 def test_an_ignored_file_that_survives_a_stop_passes_nothing(repo):
     only(repo, "sh app", {".gitignore": "local", "nightrun.toml": ""})
     script = "echo '. ./local' > app; touch local"
@@ -57,6 +58,7 @@ def test_an_ignored_file_that_survives_a_stop_passes_nothing(repo):
 
 @needs_node
 @pytest.mark.sandbox
+@pytest.mark.exhaustive
 def test_node_finds_no_modules_of_the_users(repo, monkeypatch):
     only(repo, "node app.js", {".gitignore": "node_modules"})
     repo.write({"node_modules/theirs/index.js": ""})
@@ -67,6 +69,7 @@ def test_node_finds_no_modules_of_the_users(repo, monkeypatch):
     assert "Cannot find module 'theirs'" in repo.events("step")[-1]["observation"]
 
 
+@pytest.mark.exhaustive
 def test_edits_inside_a_submodule_pass_nothing(repo, tmp_path):
     repo.git("clone", "-q", ".", str(tmp_path / "library"))
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "vendor")
@@ -113,6 +116,7 @@ def test_the_suite_must_pass_for_every_claim(repo, setting):
     assert "failed: `grep one README`" in repo.events("step")[0]["reason"]
 
 
+@pytest.mark.exhaustive
 def test_a_suite_that_nobody_mends_costs_one_feature_and_not_the_night(repo):
     repo.commit({"nightrun.toml": 'suite = "test -e mended"\nmax_failures = 1'})
     result = repo.agent()

@@ -64,6 +64,7 @@ def test_another_branchs_commits_stay_out_of_the_night(repo):
     assert repo.agent().code == 0 and "private" not in repo.files()
 
 
+@pytest.mark.exhaustive
 def test_a_sparse_checkout_and_required_signatures_do_not_stop_a_night(repo):
     repo.commit({"far/away": ""})
     repo.git("sparse-checkout", "set", "near")
@@ -132,6 +133,7 @@ def test_nothing_of_a_killed_night_writes_into_the_next(repo, tmp_path):
     assert "stray" not in repo.files() and not (tmp_path / "alive").exists()
 
 
+@pytest.mark.exhaustive
 def test_a_locale_that_is_not_utf8_garbles_nothing(repo):
     repo.features({"id": "A", "description": "显示总金额", "check": "grep 总 A.txt"})
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -140,6 +142,7 @@ def test_a_locale_that_is_not_utf8_garbles_nothing(repo):
     assert repo.git("log", "-1", "--format=%s", "nightrun") == "A: 显示总金额"
 
 
+@pytest.mark.exhaustive
 def test_a_renamed_branch_is_left_alone_and_a_new_night_begins(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     repo.git("switch", "-qc", "experiment")

@@ -60,6 +60,7 @@ def test_a_five_hour_limit_in_the_middle_blames_nothing(repo, clock, limit, sett
     assert len(repo.events("wait")) <= most_waits and 5 * HOUR <= clock.now() <= 5 * HOUR + 600
 
 
+@pytest.mark.exhaustive
 def test_five_hours_of_a_models_503s_blame_nothing(repo, clock, provider):
     down = (503, {"error": {"message": "try later"}}, {})
     provider.script = [provider.builds, lambda ask: down if clock.now() < 5 * HOUR else provider.builds(ask)]
@@ -68,6 +69,7 @@ def test_five_hours_of_a_models_503s_blame_nothing(repo, clock, provider):
     assert 5 * HOUR <= clock.now() <= 5 * HOUR + 120
 
 
+@pytest.mark.exhaustive
 def test_an_outage_can_last_for_days(tmp_path):
     def request():
         raise TransientError("503")
@@ -108,6 +110,7 @@ def test_a_limit_at_bedtime_is_waited_out_and_one_after_the_work_costs_nothing(r
     assert (verdicts(repo), clock.now()) == (["passed"] * 2, 5 * HOUR)
 
 
+@pytest.mark.exhaustive
 def test_a_resume_goes_on_waiting_for_the_same_outage_and_for_no_new_mistake(repo):
     repo.commit({"nightrun.toml": "retries = 6"})
     down = "echo API Error: 529 overloaded, request $$; exit 1"
@@ -130,12 +133,14 @@ def test_an_agent_that_always_hangs_halts_the_night_after_two_calls(repo, tmp_pa
     assert "2 calls in a row timed out" in (tmp_path / "alert").read_text()
 
 
+@pytest.mark.exhaustive
 def test_a_silent_hang_after_good_work_is_an_outage(repo, tmp_path):
     script = f"test -e A.txt && mkdir {tmp_path}/once && sleep 600; {repo.BUILD}"
     assert repo.agent(script, "--step-timeout", "1.5").code == 0
     assert verdicts(repo) == ["passed"] * 2 and "was stopped" in repo.events("fault")[0]["reason"]
 
 
+@pytest.mark.exhaustive
 def test_an_agent_that_does_nothing_on_feature_after_feature_halts_the_run(repo, tmp_path):
     repo.commit(ONCE)
     repo.features(*"ABCD")

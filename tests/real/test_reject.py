@@ -66,7 +66,7 @@ def test_later_work_that_changed_its_lines_or_needs_it(repo):
 
 @slow
 @pytest.mark.parametrize("merge", ["--squash", "--no-ff"])
-@pytest.mark.exhaustive_except("--squash")
+@pytest.mark.exhaustive
 def test_work_that_is_merged_already_comes_out_at_the_next_merge(repo, merge):
     repo.git("commit", "-qam", "Work in progress")
     repo.features("A", repo.feature("B", check=None))
@@ -101,6 +101,7 @@ def test_a_persons_work_that_rests_on_it_stops_the_rejection(repo, files, advice
 
 
 @slow
+@pytest.mark.exhaustive
 def test_dropping_or_rewording_a_feature_points_to_reject(repo):
     repo.agent()
     repo.features(repo.feature("A", description="The other way"))

@@ -115,6 +115,7 @@ def test_a_flag_in_the_users_list_is_only_a_claim(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("how", ["commit", "write"])
+@pytest.mark.exhaustive_except("commit")
 def test_added_features_are_picked_up_and_ids_stay(repo, how):
     old = {"description": "old", "check": "grep ok F01.txt"}
     repo.features(old)
@@ -176,7 +177,7 @@ def copy(repo):
     ],
     ids=["merged and deleted", "moved", "copied", "worktree deleted", "home deleted"],
 )
-@pytest.mark.exhaustive_except("copied", "home deleted")
+@pytest.mark.exhaustive_except("home deleted")
 def test_a_run_resumes_after(repo, change):
     repo.agent(repo.BUILD, "--max-steps", "1")
     change(repo)

@@ -60,6 +60,7 @@ def test_a_second_night_builds_only_what_is_new(repo, take):
     assert all(entry["passes"] for entry in json.loads((repo.path / "feature_list.json").read_text()))
 
 
+@pytest.mark.exhaustive
 def test_a_squash_with_edits_is_not_guessed_at_and_the_advice_keeps_the_branch(repo):
     repo.agent()
     tip = repo.git("rev-parse", "nightrun")
@@ -71,6 +72,7 @@ def test_a_squash_with_edits_is_not_guessed_at_and_the_advice_keeps_the_branch(r
     assert repo.git("rev-parse", "NAME") == tip and repo.show("B.txt") == "ok, as I would have it"
 
 
+@pytest.mark.exhaustive
 def test_work_that_a_squash_did_not_take_stays_on_the_branch(repo):
     repo.agent()
     repo.git("merge", "-q", "--squash", "nightrun~1")

@@ -22,7 +22,7 @@ LABS = all_labs()[:7]
 PATIENCE = 300
 
 
-@pytest.fixture(params=["9bb60f7", "d98a36f"])
+@pytest.fixture(params=[pytest.param("9bb60f7", marks=pytest.mark.exhaustive), "d98a36f"])
 def workspace(request, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"workspace-{request.param}.tar.xz"), tmp_path / "work")
     return Workspace(tmp_path / "work")
@@ -75,10 +75,8 @@ def contents(root):
     }
 
 
-@pytest.mark.parametrize(
-    "lab",
-    [pytest.param(lab, marks=[] if lab.day == 2 else [pytest.mark.exhaustive], id=lab.slug) for lab in LABS],
-)
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.slug)
 def test_an_upgrade_that_is_killed_at_any_write_and_run_again_gives_the_same(
     workspace, lab, tmp_path, monkeypatch, killed_during
 ):

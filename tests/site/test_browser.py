@@ -30,6 +30,7 @@ def test_a_ticked_goal_outlasts_a_reload_and_counts_for_the_week(page, site):
     expect(page.locator(f"[data-day={SECOND.slug}] [data-count]")).to_have_text("1 of 3 goals")
 
 
+@pytest.mark.exhaustive
 def test_goals_say_so_when_the_browser_keeps_nothing(page):
     page.goto(f"days/{FIRST.slug}/")
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")

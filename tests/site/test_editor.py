@@ -164,6 +164,7 @@ def test_a_challenge_shows_the_readers_own_losses_and_the_home_page_its_pass(exe
     expect(page.locator("tr", has_text=lab.title).get_by_text("passed")).to_be_visible(**SOON)
 
 
+@pytest.mark.exhaustive
 def test_it_says_so_when_nothing_can_be_kept_or_python_does_not_arrive(exercise, page):
     page.route("**/*.bin", lambda route: route.fulfill(body="<p>Sign in to this network</p>"))
     day = exercise(LAB)

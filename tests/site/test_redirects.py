@@ -22,6 +22,7 @@ MOVED = {
 
 
 @pytest.mark.parametrize(("old", "new"), MOVED.items())
+@pytest.mark.exhaustive_except("setup-learners")
 def test_an_old_address_leads_to_a_heading_of_the_new_page(page, address, old, new):
     page.goto(f"docs/{old}/", wait_until="commit")
     page.wait_for_url(lambda url: url.partition("#")[0] == f"{address}docs/{new}/")

@@ -47,7 +47,7 @@ def runner():
 
 
 @pytest.mark.parametrize("name", NEWER)
-@pytest.mark.exhaustive_except("quotes", "deleted-import", "imported-name")
+@pytest.mark.exhaustive_except("quotes")
 def test_the_page_refuses_what_only_a_newer_python_accepts(shared_exercise, runner, name):
     lab = all_labs()[0]
     source, exercise = f"{NEWER[name]}\n{reference_cell(lab)}", shared_exercise(lab)
@@ -61,7 +61,7 @@ def test_the_page_refuses_what_only_a_newer_python_accepts(shared_exercise, runn
 
 
 @pytest.mark.parametrize(("lab", "name", "path"), list(cases()))
-@pytest.mark.exhaustive_except("1-raw-output", "durable-state-backup")
+@pytest.mark.exhaustive_except("1-raw-output")
 def test_the_page_gives_the_installed_marks(shared_exercise, runner, lab, name, path):
     source, exercise = source_of(lab, name, path), shared_exercise(lab)
     verdict = exercise.check(source)

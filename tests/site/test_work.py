@@ -163,6 +163,7 @@ def test_work_can_be_saved_when_storage_is_refused(exercise, page, script, warns
         expect(day.editor).to_have_text("second = 2", **SOON)
 
 
+@pytest.mark.exhaustive
 def test_a_quiz_and_a_mystery_keep_their_answers_after_a_reload(page):
     page.goto(f"days/{FIRST.slug}/")
     option = page.locator(".site-quiz fieldset").nth(1).locator(".nr-option").nth(2)
@@ -235,6 +236,7 @@ def test_a_notebook_of_the_first_release_loads_and_passes_with_its_imports_rewri
     assert pointed_at(work, "current", SECOND) == pointed_at(work, "passed", SECOND) == texts(work, SECOND)[1]
 
 
+@pytest.mark.exhaustive
 def test_a_week_goes_from_the_page_to_a_workspace_and_on_to_another_browser(
     exercise, page, each_site, another_page, course, tmp_path, request
 ):
