@@ -178,7 +178,7 @@ def _grade(work: Work, max_score: int, reports: list[CheckReport]) -> Grade:
         notes.append(f"Found {count} different attempts. Graded {choice.graded.where}; {'; '.join(scores)}.")
     crashes = [check.message for check in report.checks if check.crashed]
     if report.hollow:
-        notes.append(f"Not attempted: `{work.lab.function}` is still hollow.")
+        notes.append(f"Not attempted: `{work.lab.function}` still has the starter's code.")
     elif trouble := report.problem or next(iter(crashes), None):
         notes.append(shorten(trouble.partition("\n")[0], 300))
     elif not report.score:
