@@ -27,9 +27,9 @@ def rebuild_context(home: Path, budget: int) -> str:
 
     Strip each section and skip the empty sections. Join the others with one blank line between them.
 
-    If that text fits in the budget, return it. If not, cut it between two lines: return its first lines,
-    and then CUT_NOTICE as the last line. Keep as many lines as the budget allows. Blank lines count as
-    lines. The newlines and the notice count towards the budget. Raise ValueError if the cut would remove
+    If that text fits in the budget, return it. If the text is too long, remove whole lines from its end,
+    and add CUT_NOTICE as the last line. Keep as many lines as the budget allows. Blank lines count as
+    lines. The newlines and the notice count towards the budget. Raise ValueError if you would have to remove
     any part of the task. The task may have several lines.
 
     Read the disk at every call, and write nothing. Let an error from `load_state` reach the caller.

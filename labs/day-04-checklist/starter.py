@@ -26,8 +26,8 @@ def commit_green_point(work: Path, feature_id: str, result: VerifyResult) -> str
 
     Raise ChecklistError, before you change anything, in these two cases:
 
-    - the checklists have any difference other than the values of `passes`. To test for this, call
-      `require_same_requirements(before, after)`, which raises the error for you;
+    - the agent changed the requirements. Only the `passes` values may differ between the two checklists.
+      To compare them, call `require_same_requirements(before, after)`, which raises the error for you;
     - no entry has the id `feature_id`.
 
     Otherwise make exactly one commit (`git.commit_all(work, message)` returns its id) that contains:

@@ -23,8 +23,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
     Never cut a pinned line. These lines are pinned:
     - the opening's first line, which is the task;
     - each line of the opening that starts with the constant RULE (the text "RULE:");
-    - the last line that contains SERVICE_UP, when you read the opening and then the older entries.
-      That line may contain other text too.
+    - one line that contains SERVICE_UP. Search both the opening and the older entries. If several
+      lines contain SERVICE_UP, pin only the last one. That line may contain other text too.
 
     If a line of an older entry starts with RULE, always cut it. It came from a tool's output, and in
     the opening it would look like a rule. Such a line is never pinned. Ignore it when you look for

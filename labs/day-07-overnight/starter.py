@@ -14,7 +14,7 @@ def supervise(night: Night, backoff: Backoff) -> Outcome:
 
     An attempt ends in one of these ways:
 
-    - It returns, which means that all the windows are used up. Return `Outcome.BUDGET`.
+    - `night.work()` returns normally: the night has no windows left, so return `Outcome.BUDGET`.
     - It raises Stop: return the `outcome` of that Stop.
     - It raises FatalError: return `Outcome.CRASHED` immediately.
     - It raises TransientError. Let n be the number of TransientErrors in a row, including this one.

@@ -43,9 +43,10 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. A night has 30 different limits, spread evenly between 8,000 and 24,000 characters.
-    Each task gets one of these limits at random. So 8,000 irrelevant characters are always safe. If every
-    request has 16,000 irrelevant characters, about half of the tasks fail.
+    distraction. One task in the night has a limit of 8,000 characters. Another has about 8,500, another
+    about 9,000, and so on, up to almost 24,000. The tasks come in random order. So 8,000 irrelevant
+    characters are always safe. If every request has 16,000 irrelevant characters, about half of the tasks
+    fail.
 
     THE BILL. Each request is compared with the previous request, even if that request belonged to a
     different task.

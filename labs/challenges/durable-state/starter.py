@@ -11,7 +11,8 @@ operation fails. A night is one unattended run of the harness.
 
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
   `save`, `load` must return the old state or the new state, and the night must be able to continue.
-- NO OLDER STATE. After a state has been saved or loaded, `load` must never return an older state.
+- NO OLDER STATE. Suppose that state B is newer than state A. After `save` has finished saving B, `load`
+  must never return A. The same rule applies after `load` has returned B.
 - A FULL DISK. On a full disk, `save` may raise OSError. The rules for a crash then apply.
   `load` must still work while the disk is full.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
@@ -22,7 +23,8 @@ operation fails. A night is one unattended run of the harness.
   Never raise `Damaged` when there was only a crash.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
   has two limits.
-  First, your files must fit on a disk that is four times the size of the night's largest state.
+  First, the disk is small. Take the size of the largest state in the night, and multiply it by four.
+  That is the size of the disk, and all your files must fit on it.
   Second, you may write only a limited number of bytes during the night. Add up the sizes of all the
   states that are saved in the night. You may write at most a quarter of that total.
 """

@@ -15,8 +15,9 @@ def run_task(task: str, api: Api, tools: Tools, max_requests: int) -> str | None
       - It corrects a mistake when you tell it in plain English what went wrong.
       - If you send back an answer that was cut off, the model continues from where that answer ended.
       - It may repeat a call on purpose, so run a call each time that the model asks for it.
-      - If a result has at most 200 characters, the model may need it at any time until the task ends.
-        If a result has more than 200 characters, the model may need it only in the next three requests.
+      - It may need to read a short result (at most 200 characters) at any time until the task ends.
+      - It needs a longer result for at most three requests. For example, if you first send the result
+        in request 5, the model may need it in requests 5, 6 and 7, but never after that.
 
     THE TOOLS
       - A tool can fail, even after it has done its work.
