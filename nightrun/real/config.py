@@ -195,8 +195,8 @@ class Config(BaseModel):
     smoke: str = Field(
         default="",
         description="A quick test command that runs after `init.sh` when a context window starts. "
-        "Every claim must also pass this test. But if the test already fails when the night starts, "
-        "nightrun does not use it for claims.",
+        "A feature passes only if this test also passes, unless the test was already failing "
+        "when the night started.",
     )
     alert: str = Field(
         default="",
