@@ -160,8 +160,8 @@ def command(
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="Add up the marks of all the graded days, and put the total in this gradebook column. "
-            "By default, Day 1's mark goes in the column for Day 1, and so on.",
+            help="The gradebook column for each student's total mark, which is the sum of all the days that "
+            "you grade. Without this option, each day's mark goes in a separate column.",
         ),
     ] = None,
     out_of: Annotated[
