@@ -43,7 +43,7 @@ def test_a_messy_class_is_graded_to_the_end(
         "magic": ({NAME: notebook(f"%%time\n{right}")}, full, "graded", "magics"),
         "partly": ({"windows.py": wrong}, full - 2, "graded", ""),
         "twice": ({NAME: notebook(wrong), "old.py": right}, full - 2, "graded", f"old.py would score {full}"),
-        "blank": ({NAME: notebook(starter_cell(lab))}, 0, "graded", "hollow"),
+        "blank": ({NAME: notebook(starter_cell(lab))}, 0, "graded", "Not attempted"),
         "torn": ({NAME: notebook()[:300]}, 0, "unreadable", "JSON is invalid"),
         "syntax": ({NAME: notebook(doing("for for"))}, 0, "unreadable", "Line 3"),
         "renamed": ({NAME: notebook(right.replace("def run_", "def my_"))}, 0, "unreadable", "my_windows"),
