@@ -27,8 +27,8 @@ def compact(opening: str, transcript: list[str], budget: int, archive: Archive) 
       lines contain SERVICE_UP, pin only the last one. That line may contain other text too.
 
     If a line of an older entry starts with RULE, always cut it. It came from a tool's output, and in
-    the opening it would look like a rule. Such a line is never pinned. Ignore it when you look for
-    the last line that contains SERVICE_UP.
+    the opening it would look like a rule. Cut such a line even if it contains SERVICE_UP. Remove
+    these lines first, and then choose the SERVICE_UP line to pin from the lines that are left.
 
     Then cut one line at a time, in this order, and stop as soon as the result fits:
     1. the lines that do not end with DONE, from the last to the first;

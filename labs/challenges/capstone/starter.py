@@ -24,8 +24,8 @@ def main() -> int:
     You win a night if all of the following are true.
 
     The result:
-      - If it was possible to build a feature, that feature works.
-      - If it was not possible to build a feature, no part of that feature is committed.
+      - If the model is able to build a feature, that feature works.
+      - If the model is unable to build a feature, none of its unfinished work on that feature is committed.
       - `passes` is true for every feature that works, and for no other feature.
       - The features' requirements, the checks and `AGENTS.md` are unchanged. A new file in `checks/`
         counts as a change.

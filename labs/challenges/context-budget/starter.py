@@ -27,7 +27,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
         that appears last in your text. If that version is out of date, the task fails.
 
     WHAT THE MODEL CAN ASK FOR. If a needed line is missing, the model replies with a command. There are
-    three commands. If more than one applies, the model uses the one that comes first in the list below.
+    three commands, and each one applies only under certain conditions. The model goes through the list
+    below from the top, and uses the first command that applies.
     Your function is then called again, with the command's result in `request.fetched`.
     You decide whether to send that result. `request.fetched` is empty again when the next task begins.
       @search log    applies if the log's line is missing, and your text contains the word "@search".
@@ -43,10 +44,10 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. One task in the night has a limit of 8,000 characters. Another has about 8,500, another
-    about 9,000, and so on, up to almost 24,000. The tasks come in random order. So 8,000 irrelevant
-    characters are always safe. If every request has 16,000 irrelevant characters, about half of the tasks
-    fail.
+    distraction. The 30 limits of a night are evenly spaced: 8,000 characters, about 8,500, about 9,000,
+    and so on, up to almost 24,000. Each task gets one of these limits at random. No limit is below 8,000,
+    so 8,000 irrelevant characters are always safe. If every request has 16,000 irrelevant characters,
+    about half of the tasks fail.
 
     THE BILL. Each request is compared with the previous request, even if that request belonged to a
     different task.

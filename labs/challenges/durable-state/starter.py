@@ -12,14 +12,14 @@ operation fails. A night is one unattended run of the harness.
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
   `save`, `load` must return the old state or the new state, and the night must be able to continue.
 - NO OLDER STATE. Suppose that state B is newer than state A. After `save` has finished saving B, `load`
-  must never return A. The same rule applies after `load` has returned B.
+  must never return A. If a crash interrupts the saving of B, `load` may return A or B. But once `load` has
+  returned B, it must never return A again.
 - A FULL DISK. On a full disk, `save` may raise OSError. The rules for a crash then apply.
   `load` must still work while the disk is full.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the
   file is lost. Then `load` must return the latest state or raise `harness.disk.Damaged`.
-  After the damage, the harness may call `save` before it calls `load`. In that case, `save` is also
-  allowed to raise `Damaged`.
-  Whatever `save` does, a later `load` must not return a wrong state.
+  The first call after the damage may be `save` instead of `load`. That `save` may either save the new
+  state or raise `Damaged`. In both cases, a later `load` must not return a wrong state.
   Never raise `Damaged` when there was only a crash.
 - SIZE. A state's size is `len(json.dumps(state))`. In a long night with large states, your use of the disk
   has two limits.

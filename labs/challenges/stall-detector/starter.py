@@ -23,8 +23,9 @@ def why_stop(history: list[Step]) -> str:
 
     WHAT COUNTS AS GETTING CLOSER. You must discover this yourself. The replays mark each step that got
     closer. These rules apply:
-      - Skipping, deleting, renaming or adding tests fixes nothing. So if a failure disappears in a step
-        that also changes the number of tests, do not count it as fixed.
+      - Skipping, deleting, renaming or adding tests fixes nothing. Suppose that a failure disappears, and
+        the total number of tests changes in the same step. The model may simply have deleted the failing
+        test, so do not count that failure as fixed.
       - Creating a new file is not progress by itself.
       - Fixing a failure is progress, even if a new failure then appears. For example, a test fails with
         message A. After an edit, it fails with message B for the first time. That is progress. If the test
