@@ -192,7 +192,11 @@ def _dependencies(value: object, words: Sequence[str], keys: tuple[str, ...] = (
 
 
 def _loss(old: bytes, new: bytes) -> str:
-    """Describe how a file lost more than half of its lines or its text. Returns "" for a smaller loss."""
+    """Describe how a file lost more than half of its lines or its text.
+
+    Returns "" for a smaller loss, and for a loss below `_FEW_LINES`, `_REWRITTEN` or `_FEW_BYTES`,
+    whichever applies.
+    """
     before, after = _words_of_lines(old), _words_of_lines(new)
     gone, total = (before - after).total(), before.total()
     shrank = _length(after) < _length(before) / 2
