@@ -1,4 +1,4 @@
-"""The scenarios. Each saves a list of states, and tries one kind of failure at every possible moment."""
+"""The scenarios. Each saves a list of states, and tests one requirement of the challenge."""
 
 import itertools
 import json
