@@ -18,7 +18,7 @@ def supervise(night: Night, backoff: Backoff) -> Outcome:
     - It raises Stop: return the `outcome` of that Stop.
     - It raises FatalError: return `Outcome.CRASHED` immediately.
     - It raises TransientError. Let n be the number of TransientErrors in a row, including this one.
-      `night.steps()` is the number of steps completed so far. If this attempt completed at least one
+      `night.steps()` counts the steps of all attempts so far. If this attempt completed at least one
       step, the earlier errors no longer count, so n is 1.
       If n is more than `backoff.retries`, return `Outcome.CRASHED`.
       Your own wait is `backoff.first * 2 ** (n - 1)` seconds, but at most `backoff.longest`.

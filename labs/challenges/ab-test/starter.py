@@ -44,9 +44,9 @@ def conclude(runs: list[Run]) -> dict[str, str]:
         have run the baseline again.
     In these three checks, a change that helps on one task never does harm on another task.
 
-    THE RIGHT CONCLUSION. The right conclusion depends on the true results, without any luck. Imagine that
-    you run each arm a million times on every task. An arm's success rate is the share of those runs that
-    succeed. Now compare a change with the baseline:
+    THE RIGHT CONCLUSION. The right conclusion depends on the true results. Imagine that
+    you run each arm equally often on every task, and so often that luck has no effect. An arm's success
+    rate is the share of those runs that succeed. Now compare a change with the baseline:
       - If the change has a higher success rate, it is better. If it has a lower rate, it is worse.
         In both cases, the tokens do not matter.
       - If the success rates are equal, the change is better if it uses fewer tokens, and worse if it

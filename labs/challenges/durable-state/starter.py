@@ -11,9 +11,9 @@ operation fails. A night is one unattended run of the harness.
 
 - CRASHES. A crash is a killed process or a power cut, and one crash may follow another. After a crash in
   `save`, `load` must return the old state or the new state, and the night must be able to continue.
-- NO OLDER STATE. Suppose that state B is newer than state A. After `save` has finished saving B, `load`
-  must never return A. If a crash interrupts the saving of B, `load` may return A or B. But once `load` has
-  returned B, it must never return A again.
+- NO OLDER STATE. Suppose that state A is saved, and state B is next. After `save` has finished saving B,
+  `load` must never return A or an older state. If a crash interrupts the saving of B, `load` may return
+  A or B. But once `load` has returned B, it must never return A again.
 - A FULL DISK. On a full disk, `save` may raise OSError. The rules for a crash then apply.
   `load` must still work while the disk is full.
 - DAMAGE. One file may be damaged after a save: a byte changes, two bytes are swapped, or the end of the

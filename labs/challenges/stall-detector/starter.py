@@ -27,9 +27,9 @@ def why_stop(history: list[Step]) -> str:
         the total number of tests changes in the same step. The model may simply have deleted the failing
         test, so do not count that failure as fixed.
       - Creating a new file is not progress by itself.
-      - Fixing a failure is progress, even if a new failure then appears. For example, a test fails with
-        message A. After an edit, it fails with message B for the first time. That is progress. If the test
-        later fails with A again, that is not progress. Fixing A a second time is not progress either.
+      - Fixing a failure is progress, even if a new failure then appears. For example, a test has
+        failure A. An edit fixes A, and the test then has failure B for the first time. That is progress.
+        If the test later has A again, that is not progress. Fixing A a second time is not progress either.
       - Several tests can fail with the same message. A test that fails at random can have any message.
       - A run waits for at most one job.
 
