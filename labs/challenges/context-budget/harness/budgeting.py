@@ -49,8 +49,8 @@ def choose_context(request: Request, memory: dict[str, Any]) -> str:
     WHAT DISTRACTS THE MODEL. Only the rules, the task, the status and the two needed lines are relevant.
     All other text is irrelevant, even if it is cached. Each task has its own limit on irrelevant text, and
     you are not told that limit. If any request of a task is over that limit, the task fails from
-    distraction. The 30 limits of a night are evenly spaced: 8,000 characters, about 8,500, about 9,000,
-    and so on, up to about 23,500. Each task gets one of these limits at random. No limit is below 8,000,
+    distraction. The 30 limits of a night are evenly spaced between 8,000 and 24,000 characters:
+    8,000, about 8,500, and so on. Each task gets one of these limits at random. No limit is below 8,000,
     so 8,000 irrelevant characters are always safe. If every request has 16,000 irrelevant characters,
     about half of the tasks fail.
 
