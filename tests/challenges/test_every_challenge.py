@@ -74,7 +74,7 @@ def test_a_second_design_gets_full_marks(lab):
 
 @pytest.mark.slow
 @each
-@pytest.mark.exhaustive_except("durable-state", "guard")
+@pytest.mark.exhaustive_except("guard")
 def test_each_naive_design_earns_a_part_and_is_told_why(lab):
     assert len(list_mutants(lab)) >= 3
     for mutant in list_mutants(lab):

@@ -425,6 +425,9 @@ def flawed(name, flaw):
 
 
 @pytest.mark.parametrize(("name", "flaw"), [(name, flaw) for name in FLAWS for flaw in FLAWS[name]])
+@pytest.mark.exhaustive_except(
+    "guard-allows what it cannot read", "stall-detector-counts a deleted test as fixed"
+)
 def test_a_design_with_one_flaw_loses_and_is_told_why(runner, name, flaw):
     lab, (where, words) = find_lab(name), FLAWS[name][flaw][2]
     checks = [check.id for check in lab.checks]

@@ -38,6 +38,7 @@ def ablation():
     return run_experiment(LAB, {}, timeout=PATIENCE)
 
 
+@pytest.mark.exhaustive
 def test_the_whole_harness_outlasts_three_faults_and_stalls_at_38():
     night = run("with")
     assert counts(night, "outcome", "claimed", "verified", "violations") == ("stalled", 38, 38, 0)

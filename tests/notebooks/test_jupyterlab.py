@@ -49,7 +49,7 @@ def test_a_learner_types_an_answer_and_the_checks_turn_green(jupyterlab, patienc
     expect(checks.locator(".nr-notice.nr-good")).to_contain_text("checks passed")
 
 
-@pytest.mark.exhaustive_except("day-01-two-windows")
+@pytest.mark.exhaustive
 def test_solved_it_earns_every_point_and_every_widget_answers_its_control(lab, jupyterlab):
     solved = solved_notebook(lab)
     jupyterlab.workspace.reset(lab)

@@ -99,7 +99,7 @@ def test_a_hollow_challenge_runs_and_shows_the_other_designs(challenge, tmp_path
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive_except("day-04-checklist", "day-07-overnight")
+@pytest.mark.exhaustive_except("day-07-overnight")
 def test_solved_it_earns_every_point_under_nbgrader(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     notebook = build.solved_notebook(lab)

@@ -220,7 +220,7 @@ def test_the_users_gc_and_prune_during_a_check_do_not_end_the_night(repo):
 
 @slow
 @pytest.mark.parametrize("moment", ["before", "after"])
-@pytest.mark.exhaustive_except("after")
+@pytest.mark.exhaustive
 def test_a_reject_that_is_killed_as_its_commit_is_taken_is_all_or_nothing(repo, monkeypatch, moment):
     repo.features("A")
     agent = 'cat > "$CONTEXT"; echo ok >> A.txt'.replace("$CONTEXT", str(repo.path.parent / "context"))

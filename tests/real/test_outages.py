@@ -93,6 +93,7 @@ def test_an_outage_can_last_for_days(tmp_path):
         ("max_steps = 3", "Error: Exceeded USD budget (3)", 4, 1),
     ],
 )
+@pytest.mark.exhaustive_except("max_hours = 0.1-something odd-4-7", "-Credit balance is too low-5-0")
 def test_an_outage_that_ends_the_night_blames_nothing_and_is_quoted(
     repo, tmp_path, setting, words, code, waits
 ):

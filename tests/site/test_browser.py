@@ -38,6 +38,7 @@ def test_goals_say_so_when_the_browser_keeps_nothing(page):
     expect(page.locator("[data-week]")).to_contain_text("will not remember", **SOON)
 
 
+@pytest.mark.exhaustive
 def test_the_quiz_explains_the_chosen_option_and_the_notebook_downloads(page):
     page.goto(f"days/{FIRST.slug}/")
     options = page.locator(".site-quiz fieldset").first.locator(".nr-option")

@@ -86,7 +86,7 @@ def test_an_answer_is_typed_mended_kept_and_handed_in_by_keyboard(exercise, page
         pytest.param(["if windows"], "is not valid Python", id="syntax"),
     ],
 )
-@pytest.mark.exhaustive_except("syntax")
+@pytest.mark.exhaustive
 def test_an_answer_that_cannot_end_is_stopped_with_its_line(shared_exercise, lines, said):
     day = shared_exercise(LAB)
     verdict = day.check(doing(*lines))
@@ -105,7 +105,7 @@ def test_an_answer_that_cannot_end_is_stopped_with_its_line(shared_exercise, lin
         pytest.param("import curses", "imports curses", id="standard"),
     ],
 )
-@pytest.mark.exhaustive_except("program")
+@pytest.mark.exhaustive
 def test_what_a_browser_lacks_is_neither_passed_nor_blamed(shared_exercise, line, said):
     day = shared_exercise(LAB)
     verdict = day.check(f"{RIGHT}\n    try: {line}\n    except BaseException: pass")

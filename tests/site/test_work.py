@@ -146,7 +146,7 @@ def test_two_tabs_lose_nothing_even_if_one_misses_the_others_edit(exercise, page
         pytest.param(BLOCKED % "indexedDB" + BLOCKED % "localStorage", True, False, id="blocked"),
     ],
 )
-@pytest.mark.exhaustive_except("blocked")
+@pytest.mark.exhaustive
 def test_work_can_be_saved_when_storage_is_refused(exercise, page, script, warns, history_lasts):
     page.add_init_script(script)
     day = exercise(FIRST)

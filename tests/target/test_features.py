@@ -49,6 +49,7 @@ def test_all_forty_pass_together_in_either_order(bench):
     assert bench.failures([*IDS, *reversed(IDS)]) == {}
 
 
+@pytest.mark.exhaustive
 def test_each_check_needs_only_its_patch_and_earlier_basics(bench):
     for feature_id in IDS:
         file = bench.write(feature_id)
