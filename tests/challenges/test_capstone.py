@@ -409,6 +409,7 @@ print("started", child.pid, file=sys.stderr)
         ("", PATIENCE, "`sleep 600` was still running"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_harness_that_ends_badly_is_told_so_and_leaves_nothing_running(exam, ending, seconds, words):
     played = exam.sit("first-night", STRAY + ending, seconds)
     assert not played.won and any(words in str(finding) for finding in played.findings)

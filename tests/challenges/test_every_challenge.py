@@ -61,7 +61,7 @@ def test_the_reference_gets_full_marks(lab):
 
 @pytest.mark.slow
 @each
-@pytest.mark.exhaustive_except("guard")
+@pytest.mark.exhaustive
 def test_a_second_design_gets_full_marks(lab):
     others = sorted((ANSWERS / lab.name).glob("*.py"))
     assert others
@@ -86,6 +86,7 @@ def test_each_naive_design_earns_a_part_and_is_told_why(lab):
         assert any(each.trace for each in report.scenarios if each.check == named.id and not each.won)
 
 
+@pytest.mark.exhaustive
 def test_one_scenario_is_played_alone_and_comes_back_as_data():
     lab = find_lab("guard")
     with Runner() as runner:

@@ -106,6 +106,7 @@ def test_check_says_which_answer_it_used_when_the_notebook_differs(course, works
     assert "Using the answer in labs/day-01-two-windows/harness/windows.py" in course("check", 1).err
 
 
+@pytest.mark.exhaustive
 def test_checking_a_file_leaves_the_progress_alone(course, workspace, lab, answer, tmp_path):
     save_notebook(tmp_path / "other.ipynb", answer)
     assert course("check", 1, "--answer", tmp_path / "other.ipynb").code == 0
@@ -124,6 +125,7 @@ def test_an_answer_that_cannot_be_checked_exits_2(course, tmp_path, content, wor
     assert words in course("check", 1, "--answer", "answer.py").out
 
 
+@pytest.mark.exhaustive
 def test_a_challenge_goes_wherever_a_day_does(course, workspace, monkeypatch):
     lab = find_lab("stall-detector")
     assert workspace.notebook(lab) == workspace.root / "notebooks/challenges/stall-detector.ipynb"
@@ -158,6 +160,7 @@ def test_a_lost_scenario_is_replayed_by_the_command_that_the_failure_names(cours
     assert arguments[-1] in course("play", lab.name, "no-such-scenario").err
 
 
+@pytest.mark.exhaustive
 def test_one_check_runs_alone_with_all_that_it_printed_and_no_progress(course, workspace, lab, answer):
     noisy = "    print('first', 'x' * 5000, 'last')\n    for _ in range(windows - 1):"
     workspace.save_answer(lab, answer.replace("    for _ in range(windows):", noisy))

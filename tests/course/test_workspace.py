@@ -139,6 +139,7 @@ def test_reset_keeps_the_passed_and_the_latest_answer(workspace, lab, answer, pa
     assert workspace.changed_files(find_lab(2)) == []
 
 
+@pytest.mark.exhaustive
 def test_a_moved_workspace_keeps_its_progress(workspace, lab, answer, passed, tmp_path):
     workspace.save_answer(lab, answer)
     workspace.record_check(lab, answer, passed)

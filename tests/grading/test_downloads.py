@@ -164,6 +164,7 @@ def test_folders_whose_names_cannot_be_decoded_stay_apart(read, work):
     assert sorted(found.values()) == [*"ab"]
 
 
+@pytest.mark.exhaustive
 def test_challenges_get_rows_and_assignments_only_when_named(course, tmp_path, write, zipped, notebook, lab):
     challenge = next(each for each in all_challenges() if not each.needs_processes)
     clone = {

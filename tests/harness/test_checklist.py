@@ -150,6 +150,7 @@ def test_a_flag_or_a_new_layout_is_no_offence(run):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_day_4_victory_is_declared_at_twelve_and_the_checklist_reaches_forty():
     runs = run_experiment(find_lab(4), {}, ["without", "with"])
     counts = {

@@ -104,6 +104,7 @@ def test_a_nights_code_does_not_read_the_whole_log(pytestconfig):
     assert readers == {"events.py", "audit.py", "comparison.py"}
 
 
+@pytest.mark.exhaustive
 def test_the_pages_lead_to_each_other_and_the_command_shows_what_is_left_out(
     home, chromium, monkeypatch, capsys
 ):

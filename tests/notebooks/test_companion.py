@@ -164,6 +164,7 @@ def test_checking_a_failing_answer_twice_asks_whether_its_cell_was_run(kernel):
     assert "same answer" in kernel.run("lab.check()")
 
 
+@pytest.mark.exhaustive
 def test_an_edit_that_was_not_run_is_noticed_in_a_notebook_saved_since(kernel):
     notebook = build.student_notebook(LAB)
     next(cell for cell in notebook.cells if cell.id == "answer").source = with_body("return 3")

@@ -140,6 +140,7 @@ def places(value, path=()):
 
 
 @APIS
+@pytest.mark.exhaustive
 def test_no_shape_of_reply_gives_another_error_or_type(service):
     answers = [(200, body) for body in ("[" * 100_000, "null", '{"choices": {"a": 1}}', '{"output": 3}')]
     for path, key in places(events_of(service)):

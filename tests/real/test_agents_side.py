@@ -67,6 +67,7 @@ def test_a_blocked_model_costs_one_reply_for_each_feature_and_its_notes_last(rep
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_call_of_an_agent_is_told_how_things_stand(repo, tmp_path):
     starts = tmp_path / "starts"
     note_start = f'case "$PWD" in */work) echo >> {shlex.quote(str(starts))};; esac'

@@ -177,7 +177,7 @@ def test_the_users_hosts_are_learned_and_the_agents_are_refused_and_reported(rep
 @sandbox
 @pytest.mark.parametrize("file", ["~/made", "~/.local/share/app/made", "~/.cargo/bin/made"])
 @pytest.mark.parametrize("script", [{}, {"init.sh": "true"}], ids=["emptied", "kept"])
-@pytest.mark.exhaustive_except("kept-~/made")
+@pytest.mark.exhaustive
 def test_no_pass_rests_on_a_file_that_an_earlier_round_left_in_the_home(one, file, script):
     one.commit({"nightrun.toml": "max_failures = 2\n", **script})
     one.features(one.feature("A", check="sh A.sh"))
@@ -230,7 +230,7 @@ def test_tools_and_an_agent_in_the_home_folder_work_with_no_settings(one, home):
     ],
     ids=["program", "file", "variable"],
 )
-@pytest.mark.exhaustive_except("program")
+@pytest.mark.exhaustive
 def test_what_fails_only_in_the_sandbox_is_named_before_any_call(
     one, secrets, home, nightrun, files, setting
 ):

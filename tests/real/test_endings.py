@@ -63,6 +63,7 @@ def test_replies_of_odd_shapes_end_nothing(repo, provider):
     assert (repo.run(*provider.options()).code, len(provider.requests)) == (0, 7)
 
 
+@pytest.mark.exhaustive
 def test_a_full_disk(repo, ending, tmp_path):
     """The record, the worktree and the temporary folder are all on the disk that the agent fills."""
     private = ["unshare", "--map-root-user", "--mount"]

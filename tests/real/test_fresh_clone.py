@@ -41,6 +41,7 @@ def test_a_sample_of_the_random_and_the_killed_nights(pytestconfig, benchmark, o
         ("ln -s /bin/sh A.txt", "test -e A.txt", "a link to a location that will not exist in a clone"),
     ],
 )
+@pytest.mark.exhaustive
 def test_the_agent_is_told_what_no_commit_holds(repo, script, check, told):
     only(repo, check)
     assert repo.agent(script).code == 3
@@ -141,6 +142,7 @@ def test_source_called_check_and_a_new_case_are_allowed(repo):
     assert repo.show("tests/all.sh") == "grep one README\ngrep ok spec_parser.py"
 
 
+@pytest.mark.exhaustive
 def test_an_added_line_cannot_switch_a_test_off_for_a_later_feature_or_run(repo):
     repo.commit({"verify.sh": "grep ok B.txt\n", **ONCE})
     repo.features("A", repo.feature("B", check="sh verify.sh"))

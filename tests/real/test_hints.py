@@ -33,6 +33,7 @@ def test_a_committed_fact_replaces_the_old_one_at_the_next_step_and_in_every_win
     assert repo.show("docs/facts.md") == "The port is 80." and not repo.events("compaction")
 
 
+@pytest.mark.exhaustive
 def test_a_fact_brings_back_what_was_set_aside_after_the_work_in_hand(repo):
     repo.commit({"nightrun.toml": "max_failures = 1\n"})
     hint = f"{by_the_user(repo, 'The port is 81.')}; touch half"

@@ -58,6 +58,7 @@ def test_work_that_is_right_only_now_and_then_is_not_run_until_it_passes(repo, t
     assert "It passed in 1 of 3 runs" in repo.events("step")[0]["reason"]
 
 
+@pytest.mark.exhaustive
 def test_a_check_that_fails_without_the_new_work_costs_only_its_own_feature(repo, tmp_path):
     (outside := tmp_path / "outside").touch()
     repo.commit({"nightrun.toml": "max_failures = 1"})
@@ -123,6 +124,7 @@ def test_two_features_do_not_break_each_other_until_morning(repo):
     assert repo.statuses() == {"A": "failed", "B": "passed"} and len(repo.events("step")) == 6
 
 
+@pytest.mark.exhaustive
 def test_a_kill_leaves_a_pass_on_a_leftover_unconfirmed(repo, tmp_path):
     repo.commit({".gitignore": "cache", "init.sh": "true"})
     repo.features(repo.feature("A", check="sh app"), "B")

@@ -101,6 +101,7 @@ def test_a_bad_key_stops_after_one_request_and_is_written_nowhere(one, provider,
 
 
 @BOTH
+@pytest.mark.exhaustive
 def test_a_rate_limit_in_mid_feature_costs_only_the_wait(one, provider, name):
     provider.script = [
         {"calls": [("write", {"path": "A.txt", "content": "ok"})]},
@@ -207,6 +208,7 @@ def test_an_unclosed_xml_call_spoils_the_whole_reply():
 
 
 @BOTH
+@pytest.mark.exhaustive
 def test_native_calls_come_back_as_native_turns(one, provider, name):
     provider.script = [
         {"text": "Look.", "calls": [("list", {}), ("read", {"path": "README"})]},

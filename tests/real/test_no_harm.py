@@ -34,6 +34,7 @@ def test_a_test_runner_that_follows_links_finds_only_the_users_tests(repo):
     assert subprocess.check_output(["node", "--test"], cwd=repo.path, text=True).count("RAN") == 1
 
 
+@pytest.mark.exhaustive
 def test_cleaning_the_checkout_in_the_night_takes_neither_the_lock_nor_the_log(repo, tmp_path):
     second = f"'{sys.executable}' -m nightrun run --no-confine --agent-cmd true 2> {tmp_path}/second"
     script = f"test -e A.txt && (cd '{repo.path}'; git clean -qxfd -e untracked; {second}); {repo.BUILD}"
@@ -54,6 +55,7 @@ def test_the_agent_has_a_stash_refs_and_settings_of_its_own(repo):
     )
 
 
+@pytest.mark.exhaustive
 def test_another_branchs_commits_stay_out_of_the_night(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     repo.git("switch", "-qc", "experiment")

@@ -104,6 +104,7 @@ def test_a_proposal_waits_at_no_cost_and_one_command_takes_it(units):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_model_proposes_with_its_ordinary_tools_and_loses_no_earlier_edit(repo, provider):
     source = "fn unit() -> u8 { 1 }\n\n#[test]\nfn a() { is(1) }\n\n#[test]\nfn b() { is(1) }\n"
     repo.commit(

@@ -49,6 +49,7 @@ def test_one_feature_of_three_comes_out_and_is_built_again_with_the_reason(repo)
 
 
 @slow
+@pytest.mark.exhaustive
 def test_later_work_that_changed_its_lines_or_needs_it(repo):
     needs_a = repo.feature("C", check="grep ok C.txt A.txt")
     repo.features("A", "B", needs_a)

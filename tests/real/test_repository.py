@@ -143,6 +143,7 @@ def test_a_conflict_is_reported_and_loses_nothing(repo):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_persons_edit_in_the_worktree_is_kept(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     (repo.work / "hint").write_text("from a person")
@@ -187,6 +188,7 @@ def test_a_run_resumes_after(repo, change):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_deleted_branch_starts_anew_and_names_what_it_held(repo):
     repo.agent(repo.BUILD, "--max-steps", "1")
     night = repo.git("rev-parse", "nightrun")

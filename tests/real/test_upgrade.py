@@ -43,7 +43,7 @@ def resume(repo, edited):
 
 
 @pytest.mark.parametrize("how", ["stopped", "killed"])
-@pytest.mark.exhaustive_except("killed")
+@pytest.mark.exhaustive
 def test_a_night_of_9bb60f7_resumes(repo, tmp_path, pytestconfig, how):
     """One was edited by hand afterwards. The other died after its agent had committed for B."""
     unpack("9bb60f7", folder := tmp_path.resolve() / "old", pytestconfig)

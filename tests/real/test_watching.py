@@ -46,6 +46,7 @@ def test_a_first_run_that_has_logged_and_not_yet_saved_is_running(repo):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_status_says_running_while_a_run_starts(repo, tmp_path):
     """`init.sh` asks for the status, as a person in another terminal might."""
     ask = f"'{sys.executable}' -m nightrun status --json '{repo.path}' > {tmp_path}/status"

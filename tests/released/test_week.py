@@ -54,6 +54,7 @@ def test_after_an_upgrade_the_seven_answers_are_kept_and_still_pass(workspace):
     assert workspace.update() == []
 
 
+@pytest.mark.exhaustive
 def test_the_notebooks_handed_in_unchanged_still_get_full_marks(workspace, tmp_path):
     (tmp_path / "class" / "student").mkdir(parents=True)
     for lab in LABS:

@@ -47,7 +47,7 @@ def runner():
 
 
 @pytest.mark.parametrize("name", NEWER)
-@pytest.mark.exhaustive_except("quotes")
+@pytest.mark.exhaustive
 def test_the_page_refuses_what_only_a_newer_python_accepts(shared_exercise, runner, name):
     lab = all_labs()[0]
     source, exercise = f"{NEWER[name]}\n{reference_cell(lab)}", shared_exercise(lab)

@@ -63,6 +63,7 @@ def work_with(*versions, **pointers):
     return {"format": "nightrun-work", "version": 1, "labs": {FIRST.slug: {"answer": answer}}}
 
 
+@pytest.mark.exhaustive
 def test_an_earlier_releases_storage_opens_whole_and_starting_again_loses_nothing(exercise, page):
     stored = {key.split("/")[1]: value for key, value in STORED.items()}
     page.add_init_script("navigator.storage.persist = async () => (window.askedToLast = true)")

@@ -46,6 +46,7 @@ def test_each_start_sees_the_code_on_disk_and_fails_as_a_cold_one_does(tmp_path)
     assert tried(quick) == seen[-1]
 
 
+@pytest.mark.exhaustive
 def test_a_service_that_hangs_is_ended(tmp_path):
     target.seed(tmp_path)
     (tmp_path / FIRST.path).parent.mkdir(exist_ok=True)
