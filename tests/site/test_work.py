@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("with_editor")
 @pytest.fixture(autouse=True)
 def python_only_if_needed(page, request):
     """Turning to the editor starts Python, which takes seconds. Few tests here run the checks."""
-    if not re.search("whole|passes", request.node.name):
+    if not re.search("a_week_goes|passes", request.node.name):
         page.context.route("**/*.bin", lambda route: route.fulfill(body=""))
 
 
@@ -239,14 +239,13 @@ def test_a_notebook_of_the_first_release_loads_and_passes_with_its_imports_rewri
 
 @pytest.mark.exhaustive
 def test_a_week_goes_from_the_page_to_a_workspace_and_on_to_another_browser(
-    exercise, page, each_site, another_page, course, tmp_path, request
+    exercise, page, another_page, course, tmp_path
 ):
-    labs = [lab for lab in (*all_labs(), all_challenges()[0]) if list(each_site.glob(f"**/{lab.slug}/"))]
-    passed_here = [FIRST] if request.node.get_closest_marker("exhaustive") else []
+    labs = [*all_labs(), all_challenges()[0]]
     for lab in labs:
         day = exercise(lab)
         day.write(f"draft = 'a first try at {lab.name}'")
-        if lab in passed_here:
+        if lab == FIRST:
             assert "checks passed" in day.check(reference_cell(lab).removeprefix(f"{MARKER}\n"))
         else:
             day.write(reference_cell(lab).removeprefix(f"{MARKER}\n"))
@@ -275,7 +274,7 @@ def test_a_week_goes_from_the_page_to_a_workspace_and_on_to_another_browser(
 
     another_page.goto("./")
     assert "Loaded" in load(another_page, exported)
-    expect(another_page.locator("[data-week]")).to_contain_text(f"{len(passed_here) + 1} of", **SOON)
+    expect(another_page.locator("[data-week]")).to_contain_text("2 of", **SOON)
     arrived = save(another_page)
     for lab in labs:
         extra = [f"{texts(saved, lab)[-1]}# edited in the workspace\n"] if lab == SECOND else []
