@@ -126,6 +126,10 @@ def test_day_one_is_done_in_chinese_and_nothing_is_lost_in_either_language(start
         cells = json.loads(workspace.notebook(FIRST).read_bytes())["cells"]
         return "\n".join("".join(cell["source"]) for cell in cells)
 
+    def wait_for_the_save():
+        """Ask the page, because the file is empty for a moment while JupyterLab writes it."""
+        jupyterlab.wait_until(lambda: not page.evaluate("jupyterapp.shell.currentWidget.model.dirty"))
+
     def change_language(code):
         command = [sys.executable, "-m", "course", "init", workspace.root, "--lang", code]
         subprocess.run(command, check=True, capture_output=True)
@@ -146,7 +150,7 @@ def test_day_one_is_done_in_chinese_and_nothing_is_lost_in_either_language(start
         type_markdown(notebook, "双击这里", typed[1], replace=True)
         type_markdown(notebook, "解释原因", f"\n\n{typed[2]}", replace=False)
         notebook.new_cell(typed[3])
-        jupyterlab.wait_until(lambda: not page.evaluate("jupyterapp.shell.currentWidget.model.dirty"))
+        wait_for_the_save()
 
         # The notebook is open during the change, and is reloaded. Its kernel follows the new language.
         change_language("en")
@@ -162,8 +166,8 @@ def test_day_one_is_done_in_chinese_and_nothing_is_lost_in_either_language(start
         add_cell = "jupyterapp.shell.currentWidget.model.sharedModel.addCell({cell_type: 'code', source})"
         page.evaluate(f"source => void {add_cell}", typed[4])  # in one edit, as a dialog follows at once
         page.get_by_role("button", name="Overwrite").click()
-        jupyterlab.wait_until(lambda: typed[4] in saved())
-        assert "Explain why" in saved()
+        wait_for_the_save()
+        assert typed[4] in saved() and "Explain why" in saved()
 
     with start_jupyterlab(autosave=True) as jupyterlab:
         expect(jupyterlab.page.locator(".jp-Notebook h1")).to_contain_text("第 1 天", timeout=patience)
